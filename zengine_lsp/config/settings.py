@@ -1,0 +1,116 @@
+"""Every setting, with its default. The JSON Schema and the settings reference come from here."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+from zengine_lsp.protocol.options import Effort, Mode, ProviderKind
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class ProviderSettings(Table):
+    """Where the model is. With none of these, Z Engine looks for one."""
+
+    kind: ProviderKind | None = None
+    """The API that the server speaks. `ZENGINE_PROVIDER` overrides it."""
+    base_url: str | None = None
+    """For OpenAI's formats it includes `/v1`. `ZENGINE_BASE_URL` overrides it."""
+    api_key: SecretStr | None = None
+    """Prefer `api_key_env`. `ZENGINE_API_KEY` overrides it."""
+    api_key_env: str | None = None
+    """The name of the environment variable that holds the key."""
+    anthropic_version: str | None = None
+    """The `anthropic-version` header, for a compatible server that needs an older one."""
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """What a Chat Completions server calls the output limit."""
+    max_retries: int = Field(default=4, ge=0)
+    """How often a request that failed for a passing reason is sent again."""
+    idle_timeout_secs: float = Field(default=300, gt=0)
+    """A stream that is silent for this long has failed."""
+    local_servers: tuple[str, ...] | None = None
+    """The URLs to try for a local model, in place of the usual ports. `[]` tries none.
+    `ZENGINE_LOCAL_SERVERS`, separated by commas, overrides it."""
+
+
+class Price(Table):
+    """US dollars for a million tokens, for a model whose price Z Engine does not know."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    """Defaults to the input price."""
+    cache_write: float | None = Field(default=None, ge=0)
+    """Defaults to the input price."""
+
+
+class ModelSettings(Table):
+    """Which model answers, and how."""
+
+    main: str | None = None
+    """The model that does the work. `ZENGINE_MODEL` overrides it."""
+    fast: str | None = None
+    """A cheaper model for side requests. With one, it writes the titles of chats."""
+    effort: Effort | None = None
+    """Reasoning effort. Unset leaves it to the model."""
+    context_window: int | None = Field(default=None, gt=0)
+    """In tokens. Ollama loads the model with this size."""
+    max_output_tokens: int | None = Field(default=None, gt=0)
+    """The most that one reply may hold, reasoning included."""
+    max_chat_cost_usd: float | None = Field(default=None, gt=0)
+    """A chat sends no further request once it has cost this much."""
+    price: Price | None = None
+
+
+class PermissionSettings(Table):
+    """What runs without asking. The rules of all settings files add up."""
+
+    mode: Mode = "default"
+    """The mode that a new chat starts in."""
+    allow: tuple[str, ...] = ()
+    """Rules for calls that run without asking."""
+    ask: tuple[str, ...] = ()
+    """Rules for calls that always ask."""
+    deny: tuple[str, ...] = ()
+    """Rules for calls that never run, in any mode."""
+
+
+class RuntimeSettings(Table):
+    """Bounds of a turn's plan."""
+
+    max_iterations: int = Field(default=16, gt=0)
+    """The most passes in a turn. Entering a step, or going back to one, is a pass."""
+
+
+class AgentSettings(Table):
+    """Bounds of an agent."""
+
+    max_turns: int = Field(default=200, gt=0)
+    """The most model requests in a turn."""
+
+
+class Check(Table):
+    """One of the project's own checks. It runs without a step in the plan."""
+
+    id: str
+    command: str
+    kind: Literal["test", "build", "typecheck", "lint", "format", "custom"] = "custom"
+
+
+class VerificationSettings(Table):
+    """The project's checks."""
+
+    checks: tuple[Check, ...] = ()
+
+
+class Settings(Table):
+    """Z Engine's settings."""
+
+    provider: ProviderSettings = Field(default_factory=ProviderSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    permissions: PermissionSettings = Field(default_factory=PermissionSettings)
+    runtime: RuntimeSettings = Field(default_factory=RuntimeSettings)
+    agents: AgentSettings = Field(default_factory=AgentSettings)
+    verification: VerificationSettings = Field(default_factory=VerificationSettings)

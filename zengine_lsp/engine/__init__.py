@@ -1,0 +1,1 @@
+"""Chats, turns, the gate and the broker of cards."""

@@ -1,0 +1,1 @@
+"""The permission rules, as pure functions."""

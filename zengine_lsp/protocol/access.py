@@ -1,0 +1,48 @@
+"""What a call would do. Plan rules and permission rules both judge this, never raw arguments."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Effect = Literal["read", "change"]
+
+FILE_WRITING_TOOLS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
+
+
+@dataclass(frozen=True)
+class PathUse:
+    """A path that a call touches. Both forms are absolute."""
+
+    named: Path
+    """As the call spelled it, with `~` and `..` folded away."""
+    real: Path
+    """With every link followed."""
+    recursive: bool = False
+    """Everything below the path is touched too, as by `rm -r` or `grep -r`."""
+
+
+@dataclass(frozen=True)
+class CommandUse:
+    """One simple command of a shell line, wherever in the line it stands."""
+
+    words: tuple[str, ...]
+    """The program and its arguments, unquoted, without leading variable assignments."""
+    spellings: tuple[str, ...]
+    """Every form that a deny or ask rule is tried on: as written, unwrapped, by base name."""
+    allowable: tuple[str, ...]
+    """The forms that an allow rule is tried on. Empty when no prefix rule may vouch for it."""
+    read_only: bool
+    """The program provably changes nothing. Redirects are in `Access.writes`."""
+
+
+@dataclass(frozen=True)
+class Access:
+    tool: str
+    effect: Effect
+    reads: tuple[PathUse, ...] = ()
+    writes: tuple[PathUse, ...] = ()
+    commands: tuple[CommandUse, ...] = ()
+    subject: str | None = None
+    """What a rule's specifier names for other tools: the whole shell line, a URL, a skill."""
+    unknown: str | None = None
+    """Why part of the call could not be analysed, as a phrase for the user."""

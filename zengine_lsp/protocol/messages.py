@@ -1,0 +1,106 @@
+"""The model's side of a chat, in a form that belongs to no provider."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from zengine_lsp.protocol.base import JsonObject, Value
+from zengine_lsp.protocol.options import Effort, ProviderKind
+
+
+class TextPart(Value):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class ImagePart(Value):
+    type: Literal["image"] = "image"
+    media_type: str
+    data: str
+    """Base64."""
+
+
+Content = Annotated[TextPart | ImagePart, Field(discriminator="type")]
+
+
+class ToolCall(Value):
+    id: str
+    name: str
+    arguments: JsonObject = Field(default_factory=dict)
+    unreadable_arguments: str | None = None
+    """What the model sent, when that was not a JSON object. Such a call never runs."""
+
+
+class ToolResult(Value):
+    call_id: str
+    content: tuple[Content, ...]
+    is_error: bool = False
+
+
+class UserMessage(Value):
+    """Results of the calls in the message before it, in their order, and then anything else."""
+
+    role: Literal["user"] = "user"
+    results: tuple[ToolResult, ...] = ()
+    content: tuple[Content, ...] = ()
+
+
+class NativeReply(Value):
+    """A reply as its provider sent it, with reasoning, signatures and unknown fields."""
+
+    provider: ProviderKind
+    model: str
+    blocks: tuple[JsonObject, ...]
+
+
+class AssistantMessage(Value):
+    role: Literal["assistant"] = "assistant"
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    native: NativeReply | None = None
+    """Replayed to the provider and model that wrote it. Others get `text` and `calls`."""
+
+
+Message = Annotated[UserMessage | AssistantMessage, Field(discriminator="role")]
+
+
+class ToolSpec(Value):
+    name: str
+    description: str
+    input_schema: JsonObject
+
+
+class ModelRequest(Value):
+    """One request. Roles alternate, starting and ending with the user's."""
+
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    effort: Effort | None = None
+    cache_key: str | None = None
+    """The same for all requests of a chat. Without one, no cache markers are sent."""
+
+
+class Usage(Value):
+    """Tokens and money spent. The three input counts do not overlap."""
+
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """Absent when the model's price is not known."""
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+        )

@@ -1,0 +1,109 @@
+"""The one list of Z Engine's own LSP methods. The clients' types and the reference come from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from zengine_lsp.protocol import commands, editor, queries
+from zengine_lsp.protocol.base import Value
+from zengine_lsp.protocol.commands import ChatParams
+from zengine_lsp.protocol.queries import Empty
+
+EVENT = "zengine/event"
+"""The one notification: an `Envelope` and an `Event`, in one flat object."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    params: type[Value]
+    result: type[Value]
+    summary: str
+    sender: Literal["client", "server"] = "client"
+
+
+def _command(name: str, params: type[Value]) -> Method:
+    return Method(name, params, Empty, params.__doc__ or "")
+
+
+COMMANDS = (
+    _command("zengine/chat/submit", commands.Submit),
+    _command("zengine/chat/interrupt", commands.Interrupt),
+    _command("zengine/chat/cancel", commands.Cancel),
+    _command("zengine/chat/editQueue", commands.EditQueue),
+    _command("zengine/chat/setMode", commands.SetMode),
+    _command("zengine/chat/setModel", commands.SetModel),
+    _command("zengine/chat/setEffort", commands.SetEffort),
+    _command("zengine/chat/rename", commands.Rename),
+    _command("zengine/card/resolve", commands.ResolveCard),
+    _command("zengine/plan/pause", commands.PausePlan),
+    _command("zengine/plan/resume", commands.ResumePlan),
+    _command("zengine/plan/edit", commands.EditPlan),
+)
+
+OPEN = Method("zengine/chat/open", queries.OpenChat, queries.OpenedChat, "Open or start a chat.")
+FORK = Method("zengine/chat/fork", ChatParams, queries.OpenedChat, "Open a copy of a chat.")
+CLOSE = Method(
+    "zengine/chat/close", ChatParams, Empty, "Cancel a chat's turn and let other windows have it."
+)
+DELETE = Method("zengine/chat/delete", ChatParams, Empty, "Delete a chat and its saved output.")
+LIST = Method("zengine/chat/list", queries.ListChats, queries.ChatList, "List or search chats.")
+EXPORT = Method("zengine/chat/export", ChatParams, queries.ExportedChat, "Get a chat as Markdown.")
+COMPLETE = Method(
+    "zengine/chat/complete", queries.CompleteParams, queries.Completions, "Complete `/` and `@`."
+)
+CHOICES = Method(
+    "zengine/chat/choices", queries.ChoicesParams, queries.Choices, "Get the rows of a picker."
+)
+CONTEXT = Method("zengine/chat/context", ChatParams, queries.View, "Get the Context view.")
+CARD_DIFF = Method(
+    "zengine/card/diff", queries.CardDiffParams, queries.CardDiff, "Get both sides of an edit."
+)
+INBOX = Method("zengine/inbox", Empty, queries.Inbox, "Get the cards of all open chats.")
+SETUP = Method(
+    "zengine/setup", Empty, queries.Setup, "Look for a model again, and say how it went."
+)
+
+SAVE = Method(
+    "zengine/editor/save",
+    editor.DocumentParams,
+    editor.Saved,
+    "Save a buffer as it is, without formatting it.",
+    "server",
+)
+DIAGNOSTICS = Method(
+    "zengine/editor/diagnostics",
+    editor.DiagnosticsParams,
+    editor.EditorDiagnostics,
+    "Get a file's diagnostics from the editor's other language servers.",
+    "server",
+)
+LOCATE = Method(
+    "zengine/editor/locate",
+    editor.LocateParams,
+    editor.EditorLocations,
+    "Get definitions or references from the editor's other language servers.",
+    "server",
+)
+COMPOSE = Method(
+    "zengine/editor/compose", editor.Compose, Empty, "Take a message from a code action.", "server"
+)
+
+METHODS = (
+    OPEN,
+    *COMMANDS,
+    FORK,
+    CLOSE,
+    DELETE,
+    LIST,
+    EXPORT,
+    COMPLETE,
+    CHOICES,
+    CONTEXT,
+    CARD_DIFF,
+    INBOX,
+    SETUP,
+    SAVE,
+    DIAGNOSTICS,
+    LOCATE,
+    COMPOSE,
+)

@@ -1,0 +1,94 @@
+"""What the engine sees of a model, whichever API serves it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, Usage
+
+
+@dataclass(frozen=True)
+class TextChunk:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningChunk:
+    text: str
+
+
+@dataclass(frozen=True)
+class CallBegun:
+    """The model is writing the arguments of a call."""
+
+    tool: str
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """Sent once a second while waiting. All chunks before it are void."""
+
+    reason: str
+    seconds_left: int
+    attempt: int
+    """Which retry this is, from 1."""
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Something that the user should hear once, with its fix."""
+
+    text: str
+
+
+Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | Caution
+Listener = Callable[[Progress], None]
+
+Stop = Literal["finished", "cut", "paused", "refused"]
+"""`cut` hit the output limit. `paused` asks to be sent back to go on."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A reply whose stream reached its end marker."""
+
+    message: AssistantMessage
+    stop: Stop
+    usage: Usage
+
+
+class ProviderError(Exception):
+    """A request failed for good. The message names the cause and the fix, and holds no key."""
+
+    def __init__(
+        self,
+        message: str,
+        kind: Literal["auth", "quota", "overflow", "stale_reasoning", "other"] = "other",
+        context_window: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.context_window = context_window
+
+
+class Connection(Protocol):
+    """A provider that was found, with the model to use unless a chat names another."""
+
+    @property
+    def model(self) -> str: ...
+
+    @property
+    def description(self) -> str:
+        """Which provider, and how it was found, such as `Anthropic, from ANTHROPIC_API_KEY`."""
+
+    def context_window(self, model: str) -> int | None:
+        """The window as far as it is known by now. It does no I/O."""
+
+    async def models(self) -> tuple[str, ...]:
+        """The models that the server lists. Raises `ProviderError`."""
+
+    async def complete(self, model: str, request: ModelRequest, listener: Listener) -> Reply:
+        """Stream one reply, with retries. Raises `ProviderError`. Cancelling ends the stream."""
+
+    async def aclose(self) -> None: ...

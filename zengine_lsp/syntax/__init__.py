@@ -1,0 +1,1 @@
+"""Pure parsers: shell lines, path patterns and permission rules."""

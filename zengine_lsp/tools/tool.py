@@ -1,0 +1,113 @@
+"""The one signature that all tools share.
+
+A call goes through three stages. `access` says what it would do, without doing it, so that the gate
+can judge it. `propose` works out a file's new text once the call may read the file. `run` acts.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.cards import Preview
+from zengine_lsp.protocol.items import FileLink
+from zengine_lsp.protocol.messages import ImagePart
+from zengine_lsp.protocol.plan import Todo
+
+if TYPE_CHECKING:
+    from zengine_lsp.workspace.changes import FileChange
+    from zengine_lsp.workspace.shell import Shell
+    from zengine_lsp.workspace.workspace import Workspace
+
+
+class ToolError(Exception):
+    """The call could not be carried out. The message tells the model why, and what to do."""
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    """The result of a call that was carried out. A command that exits with 1 is one too."""
+
+    text: str
+    """For the model."""
+    summary: str
+    """For the user, in a few words, such as `12 lines` or `exit 1`."""
+    images: tuple[ImagePart, ...] = ()
+    preview: Preview | None = None
+    link: FileLink | None = None
+    changed: tuple[Path, ...] = ()
+    """The files that a file-writing tool changed."""
+    notice: str | None = None
+    """A warning that the user must see too, such as that an edit is not saved yet."""
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The change that was proposed at the gate, and the part of it that may be applied."""
+
+    change: "FileChange"
+    hunks: frozenset[int] | None = None
+    """None stands for all of them."""
+
+
+class ChatPort(Protocol):
+    """What a tool may know of its chat, and do to it."""
+
+    def seen_digest(self, path: Path) -> str | None:
+        """The digest of a file's text when the model last read or wrote it."""
+
+    def mark_seen(self, path: Path, digest: str) -> None: ...
+
+    def may_read(self, path: Path) -> bool:
+        """False for a file that a search must leave out, as a `Read` rule denies or asks for it."""
+
+    def new_artifact(self, suffix: str) -> Path:
+        """An unused path in the chat's folder, for output that is too long to send."""
+
+    def set_todos(self, todos: tuple[Todo, ...]) -> None: ...
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    workspace: "Workspace"
+    shell: "Shell"
+    chat: ChatPort
+    progress: Callable[[str], None]
+    """Takes live output for the user. Call it on the event loop."""
+    reviewed: Reviewed | None = None
+
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+
+
+class Tool(ABC, Generic[ArgumentsT]):
+    """A tool holds no state. Its description is `prompts/tools/<name>.md`."""
+
+    name: ClassVar[str]
+    arguments: type[ArgumentsT]
+    runs_alone: ClassVar[bool] = False
+    """True for a read that must not run beside the other reads of its batch."""
+
+    @abstractmethod
+    def title(self, arguments: ArgumentsT, context: ToolContext) -> str:
+        """What the call acts on, for the transcript: a path, a pattern, a command."""
+
+    def access(self, arguments: ArgumentsT, context: ToolContext) -> Access:
+        """What the call would do. It may resolve paths, but opens no file."""
+        return Access(self.name, "read")
+
+    async def propose(self, arguments: ArgumentsT, context: ToolContext) -> "FileChange | None":
+        """The change that a file-writing tool would make. Raises `ToolError` if it cannot."""
+        return None
+
+    @abstractmethod
+    async def run(self, arguments: ArgumentsT, context: ToolContext) -> ToolOutput:
+        """Carry the call out, or raise `ToolError`. Cancelling stops all that it started."""

@@ -1,0 +1,1 @@
+"""Files, editor buffers and processes."""
