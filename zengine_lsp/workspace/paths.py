@@ -1,0 +1,38 @@
+"""Turns the paths that models, users and editors give into absolute ones."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from zengine_lsp.protocol.access import PathUse
+
+
+def path_use(raw: str | Path, base: Path, recursive: bool = False) -> PathUse:
+    """Resolve `raw` against `base`. It opens no file and never raises; the path need not exist.
+
+    `real` is what the system would open: `link/..` is the parent of the link's target.
+    """
+    # The system cannot be asked about a name with a null byte, and no file has one.
+    spelled = os.fspath(raw).replace("\0", "\N{SYMBOL FOR NULL}")
+    joined = base / os.path.expanduser(spelled)  # noqa: PTH111 (Path's raises for an unknown user)
+    return PathUse(
+        named=Path(os.path.normpath(joined)),
+        real=Path(os.path.realpath(joined)),
+        recursive=recursive,
+    )
+
+
+def path_from_uri(uri: str) -> Path | None:
+    """The path that a `file:` URI names, and None for any other URI."""
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return None
+    if parts.scheme != "file" or not parts.path:
+        return None
+    path = unquote(parts.path, errors="surrogateescape")
+    if parts.netloc not in ("", "localhost"):
+        return Path(f"//{parts.netloc}{path}")
+    if os.name == "nt" and path[2:3] == ":":
+        return Path(path[1:])
+    return Path(path)
