@@ -1,0 +1,1 @@
+"""Tools for working on Z Engine. They are not part of the package."""

@@ -1,0 +1,1 @@
+"""Writes the clients' types and the protocol reference from `zengine_lsp.protocol`."""
