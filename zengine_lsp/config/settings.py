@@ -6,6 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 from zengine_lsp.protocol.options import Effort, Mode, ProviderKind
 
+FORMAT_VERSION = 1
+
+UNUSED_KEYS = ("mcp", "hooks", "decisions", "experimental", "verification.mode")
+"""Reserved names. A file may hold them, and is told that they do nothing."""
+
 
 class Table(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -39,11 +44,13 @@ class Price(Table):
     """US dollars for a million tokens, for a model whose price Z Engine does not know."""
 
     input: float = Field(ge=0)
+    """For tokens that are sent."""
     output: float = Field(ge=0)
+    """For tokens that the model writes."""
     cache_read: float | None = Field(default=None, ge=0)
-    """Defaults to the input price."""
+    """For tokens read from the prompt cache. Defaults to the input price."""
     cache_write: float | None = Field(default=None, ge=0)
-    """Defaults to the input price."""
+    """For tokens written to the prompt cache. Defaults to the input price."""
 
 
 class ModelSettings(Table):
@@ -62,6 +69,7 @@ class ModelSettings(Table):
     max_chat_cost_usd: float | None = Field(default=None, gt=0)
     """A chat sends no further request once it has cost this much."""
     price: Price | None = None
+    """The price of the main model."""
 
 
 class PermissionSettings(Table):
@@ -95,14 +103,18 @@ class Check(Table):
     """One of the project's own checks. It runs without a step in the plan."""
 
     id: str
+    """A short name."""
     command: str
+    """The shell command."""
     kind: Literal["test", "build", "typecheck", "lint", "format", "custom"] = "custom"
+    """What it checks."""
 
 
 class VerificationSettings(Table):
     """The project's checks."""
 
     checks: tuple[Check, ...] = ()
+    """One `[[verification.checks]]` table for each."""
 
 
 class Settings(Table):

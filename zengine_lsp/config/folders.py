@@ -1,0 +1,25 @@
+"""Where the user's settings and Z Engine's own data are kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+_APPLICATION = "z-engine"
+
+
+@dataclass(frozen=True)
+class Folders:
+    config: Path
+    data: Path
+
+
+def find_folders(environment: Mapping[str, str]) -> Folders:
+    """The two folders, by their real paths. Neither is created."""
+    config = environment.get("ZENGINE_CONFIG_DIR", "").strip()
+    data = environment.get("ZENGINE_DATA_DIR", "").strip()
+    if not config or not data:
+        import platformdirs
+
+        config = config or platformdirs.user_config_dir(_APPLICATION, appauthor=False, roaming=True)
+        data = data or platformdirs.user_data_dir(_APPLICATION, appauthor=False)
+    return Folders(Path(config).expanduser().resolve(), Path(data).expanduser().resolve())

@@ -1,0 +1,90 @@
+"""The files that settings come from, and what one of them holds."""
+
+import hashlib
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from zengine_lsp.config.checking import Values, check_document
+from zengine_lsp.config.folders import Folders
+from zengine_lsp.config.problems import Problem, line_of
+from zengine_lsp.config.salvage import salvage_rules
+from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+
+
+@dataclass(frozen=True)
+class Layer:
+    values: Values = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+def user_file(folders: Folders) -> Path:
+    return folders.config / "settings.toml"
+
+
+def project_file(root: Path) -> Path:
+    return root / ".z-engine" / "settings.toml"
+
+
+def local_file(root: Path) -> Path:
+    return root / ".z-engine" / "settings.local.toml"
+
+
+def grants_file(root: Path, folders: Folders) -> Path:
+    """The rules that the user saved for an untrusted project, out of that project's reach."""
+    real = root.resolve()
+    digest = hashlib.sha256(os.fsencode(real)).hexdigest()[:16]
+    return folders.data / "grants" / f"{real.name[:40]}-{digest}.toml"
+
+
+def read_layer(path: Path) -> Layer:
+    try:
+        content = read_small_file(path)
+    except OSError as error:
+        message = (
+            f"The file cannot be read, so its deny rules are unknown: {error.strerror}. "
+            "Make it a readable text file, or remove it."
+        )
+        return Layer(problems=(Problem(path, None, message, blocking=True),))
+    return Layer() if content is None else _parse(path, content)
+
+
+@lru_cache(maxsize=32)
+def _parse(path: Path, content: bytes) -> Layer:
+    text = plain_text(content.decode(encoding_of(content), errors="replace"))
+    problems = []
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        line = text.partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
+        message = "This line has bytes that are not valid text. Save the file as UTF-8."
+        problems.append(Problem(path, line, message))
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        return _salvaged(path, text, error)
+    checked = check_document(document)
+    for finding in checked.findings:
+        line = line_of(text, finding.key, finding.value)
+        problems.append(Problem(path, line, finding.message, finding.blocking))
+    return Layer(checked.values, checked.unused, tuple(problems))
+
+
+def _salvaged(path: Path, text: str, error: Exception) -> Layer:
+    salvage = salvage_rules(text)
+    checked = check_document({"permissions": {"deny": salvage.deny, "ask": salvage.ask}})
+    lost = any(finding.blocking for finding in checked.findings)
+    blocking = lost or not salvage.complete or "\0" in text
+    place = re.search(r"\(at line (\d+)", str(error))
+    line = int(place[1]) if place else text.rstrip().count("\n") + 1
+    # What follows the first quote or bracket is text from the file.
+    cause = re.split(r"""\s*[("':]""", str(error))[0].removesuffix("Expected") or "Unexpected text"
+    outcome = (
+        "A deny rule may have been lost, so correct it to go on."
+        if blocking
+        else "Until you correct it, only the file's deny and ask rules apply."
+    )
+    message = f"This is not valid TOML ({cause[0].lower()}{cause[1:]}). {outcome}"
+    return Layer(checked.values, problems=(Problem(path, line, message, blocking),))

@@ -1,0 +1,84 @@
+"""Reading and replacing the small files that hold settings and trust."""
+
+import codecs
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from zengine_lsp.config.folders import Folders
+from zengine_lsp.protocol.base import UserError
+
+_MOST_BYTES = 1_000_000
+_LOCK_SECONDS = 5
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def read_small_file(path: Path) -> bytes | None:
+    """None if there is no such file. A project may link the name to a device, hence the checks."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(0, "it is not a regular file")
+    if status.st_size > _MOST_BYTES:
+        raise OSError(0, "it is larger than 1 MB")
+    return path.read_bytes()
+
+
+def encoding_of(content: bytes) -> str:
+    """The codec for a settings file. Decoding with it keeps a byte order mark, as U+FEFF."""
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return encoding
+    if content[1:2] == b"\0":
+        return "utf-16-le"
+    return "utf-16-be" if content[:1] == b"\0" else "utf-8"
+
+
+def plain_text(decoded: str) -> str:
+    """The text without byte order marks, and with LF for every line ending."""
+    return decoded.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def updating(path: Path, folders: Folders) -> Iterator[None]:
+    """Keep other windows out while `path` is read and replaced. Failures become `UserError`."""
+    from filelock import FileLock, Timeout
+
+    try:
+        folders.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folders.data / "settings.lock", timeout=_LOCK_SECONDS):
+            yield
+    except Timeout as error:
+        raise UserError(f"Another window is saving {path}. Try again.") from error
+    except OSError as error:
+        raise UserError(
+            f"{path} could not be saved: {error.strerror}. Check that its folder is writable."
+        ) from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write all of `content` or nothing. A link stays a link, and the file keeps its mode."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    temporary = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,79 @@
+"""Tries allow rules and the mode's default on a call. Every part of the call must be covered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, host_of
+from zengine_lsp.policy.places import Places
+from zengine_lsp.policy.restrictions import path_uses, quoted
+from zengine_lsp.policy.shell_call import ShellAccess
+from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.options import Mode
+
+_WEB_TOOLS = ("WebFetch", "WebSearch")
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A part of a call that nothing allows."""
+
+    reason: str
+    rule: str | None
+    """The rule that would close the gap, if there is one."""
+
+
+def line_rule(access: Access) -> str | None:
+    """The rule for just this shell line."""
+    return exact_rule(access.subject) if access.tool == "Bash" and access.subject else None
+
+
+def allows_whole_line(access: Access, allow: tuple[Matcher, ...]) -> bool:
+    """Whether a rule spells out this very line, so that the user has seen all of it."""
+    rule = line_rule(access)
+    return any(str(matcher) == rule for matcher in allow)
+
+
+def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode) -> Iterator[Gap]:
+    whole_line = allows_whole_line(access, allow)
+    for command in () if whole_line else access.commands:
+        if command.read_only or any(rule.matches_command(command.allowable) for rule in allow):
+            continue
+        shown = command.allowable[0] if command.allowable else " ".join(command.words)
+        yield Gap(f"No rule allows {quoted(shown)}.", command_rule(command) or line_rule(access))
+    any_command = access.tool == "Bash" and any(rule.matches_command(()) for rule in allow)
+    yield from _path_gaps(access, allow, places, mode == "acceptEdits" or whole_line or any_command)
+    if _needs_its_own_rule(access) and not any(rule.matches_call(access) for rule in allow):
+        host = host_of(access.subject or "") if access.tool == "WebFetch" else None
+        action = f"fetching from {host}" if host else access.tool
+        yield Gap(f"No rule allows {action}.", tool_rule(access))
+
+
+def _path_gaps(
+    access: Access, allow: tuple[Matcher, ...], places: Places, may_edit: bool
+) -> Iterator[Gap]:
+    vouched = access.operand_writes if isinstance(access, ShellAccess) else frozenset()
+    written = {use.real for use in access.writes}
+    for use, writing in path_uses(access):
+        inside = places.in_workspace(use.real)
+        if writing and inside and (may_edit or use in vouched):
+            continue
+        if not writing and (inside or use.real in written or places.is_readable(use.real)):
+            continue
+        # Only a rule that names a path reaches outside the workspace.
+        rules = (rule for rule in allow if inside or rule.pattern is not None)
+        if any(rule.governs(access.tool, writing) and rule.covers(use.real) for rule in rules):
+            continue
+        if inside:
+            reason = f"No rule allows changing {places.shown(use.real)}."
+        else:
+            reason = f"{use.real} is outside the workspace."
+        yield Gap(reason, path_rule(use.real, writing, places))
+
+
+def _needs_its_own_rule(access: Access) -> bool:
+    if access.tool == "Bash" and access.commands:
+        return False
+    if access.tool in (*FILE_TOOLS, "Bash") and access.writes:
+        return False
+    return access.effect == "change" or access.tool in _WEB_TOOLS

@@ -1,0 +1,125 @@
+"""Judges a call, in this order: deny, plan mode, bypass, ask, allow, the mode's default."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.config.rules import RuleLevel, SourcedRule
+from zengine_lsp.policy.allowances import Gap, allows_whole_line, gaps, line_rule
+from zengine_lsp.policy.matching import Matcher, compile_rule
+from zengine_lsp.policy.places import Places
+from zengine_lsp.policy.restrictions import first_match, match_below, may_hide_a_match, path_uses
+from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.options import Mode
+from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+
+_PLAN_MODE = "plan mode is read-only; use ExitPlanMode to propose the plan"
+_MOST_SUGGESTIONS = 8
+
+
+@dataclass(frozen=True)
+class Permissions:
+    deny: tuple[Matcher, ...]
+    ask: tuple[Matcher, ...]
+    allow: tuple[Matcher, ...]
+    places: Places
+    unreadable: tuple[Matcher, ...]
+    """The deny and ask rules that are about reading files."""
+
+
+def build_permissions(
+    rules: Sequence[SourcedRule],
+    roots: tuple[Path, ...],
+    home: Path,
+    protected: tuple[Path, ...] = (),
+    readable: tuple[Path, ...] = (),
+) -> Permissions:
+    """Every path given must be a real one, with no link in it.
+
+    `protected` folders always ask. `readable` ones may be read freely, wherever they are.
+    """
+
+    def compiled(level: RuleLevel) -> tuple[Matcher, ...]:
+        matchers = (compile_rule(rule, home) for rule in rules if rule.level == level)
+        return tuple(dict.fromkeys(matchers))
+
+    deny, ask = compiled("deny"), compiled("ask")
+    return Permissions(
+        deny=deny,
+        ask=ask,
+        allow=compiled("allow"),
+        places=Places(roots, home, protected, readable),
+        unreadable=tuple(rule for rule in deny + ask if rule.governs("Bash", writing=False)),
+    )
+
+
+def may_read(path: Path, permissions: Permissions) -> bool:
+    """False for a file that a search must leave out."""
+    return not any(rule.covers(path) for rule in permissions.unreadable)
+
+
+def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
+    places = permissions.places
+    if denied := first_match(access, permissions.deny, places):
+        return Verdict(Level.DENY, f"The rule {denied[0]} denies {denied[1]}.")
+    if mode == "plan" and access.effect != "read":
+        return Verdict(Level.DENY, _PLAN_MODE)
+    if mode == "bypass":
+        return _in_bypass(access, permissions)
+    if reason := _why_it_always_asks(access, permissions):
+        return Verdict(Level.ASK, reason)
+    missing = list(gaps(access, permissions.allow, places, mode))
+    if not allows_whole_line(access, permissions.allow):
+        reason = match_below(access, permissions.deny + permissions.ask, places)
+        if reason := reason or _protected_below(access, places):
+            missing.insert(0, Gap(reason, line_rule(access)))
+    if missing:
+        return _asking(missing)
+    if access.effect == "read":
+        return Verdict(Level.ALLOW, "The call changes nothing.")
+    return Verdict(Level.ALLOW, "The rules and the mode allow all that the call does.")
+
+
+def _in_bypass(access: Access, permissions: Permissions) -> Verdict:
+    """Deny rules hold in every mode, so a call that they cannot be tried on is put to the user."""
+    if may_hide_a_match(access, permissions.deny):
+        reason = f"The deny rules cannot be checked, as {access.unknown}."
+        return Verdict(Level.ASK, reason)
+    below = match_below(access, permissions.deny, permissions.places)
+    if below and not allows_whole_line(access, permissions.allow):
+        return _asking([Gap(below, line_rule(access))])
+    return Verdict(Level.ALLOW, "Bypass mode allows what no rule denies.")
+
+
+def _why_it_always_asks(access: Access, permissions: Permissions) -> str | None:
+    if asked := first_match(access, permissions.ask, permissions.places):
+        return f"The rule {asked[0]} asks before {asked[1]}."
+    for use, writing in path_uses(access):
+        if name := permissions.places.protection(use, writing):
+            return f"{name} is protected, so {'changing' if writing else 'reading'} it always asks."
+    if access.unknown is not None:
+        return f"The call could not be checked, as {access.unknown}."
+    return None
+
+
+def _protected_below(access: Access, places: Places) -> str | None:
+    for use in access.writes:
+        if use.recursive and places.holds_protected(use.real):
+            folder = places.shown(use.real)
+            return f"The command changes files throughout {folder}, which may hold protected ones."
+    return None
+
+
+def _asking(missing: list[Gap]) -> Verdict:
+    rules = tuple(dict.fromkeys(gap.rule or "" for gap in missing))
+    helps = len(rules) <= _MOST_SUGGESTIONS and all(map(_survives_saving, rules))
+    return Verdict(Level.ASK, missing[0].reason, rules if helps else ())
+
+
+def _survives_saving(rule: str) -> bool:
+    try:
+        rule.encode()
+        return str(parse_rule(rule)) == rule
+    except (RuleError, UnicodeError):
+        return False

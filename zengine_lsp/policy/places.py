@@ -1,0 +1,51 @@
+"""Where a path lies: in the workspace, in a protected place, or elsewhere."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.policy.protected import protected_name
+from zengine_lsp.protocol.access import PathUse
+
+
+@dataclass(frozen=True)
+class Places:
+    """All of these are real paths."""
+
+    roots: tuple[Path, ...]
+    home: Path
+    protected: tuple[Path, ...]
+    readable: tuple[Path, ...]
+
+    def in_workspace(self, path: Path) -> bool:
+        return any(path.is_relative_to(root) for root in self.roots)
+
+    def is_readable(self, path: Path) -> bool:
+        return any(path.is_relative_to(folder) for folder in self.readable)
+
+    def protection(self, use: PathUse, writing: bool) -> str | None:
+        """The name of what protects the path, by either of its forms."""
+        if not writing and self.is_readable(use.real):
+            return None
+        for path in (use.real, use.named):
+            folded = Path(str(path).casefold())
+            for folder in self.protected:
+                if folded.is_relative_to(str(folder).casefold()):
+                    return self.shown(folder)
+            if name := protected_name(self._within_root(path), writing):
+                return name
+        return None
+
+    def holds_protected(self, folder: Path) -> bool:
+        return any(place.is_relative_to(folder) for place in (*self.roots, *self.protected))
+
+    def shown(self, path: Path) -> str:
+        if self.roots and path.is_relative_to(self.roots[0]) and path != self.roots[0]:
+            return path.relative_to(self.roots[0]).as_posix()
+        return str(path)
+
+    def _within_root(self, path: Path) -> Path:
+        """A workspace may itself lie below a protected name, such as `.claude/worktrees`."""
+        for root in sorted(self.roots, reverse=True):
+            if path.is_relative_to(root):
+                return path.relative_to(root)
+        return path

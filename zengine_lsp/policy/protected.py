@@ -1,0 +1,29 @@
+"""The paths that ask whatever the allow rules say: they hold keys, or decide what runs later."""
+
+import re
+from pathlib import PurePath
+
+_NAME = re.compile(
+    r"""\.git | git~\d | \.z-engine | \.mcp\.json
+      | \.claude | \.claude\.json | \.codex | \.gemini | \.continue | \.windsurf | \.roo
+      | \.cursor | \.cursorrules | \.cursorignore | \.cline.* | \.aider.*
+      | \.opencode | opencode\.jsonc?""",
+    re.VERBOSE,
+)
+_EDITOR_FILES = {"settings.json", "tasks.json", "launch.json", "mcp.json"}
+_INSTRUCTIONS = (".md", ".mdc")
+
+
+def protected_name(path: PurePath, writing: bool) -> str | None:
+    """The part of a path that protects it. Give a path in the workspace relative to its root."""
+    if not writing and path.suffix.casefold() in _INSTRUCTIONS:
+        return None
+    # Windows ignores trailing dots and spaces, and reads what follows a colon as a stream's name.
+    names = [part.casefold().partition(":")[0].rstrip(". ") for part in path.parts]
+    for index, name in enumerate(names):
+        if _NAME.fullmatch(name):
+            return path.parts[index]
+        rest = names[index + 1 :]
+        if name == ".vscode" and (rest[0] in _EDITOR_FILES if rest else writing):
+            return "/".join(path.parts[index : index + 2])
+    return None
