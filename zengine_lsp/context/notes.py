@@ -1,0 +1,83 @@
+"""What the engine tells the model between replies. Each note joins the history for good."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+
+from zengine_lsp.prompts import prompt
+from zengine_lsp.protocol.messages import TextPart
+from zengine_lsp.protocol.options import Mode
+from zengine_lsp.protocol.plan import Step
+
+INTERRUPTED = (
+    "The user interrupted the last turn with the message below. The earlier request stands unless "
+    "they say otherwise. If work remains, call Plan with the steps for it."
+)
+CANCELLED = "The user cancelled the last turn. Do not take it up again unless they ask."
+CONTINUED = "The last turn reached a limit, and the user chose Continue. Go on where it stopped."
+STEERED = (
+    "The user sent the message below while you worked. Before any further change, call Plan with "
+    "the steps that remain in its light."
+)
+OWN_PLAN = (
+    "The user wrote this turn's plan. Do not draft another: carry out its steps in order, and "
+    "give each call its `step`."
+)
+GO_ON = "Go on."
+TODO_REMINDER = (
+    "This task has run for a while without a todo list. If several parts remain, track them with "
+    "TodoWrite. If not, ignore this."
+)
+
+
+def tagged(text: str) -> TextPart:
+    return TextPart(text=f"<z-engine>\n{text}\n</z-engine>")
+
+
+def situation(roots: Sequence[Path], system: str, today: date, mode: Mode) -> str:
+    lines = [f"Workspace: {roots[0]}"]
+    lines += [f"Also in the workspace (use absolute paths): {root}" for root in roots[1:]]
+    lines.append(f"System: {system}. Date: {today.isoformat()}.")
+    lines.append(prompt("plan_mode") if mode == "plan" else "Plan mode is off.")
+    return "\n".join(lines)
+
+
+def listing(steps: Iterable[Step]) -> str:
+    return "\n".join(
+        f"#{step.id} [{step.status}] {step.label} :: {step.tool} {step.target or ''}".rstrip()
+        for step in steps
+    )
+
+
+def plan_edited(changes: Sequence[str], steps: Sequence[Step]) -> str:
+    done = "\n".join(f"- {change}" for change in changes)
+    return f"The user edited the plan:\n{done}\nFollow it as it now stands:\n{listing(steps)}"
+
+
+def reflection(step: Step) -> str:
+    return (
+        f"Step {step.id} failed: {step.note} Work out why before you go on. Then correct the call, "
+        "or call Plan to take another way. If the user or a rule refused it, do not get round that."
+    )
+
+
+def unknown_tool(step: Step) -> str:
+    return (
+        f"Step {step.id} failed: there is no tool named {step.tool}. Call Plan to do it with a "
+        "tool that exists, or tell the user that it could not be done. Do not make up its result."
+    )
+
+
+def sent_back(pending: Sequence[Step]) -> str:
+    return (
+        f"These steps are still pending:\n{listing(pending)}\nDo them now. For any that should not "
+        "run, call Plan without it and give the `reason`. The user has seen your last message, so "
+        "do not repeat it."
+    )
+
+
+def gaps_added(steps: Sequence[Step]) -> str:
+    return (
+        f"The request asks for something that no step did, so these were added:\n{listing(steps)}\n"
+        "Do them, then complete or correct your answer."
+    )

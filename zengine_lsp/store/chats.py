@@ -1,0 +1,126 @@
+"""The chats of one workspace on disk: a folder each, with a journal, a lock and saved output."""
+
+import hashlib
+import re
+import secrets
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import ValidationError
+
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.status import ChatSummary
+from zengine_lsp.store.journal import Journal, decode, encode
+from zengine_lsp.store.records import Header, Titled
+
+_TITLE_LINE = b'\n{"type":"titled",'
+_CONVERSATION_LINE = re.compile(rb'^\{"type":"(?:turnStarted|itemUpdated)".*$', re.MULTILINE)
+_TEXT_FIELD = re.compile(rb'"text":"((?:[^"\\]|\\.)*)"')
+
+
+@dataclass(frozen=True)
+class ChatFolder:
+    path: Path
+
+    @property
+    def chat_id(self) -> str:
+        return self.path.name
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.jsonl"
+
+    @property
+    def artifacts(self) -> Path:
+        """Output that was too long to send. The model may read it."""
+        return self.path / "artifacts"
+
+    def new_artifact(self, suffix: str) -> Path:
+        self.artifacts.mkdir(exist_ok=True)
+        return self.artifacts / f"{secrets.token_hex(4)}{suffix}"
+
+    def new_document(self, name: str) -> Path:
+        """A path that no editor has had open, so that no old buffer can stand for it."""
+        folder = self.path / "documents" / secrets.token_hex(3)
+        folder.mkdir(parents=True)
+        return folder / name
+
+    def try_lock(self) -> BaseFileLock | None:
+        """None while another process has the chat. The system frees a lock when its owner dies."""
+        lock = FileLock(self.path / "lock", thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        return lock
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+class ChatStore:
+    def __init__(self, data_folder: Path, root: Path) -> None:
+        digest = hashlib.sha256(bytes(root)).hexdigest()[:12]
+        name = re.sub(r"[^\w-]", "_", root.name, flags=re.ASCII)[:40]
+        self._root = root
+        self._folder = data_folder / "chats" / f"{name}-{digest}"
+
+    def create(self, copy_of: ChatFolder | None = None) -> ChatFolder:
+        folder = ChatFolder(self._folder / secrets.token_hex(6))
+        try:
+            folder.path.mkdir(mode=0o700, parents=True)
+            if copy_of is not None:
+                shutil.copy(copy_of.journal, folder.journal)
+            else:
+                journal = Journal(folder.journal)
+                journal.append(encode(Header(root=str(self._root))))
+                journal.close()
+        except OSError as error:
+            raise UserError(
+                f"A chat cannot be stored in {self._folder}: {error.strerror}. Make room there, "
+                "or set ZENGINE_DATA_DIR to a folder that you can write to."
+            ) from error
+        return folder
+
+    def find(self, chat_id: str) -> ChatFolder:
+        folder = ChatFolder(self._folder / chat_id)
+        if not re.fullmatch(r"[\w-]{1,64}", chat_id) or not folder.journal.is_file():
+            raise UserError(f"This workspace has no chat {chat_id!r}. Pick one from the chat list.")
+        return folder
+
+    def summaries(self, query: str = "") -> list[ChatSummary]:
+        """The chats that have a title and hold each word of the query, the latest first."""
+        found = []
+        for path in self._folder.glob("*/journal.jsonl"):
+            with suppress(OSError):
+                data = path.read_bytes()
+                title = _title(data)
+                if title is not None and _holds(data, title, query.casefold().split()):
+                    updated_at = path.stat().st_mtime
+                    found.append(
+                        ChatSummary(chat_id=path.parent.name, title=title, updated_at=updated_at)
+                    )
+        return sorted(found, key=lambda summary: summary.updated_at, reverse=True)
+
+
+def _title(data: bytes) -> str | None:
+    """Find the latest title without decoding the rest of a journal."""
+    end = len(data)
+    while (end := data.rfind(_TITLE_LINE, 0, end)) >= 0:
+        stop = data.find(b"\n", end + 1)
+        with suppress(ValidationError):
+            record = decode(data[end + 1 : stop if stop >= 0 else None])
+            assert isinstance(record, Titled)
+            return record.title
+    return None
+
+
+def _holds(data: bytes, title: str, words: list[str]) -> bool:
+    if not words:
+        return True
+    texts = (text for line in _CONVERSATION_LINE.findall(data) for text in _TEXT_FIELD.findall(line))
+    conversation = f"{title} {b' '.join(texts).decode(errors='replace')}".casefold()
+    return all(word in conversation for word in words)

@@ -1,0 +1,88 @@
+"""An append-only file of records, one JSON object a line."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.store.records import FORMAT, Header, Record
+
+
+@dataclass(frozen=True)
+class Contents:
+    records: list[Record]
+    damaged: int
+    """How many lines could not be read. Each loses only itself."""
+
+
+@cache
+def _adapter() -> TypeAdapter[Record]:
+    return TypeAdapter(Record)
+
+
+def encode(record: Record) -> str:
+    return json.dumps(record.to_wire(), ensure_ascii=False, separators=(",", ":"))
+
+
+def decode(line: str | bytes) -> Record:
+    return _adapter().validate_json(line)
+
+
+def read_journal(path: Path) -> Contents:
+    records: list[Record] = []
+    damaged = 0
+    # Only a line feed ends a record: text may hold U+2028 and the like.
+    for line in path.read_bytes().split(b"\n"):
+        if not line.strip():
+            continue
+        try:
+            record = decode(line)
+        except ValidationError:
+            damaged += 1
+            continue
+        if isinstance(record, Header) and record.format > FORMAT:
+            raise UserError(
+                f"This chat is stored in format {record.format}, and this version of Z Engine "
+                f"reads up to {FORMAT}. Upgrade Z Engine to open it."
+            )
+        records.append(record)
+    return Contents(records, damaged)
+
+
+class Journal:
+    """The writing end. Its owner holds the chat's lock."""
+
+    def __init__(self, path: Path) -> None:
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._descriptor = os.open(path, flags, 0o600)
+        self._unwritten = b"\n" if self._ends_mid_line() else b""
+        self.failure: OSError | None = None
+        """Why the latest records are not on disk yet. They are tried again with the next."""
+
+    def append(self, line: str) -> None:
+        self._unwritten += line.encode("utf-8", "replace") + b"\n"
+        self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        os.close(self._descriptor)
+
+    def _flush(self) -> None:
+        try:
+            while self._unwritten:
+                written = os.write(self._descriptor, self._unwritten)
+                self._unwritten = self._unwritten[written:]
+        except OSError as error:
+            self.failure = error
+        else:
+            self.failure = None
+
+    def _ends_mid_line(self) -> bool:
+        if os.fstat(self._descriptor).st_size == 0:
+            return False
+        os.lseek(self._descriptor, -1, os.SEEK_END)
+        return os.read(self._descriptor, 1) != b"\n"

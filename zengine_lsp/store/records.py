@@ -1,0 +1,123 @@
+"""What a journal holds: the events that clients saw, and the facts that only the engine needs.
+
+These are a stored format. Fields may be added with defaults. Any other change needs a new
+`FORMAT` and a migration.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from zengine_lsp.planning.plan import Plan
+from zengine_lsp.protocol.base import Value
+from zengine_lsp.protocol.events import Event
+from zengine_lsp.protocol.messages import AssistantMessage, Content, ToolResult, Usage
+from zengine_lsp.protocol.options import Effort, Mode
+
+FORMAT = 1
+
+
+class Header(Value):
+    """The first line."""
+
+    type: Literal["header"] = "header"
+    format: int = FORMAT
+    root: str
+
+
+class Said(Value):
+    """Content for the model from the user's side: their words, attachments, the engine's notes."""
+
+    type: Literal["said"] = "said"
+    content: tuple[Content, ...]
+    situation: str | None = None
+    """The description of the workspace and mode, when the content holds a new one."""
+
+
+class Replied(Value):
+    type: Literal["replied"] = "replied"
+    message: AssistantMessage
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Resulted(Value):
+    type: Literal["resulted"] = "resulted"
+    result: ToolResult
+    changed: tuple[str, ...] = ()
+    may_have_changed: bool = False
+    """A command ran whose effects are not known."""
+
+
+class Spent(Value):
+    """The cost of a side request."""
+
+    type: Literal["spent"] = "spent"
+    usage: Usage
+
+
+class ReasoningDropped(Value):
+    """The provider rejected the reasoning so far, so it is never replayed again."""
+
+    type: Literal["reasoningDropped"] = "reasoningDropped"
+
+
+class Seen(Value):
+    """The model knows this text of a file, and so may edit it."""
+
+    type: Literal["seen"] = "seen"
+    path: str
+    digest: str
+
+
+class Titled(Value):
+    type: Literal["titled"] = "titled"
+    title: str
+
+
+class Chosen(Value):
+    """The user changed the options that are present."""
+
+    type: Literal["chosen"] = "chosen"
+    mode: Mode | None = None
+    model: str | None = None
+    effort: Effort | Literal["auto"] | None = None
+    review: bool | None = None
+
+
+class Granted(Value):
+    """Allow rules for this chat."""
+
+    type: Literal["granted"] = "granted"
+    rules: tuple[str, ...]
+
+
+class Drafted(Value):
+    """A plan document waits for the next request, or, with no path, no longer does."""
+
+    type: Literal["drafted"] = "drafted"
+    path: str | None = None
+
+
+class Carried(Value):
+    """What Continue and an interrupt take over from the turn that just ended."""
+
+    type: Literal["carried"] = "carried"
+    words: tuple[str, ...]
+    plan: Plan
+
+
+Fact = (
+    Header
+    | Said
+    | Replied
+    | Resulted
+    | Spent
+    | ReasoningDropped
+    | Seen
+    | Titled
+    | Chosen
+    | Granted
+    | Drafted
+    | Carried
+)
+Record = Annotated[Event | Fact, Field(discriminator="type")]
