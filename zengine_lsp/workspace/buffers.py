@@ -1,0 +1,102 @@
+"""The files that are open in the editor, and whether each holds typing that is not on disk.
+
+LSP has no flag for that, and a reload looks like typing. So each buffer remembers the text that it
+had when it last agreed with the disk.
+"""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.reading import DiskText, read_text
+
+_Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Buffer:
+    text: str
+    version: int
+    loaded: str | None
+    """The text when it was last loaded or saved. None if it was opened with unsaved typing."""
+
+    @property
+    def is_modified(self) -> bool:
+        return self.text != self.loaded
+
+
+def comparable(text: str) -> str:
+    """The text without what editors change on loading: the mark, endings, the final newline."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+
+
+def could_be_loaded_from(text: str, disk: DiskText | None) -> bool:
+    """Whether an editor that loaded the file could be showing `text`."""
+    if disk is None:
+        return not comparable(text)
+    shown, stored = comparable(text), comparable(disk.text)
+    if disk.encoding.is_guessed:
+        return shown.encode("ascii", "ignore") == stored.encode("ascii", "ignore")
+    return shown == stored
+
+
+class Buffers:
+    """Any spelling of a path may be given. A keystroke costs a `stat`, and no reading."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[Path, Buffer] = {}
+        self._stamps: dict[Path, _Stamp] = {}
+
+    def opened(self, path: Path, text: str, version: int) -> None:
+        self.closed(path)
+        self.changed(path, text, version)
+
+    def changed(self, path: Path, text: str, version: int) -> None:
+        path = _real(path)
+        previous = self._buffers.get(path)
+        loaded = previous.loaded if previous else None
+        stamp = _stamp(path)
+        if previous is None or stamp != self._stamps[path]:
+            self._stamps[path] = stamp
+            if _is_on_disk(path, text):
+                loaded = text
+        self._buffers[path] = Buffer(text, version, loaded)
+
+    def saved(self, path: Path) -> None:
+        path = _real(path)
+        if buffer := self._buffers.get(path):
+            self._buffers[path] = replace(buffer, loaded=buffer.text)
+            self._stamps[path] = _stamp(path)
+
+    def closed(self, path: Path) -> None:
+        path = _real(path)
+        self._buffers.pop(path, None)
+        self._stamps.pop(path, None)
+
+    def get(self, path: Path) -> Buffer | None:
+        return self._buffers.get(_real(path))
+
+    def modified(self) -> dict[Path, Buffer]:
+        """The buffers that hold unsaved typing, by real path."""
+        return {path: buffer for path, buffer in self._buffers.items() if buffer.is_modified}
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _is_on_disk(path: Path, text: str) -> bool:
+    # This must see the disk as it is now, and costs less than decoding the editor's message did.
+    try:
+        return could_be_loaded_from(text, read_text(path, path.name))
+    except WorkspaceError:
+        return False

@@ -1,0 +1,98 @@
+"""A file's text as it stands, from its buffer or the disk, and how the two forms of it map."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
+from zengine_lsp.workspace.lines import (
+    carry_endings,
+    ending_near,
+    has_mixed_endings,
+    with_ending,
+    without_ending,
+)
+from zengine_lsp.workspace.reading import DiskText, Encoding, read_text
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str
+    """As the editor or the file has it, without a byte order mark."""
+    digest: str
+    """Blind to line endings, so that saving or reloading a buffer does not change it."""
+    unsaved: bool
+    """The text is the buffer's, and commands do not see it."""
+    disk: DiskText | None
+    buffer: Buffer | None
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.disk.encoding if self.disk else Encoding()
+
+
+def load_document(path: Path, name: str, buffer: Buffer | None) -> Document | None:
+    """Blocks. A buffer without unsaved typing either equals the disk or lags behind it."""
+    disk = read_text(path, name)
+    if buffer is not None and buffer.is_modified and not _holds(disk, buffer.text):
+        text, unsaved = buffer.text.removeprefix("\ufeff"), True
+    elif disk is not None:
+        text, unsaved = disk.text, False
+    else:
+        return None
+    digest = hashlib.sha256(comparable(text).encode("utf-8", "surrogatepass")).hexdigest()
+    return Document(path, text, digest, unsaved, disk, buffer)
+
+
+def buffer_form(document: Document, buffer: Buffer, text: str) -> str | None:
+    """What the buffer must hold for the document to become `text`.
+
+    None when the buffer is not the document: it is stale, or the editor misread the encoding.
+    """
+    shown = buffer.text.removeprefix("\ufeff")
+    if not document.unsaved:
+        if comparable(shown) != comparable(document.text):
+            return None
+        if without_ending(shown) != without_ending(document.text):
+            text = with_ending(text, ending_near(shown, 0))
+        if _gained_final_newline(document.text, shown) and not text.endswith("\n"):
+            text += ending_near(shown, len(shown))
+    return "\ufeff" + text if buffer.text.startswith("\ufeff") else text
+
+
+def disk_form(document: Document, buffer: Buffer, text: str) -> str | None:
+    """What the file must hold for the document to become `text`, with no other byte changed.
+
+    None when that is for the editor to say: the user may have chosen new endings, unsaved.
+    """
+    if not document.unsaved:
+        return text
+    if document.disk is None or buffer.loaded is None:
+        return None
+    stored = document.disk.text
+    wanted = text
+    if has_mixed_endings(stored):
+        wanted = carry_endings(stored, wanted, ending_near(stored, len(stored)))
+    if _gained_final_newline(stored, buffer.loaded):
+        wanted = without_ending(wanted)
+    return wanted if wanted != text else None
+
+
+def harm_of_saving(document: Document, buffer: Buffer) -> str | None:
+    """Why a buffer with unsaved typing must be left for the user to save."""
+    if not document.unsaved or document.disk is None:
+        return None
+    if buffer.loaded is not None and not could_be_loaded_from(buffer.loaded, document.disk):
+        return "the file also changed on disk, and saving would overwrite that change"
+    if document.encoding.is_guessed and "\ufffd" in buffer.text:
+        return "the editor opened it in the wrong encoding, and saving would destroy characters"
+    return None
+
+
+def _holds(disk: DiskText | None, text: str) -> bool:
+    return disk is not None and comparable(disk.text) == comparable(text)
+
+
+def _gained_final_newline(stored: str, shown: str) -> bool:
+    return shown.endswith("\n") and not stored.endswith(("\n", "\r"))

@@ -1,0 +1,107 @@
+"""Reads a file from disk, and decodes it in a way that encodes back to the same bytes."""
+
+import codecs
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.workspace.errors import WorkspaceError
+
+LARGEST_TEXT_BYTES = 16 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "utf-8"
+    mark: bytes = b""
+    """The byte order mark that the file starts with."""
+
+    @property
+    def is_guessed(self) -> bool:
+        """The bytes are not Unicode, so an editor may read them as other characters than we do."""
+        return self.codec == "latin-1"
+
+    def encode(self, text: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.codec)
+        except UnicodeEncodeError as error:
+            raise WorkspaceError(
+                f"The file's encoding, {self.codec}, cannot hold {text[error.start]!r}, so nothing "
+                "was changed. Use an escape or another character."
+            ) from error
+
+
+@dataclass(frozen=True)
+class DiskText:
+    text: str
+    encoding: Encoding
+
+
+# The little-endian mark of UTF-32 starts with that of UTF-16, so it is tried first.
+_MARKED = (
+    Encoding("utf-8", codecs.BOM_UTF8),
+    Encoding("utf-32-le", codecs.BOM_UTF32_LE),
+    Encoding("utf-32-be", codecs.BOM_UTF32_BE),
+    Encoding("utf-16-le", codecs.BOM_UTF16_LE),
+    Encoding("utf-16-be", codecs.BOM_UTF16_BE),
+)
+
+
+def declared_encoding(start: bytes) -> Encoding:
+    """The encoding that a file's first bytes declare, else UTF-8."""
+    return next((each for each in _MARKED if start.startswith(each.mark)), Encoding())
+
+
+def read_text(path: Path, name: str) -> DiskText | None:
+    """None when there is no such file. Errors call the file `name`."""
+    data = read_bytes(path, name, LARGEST_TEXT_BYTES)
+    if data is None:
+        return None
+    encoding = declared_encoding(data)
+    body = data[len(encoding.mark) :]
+    try:
+        text = body.decode(encoding.codec)
+    except UnicodeDecodeError:
+        # Latin-1 gives every byte a character, so it keeps a file in any legacy encoding intact.
+        encoding = Encoding("latin-1", encoding.mark)
+        text = body.decode(encoding.codec)
+    if "\0" in text:
+        raise WorkspaceError(
+            f"{name} is a binary file ({len(data):,} bytes). Use a command that knows its format."
+        )
+    return DiskText(text, encoding)
+
+
+def read_bytes(path: Path, name: str, limit: int) -> bytes | None:
+    """None when there is no such file. Anything but a regular file is refused without opening."""
+    try:
+        status = path.stat()
+        require_regular(status, name)
+        if status.st_size <= limit:
+            with open(path, "rb", opener=_open_without_blocking) as file:
+                # A file that is growing, or one in /proc, holds more than its size says.
+                data = file.read(limit + 1) or b""
+            if len(data) <= limit:
+                return data
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise WorkspaceError(
+            f"{name} cannot be read: {error.strerror}. Check the path and its permissions."
+        ) from error
+    raise WorkspaceError(
+        f"{name} is too large: the limit is {limit:,} bytes. Use Grep, or a command such as "
+        "`sed -n`, to work on a part of it."
+    )
+
+
+def require_regular(status: os.stat_result, name: str) -> None:
+    if stat.S_ISDIR(status.st_mode):
+        raise WorkspaceError(f"{name} is a folder. Name a file, or list the folder with Glob.")
+    if not stat.S_ISREG(status.st_mode):
+        raise WorkspaceError(f"{name} is a pipe, a socket or a device. Name a regular file.")
+
+
+def _open_without_blocking(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

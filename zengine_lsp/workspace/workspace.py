@@ -1,0 +1,182 @@
+"""The user's folders, read and written as the user sees them: through the editor's buffers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.protocol.access import PathUse
+from zengine_lsp.protocol.items import FileLink
+from zengine_lsp.workspace.buffers import Buffer, Buffers, comparable
+from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.documents import (
+    Document,
+    buffer_form,
+    disk_form,
+    harm_of_saving,
+    load_document,
+)
+from zengine_lsp.workspace.editor import Editor
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.paths import path_use
+from zengine_lsp.workspace.reading import Encoding, read_text
+from zengine_lsp.workspace.writing import write_bytes
+
+# A write cannot be cancelled, so an editor that never answers must not hold it for ever.
+_EDITOR_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Written:
+    document: Document
+    """As it stands now. An editor that formats on saving may have changed it further."""
+    unsaved_reason: str | None = None
+
+    @property
+    def saved(self) -> bool:
+        return self.unsaved_reason is None
+
+
+class Workspace:
+    def __init__(
+        self,
+        roots: tuple[Path, ...],
+        buffers: Buffers | None = None,
+        editor: Editor | None = None,
+    ) -> None:
+        self.roots = roots
+        self.buffers = buffers or Buffers()
+        self.editor = editor
+        self._writing = anyio.Lock()
+
+    @property
+    def root(self) -> Path:
+        return self.roots[0]
+
+    def resolve(self, raw: str | Path, recursive: bool = False) -> PathUse:
+        return path_use(raw, self.root, recursive)
+
+    def display(self, path: Path) -> str:
+        """A spelling that `resolve` takes back: relative in the first root, else absolute."""
+        if path.is_relative_to(self.root):
+            relative = path.relative_to(self.root).as_posix()
+        elif path.is_relative_to(real_root := self.resolve(".").real):
+            relative = path.relative_to(real_root).as_posix()
+        else:
+            return printable(str(path))
+        return printable(f"./{relative}" if relative.startswith("~") else relative)
+
+    def link(self, path: Path, line: int | None = None) -> FileLink:
+        return FileLink(path=self.display(path), uri=path.as_uri(), line=line)
+
+    async def read(self, path: Path) -> Document:
+        document = await self.read_if_present(path)
+        if document is None:
+            raise WorkspaceError(
+                f"{self.display(path)} does not exist. Relative paths start at {self.root}. "
+                "Use Glob to find the file."
+            )
+        return document
+
+    async def read_if_present(self, path: Path) -> Document | None:
+        real = self.resolve(path).real
+        buffer = self.buffers.get(real)
+        return await to_thread.run_sync(
+            load_document, real, self.display(path), buffer, abandon_on_cancel=True
+        )
+
+    async def write(self, change: FileChange) -> Written:
+        """Apply the change whole or not at all. Once begun, it outlasts a cancel."""
+        async with self._writing:
+            document = await self.read_if_present(change.path)
+            if (document.text if document else None) != change.before:
+                raise self._changed_meanwhile(change.path)
+            # Text that the file cannot hold is refused before anything is touched.
+            encoding = document.encoding if document else Encoding()
+            if document is None or not document.unsaved:
+                encoding.encode(change.after)
+            with anyio.CancelScope(shield=True):
+                unsaved_reason = await self._write(change, document, encoding)
+                written = Written(await self.read(change.path), unsaved_reason)
+        return written
+
+    async def _write(
+        self, change: FileChange, document: Document | None, encoding: Encoding
+    ) -> str | None:
+        """Returns why the change is not on disk, if it is not."""
+        can_save = self.editor is not None and self.editor.can_save
+        if document and document.buffer and (document.unsaved or can_save):
+            text = await to_thread.run_sync(buffer_form, document, document.buffer, change.after)
+            if text is not None:
+                editor = await self._apply(document.path, document.buffer, text)
+                return await self._save(editor, document, document.buffer, change.after)
+        await to_thread.run_sync(self._store, change.path, change.after, encoding)
+        return None
+
+    async def _apply(self, path: Path, buffer: Buffer, text: str) -> Editor:
+        if self.editor is not None:
+            with anyio.move_on_after(_EDITOR_SECONDS) as waiting:
+                if await self.editor.apply(path, buffer.version, text):
+                    return self.editor
+            if waiting.cancelled_caught:
+                raise WorkspaceError(
+                    f"The editor did not confirm the edit to {self.display(path)}. "
+                    "Read the file to see whether it was made."
+                )
+        current = self.buffers.get(path)
+        if current is None or current.version != buffer.version:
+            raise self._changed_meanwhile(path)
+        raise WorkspaceError(
+            f"The editor refused the edit to {self.display(path)}, so nothing was changed. "
+            "Ask the user to make its buffer writable, or to save and close it."
+        )
+
+    async def _save(
+        self, editor: Editor, document: Document, buffer: Buffer, text: str
+    ) -> str | None:
+        if not editor.can_save:
+            return "it holds the user's unsaved typing, and this editor cannot be asked to save"
+        if harm := await to_thread.run_sync(harm_of_saving, document, buffer):
+            return harm
+        applied = self.buffers.get(document.path)
+        saved = False
+        with anyio.move_on_after(_EDITOR_SECONDS):
+            saved = await editor.save(document.path)
+        if not saved:
+            return "the editor did not save it"
+        # The editor's own notice of the save may come later, or never.
+        if self.buffers.get(document.path) == applied:
+            self.buffers.saved(document.path)
+        await to_thread.run_sync(self._undo_normalising, document, buffer, text)
+        return None
+
+    def _undo_normalising(self, document: Document, buffer: Buffer, text: str) -> None:
+        """Editors even out line endings and add a final newline on saving. Take that back."""
+        wanted = disk_form(document, buffer, text)
+        stored = read_text(document.path, self.display(document.path))
+        if wanted is None or stored is None or comparable(stored.text) != comparable(wanted):
+            return
+        encoding = stored.encoding if document.unsaved else document.encoding
+        if encoding.encode(wanted) != stored.encoding.encode(stored.text):
+            self._store(document.path, wanted, encoding)
+
+    def _store(self, path: Path, text: str, encoding: Encoding) -> None:
+        try:
+            write_bytes(path, encoding.encode(text))
+        except OSError as error:
+            raise WorkspaceError(
+                f"{self.display(path)} cannot be written: {error.strerror}. Nothing was changed. "
+                "Check the path, its permissions and the free space."
+            ) from error
+
+    def _changed_meanwhile(self, path: Path) -> WorkspaceError:
+        return WorkspaceError(
+            f"{self.display(path)} changed while the edit was waiting, so nothing was written. "
+            "Read it again and redo the edit."
+        )
+
+
+def printable(text: str) -> str:
+    """The text without the stand-ins for undecodable bytes, which JSON cannot carry."""
+    return text.encode("utf-8", "replace").decode("utf-8")
