@@ -1,0 +1,140 @@
+/** The chats that this window has open, and which of them the panel shows. */
+
+import * as vscode from "vscode";
+
+import type { Card, ChatEvent, OpenedChat, Snapshot } from "../generated/protocol";
+import { messageOf } from "../shared/errors";
+import { applyEvent, waitingCount } from "../shared/snapshot";
+import { report } from "./report";
+import { Serial } from "./serial";
+import type { Server } from "./server";
+
+const LAST_CHAT = "lastChat";
+
+export class Chats {
+  private readonly switched = new vscode.EventEmitter<OpenedChat>();
+  private readonly applied = new vscode.EventEmitter<ChatEvent>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** The panel should show this chat, from this snapshot. */
+  readonly onSwitch = this.switched.event;
+  /** An event of any open chat, once its snapshot holds it. */
+  readonly onEvent = this.applied.event;
+  /** A status or a card may differ now. */
+  readonly onChange = this.changed.event;
+
+  private readonly snapshots = new Map<string, Snapshot>();
+  private readonly opening = new Serial();
+  /** Events that overtook the reply which opens their chat. */
+  private early: ChatEvent[] | undefined;
+  private currentId: string | undefined;
+
+  constructor(
+    private readonly server: Server,
+    private readonly memory: vscode.Memento,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    this.currentId = memory.get(LAST_CHAT);
+    server.onEvent((event) => {
+      this.receive(event);
+    });
+    server.onState((state) => {
+      this.snapshots.clear();
+      this.changed.fire();
+      if (state.kind === "running") {
+        this.reopen().catch(report);
+      }
+    });
+  }
+
+  get current(): OpenedChat | undefined {
+    const chatId = this.currentId;
+    const snapshot = chatId === undefined ? undefined : this.snapshots.get(chatId);
+    return chatId !== undefined && snapshot ? { chatId, snapshot } : undefined;
+  }
+
+  /** How many things wait for the user, in all chats. */
+  get waiting(): number {
+    return [...this.snapshots.values()].reduce((sum, chat) => sum + waitingCount(chat), 0);
+  }
+
+  snapshot(chatId: string): Snapshot | undefined {
+    return this.snapshots.get(chatId);
+  }
+
+  card(chatId: string, cardId: string): Card | undefined {
+    return this.snapshots.get(chatId)?.cards.find(({ id }) => id === cardId);
+  }
+
+  /** Shows a chat, or a new one. The chat that is left goes on working. */
+  open(chatId?: string): Promise<void> {
+    return this.switchTo(async () => {
+      if (chatId === undefined) {
+        return this.server.request("zengine/chat/open", {});
+      }
+      const snapshot = this.snapshots.get(chatId);
+      if (snapshot && !snapshot.status.readOnly) {
+        return { chatId, snapshot };
+      }
+      if (snapshot) {
+        // The window that held it may have let go since.
+        await this.server.request("zengine/chat/close", { chatId });
+      }
+      return this.server.request("zengine/chat/open", { chatId });
+    });
+  }
+
+  fork(chatId: string): Promise<void> {
+    return this.switchTo(() => this.server.request("zengine/chat/fork", { chatId }));
+  }
+
+  async delete(chatId: string): Promise<void> {
+    await this.server.request("zengine/chat/delete", { chatId });
+    this.snapshots.delete(chatId);
+    this.changed.fire();
+    if (chatId === this.currentId) {
+      await this.open();
+    }
+  }
+
+  private async reopen(): Promise<void> {
+    try {
+      await this.open(this.currentId);
+    } catch (error) {
+      // A chat in which nothing happened was never stored.
+      this.log.info(`Starting a new chat, since the last one did not open: ${messageOf(error)}`);
+      await this.open();
+    }
+  }
+
+  private switchTo(load: () => Promise<OpenedChat>): Promise<void> {
+    return this.opening.run(async () => {
+      const early: ChatEvent[] = (this.early = []);
+      try {
+        const { chatId, snapshot: loaded } = await load();
+        const missed = early.filter((event) => event.chatId === chatId);
+        const snapshot = missed.reduce(applyEvent, loaded);
+        this.snapshots.set(chatId, snapshot);
+        this.currentId = chatId;
+        this.switched.fire({ chatId, snapshot });
+        this.changed.fire();
+      } finally {
+        this.early = undefined;
+      }
+      await this.memory.update(LAST_CHAT, this.currentId);
+    });
+  }
+
+  private receive(event: ChatEvent): void {
+    this.early?.push(event);
+    const before = this.snapshots.get(event.chatId);
+    if (!before) {
+      return;
+    }
+    const after = applyEvent(before, event);
+    this.snapshots.set(event.chatId, after);
+    this.applied.fire(event);
+    if (after.status !== before.status || after.cards !== before.cards) {
+      this.changed.fire();
+    }
+  }
+}

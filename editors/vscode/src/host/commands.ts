@@ -1,0 +1,87 @@
+/** The commands of the palette, the menus and the key bindings. */
+
+import * as vscode from "vscode";
+
+import type { FileAttachment, OpenedChat } from "../generated/protocol";
+import type { Page, PickerName } from "../shared/messages";
+import { deleteChat, exportChat, renameChat } from "./chatActions";
+import { editorContext } from "./files";
+import type { Parts } from "./parts";
+import { report } from "./report";
+import { chooseServer, connectModel, forgetKey, openSettings } from "./setup";
+
+type Command = (resource?: vscode.Uri) => unknown;
+
+export function registerCommands(
+  { server, chats, panel, documents }: Parts,
+  context: vscode.ExtensionContext,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
+  const show = (page: Page) => panel.reveal({ type: "page", page });
+  const pick = (picker: PickerName) => panel.reveal({ type: "picker", picker });
+  const onChat = (action: (chat: OpenedChat) => Promise<unknown>) => () => {
+    if (!chats.current) {
+      throw new Error("No chat is open. The panel says why.");
+    }
+    return action(chats.current);
+  };
+
+  async function addToChat(resource?: vscode.Uri): Promise<void> {
+    const active = editorContext();
+    const named: FileAttachment | undefined = resource && {
+      type: "file",
+      uri: resource.toString(),
+    };
+    const attachment = named && named.uri !== active?.uri ? named : active;
+    const attachments = attachment ? [attachment] : [];
+    await panel.reveal({ type: "compose", compose: { text: "", attachments, send: false } });
+  }
+
+  const commands: Record<string, Command> = {
+    focus: () => {
+      const waitsElsewhere = chats.waiting > 0 && chats.current?.snapshot.cards.length === 0;
+      const paused = chats.current?.snapshot.status.phase === "paused";
+      return show(waitsElsewhere && !paused ? "inbox" : "chat");
+    },
+    newChat: () => chats.open().then(() => show("chat")),
+    showChats: () => show("chats"),
+    showInbox: () => show("inbox"),
+    showContext: () => show("context"),
+    selectMode: () => pick("mode"),
+    selectModel: () => pick("model"),
+    selectEffort: () => pick("effort"),
+    addToChat,
+    stop: onChat(({ chatId }) => server.request("zengine/chat/cancel", { chatId })),
+    editPlan: onChat(({ chatId }) => documents.editPlanAsText(chatId)),
+    resumePlan: onChat(({ chatId }) => server.request("zengine/plan/resume", { chatId })),
+    renameChat: onChat(({ chatId, snapshot }) => renameChat(server, chatId, snapshot.status.title)),
+    deleteChat: onChat(({ chatId, snapshot }) => deleteChat(chats, chatId, snapshot.status.title)),
+    forkChat: onChat(({ chatId }) => chats.fork(chatId)),
+    exportChat: onChat(({ chatId }) => exportChat(server, chatId)),
+    connectModel: () => connectModel(server, context.secrets),
+    forgetKey: () => forgetKey(server, context.secrets),
+    openSettings: () => openSettings(server),
+    chooseServer,
+    restartServer: () => server.restart(),
+    showLog: () => {
+      log.show();
+    },
+    getStarted: () =>
+      vscode.commands.executeCommand(
+        "workbench.action.openWalkthrough",
+        `${context.extension.id}#start`,
+      ),
+  };
+
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`zengine.${name}`, async (argument: unknown) => {
+        try {
+          await run(argument instanceof vscode.Uri ? argument : undefined);
+        } catch (error) {
+          report(error);
+        }
+      }),
+    ),
+  );
+}

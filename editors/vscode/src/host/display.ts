@@ -1,0 +1,71 @@
+/** Keeps all that shows state in step with it: the panel, its badge, the status bar, context keys. */
+
+import * as vscode from "vscode";
+
+import type { Surroundings } from "../shared/messages";
+import { waitingCount } from "../shared/snapshot";
+import { editorContext } from "./files";
+import type { Parts } from "./parts";
+import { StatusBar } from "./statusBar";
+
+export function keepDisplayCurrent({ server, chats, panel, reviews }: Parts): vscode.Disposable {
+  const statusBar = new StatusBar();
+  let drawn = "";
+
+  function draw(): void {
+    const snapshot = chats.current?.snapshot;
+    const waiting = chats.waiting;
+    const surroundings: Surroundings = {
+      server: server.state,
+      restricted: !vscode.workspace.isTrusted,
+      showPet: vscode.workspace.getConfiguration("zengine").get("showPet", true),
+      waitingElsewhere: waiting - (snapshot ? waitingCount(snapshot) : 0),
+      editorContext: editorContext(),
+      hunkChoices: reviews.choices,
+    };
+    // This runs at every move of the cursor, which seldom changes anything.
+    const state = JSON.stringify([surroundings, snapshot?.status, waiting]);
+    if (state === drawn) {
+      return;
+    }
+    drawn = state;
+    panel.post({ type: "surroundings", surroundings });
+    panel.setBadge(waiting);
+    statusBar.draw(surroundings, snapshot?.status, waiting);
+    setContext("zengine.phase", snapshot?.status.phase ?? "idle");
+    setContext("zengine.serverRunning", server.state.kind === "running");
+    setContext("zengine.hasModel", snapshot?.status.model !== undefined);
+  }
+
+  draw();
+  return vscode.Disposable.from(
+    statusBar,
+    panel.onLoad(() => {
+      drawn = "";
+      draw();
+      if (chats.current) {
+        panel.post({ type: "chat", chat: chats.current });
+      }
+    }),
+    chats.onSwitch((chat) => {
+      panel.post({ type: "chat", chat });
+    }),
+    chats.onEvent((event) => {
+      if (event.chatId === chats.current?.chatId) {
+        panel.post({ type: "event", event });
+      }
+      if (event.type === "cardOpened" || event.type === "cardClosed") {
+        panel.post({ type: "cardsChanged" });
+      }
+    }),
+    chats.onChange(draw),
+    reviews.onDidChange(draw),
+    vscode.window.onDidChangeActiveTextEditor(draw),
+    vscode.window.onDidChangeTextEditorSelection(draw),
+    vscode.workspace.onDidChangeConfiguration(draw),
+  );
+}
+
+function setContext(key: string, value: string | boolean): void {
+  void vscode.commands.executeCommand("setContext", key, value);
+}

@@ -1,0 +1,96 @@
+/** The code lenses and commands of the diff view. */
+
+import * as vscode from "vscode";
+
+import type { Hunk } from "../generated/protocol";
+import {
+  acceptedHunks,
+  type HunkReview,
+  isAfterSide,
+  type Review,
+  REVIEW_SCHEME,
+} from "./hunkReview";
+
+export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
+  const lensesChanged = new vscode.EventEmitter<void>();
+
+  async function answer(accept: boolean, uri = activeUri()): Promise<void> {
+    const review = uri && reviews.at(uri);
+    const action = review?.card.actions.at(accept ? 0 : -1);
+    if (review && action) {
+      await reviews.resolve({ chatId: review.chatId, cardId: review.card.id, action: action.id });
+    }
+  }
+
+  async function toggle(uri = activeUri(), chosen?: Hunk): Promise<void> {
+    const review = uri && reviews.at(uri);
+    if (uri && review) {
+      const hunk = chosen ?? hunkAtCursor(review, isAfterSide(uri));
+      await (hunk && reviews.toggle(uri, hunk));
+    }
+  }
+
+  return vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(REVIEW_SCHEME, reviews),
+    reviews.onDidChange(() => {
+      lensesChanged.fire();
+    }),
+    vscode.languages.registerCodeLensProvider(
+      { scheme: REVIEW_SCHEME },
+      {
+        onDidChangeCodeLenses: lensesChanged.event,
+        provideCodeLenses(document) {
+          const review = reviews.at(document.uri);
+          return review && isAfterSide(document.uri) ? lenses(review, document) : [];
+        },
+      },
+    ),
+    vscode.commands.registerCommand("zengine.review.apply", (uri?: vscode.Uri) =>
+      answer(true, uri),
+    ),
+    vscode.commands.registerCommand("zengine.review.deny", (uri?: vscode.Uri) =>
+      answer(false, uri),
+    ),
+    vscode.commands.registerCommand("zengine.review.toggleHunk", toggle),
+  );
+}
+
+function activeUri(): vscode.Uri | undefined {
+  return vscode.window.activeTextEditor?.document.uri;
+}
+
+function hunkAtCursor({ diff }: Review, afterSide: boolean): Hunk | undefined {
+  const cursor = vscode.window.activeTextEditor?.selection.active.line ?? 0;
+  const distance = (hunk: Hunk): number => {
+    const start = afterSide ? hunk.afterStart : hunk.beforeStart;
+    const count = afterSide ? hunk.afterCount : hunk.beforeCount;
+    return Math.max(start - cursor, cursor - (start + count - 1), 0);
+  };
+  return diff.hunks.toSorted((one, other) => distance(one) - distance(other))[0];
+}
+
+function lenses({ diff }: Review, document: vscode.TextDocument): vscode.CodeLens[] {
+  const total = diff.hunks.length;
+  const kept = acceptedHunks(diff).length;
+  const apply: vscode.Command = {
+    title: total === 1 ? "$(check) Apply" : `$(check) Apply ${kept} of ${total} changes`,
+    command: "zengine.review.apply",
+    arguments: [document.uri],
+  };
+  return diff.hunks.flatMap((hunk, position) => {
+    const line = Math.min(hunk.afterStart, document.lineCount - 1);
+    const name = `change ${position + 1}`;
+    const toggle: vscode.Command = {
+      title: hunk.accepted ? `$(close) Reject ${name}` : `$(redo) Rejected: restore ${name}`,
+      command: "zengine.review.toggleHunk",
+      arguments: [document.uri, hunk],
+    };
+    const deny = {
+      title: "$(close) Deny",
+      command: "zengine.review.deny",
+      arguments: [document.uri],
+    };
+    const commands = total === 1 ? [apply, deny] : [toggle, kept > 0 ? apply : deny];
+    return commands.map((command) => new vscode.CodeLens(document.lineAt(line).range, command));
+  });
+}

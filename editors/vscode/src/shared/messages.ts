@@ -1,0 +1,90 @@
+/** What the extension and its panel say to each other. */
+
+import type {
+  CardDiffParams,
+  ChatEvent,
+  ChatParams,
+  ChoicesParams,
+  ClientRequests,
+  Compose,
+  DocumentParams,
+  Empty,
+  FileAttachment,
+  OpenChat,
+  OpenedChat,
+} from "../generated/protocol";
+
+export type ServerState =
+  | { readonly kind: "starting" | "running" | "noFolder" }
+  | { readonly kind: "missing" | "failed"; readonly reason: string };
+
+export type Page = "chat" | "chats" | "inbox" | "context";
+export type PickerName = ChoicesParams["picker"];
+
+/** The extension's commands that a button in the panel may run. */
+export type PanelCommand =
+  | "zengine.chooseServer"
+  | "zengine.connectModel"
+  | "zengine.restartServer"
+  | "zengine.showLog"
+  | "workbench.action.files.openFolder"
+  | "workbench.trust.manage";
+
+/** Requests of the panel that the extension answers itself. */
+export interface HostRequests {
+  "host/openChat": OpenChat;
+  "host/forkChat": ChatParams;
+  "host/deleteChat": ChatParams & { readonly title: string };
+  "host/exportChat": ChatParams;
+  "host/openFile": DocumentParams & { readonly line?: number | undefined };
+  "host/openPath": { readonly path: string; readonly line?: number | undefined };
+  "host/openDocument": DocumentParams;
+  "host/editPlanAsText": ChatParams;
+  "host/reviewDiff": CardDiffParams;
+  "host/copy": { readonly text: string };
+  "host/command": { readonly command: PanelCommand };
+}
+
+export type PanelRequests = ClientRequests & {
+  [Method in keyof HostRequests]: { params: HostRequests[Method]; result: Empty };
+};
+
+export interface PanelRequest {
+  readonly type: "request";
+  readonly id: number;
+  readonly method: keyof PanelRequests;
+  readonly params: unknown;
+}
+
+export type FromPanel = { readonly type: "ready" } | PanelRequest;
+
+/** Which hunks of a card's diff the user has kept so far. */
+export interface HunkChoice {
+  readonly chatId: string;
+  readonly cardId: string;
+  readonly accepted: number;
+  readonly total: number;
+}
+
+/** All that the panel draws besides the chat. */
+export interface Surroundings {
+  readonly server: ServerState;
+  readonly restricted: boolean;
+  readonly showPet: boolean;
+  /** How many things wait for the user in other chats. */
+  readonly waitingElsewhere: number;
+  /** The file in the active editor, with the selected lines if there are any. */
+  readonly editorContext?: FileAttachment | undefined;
+  readonly hunkChoices: readonly HunkChoice[];
+}
+
+export type ToPanel =
+  | { readonly type: "surroundings"; readonly surroundings: Surroundings }
+  | { readonly type: "chat"; readonly chat: OpenedChat }
+  | { readonly type: "event"; readonly event: ChatEvent }
+  | { readonly type: "cardsChanged" }
+  | { readonly type: "compose"; readonly compose: Compose }
+  | { readonly type: "page"; readonly page: Page }
+  | { readonly type: "picker"; readonly picker: PickerName }
+  | { readonly type: "result"; readonly id: number; readonly result: unknown }
+  | { readonly type: "error"; readonly id: number; readonly message: string };
