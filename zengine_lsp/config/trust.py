@@ -44,4 +44,5 @@ def _trusted_roots(store: Path) -> list[str]:
             raise UserError(f"{store} was written by a newer Z Engine. Upgrade this one.")
         case {"version": int(), "roots": list(roots)}:
             return [root for root in roots if isinstance(root, str)]
-    raise UserError(f"{store} is damaged. Repair or delete it, then trust the folder again.")
+        case _:
+            raise UserError(f"{store} is damaged. Delete it, then trust the folder again.")

@@ -1,0 +1,1 @@
+"""What common programs do with their arguments."""
