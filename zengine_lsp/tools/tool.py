@@ -67,7 +67,10 @@ class ChatPort(Protocol):
     def mark_seen(self, path: Path, digest: str) -> None: ...
 
     def may_read(self, path: Path) -> bool:
-        """False for a file that a search must leave out, as a `Read` rule denies or asks for it."""
+        """False for a file that a search must leave out, as a `Read` rule denies or asks for it.
+
+        A search calls it from a worker thread, for up to thousands of files.
+        """
 
     def new_artifact(self, suffix: str) -> Path:
         """An unused path in the chat's folder, for output that is too long to send."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from zengine_lsp.protocol.cards import DiffPreview, Hunk
-from zengine_lsp.workspace.diffing import Difference, differences
+from zengine_lsp.workspace.diffing import Difference, differences, shared_ends
 from zengine_lsp.workspace.lines import split_lines, without_ending
 
 _CONTEXT_LINES = 3
@@ -74,6 +74,15 @@ class FileChange:
                 groups.append([difference])
         return "".join(line for group in groups for line in self._unified(group, _CONTEXT_LINES))
 
+    @property
+    def hunk_count(self) -> int:
+        return len(self._differences)
+
+    @property
+    def first_line(self) -> int:
+        """Where the change starts, counted from 1."""
+        return self._differences[0].new_start + 1 if self._differences else 1
+
     def hunk_diff(self, index: int) -> str:
         """One hunk in unified form, without context."""
         return "".join(self._unified([self._differences[index]], context=0))
@@ -124,23 +133,11 @@ def _changed(removed: Sequence[str], added: Sequence[str]) -> Iterator[str]:
     hidden_start = hidden_end = 0
     if len(removed) == 1 == len(added) and len(removed[0]) > _LONGEST_SHOWN_LINE:
         margin = 200
-        start = _shared_length(removed[0], added[0])
-        end = _shared_length(removed[0][start:][::-1], added[0][start:][::-1])
+        start, end = shared_ends(removed[0], added[0])
         hidden_start, hidden_end = max(start - margin, 0), max(end - margin, 0)
     for mark, lines in (("-", removed), ("+", added)):
         for line in lines:
             yield _marked(mark, line, hidden_start, hidden_end)
-
-
-def _shared_length(one: str, other: str) -> int:
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if one[low:middle] == other[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low
 
 
 def _marked(mark: str, line: str, hidden_start: int = 0, hidden_end: int = 0) -> str:

@@ -28,6 +28,23 @@ def differences(old: Sequence[str], new: Sequence[str]) -> tuple[Difference, ...
     return tuple(_compare(old, new, Difference(0, len(old), 0, len(new)), level=0))
 
 
+def shared_ends(one: str, other: str) -> tuple[int, int]:
+    """How many characters two lines share at their start, and then at their end."""
+    start = _shared_start(one, other)
+    return start, _shared_start(one[start:][::-1], other[start:][::-1])
+
+
+def _shared_start(one: str, other: str) -> int:
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one[low:middle] == other[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
 def _compare(
     old: Sequence[str], new: Sequence[str], region: Difference, level: int
 ) -> Iterator[Difference]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
+from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.lines import (
     carry_endings,
     ending_near,
@@ -12,7 +13,7 @@ from zengine_lsp.workspace.lines import (
     with_ending,
     without_ending,
 )
-from zengine_lsp.workspace.reading import DiskText, Encoding, read_text
+from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, DiskText, Encoding, read_text
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,17 @@ def load_document(path: Path, name: str, buffer: Buffer | None) -> Document | No
         return None
     digest = hashlib.sha256(comparable(text).encode("utf-8", "surrogatepass")).hexdigest()
     return Document(path, text, digest, unsaved, disk, buffer)
+
+
+def check_writable(document: Document | None, text: str) -> None:
+    """Raise `WorkspaceError` for text that the file cannot hold, or that could not be read back."""
+    # What becomes of a buffer's unsaved text is for the editor's encoding to say.
+    encoding = document.encoding if document and not document.unsaved else Encoding()
+    if len(encoding.encode(text)) > LARGEST_TEXT_BYTES or "\0" in text:
+        raise WorkspaceError(
+            f"The new text holds a null character or is over {LARGEST_TEXT_BYTES:,} bytes, so "
+            "nothing was changed. Write such a file with a command."
+        )
 
 
 def buffer_form(document: Document, buffer: Buffer, text: str) -> str | None:

@@ -49,7 +49,7 @@ class OutputLog:
         self._add(self._clean(lines + newline))
         if len(self._pending) > _LONGEST_PENDING_LINE:
             # Whole secrets are replaced first. One that is still arriving stays pending.
-            line = self._redact(_OVERWRITTEN.sub("", _ESCAPES.sub("", self._pending)))
+            line = self._redact(_OVERWRITTEN.sub("", without_escapes(self._pending)))
             self._add(self._clean(line[:-_LONGEST_SECRET]))
             self._pending = line[-_LONGEST_SECRET:]
 
@@ -92,7 +92,7 @@ class OutputLog:
     def _clean(self, text: str) -> str:
         if not text:
             return text
-        text = _ESCAPES.sub("", text)
+        text = without_escapes(text)
         if "\r" in text:
             text = _OVERWRITTEN.sub("", text).replace("\r", "")
         return self._redact(_CONTROLS.sub("", text))
@@ -128,6 +128,10 @@ class OutputLog:
             with suppress(OSError):
                 self._file.close()
             self._file = None
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text)
 
 
 def _without_last_word(line: str) -> str:

@@ -5,6 +5,7 @@ import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -77,7 +78,7 @@ def read_bytes(path: Path, name: str, limit: int) -> bytes | None:
     """None when there is no such file. Anything but a regular file is refused without opening."""
     try:
         status = path.stat()
-        require_regular(status, name)
+        _require_regular(status, name)
         if status.st_size <= limit:
             with open(path, "rb", opener=_open_without_blocking) as file:
                 # A file that is growing, or one in /proc, holds more than its size says.
@@ -96,7 +97,35 @@ def read_bytes(path: Path, name: str, limit: int) -> bytes | None:
     )
 
 
-def require_regular(status: os.stat_result, name: str) -> None:
+def open_for_search(path: Path) -> TextIO:
+    """Stream a file of any size. Bytes that are not UTF-8 stay as they are, as for ripgrep."""
+    with path.open("rb") as file:
+        encoding = declared_encoding(file.read(4))
+    if encoding.codec == "utf-8":
+        return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="\n")
+    return path.open(encoding=encoding.codec.rpartition("-")[0], errors="replace", newline="\n")
+
+
+def is_binary(path: Path) -> bool:
+    try:
+        with open_for_search(path) as file:
+            return "\0" in file.read(65536)
+    except OSError:
+        return False
+
+
+def require_searchable(path: Path, name: str) -> None:
+    try:
+        _require_regular(path.stat(), name)
+    except OSError as error:
+        raise WorkspaceError(
+            f"{name} cannot be searched: {error.strerror}. Check the path, or leave it out."
+        ) from error
+    if is_binary(path):
+        raise WorkspaceError(f"{name} is a binary file. Use a command that knows its format.")
+
+
+def _require_regular(status: os.stat_result, name: str) -> None:
     if stat.S_ISDIR(status.st_mode):
         raise WorkspaceError(f"{name} is a folder. Name a file, or list the folder with Glob.")
     if not stat.S_ISREG(status.st_mode):

@@ -13,6 +13,7 @@ from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.documents import (
     Document,
     buffer_form,
+    check_writable,
     disk_form,
     harm_of_saving,
     load_document,
@@ -92,18 +93,13 @@ class Workspace:
             document = await self.read_if_present(change.path)
             if (document.text if document else None) != change.before:
                 raise self._changed_meanwhile(change.path)
-            # Text that the file cannot hold is refused before anything is touched.
-            encoding = document.encoding if document else Encoding()
-            if document is None or not document.unsaved:
-                encoding.encode(change.after)
+            await to_thread.run_sync(check_writable, document, change.after)
             with anyio.CancelScope(shield=True):
-                unsaved_reason = await self._write(change, document, encoding)
+                unsaved_reason = await self._write(change, document)
                 written = Written(await self.read(change.path), unsaved_reason)
         return written
 
-    async def _write(
-        self, change: FileChange, document: Document | None, encoding: Encoding
-    ) -> str | None:
+    async def _write(self, change: FileChange, document: Document | None) -> str | None:
         """Returns why the change is not on disk, if it is not."""
         can_save = self.editor is not None and self.editor.can_save
         if document and document.buffer and (document.unsaved or can_save):
@@ -111,6 +107,7 @@ class Workspace:
             if text is not None:
                 editor = await self._apply(document.path, document.buffer, text)
                 return await self._save(editor, document, document.buffer, change.after)
+        encoding = document.encoding if document else Encoding()
         await to_thread.run_sync(self._store, change.path, change.after, encoding)
         return None
 

@@ -1,0 +1,86 @@
+"""The tools that do the work, how each is offered to a model, and how its calls are read."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from zengine_lsp.prompts import prompt
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.messages import ToolSpec
+from zengine_lsp.tools.bash import Bash
+from zengine_lsp.tools.calculate import Calculate
+from zengine_lsp.tools.coercion import mended
+from zengine_lsp.tools.edit import Edit
+from zengine_lsp.tools.glob import Glob
+from zengine_lsp.tools.grep import Grep
+from zengine_lsp.tools.lsp import Lsp
+from zengine_lsp.tools.multi_edit import MultiEdit
+from zengine_lsp.tools.notebook_edit import NotebookEdit
+from zengine_lsp.tools.read import Read
+from zengine_lsp.tools.schemas import flat_schema
+from zengine_lsp.tools.todo_write import TodoWrite
+from zengine_lsp.tools.tool import ArgumentsT, Tool, ToolError
+from zengine_lsp.tools.write import Write
+
+WORK_TOOLS: tuple[Tool[Any], ...] = (
+    Read(),
+    Write(),
+    Edit(),
+    MultiEdit(),
+    NotebookEdit(),
+    Glob(),
+    Grep(),
+    Bash(),
+    Lsp(),
+    TodoWrite(),
+    Calculate(),
+)
+"""The order is part of every request, so changing it empties the providers' prompt caches."""
+
+_MOST_PROBLEMS = 5
+
+
+@cache
+def tool_spec(tool: Tool[Any]) -> ToolSpec:
+    """The result is shared: copy its schema before adding to it."""
+    return ToolSpec(
+        name=tool.name,
+        description=prompt(f"tools/{tool.name}"),
+        input_schema=_schema(tool),
+    )
+
+
+def parse_arguments(tool: Tool[ArgumentsT], raw: JsonObject) -> ArgumentsT:
+    """Raises `ToolError`, naming each wrong field and what it should be."""
+    schema = _schema(tool)
+    try:
+        return tool.arguments.model_validate(mended(raw, schema))
+    except ValidationError as error:
+        problems = "; ".join(map(_describe, error.errors()[:_MOST_PROBLEMS]))
+        required = schema.get("required", ())
+        names = (name if name in required else f"{name}?" for name in schema.get("properties", ()))
+        raise ToolError(
+            f"The call was not run: {problems}. Call it as {tool.name}({', '.join(names)})."
+        ) from error
+
+
+@cache
+def _schema(tool: Tool[Any]) -> JsonObject:
+    return flat_schema(tool.arguments)
+
+
+def _describe(problem: ErrorDetails) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
+    field = "".join(steps).lstrip(".") or "the arguments"
+    match problem["type"]:
+        case "missing":
+            return f"{field} is missing"
+        case "tuple_type" | "list_type":
+            return f"{field} should be a JSON array"
+        case "model_type":
+            return f"{field} should be a JSON object"
+        case _:
+            message = problem["msg"].removeprefix("Value error, ").replace("Tuple ", "The array ")
+            return f"{field}: {message[:1].lower()}{message[1:]}"

@@ -1,0 +1,27 @@
+"""The Write tool: creates a file, or replaces all of its text."""
+
+from pathlib import Path
+
+from zengine_lsp.tools.file_writing import FileWritingTool
+from zengine_lsp.tools.tool import Arguments
+from zengine_lsp.workspace.lines import carry_endings, ending_near
+
+
+class WriteArguments(Arguments):
+    file_path: str
+    content: str
+
+
+class Write(FileWritingTool[WriteArguments]):
+    name = "Write"
+    arguments = WriteArguments
+    matches_again = False
+
+    def target(self, arguments: WriteArguments) -> str:
+        return arguments.file_path
+
+    def rewrite(self, arguments: WriteArguments, path: Path, text: str | None) -> str:
+        # Read hides line endings, so LF says nothing of what the model wants, but CRLF does.
+        if text is None or "\r\n" in arguments.content:
+            return arguments.content
+        return carry_endings(text, arguments.content, ending_near(text, 0))

@@ -1,0 +1,121 @@
+"""Finds the lines of files on disk that match a pattern: with ripgrep, else with our fallback."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.workspace import plain_search
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.keeper_link import python_command
+from zengine_lsp.workspace.walking import repository_of
+
+_RECORD = re.compile(rb"([^\0]+)\0(\d+)(?::(\d+):[^\n]*)?\r?\n")
+_FILES_PER_RUN = 100
+
+
+@dataclass(frozen=True)
+class Query:
+    pattern: str
+    ignore_case: bool = False
+    multiline: bool = False
+    names: tuple[str, ...] = ()
+    """When there are any, a file in a folder is searched only if its name matches one."""
+
+
+class Searcher:
+    """Cancelling a method ends the process that it started."""
+
+    def __init__(self, query: Query, environment: Mapping[str, str], seconds: float) -> None:
+        self._query = query
+        self._environment = environment
+        self._seconds = seconds
+        folders = filter(os.path.isabs, environment.get("PATH", "").split(os.pathsep))
+        self._ripgrep = shutil.which("rg", path=os.pathsep.join(folders))
+
+    async def counts(self, root: Path) -> dict[Path, int]:
+        """The number of matches in every file that was searched, zeros included."""
+        options = ["--count", "--include-zero", "--hidden", "--glob=!.git"]
+        options += ["--no-ignore-dot", "--no-ignore-global"]
+        if repository_of(root) is None:
+            options += ["--no-require-git", "--no-ignore-parent"]
+        for name in self._query.names:
+            options += [f"--type-add=wanted:{name}", "--type=wanted"]
+        output = await self._run([root], options, {"count": True})
+        return await to_thread.run_sync(_read_counts, output, abandon_on_cancel=True)
+
+    async def hits(self, files: Sequence[Path], most: int) -> dict[Path, dict[int, int]]:
+        """For each file, its first `most` matching lines, with the byte offset of the match."""
+        options = ["--line-number", "--column", "--max-columns=1", "--text", f"--max-count={most}"]
+        found: dict[Path, dict[int, int]] = defaultdict(dict)
+        for start in range(0, len(files), _FILES_PER_RUN):
+            batch = files[start : start + _FILES_PER_RUN]
+            output = await self._run(batch, options, {"count": False, "most": most})
+            await to_thread.run_sync(_read_hits, output, found, abandon_on_cancel=True)
+        return found
+
+    async def _run(
+        self, paths: Sequence[Path], options: list[str], request: dict[str, object]
+    ) -> bytes:
+        query = self._query
+        complaint = ""
+        if self._ripgrep is not None:
+            command = [self._ripgrep, "--no-config", "--no-messages", "--null", "--with-filename"]
+            command += ["--crlf", *options]
+            command += ["--ignore-case"] * query.ignore_case
+            command += ["--multiline", "--multiline-dotall"] * query.multiline
+            result = await self._call([*command, f"--regexp={query.pattern}", "--", *paths], None)
+            # It also exits with 2 when it could not open some file, but then says nothing.
+            if result.stdout or result.returncode in (0, 1) or not result.stderr:
+                return result.stdout
+            # Python takes patterns that ripgrep does not: look-around, and a bare `{`.
+            complaint = result.stderr.decode(errors="replace")
+            self._ripgrep = None
+
+        request = request | asdict(query)
+        request |= {"paths": list(map(str, paths)), "seconds": self._seconds + 5}
+        result = await self._call(python_command(plain_search.__name__), json.dumps(request))
+        if result.returncode == 0:
+            return result.stdout
+        reason = result.stderr.decode(errors="replace").strip()
+        if result.returncode == plain_search.BAD_PATTERN:
+            raise WorkspaceError(
+                f"The pattern is not a valid regular expression: {reason.splitlines()[-1]}. "
+                "Put a backslash before any of ()[]{}.*+?|^$ that stands for itself."
+            )
+        raise WorkspaceError(
+            f"The search failed. Try `grep` in Bash.\n{complaint or reason[-500:]}"
+        )
+
+    async def _call(
+        self, command: Sequence[str | Path], given: str | None
+    ) -> "subprocess.CompletedProcess[bytes]":
+        try:
+            if given is None:
+                return await anyio.run_process(
+                    command, stdin=subprocess.DEVNULL, env=self._environment, check=False
+                )
+            return await anyio.run_process(
+                command, input=given.encode(), env=self._environment, check=False
+            )
+        except (OSError, ValueError) as error:
+            raise WorkspaceError(
+                f"The search could not be started: {error}. Use a shorter, plainer pattern."
+            ) from error
+
+
+def _read_counts(output: bytes) -> dict[Path, int]:
+    return {Path(os.fsdecode(record[1])): int(record[2]) for record in _RECORD.finditer(output)}
+
+
+def _read_hits(output: bytes, found: dict[Path, dict[int, int]]) -> None:
+    for record in _RECORD.finditer(output):
+        found[Path(os.fsdecode(record[1]))].setdefault(int(record[2]), int(record[3] or 1) - 1)
