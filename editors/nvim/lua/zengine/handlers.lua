@@ -1,0 +1,56 @@
+--- Routes what the server sends, and its starting and stopping, to the modules that deal with it.
+
+local buffers = require("zengine.editor.buffers")
+local chats = require("zengine.chats")
+local edits = require("zengine.editor.edits")
+local language = require("zengine.editor.language")
+local notify = require("zengine.notify")
+
+local M = {}
+
+---@type table<string, lsp.Handler>
+M.methods = {
+  ["zengine/event"] = function(_, event)
+    if event.type == "toolFinished" or event.type == "turnFinished" then
+      buffers.follow_disk()
+    end
+    chats.receive(event)
+  end,
+  ["workspace/applyEdit"] = function(_, params, context)
+    return edits.apply(params.edit, assert(vim.lsp.get_client_by_id(context.client_id)))
+  end,
+  ["zengine/editor/save"] = function(_, params)
+    local saved, reason = buffers.save(params.uri)
+    if reason then
+      notify.info("Not saved: " .. reason)
+    end
+    return { saved = saved }
+  end,
+  ["zengine/editor/diagnostics"] = function(_, params)
+    return language.diagnostics(params)
+  end,
+  ["zengine/editor/locate"] = function(_, params)
+    return language.locate(params)
+  end,
+  ["zengine/editor/compose"] = function(_, params)
+    require("zengine.ui.panel").compose(params)
+    return vim.empty_dict()
+  end,
+}
+
+---@param client vim.lsp.Client
+function M.on_start(client)
+  -- Only plan documents get diagnostics, and what a removal revokes must be seen before `:w`.
+  vim.diagnostic.config(
+    { virtual_lines = true, virtual_text = false },
+    vim.lsp.diagnostic.get_namespace(client.id)
+  )
+  buffers.attach_all(client)
+  chats.reopen()
+end
+
+function M.on_stop()
+  chats.disconnect()
+end
+
+return M

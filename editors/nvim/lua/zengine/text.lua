@@ -1,0 +1,74 @@
+--- Makes text from a model or a tool fit to draw. It stays text wherever it goes.
+
+local M = {}
+
+---@param character string
+---@return string
+local function control_picture(character)
+  local byte = character:byte()
+  return vim.fn.nr2char(byte == 127 and 0x2421 or 0x2400 + byte)
+end
+
+--- Shows control characters as symbols, so that nothing is hidden and nothing acts.
+---@param text string
+---@return string
+function M.printable(text)
+  return (text:gsub("\r\n", "\n"):gsub("[%z\1-\8\11-\31\127]", control_picture))
+end
+
+---@param text string
+---@return string[]
+function M.lines(text)
+  return vim.split((M.printable(text):gsub("\n$", "")), "\n", { plain = true })
+end
+
+--- A program's output without its colours, and with only the last state of a progress bar.
+---@param text string
+---@return string
+function M.without_terminal_codes(text)
+  local lines = vim.split((text:gsub("\27%[[0-?]*[ -/]*[@-~]", "")), "\r*\n")
+  for index, line in ipairs(lines) do
+    if line:find("\r", 1, true) then
+      lines[index] = line:gsub("\r+$", ""):match("^.*\r(.*)$") or line:gsub("\r", "")
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param text string
+---@return string
+function M.one_line(text)
+  return (M.printable(text):gsub("%s*[\n\t]%s*", " "))
+end
+
+---@param text string
+---@return integer
+function M.width(text)
+  return vim.api.nvim_strwidth(text)
+end
+
+--- One line of at most `width` cells.
+---@param text string
+---@param width integer
+---@return string
+function M.truncate(text, width)
+  local line = M.one_line(text)
+  if M.width(line) <= width then
+    return line
+  end
+  local count = math.max(width - 1, 0)
+  while count > 0 and M.width(vim.fn.strcharpart(line, 0, count)) >= width do
+    count = count - 1
+  end
+  return vim.fn.strcharpart(line, 0, count) .. "…"
+end
+
+--- Such as "1 hunk" or "3 hunks".
+---@param count integer
+---@param noun string
+---@return string
+function M.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+return M

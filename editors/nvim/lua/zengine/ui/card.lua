@@ -1,0 +1,260 @@
+--- The card buffer: shows the current chat's first card, and answers it with one key.
+
+local Form = require("zengine.ui.form")
+local actions = require("zengine.ui.actions")
+local chat_state = require("zengine.chat")
+local draw = require("zengine.draw.card")
+local focus = require("zengine.ui.focus")
+local keys = require("zengine.ui.keys")
+local layout = require("zengine.ui.layout")
+local links = require("zengine.ui.links")
+local paint = require("zengine.draw.paint")
+local panel_keys = require("zengine.ui.panel_keys")
+local scratch = require("zengine.ui.scratch")
+
+local M = {}
+
+--- A new card ignores its keys for this long: a key already on its way was not meant for it.
+local GUARD_MS = 400
+
+---@class (exact) zengine.ShownCard
+---@field chat zengine.Chat
+---@field card zengine.Card
+---@field form? zengine.Form
+---@field targets table<integer, zengine.Target>
+---@field hidden_keys table<string, table> The mappings that its keys took the place of.
+
+---@type zengine.ShownCard?
+local shown
+--- Where the cursor goes back to once the cards are answered.
+---@type integer?
+local came_from
+
+---@param current zengine.ShownCard
+local function redraw(current)
+  local card, hints = current.card, {}
+  if current.form then
+    local is_last = current.form.index == #card.questions
+    table.insert(hints, not is_last and { "card_open", "next" } or nil)
+    table.insert(hints, current.form.index > 1 and { "card_back", "back" } or nil)
+  elseif card.documentUri then
+    hints = { { "card_open", "edit" } }
+  elseif card.preview and card.preview.type == "diff" then
+    hints = { { "card_open", "review hunks" } }
+  end
+  local canvas = draw.draw(card, {
+    width = layout.width(),
+    height = layout.card_rows(),
+    others = #current.chat.cards - 1,
+    hints = keys.hints(hints),
+    form = current.form,
+  })
+  current.targets = canvas.targets
+  paint.fill(M.buffer(), canvas)
+  layout.arrange()
+end
+
+---@param current zengine.ShownCard
+---@param action zengine.Action
+---@return zengine.ResolveCard
+local function answer(current, action)
+  local is_form = current.form and action == current.card.actions[1]
+  return {
+    chatId = current.chat.id,
+    cardId = current.card.id,
+    action = action.id,
+    answers = is_form and current.form:answers() or nil,
+  }
+end
+
+--- On to the next question. After the last, the form is sent.
+---@param current zengine.ShownCard
+local function advance(current)
+  if not current.form:turn(1) then
+    actions.resolve(answer(current, current.card.actions[1]))
+  end
+end
+
+---@param current zengine.ShownCard
+---@param change fun(form: zengine.Form): boolean? Returns true if it answered the question.
+local function change_form(current, change)
+  if current == shown and layout.is_open() then
+    if change(current.form) and not current.form:question().multiSelect then
+      advance(current)
+    end
+    redraw(current)
+  end
+end
+
+---@param current zengine.ShownCard
+---@param option integer 0 is an answer of the user's own.
+local function pick(current, option)
+  if option == 0 then
+    local default = current.form.own[current.form.index]
+    vim.ui.input({ prompt = "Your answer: ", default = default }, function(words)
+      change_form(current, function(form)
+        if words then
+          form:write(words)
+        end
+        return words ~= nil and words ~= ""
+      end)
+    end)
+  elseif current.form:question().options[option] then
+    change_form(current, function(form)
+      form:choose(option)
+      return true
+    end)
+  end
+end
+
+local function open()
+  local current = shown
+  if not current then
+    return
+  end
+  local card, target = current.card, current.targets[vim.fn.line(".")] or {}
+  if target.option then
+    pick(current, target.option)
+  elseif current.form then
+    change_form(current, function(form)
+      if #form:answers()[form.index] > 0 then
+        advance(current)
+      end
+    end)
+  elseif card.documentUri then
+    require("zengine.ui.documents").show(card.documentUri, true)
+  elseif card.preview and card.preview.type == "diff" then
+    require("zengine.ui.review").open(current.chat, card)
+  end
+end
+
+local function back()
+  if shown and shown.form then
+    change_form(shown, function(form)
+      form:turn(-1)
+    end)
+  end
+end
+
+local function follow_link()
+  links.follow(((shown and shown.targets[vim.fn.line(".")]) or {}).link)
+end
+
+M.buffer = scratch.lazy_buffer("card", function(buffer)
+  shown = nil
+  keys.bind(
+    buffer,
+    panel_keys.after({
+      {
+        name = "card_open",
+        keys = { "<CR>" },
+        description = "Open the diff or document, or go on",
+        run = open,
+      },
+      { name = "card_back", keys = { "<BS>" }, description = "The previous question", run = back },
+      { name = "file", keys = { "gf", "gF" }, description = "Go to the file", run = follow_link },
+      panel_keys.write,
+    })
+  )
+end)
+
+---@param current zengine.ShownCard
+local function bind(current)
+  local buffer = M.buffer()
+  ---@param key string
+  ---@param description string
+  ---@param run fun()
+  local function map(key, description, run)
+    current.hidden_keys[key] = vim.api.nvim_buf_call(buffer, function()
+      return vim.fn.maparg(key, "n", false, true)
+    end)
+    vim.keymap.set("n", key, "<Nop>", { buffer = buffer, nowait = true })
+    vim.defer_fn(function()
+      if shown == current and vim.api.nvim_buf_is_loaded(buffer) then
+        vim.keymap.set("n", key, run, { buffer = buffer, nowait = true, desc = description })
+      end
+    end, GUARD_MS)
+  end
+  for _, keyed in ipairs(draw.keyed_actions(current.card)) do
+    map(keyed.key, keyed.action.label, function()
+      if keyed.asks_text then
+        actions.resolve_with_text(keyed.action, answer(current, keyed.action))
+      else
+        actions.resolve(answer(current, keyed.action))
+      end
+    end)
+  end
+  for option = 0, current.form and 9 or -1 do
+    map(tostring(option), "Choose this answer", function()
+      pick(current, option)
+    end)
+  end
+end
+
+local function unbind()
+  local buffer = M.buffer()
+  for key, hidden in pairs(shown and shown.hidden_keys or {}) do
+    vim.keymap.del("n", key, { buffer = buffer })
+    if hidden.buffer == 1 then
+      vim.api.nvim_buf_call(buffer, function()
+        vim.fn.mapset(hidden)
+      end)
+    end
+  end
+  shown = nil
+end
+
+--- Puts the cursor on the card.
+---@return boolean found
+function M.enter()
+  local window, current = layout.window("card"), vim.api.nvim_get_current_win()
+  if window and window ~= current then
+    came_from = current
+    vim.cmd.stopinsert()
+    vim.api.nvim_set_current_win(window)
+  end
+  return window ~= nil
+end
+
+local function hide()
+  local was_current = layout.window("card") == vim.api.nvim_get_current_win()
+  unbind()
+  if was_current then
+    local is_back = came_from and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), came_from)
+    vim.api.nvim_set_current_win(is_back and came_from or layout.window("prompt") --[[@as integer]])
+  end
+  came_from = nil
+  layout.hide("card")
+end
+
+---@param chat? zengine.Chat
+---@param has_draft boolean
+function M.render(chat, has_draft)
+  local card = chat and chat_state.first_card(chat)
+  if not (chat and card) then
+    hide()
+    return
+  end
+  layout.show("card", M.buffer())
+  local is_new = not (shown and shown.chat.id == chat.id and vim.deep_equal(shown.card, card))
+  if is_new or not shown then
+    unbind()
+    local form = #card.questions > 0 and Form.new(card.questions) or nil
+    shown = { chat = chat, card = card, form = form, targets = {}, hidden_keys = {} }
+    bind(shown)
+  end
+  shown.chat = chat
+  redraw(shown)
+  local window = layout.window("card")
+  if is_new and window then
+    vim.api.nvim_win_set_cursor(window, { 1, 0 })
+    -- Only from the prompt or the transcript: in a file or the rail, these keys mean other things.
+    local part = layout.part_of(vim.api.nvim_get_current_win())
+    local is_watching = (part == "prompt" or part == "transcript") and not has_draft
+    if card.waiting and is_watching and focus.is_idle() then
+      M.enter()
+    end
+  end
+end
+
+return M

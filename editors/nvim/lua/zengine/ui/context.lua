@@ -1,0 +1,97 @@
+--- The Context view: whatever sections and rows the server sends.
+
+local Canvas = require("zengine.draw.canvas")
+local actions = require("zengine.ui.actions")
+local chats = require("zengine.chats")
+local float = require("zengine.ui.float")
+local items = require("zengine.draw.items")
+local server = require("zengine.server")
+local text = require("zengine.text")
+
+local M = {}
+
+local BAR_CELLS = 20
+
+---@param value string
+---@param width integer
+---@return string
+local function padding(value, width)
+  return (" "):rep(width - text.width(text.one_line(value)))
+end
+
+---@param canvas zengine.Canvas
+---@param rows zengine.Row[]
+---@param choose fun(id: string, action: zengine.Action)
+local function draw_rows(canvas, rows, choose)
+  local label_width, value_width = 0, 0
+  for _, row in ipairs(rows) do
+    label_width = math.max(label_width, math.min(text.width(text.one_line(row.label)), 32))
+    value_width = math.max(value_width, math.min(text.width(text.one_line(row.value or "")), 16))
+  end
+  for _, row in ipairs(rows) do
+    local value = row.value or ""
+    local chunks = {
+      { "  " .. row.label .. padding(row.label, label_width) },
+      { "  " .. padding(value, value_width) .. value, "ZEngineAccent" },
+    }
+    local share = row.share
+    if share then
+      local filled = math.ceil(math.min(math.max(share, 0), 1) * BAR_CELLS)
+      table.insert(chunks, { "  " .. ("━"):rep(filled), "ZEngineAccent" })
+      table.insert(chunks, { ("─"):rep(BAR_CELLS - filled), "ZEngineMuted" })
+    end
+    canvas:line(chunks)
+    if row.detail then
+      canvas:paragraph(row.detail, "ZEngineMuted", { "    " })
+    end
+    for _, action in ipairs(row.actions) do
+      items.draw_button(canvas, row.id, action, choose)
+    end
+  end
+end
+
+function M.open()
+  chats.with_current(function(chat)
+    ---@type zengine.View, fun()?
+    local view, redraw
+    local fetch
+
+    ---@param id string
+    ---@param action zengine.Action
+    local function choose(id, action)
+      actions.resolve_with_text(
+        action,
+        { chatId = chat.id, cardId = id, action = action.id },
+        fetch
+      )
+    end
+
+    ---@param width integer
+    local function draw(width)
+      local canvas = Canvas.new(width)
+      for _, section in ipairs(view.sections) do
+        canvas:gap()
+        canvas:line({ { section.title, "ZEngineTitle" } })
+        if section.text then
+          canvas:paragraph(section.text, "ZEngineMuted", { "  " })
+        end
+        draw_rows(canvas, section.rows, choose)
+      end
+      return canvas
+    end
+
+    function fetch()
+      server.request("zengine/chat/context", { chatId = chat.id }, function(found)
+        view = found
+        if redraw then
+          redraw()
+        else
+          redraw = float.open("Context", draw)
+        end
+      end)
+    end
+    fetch()
+  end)
+end
+
+return M

@@ -1,0 +1,156 @@
+--- The files that the server hands to the user to edit, the plan and a proposal, as ordinary
+--- buffers in a window above the code.
+
+local bars = require("zengine.draw.bars")
+local buffers = require("zengine.editor.buffers")
+local focus = require("zengine.ui.focus")
+local layout = require("zengine.ui.layout")
+local notify = require("zengine.notify")
+local scratch = require("zengine.ui.scratch")
+local server = require("zengine.server")
+
+local M = {}
+
+local MIN_ROWS = 10
+local PLAN_HINT = {
+  { ":w", "ZEngineKey" },
+  { " resume  ", "ZEngineMuted" },
+  { "dd", "ZEngineKey" },
+  { " remove  ", "ZEngineMuted" },
+  { "ddp", "ZEngineKey" },
+  { " move", "ZEngineMuted" },
+}
+local PROPOSAL_HINT = { { "Edit freely, then answer the card", "ZEngineMuted" } }
+
+--- The document of each open card, by chat id and card id.
+---@type table<string, string>
+local card_documents = {}
+
+---@param uri string
+---@param enter boolean
+---@return integer buffer
+function M.show(uri, enter)
+  local buffer = buffers.find(uri) or buffers.load_untrusted(uri)
+  buffers.refresh(buffer)
+  local window = vim.fn.bufwinid(buffer)
+  if window == -1 then
+    local code = layout.code_window()
+    local wanted = math.max(vim.api.nvim_buf_line_count(buffer) + 4, MIN_ROWS)
+    local height = math.min(wanted, math.floor(vim.api.nvim_win_get_height(code) * 0.7))
+    window = vim.api.nvim_open_win(
+      buffer,
+      false,
+      { win = code, split = "above", height = math.max(height, 1) }
+    )
+    local is_plan = vim.bo[buffer].filetype == "zplan"
+    scratch.set_options(window, {
+      breakindent = true,
+      linebreak = true,
+      statusline = is_plan and " Plan %m" or " Proposal %m",
+      winbar = bars.format(is_plan and PLAN_HINT or PROPOSAL_HINT),
+      winfixbuf = true,
+      winfixheight = true,
+      wrap = true,
+    })
+  end
+  if enter then
+    vim.api.nvim_set_current_win(window)
+  end
+  return buffer
+end
+
+--- A plan that is refused stays, or comes back after `:wq`.
+---@param chat_id string
+---@param uri? string
+function M.resume(chat_id, uri)
+  focus.note_request()
+  server.request("zengine/plan/resume", { chatId = chat_id }, nil, function(failure)
+    if uri and buffers.find(uri) then
+      M.show(uri, focus.is_awaiting())
+    end
+    notify.warn(failure)
+  end)
+end
+
+---@param chat_id string
+---@param uri string
+---@param enter boolean
+function M.show_plan(chat_id, uri, enter)
+  local buffer = M.show(uri, enter)
+  local group = vim.api.nvim_create_augroup("zengine.plan", { clear = false })
+  vim.api.nvim_clear_autocmds({ group = group, buffer = buffer })
+  vim.api.nvim_create_autocmd("BufWritePost", {
+    group = group,
+    buffer = buffer,
+    callback = function(event)
+      -- `:w other` is only a copy.
+      if vim.uv.fs_realpath(event.match) == vim.uv.fs_realpath(vim.uri_to_fname(uri)) then
+        M.resume(chat_id, uri)
+      end
+    end,
+  })
+end
+
+--- Where the cursor was before a document took it.
+---@type integer?
+local came_from
+
+---@param uri string
+---@param keep_unsaved boolean
+local function close(uri, keep_unsaved)
+  local buffer = buffers.find(uri)
+  if not buffer or (keep_unsaved and vim.bo[buffer].modified) then
+    return
+  end
+  if vim.api.nvim_get_current_buf() == buffer then
+    -- Keys that are on their way must not be typed into another buffer.
+    vim.cmd.stopinsert()
+    if came_from and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), came_from) then
+      vim.api.nvim_set_current_win(came_from)
+    end
+  end
+  came_from = nil
+  vim.api.nvim_buf_delete(buffer, { force = true })
+end
+
+---@param chat_id string
+---@param card zengine.Card
+---@param is_current boolean
+local function open_for_card(chat_id, card, is_current)
+  card_documents[chat_id .. "/" .. card.id] = card.documentUri
+  if card.documentUri and is_current then
+    M.show(card.documentUri, false)
+  end
+end
+
+---@param chat zengine.Chat
+---@param event? zengine.Event
+---@param is_current boolean
+function M.follow(chat, event, is_current)
+  if not event then
+    if chat.status.planUri and chat.status.phase == "paused" then
+      M.show_plan(chat.id, chat.status.planUri, false)
+    end
+    for _, card in ipairs(chat.cards) do
+      open_for_card(chat.id, card, is_current)
+    end
+  elseif event.type == "planPaused" and is_current then
+    local window = vim.api.nvim_get_current_win()
+    local enter = focus.is_awaiting() or (layout.part_of(window) ~= nil and focus.is_idle())
+    came_from = enter and window or nil
+    M.show_plan(chat.id, event.uri, enter)
+  elseif event.type == "planResumed" then
+    close(event.uri, false)
+  elseif event.type == "cardOpened" then
+    open_for_card(chat.id, event.card, is_current)
+  elseif event.type == "cardClosed" then
+    local key = chat.id .. "/" .. event.cardId
+    if card_documents[key] then
+      -- Nobody has read the edits to a card that was withdrawn.
+      close(card_documents[key], event.action == nil)
+      card_documents[key] = nil
+    end
+  end
+end
+
+return M
