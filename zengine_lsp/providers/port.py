@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, Usage
 
 
@@ -46,7 +47,8 @@ Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | Caution
 Listener = Callable[[Progress], None]
 
 Stop = Literal["finished", "cut", "paused", "refused"]
-"""`cut` hit the output limit. `paused` asks to be sent back to go on."""
+"""`cut` hit the output limit. `paused` asks to be sent back to go on. A call that was cut short,
+and every call of a `refused` reply, has `unreadable_arguments`."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Reply:
     message: AssistantMessage
     stop: Stop
     usage: Usage
+
+
+class NoModelError(UserError):
+    """No model was found, or the settings that name one cannot work."""
 
 
 class ProviderError(Exception):

@@ -31,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        self._send_whole(*self.model.look_up(self.path, self.headers))
+        self._send_whole(*self.model.look_up(self.path, self.headers, b""))
 
     def do_POST(self):
         length = int(self.headers.get("content-length", 0))
@@ -40,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
             raise ConnectionResetError
         api = APIS.get(self.path)
         if api is None:
-            self.do_GET()
+            self._send_whole(*self.model.look_up(self.path, self.headers, raw))
             return
         request, answer = self.model.answer(api, self.path, raw, self.headers)
         if isinstance(answer, HttpError):

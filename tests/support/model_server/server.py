@@ -31,7 +31,7 @@ class ScriptedModel:
     An entry is a reply, an HTTP error, raw stream bytes, or a function of the request that
     returns one of those. `fallback` is the entry to use once the script is used up. A request
     with no tools gets `SIDE_REPLY`, unless `script_side_requests` is set. `pages` replaces the
-    listing endpoints: it maps a path to its JSON or to an HTTP error.
+    listing endpoints: it maps a path to its JSON, an HTTP error, or a function of the body.
     """
 
     def __init__(self, script=(), fallback=None, *, script_side_requests=False, pages=None):
@@ -80,9 +80,11 @@ class ScriptedModel:
         """How many entries are still unused."""
         return len(self._script)
 
-    def look_up(self, path, headers):
+    def look_up(self, path, headers, raw):
         self.look_ups.append((path, headers))
         page = self._pages.get(path.partition("?")[0], http_error(404))
+        if callable(page):
+            page = page(json.loads(raw))
         return (200, page) if isinstance(page, dict) else (page.status, page.body)
 
     def answer(self, api, path, raw, headers):

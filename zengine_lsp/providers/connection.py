@@ -1,0 +1,178 @@
+"""A `Connection` over HTTP: builds each request, retries it, and accounts for the reply."""
+
+import json
+import logging
+from dataclasses import replace
+
+import anyio.to_thread
+
+from zengine_lsp.config.settings import Settings
+from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, NativeReply, Usage
+from zengine_lsp.providers import pricing, retries, truncation
+from zengine_lsp.providers.apis import APIS, open_transport
+from zengine_lsp.providers.apis.api import Draft, Target
+from zengine_lsp.providers.calls import CallIntake
+from zengine_lsp.providers.encoding import to_json, well_formed
+from zengine_lsp.providers.endpoint import Endpoint
+from zengine_lsp.providers.explanations import explain, summarize
+from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.port import Caution, Listener, Reply
+from zengine_lsp.providers.portable import has_images, portable
+from zengine_lsp.providers.streaming import stream_reply
+from zengine_lsp.providers.traits import NO_IMAGES, Traits, concessions_for
+
+_LISTING_SECS = 10
+_TRUNCATED = (
+    "The server read only {read:,} tokens of a prompt of about {sent:,}, so the model missed part "
+    'of the task. For Ollama, set provider.kind to "ollama" and raise model.context_window.'
+)
+_UNPRICED = (
+    "The price of {model} is not known, so model.max_chat_cost_usd cannot limit it. "
+    "Set model.price."
+)
+
+_log = logging.getLogger(__name__)
+
+
+class HttpConnection:
+    def __init__(self, endpoint: Endpoint, model: str, settings: Settings) -> None:
+        self.endpoint = endpoint
+        self.model = model
+        self.description = f"{endpoint.label}, {endpoint.found_by}"
+        self._settings = settings
+        self._api = APIS[endpoint.kind]
+        self._transport = open_transport(endpoint, settings.provider)
+        self._intake = CallIntake()
+        self._traits: dict[str, Traits] = {}
+        self._introduced: set[str] = set()
+        self._listed_windows: dict[str, int | None] = {}
+        self._cautioned: set[str] = set()
+
+    def context_window(self, model: str) -> int | None:
+        served = self._traits.get(model, Traits()).context_window
+        known = [window for window in (self._settings.model.context_window, served) if window]
+        return min(known, default=self._listed_windows.get(model))
+
+    async def models(self) -> tuple[str, ...]:
+        try:
+            return await self._api.list_models(self._transport, _LISTING_SECS)
+        except RequestError as failure:
+            raise explain(failure, self.endpoint) from None
+
+    async def complete(self, model: str, request: ModelRequest, listener: Listener) -> Reply:
+        if not self.endpoint.is_loopback:
+            pricing.preload()
+        draft, body = await self._send(model, request, listener)
+        if "images" in self._traits[model].lacks and has_images(request.messages[-1]):
+            self._caution(NO_IMAGES, listener)
+        native = None
+        if draft.blocks:
+            blocks = tuple(json.loads(to_json(draft.blocks)))
+            native = NativeReply(provider=self.endpoint.kind, model=model, blocks=blocks)
+        calls = self._intake.accept(draft.calls, draft.stop, request)
+        message = AssistantMessage(text=well_formed(draft.text), calls=calls, native=native)
+        usage = await self._priced(model, _counted(draft, request), listener)
+        return Reply(message, draft.stop, self._untruncated(usage, request, len(body), listener))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _send(
+        self, model: str, request: ModelRequest, listener: Listener
+    ) -> tuple[Draft, bytes]:
+        retry = 0
+        most_retries = self._settings.provider.max_retries
+        while True:
+            if model not in self._introduced:
+                target = Target(self.endpoint, model, self._settings, Traits())
+                self._traits[model] = await self._api.learn_traits(self._transport, target)
+                self._introduced.add(model)
+            body = self._body(model, request, self._traits[model])
+            try:
+                return await stream_reply(self._transport, self._api, body, listener), body
+            except RequestError as error:
+                failure = error
+            explanation = explain(failure, self.endpoint)
+            _log.info("A model request failed. %s", explanation)
+            if self._concede(failure, model, request, body, listener):
+                continue
+            if failure.context_window:
+                adopted = replace(self._traits[model], context_window=failure.context_window)
+                self._traits[model] = adopted
+            elif failure.cause == "unreachable" or (
+                failure.status == 503 and self.endpoint.is_loopback
+            ):
+                # The server may be starting, or starting again with another model: ask anew.
+                self._introduced.discard(model)
+            retry += 1
+            delay = retries.delay_before(retry, failure) if retry <= most_retries else None
+            if delay is None:
+                raise explanation
+            reason = summarize(failure, self.endpoint)
+            await retries.count_down(delay, reason, retry, most_retries, listener)
+
+    def _body(self, model: str, request: ModelRequest, traits: Traits) -> bytes:
+        sendable = portable(request, self.endpoint.kind, model, "images" not in traits.lacks)
+        target = Target(self.endpoint, model, self._settings, traits)
+        return to_json(self._api.build_request(sendable, target)).encode()
+
+    def _concede(
+        self,
+        failure: RequestError,
+        model: str,
+        request: ModelRequest,
+        refused_body: bytes,
+        listener: Listener,
+    ) -> bool:
+        """Give up a feature that the server refused. False if none would change the request."""
+        for concession in concessions_for(failure):
+            traits = self._traits[model].without(concession.feature)
+            if self._body(model, request, traits) != refused_body:
+                self._traits[model] = traits
+                if concession.caution:
+                    self._caution(concession.caution, listener)
+                return True
+        return False
+
+    async def _priced(self, model: str, usage: Usage, listener: Listener) -> Usage:
+        cost = usage.cost_usd
+        if cost is None and self._settings.model.price:
+            cost = pricing.cost_at(self._settings.model.price, usage)
+        if not self.endpoint.is_loopback:
+            listed = await anyio.to_thread.run_sync(
+                pricing.look_up, self.endpoint, model, usage, abandon_on_cancel=True
+            )
+            if listed:
+                self._listed_windows[model] = listed.context_window
+                cost = listed.cost_usd if cost is None else cost
+        if cost is None and self._settings.model.max_chat_cost_usd:
+            self._caution(_UNPRICED.format(model=model), listener)
+        return usage.model_copy(update={"cost_usd": cost})
+
+    def _untruncated(
+        self, usage: Usage, request: ModelRequest, body_bytes: int, listener: Listener
+    ) -> Usage:
+        """The count of a prompt that the server cut says nothing about the conversation's size."""
+        read = usage.prompt_tokens
+        if self.endpoint.vendor or not truncation.was_truncated(request, body_bytes, read):
+            return usage
+        sent = truncation.estimate_tokens(request)
+        self._caution(_TRUNCATED.format(read=read, sent=sent), listener, topic=_TRUNCATED)
+        return usage.model_copy(update={"input_tokens": usage.input_tokens + sent - read})
+
+    def _caution(self, text: str, listener: Listener, topic: str | None = None) -> None:
+        if (topic or text) not in self._cautioned:
+            self._cautioned.add(topic or text)
+            listener(Caution(text))
+
+
+def _counted(draft: Draft, request: ModelRequest) -> Usage:
+    """The server's counts, or estimates if it sent none."""
+    if draft.usage.prompt_tokens or draft.usage.output_tokens:
+        return draft.usage
+    written = len(draft.text) + sum(len(call.arguments) for call in draft.calls)
+    return Usage(
+        input_tokens=truncation.estimate_tokens(request),
+        output_tokens=written // truncation.CHARACTERS_PER_TOKEN,
+        cost_usd=draft.usage.cost_usd,
+    )

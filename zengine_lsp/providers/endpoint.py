@@ -1,0 +1,104 @@
+"""Where a model is served, and with which key."""
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from zengine_lsp.protocol.options import ProviderKind
+from zengine_lsp.providers.port import NoModelError
+from zengine_lsp.providers.vendors import VENDORS, Vendor
+
+_OLLAMA_PORT = 11434
+
+
+@dataclass(frozen=True)
+class Key:
+    value: str = field(repr=False)
+    source: str
+    """The variable or setting that holds it."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    kind: ProviderKind
+    base_url: str = field(repr=False)
+    """It may hold a password. Show `label` instead."""
+    found_by: str
+    key: Key | None = None
+    vendor: Vendor | None = None
+    """Whose own server this is."""
+
+    @property
+    def address(self) -> str:
+        return address_of(self.base_url)
+
+    @property
+    def label(self) -> str:
+        if self.vendor:
+            return self.vendor.label
+        return f"{'Ollama' if self.kind == 'ollama' else 'The server'} at {self.address}"
+
+    @property
+    def is_loopback(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            address = ipaddress.ip_address(host)
+        except ValueError:
+            return host == "localhost" or host.endswith(".localhost")
+        return address.is_loopback or address.is_unspecified
+
+    def url(self, path: str) -> str:
+        """Return the URL of an API's path. A query in the base URL is kept, a login is not."""
+        parts = urlsplit(self.base_url)
+        root = parts.path.rstrip("/")
+        if self.kind in ("anthropic", "ollama"):
+            # These APIs' paths start at the server's root.
+            root = root.removesuffix("/v1")
+        if self.kind == "ollama":
+            root = root.removesuffix("/api")
+        path, _, query = path.partition("?")
+        query = "&".join(filter(None, (parts.query, query)))
+        return parts._replace(netloc=self.address, path=root + path, query=query).geturl()
+
+
+def address_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def same_server(first: str, second: str) -> bool:
+    return _origin(first) == _origin(second)
+
+
+def vendor_at(url: str) -> Vendor | None:
+    return next((vendor for vendor in VENDORS if same_server(url, vendor.base_url)), None)
+
+
+def _origin(url: str) -> tuple[str, str | None, int]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def checked_url(url: str, source: str) -> str:
+    """Raises `NoModelError`, which does not repeat the text: it might be a misplaced key."""
+    url = url.strip()
+    try:
+        scheme, host, _ = _origin(url)
+    except ValueError:
+        scheme, host = "", None
+    if scheme not in ("http", "https") or not host or re.search(r"[\x00-\x20]", url):
+        raise NoModelError(f"{source} is not a URL. Write it like http://localhost:8080/v1.")
+    return url
+
+
+def ollama_url(host: str) -> str:
+    """Read `OLLAMA_HOST`, in which the scheme, the host and the port are all optional."""
+    host = host.strip()
+    if "://" not in host:
+        address, slash, path = host.partition("/")
+        if not re.search(r":\d+$", address):
+            address += f":{_OLLAMA_PORT}"
+        host = f"http://{address}{slash}{path}"
+    # Ollama's server reads the same variable, and there these mean every interface.
+    host = re.sub(r"://(0\.0\.0\.0|\[::\]|)(?=:\d)", "://127.0.0.1", host, count=1)
+    return checked_url(host, "OLLAMA_HOST")

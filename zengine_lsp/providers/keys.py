@@ -1,0 +1,69 @@
+"""Finds the key for a server. A vendor's variable goes only to that vendor's server."""
+
+import re
+from collections.abc import Mapping
+
+from zengine_lsp.config.settings import ProviderSettings, Settings
+from zengine_lsp.providers.endpoint import Key, checked_url, same_server
+from zengine_lsp.providers.port import NoModelError
+from zengine_lsp.providers.vendors import VENDORS, Vendor
+
+KEY_VARIABLES = frozenset(
+    {"ZENGINE_API_KEY", *(name for vendor in VENDORS for name in vendor.key_variables)}
+)
+"""Every variable that may hold a model key, besides one that `provider.api_key_env` names."""
+
+_SHORTEST_SECRET = 8
+_STAND_INS = frozenset({"lm-studio", "not-needed", "sk-no-key-required", "placeholder"})
+
+
+def secret_values(settings: Settings, environment: Mapping[str, str]) -> frozenset[str]:
+    """The keys to hide. The stand-ins that local servers are given are ordinary words, not keys."""
+    provider = settings.provider
+    values = {environment.get(name, "") for name in (*KEY_VARIABLES, provider.api_key_env or "")}
+    if provider.api_key:
+        values.add(provider.api_key.get_secret_value())
+    stripped = {value.strip() for value in values}
+    return frozenset(value for value in stripped if len(value) >= _SHORTEST_SECRET) - _STAND_INS
+
+
+def own_key(provider: ProviderSettings, environment: Mapping[str, str]) -> Key | None:
+    """The key that Z Engine's own settings name."""
+    if provider.api_key and (value := provider.api_key.get_secret_value()).strip():
+        is_variable = environment.get("ZENGINE_API_KEY", "").strip() == value.strip()
+        return _checked(value, "ZENGINE_API_KEY" if is_variable else "provider.api_key")
+    name = provider.api_key_env
+    if not name:
+        return None
+    if environment.get(name, "").strip():
+        return _checked(environment[name], name)
+    # Anything but a variable's usual spelling may be the key itself, put in the wrong setting.
+    shown = name if re.fullmatch(r"[A-Z][A-Z0-9_]*", name) else "The variable"
+    raise NoModelError(f"{shown}, which provider.api_key_env names, is not set. Set it to the key.")
+
+
+def vendor_key(vendor: Vendor, environment: Mapping[str, str]) -> Key | None:
+    name = vendor.key_variable_in(environment)
+    return _checked(environment[name], name) if name else None
+
+
+def vendor_url(vendor: Vendor, environment: Mapping[str, str]) -> str:
+    """The server that the vendor's key variable is meant for."""
+    other = vendor.other_url_in(environment)
+    return checked_url(other, vendor.base_url_variable or "") if other else vendor.base_url
+
+
+def vendor_key_for(url: str, environment: Mapping[str, str]) -> Key | None:
+    for vendor in VENDORS:
+        if vendor.key_variable_in(environment):
+            homes = (vendor.base_url, vendor_url(vendor, environment))
+            if any(same_server(url, home) for home in homes):
+                return vendor_key(vendor, environment)
+    return None
+
+
+def _checked(value: str, source: str) -> Key:
+    value = value.strip()
+    if not re.fullmatch(r"[ -~]+", value):
+        raise NoModelError(f"{source} holds a character that no key has. Copy the key again.")
+    return Key(value, source)

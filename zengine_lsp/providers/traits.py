@@ -1,0 +1,99 @@
+"""What is known about a model on a server, and the optional features it turned out to refuse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from zengine_lsp.protocol.options import Effort
+from zengine_lsp.providers.failures import RequestError
+
+Feature = Literal[
+    "reasoning_with_tools",
+    "reasoning_summary",
+    "encrypted_reasoning",
+    "effort_above_high",
+    "effort",
+    "images",
+    "stream_usage",
+    "max_tokens_field",
+    "cache_hints",
+]
+
+EFFORTS: tuple[Effort, ...] = ("low", "medium", "high", "xhigh", "max")
+
+
+@dataclass(frozen=True)
+class Traits:
+    context_window: int | None = None
+    max_output_tokens: int | None = None
+    efforts: tuple[Effort, ...] = EFFORTS
+    """The levels that the model accepts, from the lowest."""
+    thinking: Literal["adaptive", "budget"] | None = None
+    """How to ask a Claude model to think."""
+    lacks: frozenset[Feature] = frozenset()
+
+    def nearest_effort(self, wanted: Effort | None) -> Effort | None:
+        """The highest level on offer that is not above the wanted one, else the lowest."""
+        if wanted is None or "effort" in self.lacks or not self.efforts:
+            return None
+        ceiling = EFFORTS.index(wanted)
+        if "effort_above_high" in self.lacks:
+            ceiling = min(ceiling, EFFORTS.index("high"))
+        within = [level for level in self.efforts if EFFORTS.index(level) <= ceiling]
+        return within[-1] if within else self.efforts[0]
+
+    def without(self, feature: Feature) -> "Traits":
+        return replace(self, lacks=self.lacks | {feature})
+
+
+@dataclass(frozen=True)
+class Concession:
+    """A feature to do without when a server's refusal matches `pattern`."""
+
+    feature: Feature
+    pattern: str
+    caution: str | None = None
+
+
+NO_IMAGES = "This model cannot see images, so they are left out. Set model.main to one that can."
+
+_CONCESSIONS = (
+    Concession(
+        "reasoning_with_tools",
+        r"tools with reasoning_effort",
+        "This model cannot both reason and call tools over Chat Completions, so it does not "
+        'reason. Set provider.kind to "openai_responses".',
+    ),
+    Concession("reasoning_summary", r"reasoning.summar"),
+    Concession("encrypted_reasoning", r"encrypted.content|'include'"),
+    Concession(
+        "effort_above_high",
+        r"effort|'xhigh'|'max'",
+        'This model takes no effort above "high", so that is used.',
+    ),
+    Concession(
+        "effort",
+        r"effort|output_config|support thinking|thinking.* not supported|parameter: 'reasoning",
+        "This model does not take that reasoning effort, so none is sent.",
+    ),
+    Concession(
+        "images",
+        r"(not|n't) support.{0,20}(image|vision)|image.{0,30}(not|only) supported"
+        r"|support image input|not a multimodal|unknown variant .image_url",
+        NO_IMAGES,
+    ),
+    Concession("stream_usage", r"stream_options"),
+    Concession("max_tokens_field", r"use .max_completion_tokens"),
+    Concession("cache_hints", r"cache_control|prompt_cache_key"),
+)
+
+
+def concessions_for(failure: RequestError) -> Iterator[Concession]:
+    """The features that this refusal may be about, the smallest loss first."""
+    for concession in _CONCESSIONS:
+        # OpenRouter refuses an image with a 404, and llama.cpp with a 500.
+        others = ("not_found", "server") if concession.feature == "images" else ()
+        is_refusal = failure.status is not None and failure.cause in ("rejected", *others)
+        if is_refusal and re.search(concession.pattern, failure.detail, re.IGNORECASE):
+            yield concession

@@ -1,0 +1,144 @@
+"""HTTP to one endpoint, over one kept-alive client. The only importer of httpx."""
+
+import contextlib
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+import anyio
+import anyio.to_thread
+
+from zengine_lsp import __version__
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.providers.encoding import to_json
+from zengine_lsp.providers.endpoint import Endpoint, address_of
+from zengine_lsp.providers.failures import RequestError, read_failure
+
+if TYPE_CHECKING:
+    import httpx
+
+_CONNECT_SECS = 10
+_KEEP_ALIVE_SECS = 120
+_LONGEST_ERROR_BYTES = 64 * 1024
+
+
+class Transport:
+    """Every method raises `RequestError`."""
+
+    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], idle_secs: float) -> None:
+        self.endpoint = endpoint
+        self._headers = {"user-agent": f"zengine/{__version__}", **headers}
+        self._idle_secs = idle_secs
+        self._client: httpx.AsyncClient | None = None
+        self._opening = anyio.Lock()
+
+    @contextlib.asynccontextmanager
+    async def stream(self, path: str, body: bytes | None) -> AsyncIterator[AsyncIterator[bytes]]:
+        """POST the body, or GET without one, and give the chunks of a successful response."""
+        client = await self._open()
+        method = "GET" if body is None else "POST"
+        headers = {} if body is None else {"content-type": "application/json"}
+        with self._as_request_errors():
+            url = self.endpoint.url(path)
+            request = client.build_request(method, url, content=body, headers=headers)
+            response = await client.send(request, stream=True)
+        chunks = self._chunks(response)
+        try:
+            if not response.is_success:
+                raise await _refusal(response)
+            yield chunks
+        finally:
+            with anyio.CancelScope(shield=True):
+                await chunks.aclose()
+                await response.aclose()
+
+    async def fetch(self, path: str, limit_secs: float, body: object = None) -> JsonObject:
+        """Ask for a JSON object. The limit does not count the time that loading httpx takes."""
+        await self._open()
+        with anyio.move_on_after(limit_secs):
+            encoded = None if body is None else to_json(body).encode()
+            async with self.stream(path, encoded) as chunks:
+                content = b"".join([chunk async for chunk in chunks])
+            with contextlib.suppress(ValueError):
+                if isinstance(parsed := json.loads(content), dict):
+                    return parsed
+            raise RequestError("not_a_stream")
+        raise RequestError("unreachable", f"no answer within {limit_secs:g} s")
+
+    async def aclose(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            with anyio.CancelScope(shield=True):
+                await client.aclose()
+
+    async def _open(self) -> "httpx.AsyncClient":
+        if self._client is None:
+            async with self._opening:
+                self._client = self._client or await anyio.to_thread.run_sync(
+                    self._build_client, abandon_on_cancel=True
+                )
+        return self._client
+
+    def _build_client(self) -> "httpx.AsyncClient":
+        """Runs in a thread: importing httpx and loading certificates are both slow."""
+        import ssl
+
+        import httpx
+
+        url = urlsplit(self.endpoint.base_url)
+        login = (unquote(url.username), unquote(url.password or "")) if url.username else None
+        no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            return httpx.AsyncClient(
+                headers=self._headers,
+                auth=login,
+                verify=httpx.create_ssl_context() if url.scheme == "https" else no_certificates,
+                # A proxy cannot reach this machine's loopback.
+                trust_env=not self.endpoint.is_loopback,
+                timeout=httpx.Timeout(self._idle_secs, connect=_CONNECT_SECS),
+                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECS),
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            detail = f"the proxy or certificate variables cannot be used: {error}"
+            raise RequestError("unreachable", detail, should_retry=False) from None
+
+    async def _chunks(self, response: "httpx.Response") -> AsyncGenerator[bytes, None]:
+        with self._as_request_errors():
+            async for chunk in response.aiter_bytes():
+                yield chunk
+
+    @contextlib.contextmanager
+    def _as_request_errors(self) -> Iterator[None]:
+        import httpx
+
+        try:
+            yield
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+            raise RequestError(
+                "certificate" if is_untrusted else "unreachable", str(error)
+            ) from None
+        except httpx.TimeoutException:
+            raise RequestError("stalled", f"nothing came for {self._idle_secs:g} s") from None
+        except httpx.InvalidURL as error:
+            raise RequestError("not_found", str(error)) from None
+        except (httpx.HTTPError, OSError) as error:
+            raise RequestError("broken_off", str(error)) from None
+
+
+async def _refusal(response: "httpx.Response") -> RequestError:
+    import httpx
+
+    if response.has_redirect_location:
+        # Following it would hand the key to whichever host it names.
+        target = response.url.join(response.headers["location"])
+        place = f"{target.scheme}://{address_of(str(target))}{target.path}"
+        return RequestError("redirect", place, response.status_code)
+    body = b""
+    with contextlib.suppress(httpx.HTTPError):
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > _LONGEST_ERROR_BYTES:
+                break
+    return read_failure(body.decode(errors="replace"), response.status_code, response.headers)
