@@ -7,7 +7,6 @@ from tests.support.model_server import say
 from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.providers import pricing
 from zengine_lsp.providers.endpoint import Endpoint
-from zengine_lsp.providers.port import Caution
 from zengine_lsp.providers.vendors import ANTHROPIC, VENDORS
 
 USAGE = Usage(input_tokens=100, cache_read_tokens=2000, cache_write_tokens=300, output_tokens=40)
@@ -52,14 +51,6 @@ async def test_usage_is_estimated_when_the_server_sends_none(serve, client_of):
     client = client_of(serve(chat_stream(delta(content="x" * 40))))
     usage = (await client.ask(user("x" * 400), system="", tools=())).usage
     assert usage == Usage(input_tokens=100, output_tokens=10)
-
-
-async def test_a_cap_that_cannot_work_is_told_once(serve, client_of):
-    client = client_of(serve(fallback=say("Hi.")), model={"max_chat_cost_usd": 1})
-    await client.ask()
-    await client.ask()
-    (caution,) = client.heard(Caution)
-    assert "model.price" in caution.text
 
 
 @pytest.mark.parametrize("vendor", VENDORS, ids=lambda vendor: vendor.label)

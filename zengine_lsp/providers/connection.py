@@ -26,10 +26,6 @@ _TRUNCATED = (
     "The server read only {read:,} tokens of a prompt of about {sent:,}, so the model missed part "
     'of the task. For Ollama, set provider.kind to "ollama" and raise model.context_window.'
 )
-_UNPRICED = (
-    "The price of {model} is not known, so model.max_chat_cost_usd cannot limit it. "
-    "Set model.price."
-)
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +67,7 @@ class HttpConnection:
             native = NativeReply(provider=self.endpoint.kind, model=model, blocks=blocks)
         calls = self._intake.accept(draft.calls, draft.stop, request)
         message = AssistantMessage(text=well_formed(draft.text), calls=calls, native=native)
-        usage = await self._priced(model, _counted(draft, request), listener)
+        usage = await self._priced(model, _counted(draft, request))
         return Reply(message, draft.stop, self._untruncated(usage, request, len(body), listener))
 
     async def aclose(self) -> None:
@@ -134,7 +130,7 @@ class HttpConnection:
                 return True
         return False
 
-    async def _priced(self, model: str, usage: Usage, listener: Listener) -> Usage:
+    async def _priced(self, model: str, usage: Usage) -> Usage:
         cost = usage.cost_usd
         if cost is None and self._settings.model.price:
             cost = pricing.cost_at(self._settings.model.price, usage)
@@ -145,8 +141,6 @@ class HttpConnection:
             if listed:
                 self._listed_windows[model] = listed.context_window
                 cost = listed.cost_usd if cost is None else cost
-        if cost is None and self._settings.model.max_chat_cost_usd:
-            self._caution(_UNPRICED.format(model=model), listener)
         return usage.model_copy(update={"cost_usd": cost})
 
     def _untruncated(

@@ -29,7 +29,7 @@ _USUAL_SERVERS = (
     "http://127.0.0.1:8000/v1",  # vLLM
 )
 _FOUND_LOCALLY = "found running"
-_LOCAL_SECS = 1
+_LOCAL_SECS = 2
 _NAMED_SECS = 5
 _HOW_TO_CONNECT = (
     "No model was found. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, "
