@@ -183,12 +183,12 @@ def _squashed(text: str) -> str:
 
 def _nearest(key: Key, table: type[Table]) -> str:
     name = str(key[-1]).casefold()
-    if near := get_close_matches(name, table.model_fields, n=1):
-        return f"Did you mean {dotted((*key[:-1], near[0]))}?"
     for other in Settings.model_fields:
         other_table = _table_in(Settings, other)
         if other_table is not None and name in other_table.model_fields:
             return f"Did you mean {other}.{name}?"
+    if near := get_close_matches(name, table.model_fields, n=1):
+        return f"Did you mean {dotted((*key[:-1], near[0]))}?"
     return f"Remove it, or use one of: {', '.join(table.model_fields)}."
 
 

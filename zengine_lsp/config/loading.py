@@ -57,7 +57,7 @@ def load_configuration(
     folders = find_folders(environment)
     user = read_layer(user_file(folders))
     problems = list(user.problems)
-    rules: list[SourcedRule] = []
+    rules = [] if roots else _rules_in(user.values, folders.config)
     withheld = []
     chosen, first_is_trusted = user.values, False
     for index, root in enumerate(roots):
@@ -128,8 +128,9 @@ def _environment_layer(environment: Mapping[str, str]) -> Layer:
             checked = check_document({table: {key: text}})
             values |= checked.values
             for finding in checked.findings:
-                message = finding.message.replace(dotted(finding.key), variable)
-                problems.append(Problem(None, None, message))
+                cause = finding.message.replace(dotted(finding.key), variable).partition(". ")[0]
+                # Going on would send the project to a provider that the user did not choose.
+                problems.append(Problem(None, None, f"{cause}. Correct or unset it.", True))
     if (servers := environment.get("ZENGINE_LOCAL_SERVERS")) is not None:
         urls = (url.strip() for url in servers.split(","))
         values["provider", "local_servers"] = tuple(url for url in urls if url)

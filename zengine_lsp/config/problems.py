@@ -18,7 +18,7 @@ class Problem:
     message: str
     """The cause and the fix. It never holds a setting's value, which could be a key."""
     blocking: bool = False
-    """Going on is not safe, as a deny rule may have been lost."""
+    """Going on is not safe, as when a deny rule may have been lost."""
 
     def __str__(self) -> str:
         if self.path is None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MOST_NESTING = 40
+_ARITHMETIC = "does arithmetic on values that are only known when it runs"
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignments")
 _SEQUENCES = ("program", "compound_statement")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
@@ -55,9 +56,9 @@ class Walk:
         kind = node.type
         if kind == "arithmetic_expansion" or (node.children and node.children[0].type == "(("):
             if not _CONSTANT_SUM.fullmatch(self._tree.text(node)):
-                self._collector.doubt("does arithmetic on values that are only known when it runs")
+                self._collector.doubt(_ARITHMETIC)
         elif kind in ("c_style_for_statement", "subscript"):
-            self._collector.doubt("does arithmetic on values that are only known when it runs")
+            self._collector.doubt(_ARITHMETIC)
         elif kind == "expansion":
             self._collector.doubt("has an expansion that can run commands", hides_commands=True)
         elif kind == "function_definition":
@@ -168,7 +169,7 @@ class Walk:
     def _visit_inside(self, word: "Node", routes: Routes) -> None:
         """Visit the substitutions that a word holds."""
         if word.type == "array" and "[" in self._tree.text(word):
-            self._collector.doubt("does arithmetic on values that are only known when it runs")
+            self._collector.doubt(_ARITHMETIC)
         if word.type in ("variable_assignment", "array"):
             for child in word.named_children:
                 self._visit_inside(child, routes)

@@ -16,6 +16,8 @@ class Word:
     """A pipe to or from another command: `<(command)`."""
     tree: bool = False
     """It stands for any path below this one, as `{}` does for `find -exec`."""
+    links: bool = False
+    """Those paths include links, which a program that is given them follows."""
 
     @property
     def is_literal(self) -> bool:

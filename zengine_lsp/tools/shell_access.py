@@ -132,7 +132,10 @@ class _Survey:
             self.writes_unseen |= writing
             self.doubts.append(Doubt("names a path that is only known when it runs", False))
             return []
-        if not word.text or is_device(word, writing) or not self.disk.may_resolve():
+        if not word.text or is_device(word, writing):
+            return []
+        if not self.disk.may_resolve():
+            self.writes_unseen |= writing
             return []
         base = repository_top(folder) if operand.in_repository else folder
         path = base / os.path.expanduser(word.text)
@@ -144,7 +147,7 @@ class _Survey:
         if operand.sources:
             recursive &= not all(os.path.isfile(folder / each.text) for each in operand.sources)
         uses = [path_use(path, base, recursive)]
-        if recursive and (operand.follows_links or (word.tree and not writing)):
+        if recursive and (operand.follows_links or (word.links and not writing)):
             links = self.disk.links_below(uses[0].real)
             uses += (path_use(link, base, os.path.isdir(link)) for link in links)
         return uses

@@ -44,7 +44,7 @@ class Disk:
         if not existing:
             return [replace(word, glob=None)]
         # A name that reads as an option could change what any program does.
-        return [Word(path, dynamic=path.startswith("-"), tree=word.tree) for path in existing]
+        return [replace(word, text=path, glob=None, dynamic=path[0] == "-") for path in existing]
 
     def links_below(self, folder: Path) -> list[Path]:
         links = []

@@ -20,18 +20,17 @@ _CERTAIN_ARGUMENTS = {
     "set": r"([-+][eux]+\n|[-+][eux]*o\n(pipefail|errexit|nounset|xtrace)\n)+",
     "wait": "",
 }
+# Not pytest, poetry, cargo or go: a project's files can make them run code even for this.
 _VERSIONED = frozenset(
-    {"python", "pip", "uv", "poetry", "pytest", "ruff", "mypy", "node", "npm", "deno", "bun", "tsc"}
-    | {"cargo", "rustc", "ruby", "gem", "perl", "php", "java", "javac", "dotnet", "gcc", "g++"}
-    | {"cc", "clang", "make", "cmake", "docker", "bash", "zsh", "nvim", "sed", "awk", "find"}
-    | {"curl", "gh", "tar"}
+    {"python", "pip", "uv", "ruff", "mypy", "node", "npm", "deno", "bun", "tsc", "ruby", "perl"}
+    | {"php", "java", "javac", "gcc", "g++", "cc", "clang", "make", "cmake", "docker", "bash"}
+    | {"zsh", "nvim", "sed", "awk", "find", "curl", "gh", "tar"}
 )
 _SHORT_VERSIONS = {
     ("python", "-V"),
     ("node", "-v"),
     ("npm", "-v"),
     ("ruby", "-v"),
-    ("go", "version"),
     ("java", "-version"),
 }
 _ARITHMETIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")

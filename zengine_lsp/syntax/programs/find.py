@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from zengine_lsp.syntax.programs.effects import HERE, Effects, dynamic, operands
-from zengine_lsp.syntax.words import Word
+from zengine_lsp.syntax.words import Word, texts
 
 _FLAG = re.compile(
     r"[()!,]|-(a|and|o|or|not|print0?|ls|prune|quit|empty|depth|xdev|mount|true|false|daystart"
@@ -43,18 +44,27 @@ def find_effects(words: Sequence[Word]) -> Effects:
 def commands_of_find(words: Sequence[Word]) -> tuple[tuple[Word, ...], ...]:
     """The commands of `-exec`, with `{}` standing for all that is below a starting point."""
     search = _read(words)
+    links = not _finds_only_files(words)
     commands = []
     for command in search.commands:
         filled: list[Word] = []
         for word in command:
             if word.text == "{}" and not search.strays:
-                filled += (replace(start, tree=True) for start in search.starts)
+                filled += (replace(start, tree=True, links=links) for start in search.starts)
             elif "{}" in word.text:
                 filled.append(Word(word.text, dynamic=True))
             else:
                 filled.append(word)
         commands.append(tuple(filled))
     return tuple(command for command in commands if command)
+
+
+def _finds_only_files(words: Sequence[Word]) -> bool:
+    """Whether the search opens with `-type f`, and no alternative gets around that."""
+    given = texts(words)
+    tests = tuple(dropwhile(lambda text: not text.startswith(("-", "(", "!")), given))
+    outside_brackets = re.sub(r"\0\(\0[^()]*\0\)(?=\0)", "", "\0".join(tests)).split("\0")
+    return tests[:2] == ("-type", "f") and not {"-o", "-or", ","} & set(outside_brackets)
 
 
 def _read(words: Sequence[Word]) -> _Search:

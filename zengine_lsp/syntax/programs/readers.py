@@ -1,5 +1,6 @@
 """The programs that only read their operands, unless they are given certain options."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -32,8 +33,12 @@ class Reader:
     """With no operand it lists the current folder."""
     second_is_output: bool = False
 
+    @property
+    def with_values(self) -> str:
+        return f"{self.valued} {self.inputs} {self.outputs}"
+
     def effects(self, words: Sequence[Word]) -> Effects:
-        arguments = parse_arguments(words, f"{self.valued} {self.inputs} {self.outputs}")
+        arguments = parse_arguments(words, self.with_values)
         files = list(arguments.operands)
         if self.pattern_options is not None and not arguments.has(self.pattern_options):
             files = files[1:]
@@ -95,10 +100,9 @@ READERS = {
     "base64": Reader("-w --wrap", outputs="-o --output"),
     "file": Reader(unsafe="-C -f -m -z -Z --compile --files-from --magic-file --uncompress"),
     "ls": Reader("--ignore --hide", lists_here=True),
-    "du": Reader("-d --max-depth --exclude", "-X --exclude-from", "", "--files0-from"),
-    "tree": Reader("-L -I -P", outputs="-o", unsafe="-R -o --fromfile", lists_here=True),
+    "du": Reader("-d --max-depth --exclude", inputs="-X --exclude-from", unsafe="--files0-from"),
+    "tree": Reader("-L -I -P", outputs="-o", unsafe="--fromfile", lists_here=True),
     "uniq": Reader("-f -s -w --skip-fields --skip-chars --check-chars", second_is_output=True),
-    "xxd": Reader("-c -g -l -s -o", unsafe="-r", second_is_output=True),
     "sort": Reader(
         valued="-k -t -S --key --field-separator --buffer-size --parallel",
         inputs="--random-source",
@@ -140,16 +144,22 @@ READERS = {
 }
 
 
+# Arguments that are unsafe in ways that getopt cannot see: a filter that prints the environment or
+# loads a file, a `@file` of further arguments, and an option that `tree` finds inside a cluster.
+_UNSAFE_TEXT = {
+    "jq": r"\$ENV|(?<![.\w])(env|import|include)\b",
+    "strings": "^@",
+    "tree": r"^-\w*[oR]",
+}
+
+
 def reader_effects(name: str, words: Sequence[Word]) -> Effects:
     effects = READERS[name].effects(words)
-    given = {word.text for word in words}
-    if name == "rg" and "--files" in given:
+    if name == "rg" and parse_arguments(words, READERS[name].with_values).has("--files"):
         return replace(effects, reads=tuple(Operand(read.word) for read in effects.reads))
     if name == "diff":
         reads = tuple(replace(read, follows_links=read.recursive) for read in effects.reads)
         return replace(effects, reads=reads)
-    # These print the environment, or read files that a filter or a `@file` names.
-    marks = {"jq": ("$ENV", "import", "include"), "strings": ("@",)}.get(name, ())
-    if any(mark in text for mark in marks for text in given):
+    if name in _UNSAFE_TEXT and any(re.search(_UNSAFE_TEXT[name], word.text) for word in words):
         return replace(effects, read_only=False)
     return effects

@@ -1,0 +1,34 @@
+"""Settings files in a scratch project and a scratch home."""
+
+import pytest
+
+from zengine_lsp.config.folders import find_folders
+from zengine_lsp.config.loading import load_configuration
+
+
+@pytest.fixture
+def folders(environment):
+    return find_folders(environment)
+
+
+@pytest.fixture
+def write(project, folders):
+    def write_settings(layer, content, root=project):
+        path = {
+            "user": folders.config / "settings.toml",
+            "project": root / ".z-engine/settings.toml",
+            "local": root / ".z-engine/settings.local.toml",
+        }[layer]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_settings
+
+
+@pytest.fixture
+def load(project, environment):
+    def load_settings(roots=(project,), restricted=False, **variables):
+        return load_configuration(roots, {**environment, **variables}, restricted)
+
+    return load_settings
