@@ -2,4 +2,5 @@
 vim.bo.modeline = false
 -- One step is one line, however long.
 vim.bo.textwidth = 0
-vim.b.undo_ftplugin = "setlocal modeline< textwidth<"
+vim.bo.commentstring = "// %s"
+vim.b.undo_ftplugin = "setlocal modeline< textwidth< commentstring<"

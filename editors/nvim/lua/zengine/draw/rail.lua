@@ -54,7 +54,7 @@ function M.draw(chat, width)
   local canvas = Canvas.new(width)
   local activity = bars.activity(chat.status)
   local done = count_with(chat.steps, "done")
-  local is_answer = #chat.steps == 1 and chat.steps[1].label == "Answer"
+  local is_answer = #chat.steps == 1 and chat.steps[1].tool == "Answer"
   local is_unfinished = count_with(chat.steps, "pending") > 0 or chat.status.planUri ~= nil
   local has_plan = #chat.steps > 0 and not is_answer and (activity ~= nil or is_unfinished)
   local heading = {}

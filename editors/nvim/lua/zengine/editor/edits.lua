@@ -12,7 +12,7 @@ local M = {}
 local function line_starts(text)
   local starts = { 0 }
   for after in text:gmatch("[\r\n]()") do
-    ---@cast after integer
+    ---@cast after -string, +integer
     if text:sub(after - 1, after) ~= "\r\n" then
       table.insert(starts, after - 1)
     end

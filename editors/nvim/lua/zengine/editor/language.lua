@@ -5,7 +5,8 @@ local buffers = require("zengine.editor.buffers")
 
 local M = {}
 
-local FIRST_DIAGNOSTICS_MS = 1000
+--- A late answer is better than an empty one, which would make old errors look new.
+local FIRST_DIAGNOSTICS_MS = 1500
 local SETTLE_MS = 150
 local LOCATE_MS = 8000
 local BACKGROUND_MS = 120000

@@ -123,6 +123,14 @@ local BINDINGS = {
     run = recall(1),
   },
   {
+    name = "attach",
+    keys = { "ga" },
+    description = "Attach the file beside the panel",
+    run = function()
+      vim.cmd.ZEngine("add")
+    end,
+  },
+  {
     name = "drop",
     keys = { "<BS>" },
     description = "Drop the last attachment",
