@@ -43,7 +43,7 @@ class Bash(Tool[BashArguments]):
         return shell_access(arguments.command, context.shell.cwd)
 
     async def run(self, arguments: BashArguments, context: ToolContext) -> ToolOutput:
-        shell = context.shell
+        shell, workspace = context.shell, context.workspace
         milliseconds = min(arguments.timeout or _DEFAULT_MILLISECONDS, _MOST_MILLISECONDS)
         notes = []
         folder = shell.cwd
@@ -61,13 +61,14 @@ class Bash(Tool[BashArguments]):
             notes.append(f"Ended {left} that the command left running.")
         if shell.cwd != folder:
             notes.append(f"The next command starts in {shell.cwd}.")
-        if unsaved := sorted(map(context.workspace.display, context.workspace.buffers.modified())):
+        modified = filter(workspace.contains, workspace.buffers.modified())
+        if unsaved := sorted(map(workspace.display, modified)):
             notes.append(f"Commands do not see the unsaved text of {', '.join(unsaved[:5])}.")
         output = result.output.rstrip("\n") or "[No output.]"
         return ToolOutput(
             printable("\n".join([output, *(f"[{note}]" for note in notes)])),
             summary,
-            link=context.workspace.link(result.saved) if result.saved else None,
+            link=workspace.link(result.saved) if result.saved else None,
         )
 
 

@@ -1,5 +1,6 @@
 """The Glob tool: finds files by name."""
 
+import math
 import time
 from collections import defaultdict
 from itertools import takewhile
@@ -87,11 +88,12 @@ def _find(walks: _Walks) -> tuple[set[Path], bool]:
     deadline = time.monotonic() + SEARCH_SECONDS
     found: set[Path] = set()
     for folder, patterns in walks.items():
-        depth = len(folder.real.parts)
-        for path in walk_files(folder.real):
+        start = len(folder.real.parts)
+        depth = max(math.inf if "**" in segments else len(segments) for segments in patterns)
+        for path in walk_files(folder.real, depth):
             from_thread.check_cancelled()
             if time.monotonic() > deadline:
                 return found, False
-            if any(matches(segments, path.parts[depth:]) for segments in patterns):
+            if any(matches(segments, path.parts[start:]) for segments in patterns):
                 found.add(path)
     return found, True

@@ -111,7 +111,6 @@ async def _listing(locations: tuple[EditorLocation, ...], context: ToolContext) 
     paths = {path for path, _ in places}
     readable = await to_thread.run_sync(lambda: set(filter(context.chat.may_read, paths)))
     shown = [place for place in places if place[0] in readable]
-    roots = [workspace.resolve(root).real for root in workspace.roots]
 
     texts: dict[Path, list[str]] = {}
     rows = []
@@ -119,7 +118,7 @@ async def _listing(locations: tuple[EditorLocation, ...], context: ToolContext) 
         if path not in texts:
             texts[path] = []
             # Reading a file outside the workspace needs the user's leave, so it is only named.
-            if any(map(workspace.resolve(path).real.is_relative_to, roots)):
+            if workspace.contains(path):
                 with suppress(WorkspaceError):
                     document = await workspace.read(path)
                     texts[path] = await to_thread.run_sync(split_lines, document.text)

@@ -39,12 +39,20 @@ class ErrorWatch:
         return cls(workspace, path, await ask_diagnostics(workspace, path, wait_ms=0))
 
     async def report(self) -> list[str]:
+        """A cancel ends the wait but not the call, whose edit is made and must be reported."""
         if self.before is None:
+            return []
+        try:
+            after = await ask_diagnostics(self.workspace, self.path, _WAIT_MILLISECONDS)
+        except anyio.get_cancelled_exc_class():
+            # Only a cancelled scope is sure to raise again at the caller's next wait.
+            if anyio.current_effective_deadline() > anyio.current_time():
+                raise
             return []
         # An edit moves lines, so an error is known by its words.
         known = Counter((each.source, each.message) for each in self.before)
         errors = []
-        for each in await ask_diagnostics(self.workspace, self.path, _WAIT_MILLISECONDS) or ():
+        for each in after or ():
             if each.severity == "error":
                 known[each.source, each.message] -= 1
                 if known[each.source, each.message] < 0:

@@ -17,7 +17,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from zengine_lsp.workspace import keeper
 from zengine_lsp.workspace.errors import WorkspaceError
 
-_STOP_SECONDS = 2.0
+STOP_SECONDS = 2.0
 _BROKEN = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.IncompleteRead, OSError)
 
 
@@ -34,6 +34,9 @@ class Ending:
     """None when the command was stopped."""
     survivors: int
     scratch: bytes
+
+
+STOPPED = Ending(status=None, survivors=0, scratch=b"")
 
 
 class KeeperLink:
@@ -75,7 +78,7 @@ class KeeperLink:
                 kind, payload = await self._receive()
             except _BROKEN:
                 self._kill_shell_group()
-                return Ending(status=None, survivors=0, scratch=b"")
+                return STOPPED
             if kind == keeper.OUTPUT:
                 on_output(payload)
             elif kind == keeper.STARTED:
@@ -93,10 +96,15 @@ class KeeperLink:
         with suppress(*_BROKEN):
             await self._requests.aclose()
 
+    async def wait(self) -> None:
+        """After `stop`, wait until the tree is gone. Another task must be in `follow`."""
+        with anyio.move_on_after(STOP_SECONDS):
+            await self._process.wait()
+
     async def aclose(self) -> None:
         """Stop, and wait until the tree and the keeper are gone, even in a cancelled task."""
         with anyio.CancelScope(shield=True):
-            with anyio.move_on_after(_STOP_SECONDS):
+            with anyio.move_on_after(STOP_SECONDS):
                 await self.stop()
                 await self.follow(lambda _: None)
                 await self._process.wait()

@@ -1,10 +1,14 @@
 """Turns the paths that models, users and editors give into absolute ones."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from zengine_lsp.protocol.access import PathUse
+
+# The system cannot even be asked about a name with a null or half a surrogate pair.
+_IN_NO_NAME = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 
 
 def path_use(raw: str | Path, base: Path, recursive: bool = False) -> PathUse:
@@ -12,8 +16,7 @@ def path_use(raw: str | Path, base: Path, recursive: bool = False) -> PathUse:
 
     `real` is what the system would open: `link/..` is the parent of the link's target.
     """
-    # The system cannot be asked about a name with a null byte, and no file has one.
-    spelled = os.fspath(raw).replace("\0", "\N{SYMBOL FOR NULL}")
+    spelled = _IN_NO_NAME.sub("\N{REPLACEMENT CHARACTER}", os.fspath(raw))
     joined = base / os.path.expanduser(spelled)  # noqa: PTH111 (Path's raises for an unknown user)
     return PathUse(
         named=Path(os.path.normpath(joined)),

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,6 +15,7 @@ from anyio import to_thread
 from zengine_lsp.workspace import plain_search
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.keeper_link import python_command
+from zengine_lsp.workspace.launching import find_program
 from zengine_lsp.workspace.walking import repository_of
 
 _RECORD = re.compile(rb"([^\0]+)\0(\d+)(?::(\d+):[^\n]*)?\r?\n")
@@ -38,8 +38,7 @@ class Searcher:
         self._query = query
         self._environment = environment
         self._seconds = seconds
-        folders = filter(os.path.isabs, environment.get("PATH", "").split(os.pathsep))
-        self._ripgrep = shutil.which("rg", path=os.pathsep.join(folders))
+        self._ripgrep = find_program("rg", environment.get("PATH", ""))
 
     async def counts(self, root: Path) -> dict[Path, int]:
         """The number of matches in every file that was searched, zeros included."""

@@ -1,37 +1,17 @@
 """Runs a chat's shell commands, each in a fresh shell that starts where the last one ended."""
 
 import os
-import shlex
-import shutil
-import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
 
-from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.keeper import Request
-from zengine_lsp.workspace.keeper_link import Ending, KeeperLink
+from zengine_lsp.workspace.keeper_link import STOP_SECONDS, STOPPED, Ending, KeeperLink
+from zengine_lsp.workspace.launching import shell_request
 from zengine_lsp.workspace.output import OutputLog
-
-_UNATTENDED = {
-    "PAGER": "cat",
-    "GIT_PAGER": "cat",
-    "GH_PAGER": "cat",
-    "MANPAGER": "cat",
-    "SYSTEMD_PAGER": "cat",
-    "AWS_PAGER": "",
-    "EDITOR": "true",
-    "VISUAL": "true",
-    "GIT_EDITOR": "true",
-    "GIT_SEQUENCE_EDITOR": "true",
-    "GIT_TERMINAL_PROMPT": "0",
-    "TERM": "dumb",
-    "PYTHONUNBUFFERED": "1",
-    # With a search path, `cd` could go elsewhere than the permission rules worked out.
-    "CDPATH": "",
-}
 
 # Seconds between two updates of the live view, and the most characters in each. The second pace
 # takes over once a command has shown `_LIVE_BUDGET` characters.
@@ -91,19 +71,8 @@ class Shell:
         """
         folder = self._cwd = self.cwd
         log = OutputLog(self._redact, new_artifact)
-        link = await self._take_keeper()
-        reusable = False
-        try:
-            await link.submit(self._request(command, folder))
-            ending = await _watch(link, log, timeout_seconds, progress)
-            timed_out = ending is None
-            if ending is None:
-                await link.stop()
-                ending = await _watch(link, log, 2.0, None) or Ending(None, 0, b"")
-            reusable = not timed_out and ending.status is not None
-        finally:
-            log.close()
-            await self._release(link, reusable)
+        with closing(log), shell_request(command, folder, self.environment) as request:
+            ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
         if progress is not None and (news := log.take_live(_BRISK_PACE[1])):
             progress(news)
 
@@ -122,9 +91,30 @@ class Shell:
         with anyio.CancelScope(shield=True):
             for link in tuple(self._busy):
                 await link.stop()
+                await link.wait()
             idle, self._idle = self._idle, None
             if idle is not None:
                 await idle.aclose()
+
+    async def _execute(
+        self,
+        request: Request,
+        log: OutputLog,
+        seconds: float,
+        progress: Callable[[str], None] | None,
+    ) -> tuple[Ending, bool]:
+        """How the command ended, and whether its time ran out."""
+        link = await self._take_keeper()
+        reusable = False
+        try:
+            await link.submit(request)
+            if ending := await _watch(link, log, seconds, progress):
+                reusable = ending.status is not None
+                return ending, False
+            await link.stop()
+            return await _watch(link, log, STOP_SECONDS, None) or STOPPED, True
+        finally:
+            await self._release(link, reusable)
 
     async def _take_keeper(self) -> KeeperLink:
         link, self._idle = self._idle, None
@@ -142,36 +132,6 @@ class Shell:
             self._idle = link
         else:
             await link.aclose()
-
-    def _request(self, command: str, folder: Path) -> Request:
-        if "\0" in command:
-            raise WorkspaceError("The command holds a null character. Write it as an escape.")
-        search_path = self.environment.get("PATH", "") + os.pathsep + os.defpath
-        search_path = os.pathsep.join(filter(os.path.isabs, search_path.split(os.pathsep)))
-        bash = shutil.which("bash", path=search_path)
-        program = bash or shutil.which("sh", path=search_path)
-        if program is None:
-            raise WorkspaceError("Neither bash nor sh was found. Install bash and put it on PATH.")
-
-        # The command goes in through a file, as an argument's length is limited. The folder that
-        # it ends in comes back through the same file, also after `exit` or a trap of its own.
-        try:
-            descriptor, scratch = tempfile.mkstemp(prefix="zengine-command-")
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(command.encode("utf-8", "replace"))
-        except OSError as error:
-            raise WorkspaceError(
-                f"The command could not be started: {error}. Free some temporary space."
-            ) from error
-        quoted = shlex.quote(scratch)
-        load = f"$(<{quoted})" if bash else f"$(command -p cat {quoted})"
-        report = f"{{ zengine_status=$?; set +x; command pwd -P >|{quoted} || :; }} 2>/dev/null"
-        script = (
-            f"zengine_command={load}; : >|{quoted}; trap {shlex.quote(report)} EXIT; "
-            f'eval "$zengine_command"; {report}; exit "$zengine_status"'
-        )
-        environment = {**self.environment, **_UNATTENDED, "PWD": str(folder)}
-        return [program, "-c", script, Path(program).name], str(folder), environment, scratch
 
 
 async def _watch(

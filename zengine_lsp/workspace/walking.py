@@ -1,5 +1,6 @@
 """Lists the files below a folder that git would not ignore."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -21,14 +22,15 @@ class _Rules:
     """Each with whether it ignores, the last line first."""
 
 
-def walk_files(root: Path) -> Iterator[Path]:
+def walk_files(root: Path, depth: float = math.inf) -> Iterator[Path]:
     """Files and links to files, in name order. Links to folders are not followed.
 
     The ignore files of the repository above `root` count too, unless they ignore `root` itself.
+    A `depth` of 1 gives only the files directly in `root`.
     """
-    pending = [(os.fspath(root), _inherited_rules(root))]
+    pending = [(os.fspath(root), _inherited_rules(root), 1)]
     while pending:
-        folder, rules = pending.pop()
+        folder, rules, level = pending.pop()
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry for entry in scan}
@@ -42,8 +44,8 @@ def walk_files(root: Path) -> Iterator[Path]:
             entry = entries[name]
             with suppress(OSError):
                 if entry.is_dir(follow_symlinks=False):
-                    if not _is_ignored(entry.path + "/", rules):
-                        folders.append((entry.path, rules))
+                    if level < depth and not _is_ignored(entry.path + "/", rules):
+                        folders.append((entry.path, rules, level + 1))
                 elif entry.is_file() and not _is_ignored(entry.path, rules):
                     yield Path(entry.path)
         pending.extend(reversed(folders))
@@ -95,7 +97,7 @@ def _compile(line: str) -> tuple[re.Pattern[str], bool] | None:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     if line.endswith(("/**", "/**/")):
-        line = line.removesuffix("/") + ("/*/" if line.endswith("/") else "/*")
+        line = line + ("*/" if line.endswith("/") else "/*")
     try:
         expression, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
         if expression is None or ignores is None:

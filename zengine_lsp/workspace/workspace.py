@@ -68,6 +68,11 @@ class Workspace:
             return printable(str(path))
         return printable(f"./{relative}" if relative.startswith("~") else relative)
 
+    def contains(self, path: Path) -> bool:
+        """Whether the path, with its links followed, is in one of the roots."""
+        real = self.resolve(path).real
+        return any(real.is_relative_to(self.resolve(root).real) for root in self.roots)
+
     def link(self, path: Path, line: int | None = None) -> FileLink:
         return FileLink(path=self.display(path), uri=path.as_uri(), line=line)
 

@@ -1,0 +1,68 @@
+"""Calls tools in the order that the engine does, for a chat that allows everything."""
+
+from dataclasses import replace
+
+from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments
+from zengine_lsp.tools.tool import Reviewed, ToolContext
+from zengine_lsp.workspace.shell import Shell
+from zengine_lsp.workspace.workspace import Workspace
+
+TOOLS = {tool.name: tool for tool in WORK_TOOLS}
+
+
+class ToolCaller:
+    def __init__(self, root, environment):
+        self.seen = {}
+        self.protected = set()
+        self.todos = None
+        self.live = []
+        self.workspace = Workspace((root,))
+        self.shell = Shell(root, environment)
+        self._artifacts = root.parent / "artifacts"
+
+    @property
+    def context(self):
+        return ToolContext(self.workspace, self.shell, self, self.live.append)
+
+    def attach(self, editor):
+        self.workspace = Workspace(self.workspace.roots, editor.buffers, editor)
+        return editor
+
+    def access(self, name, **raw):
+        return TOOLS[name].access(parse_arguments(TOOLS[name], raw), self.context)
+
+    async def __call__(self, name, *, during_approval=None, hunks=None, **raw):
+        tool = TOOLS[name]
+        arguments = parse_arguments(tool, raw)
+        assert tool.title(arguments, self.context)
+        change = await tool.propose(arguments, self.context)
+        if during_approval:
+            during_approval()
+        reviewed = change and Reviewed(change, None if hunks is None else frozenset(hunks))
+        return await tool.run(arguments, replace(self.context, reviewed=reviewed))
+
+    async def edit(self, path, old, new, **more):
+        await self("Read", file_path=str(path))
+        return await self("Edit", file_path=str(path), old_string=old, new_string=new, **more)
+
+    def seen_digest(self, path):
+        return self.seen.get(path)
+
+    def mark_seen(self, path, digest):
+        self.seen[path] = digest
+
+    def may_read(self, path):
+        return path.name not in self.protected
+
+    def new_artifact(self, suffix):
+        return self._artifacts / f"output{suffix}"
+
+    def set_todos(self, todos):
+        self.todos = todos
+
+
+def make_files(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -1,0 +1,68 @@
+import tracemalloc
+
+import pytest
+
+from zengine_lsp.workspace import output
+from zengine_lsp.workspace.output import OutputLog
+
+SECRET = "sk-0123456789"
+
+
+def new_log(folder):
+    return OutputLog(lambda text: text.replace(SECRET, "[key]"), lambda end: folder / f"out{end}")
+
+
+def test_escapes_characters_and_secrets_survive_being_split_anywhere(project):
+    data = f"\x1b[31mréd\x1b[0m \x1b]0;title\x07{SECRET}\r\n10%\r100%\nend\0\xff".encode()
+    log = new_log(project)
+    live = ""
+    for index in range(len(data)):
+        log.feed(data[index : index + 1])
+        live += log.take_live(100)
+    log.close()
+    live += log.take_live(100)
+    assert log.excerpt() == "réd [key]\n100%\nendÿ"
+    assert live.startswith("réd [key]\n") and live.endswith("100%\nendÿ")
+
+
+def test_a_secret_in_an_endless_line_is_redacted_in_the_saved_copy(project):
+    log = new_log(project)
+    data = (SECRET + "x").encode() * 20_000
+    for start in range(0, len(data), 5_001):
+        log.feed(data[start : start + 5_001])
+    log.close()
+    assert log.saved.read_text() == "[key]x" * 20_000
+
+
+def test_dots_show_live_before_their_line_ends(project):
+    log = new_log(project)
+    log.feed(b"tests/a.py ..")
+    assert log.take_live(100) == "tests/a.py .."
+    assert log.take_live(100) == ""
+    log.feed(b".\n")
+    assert log.take_live(100) == ".\n"
+
+
+@pytest.mark.parametrize("chunk", [b"line\n" * 10_000, b"x" * 50_000, b"1%\r" * 16_000])
+def test_a_flood_takes_bounded_memory_and_disk(project, monkeypatch, chunk):
+    monkeypatch.setattr(output, "MOST_SAVED_BYTES", 100_000)
+    log = new_log(project)
+    tracemalloc.start()
+    for _ in range(100):
+        log.feed(chunk)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    log.close()
+    assert peak < 1_500_000
+    assert len(log.excerpt()) < 12_000
+    if b"\r" not in chunk:
+        assert log.saved.stat().st_size == 100_000
+        assert "The first 100,000 bytes are in" in log.excerpt()
+
+
+def test_output_that_cannot_be_saved_is_still_cut(project):
+    (project / "file").touch()
+    log = new_log(project / "file")
+    log.feed(b"line\n" * 10_000)
+    log.close()
+    assert log.saved is None and "bytes left out.]" in log.excerpt()

@@ -1,0 +1,44 @@
+import subprocess
+
+from tests.support.tool_caller import make_files
+from zengine_lsp.workspace.walking import walk_files
+
+TREE = {
+    ".gitignore": "*.log\n!keep.log\nbuild/\n/top.txt\nlogs/**\n!logs/README\n!logs/old/\n"
+    "[\ndocs/**/tmp\n",
+    **dict.fromkeys(["a.py", "a.log", "keep.log", "top.txt", ".hidden", "build/out.js"], ""),
+    **dict.fromkeys(["logs/1.txt", "logs/README", "docs/x/tmp/a", "docs/build", "local.txt"], ""),
+    "src/.gitignore": "!debug.log\n/made.py\n",
+    **dict.fromkeys(["src/debug.log", "src/b.log", "src/made.py", "src/x/made.py"], ""),
+    **dict.fromkeys(["src/top.txt", "logs/old/2.txt"], ""),
+    "only/.gitignore": "*\n!*/\n!*.py\n",
+    **dict.fromkeys(["only/a/b.py", "only/a/b.txt"], ""),
+}
+
+
+def names(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in walk_files(folder))
+
+
+def test_the_files_are_those_that_git_lists(project):
+    make_files(project, TREE)
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    make_files(project, {".git/info/exclude": "local.txt\n"})
+    for folder in (project, project / "src"):
+        command = ["git", "ls-files", "--others", "--exclude-standard"]
+        listed = subprocess.check_output(command, cwd=folder, text=True).split()
+        assert names(folder) == sorted(listed)
+
+
+def test_an_ignored_folder_is_walked_when_it_is_the_root(project):
+    make_files(project, {".git/HEAD": "", ".gitignore": "build/\n", "build/a/b.js": ""})
+    assert names(project / "build") == ["a/b.js"]
+
+
+def test_link_loops_and_broken_links_are_passed_over(project):
+    make_files(project, {"a/file": ""})
+    (project / "a/up").symlink_to("..")
+    (project / "self").symlink_to("self")
+    (project / "broken").symlink_to("nothing")
+    (project / "alias").symlink_to("a/file")
+    assert names(project) == ["a/file", "alias"]

@@ -1,0 +1,75 @@
+"""How a shell is started for one command: its program, its script and its environment."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.keeper import Request
+
+_UNATTENDED = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GH_PAGER": "cat",
+    "MANPAGER": "cat",
+    "SYSTEMD_PAGER": "cat",
+    "AWS_PAGER": "",
+    "EDITOR": "true",
+    "VISUAL": "true",
+    "GIT_EDITOR": "true",
+    "GIT_SEQUENCE_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "TERM": "dumb",
+    "PYTHONUNBUFFERED": "1",
+    # With a search path, `cd` could go elsewhere than the permission rules worked out.
+    "CDPATH": "",
+}
+
+
+def find_program(name: str, search_path: str) -> str | None:
+    """Relative entries of the path are passed over: they would let a project supply the program."""
+    folders = filter(os.path.isabs, search_path.split(os.pathsep))
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+@contextmanager
+def shell_request(command: str, folder: Path, environment: Mapping[str, str]) -> Iterator[Request]:
+    """The command goes in through a scratch file, since the length of an argument is limited."""
+    if "\0" in command:
+        raise WorkspaceError("The command holds a null character. Write it as an escape.")
+    search_path = environment.get("PATH", "") + os.pathsep + os.defpath
+    bash = find_program("bash", search_path)
+    program = bash or find_program("sh", search_path)
+    if program is None:
+        raise WorkspaceError("Neither bash nor sh was found. Install bash and put it on PATH.")
+
+    with ExitStack() as stack:
+        try:
+            descriptor, scratch = tempfile.mkstemp(prefix="zengine-command-")
+            stack.callback(Path(scratch).unlink, missing_ok=True)
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(command.encode("utf-8", "replace"))
+        except OSError as error:
+            raise WorkspaceError(
+                f"The command could not be started: {error}. Free some temporary space."
+            ) from error
+        script = _script(shlex.quote(scratch), is_bash=bash is not None)
+        variables = {**environment, **_UNATTENDED, "PWD": str(folder)}
+        yield [program, "-c", script, Path(program).name], str(folder), variables, scratch
+
+
+def _script(scratch: str, is_bash: bool) -> str:
+    """Runs the command in `scratch`, and leaves there the folder that it ended in.
+
+    The folder is reported twice over, as the command may call `exit`, or set a trap of its own.
+    """
+    load = f"$(<{scratch})" if is_bash else f"$(command -p cat {scratch})"
+    report = f"{{ zengine_status=$?; set +x; command pwd -P >|{scratch} || :; }} 2>/dev/null"
+    return (
+        f"zengine_command={load}; : >|{scratch}; trap {shlex.quote(report)} EXIT; "
+        f'eval "$zengine_command"; {report}; exit "$zengine_status"'
+    )
