@@ -72,12 +72,9 @@ export class Chats {
         return this.server.request("zengine/chat/open", {});
       }
       const snapshot = this.snapshots.get(chatId);
+      // A read-only chat is opened again, since the window that held it may have let go.
       if (snapshot && !snapshot.status.readOnly) {
         return { chatId, snapshot };
-      }
-      if (snapshot) {
-        // The window that held it may have let go since.
-        await this.server.request("zengine/chat/close", { chatId });
       }
       return this.server.request("zengine/chat/open", { chatId });
     });
@@ -108,7 +105,9 @@ export class Chats {
 
   private switchTo(load: () => Promise<OpenedChat>): Promise<void> {
     return this.opening.run(async () => {
-      const early: ChatEvent[] = (this.early = []);
+      const leftId = this.currentId;
+      const early: ChatEvent[] = [];
+      this.early = early;
       try {
         const { chatId, snapshot: loaded } = await load();
         const missed = early.filter((event) => event.chatId === chatId);
@@ -121,7 +120,18 @@ export class Chats {
         this.early = undefined;
       }
       await this.memory.update(LAST_CHAT, this.currentId);
+      if (leftId !== undefined && leftId !== this.currentId) {
+        await this.closeIfUnused(leftId);
+      }
     });
+  }
+
+  private async closeIfUnused(chatId: string): Promise<void> {
+    const { items, status } = this.snapshots.get(chatId) ?? {};
+    if (items?.length === 0 && status?.phase === "idle" && status.planUri === undefined) {
+      this.snapshots.delete(chatId);
+      await this.server.request("zengine/chat/close", { chatId });
+    }
   }
 
   private receive(event: ChatEvent): void {

@@ -10,7 +10,7 @@ import type {
   EditorLocations,
   LocateParams,
 } from "../generated/protocol";
-import { sameUri } from "./tabs";
+import { openDocument, sameUri } from "./tabs";
 
 const SEVERITIES: Record<vscode.DiagnosticSeverity, EditorDiagnostic["severity"]> = {
   [vscode.DiagnosticSeverity.Error]: "error",
@@ -26,10 +26,13 @@ const PROVIDERS = {
 
 /** Many servers publish in bursts: first syntax, then types. */
 const SETTLE_MS = 250;
+/** A file that was not open has not been looked at, and its old errors would later seem new. */
+const FIRST_LOOK_MS = 600;
 
 export async function diagnostics(params: DiagnosticsParams): Promise<EditorDiagnostics> {
   const uri = vscode.Uri.parse(params.uri);
-  const published = params.waitMs > 0 ? nextPublication(uri, params.waitMs) : undefined;
+  const waitMs = Math.max(params.waitMs, openDocument(uri) ? 0 : FIRST_LOOK_MS);
+  const published = waitMs > 0 ? nextPublication(uri, waitMs) : undefined;
   // Most language servers look only at open documents. One that cannot be opened has no problems.
   await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
   await published;

@@ -3,7 +3,7 @@
 import { IconButton } from "./controls/buttons";
 import { Icon } from "./controls/Icon";
 import { focusComposer } from "./focus";
-import { page, status, surroundings } from "./state";
+import { chatId, page, status, surroundings } from "./state";
 
 const TITLES = { chats: "Chats", inbox: "Inbox", context: "Context" };
 
@@ -15,7 +15,7 @@ export function showChat(): void {
 export function Header() {
   if (page.value !== "chat") {
     return (
-      <header class="header">
+      <header class="header" data-chat={chatId.value}>
         <IconButton icon="arrow-left" label="Back to the chat" onClick={showChat} />
         <h1>{TITLES[page.value]}</h1>
       </header>
@@ -24,7 +24,7 @@ export function Header() {
   const { showPet, waitingElsewhere } = surroundings.value;
   const { pet, title } = status.value ?? {};
   return (
-    <header class="header">
+    <header class="header" data-chat={chatId.value}>
       {showPet && pet && (
         <span class="pet" role="img" aria-label={`The pet is ${pet.mood}`} title={pet.mood}>
           {pet.face}

@@ -41,8 +41,7 @@ export function Actions({ actions, incomplete, onChoose }: ActionsProps) {
           onClick={() => void choose(action)}
         >
           <span>
-            {action.label}
-            {action.detail && <span class="detail">{action.detail}</span>}
+            {action.label} {action.detail && <span class="detail">{action.detail}</span>}
           </span>
           {action.key && <kbd aria-hidden>{action.key}</kbd>}
         </button>
