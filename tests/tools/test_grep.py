@@ -19,6 +19,7 @@ FILES = {
     "build/out.py": "total\n",
     "crlf.txt": b"first\r\ntotal\r\n",
     "data.bin": b"\0total\n",
+    "late.bin": b"total\n" * 20_000 + b"\0",
     "latin.txt": b"Gr\xfc\xdfe total\n",
     "odd: name\n.txt": "-total\n",
     "src/.gitignore": "!keep.log\n",
@@ -98,6 +99,13 @@ async def test_pages_cover_every_match_once(search, project):
     assert pages[1].endswith("set offset to 4.]") and "[" not in pages[3]
 
 
+async def test_a_multiline_match_is_paged_by_its_lines(search, project):
+    make_files(project, {"a": "f(\n1)\n-\nf(2)\n"})
+    first = await search(r"f\(.*?\)", multiline=True, head_limit=2)
+    assert first.startswith("a:1:f(\na:2:1)\n[") and first.endswith("offset to 2.]")
+    assert await search(r"f\(.*?\)", multiline=True, offset=2) == "a:4:f(2)"
+
+
 async def test_a_hit_in_a_minified_file_is_a_window(search, project):
     make_files(project, {"min.js": "é;" * 1_000_000 + "findMe();" + "y;" * 1_000_000})
     text = await search("findMe")
@@ -107,7 +115,7 @@ async def test_a_hit_in_a_minified_file_is_a_window(search, project):
 async def test_output_is_capped_by_size(search, project):
     make_files(project, {"a": ("x" * 399 + "\n") * 500})
     text = await search("x", head_limit=0)
-    assert len(text) < 20_200 and "of 500 results" in text
+    assert len(text) < 20_200 and "500 matches in 1 file in all" in text
 
 
 async def test_unsaved_text_is_searched_in_place_of_the_disk(search, call, project):

@@ -1,7 +1,7 @@
 """The Grep tool: finds text in files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -26,6 +26,8 @@ _MOST_RESULTS = 1_000
 _MOST_BYTES = 20_000
 
 _ContextLines = Annotated[int, Field(ge=0, le=500)]
+_Rows = Iterator[tuple[str, bool]]
+"""Each row, and whether it counts as a result. They are made lazily, in a worker thread."""
 
 
 class GrepArguments(Arguments):
@@ -80,10 +82,12 @@ class Grep(Tool[GrepArguments]):
         ):
             found = await scope.search(searcher, Path(scratch))
             if arguments.output_mode == "content":
-                rows = await _content_rows(arguments, found, searcher, context.workspace)
+                rows, total = await _content_rows(arguments, found, searcher, context.workspace)
             else:
-                rows = _file_rows(arguments, found, context.workspace)
-            return await to_thread.run_sync(_page, arguments, found, rows, abandon_on_cancel=True)
+                rows, total = _file_rows(arguments, found, context.workspace), len(found.counts)
+            return await to_thread.run_sync(
+                _page, arguments, found, rows, total, abandon_on_cancel=True
+            )
         raise ToolError(
             f"The search was stopped after {SEARCH_SECONDS:g} seconds. Narrow the path, or use a "
             "pattern without nested repeats."
@@ -107,74 +111,70 @@ def _scope(arguments: GrepArguments, context: ToolContext) -> Scope:
     )
 
 
-def _file_rows(
-    arguments: GrepArguments, found: Matches, workspace: Workspace
-) -> Iterator[tuple[str, bool]]:
+def _file_rows(arguments: GrepArguments, found: Matches, workspace: Workspace) -> _Rows:
     with_counts = arguments.output_mode == "count"
     ordered = sorted(found.counts, key=str) if with_counts else newest_first(found.counts)
-    for path in ordered[arguments.offset :]:
-        yield workspace.display(path) + f":{found.counts[path]}" * with_counts, True
+    for path in ordered[arguments.offset :][: arguments.limit]:
+        name = workspace.display(path)
+        yield f"{name}:{found.counts[path]}" if with_counts else name, True
 
 
 async def _content_rows(
     arguments: GrepArguments, found: Matches, searcher: Searcher, workspace: Workspace
-) -> Iterator[tuple[str, bool]]:
-    """Only the files that reach into the page are searched again, for their line numbers."""
-    files: list[Path] = []
-    skipped = arguments.offset
+) -> tuple[_Rows, int]:
+    """The page's rows, and how many matching lines there are at least.
+
+    Only the files up to the end of the page are searched again, for their line numbers.
+    """
+    end = arguments.offset + arguments.limit
+    sources: dict[Path, Path] = {}
     covered = 0
     for path in await to_thread.run_sync(lambda: sorted(found.counts, key=str)):
-        if not files and skipped >= found.counts[path]:
-            skipped -= found.counts[path]
-        elif covered < skipped + arguments.limit:
-            files.append(path)
-            covered += found.counts[path]
-    sources = [found.sources.get(path, path) for path in files]
-    hits = await searcher.hits(sources, most=skipped + arguments.limit)
+        if covered >= end:
+            break
+        sources[path] = found.sources.get(path, path)
+        covered += found.counts[path]
+    hits = await searcher.hits(list(sources.values()), most=end + 1)
 
-    def rows() -> Iterator[tuple[str, bool]]:
-        room = arguments.limit
-        for index, (path, source) in enumerate(zip(files, sources, strict=True)):
-            lines = sorted(hits.get(source, {}).items())[0 if index else skipped :]
-            # One match of a multiline pattern is many lines, and is not cut short.
-            lines = lines[: _MOST_RESULTS if arguments.multiline else room]
-            room -= len(lines)
-            yield from file_rows(source, workspace.display(path), dict(lines), arguments.layout)
+    def rows() -> _Rows:
+        position = 0
+        for path, source in sources.items():
+            lines = sorted(hits.get(source, {}).items())
+            shown = lines[max(arguments.offset - position, 0) : max(end - position, 0)]
+            position += len(lines)
+            yield from file_rows(source, workspace.display(path), dict(shown), arguments.layout)
 
-    return rows()
+    total = sum(found.counts.values())
+    if arguments.multiline:
+        # Those counts are of matches, and one match may be many lines.
+        total += sum(map(len, hits.values())) - covered
+    return rows(), total
 
 
-def _page(arguments: GrepArguments, found: Matches, rows: Iterable[tuple[str, bool]]) -> ToolOutput:
-    is_content = arguments.output_mode == "content"
-    matches = sum(found.counts.values())
-    total = matches if is_content else len(found.counts)
+def _page(arguments: GrepArguments, found: Matches, rows: _Rows, total: int) -> ToolOutput:
     lines: list[str] = []
     size = shown = 0
-    is_cut = False
     for row, is_result in rows:
         size += len(row.encode()) + 1
-        is_cut = size > _MOST_BYTES or (not is_content and shown == arguments.limit)
-        if is_cut:
+        if size > _MOST_BYTES:
             break
         if lines or row != "--":
             lines.append(row)
         shown += is_result
 
-    files = counted(len(found.counts), "file")
-    summary = f"{counted(matches, 'match', 'matches')} in {files}" if total else "no matches"
+    matches = counted(sum(found.counts.values()), "match", "matches")
+    summary = f"{matches} in {counted(len(found.counts), 'file')}" if found.counts else "no matches"
     end = arguments.offset + shown
-    if not total:
-        spans_lines = not arguments.multiline and re.search(r"\\n|\n", arguments.pattern)
-        lines.append("No matches." + " To match across lines, set multiline." * bool(spans_lines))
+    if not found.counts:
+        lines.append("No matches.")
+        if not arguments.multiline and re.search(r"\\n|\n", arguments.pattern):
+            lines.append("[To match across lines, set multiline.]")
     elif not lines:
         lines.append(f"Nothing at this offset: there are {summary}.")
-    elif is_content and arguments.multiline:
-        if is_cut or arguments.offset + arguments.limit < total:
-            lines.append(f"[There are more: {summary}. Narrow the search.]")
     elif end < total:
-        lines.append(f"[{shown} of {total:,} results. Narrow the search, or set offset to {end}.]")
-    if arguments.output_mode == "count" and total:
-        lines.append(f"[{summary}.]")
+        lines.append(f"[{summary} in all. Narrow the search, or set offset to {end}.]")
+    elif arguments.output_mode == "count":
+        lines.append(f"[{summary} in all.]")
     if found.note:
         lines.append(found.note)
     return ToolOutput("\n".join(lines), summary)

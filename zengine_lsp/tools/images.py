@@ -1,6 +1,7 @@
 """Loads an image in a form that every provider takes."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 
 from zengine_lsp.protocol.messages import ImagePart
@@ -17,8 +18,9 @@ _LONGEST_SIDE = 8_000
 
 def load_image(path: Path, name: str) -> ImagePart | None:
     """Blocks. None when there is no such file, or its bytes are not those of an image."""
-    if path.is_file() and path.stat().st_size > _LARGEST_BYTES:
-        raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a scaled-down copy of it.")
+    with suppress(OSError):
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a smaller copy of it.")
     data = read_bytes(path, name, _LARGEST_BYTES)
     media_type = _media_type(data or b"")
     if data is None or media_type is None:

@@ -5,15 +5,16 @@ can judge it. `propose` works out a file's new text once the call may read the f
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.cards import Preview
+from zengine_lsp.protocol.cards import Preview, Question
 from zengine_lsp.protocol.items import FileLink
 from zengine_lsp.protocol.messages import ImagePart
 from zengine_lsp.protocol.plan import Todo
@@ -76,6 +77,12 @@ class ChatPort(Protocol):
         """An unused path in the chat's folder, for output that is too long to send."""
 
     def set_todos(self, todos: tuple[Todo, ...]) -> None: ...
+
+    def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput: ...
+
+    async def ask(self, questions: tuple[Question, ...]) -> ToolOutput: ...
+
+    async def propose(self, markdown: str) -> ToolOutput: ...
 
 
 @dataclass(frozen=True)

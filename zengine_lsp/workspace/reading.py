@@ -4,6 +4,7 @@ import codecs
 import os
 import stat
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -106,10 +107,11 @@ def open_for_search(path: Path) -> TextIO:
     return path.open(encoding=encoding.codec.rpartition("-")[0], errors="replace", newline="\n")
 
 
-def is_binary(path: Path) -> bool:
+def is_binary(path: Path, most_blocks: int | None = None) -> bool:
     try:
         with open_for_search(path) as file:
-            return "\0" in file.read(65536)
+            blocks = iter(lambda: file.read(65536), "")
+            return any("\0" in block for block in islice(blocks, most_blocks))
     except OSError:
         return False
 
@@ -121,7 +123,7 @@ def require_searchable(path: Path, name: str) -> None:
         raise WorkspaceError(
             f"{name} cannot be searched: {error.strerror}. Check the path, or leave it out."
         ) from error
-    if is_binary(path):
+    if is_binary(path, most_blocks=1):
         raise WorkspaceError(f"{name} is a binary file. Use a command that knows its format.")
 
 
