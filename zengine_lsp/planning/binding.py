@@ -1,0 +1,124 @@
+"""Which step a call belongs to, and whether the order of the plan lets it run now."""
+
+from dataclasses import dataclass, replace
+
+from zengine_lsp.planning.fitting import fits, is_change
+from zengine_lsp.planning.plan import Ground, Plan, effect_of, mention
+from zengine_lsp.planning.progress import enter, first_in_the_way
+from zengine_lsp.planning.vetoes import revoked, veto_of_call
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.plan import Step
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The call may run, as the work of these steps. A read that fits none has none."""
+
+    steps: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Late:
+    """The call is a change that fits no step."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    reason: str
+    """For the model."""
+    incident: str | None = None
+    """For the receipt. A refusal that the model can put right has none."""
+
+
+Binding = Bound | Late | Refused
+
+
+def bind(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
+    if access.effect == "read":
+        return _bind_read(plan, access, named, ground)
+    if (refusal := objection(plan, access, ground)) is not None:
+        return refusal
+    if plan.stage == "steered":
+        return Refused(
+            "Not run: the user has spoken since this plan was drafted. Call Plan with the steps "
+            "that remain (they may be the same), then make this call again if it still applies."
+        )
+    binding = _bind_change(plan, access, named, ground)
+    if isinstance(binding, Late):
+        return _bind_each_command(plan, access, ground)
+    return binding
+
+
+def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
+    """The user's own no to a call: they removed or skipped its step."""
+    if (veto := veto_of_call(plan, access, ground)) is not None:
+        return Refused(
+            f"Refused: the user removed {mention(veto.step)}, which revokes {revoked(veto)} for "
+            "this turn. Do not get the same effect another way. Go on with the rest of the plan.",
+            f"Refused a call of {access.tool}: you removed {mention(veto.step)}, which revoked "
+            f"{revoked(veto)}.",
+        )
+    if access.effect == "read" or any(fits(step, access, ground) for step in plan.live):
+        return None
+    for step in plan.steps:
+        if step.id in plan.declined and fits(step, access, ground):
+            return Refused(
+                f"Refused: the user skipped {mention(step)}. Go on with the rest of the plan.",
+                f"Refused a call of {access.tool}: you skipped {mention(step)}.",
+            )
+    return None
+
+
+def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bound:
+    """A read moves the plan forward where it can. It goes back only to a step that it names."""
+    open_steps = [step for step in plan.live if first_in_the_way(plan, step, ground) is None]
+    for step in open_steps:
+        if step.id == named and (fits(step, access, ground) or not is_change(step)):
+            return Bound((step.id,))
+    candidates = [step for step in open_steps if step.id == plan.current]
+    candidates += [step for step in open_steps if step.status in ("pending", "failed")]
+    chosen = next((step for step in candidates if fits(step, access, ground)), None)
+    return Bound((chosen.id,) if chosen else ())
+
+
+def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
+    fitting = [step for step in plan.live if fits(step, access, ground)]
+    if not fitting:
+        return Late()
+    candidates = [step for step in fitting if step.id == named]
+    candidates = candidates or sorted(fitting, key=lambda step: _preference(plan, step))
+    blockers = [first_in_the_way(plan, step, ground) for step in candidates]
+    for step, blocker in zip(candidates, blockers, strict=True):
+        if blocker is None:
+            return Bound((step.id,))
+    return _out_of_order(next(filter(None, blockers)))
+
+
+def _preference(plan: Plan, step: Step) -> tuple[bool, bool, bool]:
+    """The current step, then a pending one, then the way back that is nearest ahead."""
+    order = [other.id for other in plan.steps]
+    is_behind = plan.current in order and order.index(step.id) < order.index(plan.current)
+    is_visited = step.status != "pending"
+    return step.id != plan.current, is_visited, is_visited and is_behind
+
+
+def _bind_each_command(plan: Plan, access: Access, ground: Ground) -> Binding:
+    """One line may do the work of several steps, as `ruff check && pytest` does."""
+    commands = [command for command in access.commands if not command.read_only]
+    if len(commands) < 2:
+        return Late()
+    steps: list[int] = []
+    for command in commands:
+        binding = _bind_change(plan, replace(access, commands=(command,)), None, ground)
+        if not isinstance(binding, Bound):
+            return binding
+        plan = enter(plan, binding.steps[0], ground)
+        steps += binding.steps
+    return Bound(tuple(dict.fromkeys(steps)))
+
+
+def _out_of_order(blocker: Step) -> Refused:
+    return Refused(
+        f"Not run: {mention(blocker)} ({effect_of(blocker)}) comes first. Do that step, or call "
+        "Plan without it and give the `reason`."
+    )

@@ -1,0 +1,128 @@
+"""The plan document, `*.zplan`: one step a line, as `#2 [ ] Round once :: Edit src/cart.py`."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from zengine_lsp.planning.plan import Plan, Sketch, effect_of
+from zengine_lsp.planning.spelling import tidy
+from zengine_lsp.protocol.plan import StepStatus
+
+SUFFIX = ".zplan"
+MOST_STEPS = 200
+
+BOXES: dict[StepStatus, str] = {
+    "pending": " ",
+    "running": ">",
+    "done": "x",
+    "failed": "!",
+    "skipped": "-",
+}
+_STATUS_BY_BOX: dict[str, StepStatus] = {box: status for status, box in BOXES.items()}
+_EXAMPLE = "`Run the tests :: Bash pytest`"
+_HEAD = re.compile(
+    r"\s*(?:(?:[-*]|\d+[.)])\s+)?(?P<id>#\d{1,9}(?!\w))?\s*(?P<box>\[\s*(?P<mark>[^\]\s]?)\s*\])?\s*"
+)
+_COMMENT = re.compile(r"\s*(?://|#+(?:\s|$))")
+_EFFECT = re.compile(r"\s*(?P<tool>\S+)(?:\s+(?P<target>\S.*))?")
+
+Span = tuple[int, int]
+"""The start and end of a part of a line, in code points."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A step as the user wants it."""
+
+    sketch: Sketch
+    id: int | None = None
+    status: StepStatus | None = None
+    """None where the box is left out."""
+    number: int = 0
+    """Its place in the document, from 0."""
+    spans: dict[str, Span] = field(default_factory=dict, compare=False)
+    """Of those of `id`, `box`, `label`, `separator`, `tool` and `target` that it has."""
+
+
+@dataclass(frozen=True)
+class LineError:
+    number: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"line {self.number + 1}: {self.message}"
+
+
+@dataclass(frozen=True)
+class PlanText:
+    lines: tuple[Line, ...]
+    errors: tuple[LineError, ...]
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as editors count them, which `str.splitlines` does not."""
+    return re.split(r"\r\n|\r|\n", text)
+
+
+def parse(text: str, tools: Collection[str]) -> PlanText:
+    """Read a document. Blank lines, and lines that start with `//` or `# `, are passed over."""
+    lines: list[Line] = []
+    errors: list[LineError] = []
+    for number, written in enumerate(split_lines(text.replace("\ufeff", " "))):
+        if not written.strip() or (_COMMENT.match(written) and not re.match(r"\s*# \d", written)):
+            continue
+        if len(lines) == MOST_STEPS:
+            errors.append(LineError(number, f"A plan has at most {MOST_STEPS} steps. Merge some."))
+            break
+        line = _parse_line(written.rstrip(), number, tools)
+        if isinstance(line, Line):
+            lines.append(line)
+        else:
+            errors.append(LineError(number, line))
+    return PlanText(tuple(lines), tuple(errors))
+
+
+def lines_of(plan: Plan) -> tuple[Line, ...]:
+    """A plan as its document shows it. Removed steps are gone from there."""
+    shown = [step for step in plan.steps if step.status != "removed"]
+    return tuple(
+        Line(Sketch(step.label, step.tool, step.target), step.id, step.status, number)
+        for number, step in enumerate(shown)
+    )
+
+
+def render(lines: Iterable[Line]) -> str:
+    return "".join(f"{render_line(line)}\n" for line in lines)
+
+
+def render_line(line: Line) -> str:
+    step_id = f"#{line.id} " if line.id is not None else ""
+    box = BOXES[line.status or "pending"]
+    return f"{step_id}[{box}] {line.sketch.label} :: {effect_of(line.sketch)}"
+
+
+def _parse_line(text: str, number: int, tools: Collection[str]) -> Line | str:
+    """The line, or why it cannot be read."""
+    if re.match(r"\s*# \d", text):
+        return "Write a step's id with no space, as `#2`. Start a comment with `//`."
+    head = _HEAD.match(text)
+    assert head is not None
+    status = _STATUS_BY_BOX.get((head["mark"] or " ").lower()) if head["box"] else None
+    if head["box"] and status is None:
+        return f"{head['box']} is not a box. Use `[ ]` to run a step, or `[-]` to skip it."
+    # A spaced `::` wins, so that `std::vector` and `test.py::test_total` may stand on either side.
+    separator = re.compile(r"(?<!\S)::(?!\S)").search(text, head.end())
+    separator = separator or re.compile("::").search(text, head.end())
+    if separator is None:
+        return f"This step names no tool. Add ` :: ` and one, as in {_EXAMPLE}."
+    label = text[head.end() : separator.start()].rstrip()
+    if not label:
+        return f"This step has no label. Say what it does before the `::`, as in {_EXAMPLE}."
+    effect = _EFFECT.match(text, separator.end())
+    if effect is None:
+        return f"Name a tool after the `::`, as in {_EXAMPLE}."
+    spans = {"label": (head.end(), head.end() + len(label)), "separator": separator.span()}
+    spans |= {part: head.span(part) for part in ("id", "box") if head[part]}
+    spans |= {part: effect.span(part) for part in ("tool", "target") if effect[part]}
+    sketch = tidy(Sketch(label, effect["tool"], effect["target"]), tools)
+    return Line(sketch, int(head["id"][1:]) if head["id"] else None, status, number, spans)

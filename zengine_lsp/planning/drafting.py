@@ -1,0 +1,181 @@
+"""Drafts and redrafts: how the model's steps, or the engine's, enter a plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from zengine_lsp.planning.fitting import covers, fits, is_change, operands, pattern_of, same_family
+from zengine_lsp.planning.plan import ANSWER, Ground, Plan, Sketch
+from zengine_lsp.planning.progress import is_spare
+from zengine_lsp.planning.spelling import is_known, tidy
+from zengine_lsp.planning.standing import step_has_standing
+from zengine_lsp.planning.vetoes import veto_of_step
+from zengine_lsp.planning.words import asked_for_change
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.plan import Step
+
+
+@dataclass
+class Redraft:
+    """A new plan, and what the rules made of the steps that were asked for."""
+
+    plan: Plan
+    late: list[Sketch] = field(default_factory=list)
+    brought_back: list[Step] = field(default_factory=list)
+    """The steps that the user had removed or skipped, and the redraft tried to restore."""
+    kept: list[Step] = field(default_factory=list)
+    """The user's steps that were left out with no reason, and stay."""
+    overruled: list[Step] = field(default_factory=list)
+    """The user's steps that were skipped with a reason."""
+
+
+def redraft(
+    plan: Plan,
+    sketches: Sequence[Sketch],
+    reason: str | None,
+    words: Sequence[str],
+    ground: Ground,
+    allow_late: bool = False,
+) -> Redraft:
+    """Replace the pending steps. Steps that are past may be repeated, and are not added twice."""
+    result = Redraft(plan)
+    unmatched = [step for step in plan.steps if step in plan.live]
+    upcoming: list[Step] = []
+    next_id = plan.next_id
+    for sketch in (tidy(written, ground.tools) for written in sketches):
+        if (refused := _taken_out_by_user(plan, sketch, ground)) is not None:
+            result.brought_back.append(refused)
+        elif (same := _same_step(sketch, unmatched, may_be_past=not upcoming)) is not None:
+            unmatched.remove(same)
+            if same.status == "pending":
+                label = same.label if same.author == "user" else sketch.label
+                upcoming.append(same.model_copy(update={"label": label}))
+        elif allow_late or _may_join(plan, sketch, words, ground):
+            upcoming.append(sketch.step(next_id, "model"))
+            next_id += 1
+        else:
+            result.late.append(sketch)
+    result.plan = _rebuild(result, upcoming, reason, ground).but(next_id=next_id, stage="running")
+    return result
+
+
+def draft_from_calls(
+    plan: Plan, calls: Sequence[Access], words: Sequence[str], ground: Ground
+) -> Plan:
+    """Draft for a model that called tools without a plan, or called none."""
+    if not calls:
+        return redraft(plan, [Sketch(ANSWER, ANSWER)], None, words, ground).plan
+    steps = list(plan.steps)
+    next_id = plan.next_id
+    place = steps.index(plan.pending[0]) if plan.pending else len(steps)
+    for access in calls:
+        sketch = sketch_of(access, ground)
+        is_planned = any(fits(step, access, ground) for step in steps if step.status == "pending")
+        if is_planned or _taken_out_by_user(plan, sketch, ground) is not None:
+            continue
+        previous = steps[place - 1] if next_id > plan.next_id else None
+        if previous is not None and previous.tool == access.tool == "Read":
+            steps[place - 1] = Sketch("Read files", "Read").step(previous.id, "engine")
+        else:
+            steps.insert(place, sketch.step(next_id, "engine"))
+            place, next_id = place + 1, next_id + 1
+    spare = Sketch("Make the change", "Edit")
+    if asked_for_change(words) and veto_of_step(plan, spare, ground) is None:
+        steps.append(spare.step(next_id, "engine"))
+        next_id += 1
+    return plan.but(steps=tuple(steps), next_id=next_id, stage="running")
+
+
+def sketch_of(access: Access, ground: Ground) -> Sketch:
+    """The narrowest natural step that a call fits."""
+    if access.tool == "Bash":
+        line = " ".join((access.subject or "").split())
+        commands = [use for use in access.commands if not use.read_only] or access.commands
+        short = " && ".join(dict.fromkeys(_command_name(use.words) for use in commands))
+        sketch = tidy(Sketch(f"Run {short or 'a command'}", "Bash", short), ground.tools)
+        if short and not access.writes and fits(sketch.step(0, "engine"), access, ground):
+            return sketch
+        return Sketch(sketch.label, "Bash", line or None)
+    uses = access.writes if access.tool in FILE_WRITING_TOOLS else access.reads
+    if uses and (access.tool == "Read" or access.tool in FILE_WRITING_TOOLS):
+        path = pattern_of(uses[0].real, ground)
+        return Sketch(f"{access.tool} {uses[0].real.name}", access.tool, path)
+    return Sketch(f"Use {access.tool}", access.tool)
+
+
+def _command_name(words: Sequence[str]) -> str:
+    """`git commit`, `npm test` or `python build.py`: the program, and its first operand."""
+    return " ".join(operands(words)[:2])
+
+
+def _may_join(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
+    # A step with an unknown tool joins so that it fails in plain sight. No call can fit it.
+    harmless = not is_change(sketch) or not is_known(sketch.tool, ground.tools)
+    return plan.stage == "drafting" or harmless or step_has_standing(plan, sketch, words, ground)
+
+
+def _taken_out_by_user(plan: Plan, sketch: Sketch, ground: Ground) -> Step | None:
+    if any(_has_effect_of(sketch, step) for step in plan.pending):
+        return None
+    if (veto := veto_of_step(plan, sketch, ground)) is not None:
+        return veto.step
+    for step in plan.steps:
+        is_taken_out = step.status == "removed" or step.id in plan.declined
+        is_named_alike = step.target is not None or step.label == sketch.label
+        is_same = _has_effect_of(sketch, step) and (is_named_alike or is_change(step))
+        if is_taken_out and step.status != "done" and is_same:
+            return step
+    return None
+
+
+def _has_effect_of(sketch: Sketch, step: Step) -> bool:
+    return same_family(step.tool, sketch.tool) and step.target == sketch.target
+
+
+def _same_step(sketch: Sketch, steps: Sequence[Step], may_be_past: bool) -> Step | None:
+    """The step that a sketch repeats: one with its label too, or else a pending one."""
+    alike = [step for step in steps if _has_effect_of(sketch, step)]
+    pending = [step for step in alike if step.status == "pending"]
+    for step in (*pending, *(alike if may_be_past else ())):
+        if step.label == sketch.label and step.status != "failed":
+            return step
+    return pending[0] if pending else None
+
+
+def _rebuild(result: Redraft, upcoming: list[Step], reason: str | None, ground: Ground) -> Plan:
+    """Put the new pending steps after the past ones, and settle those that were left out."""
+    plan = result.plan
+    staying = {step.id for step in upcoming}
+    past = [step for step in plan.steps if step.status != "pending"]
+    replaced = list(plan.replaced)
+    for step in plan.pending:
+        if step.id in staying:
+            continue
+        if step.author == "user" and reason is None:
+            result.kept.append(step)
+        elif step.author == "user":
+            result.overruled.append(step)
+            past.append(step.model_copy(update={"status": "skipped", "note": reason}))
+        elif is_spare(step) or any(
+            covers(step, new, ground) for new in upcoming if new.id >= plan.next_id
+        ):
+            replaced.append(step)
+        else:
+            note = reason or "Left out of the redraft."
+            past.append(step.model_copy(update={"status": "skipped", "note": note}))
+    ordered = _in_users_order(plan, upcoming, result.kept)
+    return plan.but(steps=(*past, *ordered), replaced=tuple(replaced))
+
+
+def _in_users_order(plan: Plan, upcoming: list[Step], kept: Sequence[Step]) -> list[Step]:
+    """Once the user has written or moved a step, a redraft cannot reorder what was there."""
+    if not any(step.author == "user" for step in plan.pending):
+        return upcoming
+    rank = {step.id: index for index, step in enumerate(plan.steps)}
+    old = iter(sorted((step for step in upcoming if step.id in rank), key=lambda s: rank[s.id]))
+    ordered = [next(old) if step.id in rank else step for step in upcoming]
+    for step in kept:
+        earlier = [
+            index for index, other in enumerate(ordered) if rank.get(other.id, 1e9) < rank[step.id]
+        ]
+        ordered.insert(earlier[-1] + 1 if earlier else 0, step)
+    return ordered

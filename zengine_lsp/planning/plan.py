@@ -1,0 +1,105 @@
+"""A turn's plan as a value, and the ground that its rules stand on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.base import Value
+from zengine_lsp.protocol.plan import Step
+
+ANSWER = "Answer"
+"""The tool of a step that is carried out by replying."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What the rules need to know of the world. The engine supplies it, so they do no I/O."""
+
+    root: Path
+    tools: frozenset[str]
+    real_path: Callable[[str], Path]
+    """Resolves a path against the root, following links."""
+    shell_access: Callable[[str], Access]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A step as someone wrote it, before it has a place in a plan."""
+
+    label: str
+    tool: str
+    target: str | None = None
+
+    def step(self, step_id: int, author: Literal["model", "user", "engine"]) -> Step:
+        return Step(id=step_id, label=self.label, tool=self.tool, target=self.target, author=author)
+
+
+class Veto(Value):
+    """What removing a step revoked. It holds for the rest of the turn."""
+
+    step: Step
+    paths: tuple[str, ...] = ()
+    """Patterns of real paths that nothing may change."""
+    every_write: bool = False
+    exceptions: tuple[Step, ...] = ()
+    """Narrower steps that the user has written since."""
+
+
+class Plan(Value):
+    steps: tuple[Step, ...] = ()
+    next_id: int = 1
+    current: int | None = None
+    passes: int = 0
+    stage: Literal["drafting", "running", "steered"] = "drafting"
+    """While `drafting`, nothing has been read, so any step may be added. Once `steered`, no change
+    runs before a redraft."""
+    vetoes: tuple[Veto, ...] = ()
+    replaced: tuple[Step, ...] = ()
+    """Steps that a redraft split into narrower ones. What they covered keeps its standing."""
+    declined: frozenset[int] = frozenset()
+    """Steps that the user skipped or ticked off."""
+    carried_out: frozenset[int] = frozenset()
+    """Steps with a call that was carried out. A pending one was served under the step before it."""
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def find(self, step_id: int | None) -> Step | None:
+        return next((step for step in self.steps if step.id == step_id), None)
+
+    def with_step(self, step_id: int, **changes: Any) -> Self:
+        steps = (
+            step.model_copy(update=changes) if step.id == step_id else step for step in self.steps
+        )
+        return self.but(steps=tuple(steps))
+
+    def with_next(self, sketch: Sketch, author: Literal["model", "user", "engine"]) -> Self:
+        """Add a step ahead of all pending ones. Its id is this plan's `next_id`."""
+        place = self.steps.index(self.pending[0]) if self.pending else len(self.steps)
+        steps = (*self.steps[:place], sketch.step(self.next_id, author), *self.steps[place:])
+        return self.but(steps=steps, next_id=self.next_id + 1)
+
+    @property
+    def pending(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.status == "pending")
+
+    @property
+    def live(self) -> tuple[Step, ...]:
+        """The steps that can take a call."""
+        return tuple(
+            step
+            for step in self.steps
+            if step.status not in ("skipped", "removed") and step.id not in self.declined
+        )
+
+
+def mention(step: Step) -> str:
+    """Name a step in a sentence."""
+    return f'step {step.id} "{step.label}"'
+
+
+def effect_of(step: Step | Sketch) -> str:
+    """A step's tool and target, as the plan document spells them."""
+    return f"{step.tool} {step.target}" if step.target else step.tool

@@ -1,0 +1,48 @@
+"""The three rules that decide whether a question may interrupt the user."""
+
+import re
+from collections.abc import Sequence
+
+from zengine_lsp.planning.fitting import is_change
+from zengine_lsp.planning.plan import Plan
+from zengine_lsp.planning.words import clauses
+from zengine_lsp.protocol.access import Access
+
+_INVITATION = re.compile(
+    r"\b(?:ask me|ask (?:first|before|which|what|whether)|(?:check|confirm) with me|"
+    r"let me (?:choose|pick|decide)|interview me)\b"
+)
+_SEARCH = re.compile(
+    r"\b(?:search|grep|look (?:in|through|up)|(?:find|check)\b.*\b(?:my|our|the) "
+    r"(?:notes|files|docs|repo|repository|project|code|codebase|workspace|logs))\b"
+)
+_SEARCHING_TOOLS = ("Grep", "Glob", "Read", "LSP", "Bash")
+_REDRAFT = "Call Plan to redraft the remaining steps without it."
+
+
+def question_refusal(
+    plan: Plan, words: Sequence[str], done: Sequence[Access], asked: int, proposing: bool
+) -> str | None:
+    """Why the model may not ask now. `proposing` is Plan mode, where a proposal follows."""
+    said = " ".join(clause.text for clause in clauses(words) if clause.intent != "negated").lower()
+    if _INVITATION.search(said):
+        return None
+    if asked > 0:
+        return (
+            "Not asked: a turn has one question. Use your best judgment, and state the assumption "
+            f"in your answer. {_REDRAFT}"
+        )
+    if _SEARCH.search(said) and not any(access.tool in _SEARCHING_TOOLS for access in done):
+        return (
+            "Not asked: the request names something that you can search yourself. Search first, "
+            "and ask only if that leaves it open. Call Plan to put the search first."
+        )
+    current = plan.find(plan.current)
+    is_mid_change = current is not None and is_change(current)
+    has_use = any(step.tool != "AskUserQuestion" for step in plan.pending)
+    if not (has_use or is_mid_change or proposing):
+        return (
+            "Not asked: no later step could use the answer. Put the question in your final answer "
+            "instead, or call Plan to add the steps that depend on it."
+        )
+    return None

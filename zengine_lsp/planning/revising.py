@@ -1,0 +1,201 @@
+"""The user's edits. Typed or sent as commands, they all come down to the lines that are wanted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from zengine_lsp.planning.document import Line
+from zengine_lsp.planning.fitting import covers, is_change, same_family
+from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
+from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
+from zengine_lsp.protocol.plan import Step
+
+REVOKED_NOTE = "Revoked by the removal of step"
+
+
+@dataclass(frozen=True)
+class Revision:
+    plan: Plan
+    changes: tuple[str, ...]
+    """A phrase for each thing that the user did. Empty when the plan is as it was."""
+    vetoes: tuple[Veto, ...]
+    """The new ones."""
+    reworded: frozenset[int]
+    words: tuple[str, ...]
+    """What the user wrote, which counts among their own words."""
+
+
+def revise(plan: Plan, lines: Sequence[Line], ground: Ground) -> Revision:
+    pairs = list(zip(lines, match_lines(plan, lines), strict=True))
+    moved = _moved(plan, [old.id for _, old in pairs if old and old.status != "removed"])
+    steps: list[Step] = []
+    changes: list[str] = []
+    written: list[Step] = []
+    reworded: list[Step] = []
+    given_up: list[Step] = []
+    declined = set(plan.declined)
+    next_id = plan.next_id
+    for line, old in pairs:
+        step = line.sketch.step(old.id if old else next_id, "user")
+        if old is None or old.status == "removed":
+            next_id += old is None
+            written.append(step)
+            changes.append(f"{'put back' if old else 'added'} {mention(step)}")
+        elif (old.tool, old.target) != (step.tool, step.target):
+            written.append(step)
+            given_up.append(old)
+            changes.append(f"changed {mention(step)} from {effect_of(old)} to {effect_of(step)}")
+        elif old.label != step.label:
+            step = old.model_copy(update={"label": step.label, "author": "user"})
+            reworded.append(step)
+            changes.append(f'reworded step {step.id} from "{old.label}" to "{step.label}"')
+        else:
+            step = old
+        if step.id in moved:
+            step = step.model_copy(update={"author": "user"})
+            changes.append(f"moved {mention(step)}")
+        steps.append(_with_box(step, line, old, declined, changes))
+
+    vetoes = _new_vetoes(plan, steps, given_up, changes, ground)
+    if not changes:
+        return Revision(plan.but(replaced=()), (), (), frozenset(), ())
+    renewed = {step.id for step in steps if step.status == "pending" and step.author == "user"}
+    running = {step.id for step in steps if step.status in ("running", "failed")}
+    revised = plan.but(
+        steps=_with_removed(plan, steps, vetoes),
+        next_id=next_id,
+        current=plan.current if plan.current in running else None,
+        vetoes=_lifted((*plan.vetoes, *vetoes), written, ground),
+        # The user has seen the plan, so nothing but what it shows has standing now.
+        replaced=(),
+        declined=frozenset(declined),
+        carried_out=plan.carried_out - renewed,
+    )
+    return Revision(
+        _skip_revoked(revised, ground),
+        tuple(changes),
+        tuple(veto for veto in vetoes if veto.step in [kept.step for kept in revised.vetoes]),
+        frozenset(step.id for step in reworded),
+        tuple(step.label for step in (*written, *reworded)),
+    )
+
+
+def match_lines(plan: Plan, lines: Sequence[Line]) -> list[Step | None]:
+    """The step that each line stands for. A copied line, with its id, is a new step."""
+
+    def is_same(line: Line, step: Step) -> bool:
+        return line.sketch == Sketch(step.label, step.tool, step.target)
+
+    def has_effect(line: Line, step: Step) -> bool:
+        return same_family(step.tool, line.sketch.tool) and step.target == line.sketch.target
+
+    matched: list[Step | None] = [None] * len(lines)
+    # Finished steps go last, so that a line typed afresh stands for one that is still to run.
+    free = sorted(plan.steps, key=lambda step: step.status != "pending")
+    for attempt in range(4):
+        for index, line in enumerate(lines):
+            for step in free if matched[index] is None else ():
+                has_id = line.id == step.id
+                tests = (has_id and is_same(line, step), has_id)
+                if (*tests, is_same(line, step), has_effect(line, step))[attempt]:
+                    matched[index] = step
+                    free.remove(step)
+                    break
+    return matched
+
+
+def _moved(plan: Plan, order: Sequence[int]) -> set[int]:
+    """Of two steps that changed places, the one that passed more others moved. In a tie, both."""
+    rank = {step.id: index for index, step in enumerate(plan.steps)}
+    crossed = [pair for pair in combinations(order, 2) if rank[pair[0]] > rank[pair[1]]]
+    counts = Counter(step_id for pair in crossed for step_id in pair)
+    return {
+        step_id
+        for pair in crossed
+        for step_id in pair
+        if counts[step_id] == max(counts[pair[0]], counts[pair[1]])
+    }
+
+
+def _with_box(
+    step: Step, line: Line, old: Step | None, declined: set[int], changes: list[str]
+) -> Step:
+    if line.status is None or (old is not None and line.status == old.status):
+        if step.status == "pending":
+            declined.discard(step.id)
+        return step
+    if line.status in ("skipped", "done"):
+        declined.add(step.id)
+        changes.append(f"{'skipped' if line.status == 'skipped' else 'ticked off'} {mention(step)}")
+        note = "You skipped it." if line.status == "skipped" else "You ticked it off."
+        return step.model_copy(update={"status": line.status, "note": note})
+    declined.discard(step.id)
+    if line.status == "pending" and step.status not in ("pending", "running"):
+        changes.append(f"wants {mention(step)} to run")
+        return step.model_copy(update={"status": "pending", "note": None, "author": "user"})
+    return step
+
+
+def _new_vetoes(
+    plan: Plan, steps: Sequence[Step], given_up: Sequence[Step], changes: list[str], ground: Ground
+) -> list[Veto]:
+    staying = {step.id for step in steps}
+    vetoes: list[Veto] = []
+    for step in plan.steps:
+        if step.status != "removed" and step.id not in staying:
+            veto = veto_for(step, ground)
+            vetoes += [veto] if veto else []
+            revokes = f", which revokes {revoked(veto)}" if veto else ""
+            changes.append(f"removed {mention(step)}{revokes}")
+    # Aiming a step elsewhere gives up its old target, unless a step still has to do with it.
+    for old in given_up:
+        is_wanted = any(covers(old, step, ground) or covers(step, old, ground) for step in steps)
+        if not is_wanted and old.target is not None and (veto := veto_for(old, ground)):
+            vetoes.append(veto)
+    return vetoes
+
+
+def _with_removed(plan: Plan, steps: list[Step], vetoes: Sequence[Veto]) -> tuple[Step, ...]:
+    """Removed steps stay in sight, each after the step that it followed."""
+    notes = {veto.step.id: f"Revoked {revoked(veto)}." for veto in vetoes}
+    result = list(steps)
+    place = 0
+    for step in plan.steps:
+        order = [other.id for other in result]
+        if step.id in order:
+            place = order.index(step.id) + 1
+            continue
+        note = step.note if step.status == "removed" else notes.get(step.id)
+        result.insert(place, step.model_copy(update={"status": "removed", "note": note}))
+        place += 1
+    return tuple(result)
+
+
+def _lifted(vetoes: Sequence[Veto], written: Sequence[Step], ground: Ground) -> tuple[Veto, ...]:
+    """Only the user puts an effect back: all of it with the same step, or part with a narrower."""
+    changes = [step for step in written if is_change(step)]
+    result = []
+    for veto in vetoes:
+        if any(
+            covers(veto.step, new, ground) and covers(new, veto.step, ground) for new in changes
+        ):
+            continue
+        alone = Plan(vetoes=(veto,))
+        narrower = [new for new in changes if new.target and veto_of_step(alone, new, ground)]
+        # An exception ends when the user takes its step away again: that has a veto of its own.
+        result.append(veto.model_copy(update={"exceptions": (*veto.exceptions, *narrower)}))
+    return tuple(result)
+
+
+def _skip_revoked(plan: Plan, ground: Ground) -> Plan:
+    """A step that a veto leaves nothing to do must not hold up the others."""
+    for step in plan.steps:
+        was_revoked = step.status == "skipped" and (step.note or "").startswith(REVOKED_NOTE)
+        if step.status != "pending" and not was_revoked:
+            continue
+        if (veto := veto_of_step(plan, step, ground)) is not None:
+            plan = plan.with_step(step.id, status="skipped", note=f"{REVOKED_NOTE} {veto.step.id}.")
+        elif was_revoked:
+            plan = plan.with_step(step.id, status="pending", note=None)
+    return plan

@@ -1,0 +1,67 @@
+"""Turns steps as people and models spell them into the form that the rules expect."""
+
+import re
+from collections.abc import Collection
+
+from zengine_lsp.planning.plan import ANSWER, Sketch
+
+_OTHER_SPELLINGS = {
+    "Read": "readfile view cat open",
+    "Write": "writefile create createfile",
+    "Edit": "editfile strreplace replace patch applypatch modify",
+    "NotebookEdit": "notebook editnotebook",
+    "Bash": "shell sh run runshell runcommand command exec terminal",
+    "Grep": "search searchfiles rg",
+    "Glob": "find findfiles ls list listfiles listdirectory",
+    "calculate": "calc calculator math",
+    "TodoWrite": "todo todos",
+    "AskUserQuestion": "ask askuser question",
+    ANSWER: "answer reply respond explain none think",
+}
+_TOOL_BY_SPELLING = {
+    spelling: tool for tool, spellings in _OTHER_SPELLINGS.items() for spelling in spellings.split()
+}
+
+
+def tool_named(spelling: str, tools: Collection[str]) -> str:
+    """Return the tool that a spelling stands for. One that is not known is kept as written."""
+    written = spelling.strip().strip("`")
+    folded = _fold(written)
+    exact = next((tool for tool in tools if _fold(tool) == folded), None)
+    return exact or _TOOL_BY_SPELLING.get(folded, written)
+
+
+def is_known(tool: str, tools: Collection[str]) -> bool:
+    return tool == ANSWER or tool in tools or any(is_of_server(name, tool) for name in tools)
+
+
+def is_of_server(tool: str, server: str) -> bool:
+    """Whether `tool` is one of the tools of `server`, which is spelled `mcp__name`."""
+    return server.startswith("mcp__") and tool.startswith(f"{server}__")
+
+
+def tidy(sketch: Sketch, tools: Collection[str]) -> Sketch:
+    """Normalise a step, so that it is one line of the plan document and reads back the same."""
+    written_tool, _, inline_target = _one_line(sketch.tool).partition(" ")
+    tool = tool_named(sketch.tool, tools)
+    if is_known(tool, tools):
+        inline_target = ""
+    else:
+        tool = tool_named(written_tool, tools) or ANSWER
+    target = _unquoted(_one_line(sketch.target or inline_target))
+    label = re.sub(r"(^| )::(?= |$)", ":", _one_line(sketch.label)) or tool
+    return Sketch(label, tool, target if target and tool != ANSWER else None)
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def _unquoted(target: str) -> str:
+    while (quoted := re.fullmatch(r"([`\"'])([^`\"']*)\1", target)) is not None:
+        target = quoted[2].strip()
+    return target

@@ -1,0 +1,145 @@
+"""What removing a step revokes. It is judged from targets, never from step numbers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zengine_lsp.planning.fitting import (
+    covers,
+    fits,
+    is_change,
+    names_path,
+    operands,
+    path_patterns,
+    pattern_of,
+    same_family,
+)
+from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
+from zengine_lsp.planning.spelling import is_known
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, PathUse
+from zengine_lsp.protocol.plan import Step
+from zengine_lsp.syntax.path_patterns import matches
+from zengine_lsp.syntax.shell import command_words
+
+
+def veto_for(step: Step, ground: Ground) -> Veto | None:
+    """What removing this step would revoke. Removing a read revokes nothing."""
+    if not is_change(step) or not is_known(step.tool, ground.tools):
+        return None
+    if step.tool != "Bash" and step.tool not in FILE_WRITING_TOOLS:
+        return Veto(step=step)
+    if step.target is None:
+        return Veto(step=step, every_write=True)
+    if step.tool == "Bash":
+        writes = ground.shell_access(step.target).writes
+        return Veto(step=step, paths=tuple(pattern_of(use.real, ground) for use in writes))
+    return Veto(step=step, paths=path_patterns(step.target, ground))
+
+
+def revoked(veto: Veto) -> str:
+    """What a veto revokes, as a phrase."""
+    step = veto.step
+    if veto.every_write:
+        commands = " and every command that no other step names" if step.tool == "Bash" else ""
+        return f"every write{commands}"
+    if step.tool == "Bash":
+        files = f" and changes to {', '.join(veto.paths)}" if veto.paths else ""
+        return f"running `{step.target}`{files}"
+    return f"changes to {step.target}" if veto.paths else f"calls of {step.tool}"
+
+
+def with_removal_warning(step: Step, ground: Ground) -> Step:
+    """A step with no target revokes far more than it names, so removing it takes a warning."""
+    veto = veto_for(step, ground) if step.target is None and step.status != "removed" else None
+    if veto is None or not veto.every_write:
+        return step
+    warning = f"This step has no target, so removing it revokes {revoked(veto)} for this turn."
+    return step.model_copy(update={"removal_warning": warning})
+
+
+def veto_of_call(plan: Plan, access: Access, ground: Ground) -> Veto | None:
+    """The veto that forbids a call, judged on its final arguments."""
+    if access.effect == "read":
+        return None
+    for veto in plan.vetoes:
+        if any(fits(step, access, ground) for step in veto.exceptions):
+            continue
+        if any(_forbids_write(veto, use, ground) for use in access.writes):
+            return veto
+        if _forbids_tool(veto, plan, access, ground):
+            return veto
+    return None
+
+
+def veto_of_step(plan: Plan, step: Step | Sketch, ground: Ground) -> Veto | None:
+    """The veto that leaves a step nothing to do, judged before any call is written."""
+    if not is_change(step):
+        return None
+    if step.tool == "Bash" and step.target is not None:
+        return veto_of_call(plan, ground.shell_access(step.target), ground)
+    for veto in plan.vetoes:
+        if any(covers(exception, step, ground) for exception in veto.exceptions):
+            continue
+        if covers(veto.step, step, ground):
+            return veto
+        if step.tool in FILE_WRITING_TOOLS and _forbids_target(veto, step.target, ground):
+            return veto
+    return None
+
+
+def is_revoked(plan: Plan, path: Path, ground: Ground) -> bool:
+    """Whether the file at this real path must stay as it is."""
+    return any(_forbids_path(veto, path, ground) for veto in plan.vetoes)
+
+
+def _forbids_path(veto: Veto, path: Path, ground: Ground) -> bool:
+    if not veto.every_write and not any(
+        matches(pattern, path, ground.root) for pattern in veto.paths
+    ):
+        return False
+    return not any(
+        step.tool in FILE_WRITING_TOOLS and step.target and names_path(step.target, path, ground)
+        for step in veto.exceptions
+    )
+
+
+def _forbids_target(veto: Veto, target: str | None, ground: Ground) -> bool:
+    if target is None:
+        return veto.every_write
+    patterns = path_patterns(target, ground)
+    return all(_forbids_path(veto, ground.root / pattern, ground) for pattern in patterns)
+
+
+def _forbids_write(veto: Veto, use: PathUse, ground: Ground) -> bool:
+    if _forbids_path(veto, use.real, ground) or _forbids_path(veto, use.named, ground):
+        return True
+    return use.recursive and any(
+        (ground.root / pattern).is_relative_to(use.real) for pattern in veto.paths
+    )
+
+
+def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
+    step = veto.step
+    if access.tool in FILE_WRITING_TOOLS or not same_family(step.tool, access.tool):
+        return False
+    if step.tool != "Bash":
+        return True
+    if step.target is None:
+        return not any(other.target and fits(other, access, ground) for other in plan.live)
+    removed = [use for use in ground.shell_access(step.target).commands if not use.read_only]
+    forms = [
+        words
+        for command in access.commands
+        for spelling in command.spellings
+        for words in (command.words, *command_words(spelling))
+    ]
+    return (access.subject or "").split() == step.target.split() or any(
+        _is_form_of(operands(form), operands(use.words)) for use in removed for form in forms
+    )
+
+
+def _is_form_of(given: Sequence[str], removed: Sequence[str]) -> bool:
+    """The same program, with the removed operands in order among its own: `git -C . push`."""
+    if not given or not removed or Path(given[0]).name != Path(removed[0]).name:
+        return False
+    rest = iter(given[1:])
+    return all(word in rest for word in removed[1:])

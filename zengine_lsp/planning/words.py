@@ -1,0 +1,134 @@
+"""Deterministic tests of the user's own words. When a test is unsure, its answer is no."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+Intent = Literal["change", "run", "read", "other", "negated"]
+
+_CHANGE_VERBS = (
+    "add adjust append apply bump change clean convert correct create delete disable document "
+    "drop edit enable extend extract fix format generate implement improve inline insert install "
+    "make merge migrate modify move optimise optimize overwrite patch port put refactor reformat "
+    "remove rename repair replace restore revert rewrite save set simplify split swap tidy "
+    "uninstall update upgrade write"
+).replace(" ", "|")
+_RUN_VERBS = "run|rerun|execute|commit|push"
+_READ_VERBS = "read|look|see|open|show|check|compare|review|explain|summari[sz]e|describe|tell"
+_LEAD_IN = (
+    r"(?:(?:please|now|also|just|first|next|finally|actually|ok|okay|yes|kindly|let's|help me|"
+    r"(?:can|could|would|will) you|i(?: want| need| would like|'d like) you to|"
+    r"(?:we|you|i) (?:need|have) to|(?:we|you) (?:should|must))\s+)*"
+)
+_NO_CHANGE = re.compile(
+    rf"{_LEAD_IN}(?:add up|make (?:sure|sense|a (?:list|plan|guess))|update me|write me|"
+    r"write (?:a|an) (?:summary|explanation|overview|answer|plan)(?!.*\b(?:to|in|into)\b))\b"
+)
+_INTENTS: tuple[tuple[Intent, re.Pattern[str]], ...] = (
+    ("other", _NO_CHANGE),
+    ("change", re.compile(rf"{_LEAD_IN}(?:{_CHANGE_VERBS})(?:\s|$)")),
+    ("run", re.compile(rf"{_LEAD_IN}(?:{_RUN_VERBS})(?:\s|$)")),
+    ("read", re.compile(rf"{_LEAD_IN}(?:{_READ_VERBS})(?:\s|$)")),
+)
+_NEGATOR = re.compile(
+    r"(?<![\w./-])(?:\w+n't|dont|not|never|no|nothing|without|except|avoid|stop|other than|"
+    r"rather than|instead of|apart from)(?![\w/-]|\.\w)"
+)
+_HANDS_OFF = re.compile(
+    r"\b(?:(?:must|should|may|can)(?:n't| not| never) be \w+|alone|untouched|unchanged|"
+    r"off.limits|as (?:it )?is|read.only)\b"
+)
+_SUPPOSING = re.compile(r"\b(?:how|why|what|whether|if|should i|should we|would it)\b")
+_JOINT = re.compile(r"(,\s+|\s+(?:and then|and|then|but|so)\s+)")
+_PRONOUN = re.compile(r"\b(?:it|them|that|those|both)\b")
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>|\s*File \"|\s+at )[^\n]*", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    intent: Intent
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        """Its words and paths as they were typed, without the punctuation around them."""
+        pieces = (piece.lstrip("@([{`'\"<") for piece in self.text.split())
+        return tuple(piece.rstrip(".,;:!?)]}`'\">").removeprefix("./") for piece in pieces)
+
+
+def prose(text: str) -> str:
+    """A message without what was pasted into it: code blocks, quotations and stack frames."""
+    return _PASTED.sub("", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def clauses(words: Iterable[str]) -> list[Clause]:
+    return [clause for text in words for clause in _clauses_of(text)]
+
+
+def asked_for_change(words: Iterable[str]) -> bool:
+    return any(clause.intent == "change" for clause in clauses(words))
+
+
+def change_tokens(words: Iterable[str]) -> frozenset[str]:
+    """What the user named in asking for a change or a run. Empty if they asked for neither."""
+    found = clauses(words)
+    requests = [clause for clause in found if clause.intent in ("change", "run")]
+    if not requests:
+        return frozenset()
+    # "Look at cart.py and fix it" names its target outside the clause that asks.
+    points_back = any(_PRONOUN.search(clause.text.lower()) for clause in requests)
+    counted = ("change", "run", "other", "read") if points_back else ("change", "run", "other")
+    named = {token for clause in found if clause.intent in counted for token in clause.tokens}
+    return frozenset(named - (negated_paths(found)))
+
+
+def negated_paths(found: Iterable[Clause]) -> set[str]:
+    return {
+        token
+        for clause in found
+        if clause.intent == "negated"
+        for token in clause.tokens
+        if "." in token or "/" in token
+    }
+
+
+@lru_cache(maxsize=64)
+def _clauses_of(text: str) -> tuple[Clause, ...]:
+    sentences = re.split(r"[.!?;:](?:\s+|$)|\n+\s*(?:[-*]\s+)?|\s[-\u2013\u2014]\s", prose(text))
+    return tuple(clause for sentence in sentences for clause in _split(sentence.strip()))
+
+
+def _split(sentence: str) -> Iterator[Clause]:
+    """Cut a sentence at its joints. A part with no verb of its own goes on as the one before."""
+    pieces = _JOINT.split(sentence)
+    intent: Intent = "other"
+    previous = ""
+    supposing = False
+    for joint, part in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+        part = re.sub(r"^(?:and|then|but|so)\s+", "", part, flags=re.IGNORECASE)
+        lower = part.lower()
+        own = next((name for name, pattern in _INTENTS if pattern.match(lower)), None)
+        if joint.strip() != "and":
+            supposing = False
+        if supposing and not re.match(r"fix (?:it|them|that)\b", lower):
+            own = "other"
+        if own is not None and not (intent == "negated" and _negation_goes_on(previous, joint)):
+            intent = own
+        supposing = supposing or (own != "change" and _SUPPOSING.search(lower) is not None)
+        previous = lower
+        if _HANDS_OFF.search(lower) and own != "change":
+            intent = "negated"
+        elif (negator := _NEGATOR.search(lower)) is not None:
+            head, part = part[: negator.start()], part[negator.start() :]
+            is_bare_verb = len(head.split()) < 2
+            yield Clause(head, "other" if is_bare_verb else intent)
+            intent, previous = "negated", part.lower()
+        yield Clause(part, intent)
+
+
+def _negation_goes_on(previous: str, joint: str) -> bool:
+    """It does in "don't edit a.py and delete b.py" and in "don't edit, move or delete it"."""
+    is_bare_verb = re.search(rf"\b(?:{_CHANGE_VERBS}|{_RUN_VERBS}|touch)$", previous) is not None
+    return joint.strip() == "and" or (joint.strip() == "," and is_bare_verb)
