@@ -13,8 +13,12 @@ INTERRUPTED = (
     "The user interrupted the last turn with the message below. The earlier request stands unless "
     "they say otherwise. If work remains, call Plan with the steps for it."
 )
+OVERTAKEN = (
+    "The last turn ended early, before the message below could reach you. If work remains, call "
+    "Plan with the steps for it."
+)
 CANCELLED = "The user cancelled the last turn. Do not take it up again unless they ask."
-CONTINUED = "The last turn reached a limit, and the user chose Continue. Go on where it stopped."
+CONTINUED = "The last turn ended early, and the user chose Continue. Go on where it stopped."
 STEERED = (
     "The user sent the message below while you worked. Before any further change, call Plan with "
     "the steps that remain in its light."

@@ -37,7 +37,9 @@ def main_request(
 
 def side_request(task: str, text: str) -> ModelRequest:
     """A request with no tools and no history. `task` names its prompt."""
-    return ModelRequest(system=prompt(task), messages=(UserMessage(content=(TextPart(text=text),)),))
+    return ModelRequest(
+        system=prompt(task), messages=(UserMessage(content=(TextPart(text=text),)),)
+    )
 
 
 def estimate_layers(request: ModelRequest) -> dict[str, int]:

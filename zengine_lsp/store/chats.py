@@ -57,6 +57,12 @@ class ChatFolder:
             return None
         return lock
 
+    def is_unused(self) -> bool:
+        """Whether the journal holds nothing after its header."""
+        with suppress(OSError), self.journal.open("rb") as file:
+            return not file.readline() or not file.read(1)
+        return False
+
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
 
@@ -121,6 +127,8 @@ def _title(data: bytes) -> str | None:
 def _holds(data: bytes, title: str, words: list[str]) -> bool:
     if not words:
         return True
-    texts = (text for line in _CONVERSATION_LINE.findall(data) for text in _TEXT_FIELD.findall(line))
+    texts = (
+        text for line in _CONVERSATION_LINE.findall(data) for text in _TEXT_FIELD.findall(line)
+    )
     conversation = f"{title} {b' '.join(texts).decode(errors='replace')}".casefold()
     return all(word in conversation for word in words)

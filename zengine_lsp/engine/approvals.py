@@ -1,0 +1,72 @@
+"""The cards that ask whether a call may run."""
+
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.toolbox import Prepared
+from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.cards import Action, Card, CodePreview, Preview
+from zengine_lsp.workspace.changes import FileChange
+
+ALLOW = "allow"
+ALLOW_IN_CHAT = "allowChat"
+ALLOW_IN_PROJECT = "allowProject"
+DENY = "deny"
+
+_NOTE = "Tell the agent what to do instead (optional)"
+
+
+def preview_of(call: Prepared, change: FileChange | None) -> Preview | None:
+    """The diff, or the whole command. It compares texts, so call it in a thread."""
+    if change is not None:
+        return change.preview(call.context.workspace.display(change.path))
+    if call.tool.name == "Bash":
+        return CodePreview(text=call.access.subject or "", language="bash")
+    return None
+
+
+def approval_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> Card:
+    rules = ", ".join(verdict.rules)
+    always = (
+        Action(id=ALLOW_IN_CHAT, label="Always in this chat", key="c", detail=rules),
+        Action(id=ALLOW_IN_PROJECT, label="Always in this project", key="p", detail=rules),
+    )
+    return Card(
+        id=new_id("card"),
+        kind="approval",
+        title="Run this command?" if call.tool.name == "Bash" else f"{describe(call)}?",
+        text=_with_folder(call, verdict.reason),
+        preview=preview,
+        actions=(
+            Action(id=ALLOW, label="Allow once", key="y", style="primary"),
+            *(always if rules else ()),
+            Action(id=DENY, label="Deny", key="n", text_prompt=_NOTE),
+        ),
+    )
+
+
+def late_step_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> Card:
+    """Adding the step is also the approval, so the card says what an approval would."""
+    text = "No step covers this change, and you did not ask for it by name."
+    if verdict.level == Level.ASK:
+        text += f" {verdict.reason}"
+    return Card(
+        id=new_id("card"),
+        kind="lateStep",
+        title="Not in the plan",
+        text=_with_folder(call, text),
+        preview=preview,
+        actions=(
+            Action(id=ALLOW, label="Add this step", key="y", style="primary"),
+            Action(id=DENY, label="Leave it out", key="n", text_prompt=_NOTE),
+        ),
+    )
+
+
+def describe(call: Prepared) -> str:
+    return f"{call.tool.name} {call.title}".strip()
+
+
+def _with_folder(call: Prepared, text: str) -> str:
+    workspace, folder = call.context.workspace, call.context.shell.cwd
+    if call.tool.name != "Bash" or folder == workspace.root:
+        return text
+    return f"{text} It runs in {workspace.display(folder)}."

@@ -1,0 +1,121 @@
+"""The one judge of whether a turn goes on."""
+
+from pathlib import Path
+
+from anyio import to_thread
+
+from zengine_lsp.context import notes
+from zengine_lsp.engine import endings
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.executor import Executor
+from zengine_lsp.engine.review import Review
+from zengine_lsp.planning import progress
+from zengine_lsp.planning.gaps import find_gaps, untouched_names
+from zengine_lsp.protocol.items import Incident
+from zengine_lsp.providers.port import Reply
+from zengine_lsp.workspace.walking import walk_files
+
+
+class Arbiter:
+    """Each method returns the ending, or None if the model is to be asked again."""
+
+    def __init__(self, course: Course, executor: Executor, review: Review) -> None:
+        self._course = course
+        self._desk = course.desk
+        self._executor = executor
+        self._review = review
+        self._has_sent_back = False
+        self._has_closed_gaps = False
+
+    def before_request(self) -> Ending | None:
+        settings, journal = self._desk.configuration.settings, self._desk.recorder.journal
+        if self._course.ending is not None:
+            return self._course.ending
+        if journal is not None and journal.failure is not None:
+            return endings.failed(
+                f"The chat cannot be saved in {self._desk.folder.path}: "
+                f"{journal.failure.strerror}. Make room there, and keep this window open meanwhile.",
+                can_continue=True,
+            )
+        if self._course.rounds >= settings.agents.max_turns:
+            return endings.round_cap(settings.agents.max_turns)
+        cap, usage = settings.model.max_chat_cost_usd, self._desk.state.usage
+        if cap is not None and usage.cost_usd is not None and usage.cost_usd >= cap:
+            return endings.spending_cap(usage.cost_usd, cap)
+        if cap is not None and usage.cost_usd is None and usage.output_tokens:
+            self._desk.warn_once(
+                "This model's price is not known, so the spending cap cannot be kept. Set "
+                "`model.price`."
+            )
+        return None
+
+    async def after_answer(self, reply: Reply) -> Ending | None:
+        """Judge a reply that holds no call."""
+        if reply.stop == "cut":
+            return endings.REPLY_CUT
+        if reply.stop == "paused":
+            self._course.notes.append(notes.GO_ON)
+            return None
+        executor = self._executor
+        if executor.plan.stage == "drafting":
+            executor.draft_from([])
+        await self._review.boundary(before_pass=False)
+        executor.update(progress.answered(executor.plan, self._course.ground))
+        executor.reflect()
+        if self._has_news() or self._send_back() or await self._close_gaps() or self._has_news():
+            return None
+        if not reply.message.text.strip():
+            self._course.incidents.append(Incident(text="The model's last reply was empty."))
+        return endings.COMPLETED
+
+    def _has_news(self) -> bool:
+        return bool(self._desk.state.queue or self._course.notes)
+
+    def _send_back(self) -> bool:
+        """A model that stops early goes back once, unless the user's own act stopped it."""
+        course, plan = self._course, self._executor.plan
+        has_changed = any(access.effect == "change" for access in course.done)
+        pending = self._executor.unfinished if has_changed else plan.pending
+        stopped_by_user = course.was_refused or plan.stage == "steered"
+        if not pending or self._has_sent_back or stopped_by_user or self._desk.mode == "plan":
+            return False
+        self._has_sent_back = True
+        course.notes.append(notes.sent_back(pending))
+        return True
+
+    async def _close_gaps(self) -> bool:
+        course, executor = self._course, self._executor
+        has_failed = any(step.status == "failed" for step in executor.plan.steps)
+        is_clean = not (has_failed or executor.unfinished or course.was_refused)
+        if self._has_closed_gaps or not is_clean or executor.plan.stage == "steered":
+            return False
+        names = untouched_names(course.requests, course.done)
+        untouched = await to_thread.run_sync(self._locate, names) if names else {}
+        gaps = find_gaps(executor.plan, course.requests, course.done, untouched, course.ground)
+        if self._desk.mode == "plan":
+            gaps = [sketch for sketch in gaps if sketch.tool != "Edit"]
+        if not gaps:
+            return False
+        self._has_closed_gaps = True
+        plan = executor.plan
+        added = [sketch.step(plan.next_id + index, "engine") for index, sketch in enumerate(gaps)]
+        executor.update(plan.but(steps=(*plan.steps, *added), next_id=plan.next_id + len(added)))
+        course.notes.append(notes.gaps_added(added))
+        return True
+
+    def _locate(self, names: list[str]) -> dict[str, Path]:
+        """The workspace file that each name stands for, where exactly one readable file does."""
+        workspace = self._desk.workspace
+        found = {name: [path] for name in names if (path := workspace.resolve(name).real).is_file()}
+        bare = {name for name in names if name not in found and "/" not in name}
+        for path in walk_files(workspace.root) if bare else ():
+            if path.name in bare:
+                found.setdefault(path.name, []).append(path)
+        return {
+            name: paths[0]
+            for name, paths in found.items()
+            if len(paths) == 1
+            and any(paths[0].is_relative_to(root) for root in workspace.roots)
+            and self._desk.may_read(paths[0])
+        }

@@ -1,0 +1,80 @@
+"""What goes to the model with a message: attached files, `@path` mentions and images."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.toolbox import Toolbox
+from zengine_lsp.policy.verdict import Level
+from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
+from zengine_lsp.protocol.messages import Content, ImagePart, TextPart, ToolCall
+from zengine_lsp.tools.tool import ToolError
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.workspace.workspace import Workspace
+
+_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+_MOST_MENTIONS = 20
+
+
+def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
+    """The `@path` mentions that name a file. Others, such as decorators, are just text."""
+    found: dict[Path, None] = {}
+    for quoted, bare in _MENTION.findall(text)[:_MOST_MENTIONS]:
+        try:
+            path = workspace.resolve(quoted or bare.rstrip(".,;:!?)")).named
+            if path.is_file():
+                found[path] = None
+        except (OSError, WorkspaceError):
+            continue
+    return [FileAttachment(uri=path.as_uri()) for path in found]
+
+
+def label_of(attachment: Attachment, workspace: Workspace) -> str:
+    if isinstance(attachment, ImageAttachment):
+        return "image"
+    path = path_from_uri(attachment.uri)
+    name = workspace.display(path) if path else attachment.uri
+    first, last = attachment.start_line, attachment.end_line
+    if first is None:
+        return name
+    return f"{name}:{first}" if last in (None, first) else f"{name}:{first}-{last}"
+
+
+async def attached_content(
+    course: Course, tools: Toolbox, attachments: Sequence[Attachment]
+) -> list[Content]:
+    """A file that cannot be attached is left out, and the user is told why."""
+    content: list[Content] = []
+    for attachment in dict.fromkeys(attachments):
+        if isinstance(attachment, ImageAttachment):
+            content.append(ImagePart(media_type=attachment.media_type, data=attachment.data))
+            continue
+        label = label_of(attachment, course.desk.workspace)
+        try:
+            content += await _read(course, tools, attachment, label)
+        except (ToolError, WorkspaceError) as error:
+            course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
+    return content
+
+
+async def _read(
+    course: Course, tools: Toolbox, attachment: FileAttachment, label: str
+) -> list[Content]:
+    path = path_from_uri(attachment.uri)
+    if path is None:
+        raise ToolError("It is not a file on disk. Save it, or paste its text.")
+    arguments: dict[str, object] = {"file_path": str(path)}
+    if (first := attachment.start_line) is not None:
+        arguments |= {"offset": first, "limit": max((attachment.end_line or first) - first, 0) + 1}
+    call = tools.prepare(ToolCall(id=new_id("attachment"), name="Read", arguments=arguments))
+    # The file that happens to be open is attached unasked, so a rule that would ask keeps it out.
+    verdict = course.desk.judge(call.access)
+    is_kept_out = not all(course.desk.may_read(use.real) for use in call.access.reads)
+    if verdict.level == Level.DENY or is_kept_out:
+        raise ToolError(verdict.reason)
+    output = await call.tool.run(call.arguments, call.context)
+    course.done.append(call.access)
+    return [TextPart(text=f'<attached path="{label}">\n{output.text}\n</attached>'), *output.images]

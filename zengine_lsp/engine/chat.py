@@ -1,0 +1,198 @@
+"""The actor that owns a chat. It never waits for a model, a tool or a person."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+from anyio.abc import TaskGroup
+
+from zengine_lsp.engine import endings, openings
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.slash import is_slash_command, run_slash_command
+from zengine_lsp.engine.steering import Steering, Utterance, joined
+from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
+from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
+from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
+from zengine_lsp.engine.turn import Opening, Turn
+from zengine_lsp.engine.wording import counted, shortened
+from zengine_lsp.protocol import commands
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.events import PlanResumed
+from zengine_lsp.store.records import Chosen, Drafted, Titled
+
+IN_USE = "This chat is in use in another window. You can read it here, or fork it to go on."
+
+
+class Chat:
+    def __init__(self, desk: Desk, tasks: TaskGroup) -> None:
+        self.desk = desk
+        self.turn: Turn | None = None
+        self._recorder = desk.recorder
+        self._tasks = tasks
+        self._steering = Steering(desk.recorder)
+        self._in_order = anyio.Lock(fast_acquire=True)
+        self._idle = anyio.Event()
+        self._idle.set()
+        self._background: set[anyio.CancelScope] = set()
+
+    @property
+    def id(self) -> str:
+        return self._recorder.chat_id
+
+    async def handle(self, command: commands.Command) -> None:
+        """Raises `UserError` for a command that was refused. Such a command changes nothing."""
+        if self._recorder.moment.read_only:
+            raise UserError(IN_USE)
+        async with self._in_order:
+            match command:
+                case commands.Submit() | commands.Interrupt():
+                    await self._say(command)
+                case commands.Cancel():
+                    self.cancel()
+                case commands.EditQueue():
+                    self._steering.replace(command.queue)
+                case commands.SetMode():
+                    self.choose(Chosen(mode=command.mode))
+                case commands.SetModel():
+                    self.choose(Chosen(model=command.model.strip()))
+                case commands.SetEffort():
+                    self.choose(Chosen(effort=command.effort))
+                case commands.Rename():
+                    self._rename(command.title)
+                case commands.ResolveCard():
+                    self._resolve(command)
+                case commands.PausePlan():
+                    self.pause()
+                case commands.ResumePlan():
+                    await self.resume()
+                case commands.EditPlan():
+                    await self._running("edit").review.edit(command)
+
+    async def idle(self) -> None:
+        await self._idle.wait()
+
+    async def aclose(self) -> None:
+        for scope in self._background:
+            scope.cancel()
+        self.cancel()
+        await self.idle()
+        await self.desk.shell.aclose()
+
+    def cancel(self) -> None:
+        if self.turn is not None:
+            self.turn.stop(endings.CANCELLED)
+
+    def choose(self, chosen: Chosen) -> None:
+        self._recorder.record(chosen)
+        self.desk.broker.withdraw_moot()
+
+    def pause(self) -> None:
+        self._running("pause").review.request_pause()
+
+    async def resume(self) -> None:
+        draft = self.desk.state.draft
+        if self.turn is not None or draft is None:
+            await self._running("resume").review.resume()
+            return
+        _, lines = await read_plan_file(self.desk.workspace, draft, TOOL_NAMES)
+        steps = counted(len(lines), "step")
+        self._recorder.notice(f"Your draft has {steps}. Type your request to run it.", keep=False)
+
+    def use_draft(self, path: Path | None) -> None:
+        """Have the next request run the plan in this file, or, with None, no longer."""
+        if self.desk.state.draft is not None:
+            self._recorder.show(PlanResumed(uri=self.desk.state.draft.as_uri()))
+        self._recorder.record(Drafted(path=str(path) if path else None))
+
+    def in_background(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Start work that the chat can do without, and that ends with it."""
+        scope = anyio.CancelScope()
+        self._background.add(scope)
+
+        async def run() -> None:
+            with scope, suppress(UserError):
+                await work()
+            self._background.discard(scope)
+
+        self._tasks.start_soon(run)
+
+    async def _say(self, command: commands.Submit | commands.Interrupt) -> None:
+        utterance = Utterance(command.text.strip(), command.attachments)
+        if not utterance.text and not utterance.attachments:
+            raise UserError("The message is empty. Type what you want done.")
+        if is_slash_command(utterance.text):
+            await run_slash_command(self, utterance.text)
+        elif self.turn is None:
+            await self._begin(utterance)
+        else:
+            self._steering.add(utterance)
+            if isinstance(command, commands.Interrupt):
+                self.turn.stop(endings.INTERRUPTED)
+
+    async def _begin(self, utterance: Utterance) -> None:
+        refresh_settings(self.desk)
+        state, workspace = self.desk.state, self.desk.workspace
+        draft = state.draft
+        lines = (await read_plan_file(workspace, draft, TOOL_NAMES))[1] if draft else ()
+        request = joined([*self._steering.take(), utterance])
+        if draft is not None:
+            self.use_draft(None)
+        if lines:
+            self._start(openings.from_own_plan(request, lines, ground_of(workspace)))
+        elif state.carried is not None and utterance.text.rstrip(".").lower() == "continue":
+            self._start(openings.continued(request, state.carried))
+        else:
+            self._start(openings.fresh(request, state.last_outcome))
+
+    def _start(self, opening: Opening) -> None:
+        desk, text = self.desk, opening.request.text
+        desk.broker.withdraw_offers()
+        if desk.state.title is None:
+            self._recorder.record(Titled(title=first_title(text)))
+            if (fast := desk.configuration.settings.model.fast) and text:
+                self.in_background(lambda: improve_title(desk, fast, text))
+        if self._idle.is_set():
+            self._idle = anyio.Event()
+        self.turn = Turn(desk, self._steering, opening)
+        self._tasks.start_soon(self._see_through, self.turn)
+
+    async def _see_through(self, turn: Turn) -> None:
+        ending = endings.CANCELLED
+        try:
+            ending = await turn.run()
+        finally:
+            self.turn = None
+            turn.close(ending)
+            state = self.desk.state
+            # Words that missed the turn are the next message. After a cancel they wait.
+            if state.queue and ending.outcome != "cancelled":
+                request = joined(self._steering.take())
+                if state.carried is not None:
+                    self._start(openings.after_interrupt(request, state.carried, ending.outcome))
+                else:
+                    self._start(openings.fresh(request, state.last_outcome))
+            else:
+                self._idle.set()
+
+    def _resolve(self, command: commands.ResolveCard) -> None:
+        if command.action == "continue":
+            refresh_settings(self.desk)
+        card = self.desk.broker.resolve(command)
+        carried = self.desk.state.carried
+        if (card.kind, command.action) == ("continue", "continue") and carried is not None:
+            request = joined([*self._steering.take(), Utterance("Continue")])
+            self._start(openings.continued(request, carried))
+        elif (card.kind, command.action) == ("trust", "trust"):
+            trust_workspace(self.desk)
+
+    def _rename(self, title: str) -> None:
+        if not title.strip():
+            raise UserError("A title cannot be empty. Type a few words.")
+        self._recorder.record(Titled(title=shortened(title, LONGEST_TITLE * 2)))
+
+    def _running(self, verb: str) -> Turn:
+        if self.turn is None:
+            raise UserError(f"No turn is running, so there is no plan to {verb}.")
+        return self.turn

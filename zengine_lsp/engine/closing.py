@@ -1,0 +1,108 @@
+"""Closes a turn from the record alone, so that a cancel and a crash leave the same tidy chat."""
+
+from collections.abc import Sequence
+
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.results import Result, finish_call, item_id_of
+from zengine_lsp.engine.state import Tally
+from zengine_lsp.engine.wording import duration, money, tokens
+from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.protocol.events import CardClosed, CardOpened, PlanUpdated, TurnFinished
+from zengine_lsp.protocol.items import Badge, Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
+
+_OUTCOME_TONES: dict[Outcome, Tone] = {
+    "completed": "good",
+    "failed": "error",
+    "stopped": "warning",
+    "cancelled": "neutral",
+    "interrupted": "neutral",
+}
+
+
+def close_turn(
+    desk: Desk, ending: Ending, incidents: Sequence[Incident] = (), seconds: float | None = None
+) -> None:
+    recorder, state = desk.recorder, desk.state
+    tally = state.turn
+    assert tally is not None
+    for card in list(state.cards.values()):
+        if card.waiting:
+            recorder.record(CardClosed(card_id=card.id))
+    _answer_open_calls(desk, ending)
+    if any(step.status == "running" for step in state.steps):
+        steps = tuple(
+            step.model_copy(update={"status": "pending"}) if step.status == "running" else step
+            for step in state.steps
+        )
+        recorder.record(PlanUpdated(steps=steps, version=state.plan_version))
+    if ending.can_continue and desk.host.attended:
+        recorder.record(CardOpened(card=_continue_card()))
+    listed = tuple(dict.fromkeys([*filter(None, [ending.incident]), *incidents]))
+    badge: Badge = "unverified" if tally.changed or tally.may_have_changed else "notApplicable"
+    receipt = ReceiptItem(
+        id=new_id("receipt"),
+        turn_id=tally.turn_id,
+        outcome=ending.outcome,
+        badge=badge,
+        chips=_chips(ending.outcome, badge, tally, seconds),
+        files=tuple(desk.workspace.link(path) for path in tally.changed),
+        incidents=listed,
+        usage=tally.usage,
+    )
+    recorder.record(
+        TurnFinished(
+            turn_id=tally.turn_id,
+            outcome=ending.outcome,
+            badge=badge,
+            incidents=listed,
+            item=receipt,
+        )
+    )
+
+
+def _answer_open_calls(desk: Desk, ending: Ending) -> None:
+    by_user = ending.incident is None and ending.outcome in ("cancelled", "interrupted")
+    for call in desk.state.history.unanswered:
+        item = desk.state.items.get(item_id_of(call))
+        began = isinstance(item, ToolItem) and item.status == "running"
+        text = "Cancelled by user." if by_user else "The turn ended before this call finished."
+        text += " It may have been carried out in part." if began else " It did not run."
+        may_have_changed = began and call.name not in ("Read", "Glob", "Grep")
+        result = Result("cancelled", text, "cancelled by user" if by_user else "not finished")
+        finish_call(desk.recorder, call, result, may_have_changed=may_have_changed)
+
+
+def _continue_card() -> Card:
+    return Card(
+        id=new_id("card"),
+        kind="continue",
+        title="The turn ended early",
+        text="Continue takes the request, the plan and what you removed from it along.",
+        actions=(
+            Action(id="continue", label="Continue", key="c", style="primary"),
+            Action(id="dismiss", label="Not now", key="n"),
+        ),
+        waiting=False,
+    )
+
+
+def _chips(outcome: Outcome, badge: Badge, tally: Tally, seconds: float | None) -> tuple[Chip, ...]:
+    chips = [Chip(text=outcome.capitalize(), tone=_OUTCOME_TONES[outcome])]
+    if badge == "unverified":
+        why = "Files may have changed, and no check is on record for them."
+        chips.append(Chip(text="Unverified", tone="warning", tooltip=why))
+    if seconds is not None:
+        chips.append(Chip(text=duration(seconds)))
+    usage = tally.usage
+    if usage.prompt_tokens or usage.output_tokens:
+        chips.append(
+            Chip(
+                text=f"{tokens(usage.prompt_tokens)} in, {tokens(usage.output_tokens)} out",
+                tooltip=f"{tokens(usage.cache_read_tokens)} of the input came from the cache.",
+            )
+        )
+    if usage.cost_usd is not None:
+        chips.append(Chip(text=money(usage.cost_usd)))
+    return tuple(chips)

@@ -1,0 +1,44 @@
+"""The course of one turn: what its parts have learned so far, and how it is to end."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.endings import Ending
+from zengine_lsp.planning.plan import Ground
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.items import Incident
+
+
+@dataclass
+class Course:
+    turn_id: str
+    desk: Desk
+    ground: Ground
+    words: list[str] = field(default_factory=list)
+    """The user's own words. Nothing that was read ever joins them."""
+    requests: list[str] = field(default_factory=list)
+    """Those of the words that were typed as messages."""
+    notes: list[str] = field(default_factory=list)
+    """For the model, with the next request."""
+    incidents: list[Incident] = field(default_factory=list)
+    done: list[Access] = field(default_factory=list)
+    """The calls that were carried out."""
+    repeats: Counter[str] = field(default_factory=Counter)
+    """How often each call has come since the last other change, or word from the user."""
+    rounds: int = 0
+    was_refused: bool = False
+    """The latest change met the user's no, or a rule's."""
+    ending: Ending | None = None
+
+    def ask_for(self, *messages: str) -> None:
+        self.requests += messages
+        self.hear(*messages)
+
+    def hear(self, *words: str) -> None:
+        self.words += words
+        self.repeats.clear()
+
+    def end(self, ending: Ending) -> None:
+        """No further call starts. The first reason to end is the one that is reported."""
+        self.ending = self.ending or ending

@@ -1,0 +1,190 @@
+"""The chats of one workspace: opening, forking, listing, closing and deleting them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup
+from filelock import BaseFileLock
+
+from zengine_lsp.engine import endings
+from zengine_lsp.engine.chat import IN_USE, Chat
+from zengine_lsp.engine.closing import close_turn
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.recorder import Publish, Recorder, new_id
+from zengine_lsp.engine.state import ChatState
+from zengine_lsp.engine.status import Moment
+from zengine_lsp.engine.trusting import offer_trust
+from zengine_lsp.engine.wording import counted
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
+from zengine_lsp.protocol.items import NoteItem
+from zengine_lsp.protocol.status import ChatSummary
+from zengine_lsp.store.chats import ChatFolder, ChatStore
+from zengine_lsp.store.journal import Journal, read_journal
+from zengine_lsp.store.records import Drafted, Titled
+
+
+@dataclass(frozen=True)
+class _Open:
+    chat: Chat
+    lock: BaseFileLock | None
+
+
+@asynccontextmanager
+async def run_engine(host: Host, publish: Publish) -> AsyncIterator["Engine"]:
+    """On the way out, every turn is cancelled and every chat is closed."""
+    failure: Exception | None = None
+    async with anyio.create_task_group() as tasks:
+        engine = Engine(host, publish, tasks)
+        try:
+            yield engine
+        except Exception as error:
+            # Raised outside the task group, so that it is not wrapped in an exception group.
+            failure = error
+        finally:
+            with anyio.CancelScope(shield=True):
+                await engine.aclose()
+    if failure is not None:
+        raise failure
+
+
+class Engine:
+    def __init__(self, host: Host, publish: Publish, tasks: TaskGroup) -> None:
+        self.host = host
+        self._publish = publish
+        self._tasks = tasks
+        self._open: dict[str, _Open] = {}
+        self._opening = anyio.Lock(fast_acquire=True)
+
+    @cached_property
+    def _store(self) -> ChatStore:
+        """Made on first use, as a language server learns its root after it has started."""
+        return ChatStore(self.host.folders.data, self.host.workspace.root)
+
+    @property
+    def chats(self) -> list[Chat]:
+        return [each.chat for each in self._open.values()]
+
+    def chat(self, chat_id: str) -> Chat:
+        if chat_id not in self._open:
+            raise UserError(f"The chat {chat_id!r} is not open. Open it first.")
+        return self._open[chat_id].chat
+
+    async def open(self, chat_id: str | None = None) -> Chat:
+        """A chat that another window has is opened to read. Opening it again tries for the lock."""
+        async with self._opening:
+            if chat_id is None:
+                return await self._load(self._store.create())
+            if chat_id in self._open and self._open[chat_id].lock is not None:
+                return self.chat(chat_id)
+            await self._close(chat_id)
+            return await self._load(self._store.find(chat_id))
+
+    async def fork(self, chat_id: str) -> Chat:
+        async with self._opening:
+            folder = await to_thread.run_sync(self._store.create, self._store.find(chat_id))
+            chat = await self._load(folder, endings.FORKED)
+        recorder, title = chat.desk.recorder, chat.desk.state.title or "New chat"
+        divider = NoteItem(id=new_id("divider"), kind="divider", text=f"Forked from {title}")
+        recorder.record(ItemUpdated(item=divider))
+        recorder.record(Titled(title=f"{title} (fork)"))
+        recorder.record(Drafted())
+        return chat
+
+    async def summaries(self, query: str = "") -> list[ChatSummary]:
+        phases = {chat.id: chat.desk.recorder.status.phase for chat in self.chats}
+        return [
+            summary.model_copy(update={"phase": phases.get(summary.chat_id, "idle")})
+            for summary in await to_thread.run_sync(self._store.summaries, query)
+        ]
+
+    async def close(self, chat_id: str) -> None:
+        async with self._opening:
+            await self._close(chat_id)
+
+    async def delete(self, chat_id: str) -> None:
+        async with self._opening:
+            folder = self._store.find(chat_id)
+            await self._close(chat_id)
+            if not folder.path.exists():
+                return
+            lock = folder.try_lock()
+            if lock is None:
+                raise UserError("This chat is in use in another window. Close it there first.")
+            folder.journal.unlink()
+            lock.release()
+            await to_thread.run_sync(folder.remove)
+
+    async def aclose(self) -> None:
+        for chat in self.chats:
+            chat.cancel()
+        for chat in self.chats:
+            await self.close(chat.id)
+        await self.host.connections.aclose()
+
+    async def _load(self, folder: ChatFolder, cut_short: endings.Ending = endings.CRASHED) -> Chat:
+        lock = folder.try_lock()
+        try:
+            state, damaged = await to_thread.run_sync(_replay, folder)
+            journal = Journal(folder.journal) if lock is not None else None
+        except BaseException:
+            if lock is not None:
+                lock.release()
+            raise
+        configuration = self.host.configuration()
+        moment = Moment(configuration.settings, read_only=lock is None)
+        recorder = Recorder(folder.chat_id, state, moment, journal, self._publish)
+        desk = Desk(self.host, folder, recorder, configuration)
+        if lock is None:
+            for card_id in list(state.cards):
+                state.apply(CardClosed(card_id=card_id))
+            recorder.notice(IN_USE, "warning")
+        else:
+            _mend(desk, damaged, cut_short)
+            offer_trust(desk)
+        chat = Chat(desk, self._tasks)
+        chat.in_background(desk.connect)
+        self._open[chat.id] = _Open(chat, lock)
+        return chat
+
+    async def _close(self, chat_id: str) -> None:
+        if chat_id not in self._open:
+            return
+        opened = self._open.pop(chat_id)
+        desk = opened.chat.desk
+        with anyio.CancelScope(shield=True):
+            await opened.chat.aclose()
+        journal, desk.recorder.journal = desk.recorder.journal, None
+        if journal is not None and opened.lock is not None:
+            journal.close()
+            opened.lock.release()
+            if desk.folder.is_unused():
+                desk.folder.remove()
+
+
+def _replay(folder: ChatFolder) -> tuple[ChatState, int]:
+    try:
+        contents = read_journal(folder.journal)
+    except OSError as error:
+        raise UserError(f"{folder.journal} cannot be read: {error.strerror}.") from error
+    state = ChatState()
+    for record in contents.records:
+        state.apply(record)
+    return state, contents.damaged
+
+
+def _mend(desk: Desk, damaged: int, cut_short: endings.Ending) -> None:
+    """Finish what the last owner left open."""
+    if desk.state.turn is not None:
+        close_turn(desk, cut_short)
+    # The damaged lines stay in the file. The item's id keeps the news from being told twice.
+    item_id = f"damaged-{damaged}"
+    if damaged and item_id not in desk.state.items:
+        text = f"{counted(damaged, 'damaged record')} could not be read. The rest is whole."
+        item = NoteItem(id=item_id, kind="notice", text=text, tone="warning")
+        desk.recorder.record(Noted(type="notice", text=text, item=item))

@@ -1,0 +1,53 @@
+"""A transcript as Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
+from zengine_lsp.protocol.items import Item, NoteItem, ReceiptItem, TextItem, ToolItem, UserItem
+from zengine_lsp.protocol.queries import ExportedChat
+
+
+def export_chat(title: str, items: Iterable[Item]) -> ExportedChat:
+    name = re.sub(r"\W+", "-", title.lower()).strip("-") or "chat"
+    blocks = [f"# {title}", *filter(None, map(item_markdown, items))]
+    return ExportedChat(file_name=f"{name}.md", markdown="\n\n".join(blocks) + "\n")
+
+
+def item_markdown(item: Item) -> str:
+    match item:
+        case UserItem():
+            attached = f"\n\nAttached: {', '.join(item.attachments)}" if item.attachments else ""
+            return f"## You\n\n{item.text}{attached}\n\n## Z Engine"
+        case TextItem():
+            return "" if item.kind == "reasoning" else item.text.strip()
+        case ToolItem():
+            title = " ".join(item.title.split())
+            line = f"**{item.tool}** {title}: {item.summary or item.status}"
+            if item.preview is not None:
+                return f"{line}\n\n{preview_markdown(item.preview)}"
+            shows_output = item.text and (item.tool == "Bash" or item.status != "ok")
+            return f"{line}\n\n{_fenced(item.text, '')}" if shows_output else line
+        case NoteItem():
+            return "> " + item.text.replace("\n", "\n> ")
+        case ReceiptItem():
+            chips = " \N{MIDDLE DOT} ".join(chip.text for chip in item.chips)
+            lines = [f"- Changed: {link.path}" for link in item.files]
+            lines += [f"- Incident: {incident.text}" for incident in item.incidents]
+            return "\n\n".join(filter(None, [f"*{chips}*", "\n".join(lines)]))
+
+
+def preview_markdown(preview: Preview) -> str:
+    match preview:
+        case DiffPreview():
+            return _fenced(preview.diff, "diff")
+        case CodePreview():
+            return _fenced(preview.text, preview.language or "")
+        case MarkdownPreview():
+            return preview.text
+
+
+def _fenced(text: str, language: str) -> str:
+    longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,96 @@
+"""The start and the one result of a call, for the model's history and for the transcript."""
+
+from dataclasses import dataclass
+
+from zengine_lsp.engine.recorder import Recorder
+from zengine_lsp.engine.wording import shortened
+from zengine_lsp.protocol.events import ToolFinished, ToolStarted
+from zengine_lsp.protocol.items import ToolItem, ToolStatus
+from zengine_lsp.protocol.messages import Content, TextPart, ToolCall, ToolResult
+from zengine_lsp.store.records import Resulted
+from zengine_lsp.tools.tool import ToolOutput
+
+_MOST_SHOWN = 6000
+
+
+@dataclass(frozen=True)
+class Result:
+    status: ToolStatus
+    text: str
+    summary: str
+    output: ToolOutput | None = None
+
+    @classmethod
+    def of(cls, output: ToolOutput) -> "Result":
+        return cls("ok", output.text, output.summary, output)
+
+    @classmethod
+    def error(cls, text: str) -> "Result":
+        return cls("error", text, shortened(text.partition("\n")[0].partition(". ")[0], 80))
+
+    @classmethod
+    def denied(cls, text: str, summary: str) -> "Result":
+        return cls("denied", text, summary)
+
+
+def item_id_of(call: ToolCall) -> str:
+    return f"call-{call.id}"
+
+
+def start_call(recorder: Recorder, call: ToolCall, title: str, step: int | None) -> ToolItem:
+    turn = recorder.state.turn
+    item = ToolItem(
+        id=item_id_of(call),
+        turn_id=turn.turn_id if turn else None,
+        tool=call.name,
+        title=title,
+        step=step,
+    )
+    recorder.record(ToolStarted(tool=call.name, item=item))
+    return item
+
+
+def finish_call(
+    recorder: Recorder, call: ToolCall, result: Result, may_have_changed: bool = False
+) -> None:
+    item = recorder.state.items.get(item_id_of(call))
+    if not isinstance(item, ToolItem):
+        item = start_call(recorder, call, plain_title(call), None)
+    output = result.output
+    images = output.images if output else ()
+    content: tuple[Content, ...] = (TextPart(text=result.text or "(no output)"), *images)
+    recorder.record(
+        Resulted(
+            result=ToolResult(call_id=call.id, content=content, is_error=result.status != "ok"),
+            changed=tuple(str(path) for path in output.changed) if output else (),
+            may_have_changed=may_have_changed,
+        )
+    )
+    # What a command printed before it was cancelled is worth more than the word "cancelled".
+    shown = item.text if result.status == "cancelled" else result.text
+    finished = item.model_copy(
+        update={
+            "status": result.status,
+            "summary": result.summary,
+            "text": "" if output and output.preview else _fit_to_show(shown),
+            "preview": output.preview if output else None,
+            "link": output.link if output else None,
+        }
+    )
+    recorder.record(ToolFinished(tool=call.name, status=result.status, item=finished))
+    if output is not None and output.notice is not None:
+        recorder.notice(output.notice, "warning")
+
+
+def plain_title(call: ToolCall) -> str:
+    """A title for a call whose arguments were never checked."""
+    values = [call.arguments.get(name) for name in ("file_path", "command", "pattern")]
+    return shortened(next((value for value in values if isinstance(value, str)), ""), 200)
+
+
+def _fit_to_show(text: str) -> str:
+    if len(text) <= _MOST_SHOWN:
+        return text
+    head = text[: _MOST_SHOWN // 2].rpartition("\n")[0]
+    tail = text[-_MOST_SHOWN // 2 :].partition("\n")[2]
+    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters not shown]\n{tail}"

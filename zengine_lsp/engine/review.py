@@ -1,0 +1,97 @@
+"""The user's hand on a running plan: pauses, reviews and edits."""
+
+from collections.abc import Sequence
+
+import anyio
+
+from zengine_lsp.context import notes
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.executor import Executor
+from zengine_lsp.engine.plan_file import create_plan_file, read_plan_file, rewrite_plan_file
+from zengine_lsp.planning.document import Line, lines_of
+from zengine_lsp.planning.editing import edit_lines
+from zengine_lsp.planning.revising import revise
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import EditPlan
+from zengine_lsp.protocol.events import PlanPaused, PlanResumed
+
+
+class Review:
+    def __init__(self, course: Course, executor: Executor) -> None:
+        self._course = course
+        self._executor = executor
+        self._desk = course.desk
+        self._moment = course.desk.recorder.moment
+        self._resumed = anyio.Event()
+        self._is_requested = False
+        self.reworded: set[int] = set()
+        """Steps whose new wording the model has not seen yet."""
+
+    def request_pause(self) -> None:
+        self._is_requested = self._moment.paused_on is None
+
+    def is_due(self, before_pass: bool) -> bool:
+        return self._is_requested or (before_pass and self._desk.state.review)
+
+    async def boundary(self, before_pass: bool) -> None:
+        """The one place where a turn stops for the user to edit its plan."""
+        if not self.is_due(before_pass):
+            return
+        self._is_requested = False
+        recorder = self._desk.recorder
+        path = create_plan_file(self._desk, "plan", lines_of(self._executor.plan))
+        self._resumed = anyio.Event()
+        self._moment.paused_on = path
+        recorder.show(PlanPaused(uri=path.as_uri()))
+        try:
+            await self._resumed.wait()
+        finally:
+            self._unpause()
+
+    async def resume(self) -> None:
+        path = self._moment.paused_on
+        if path is None:
+            # Resuming before the pause has landed takes the request back.
+            self._is_requested = False
+            return
+        _, lines = await read_plan_file(self._desk.workspace, path, self._course.ground.tools)
+        if self._moment.paused_on == path:
+            self._apply(lines)
+            self._unpause()
+            self._resumed.set()
+
+    async def edit(self, command: EditPlan) -> None:
+        """While paused, the document is the plan, so the edit is made to what it holds."""
+        if command.version != self._desk.state.plan_version:
+            raise UserError(
+                "The plan has changed since you saw it, so the edit was not applied. Look at it "
+                "again, and redo the edit."
+            )
+        ground, workspace = self._course.ground, self._desk.workspace
+        path = self._moment.paused_on
+        if path is None:
+            plan = self._executor.plan
+            self._apply(edit_lines(plan, lines_of(plan), command.edits, ground))
+            return
+        text, typed = await read_plan_file(workspace, path, ground.tools)
+        lines = edit_lines(self._executor.plan, typed, command.edits, ground)
+        revised = revise(self._executor.plan, lines, ground).plan
+        await rewrite_plan_file(workspace, path, text, lines_of(revised))
+        if self._moment.paused_on == path:
+            self._apply(lines)
+
+    def _apply(self, lines: Sequence[Line]) -> None:
+        revision = revise(self._executor.plan, lines, self._course.ground)
+        self._executor.update(revision.plan)
+        if not revision.changes:
+            return
+        self.reworded |= revision.reworded
+        self._course.hear(*revision.words)
+        self._course.notes.append(notes.plan_edited(revision.changes, revision.plan.steps))
+        self._desk.recorder.notice(f"Plan edited: {'; '.join(revision.changes)}.")
+        self._desk.broker.withdraw_moot()
+
+    def _unpause(self) -> None:
+        path, self._moment.paused_on = self._moment.paused_on, None
+        if path is not None:
+            self._desk.recorder.show(PlanResumed(uri=path.as_uri()))

@@ -1,0 +1,134 @@
+"""A chat's state: a fold over its records. Nothing else changes it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from zengine_lsp.context.history import History
+from zengine_lsp.protocol import events
+from zengine_lsp.protocol.cards import Card
+from zengine_lsp.protocol.items import Item, Outcome, TextItem, ToolItem
+from zengine_lsp.protocol.messages import Usage
+from zengine_lsp.protocol.options import Effort, Mode
+from zengine_lsp.protocol.plan import Step, Todo
+from zengine_lsp.protocol.status import QueuedMessage
+from zengine_lsp.store import records
+
+
+@dataclass
+class Tally:
+    """What the receipt of the open turn is made from."""
+
+    turn_id: str
+    usage: Usage = field(default_factory=Usage)
+    changed: dict[Path, None] = field(default_factory=dict)
+    may_have_changed: bool = False
+
+
+@dataclass
+class ChatState:
+    title: str | None = None
+    mode: Mode | None = None
+    model: str | None = None
+    effort: Effort | None = None
+    review: bool = False
+    items: dict[str, Item] = field(default_factory=dict)
+    cards: dict[str, Card] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    plan_version: int = 0
+    todos: tuple[Todo, ...] = ()
+    queue: tuple[QueuedMessage, ...] = ()
+    draft: Path | None = None
+    grants: tuple[str, ...] = ()
+    history: History = field(default_factory=History)
+    situation: str | None = None
+    seen: dict[Path, str] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    context_tokens: int = 0
+    turn: Tally | None = None
+    """Present from a turn's start to its end, so also after a crash in between."""
+    last_outcome: Outcome | None = None
+    carried: records.Carried | None = None
+
+    def apply(self, record: records.Record) -> None:
+        if isinstance(record, records.Fact):
+            self._apply_fact(record)
+        else:
+            self._apply_event(record)
+
+    def _apply_event(self, event: events.Event) -> None:
+        match event:
+            case events.TurnStarted():
+                self.turn, self.carried = Tally(event.turn_id), None
+                self.items[event.item.id] = event.item
+            case events.TurnFinished():
+                self.turn, self.last_outcome = None, event.outcome
+                self.items[event.item.id] = event.item
+            case events.ItemUpdated() | events.ToolStarted() | events.ToolFinished():
+                self.items[event.item.id] = event.item
+            case events.Noted():
+                self.items[event.item.id] = event.item
+            case events.ItemRemoved():
+                self.items.pop(event.item_id, None)
+            case events.Delta():
+                item = self.items.get(event.item_id)
+                if isinstance(item, TextItem | ToolItem):
+                    self.items[item.id] = item.model_copy(update={"text": item.text + event.text})
+            case events.PlanUpdated():
+                self.steps, self.plan_version = event.steps, event.version
+            case events.CardOpened():
+                self.cards[event.card.id] = event.card
+            case events.CardClosed():
+                self.cards.pop(event.card_id, None)
+            case events.QueueChanged():
+                self.queue = event.queue
+            case events.TodosUpdated():
+                self.todos = event.todos
+            case events.PlanPaused() | events.PlanResumed() | events.StatusChanged():
+                pass
+
+    def _apply_fact(self, fact: records.Fact) -> None:
+        match fact:
+            case records.Said():
+                self.history.add_content(fact.content)
+                self.situation = fact.situation or self.situation
+            case records.Replied():
+                self.history.add_reply(fact.message)
+                self._spend(fact.usage)
+                in_window = fact.usage.prompt_tokens + fact.usage.output_tokens
+                self.context_tokens = in_window or self.context_tokens
+            case records.Resulted():
+                self.history.add_result(fact.result)
+                if self.turn is not None:
+                    self.turn.changed |= dict.fromkeys(map(Path, fact.changed))
+                    self.turn.may_have_changed |= fact.may_have_changed
+            case records.Spent():
+                self._spend(fact.usage)
+            case records.ReasoningDropped():
+                self.history.drop_reasoning()
+            case records.Seen():
+                self.seen[Path(fact.path)] = fact.digest
+            case records.Titled():
+                self.title = fact.title
+            case records.Chosen():
+                self._choose(fact)
+            case records.Granted():
+                self.grants += fact.rules
+            case records.Drafted():
+                self.draft = Path(fact.path) if fact.path else None
+            case records.Carried():
+                self.carried = fact
+            case records.Header():
+                pass
+
+    def _spend(self, usage: Usage) -> None:
+        self.usage += usage
+        if self.turn is not None:
+            self.turn.usage += usage
+
+    def _choose(self, chosen: records.Chosen) -> None:
+        self.mode = chosen.mode or self.mode
+        self.model = chosen.model or self.model
+        if chosen.effort is not None:
+            self.effort = None if chosen.effort == "auto" else chosen.effort
+        if chosen.review is not None:
+            self.review = chosen.review

@@ -1,0 +1,48 @@
+"""The queue of what the user has said and the model has not yet heard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from zengine_lsp.engine.recorder import Recorder, new_id
+from zengine_lsp.protocol.commands import Attachment
+from zengine_lsp.protocol.events import QueueChanged
+from zengine_lsp.protocol.status import QueuedMessage
+
+
+@dataclass(frozen=True)
+class Utterance:
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+def joined(utterances: Sequence[Utterance]) -> Utterance:
+    return Utterance(
+        "\n\n".join(each.text for each in utterances),
+        tuple(attachment for each in utterances for attachment in each.attachments),
+    )
+
+
+class Steering:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._attachments: dict[str, tuple[Attachment, ...]] = {}
+
+    def add(self, utterance: Utterance) -> None:
+        message = QueuedMessage(id=new_id("queued"), text=utterance.text)
+        self._attachments[message.id] = utterance.attachments
+        self._recorder.record(QueueChanged(queue=(*self._recorder.state.queue, message)))
+
+    def replace(self, wanted: Sequence[QueuedMessage]) -> None:
+        """Only messages that still wait can be kept: the others have reached the model."""
+        waiting = {message.id for message in self._recorder.state.queue}
+        kept = {each.id: each for each in wanted if each.id in waiting and each.text.strip()}
+        self._recorder.record(QueueChanged(queue=tuple(kept.values())))
+
+    def take(self) -> list[Utterance]:
+        """Empty the queue. The oldest comes first."""
+        queue = self._recorder.state.queue
+        taken = [Utterance(each.text, self._attachments.get(each.id, ())) for each in queue]
+        self._attachments.clear()
+        if queue:
+            self._recorder.record(QueueChanged(queue=()))
+        return taken

@@ -1,0 +1,105 @@
+"""One request to the model: shown as it streams, and recorded once it is whole."""
+
+from typing import Literal
+
+from zengine_lsp.context.request import main_request
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.status import effort_of
+from zengine_lsp.engine.toolbox import tool_specs
+from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
+from zengine_lsp.protocol.items import TextItem
+from zengine_lsp.protocol.messages import AssistantMessage
+from zengine_lsp.providers import port
+from zengine_lsp.store.records import ReasoningDropped, Replied
+
+_Kind = Literal["assistant", "reasoning"]
+
+
+async def stream_reply(course: Course, connection: port.Connection) -> port.Reply:
+    """Raises `ProviderError`, with nothing of the broken reply left on screen or on record."""
+    try:
+        return await _stream_once(course, connection)
+    except port.ProviderError as error:
+        if error.kind != "stale_reasoning":
+            raise
+    course.desk.recorder.record(ReasoningDropped())
+    return await _stream_once(course, connection)
+
+
+async def _stream_once(course: Course, connection: port.Connection) -> port.Reply:
+    recorder, state = course.desk.recorder, course.desk.state
+    request = main_request(
+        state.history, tool_specs(), effort_of(state, recorder.moment), recorder.chat_id
+    )
+    live = _LiveReply(course)
+    recorder.set_activity("Thinking")
+    try:
+        reply = await connection.complete(state.model or connection.model, request, live.take)
+    except port.ProviderError:
+        live.withdraw()
+        raise
+    except BaseException:
+        # The user has read this much, so the model should know that it said it.
+        if said := live.keep():
+            recorder.record(Replied(message=AssistantMessage(text=said)))
+        raise
+    recorder.record(Replied(message=reply.message, usage=reply.usage))
+    live.keep()
+    return reply
+
+
+class _LiveReply:
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._recorder = course.desk.recorder
+        self._item_ids: dict[_Kind, str] = {}
+        self._attempt = 0
+
+    def take(self, progress: port.Progress) -> None:
+        match progress:
+            case port.TextChunk():
+                self._append("assistant", progress.text)
+            case port.ReasoningChunk():
+                self._append("reasoning", progress.text)
+            case port.CallBegun():
+                self._recorder.set_activity(f"Preparing {progress.tool}")
+            case port.Retrying():
+                self._wait(progress)
+            case port.Caution():
+                self._course.desk.warn_once(progress.text)
+
+    def withdraw(self) -> None:
+        for item_id in self._item_ids.values():
+            self._recorder.show(ItemRemoved(item_id=item_id))
+        self._item_ids.clear()
+
+    def keep(self) -> str:
+        """Record what was streamed, and return the text of the answer."""
+        said = ""
+        for item_id in self._item_ids.values():
+            item = self._recorder.state.items[item_id]
+            assert isinstance(item, TextItem)
+            self._recorder.record(ItemUpdated(item=item))
+            said += item.text if item.kind == "assistant" else ""
+        return said
+
+    def _append(self, kind: _Kind, text: str) -> None:
+        if kind not in self._item_ids:
+            if not text.strip():
+                return
+            item = TextItem(id=new_id(kind), kind=kind, text="", turn_id=self._course.turn_id)
+            self._item_ids[kind] = item.id
+            self._recorder.show(ItemUpdated(item=item))
+            self._recorder.set_activity("Writing" if kind == "assistant" else "Thinking")
+        delta: Literal["textDelta", "reasoningDelta"]
+        delta = "textDelta" if kind == "assistant" else "reasoningDelta"
+        self._recorder.show(Delta(type=delta, item_id=self._item_ids[kind], text=text))
+
+    def _wait(self, retry: port.Retrying) -> None:
+        countdown = f"Retrying in {retry.seconds_left} s ({retry.attempt} of {retry.attempts})"
+        if retry.attempt != self._attempt:
+            self._attempt = retry.attempt
+            self.withdraw()
+            self._recorder.notice(f"{retry.reason.rstrip('.')}. {countdown}.", "warning")
+        self._recorder.set_activity(countdown if retry.seconds_left else "Thinking")

@@ -1,0 +1,31 @@
+"""All that a tool may know of its chat and turn, and do to them."""
+
+from pathlib import Path
+
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.executor import Executor
+from zengine_lsp.engine.interaction import Interaction
+from zengine_lsp.protocol.events import TodosUpdated
+from zengine_lsp.protocol.plan import Todo
+from zengine_lsp.store.records import Seen
+
+
+class ToolPort:
+    def __init__(self, course: Course, executor: Executor) -> None:
+        self._desk = course.desk
+        interaction = Interaction(course, executor)
+        self.may_read = course.desk.may_read
+        self.new_artifact = course.desk.folder.new_artifact
+        self.redraft = executor.redraft
+        self.ask = interaction.ask
+        self.propose = interaction.propose
+
+    def seen_digest(self, path: Path) -> str | None:
+        return self._desk.state.seen.get(path)
+
+    def mark_seen(self, path: Path, digest: str) -> None:
+        if self.seen_digest(path) != digest:
+            self._desk.recorder.record(Seen(path=str(path), digest=digest))
+
+    def set_todos(self, todos: tuple[Todo, ...]) -> None:
+        self._desk.recorder.record(TodosUpdated(todos=todos))

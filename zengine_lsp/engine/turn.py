@@ -1,0 +1,170 @@
+"""One turn: tell the model what is new, stream its reply, run its calls, and go round again."""
+
+import logging
+import platform
+import time
+from dataclasses import dataclass, field
+from datetime import date
+
+import anyio
+
+from zengine_lsp.context import notes
+from zengine_lsp.engine import endings
+from zengine_lsp.engine.arbiter import Arbiter
+from zengine_lsp.engine.attachments import attached_content, label_of, mentioned_files
+from zengine_lsp.engine.batch import Batches
+from zengine_lsp.engine.closing import close_turn
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.executor import Executor
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.review import Review
+from zengine_lsp.engine.steering import Steering, Utterance
+from zengine_lsp.engine.streaming import stream_reply
+from zengine_lsp.engine.tool_port import ToolPort
+from zengine_lsp.engine.toolbox import Toolbox, ground_of
+from zengine_lsp.planning import progress
+from zengine_lsp.planning.plan import Plan
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.events import ItemUpdated, TurnStarted
+from zengine_lsp.protocol.items import UserItem
+from zengine_lsp.protocol.messages import Content, TextPart
+from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.store.records import Carried, Said
+
+_ROUNDS_BEFORE_TODO_REMINDER = 10
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a turn starts from."""
+
+    request: Utterance
+    plan: Plan = field(default_factory=Plan)
+    earlier_words: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Turn:
+    def __init__(self, desk: Desk, steering: Steering, opening: Opening) -> None:
+        """The turn is on record once this returns. Its owner then calls `run` and `close`."""
+        self._desk = desk
+        self._steering = steering
+        self._opening = opening
+        self._started = time.monotonic()
+        self._scope = anyio.CancelScope()
+        self._stopped_by: Ending | None = None
+        course = self.course = Course(new_id("turn"), desk, ground_of(desk.workspace))
+        course.hear(*opening.earlier_words)
+        course.ask_for(opening.request.text)
+        course.notes += opening.notes
+        executor = self.executor = Executor(course, opening.plan)
+        self.review = Review(course, executor)
+        self._tools = Toolbox(desk, ToolPort(course, executor))
+        self._arbiter = Arbiter(course, executor, self.review)
+        self._batches = Batches(course, executor, self.review, self._tools)
+        desk.recorder.moment.activity = "Thinking"
+        item = self._user_item(opening.request, steering=False)
+        desk.recorder.record(TurnStarted(turn_id=course.turn_id, item=item))
+        executor.update(opening.plan)
+
+    async def run(self) -> Ending:
+        with self._scope:
+            try:
+                ending = await self._go_round()
+                return self._stopped_by or ending
+            except (ProviderError, UserError) as error:
+                return self._stopped_by or endings.failed(str(error), can_continue=True)
+            except Exception as error:
+                logger.exception("A turn failed")
+                return endings.failed(f"Z Engine met an error of its own: {error!r}")
+        return self._stopped_by or endings.CANCELLED
+
+    def stop(self, ending: Ending) -> None:
+        """End the model's stream, every running call and any wait for the user."""
+        self._stopped_by = ending
+        self._scope.cancel()
+
+    def close(self, ending: Ending) -> None:
+        executor = self.executor
+        executor.update(progress.settle(executor.plan, is_complete=ending.outcome == "completed"))
+        if ending.can_continue or ending.outcome == "interrupted":
+            self._desk.recorder.record(Carried(words=tuple(self.course.words), plan=executor.plan))
+        is_by_user = ending.outcome in ("cancelled", "interrupted")
+        list_pending = not is_by_user and self._desk.mode != "plan"
+        incidents = [*self.course.incidents, *executor.incidents(list_pending)]
+        close_turn(self._desk, ending, incidents, time.monotonic() - self._started)
+
+    async def _go_round(self) -> Ending:
+        course = self.course
+        self.executor.reflect()
+        await self._tell(self._opening.request)
+        connection = await self._desk.connect()
+        while (ending := self._arbiter.before_request()) is None:
+            await self._deliver_steering()
+            course.rounds += 1
+            reply = await stream_reply(course, connection)
+            if reply.stop == "refused":
+                return endings.MODEL_REFUSED
+            if reply.message.calls:
+                await self._batches.run(reply.message.calls)
+                await self._after_batch()
+            elif (ending := await self._arbiter.after_answer(reply)) is not None:
+                return ending
+        return ending
+
+    async def _after_batch(self) -> None:
+        if self.course.ending is not None:
+            return
+        await self.review.boundary(before_pass=False)
+        self.executor.reflect()
+        has_todos = any(todo.status != "completed" for todo in self._desk.state.todos)
+        wrote_todos = any(access.tool == "TodoWrite" for access in self.course.done)
+        if self.course.rounds == _ROUNDS_BEFORE_TODO_REMINDER and not (has_todos or wrote_todos):
+            self.course.notes.append(notes.TODO_REMINDER)
+
+    async def _deliver_steering(self) -> None:
+        queued = self._steering.take()
+        plan = self.executor.plan
+        if queued and plan.stage != "drafting":
+            self.course.notes.append(notes.STEERED)
+            self.executor.update(plan.but(stage="steered"))
+        for utterance in queued:
+            self.course.ask_for(utterance.text)
+            item = self._user_item(utterance, steering=True)
+            self._desk.recorder.record(ItemUpdated(item=item))
+        await self._tell(*queued)
+
+    async def _tell(self, *utterances: Utterance) -> None:
+        """Add the engine's notes and the user's words to the message that is sent next."""
+        desk, course = self._desk, self.course
+        now = notes.situation(desk.workspace.roots, platform.system(), date.today(), desk.mode)
+        situation = now if now != desk.state.situation else None
+        told = [*filter(None, [situation]), *course.notes]
+        course.notes.clear()
+        self.review.reworded.clear()
+        content: list[Content] = [notes.tagged("\n\n".join(told))] if told else []
+        try:
+            for utterance in utterances:
+                files = mentioned_files(utterance.text, desk.workspace)
+                content += await attached_content(
+                    course, self._tools, [*utterance.attachments, *files]
+                )
+        finally:
+            # The words are on screen already, so a cancel must not keep them from the history.
+            content += [TextPart(text=each.text) for each in utterances if each.text.strip()]
+            if content:
+                desk.recorder.record(Said(content=tuple(content), situation=situation))
+
+    def _user_item(self, utterance: Utterance, steering: bool) -> UserItem:
+        labels = [label_of(each, self._desk.workspace) for each in utterance.attachments]
+        return UserItem(
+            id=new_id("user"),
+            turn_id=self.course.turn_id,
+            text=utterance.text,
+            attachments=tuple(labels),
+            steering=steering,
+        )
