@@ -1,0 +1,78 @@
+"""`zengine demo`: a real turn on a copy of the sample project, whose test fails."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.cli.recorded import RecordedModel, load_recording
+from zengine_lsp.cli.run import Runner
+from zengine_lsp.cli.screens import choose_screen
+from zengine_lsp.engine.engine import run_engine
+from zengine_lsp.engine.host import Host
+from zengine_lsp.protocol.commands import SetMode
+from zengine_lsp.providers.port import Connection, NoModelError
+from zengine_lsp.workspace.workspace import Workspace
+
+SAMPLE = Path(__file__).parent / "sample"
+_TEST_RULES = ("Bash(python3 -m unittest:*)", "Bash(python -m unittest:*)")
+
+
+def copy_sample(folder: Path) -> None:
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(
+        SAMPLE, folder, ignore=ignored, copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+
+
+async def demo(recorded: bool) -> int:
+    with tempfile.TemporaryDirectory(prefix="zengine-demo-") as scratch:
+        project = Path(scratch).resolve() / "cart"
+        copy_sample(project)
+        search_path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        environment = {**os.environ, "PATH": search_path, "ZENGINE_DATA_DIR": f"{scratch}/data"}
+        code = await _run_turn(project, environment, recorded)
+        if code == 130:
+            return code
+        check = await anyio.run_process(
+            [sys.executable, "-B", "-m", "unittest"],
+            cwd=project,
+            env={"PATH": search_path},
+            check=False,
+        )
+    passes = check.returncode == 0
+    print(
+        f"\nChecked apart from the agent: the sample's tests {'pass' if passes else 'still fail'}."
+    )
+    return code if passes else 1
+
+
+async def _run_turn(project: Path, environment: dict[str, str], recorded: bool) -> int:
+    recording = load_recording()
+    screen = choose_screen(as_json=False)
+    host = Host(Workspace((project,)), environment, attended=screen.can_ask)
+    connection = None if recorded else await _find_model(host)
+    if connection is not None:
+        print(f"Using your model: {connection.model} ({connection.description}).")
+    else:
+        host.connections.chosen = RecordedModel(recording, 0.03 if sys.stdout.isatty() else 0)
+        why = "" if recorded else "No model was found (see `zengine doctor`). "
+        print(f"{why}Using a recorded conversation, which is model-written.")
+    print("The engine, the tools and the tests are real, on a temporary copy of a sample project.")
+    print(f"\n> {recording.request}", flush=True)
+    runner = Runner(screen)
+    async with run_engine(host, runner.publish) as engine:
+        chat = await engine.open()
+        await chat.handle(SetMode(chat_id=chat.id, mode="acceptEdits"))
+        chat.desk.grant(_TEST_RULES)
+        return await runner.run(chat, recording.request)
+
+
+async def _find_model(host: Host) -> Connection | None:
+    try:
+        return await host.connections.get(host.configuration().settings)
+    except NoModelError:
+        return None

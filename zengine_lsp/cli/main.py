@@ -1,0 +1,116 @@
+"""Reads the command line. Each command imports what it needs, so that all of them start fast."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from zengine_lsp import __version__
+
+BAD_USAGE = 2
+CANCELLED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    logging.basicConfig(format="zengine: %(message)s")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+    from zengine_lsp.protocol.base import UserError
+
+    try:
+        return _dispatch(options)
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return BAD_USAGE
+    except KeyboardInterrupt:
+        return CANCELLED
+
+
+def _dispatch(options: argparse.Namespace) -> int:
+    import anyio
+
+    match options.command:
+        case "lsp":
+            from zengine_lsp.server.app import serve
+
+            return anyio.run(serve)
+        case "run":
+            from zengine_lsp.cli.run import run_command
+
+            return anyio.run(run_command, options)
+        case "demo":
+            from zengine_lsp.cli.demo import demo
+
+            return anyio.run(demo, options.recorded)
+        case "doctor":
+            from zengine_lsp.cli.doctor import doctor
+
+            return anyio.run(doctor)
+        case "trust":
+            from zengine_lsp.config.folders import find_folders
+            from zengine_lsp.config.trust import trust
+
+            trust(Path.cwd().resolve(), find_folders(os.environ))
+            print(f"Trusted {Path.cwd()}. Its .z-engine settings now apply in full.")
+        case "install" if options.editor == "vscode":
+            from zengine_lsp.cli.install_vscode import install_vscode
+
+            print(install_vscode(options.output))
+        case _:
+            from zengine_lsp.cli.install_neovim import install_neovim
+
+            print(install_neovim())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="zengine", description="A coding agent with a plan that you can edit."
+    )
+    parser.add_argument("--version", action="version", version=f"zengine {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run one turn in this folder")
+    run.add_argument("prompt", help="what to do, or - to read it from standard input")
+    run.add_argument(
+        "--mode",
+        choices=["default", "acceptEdits", "plan", "bypass"],
+        help="what may run without asking",
+    )
+    run.add_argument("--json", action="store_true", help="print each event as a line of JSON")
+    run.add_argument(
+        "--continue", dest="resume", action="store_true", help="go on in this folder's latest chat"
+    )
+    run.add_argument("--plan", type=Path, metavar="FILE", help="run the steps in this .zplan file")
+    run.add_argument("--max-iterations", type=_positive, metavar="N", help="the most passes")
+    run.add_argument(
+        "--allow-late-steps",
+        action="store_true",
+        help="let the model add changes to its plan after it has read files",
+    )
+
+    lsp = commands.add_parser("lsp", help="the language server, for editors")
+    lsp.add_argument("--stdio", action="store_true", help="the default, and the only transport")
+    demo = commands.add_parser("demo", help="watch it fix a failing test in a sample project")
+    demo.add_argument("--recorded", action="store_true", help="look for no model")
+    commands.add_parser("doctor", help="check the model, the settings and the tools")
+    commands.add_parser("trust", help="let this folder's own settings apply in full")
+
+    install = commands.add_parser("install", help="set up an editor")
+    editors = install.add_subparsers(dest="editor", required=True)
+    vscode = editors.add_parser("vscode", help="install the VS Code extension")
+    vscode.add_argument("--output", type=Path, metavar="FILE.vsix", help="only write the package")
+    editors.add_parser("neovim", help="install the Neovim plugin")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,137 @@
+"""`zengine run`: one turn in the current folder."""
+
+import asyncio
+import os
+import signal
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.cli.screens import Screen, choose_screen
+from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.engine import Engine, run_engine
+from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import ResumePlan, SetMode, Submit
+from zengine_lsp.protocol.events import Event, TurnFinished
+from zengine_lsp.workspace.workspace import Workspace
+
+
+async def run_command(options: Namespace) -> int:
+    prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
+    screen = choose_screen(options.json)
+    host = Host(
+        Workspace((Path.cwd().resolve(),)),
+        dict(os.environ),
+        attended=screen.can_ask,
+        allow_late_steps=options.allow_late_steps,
+        max_iterations=options.max_iterations,
+    )
+    if options.plan is not None:
+        _, lines = await read_plan_file(host.workspace, options.plan.resolve(), TOOL_NAMES)
+        if not lines:
+            raise UserError(f"{options.plan} has no steps. Write one a line, as `Look :: Read`.")
+    runner = Runner(screen)
+    async with run_engine(host, runner.publish) as engine:
+        chat = await engine.open(await _latest_chat(engine) if options.resume else None)
+        await runner.check_set_up(chat)
+        # A mode is for one run. An earlier run's Bypass must not carry over unseen.
+        mode = options.mode or chat.desk.configuration.settings.permissions.mode
+        if mode != chat.desk.mode:
+            await chat.handle(SetMode(chat_id=chat.id, mode=mode))
+        if options.plan is not None:
+            chat.use_draft(options.plan.resolve())
+        return await runner.run(chat, prompt)
+
+
+async def _latest_chat(engine: Engine) -> str:
+    summaries = await engine.summaries()
+    if not summaries:
+        raise UserError("This folder has no chat to continue. Run again without --continue.")
+    return summaries[0].chat_id
+
+
+class Runner:
+    """The terminal's adapter over a chat's commands and events."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._finished: TurnFinished | None = None
+        self._news = anyio.Event()
+        self._is_cancelled = False
+        self._asking = anyio.CancelScope()
+        self._chat: Chat | None = None
+
+    def publish(self, chat_id: str, seq: int, event: Event) -> None:
+        if isinstance(event, TurnFinished):
+            self._finished = event
+        self._news.set()
+        try:
+            self._screen.show(chat_id, seq, event)
+        except BrokenPipeError:
+            # Whoever read the output has gone, as `head` does.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self._cancel()
+
+    async def check_set_up(self, chat: Chat) -> None:
+        """A missing model is a fault of the set-up, not a failed turn."""
+        blocking = [str(each) for each in chat.desk.configuration.problems if each.blocking]
+        if blocking:
+            raise UserError("\n".join(blocking))
+        await chat.desk.connect()
+
+    async def run(self, chat: Chat, prompt: str) -> int:
+        """Returns the exit code."""
+        self._chat = chat
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            with suppress(AttributeError, NotImplementedError):
+                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._cancel)
+        try:
+            await chat.handle(Submit(chat_id=chat.id, text=prompt))
+            while await self._attend(chat):
+                pass
+        finally:
+            self._screen.close()
+        return exit_code(self._finished)
+
+    async def _attend(self, chat: Chat) -> bool:
+        """Do the one thing that the chat needs now. False once it is over."""
+        cards = [card for card in chat.desk.state.cards.values() if card.kind != "trust"]
+        if cards and self._screen.can_ask and not self._is_cancelled:
+            with anyio.CancelScope() as self._asking:
+                await chat.handle(await self._screen.ask(chat.id, cards[0]))
+        elif chat.turn is None:
+            return False
+        elif chat.desk.recorder.moment.paused_on is not None and not self._is_cancelled:
+            # The chat has plan review on, and there is no editor here to review in.
+            await chat.handle(ResumePlan(chat_id=chat.id))
+        else:
+            self._news = anyio.Event()
+            await self._news.wait()
+        return True
+
+    def _cancel(self) -> None:
+        self._is_cancelled = True
+        self._asking.cancel()
+        if self._chat is not None:
+            self._chat.cancel()
+
+
+def exit_code(finished: TurnFinished | None) -> int:
+    if finished is None:
+        return 0
+    match finished.outcome:
+        case "completed":
+            kinds = {incident.kind for incident in finished.incidents}
+            return 3 if kinds & {"refused", "unfinished"} else 0
+        case "failed":
+            return 1
+        case "stopped":
+            return 3
+        case "cancelled" | "interrupted":
+            return 130

@@ -1,0 +1,65 @@
+"""Z Engine's own requests. Each is a command for a chat, or a question for the engine."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from zengine_lsp.engine import views
+from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.export import export_chat
+from zengine_lsp.protocol import methods, queries
+from zengine_lsp.protocol.base import Value
+from zengine_lsp.protocol.commands import ChatParams, Command
+from zengine_lsp.server.session import Session
+
+
+class Requests:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._engine = session.engine
+
+    def register(self) -> None:
+        engine = self._engine
+        handlers: dict[methods.Method, Callable[[Any], Awaitable[Value | None]]] = {
+            **dict.fromkeys(methods.COMMANDS, self._command),
+            methods.OPEN: self._open,
+            methods.FORK: self._fork,
+            methods.CLOSE: lambda params: engine.close(params.chat_id),
+            methods.DELETE: lambda params: engine.delete(params.chat_id),
+            methods.LIST: self._list,
+            methods.EXPORT: self._export,
+            methods.COMPLETE: lambda params: self._session.completer.message(params.text),
+            methods.CHOICES: lambda params: views.choices(engine.chat(params.chat_id), params),
+            methods.CONTEXT: self._context,
+            methods.CARD_DIFF: lambda params: views.card_diff(engine.chat(params.chat_id), params),
+            methods.INBOX: self._inbox,
+            methods.SETUP: lambda _: views.setup(engine.host),
+        }
+        for method, handler in handlers.items():
+            self._session.rpc.answer(method, handler)
+
+    async def _command(self, command: Command) -> None:
+        await self._engine.chat(command.chat_id).handle(command)
+
+    async def _open(self, params: queries.OpenChat) -> queries.OpenedChat:
+        self._session.wants_events = True
+        return self._opened(await self._engine.open(params.chat_id))
+
+    async def _fork(self, params: ChatParams) -> queries.OpenedChat:
+        return self._opened(await self._engine.fork(params.chat_id))
+
+    def _opened(self, chat: Chat) -> queries.OpenedChat:
+        self._session.outbox.seal(chat.id)
+        return queries.OpenedChat(chat_id=chat.id, snapshot=chat.desk.recorder.snapshot())
+
+    async def _list(self, params: queries.ListChats) -> queries.ChatList:
+        return queries.ChatList(chats=tuple(await self._engine.summaries(params.query or "")))
+
+    async def _export(self, params: ChatParams) -> queries.ExportedChat:
+        recorder = (await self._engine.open(params.chat_id)).desk.recorder
+        return export_chat(recorder.status.title, recorder.state.items.values())
+
+    async def _context(self, params: ChatParams) -> queries.View:
+        return views.context_view(self._engine.chat(params.chat_id))
+
+    async def _inbox(self, _params: queries.Empty) -> queries.Inbox:
+        return views.inbox(self._engine)

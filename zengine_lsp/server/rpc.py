@@ -1,0 +1,170 @@
+"""Every way in which pygls is used otherwise than it comes, each with its reason."""
+
+import inspect
+import json
+import logging
+import uuid
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any, TypeVar
+
+import anyio
+from lsprotocol import converters, types
+from pydantic import ValidationError
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from zengine_lsp import __version__
+from zengine_lsp.protocol.base import JsonObject, UserError, Value
+from zengine_lsp.protocol.methods import Method
+from zengine_lsp.server.stdio import Outbox
+
+ValueT = TypeVar("ValueT", bound=Value)
+
+# pygls's own handlers split lines at form feeds, leak a future for each notification, and leave by
+# `sys.exit` with no clean-up.
+_REPLACED = (
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+    types.EXIT,
+)
+
+logger = logging.getLogger(__name__)
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(
+        self, params: types.InitializeParams
+    ) -> Generator[Any, Any, types.InitializeResult]:
+        """pygls announces every feature that has a handler, for every document."""
+        result = yield from super().lsp_initialize(params)
+        assert isinstance(self._server, Rpc)
+        self._server.adjust_capabilities(result.capabilities)
+        return result
+
+
+class Rpc(LanguageServer):
+    """Handlers of notifications must not be coroutines: pygls would keep their futures."""
+
+    def __init__(self, outbox: Outbox) -> None:
+        # The default converter turns custom params into named tuples, and renames their keys.
+        super().__init__(
+            "zengine",
+            __version__,
+            protocol_cls=_Protocol,
+            converter_factory=converters.get_converter,
+        )
+        self.adjust_capabilities: Callable[[types.ServerCapabilities], None] = lambda _: None
+        self._outbox = outbox
+        self.protocol.set_writer(outbox, include_headers=False)
+        for method in _REPLACED:
+            del self.protocol.fm.builtin_features[method]
+        # pygls logs a traceback for each refused request, and whole messages when one is malformed.
+        logging.getLogger("pygls").setLevel(logging.CRITICAL)
+
+    def receive(self, body: bytes) -> None:
+        """pygls gives no reply at all to a malformed request, so this reads the top level."""
+        try:
+            data = json.loads(body)
+        except (ValueError, RecursionError):
+            self._reject(None, types.ErrorCodes.ParseError, "The message is not JSON, or too long.")
+            return
+        if not isinstance(data, dict):
+            self._reject(None, types.ErrorCodes.InvalidRequest, "A message must be a JSON object.")
+            return
+        method = data.get("method")
+        if method in (types.SHUTDOWN, types.EXIT):
+            data.pop("params", None)
+        elif method is not None and data.get("params") is None:
+            data["params"] = {}
+        try:
+            message = self.protocol.structure_message({**data, "jsonrpc": "2.0"})
+            self.protocol.handle_message(message)
+        except Exception:
+            if method is not None and "id" in data:
+                self._reject(data["id"], types.ErrorCodes.InvalidParams, f"Bad params of {method}.")
+            else:
+                logger.warning("Ignored a malformed message: %.80s", method or "a response")
+
+    def handle(self, method: str, handler: Callable[[Any], Any], options: object = None) -> None:
+        """Serve a standard method. pygls sets attributes on a handler, which a method forbids."""
+
+        async def respond(params: Any) -> object:
+            return await handler(params)
+
+        is_async = inspect.iscoroutinefunction(handler)
+        self.feature(method, options)(respond if is_async else lambda params: handler(params))
+
+    def answer(self, method: Method, handler: Callable[[Any], Awaitable[Value | None]]) -> None:
+        """Serve one of Z Engine's own requests."""
+
+        async def respond(raw: Any) -> JsonObject:
+            try:
+                params = method.params.model_validate(raw)
+            except ValidationError as error:
+                raise JsonRpcInvalidParams(_describe(method, error)) from None
+            result = await reporting_errors(handler, params)
+            return result.to_wire() if result is not None else {}
+
+        self.feature(method.name)(respond)
+
+    async def ask(self, method: str, params: object, seconds: float | None = None) -> Any:
+        """Ask the client. Raises `ClientSilentError` on an error, or when the time is up."""
+        request_id = str(uuid.uuid4())
+        wire = params.to_wire() if isinstance(params, Value) else params
+        future = self.protocol.send_request_async(method, wire, msg_id=request_id)
+        try:
+            with anyio.fail_after(seconds):
+                return await future
+        except (JsonRpcException, TimeoutError) as error:
+            raise ClientSilentError from error
+        finally:
+            if future.cancelled():
+                self.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))
+
+    async def ask_for(
+        self, method: Method, params: Value, result: type[ValueT], seconds: float
+    ) -> ValueT | None:
+        """Send one of Z Engine's own requests. None if no usable answer comes."""
+        try:
+            answer = await self.ask(method.name, params, seconds)
+            return result.model_validate(answer if isinstance(answer, dict) else {})
+        except (ClientSilentError, ValidationError):
+            return None
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls would show a pop-up for each."""
+        if not isinstance(error, JsonRpcException) or error.code == types.ErrorCodes.InternalError:
+            logger.error("A handler failed: %s", getattr(error, "data", None) or error)
+
+    def _reject(self, request_id: object, code: int, message: str) -> None:
+        error = {"code": code, "message": message}
+        self._outbox.write(
+            json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode()
+        )
+
+
+class ClientSilentError(Exception):
+    """The client refused a request, or did not answer in time."""
+
+
+ResultT = TypeVar("ResultT")
+
+
+async def reporting_errors(work: Callable[..., Awaitable[ResultT]], *arguments: object) -> ResultT:
+    """Turn a refusal into an error reply that carries its message."""
+    try:
+        return await work(*arguments)
+    except UserError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+
+
+def _describe(method: Method, error: ValidationError) -> str:
+    problems = (
+        f"{'.'.join(map(str, problem['loc'])) or 'params'}: {problem['msg']}"
+        for problem in error.errors()[:5]
+    )
+    return f"Bad params of {method.name}. {'; '.join(problems)}."

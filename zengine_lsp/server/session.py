@@ -1,0 +1,58 @@
+"""What the parts of the server share while one client is connected."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from anyio.abc import TaskGroup
+
+from zengine_lsp.engine.completion import Completer
+from zengine_lsp.engine.engine import Engine
+from zengine_lsp.protocol.events import Event
+from zengine_lsp.server.documents import Documents
+from zengine_lsp.server.editor import LspEditor
+from zengine_lsp.server.rpc import ClientSilentError, Rpc, reporting_errors
+from zengine_lsp.server.stdio import Outbox
+
+COMMAND_PREFIX = "zengine.server."
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Session:
+    rpc: Rpc
+    outbox: Outbox
+    engine: Engine
+    documents: Documents
+    editor: LspEditor
+    tasks: TaskGroup
+    wants_events: bool = False
+    """A client that has opened no chat itself would only log `zengine/event` as unknown."""
+    listeners: list[Callable[[str, Event], None]] = field(default_factory=list)
+    completer: Completer = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.completer = Completer(self.engine.host.workspace)
+
+    def command(self, name: str, handler: Callable[..., Awaitable[None]]) -> None:
+        """Serve `workspace/executeCommand` for `zengine.server.<name>`."""
+
+        async def execute(*arguments: Any) -> None:
+            await reporting_errors(handler, *arguments)
+
+        self.rpc.command(f"{COMMAND_PREFIX}{name}")(execute)
+
+    def in_background(self, work: Callable[[], Awaitable[object]]) -> None:
+        """For talk with the client that nothing waits on. A failure must not end the server."""
+
+        async def run() -> None:
+            try:
+                await work()
+            except ClientSilentError:
+                pass
+            except Exception:
+                logger.exception("Background work failed")
+
+        self.tasks.start_soon(run)
