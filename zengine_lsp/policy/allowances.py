@@ -40,7 +40,8 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode)
         if command.read_only or any(rule.matches_command(command.allowable) for rule in allow):
             continue
         shown = command.allowable[0] if command.allowable else " ".join(command.words)
-        yield Gap(f"No rule allows {quoted(shown)}.", command_rule(command) or line_rule(access))
+        suggestion = command_rule(command, access.subject or "") or line_rule(access)
+        yield Gap(f"No rule allows {quoted(shown)}.", suggestion)
     any_command = access.tool == "Bash" and any(rule.matches_command(()) for rule in allow)
     yield from _path_gaps(access, allow, places, mode == "acceptEdits" or whole_line or any_command)
     if _needs_its_own_rule(access) and not any(rule.matches_call(access) for rule in allow):

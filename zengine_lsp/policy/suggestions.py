@@ -29,12 +29,17 @@ _SAFE_PREFIX = re.compile(
 """Commands whose further arguments choose what to check or build. All else is saved exactly."""
 
 
-def command_rule(command: CommandUse) -> str | None:
+def command_rule(command: CommandUse, line: str) -> str | None:
+    """None if only a rule for the whole line would be narrow enough."""
     if not command.allowable:
         return None
     form = command.allowable[0]
-    prefix = _SAFE_PREFIX.match(form)
-    return f"Bash({prefix[0]}:*)" if prefix else exact_rule(form)
+    if prefix := _SAFE_PREFIX.match(form):
+        return f"Bash({prefix[0]}:*)"
+    # What `python <<EOF` or `… | node` does is in its input, which the command's rule leaves open.
+    has_operand = any(not word.startswith("-") for word in command.words[1:])
+    is_fed = "<<" in line or (not has_operand and re.search(r"[<|]", line))
+    return None if is_fed else exact_rule(form)
 
 
 def exact_rule(line: str) -> str:

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 _MOST_DEPTH = 200
 _MOST_NODES = 5000
-# The grammar's scanner treats some characters beyond ASCII as spaces, and can crash on others.
+# To bash, every character beyond ASCII is plain text. The grammar is shown a dot for each byte.
 _TO_ASCII = bytes(range(128)) + b"." * 128
+# The grammar fails on the common `<<EOF 2>&1 |`, and that redirect touches no file.
+_MERGED_BEFORE_PIPE = re.compile(r"""(<<-? ?['"]?\w+['"]?) 2>&1(?= \|)""")
 
 EXPANSIONS = frozenset(
     {"simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"}
@@ -37,15 +39,19 @@ class ShellSyntaxError(Exception):
 
 class ShellTree:
     def __init__(self, line: str) -> None:
-        from tree_sitter import Parser
-
         if re.search("[\0\ud800-\udfff]", line):
             raise ShellSyntaxError("holds characters that are not text")
+        self._parse(line)
+        if self.root.has_error and _MERGED_BEFORE_PIPE.search(line):
+            self._parse(_MERGED_BEFORE_PIPE.sub(r"\1", line))
+        _require(not self.root.has_error)
+        self._check()
+
+    def _parse(self, line: str) -> None:
+        from tree_sitter import Parser
+
         self._source = line.encode()
         self.root = Parser(_bash()).parse(self._source.translate(_TO_ASCII)).root_node
-        if self.root.has_error:
-            raise ShellSyntaxError
-        self._check()
 
     def text(self, node: "Node") -> str:
         return self.between(node.start_byte, node.end_byte)
@@ -92,6 +98,9 @@ class ShellTree:
                 return []
             case "command_substitution" if text.lstrip().startswith(("`", "$`")):
                 _require(re.fullmatch(r"\s*`[^`\\#]*`", text))
+            case "``":
+                # The grammar also finds this where one substitution ends and the next begins.
+                raise ShellSyntaxError
             case "ansi_c_string":
                 _require(re.fullmatch(r"\$'(?:[^'\\]|\\.)*'", text, re.DOTALL))
             case "comment":

@@ -21,7 +21,7 @@ _SUBSTITUTION = (
     r"(?:\\.|(?!(?P=mark))[^\\\n])*+(?P=mark)[gpiImM\d]*"
 )
 _PRINTING_COMMAND = re.compile(
-    rf"[\s;]*(?:{_ADDRESS}(?: *, *{_ADDRESS})?)?[ !]*"
+    rf"[\s;]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)?[ !]*+"
     rf"(?:\{{|(?:[pPdDnNgGhHxlz=}}]|[qQ]\d*|{_SUBSTITUTION}) *(?=[;\n}}]|\Z))[\s;]*"
 )
 _SED_FILE = re.compile(r"(?:^|[;{}/\d$gp])\s*([rRwW])\s+(\S+)$", re.MULTILINE)
@@ -74,7 +74,7 @@ def awk_effects(words: Sequence[Word]) -> Effects:
     # Only `print` and `printf` can redirect, so before the first of them `>` is a comparison.
     redirects = re.search(r"[>|]", script.partition("print")[2])
     quoted = [Word(text) for text in re.findall(r'"([^"\n]+)"', script)]
-    written = [Word(text) for text in re.findall(r'print[^;{}]*>\s*"([^"\n]+)"', script)]
+    written = [Word(text) for text in re.findall(r'print[^;{}>]{0,200}>>?\s*"([^"\n]+)"', script)]
     if "inplace" in texts(arguments.values("-i")):
         written += files
     read_only = (
