@@ -16,6 +16,8 @@ _MOST_DEPTH = 200
 _MOST_NODES = 5000
 # To bash, every character beyond ASCII is plain text. The grammar is shown a dot for each byte.
 _TO_ASCII = bytes(range(128)) + b"." * 128
+# It would drop the dash of `python - <<EOF`, so it is shown a dot for that too.
+_DASH_BEFORE_REDIRECT = re.compile(rb"(?<= )-(?= +\d*[<>])")
 # The grammar fails on the common `<<EOF 2>&1 |`, and that redirect touches no file.
 _MERGED_BEFORE_PIPE = re.compile(r"""(<<-? ?['"]?\w+['"]?) 2>&1(?= \|)""")
 
@@ -51,7 +53,8 @@ class ShellTree:
         from tree_sitter import Parser
 
         self._source = line.encode()
-        self.root = Parser(_bash()).parse(self._source.translate(_TO_ASCII)).root_node
+        shown = _DASH_BEFORE_REDIRECT.sub(b".", self._source.translate(_TO_ASCII))
+        self.root = Parser(_bash()).parse(shown).root_node
 
     def text(self, node: "Node") -> str:
         return self.between(node.start_byte, node.end_byte)
