@@ -1,12 +1,17 @@
-"""Code actions on source files: each starts a turn about a diagnostic or a selection."""
+"""Code actions on source files: each starts a turn from a comment, a diagnostic or a selection."""
 
 from lsprotocol import types
 
+from zengine_lsp.engine.wording import shortened
+from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.commands import FileAttachment
 from zengine_lsp.protocol.editor import Compose
 from zengine_lsp.protocol.queries import Empty
 from zengine_lsp.server.documents import OpenDocument
+from zengine_lsp.server.plain.client import PlainClient
+from zengine_lsp.server.plain.comments import Comment, comment_within, new_comment
+from zengine_lsp.server.plain.window import legible
 from zengine_lsp.server.session import COMMAND_PREFIX, Session
 
 _CONTEXT_LINES = 20
@@ -14,8 +19,9 @@ _MOST_PROBLEMS = 10
 
 
 class CodeActions:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, plain: PlainClient) -> None:
         self._session = session
+        self._plain = plain
         self._workspace = session.engine.host.workspace
         session.command("compose", self._compose)
 
@@ -27,6 +33,9 @@ class CodeActions:
         # A selection of whole lines ends at the start of the line after them.
         first, last = start.line + 1, max(end.line + (end.character > 0), start.line + 1)
         found = []
+        lines = split_lines(document.text)
+        if comment := comment_within(document.path, lines, first, last):
+            found += self._for_comment(document, comment, last)
         if problems := await self._problems(document, params, first, last):
             listed = "\n".join(f"> {' '.join(problem.split())}" for problem in problems)
             name = self._workspace.display(document.path)
@@ -34,14 +43,53 @@ class CodeActions:
             message = Compose(
                 text=f"Fix this in {name}:\n{listed}", attachments=(around,), send=True
             )
-            found.append(_action("Fix with Z Engine", "quickfix", message))
+            found.append(self._action("Fix with Z Engine", "quickfix", message))
         if start != end:
             selection = (_lines(document, first, last),)
             explain = Compose(text="Explain this code.", attachments=selection, send=True)
-            edit = Compose(text="Change this code: ", attachments=selection, send=False)
-            found.append(_action("Explain with Z Engine", "refactor", explain))
-            found.append(_action("Edit with Z Engine", "refactor.rewrite", edit))
+            found.append(self._action("Explain with Z Engine", "refactor", explain))
+            if not self._plain.is_in_use:
+                edit = Compose(text="Change this code: ", attachments=selection, send=False)
+                found.append(self._action("Edit with Z Engine", "refactor.rewrite", edit))
+            elif comment is None and first <= len(lines):
+                found.append(self._start_comment(document, lines[first - 1], first, last))
         return found
+
+    def _for_comment(
+        self, document: OpenDocument, comment: Comment, last: int
+    ) -> list[types.CodeAction]:
+        first = max(comment.first - _CONTEXT_LINES, 1)
+        around = _lines(document, first, max(comment.last + _CONTEXT_LINES, last))
+        message = Compose(text=comment.words, attachments=(around,), send=True)
+        title = f"Send to Z Engine: {legible(shortened(comment.words, 50))}"
+        found = [self._action(title, "quickfix", message)]
+        if self._plain.is_in_use:
+            found += self._plain.menus.actions_with(comment.words)
+            if self._plain.has_conversation:
+                title = "Send to Z Engine in a new chat"
+                found.append(self._action(title, "refactor", message, "sendToNewChat"))
+        return found
+
+    def _start_comment(
+        self, document: OpenDocument, line: str, first: int, last: int
+    ) -> types.CodeAction:
+        """Standard LSP cannot ask for words, so the user gets a comment to finish and send."""
+        what = "line" if first == last else f"{last - first + 1} lines"
+        comment = new_comment(document.path, f"Change the next {what}: ")
+        indent = line[: len(line) - len(line.lstrip())]
+        ending = "\r\n" if "\r\n" in document.text else "\n"
+        place = types.Position(first - 1, 0)
+        insertion = types.TextEdit(types.Range(place, place), f"{indent}{comment}{ending}")
+        edit = self._session.editor.workspace_edit(document, [insertion])
+        title = "Edit with Z Engine: start an @z comment"
+        return types.CodeAction(title, "refactor.rewrite", edit=edit)
+
+    def _action(
+        self, title: str, kind: str, message: Compose, plain_command: str = "send"
+    ) -> types.CodeAction:
+        name = plain_command if self._plain.is_in_use else "compose"
+        command = types.Command(title, f"{COMMAND_PREFIX}{name}", arguments=[message.to_wire()])
+        return types.CodeAction(title, kind, command=command)
 
     async def _problems(
         self, document: OpenDocument, params: types.CodeActionParams, first: int, last: int
@@ -61,8 +109,3 @@ class CodeActions:
 
 def _lines(document: OpenDocument, first: int, last: int) -> FileAttachment:
     return FileAttachment(uri=document.uri, start_line=first, end_line=last)
-
-
-def _action(title: str, kind: str, message: Compose) -> types.CodeAction:
-    command = types.Command(title, f"{COMMAND_PREFIX}compose", arguments=[message.to_wire()])
-    return types.CodeAction(title, kind, command=command)

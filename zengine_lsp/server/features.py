@@ -8,6 +8,7 @@ from zengine_lsp.planning.document import SUFFIX
 from zengine_lsp.protocol.events import Event, PlanPaused, PlanResumed
 from zengine_lsp.server.code_actions import CodeActions
 from zengine_lsp.server.documents import OpenDocument
+from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plan_actions import PlanActions
 from zengine_lsp.server.plan_reading import LEGEND, PlanReading
 from zengine_lsp.server.session import Session
@@ -34,7 +35,8 @@ class Features:
         self._session = session
         self._rpc = session.rpc
         self._plan_actions = PlanActions(session)
-        self._code_actions = CodeActions(session)
+        self._plain = PlainClient(session)
+        self._code_actions = CodeActions(session, self._plain)
 
     def register(self) -> None:
         rpc = self._rpc
@@ -44,6 +46,7 @@ class Features:
         rpc.handle(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, self._tokens, LEGEND)
         rpc.handle(types.TEXT_DOCUMENT_CODE_ACTION, self._actions)
         rpc.handle(types.INITIALIZED, self._register_scoped)
+        self._plain.register()
         rpc.adjust_capabilities = self._withhold_scoped
         self._session.documents.listeners.append(self._diagnose)
         self._session.listeners.append(self._on_event)
@@ -110,14 +113,22 @@ class Features:
             return complete_settings(document.text, params.position, documents.positions)
         return None
 
-    async def _actions(self, params: types.CodeActionParams) -> Sequence[types.CodeAction]:
+    async def _actions(
+        self, params: types.CodeActionParams
+    ) -> Sequence[types.CodeAction | types.Command]:
         if (reading := self._reading(params.text_document.uri)) is not None:
             found = self._plan_actions.actions(reading, params.range.start.line)
         else:
             found = await self._code_actions.offered(params)
+        found += self._plain.controls(params.context)
         wanted = params.context.only
-        return [
+        found = [
             action
             for action in found
             if not wanted or any(f"{action.kind}.".startswith(f"{kind}.") for kind in wanted)
         ]
+        supported = self._rpc.client_capabilities.text_document
+        declared = supported.code_action if supported else None
+        if declared and declared.code_action_literal_support:
+            return found
+        return [action.command for action in found if action.command]

@@ -1,0 +1,92 @@
+"""Puts a card to the user as menus, from its fields alone."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.protocol.cards import Card, CodePreview, DiffPreview, Question
+from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.server.plain.menus import LOOK, Menu, Menus
+from zengine_lsp.server.plain.page import action_label, option_label
+from zengine_lsp.server.plain.window import inert
+
+_MOST_LINES = 12
+_MOST_CHARACTERS = 800
+
+
+@dataclass(frozen=True)
+class CardDialog:
+    menus: Menus
+    chat_id: str
+    card: Card
+    look: Callable[[], Awaitable[None]]
+    transcript: Path
+
+    async def answer(self) -> ResolveCard:
+        card = self.card
+        if card.questions:
+            return await self._fill_in()
+        worded = {
+            index: f"{action.label}, with this comment as the note"
+            for index, action in enumerate(card.actions)
+            if action.text_prompt
+        }
+        text = "\n".join(filter(None, [card.text, _preview(card)]))
+        options = [action_label(action) for action in card.actions]
+        picked = await self.menus.choose(self._menu(card.title, text, options, worded))
+        action = card.actions[picked.index].id
+        return ResolveCard(chat_id=self.chat_id, card_id=card.id, action=action, text=picked.words)
+
+    async def _fill_in(self) -> ResolveCard:
+        """Declining one question ends the form. The answers before it are still sent."""
+        card = self.card
+        answers = []
+        for question in card.questions:
+            if not (answer := await self._ask(question)):
+                break
+            answers.append(answer)
+        action = card.actions[0] if answers else card.actions[-1]
+        return ResolveCard(
+            chat_id=self.chat_id, card_id=card.id, action=action.id, answers=tuple(answers)
+        )
+
+    async def _ask(self, question: Question) -> tuple[str, ...]:
+        """A menu takes one choice, so a question that takes several is asked until it is done."""
+        chosen: list[str] = []
+        left = list(question.options)
+        while True:
+            options = [option_label(option) for option in left]
+            options += [f"Done: {', '.join(chosen)}"] if chosen else []
+            options.append(self.card.actions[-1].label)
+            text = f"For words of your own: {LOOK}, then write an @z comment."
+            worded = {len(options) - 1: "Answer with this comment"}
+            picked = await self.menus.choose(self._menu(question.question, text, options, worded))
+            if picked.words:
+                return (*chosen, picked.words)
+            if picked.index == len(options) - 1:
+                return ()
+            if picked.index == len(left):
+                return tuple(chosen)
+            chosen.append(left.pop(picked.index).label)
+            if not question.multi_select or not left:
+                return tuple(chosen)
+
+    def _menu(self, title: str, text: str, options: list[str], worded: dict[int, str]) -> Menu:
+        where = f"It is all in {self.transcript}"
+        return Menu(title, tuple(options), len(options) - 1, text, worded, self.look, where)
+
+
+def _preview(card: Card) -> str | None:
+    """All of it exactly as it is, or none of it: a part would invite approving the rest unseen."""
+    if card.preview is None:
+        return None
+    if isinstance(card.preview, DiffPreview):
+        what, text = "diff", f"{card.preview.path}\n{card.preview.diff}"
+    else:
+        what = "command" if isinstance(card.preview, CodePreview) else "text"
+        text = card.preview.text
+    text = text.replace("\r\n", "\n").rstrip("\n")
+    fits = len(text) <= _MOST_CHARACTERS and text.count("\n") < _MOST_LINES
+    if fits and inert(text) == text:
+        return f"{text}\n"
+    return f"The {what} does not fit here. {LOOK} shows all of it."

@@ -1,0 +1,136 @@
+"""A choice for the user: a message request and, for as long as it is open, code actions too.
+
+Whichever answers first counts. So a client that cannot ask, or never replies, loses nothing.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+
+import anyio
+from lsprotocol import types
+
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.wording import shortened
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.server.plain.window import Window, inert
+from zengine_lsp.server.rpc import ClientSilentError
+from zengine_lsp.server.session import COMMAND_PREFIX, Session
+
+LOOK = "Look first"
+_LOOK_INDEX = -1
+
+
+@dataclass(frozen=True)
+class Menu:
+    title: str
+    options: tuple[str, ...]
+    """Some editors choose the first on a bare Enter: without a `look`, it must be harmless."""
+    declining: int
+    """The option that dismissing the request stands for."""
+    text: str = ""
+    worded: Mapping[int, str] = field(default_factory=dict)
+    """The options that take the words of an `@z` comment, and their titles when they do."""
+    look: Callable[[], Awaitable[None]] | None = None
+    """Shows all that there is to know, and leaves the menu open."""
+    where: str = ""
+    """Where to read more, for a client that cannot ask."""
+
+
+@dataclass(frozen=True)
+class Picked:
+    index: int
+    words: str | None = None
+
+
+@dataclass
+class _Open:
+    menu: Menu
+    over: anyio.Event = field(default_factory=anyio.Event)
+    picked: Picked | None = None
+
+    def settle(self, picked: Picked) -> None:
+        self.picked = self.picked or picked
+        self.over.set()
+
+
+class Menus:
+    def __init__(self, session: Session, window: Window) -> None:
+        self._session = session
+        self._window = window
+        self._open: dict[str, _Open] = {}
+
+    async def choose(self, menu: Menu) -> Picked:
+        """Cancelling this takes back both the request and the code actions."""
+        menu_id = new_id("menu")
+        opened = self._open[menu_id] = _Open(menu)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._request, opened)
+                await opened.over.wait()
+                tasks.cancel_scope.cancel()
+        finally:
+            del self._open[menu_id]
+        assert opened.picked is not None
+        return opened.picked
+
+    def actions(self) -> list[types.CodeAction]:
+        found = []
+        for menu_id, opened in self._open.items():
+            menu = opened.menu
+            options = [(_LOOK_INDEX, LOOK)] if menu.look else []
+            options += enumerate(menu.options)
+            found += [_action(menu, title, [menu_id, index]) for index, title in options]
+        return found
+
+    def actions_with(self, words: str) -> list[types.CodeAction]:
+        return [
+            _action(opened.menu, title, [menu_id, index, words])
+            for menu_id, opened in self._open.items()
+            for index, title in opened.menu.worded.items()
+        ]
+
+    async def pick(self, menu_id: str, index: int, words: str | None = None) -> None:
+        opened = self._open.get(menu_id)
+        if opened is not None and index == _LOOK_INDEX and opened.menu.look is not None:
+            self._session.in_background(opened.menu.look)
+        elif opened is not None and index in range(len(opened.menu.options)):
+            opened.settle(Picked(index, words))
+        else:
+            raise UserError("That choice is no longer open. List the code actions again.")
+
+    async def _request(self, opened: _Open) -> None:
+        menu = opened.menu
+        titles = _distinct([LOOK, *menu.options] if menu.look else list(menu.options))
+        try:
+            chosen = await self._window.ask(f"{menu.title}\n{menu.text}".rstrip(), titles)
+        except ClientSilentError:
+            text = f"Answer with a code action: {shortened(menu.title, 200)} {menu.where}"
+            self._window.tell(text.rstrip(), types.MessageType.Warning)
+            return
+        if chosen is None:
+            opened.settle(Picked(menu.declining))
+        elif menu.look is None:
+            opened.settle(Picked(chosen))
+        elif chosen > 0:
+            opened.settle(Picked(chosen - 1))
+        else:
+            # Asking again at once would keep the user of a modal prompt from reading.
+            self._window.tell("When you have looked, answer with a code action.")
+            self._session.in_background(menu.look)
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    """A reply names its choice by title alone, and a model may give two options the same."""
+    found: list[str] = []
+    for title in titles:
+        title = inert(shortened(title, 200))
+        while title in found:
+            title += "'"
+        found.append(title)
+    return found
+
+
+def _action(menu: Menu, option: str, arguments: list[object]) -> types.CodeAction:
+    title = inert(f"Z Engine: {shortened(option, 200)} \N{EM DASH} {shortened(menu.title, 60)}")
+    command = types.Command(title, f"{COMMAND_PREFIX}pick", arguments=arguments)
+    return types.CodeAction(title, command=command)

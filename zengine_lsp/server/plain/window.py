@@ -1,0 +1,82 @@
+"""Messages and documents for the user, as far as the client can show them."""
+
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.server.rpc import ClientSilentError, Rpc
+
+_ANSWER_SECONDS = 5.0
+
+# Control characters, and those that reorder or hide text.
+_UNPRINTABLE = re.compile(r"[^\t\n -~\xa0-\u2027\u202f-\u2065\u206a-\ud7ff\ue000-\U0010ffff]")
+# Where a space keeps Markdown or HTML from making a link. Entities can spell any scheme, so the
+# syntax is broken as well as the word.
+_LINK_JOINT = re.compile(
+    r"(?<=\])(?=\(|:[ \t]*\S)|(?<=<)(?=a[\s/]|img[\s/]|[\w+.-]+:)|(?<=command:)(?=\S)",
+    re.IGNORECASE,
+)
+
+
+def legible(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
+
+
+def inert(text: str) -> str:
+    """Some editors draw links in a message, and a `command:` link runs when it is clicked."""
+    return _LINK_JOINT.sub(" ", legible(text))
+
+
+class Window:
+    def __init__(self, rpc: Rpc) -> None:
+        self._rpc = rpc
+
+    @property
+    def has_progress(self) -> bool:
+        window = self._rpc.client_capabilities.window
+        return bool(window and window.work_done_progress)
+
+    def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
+        self._rpc.window_show_message(types.ShowMessageParams(level, inert(text)))
+
+    async def telling_errors(self, work: Callable[..., Awaitable[None]], *arguments: Any) -> None:
+        """A refusal becomes a message, as some editors only log the error reply to a command."""
+        try:
+            await work(*arguments)
+        except UserError as error:
+            self.tell(str(error), types.MessageType.Error)
+
+    async def ask(self, text: str, titles: list[str]) -> int | None:
+        """The index of the chosen title, or None if the user dismissed the request.
+
+        Raises `ClientSilentError` if the client cannot ask, or names a title that it was not given.
+        No capability says whether a client can: eglot asks without declaring anything.
+        """
+        actions = [types.MessageActionItem(title) for title in titles]
+        params = types.ShowMessageRequestParams(types.MessageType.Info, inert(text), actions)
+        chosen = await self._rpc.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        if chosen is None:
+            return None
+        if chosen.title not in titles:
+            raise ClientSilentError
+        return titles.index(chosen.title)
+
+    async def show(self, path: Path) -> bool:
+        """Open a file beside the user's work, without the focus. Whether the client did."""
+        window = self._rpc.client_capabilities.window
+        if not (window and window.show_document and window.show_document.support):
+            return False
+        params = types.ShowDocumentParams(path.as_uri(), take_focus=False)
+        try:
+            result = await self._rpc.ask(types.WINDOW_SHOW_DOCUMENT, params, _ANSWER_SECONDS)
+        except ClientSilentError:
+            return False
+        return bool(result and result.success)
+
+    async def show_or_name(self, what: str, path: Path) -> None:
+        if not await self.show(path):
+            self.tell(f"{what} is in {path}")
