@@ -5,8 +5,12 @@ local chats = require("zengine.chats")
 local edits = require("zengine.editor.edits")
 local language = require("zengine.editor.language")
 local notify = require("zengine.notify")
+local text = require("zengine.text")
 
 local M = {}
+
+--- Line numbers, signs, and the arm that points at a diagnostic.
+local GUTTER_COLUMNS = 14
 
 ---@type table<string, lsp.Handler>
 M.methods = {
@@ -38,11 +42,19 @@ M.methods = {
   end,
 }
 
+---@param diagnostic vim.Diagnostic
+---@return string
+local function wrapped_message(diagnostic)
+  local window = vim.fn.bufwinid(diagnostic.bufnr or 0)
+  local width = window == -1 and vim.o.columns or vim.api.nvim_win_get_width(window)
+  return text.wrap(diagnostic.message, math.max(width - diagnostic.col - GUTTER_COLUMNS, 20))
+end
+
 ---@param client vim.lsp.Client
 function M.on_start(client)
   -- Only plan documents get diagnostics, and what a removal revokes must be seen before `:w`.
   vim.diagnostic.config(
-    { virtual_lines = true, virtual_text = false },
+    { virtual_lines = { format = wrapped_message }, virtual_text = false },
     vim.lsp.diagnostic.get_namespace(client.id)
   )
   buffers.attach_all(client)

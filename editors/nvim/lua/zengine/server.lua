@@ -138,6 +138,8 @@ local function capabilities()
   -- Registered for plan documents alone, these leave 'omnifunc' of other buffers as it is.
   offered.textDocument.completion.dynamicRegistration = true
   offered.textDocument.codeLens.dynamicRegistration = true
+  -- With this, each edit names the version that it was made for.
+  offered.workspace.workspaceEdit = { documentChanges = true }
   -- Some plugins take one encoding for all servers of a buffer, so follow the user's own.
   local neighbour = vim.lsp.get_clients()[1]
   offered.general.positionEncodings = { neighbour and neighbour.offset_encoding or "utf-16" }
@@ -214,6 +216,7 @@ function M.restart()
     return
   end
   restart_wanted = true
+  require("zengine.handlers").on_stop()
   client:stop()
   vim.defer_fn(function()
     if client_id == client.id then

@@ -19,13 +19,20 @@ end
 ---@param text string
 ---@return string[]
 function M.lines(text)
-  return vim.split((M.printable(text):gsub("\n$", "")), "\n", { plain = true })
+  local lines, printable = {}, M.printable(text)
+  for line in (printable .. (printable:sub(-1) == "\n" and "" or "\n")):gmatch("([^\n]*)\n") do
+    table.insert(lines, line)
+  end
+  return lines
 end
 
 --- A program's output without its colours, and with only the last state of a progress bar.
 ---@param text string
 ---@return string
 function M.without_terminal_codes(text)
+  if not (text:find("\27", 1, true) or text:find("\r", 1, true)) then
+    return text
+  end
   local lines = vim.split((text:gsub("\27%[[0-?]*[ -/]*[@-~]", "")), "\r*\n")
   for index, line in ipairs(lines) do
     if line:find("\r", 1, true) then
@@ -61,6 +68,22 @@ function M.truncate(text, width)
     count = count - 1
   end
   return vim.fn.strcharpart(line, 0, count) .. "…"
+end
+
+--- Breaks lines at spaces, for places where Neovim does not wrap.
+---@param text string
+---@param width integer
+---@return string
+function M.wrap(text, width)
+  local lines = {}
+  for word in M.one_line(text):gmatch("%S+") do
+    if #lines > 0 and M.width(lines[#lines] .. word) < width then
+      lines[#lines] = lines[#lines] .. " " .. word
+    else
+      table.insert(lines, word)
+    end
+  end
+  return table.concat(lines, "\n")
 end
 
 --- Such as "1 hunk" or "3 hunks".

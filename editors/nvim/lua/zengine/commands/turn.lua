@@ -161,8 +161,7 @@ return {
   end),
   accept = on_card(function(chat, open, call)
     -- Nothing is approved unseen, and a form is not sent empty.
-    local is_seen = layout.is_visible() and layout.window("card") ~= nil
-    if is_seen and (#open.questions == 0 or call.text ~= "") then
+    if card.is_seen(open) and (#open.questions == 0 or call.text ~= "") then
       answer(chat, open, open.actions[1], call.text)
     else
       panel.open()

@@ -16,7 +16,7 @@ local text = require("zengine.text")
 ---@class (exact) zengine.Mark
 ---@field row integer Counted from 0.
 ---@field column integer
----@field options vim.api.keyset.set_extmark
+---@field options vim.api.keyset.set_extmark Its `end_row` counts from the mark's own row.
 
 --- Lines whose syntax is highlighted only once they are seen.
 ---@class (exact) zengine.Region
@@ -88,9 +88,12 @@ end
 ---@param lead? zengine.Chunk
 function Canvas:paragraph(body, group, lead)
   lead = lead or { "" }
-  local indent = { (" "):rep(text.width(lead[1])) }
-  for index, line in ipairs(text.lines(body)) do
-    self:raw_line({ index == 1 and lead or indent, { line, group } })
+  local lines, indent = text.lines(body), (" "):rep(text.width(lead[1]))
+  self:raw_line({ lead, { lines[1] } })
+  local last = #lines == 1 and lead[1] .. lines[1] or indent .. lines[#lines]
+  self:mark({ hl_group = group, end_row = #lines - 1, end_col = #last }, #lead[1])
+  for index = 2, #lines do
+    table.insert(self.lines, indent .. lines[index])
   end
 end
 

@@ -115,6 +115,22 @@ local function draw_body(canvas, card, form)
   end
 end
 
+--- The same card in fewer rows: a diff with no context, and a detail that repeats only once.
+---@param card zengine.Card
+---@return zengine.Card
+local function tightened(card)
+  local tight = vim.deepcopy(card)
+  for index, action in ipairs(tight.actions) do
+    if action.detail == (card.actions[index + 1] or {}).detail then
+      action.detail = nil
+    end
+  end
+  if tight.preview and tight.preview.type == "diff" then
+    tight.preview.diff = tight.preview.diff:gsub("%f[^\n] [^\n]*\n", "")
+  end
+  return tight
+end
+
 ---@class (exact) zengine.CardSetting
 ---@field width integer
 ---@field height integer The most rows that it can get.
@@ -145,17 +161,22 @@ function M.draw(card, setting)
     setting.others > 0 and { (" (%d more)"):format(setting.others), "ZEngineMuted" } or nil
   )
 
-  local canvas = Canvas.new(setting.width)
-  canvas:line(heading)
-  draw_body(canvas, card, setting.form)
-  draw_actions(canvas, card, setting.hints)
-  if canvas:height() <= setting.height then
-    return canvas
+  for _, is_tight in ipairs({ false, true }) do
+    local canvas = Canvas.new(setting.width)
+    canvas:line(heading)
+    draw_body(canvas, is_tight and tightened(card) or card, setting.form)
+    if not is_tight then
+      canvas:gap()
+    end
+    draw_actions(canvas, is_tight and tightened(card) or card, setting.hints)
+    if canvas:height() <= setting.height then
+      return canvas
+    end
   end
-  canvas = Canvas.new(setting.width)
+  local canvas = Canvas.new(setting.width)
   canvas:line(vim.list_extend(heading, { { " ↓ scroll", "ZEngineWarning" } }))
-  draw_actions(canvas, card, setting.hints)
-  draw_body(canvas, card, setting.form)
+  draw_actions(canvas, tightened(card), setting.hints)
+  draw_body(canvas, tightened(card), setting.form)
   return canvas
 end
 

@@ -9,6 +9,7 @@ local LINKS = {
   ZEngineCode = "CursorLine",
   ZEngineError = "DiagnosticError",
   ZEngineGood = "DiagnosticOk",
+  ZEngineHeader = "CursorLine",
   ZEngineKey = "Special",
   ZEngineMuted = "Comment",
   ZEnginePath = "Directory",

@@ -1,4 +1,4 @@
---- Finds the fenced code in Markdown.
+--- Cuts Markdown into fenced code and the paragraphs around it.
 
 ---@class (exact) zengine.Fence
 ---@field first integer The line of the opening fence, counted from 1.
@@ -33,6 +33,28 @@ function M.fences(lines)
     end
   end
   return fences
+end
+
+--- The runs of lines outside the fences. An indented line stays with the list that it is in.
+---@param lines string[]
+---@param fences zengine.Fence[]
+---@return { first: integer, lines: string[] }[]
+function M.paragraphs(lines, fences)
+  local paragraphs, number, next_fence = {}, 1, 1
+  local current
+  while number <= #lines do
+    local fence = fences[next_fence]
+    if fence and fence.first == number then
+      current, number, next_fence = nil, fence.last, next_fence + 1
+    elseif current and not (lines[number - 1] == "" and lines[number]:match("^%S")) then
+      table.insert(current.lines, lines[number])
+    else
+      current = { first = number, lines = { lines[number] } }
+      table.insert(paragraphs, current)
+    end
+    number = number + 1
+  end
+  return paragraphs
 end
 
 return M

@@ -33,7 +33,11 @@ end
 ---@param canvas zengine.Canvas
 function M.decorate(buffer, row, canvas)
   for _, mark in ipairs(canvas.marks) do
-    vim.api.nvim_buf_set_extmark(buffer, namespace, row + mark.row, mark.column, mark.options)
+    local top, options = row + mark.row, mark.options
+    if options.end_row then
+      options = vim.tbl_extend("force", options, { end_row = top + options.end_row })
+    end
+    vim.api.nvim_buf_set_extmark(buffer, namespace, top, mark.column, options)
   end
   for _, region in ipairs(canvas.regions) do
     local top = row + region.row

@@ -17,12 +17,12 @@ local M = {}
 --- Asking a syntax file costs a call for each byte.
 local MAX_SYNTAX_BYTES = 8000
 local MAX_PARSED_BYTES = 200000
-local MAX_REMEMBERED = 200
+local MAX_REMEMBERED_BYTES = 500000
 
---- A message is redrawn as it streams, and the code in it seldom changes.
+--- A message is redrawn as it streams, and only its last paragraph changes.
 ---@type table<string, zengine.Span[]>
 local remembered = {}
-local remembered_count = 0
+local remembered_bytes = 0
 
 ---@param lines string[]
 ---@param language string
@@ -91,6 +91,22 @@ local function syntax_file_spans(lines, filetype)
 end
 
 ---@param lines string[]
+---@param language string
+---@param compute fun(lines: string[], language: string): zengine.Span[]
+---@return zengine.Span[]
+local function recall(lines, language, compute)
+  local key = language .. "\n" .. table.concat(lines, "\n")
+  if not remembered[key] then
+    if remembered_bytes > MAX_REMEMBERED_BYTES then
+      remembered, remembered_bytes = {}, 0
+    end
+    remembered[key] = #key <= MAX_PARSED_BYTES and compute(lines, language) or {}
+    remembered_bytes = remembered_bytes + #key
+  end
+  return remembered[key]
+end
+
+---@param lines string[]
 ---@param name string A filetype or a file extension. A model may have chosen it.
 ---@param is_complete boolean
 ---@return zengine.Span[]
@@ -98,44 +114,37 @@ local function code_spans(lines, name, is_complete)
   if not name:match("^[%w_]+$") then
     return {}
   end
-  local key = name .. "\n" .. table.concat(lines, "\n")
-  if remembered[key] or #key > MAX_PARSED_BYTES then
-    return remembered[key] or {}
-  end
   local filetype = vim.filetype.match({ filename = "code." .. name }) or name
   local language = vim.treesitter.language.get_lang(filetype) or filetype
-  local spans = {}
   if vim.treesitter.language.add(language) then
-    spans = parsed_spans(lines, language)
-  elseif is_complete and #key <= MAX_SYNTAX_BYTES then
-    spans = syntax_file_spans(lines, filetype)
+    return recall(lines, language, parsed_spans)
+  elseif is_complete and #table.concat(lines) <= MAX_SYNTAX_BYTES then
+    return recall(lines, filetype, syntax_file_spans)
   end
-  if is_complete then
-    if remembered_count >= MAX_REMEMBERED then
-      remembered, remembered_count = {}, 0
-    end
-    remembered[key], remembered_count = spans, remembered_count + 1
-  end
-  return spans
+  return {}
 end
 
 ---@param lines string[]
 ---@return zengine.Span[]
 local function markdown_spans(lines)
-  local spans = parsed_spans(lines, "markdown")
-  for _, fence in ipairs(markdown.fences(lines)) do
-    for _, span in ipairs(code_spans(fence.code, fence.language, fence.is_closed)) do
-      table.insert(spans, vim.tbl_extend("force", span, { row = fence.first + span.row }))
+  local spans, fences = {}, markdown.fences(lines)
+  ---@param found zengine.Span[]
+  ---@param rows integer
+  local function add_below(found, rows)
+    for _, span in ipairs(found) do
+      table.insert(spans, setmetatable({ row = span.row + rows }, { __index = span }))
     end
+  end
+  for _, paragraph in ipairs(markdown.paragraphs(lines, fences)) do
+    add_below(recall(paragraph.lines, "markdown", parsed_spans), paragraph.first - 1)
+  end
+  for _, fence in ipairs(fences) do
+    add_below(code_spans(fence.code, fence.language, fence.is_closed), fence.first)
     for line = fence.first, fence.last do
-      local span = { row = line - 1, from = 0, to = #lines[line], priority = 110 }
-      table.insert(
-        spans,
-        vim.tbl_extend("error", span, { group = "ZEngineCode", whole_line = true })
-      )
-      if line == fence.first or (line == fence.last and fence.is_closed) then
-        table.insert(spans, vim.tbl_extend("error", span, { group = "ZEngineMuted" }))
-      end
+      local span = { row = 0, from = 0, to = #lines[line], priority = 110, group = "ZEngineMuted" }
+      local is_marker = line == fence.first or (line == fence.last and fence.is_closed)
+      local shade = vim.tbl_extend("force", span, { group = "ZEngineCode", whole_line = true })
+      add_below({ shade, is_marker and span or nil }, line - 1)
     end
   end
   return spans

@@ -106,17 +106,29 @@ function M.attach_all(client)
     }
   )
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    M.refresh(buffer)
     attach(buffer, client)
   end
 end
 
---- Rereads a buffer whose file changed. One with unsaved text is left for Neovim to ask about
---- later, because its question would take the keys that the user is typing.
+--- Rereads a buffer whose file changed. With unsaved text, or without 'autoread', it is left for
+--- Neovim to ask about later, because the question would take the keys that the user is typing.
 ---@param buffer integer
 function M.refresh(buffer)
-  if holds_a_file(buffer) and not vim.bo[buffer].modified and stamp(buffer) ~= "" then
-    vim.cmd(("silent! checktime %d"):format(buffer))
+  local on_disk = holds_a_file(buffer) and stamp(buffer) or ""
+  if on_disk == "" or on_disk == stamps[buffer] or vim.bo[buffer].modified then
+    return
   end
+  vim.api.nvim_buf_call(buffer, function()
+    if vim.o.autoread then
+      -- A tool may have written the new text, modelines and all.
+      local modeline = vim.bo.modeline
+      vim.bo.modeline = false
+      vim.cmd(("silent! checktime %d"):format(buffer))
+      vim.bo.modeline = modeline
+      stamps[buffer] = on_disk
+    end
+  end)
 end
 
 function M.follow_disk()

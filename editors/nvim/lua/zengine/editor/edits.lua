@@ -6,6 +6,8 @@ local buffers = require("zengine.editor.buffers")
 
 local M = {}
 
+local MAX_MATCHED_LINES = 100
+
 --- The byte at which each line starts, counted from 0, with lines ending as LSP has them.
 ---@param text string
 ---@return integer[]
@@ -79,6 +81,8 @@ local function change_lines(buffer, new)
   local diff = vim.text.diff or vim.diff
   local hunks = diff(table.concat(old, "\n") .. "\n", table.concat(new, "\n") .. "\n", {
     result_type = "indices",
+    -- Pairs each changed line with the one that it became, so the cursor stays on its own.
+    linematch = MAX_MATCHED_LINES,
   }) --[[@as integer[][] ]]
   for index = #hunks, 1, -1 do
     local old_start, old_count, new_start, new_count = unpack(hunks[index])

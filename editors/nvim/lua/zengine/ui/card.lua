@@ -22,6 +22,7 @@ local GUARD_MS = 400
 ---@field card zengine.Card
 ---@field form? zengine.Form
 ---@field targets table<integer, zengine.Target>
+---@field is_armed? boolean It has been on the screen for long enough to be answered.
 ---@field hidden_keys table<string, table> The mappings that its keys took the place of.
 
 ---@type zengine.ShownCard?
@@ -171,6 +172,7 @@ local function bind(current)
     vim.keymap.set("n", key, "<Nop>", { buffer = buffer, nowait = true })
     vim.defer_fn(function()
       if shown == current and vim.api.nvim_buf_is_loaded(buffer) then
+        current.is_armed = true
         vim.keymap.set("n", key, run, { buffer = buffer, nowait = true, desc = description })
       end
     end, GUARD_MS)
@@ -202,6 +204,17 @@ local function unbind()
     end
   end
   shown = nil
+end
+
+--- Whether the user can have read this card.
+---@param card zengine.Card
+---@return boolean
+function M.is_seen(card)
+  local is_in_sight = layout.is_visible() and layout.window("card") ~= nil
+  return is_in_sight
+    and shown ~= nil
+    and shown.is_armed == true
+    and vim.deep_equal(shown.card, card)
 end
 
 --- Puts the cursor on the card.

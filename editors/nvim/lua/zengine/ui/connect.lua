@@ -64,7 +64,9 @@ local function draw(setup, width)
 end
 
 function M.open()
-  notify.info("Looking for a model…")
+  if not server.client() then
+    notify.info("Starting the server…")
+  end
   server.request("zengine/setup", {}, function(setup)
     float.open("Connect a model", function(width)
       return draw(setup, width)

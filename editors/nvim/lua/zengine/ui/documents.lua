@@ -3,6 +3,7 @@
 
 local bars = require("zengine.draw.bars")
 local buffers = require("zengine.editor.buffers")
+local chats = require("zengine.chats")
 local focus = require("zengine.ui.focus")
 local layout = require("zengine.ui.layout")
 local notify = require("zengine.notify")
@@ -12,19 +13,45 @@ local server = require("zengine.server")
 local M = {}
 
 local MIN_ROWS = 10
+local MIN_PLAN_COLUMNS = 70
 local PLAN_HINT = {
   { ":w", "ZEngineKey" },
-  { " resume  ", "ZEngineMuted" },
+  { " run  ", "ZEngineMuted" },
   { "dd", "ZEngineKey" },
   { " remove  ", "ZEngineMuted" },
   { "ddp", "ZEngineKey" },
-  { " move", "ZEngineMuted" },
+  { " move  ", "ZEngineMuted" },
+  { "o", "ZEngineKey" },
+  { " add, as: Run the tests :: Bash pytest", "ZEngineMuted" },
 }
 local PROPOSAL_HINT = { { "Edit freely, then answer the card", "ZEngineMuted" } }
 
 --- The document of each open card, by chat id and card id.
 ---@type table<string, string>
 local card_documents = {}
+
+---@param buffer integer
+---@return integer
+local function open_window(buffer)
+  local code, is_plan = layout.code_window(), vim.bo[buffer].filetype == "zplan"
+  local wanted = math.max(vim.api.nvim_buf_line_count(buffer) + 4, MIN_ROWS)
+  local height = math.min(wanted, math.floor(vim.api.nvim_win_get_height(code) * 0.7))
+  -- Steps need whole lines. A proposal never takes the panel's rows, since its card needs them.
+  local is_full_width = is_plan and vim.api.nvim_win_get_width(code) < MIN_PLAN_COLUMNS
+  local placement =
+    { win = is_full_width and -1 or code, split = "above", height = math.max(height, 1) }
+  local window = vim.api.nvim_open_win(buffer, false, placement)
+  scratch.set_options(window, {
+    breakindent = true,
+    linebreak = true,
+    statusline = is_plan and " Plan %m" or " Proposal %m",
+    winbar = bars.format(is_plan and PLAN_HINT or PROPOSAL_HINT),
+    winfixbuf = true,
+    winfixheight = true,
+    wrap = true,
+  })
+  return window
+end
 
 ---@param uri string
 ---@param enter boolean
@@ -34,24 +61,7 @@ function M.show(uri, enter)
   buffers.refresh(buffer)
   local window = vim.fn.bufwinid(buffer)
   if window == -1 then
-    local code = layout.code_window()
-    local wanted = math.max(vim.api.nvim_buf_line_count(buffer) + 4, MIN_ROWS)
-    local height = math.min(wanted, math.floor(vim.api.nvim_win_get_height(code) * 0.7))
-    window = vim.api.nvim_open_win(
-      buffer,
-      false,
-      { win = code, split = "above", height = math.max(height, 1) }
-    )
-    local is_plan = vim.bo[buffer].filetype == "zplan"
-    scratch.set_options(window, {
-      breakindent = true,
-      linebreak = true,
-      statusline = is_plan and " Plan %m" or " Proposal %m",
-      winbar = bars.format(is_plan and PLAN_HINT or PROPOSAL_HINT),
-      winfixbuf = true,
-      winfixheight = true,
-      wrap = true,
-    })
+    window = open_window(buffer)
   end
   if enter then
     vim.api.nvim_set_current_win(window)
@@ -64,7 +74,15 @@ end
 ---@param uri? string
 function M.resume(chat_id, uri)
   focus.note_request()
-  server.request("zengine/plan/resume", { chatId = chat_id }, nil, function(failure)
+  local is_draft = chats.current
+    and chats.current.id == chat_id
+    and chats.current.status.phase == "idle"
+  server.request("zengine/plan/resume", { chatId = chat_id }, function()
+    -- A draft runs with the next request, so that is what the user writes next.
+    if is_draft and focus.is_awaiting() then
+      vim.cmd.ZEngine("ask")
+    end
+  end, function(failure)
     if uri and buffers.find(uri) then
       M.show(uri, focus.is_awaiting())
     end

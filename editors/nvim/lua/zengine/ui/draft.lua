@@ -112,7 +112,7 @@ function Draft:history()
     table.insert(all, item.kind == "user" and item.text or nil)
   end
   vim.list_extend(all, self.sent)
-  local history, seen = { self:text() }, {}
+  local history, seen = { self:text() }, { [self:text()] = true }
   for index = #all, 1, -1 do
     if not seen[all[index]] then
       seen[all[index]] = true

@@ -11,6 +11,7 @@ local M = {}
 local MIN_TRANSCRIPT_ROWS = 3
 local MAX_PROMPT_ROWS = 8
 local MIN_RAIL_ROWS = 2
+local MIN_LINES_FOR_BOTH = 32
 
 ---@type table<zengine.Part, integer>
 local windows = {}
@@ -115,6 +116,7 @@ end
 ---@param placement vim.api.keyset.win_config
 local function add(part, buffer, placement)
   local window = vim.api.nvim_open_win(buffer, false, placement)
+  local bar = part == "transcript" and "ZEngineHeader" or "Normal"
   windows[part] = window
   scratch.make_plain(window)
   scratch.set_options(window, {
@@ -123,7 +125,8 @@ local function add(part, buffer, placement)
     winfixbuf = true,
     winfixheight = part ~= "transcript",
     winfixwidth = true,
-    winhighlight = "WinBar:Normal,WinBarNC:Normal,Folded:Normal,StatusLine:Normal,StatusLineNC:Normal",
+    winhighlight = ("WinBar:%s,WinBarNC:%s,"):format(bar, bar)
+      .. "Folded:Normal,StatusLine:Normal,StatusLineNC:Normal",
   })
 end
 
@@ -141,13 +144,15 @@ function M.open(transcript, prompt)
     group = group,
     callback = function(event)
       local part = M.part_of(tonumber(event.match) --[[@as integer]])
-      if part then
-        vim.schedule(function()
-          if windows[part] and not M.window(part) then
-            M.close()
-          end
-        end)
-      end
+      vim.schedule(function()
+        if part and windows[part] and not M.window(part) then
+          M.close()
+        elseif M.is_visible() and #other_windows(0) == 0 then
+          -- `:bdelete` closes the last window of code, since the panel's are still there.
+          vim.api.nvim_set_current_win(M.code_window())
+          vim.api.nvim_win_set_width(windows.transcript, wanted_width())
+        end
+      end)
     end,
   })
   -- `:q` in the last window of code quits Neovim, as it would with no panel.
@@ -213,7 +218,13 @@ end
 ---@return integer
 function M.card_rows()
   local kept = prompt_rows() + MIN_TRANSCRIPT_ROWS + math.min(needed_rows("rail"), MIN_RAIL_ROWS)
-  return math.min(total_rows() - kept, math.floor(total_rows() * 0.65))
+  return math.min(total_rows() - kept, math.floor(total_rows() * 0.75))
+end
+
+--- On a short screen the rail makes way for a card, unless the user is in it.
+---@return boolean
+function M.has_room_for_both()
+  return vim.o.lines >= MIN_LINES_FOR_BOTH or M.window("rail") == vim.api.nvim_get_current_win()
 end
 
 --- From the top down, each window trades rows with those below it. 'winfixheight', which keeps

@@ -19,6 +19,8 @@ local FRAME_MS = 30
 
 local is_scheduled = false
 local must_follow = false
+--- What the user's status line was last redrawn for.
+local component = ""
 local group = vim.api.nvim_create_augroup("zengine.panel", {})
 
 --- No window can open or close while the command-line window is open.
@@ -34,7 +36,10 @@ end
 
 local function render()
   is_scheduled = false
-  vim.cmd("redrawstatus!")
+  if bars.component() ~= component then
+    component = bars.component()
+    vim.cmd("redrawstatus!")
+  end
   if not layout.is_open() then
     return
   end
@@ -99,7 +104,7 @@ chats.subscribe(function(chat, event)
 end)
 
 vim.api.nvim_create_autocmd("WinScrolled", { group = group, callback = transcript.paint_visible })
-vim.api.nvim_create_autocmd("WinResized", {
+vim.api.nvim_create_autocmd({ "WinResized", "WinEnter" }, {
   group = group,
   callback = function()
     if layout.is_open() then
@@ -150,6 +155,10 @@ end
 
 ---@param message zengine.Compose
 function M.compose(message)
+  -- A code action leaves Visual mode on, and the selection would follow the cursor to the prompt.
+  if vim.fn.mode():match("^[vV\22]") then
+    vim.cmd("normal! \27")
+  end
   local parts = { text = message.text, attachments = message.attachments or {} }
   if message.send then
     prompt.draft:send("zengine/chat/submit", parts)

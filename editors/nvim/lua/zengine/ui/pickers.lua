@@ -42,7 +42,9 @@ function M.setting(picker, typed)
   ---@param choice { id: string, label: string, confirm?: string }
   local function set(choice)
     actions.confirm(choice.confirm, choice.label, function()
-      chats.request(SETTERS[picker], { [picker] = choice.id })
+      chats.request(SETTERS[picker], { [picker] = choice.id }, function()
+        notify.info(("The %s is now %s."):format(picker, choice.label))
+      end)
     end)
   end
   ---@param found zengine.Choices

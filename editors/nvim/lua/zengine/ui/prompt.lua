@@ -19,7 +19,14 @@ local BOTH_MODES = { "n", "i" }
 ---@return zengine.Chunk[]
 local function hint()
   local phase = chats.current and chats.current.status.phase or "idle"
-  if layout.window("card") then
+  local part = layout.part_of(vim.api.nvim_get_current_win())
+  if part == "card" then
+    return keys.hints({ { "write", "write" }, { "cancel", "cancel the turn" }, { "help", "keys" } })
+  elseif part == "rail" then
+    return keys.hints({ { "remove", "remove" }, { "reword", "reword" }, { "help", "more keys" } })
+  elseif part ~= "prompt" and layout.window("card") then
+    return { { ":ZEngine card", "ZEngineKey" }, { " goes to the card", "ZEngineMuted" } }
+  elseif layout.window("card") then
     return keys.hints({ { "send", "go to the card" }, { "help", "keys" } })
   elseif phase == "paused" then
     return { { ":w", "ZEngineKey" }, { " in the plan resumes", "ZEngineMuted" } }

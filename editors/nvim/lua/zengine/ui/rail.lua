@@ -199,7 +199,9 @@ end
 ---@param width integer
 function M.render(chat, width)
   local canvas = chat and draw.draw(chat, width)
-  if not (chat and canvas and #canvas.lines > 0) then
+  local card = chat and chat_state.first_card(chat)
+  local is_crowded = card and card.waiting and not layout.has_room_for_both()
+  if is_crowded or not (chat and canvas and #canvas.lines > 0) then
     view = nil
     layout.hide("rail")
     return

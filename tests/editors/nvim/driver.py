@@ -1,0 +1,137 @@
+"""A real Neovim with a screen attached, driven by keys as a user would drive it."""
+
+import contextlib
+import re
+import time
+
+import pynvim
+
+from tests.support.environment import REPOSITORY, ZENGINE
+
+PLUGIN = REPOSITORY / "editors" / "nvim"
+VERSIONS = ["nvim-0.11", "nvim"]
+_PATIENCE_SECONDS = 40
+
+# Stands in for a plugin that shows messages and pickers, so that none of them blocks Neovim.
+_RECORDERS = """
+_G.messages, _G.events = {}, {}
+vim.notify = function(message) table.insert(messages, message) end
+vim.ui.select = function(rows, options, choose)
+  local labels = vim.tbl_map(options.format_item or tostring, rows)
+  _G.picker = { prompt = options.prompt, labels = labels, rows = rows, choose = choose }
+end
+vim.api.nvim_create_autocmd("User", {
+  pattern = "ZEngine*",
+  callback = function(event) table.insert(events, event.match) end,
+})
+"""
+
+_SCREEN = """
+vim.cmd.redraw()
+local rows = {}
+for row = 1, vim.o.lines do
+  local cells = {}
+  for column = 1, vim.o.columns do
+    cells[column] = vim.fn.screenstring(row, column)
+  end
+  rows[row] = table.concat(cells)
+end
+return table.concat(rows, "\\n")
+"""
+
+
+class Neovim:
+    def __init__(self, program, folder, arguments=("--clean",), columns=160, lines=50):
+        command = [program, "--embed", "-n", "-i", "NONE", *arguments]
+        self.api = pynvim.attach("child", argv=command)
+        self.api.ui_attach(columns, lines, ext_linegrid=True)
+        self.api.api.set_current_dir(str(folder))
+        self.lua(_RECORDERS)
+
+    def close(self):
+        self.api.input("<C-\\><C-n>")
+        with contextlib.suppress(EOFError):
+            self.api.quit()
+        self.api.close()
+
+    def load_plugin(self, **options):
+        self.lua("vim.opt.runtimepath:append(...)", str(PLUGIN))
+        self.lua("require('zengine').setup(...)", {"cmd": [*ZENGINE, "lsp"], **options})
+
+    def lua(self, code, *arguments):
+        return self.api.exec_lua(code, *arguments)
+
+    def keys(self, keys):
+        self.api.input(keys)
+
+    def run(self, command):
+        self.keys(f"<C-\\><C-n>:{command.replace('<', '<lt>')}<CR>")
+
+    def screen(self):
+        return self.lua(_SCREEN)
+
+    def lines(self, name):
+        return self.lua("return vim.fn.getbufline(vim.fn.bufnr(...), 1, '$')", name)
+
+    @property
+    def filetype(self):
+        """Of the buffer that the cursor is in."""
+        return self.lua("return vim.bo.filetype")
+
+    @property
+    def draft(self):
+        return "\n".join(self.lines("zengine://prompt"))
+
+    @property
+    def messages(self):
+        return "\n".join(self.lua("return messages"))
+
+    def until(self, is_true):
+        """Poll until the function gives something true, and return that."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            if not self.api.api.get_mode()["blocking"] and (found := is_true()):
+                return found
+            time.sleep(0.03)
+        self.keys("<Esc>")
+        raise AssertionError(f"It never happened.\n{self.screen()}\n{self.messages}")
+
+    def until_lua(self, expression):
+        return self.until(lambda: self.lua(f"return {expression}"))
+
+    def see(self, text):
+        self.until(lambda: text in self.screen())
+
+    def hear(self, text):
+        self.until(lambda: text in self.messages)
+
+    def enter(self, filetype):
+        """Wait for the cursor to arrive in a buffer of this filetype."""
+        self.until(lambda: self.filetype == filetype)
+
+    def finish(self, turns=1):
+        self.until(lambda: self.lua("return events").count("ZEngineTurnFinished") >= turns)
+
+    def card(self, text):
+        """Go to the card that shows this text, and wait until its keys work."""
+        self.until(
+            lambda: text in "\n".join(self.lines("zengine://card")) and text in self.screen()
+        )
+        self.run("ZEngine card")
+        self.until_keys_work()
+
+    def until_keys_work(self):
+        self.enter("zengine-card")
+        self.until_lua("vim.fn.maparg('n', 'n', false, true).desc")
+
+    def pick(self, label):
+        """Choose the row that holds this text, and return the picker's prompt."""
+        picker = self.until_lua("picker and { prompt = picker.prompt, labels = picker.labels }")
+        index = next(place for place, row in enumerate(picker["labels"], 1) if label in row)
+        self.lua("local shown = picker; picker = nil; shown.choose(shown.rows[...], ...)", index)
+        return picker["prompt"]
+
+    def errors(self):
+        """Errors in scheduled callbacks fail nothing by themselves."""
+        history = self.api.api.exec2("messages", {"output": True})["output"]
+        return history if re.search(r"stack traceback|\bE\d+:", history) else ""
