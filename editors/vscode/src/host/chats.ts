@@ -5,9 +5,9 @@ import * as vscode from "vscode";
 import type { Card, ChatEvent, OpenedChat, Snapshot } from "../generated/protocol";
 import { messageOf } from "../shared/errors";
 import { applyEvent, waitingCount } from "../shared/snapshot";
-import { report } from "./report";
 import { Serial } from "./serial";
 import type { Server } from "./server";
+import { sameUri } from "./tabs";
 
 const LAST_CHAT = "lastChat";
 
@@ -41,7 +41,9 @@ export class Chats {
       this.snapshots.clear();
       this.changed.fire();
       if (state.kind === "running") {
-        this.reopen().catch(report);
+        this.reopen().catch((error: unknown) => {
+          server.markFailed(`The server could not start a chat: ${messageOf(error)}`);
+        });
       }
     });
   }
@@ -59,6 +61,13 @@ export class Chats {
 
   snapshot(chatId: string): Snapshot | undefined {
     return this.snapshots.get(chatId);
+  }
+
+  /** The chat that is paused on this plan document. */
+  withPlan(document: vscode.Uri | undefined): string | undefined {
+    return [...this.snapshots].find(([, { status }]) => {
+      return document && status.planUri && sameUri(vscode.Uri.parse(status.planUri), document);
+    })?.[0];
   }
 
   card(chatId: string, cardId: string): Card | undefined {

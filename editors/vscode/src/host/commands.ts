@@ -53,7 +53,10 @@ export function registerCommands(
     addToChat,
     stop: onChat(({ chatId }) => server.request("zengine/chat/cancel", { chatId })),
     editPlan: onChat(({ chatId }) => documents.editPlanAsText(chatId)),
-    resumePlan: onChat(({ chatId }) => server.request("zengine/plan/resume", { chatId })),
+    resumePlan: onChat((current) => {
+      const chatId = chats.withPlan(vscode.window.activeTextEditor?.document.uri) ?? current.chatId;
+      return server.request("zengine/plan/resume", { chatId });
+    }),
     renameChat: onChat(({ chatId, snapshot }) => renameChat(server, chatId, snapshot.status.title)),
     deleteChat: onChat(({ chatId, snapshot }) => deleteChat(chats, chatId, snapshot.status.title)),
     forkChat: onChat(({ chatId }) => chats.fork(chatId)),

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 import type { DocumentParams, Saved } from "../generated/protocol";
 import { Serial } from "./serial";
-import { isActive, openDocument } from "./tabs";
+import { openDocument } from "./tabs";
 
 const REWRITES_ON_SAVE = [
   "editor.formatOnSave",
@@ -39,7 +39,7 @@ async function saveWithoutFormatting(document: vscode.TextDocument): Promise<voi
   const previous = vscode.window.activeTextEditor?.document;
   const quietly = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
   await vscode.window.showTextDocument(document, quietly);
-  if (isActive(document)) {
+  if (vscode.window.activeTextEditor?.document === document) {
     await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
   }
   if (previous?.uri.scheme === "file" && previous !== document) {

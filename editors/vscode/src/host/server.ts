@@ -75,6 +75,13 @@ export class Server {
     });
   }
 
+  /** For a server that runs but is of no use. Restarting it is then offered. */
+  markFailed(reason: string): void {
+    if (this.state.kind === "running") {
+      this.setState({ kind: "failed", reason });
+    }
+  }
+
   stop(): Promise<void> {
     return this.lifecycle.run(() => this.disconnect());
   }

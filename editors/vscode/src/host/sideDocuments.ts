@@ -7,7 +7,7 @@ import type { Chats } from "./chats";
 import { report } from "./report";
 import { Serial } from "./serial";
 import type { Server } from "./server";
-import { isActive, openDocument, tabsOf } from "./tabs";
+import { openDocument, tabsOf } from "./tabs";
 
 export class SideDocuments {
   // With review on, a document is closed and opened again within milliseconds.
@@ -61,7 +61,7 @@ export class SideDocuments {
       const isDraft = current.snapshot.status.phase === "idle";
       await this.show(event.uri, this.wantFocus.delete(event.chatId) || isDraft);
     } else if (event.type === "planResumed") {
-      await this.discard(event.uri);
+      await this.close(event.uri);
     } else if (event.type === "turnFinished") {
       this.wantFocus.delete(event.chatId);
     } else if (event.type === "cardOpened" && event.card.documentUri !== undefined) {
@@ -74,7 +74,7 @@ export class SideDocuments {
       const address = this.ofCards.get(key);
       this.ofCards.delete(key);
       if (address !== undefined) {
-        await this.discard(address);
+        await this.close(address);
       }
     }
   }
@@ -88,18 +88,16 @@ export class SideDocuments {
     }
   }
 
-  /** The server has read the buffer, so there is nothing to save. */
-  private discard(address: string): Promise<void> {
+  /**
+   * Saving avoids the prompt. Reverting would too, but it acts on whichever editor is active at
+   * that instant, and that may hold the user's own unsaved work.
+   */
+  private close(address: string): Promise<void> {
     return this.inOrder.run(async () => {
       const uri = vscode.Uri.parse(address);
       const document = openDocument(uri);
-      const [tab] = tabsOf(uri);
-      if (document?.isDirty && tab) {
-        // Only the active editor can be reverted.
-        await vscode.window.showTextDocument(document, { viewColumn: tab.group.viewColumn });
-        if (isActive(document)) {
-          await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
-        }
+      if (document?.isDirty) {
+        await document.save();
       }
       await vscode.window.tabGroups.close(tabsOf(uri), true);
     });

@@ -21,7 +21,3 @@ export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
 export function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((document) => sameUri(document.uri, uri));
 }
-
-export function isActive(document: vscode.TextDocument): boolean {
-  return vscode.window.activeTextEditor?.document === document;
-}

@@ -1,0 +1,110 @@
+"""A VS Code window, driven as a user drives it."""
+
+import re
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+TIMEOUT_MS = 60_000
+
+expect.set_options(timeout=TIMEOUT_MS)
+
+
+class Window:
+    def __init__(self, browser, code_server, target, **page_options):
+        """`target` is a folder or a `.code-workspace` file. It opens in Restricted Mode."""
+        options = {"viewport": {"width": 1400, "height": 900}} | page_options
+        self.page = browser.new_page(**options)
+        self.page.set_default_timeout(TIMEOUT_MS)
+        query = urlencode({"folder" if target.is_dir() else "workspace": target})
+        self.page.goto(f"{code_server.url}/?{query}")
+        self.panel = self.page.frame_locator(
+            "iframe.webview.ready[src*='purpose=webviewView']"
+        ).frame_locator("#active-frame")
+        self.composer = self.panel.get_by_role("textbox", name="Message", exact=True)
+        self.transcript = self.panel.get_by_role("log")
+        self.shown_chat = self.panel.locator("[data-chat]")
+        self.card = self.panel.locator(".card")
+        self.receipts = self.panel.locator(".receipt")
+        self.status_bar = self.page.locator(".statusbar-item[id='zengine.zengine.status']")
+        self.editor = self.page.locator(".editor-group-container.active .editor-instance")
+        self.picker = self.page.locator(".quick-input-widget")
+        self.toasts = self.page.locator(".notifications-toasts")
+        expect(self.status_bar).to_be_visible()
+
+    def new_chat(self):
+        self.run("Z Engine: Open Chat")
+        expect(self.shown_chat).to_be_visible()
+        expect(self.panel.get_by_text("Starting the server again")).to_be_hidden()
+        before = self.shown_chat.get_attribute("data-chat")
+        self.page.get_by_role("button", name="New Chat (").click()
+        expect(self.shown_chat).not_to_have_attribute("data-chat", before)
+        expect(self.composer).to_be_focused()
+        self.composer.clear()
+
+    def run(self, command):
+        """Run a command of the Command Palette by its whole title."""
+        self._pick(f">{command}", re.compile(f"^{re.escape(command)}$"))
+
+    def open_file(self, name):
+        self._pick(name, name)
+        expect(self.tab(name)).to_have_attribute("aria-selected", "true")
+        expect(self.editor.locator(".monaco-editor.focused")).to_be_visible()
+
+    def trust(self):
+        self.run("Workspaces: Manage Workspace Trust")
+        self.page.get_by_role("button", name="Trust", exact=True).click()
+        expect(self.page.get_by_text("You trust this")).to_be_visible()
+        self.page.locator(".monaco-modal-editor-block .codicon-close").click()
+
+    def tab(self, name):
+        return self.page.locator(".tabs-container .tab", has_text=name)
+
+    def lens(self, title):
+        return self.page.locator(".codelens-decoration a:visible", has_text=title)
+
+    def button(self, name):
+        return self.panel.get_by_role("button", name=name, exact=True)
+
+    def step(self, label):
+        return self.panel.get_by_role("region", name="Plan").get_by_role("listitem", name=label)
+
+    def send(self, text, key="Enter"):
+        self.composer.fill(text)
+        self.composer.press(key)
+
+    def choose(self, picker, label):
+        self.panel.get_by_role("button", name=f"{picker}:").click()
+        self.panel.get_by_role("combobox").fill(label)
+        self.panel.get_by_role("option", name=label).first.click()
+
+    def code_action(self, title):
+        self.page.keyboard.press("Control+.")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        expect(row).to_be_visible()
+        # An overlay swallows clicks on this menu.
+        while "focused" not in row.get_attribute("class"):
+            self.page.keyboard.press("ArrowDown")
+        self.page.keyboard.press("Enter")
+
+    def approve_until_the_end(self):
+        """Allow each call that asks, and return the titles of their cards."""
+        titles = []
+        while True:
+            expect(self.button("Allow once").or_(self.receipts)).to_be_visible()
+            if self.receipts.count():
+                return titles
+            card = self.card.element_handle()
+            titles.append(card.get_attribute("aria-label"))
+            self.button("Allow once").click()
+            card.wait_for_element_state("hidden")
+
+    def expect_ending(self, outcome, turns=1):
+        expect(self.receipts).to_have_count(turns)
+        expect(self.receipts.last).to_have_attribute("data-outcome", outcome)
+
+    def _pick(self, typed, label):
+        # A click, since a key pressed while a webview is taking the keyboard can be lost.
+        self.page.locator(".command-center-center").click()
+        self.picker.locator("input[type=text]").fill(typed)
+        self.picker.locator(".label-name", has_text=label).first.click()
