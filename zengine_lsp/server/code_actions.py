@@ -27,7 +27,7 @@ class CodeActions:
 
     async def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         document = self._session.documents.get(params.text_document.uri)
-        if document is None:
+        if document is None or self._plain.is_transcript(document.path):
             return []
         start, end = params.range.start, params.range.end
         # A selection of whole lines ends at the start of the line after them.

@@ -120,7 +120,7 @@ class Features:
             found = self._plan_actions.actions(reading, params.range.start.line)
         else:
             found = await self._code_actions.offered(params)
-        found += self._plain.controls(params.context)
+        found = [*self._plain.menus.actions(), *found, *self._plain.controls(params.context)]
         wanted = params.context.only
         found = [
             action

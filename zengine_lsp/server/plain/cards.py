@@ -31,7 +31,7 @@ class CardDialog:
             for index, action in enumerate(card.actions)
             if action.text_prompt
         }
-        text = "\n".join(filter(None, [card.text, _preview(card)]))
+        text = "\n".join(filter(None, [_preview(card), card.text]))
         options = [action_label(action) for action in card.actions]
         picked = await self.menus.choose(self._menu(card.title, text, options, worded))
         action = card.actions[picked.index].id
@@ -88,5 +88,5 @@ def _preview(card: Card) -> str | None:
     text = text.replace("\r\n", "\n").rstrip("\n")
     fits = len(text) <= _MOST_CHARACTERS and text.count("\n") < _MOST_LINES
     if fits and inert(text) == text:
-        return f"{text}\n"
+        return f"\n{text}\n"
     return f"The {what} does not fit here. {LOOK} shows all of it."

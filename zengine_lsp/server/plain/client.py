@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import Path
 
 import anyio
 from lsprotocol import types
@@ -42,6 +43,9 @@ class PlainClient:
     def has_conversation(self) -> bool:
         return self.current is not None and bool(self.current.desk.state.items)
 
+    def is_transcript(self, path: Path) -> bool:
+        return any(view.transcript.path == path for view in self._views.values())
+
     def register(self) -> None:
         session = self._session
         handlers: dict[str, Callable[..., Awaitable[None]]] = {
@@ -58,6 +62,7 @@ class PlainClient:
         for name, handler in handlers.items():
             session.command(name, partial(self._window.telling_errors, handler))
         session.rpc.handle(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_progress)
+        session.rpc.handle(types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._window.configure)
         session.listeners.append(self._on_event)
         session.documents.listeners.append(self._on_document)
 
@@ -65,11 +70,11 @@ class PlainClient:
         """What is offered in every file. An idle agent lights no bulb that nobody asked for."""
         if not self.is_in_use:
             return []
-        found = self.menus.actions()
         current = self.current
         running = [chat for chat in self._engine.chats if chat.turn is not None]
         if context.trigger_kind == types.CodeActionTriggerKind.Automatic and not running:
-            return found
+            return []
+        found = []
         if current is not None:
             found.append(_action("Show the transcript", "showTranscript", current.id))
         for chat in running:

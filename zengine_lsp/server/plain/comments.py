@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _LONGEST_COMMENT = 60
-_LONGEST_LINE = 4000
+_LONGEST_LINE = 1000
 
 # Not `@zope`, `me@z.org`, `@z.setter`, `@z(1)`, or Ruby's `@z = 1`.
 _MENTION = re.compile(r"(?<![\w@.`])@[zZ](?:[:,]|(?=\s|$))(?!\s*[-+*/|&<]{0,2}=)\s*")
@@ -82,9 +82,7 @@ def new_comment(path: Path, words: str) -> str:
 
 def _comment_at(lines: Sequence[str], index: int, is_prose: bool) -> Comment | None:
     line = lines[index]
-    opening = _AT_START.match(line) or next(
-        (match for match in _AFTER_CODE.finditer(line) if match["mark"]), None
-    )
+    opening = _AT_START.match(line) or _mark_after_code(line)
     following = lines[index + 1 : index + _LONGEST_COMMENT]
     if opening is not None and _MENTION.search(line, opening.end()):
         body = line[opening.end() :]
@@ -104,6 +102,16 @@ def _comment_at(lines: Sequence[str], index: int, is_prose: bool) -> Comment | N
     rest = _until_break(parts[1:])
     words = "\n".join(part.strip() for part in [head, *rest]).strip()
     return Comment(words, index + 1, index + 1 + len(rest))
+
+
+def _mark_after_code(line: str) -> re.Match[str] | None:
+    """The last one before `@z`, as an earlier one may be an operator: `a // 2  # @z why`."""
+    marks = [
+        match
+        for match in _AFTER_CODE.finditer(line)
+        if match["mark"] and _MENTION.search(line, match.end())
+    ]
+    return marks[-1] if marks else None
 
 
 def _same_marks(lines: Sequence[str], opening: re.Match[str]) -> list[str]:

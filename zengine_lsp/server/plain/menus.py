@@ -115,7 +115,6 @@ class Menus:
             opened.settle(Picked(chosen - 1))
         else:
             # Asking again at once would keep the user of a modal prompt from reading.
-            self._window.tell("When you have looked, answer with a code action.")
             self._session.in_background(menu.look)
 
 

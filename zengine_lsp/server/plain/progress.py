@@ -5,8 +5,7 @@ from lsprotocol import types
 
 from zengine_lsp.engine.recorder import Recorder, new_id
 from zengine_lsp.engine.wording import shortened
-from zengine_lsp.server.plain.window import inert
-from zengine_lsp.server.rpc import Rpc
+from zengine_lsp.server.plain.window import Window, inert
 
 _INTERVAL_SECONDS = 0.1
 _ANSWER_SECONDS = 30.0
@@ -14,9 +13,9 @@ _STANDSTILLS = {"waiting": "Waiting for your answer", "paused": "Paused"}
 
 
 class TurnProgress:
-    def __init__(self, rpc: Rpc, recorder: Recorder) -> None:
+    def __init__(self, window: Window, recorder: Recorder) -> None:
         self.token = new_id("turn")
-        self._rpc = rpc
+        self._window = window
         self._recorder = recorder
         self._changed = anyio.Event()
         self._outcome: str | None = None
@@ -31,7 +30,7 @@ class TurnProgress:
     async def report(self) -> None:
         """Raises `ClientSilentError`, and reports nothing, if the client refuses the token."""
         create = types.WorkDoneProgressCreateParams(self.token)
-        await self._rpc.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, create, _ANSWER_SECONDS)
+        await self._window.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, create, _ANSWER_SECONDS)
         shown = self._message()
         self._send(types.WorkDoneProgressBegin("Z Engine", cancellable=True, message=shown))
         while self._outcome is None:
@@ -52,4 +51,4 @@ class TurnProgress:
         return inert(shortened(activity, 120))
 
     def _send(self, value: object) -> None:
-        self._rpc.protocol.notify(types.PROGRESS, types.ProgressParams(self.token, value))
+        self._window.report_progress(self.token, value)

@@ -13,6 +13,7 @@ from zengine_lsp.engine.desk import Desk
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.page import chat_page
+from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.rpc import ClientSilentError
 from zengine_lsp.server.session import Session
 from zengine_lsp.workspace.buffers import comparable
@@ -26,9 +27,10 @@ logger = logging.getLogger(__name__)
 
 
 class Transcript:
-    def __init__(self, session: Session, desk: Desk) -> None:
+    def __init__(self, session: Session, window: Window, desk: Desk) -> None:
         self.path = desk.folder.path.resolve() / "transcript.md"
         self._session = session
+        self._window = window
         self._recorder = desk.recorder
         self._flushing = anyio.Lock()
         self._is_stale = False
@@ -44,6 +46,11 @@ class Transcript:
     def was_closed(self) -> bool:
         """False also where the editor never says that it has the file open."""
         return self._was_open and self._session.documents.at(self.path) is None
+
+    @property
+    def is_current_in_editor(self) -> bool:
+        document = self._session.documents.at(self.path)
+        return document is not None and comparable(document.text) == comparable(self._text)
 
     def on_document(self, document: OpenDocument) -> None:
         if document.path == self.path:
@@ -120,19 +127,15 @@ class Transcript:
         # With no label, as Neovim prints the label of each edit.
         params = types.ApplyWorkspaceEditParams(session.editor.workspace_edit(document, edits))
         with suppress(ClientSilentError):
-            result = await session.rpc.ask(types.WORKSPACE_APPLY_EDIT, params, _EDIT_SECONDS)
+            result = await self._window.request(types.WORKSPACE_APPLY_EDIT, params, _EDIT_SECONDS)
             if result and result.applied:
                 await self._is_current_within(_RELOAD_SECONDS)
 
     async def _is_current_within(self, seconds: float) -> bool:
-        documents = self._session.documents
         with anyio.move_on_after(seconds):
-            while True:
-                document = documents.at(self.path)
-                if document is not None and comparable(document.text) == comparable(self._text):
-                    return True
-                await documents.next_change()
-        return False
+            while not self.is_current_in_editor:
+                await self._session.documents.next_change()
+        return self.is_current_in_editor
 
 
 def _replace(path: Path, text: str) -> None:

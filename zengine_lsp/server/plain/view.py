@@ -26,7 +26,7 @@ _LEVELS = {"warning": types.MessageType.Warning, "error": types.MessageType.Erro
 class ChatView:
     def __init__(self, session: Session, window: Window, menus: Menus, chat: Chat) -> None:
         self.chat = chat
-        self.transcript = Transcript(session, chat.desk)
+        self.transcript = Transcript(session, window, chat.desk)
         self.progress: TurnProgress | None = None
         self._session = session
         self._window = window
@@ -82,7 +82,7 @@ class ChatView:
     def _begin_turn(self) -> None:
         self._reveal()
         if self._window.has_progress:
-            self.progress = TurnProgress(self._session.rpc, self.chat.desk.recorder)
+            self.progress = TurnProgress(self._window, self.chat.desk.recorder)
             self._session.in_background(self.progress.report)
 
     def _notice(self, item: NoteItem) -> None:
@@ -118,9 +118,10 @@ class ChatView:
             # A prompt may freeze the editor's screen, so the card must be on it by then.
             await self.transcript.flush()
             await anyio.lowlevel.checkpoint()
-            if card.document_uri is not None:
-                self._session.in_background(partial(self._look_at, card))
+            if card.document_uri is not None and (path := path_from_uri(card.document_uri)):
+                self._session.in_background(partial(self._window.show, path))
                 await anyio.lowlevel.checkpoint()
+            card = self._with_reason(card)
             look = partial(self._look_at, card)
             dialog = CardDialog(self._menus, self.chat.id, card, look, self.transcript.path)
             answer = await dialog.answer()
@@ -128,14 +129,23 @@ class ChatView:
                 lambda: self._session.engine.chat(self.chat.id).handle(answer)
             )
 
+    def _with_reason(self, card: Card) -> Card:
+        """An offer at the end of a turn covers the message that says what went wrong."""
+        last = next(reversed(self.chat.desk.state.items.values()), None)
+        if card.waiting or not isinstance(last, ReceiptItem) or not last.incidents:
+            return card
+        return card.model_copy(update={"text": f"{last.incidents[0].text}\n{card.text or ''}"})
+
     async def _look_at(self, card: Card) -> None:
-        """In a new file, as the transcript may be closed, scrolled away or out of date."""
-        if card.document_uri is not None and (path := path_from_uri(card.document_uri)):
-            await self._window.show_or_name("The text to review", path)
-            return
-        path = self.chat.desk.folder.new_document("card.md")
-        await to_thread.run_sync(lambda: path.write_bytes(card_page(card).encode()))
-        await self._window.show_or_name("The card", path)
+        path = path_from_uri(card.document_uri) if card.document_uri else None
+        if path is None and self.transcript.is_current_in_editor:
+            path = self.transcript.path
+        if path is None:
+            # An editor may be showing an old transcript. It cannot hold an old copy of a new file.
+            path = self.chat.desk.folder.new_document("card.md")
+            await to_thread.run_sync(path.write_bytes, card_page(card).encode())
+        is_shown = await self._window.show(path, at_top=path == self.transcript.path)
+        self._window.tell(f"Read {'it' if is_shown else path}, then answer with a code action.")
 
     async def _show_plan(self, uri: str) -> None:
         if (path := path_from_uri(uri)) is None:

@@ -1,5 +1,6 @@
 """Messages and documents for the user, as far as the client can show them."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -34,14 +35,35 @@ def inert(text: str) -> str:
 class Window:
     def __init__(self, rpc: Rpc) -> None:
         self._rpc = rpc
+        self._is_told_of_documents = False
+        self._is_shutting_down = False
+
+    def configure(self, params: types.DidChangeConfigurationParams) -> None:
+        """Helix opens documents but does not declare it, so its user may declare it instead."""
+        settings = params.settings if isinstance(params.settings, dict) else {}
+        self._is_told_of_documents = settings.get("showDocument") is True
 
     @property
     def has_progress(self) -> bool:
         window = self._rpc.client_capabilities.window
         return bool(window and window.work_done_progress)
 
+    async def request(self, method: str, params: object, seconds: float | None = None) -> Any:
+        """At shutdown pygls cancels each open request, which would end the asker's task group."""
+        try:
+            return await self._rpc.ask(method, params, seconds)
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) is None or task.cancelling():
+                raise
+            self._is_shutting_down = True
+            raise ClientSilentError from None
+
+    def report_progress(self, token: str, value: object) -> None:
+        self._rpc.protocol.notify(types.PROGRESS, types.ProgressParams(token, value))
+
     def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
-        self._rpc.window_show_message(types.ShowMessageParams(level, inert(text)))
+        if not self._is_shutting_down:
+            self._rpc.window_show_message(types.ShowMessageParams(level, inert(text)))
 
     async def telling_errors(self, work: Callable[..., Awaitable[None]], *arguments: Any) -> None:
         """A refusal becomes a message, as some editors only log the error reply to a command."""
@@ -58,25 +80,23 @@ class Window:
         """
         actions = [types.MessageActionItem(title) for title in titles]
         params = types.ShowMessageRequestParams(types.MessageType.Info, inert(text), actions)
-        chosen = await self._rpc.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        chosen = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
         if chosen is None:
             return None
         if chosen.title not in titles:
             raise ClientSilentError
         return titles.index(chosen.title)
 
-    async def show(self, path: Path) -> bool:
+    async def show(self, path: Path, at_top: bool = False) -> bool:
         """Open a file beside the user's work, without the focus. Whether the client did."""
         window = self._rpc.client_capabilities.window
-        if not (window and window.show_document and window.show_document.support):
+        is_declared = window and window.show_document and window.show_document.support
+        if not (is_declared or self._is_told_of_documents):
             return False
-        params = types.ShowDocumentParams(path.as_uri(), take_focus=False)
+        top = types.Range(types.Position(0, 0), types.Position(0, 0)) if at_top else None
+        params = types.ShowDocumentParams(path.as_uri(), take_focus=False, selection=top)
         try:
-            result = await self._rpc.ask(types.WINDOW_SHOW_DOCUMENT, params, _ANSWER_SECONDS)
+            result = await self.request(types.WINDOW_SHOW_DOCUMENT, params, _ANSWER_SECONDS)
         except ClientSilentError:
             return False
         return bool(result and result.success)
-
-    async def show_or_name(self, what: str, path: Path) -> None:
-        if not await self.show(path):
-            self.tell(f"{what} is in {path}")
