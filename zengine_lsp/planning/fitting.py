@@ -1,12 +1,11 @@
 """Whether a call fits a step, and whether one step covers another."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.runners import without_runner
@@ -22,7 +21,7 @@ _READING_TOOLS = frozenset(
 def is_change(step: Step | Sketch) -> bool:
     """A tool that is not known to only read counts as changing things."""
     if step.tool == "Bash":
-        return step.target is None or not is_read_only(step.target)
+        return step.target is None or _only_prints(step.target) or not is_read_only(step.target)
     return step.tool not in _READING_TOOLS
 
 
@@ -89,11 +88,6 @@ def operands(words: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def own_writes(command: CommandUse, ground: Ground) -> tuple[PathUse, ...]:
-    """What a command is known to write through its operands, as `rm` and `sed -i` do."""
-    return ground.shell_access(shlex.join(command.words)).writes
-
-
 def _line_fits(target: str, access: Access, ground: Ground) -> bool:
     if access.subject is not None and access.subject.split() == target.split():
         return True
@@ -106,14 +100,18 @@ def _line_fits(target: str, access: Access, ground: Ground) -> bool:
     if not named or any(not use.read_only and use not in named for use in access.commands):
         return False
     # A redirect must not ride on a step: `pytest > app.py` is no run of the tests.
-    expected = [*ground.shell_access(target).writes]
-    for command in named:
-        expected += own_writes(command, ground)
-    expected_names = {use.named.name for use in expected}
-    return all(
-        use.named.name in expected_names or not use.real.is_relative_to(ground.root)
+    expected = {use.real for use in ground.shell_access(target).writes}
+    return (not expected and _only_prints(target)) or all(
+        use in access.operand_writes
+        or use.real in expected
+        or not use.real.is_relative_to(ground.root)
         for use in access.writes
     )
+
+
+def _only_prints(target: str) -> bool:
+    """A step for `echo` has no use but to write through a redirect."""
+    return target.partition(" ")[0] in ("echo", "printf")
 
 
 def _starts_with(words: Sequence[str], prefix: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Whether a change may join a plan late, once files or pages may have had their say."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -7,7 +8,6 @@ from zengine_lsp.planning.fitting import (
     covers,
     fits,
     operands,
-    own_writes,
     path_patterns,
     pattern_of,
 )
@@ -47,7 +47,8 @@ def _line_was_named(access: Access, words: Sequence[str], ground: Ground) -> boo
     tokens = change_tokens(words)
     for command in access.commands:
         spelled_out = bool(tokens) and set(operands(command.words)) <= tokens
-        if not command.read_only and not spelled_out and not own_writes(command, ground):
+        is_plain_write = bool(ground.shell_access(shlex.join(command.words)).writes)
+        if not (command.read_only or spelled_out or is_plain_write):
             return False
     paths = [use.real for use in access.writes]
     return _were_named(paths, words, ground) if paths else bool(tokens)

@@ -125,7 +125,8 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         return True
     if step.target is None:
         return not any(other.target and fits(other, access, ground) for other in plan.live)
-    removed = [use for use in ground.shell_access(step.target).commands if not use.read_only]
+    planned = ground.shell_access(step.target)
+    removed = [use for use in planned.commands if not use.read_only or planned.effect == "read"]
     forms = [
         words
         for command in access.commands

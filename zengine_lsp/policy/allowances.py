@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, host_of
 from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import path_uses, quoted
-from zengine_lsp.policy.shell_call import ShellAccess
 from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.options import Mode
@@ -53,11 +52,10 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode)
 def _path_gaps(
     access: Access, allow: tuple[Matcher, ...], places: Places, may_edit: bool
 ) -> Iterator[Gap]:
-    vouched = access.operand_writes if isinstance(access, ShellAccess) else frozenset()
     written = {use.real for use in access.writes}
     for use, writing in path_uses(access):
         inside = places.in_workspace(use.real)
-        if writing and inside and (may_edit or use in vouched):
+        if writing and inside and (may_edit or use in access.operand_writes):
             continue
         if not writing and (inside or use.real in written or places.is_readable(use.real)):
             continue

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from zengine_lsp.policy.matching import FILE_READING_TOOLS, FILE_TOOLS, Matcher
 from zengine_lsp.policy.places import Places
-from zengine_lsp.policy.shell_call import ShellAccess
 from zengine_lsp.protocol.access import Access, PathUse
 
 _MOST_SHOWN = 80
@@ -63,6 +62,5 @@ def may_hide_a_match(access: Access, matchers: tuple[Matcher, ...]) -> bool:
     """Whether the part of a call that could not be analysed is of a kind that a rule is about."""
     if access.unknown is None:
         return False
-    hides_commands = not isinstance(access, ShellAccess) or access.hides_commands
     tools = {matcher.rule.tool for matcher in matchers}
-    return bool(tools & FILE_TOOLS) or (hides_commands and "Bash" in tools)
+    return bool(tools & FILE_TOOLS) or (access.hides_commands and "Bash" in tools)

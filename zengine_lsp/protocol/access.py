@@ -46,3 +46,7 @@ class Access:
     """What a rule's specifier names for other tools: the whole shell line, a URL, a skill."""
     unknown: str | None = None
     """Why part of the call could not be analysed, as a phrase for the user."""
+    hides_commands: bool = False
+    """What is `unknown` could be a whole command, and not only a path."""
+    operand_writes: frozenset[PathUse] = frozenset()
+    """The writes that a shell line's commands make themselves, which are all but the redirects."""

@@ -7,7 +7,6 @@ import os
 import shlex
 from pathlib import Path
 
-from zengine_lsp.policy.shell_call import ShellAccess
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
 from zengine_lsp.syntax.programs.effects import Effects, Operand, is_device
 from zengine_lsp.syntax.runners import program_name
@@ -31,7 +30,7 @@ def shell_access(command: str, cwd: Path) -> Access:
         doubts.append(Doubt("reaches more files than can be checked", hides_commands=False))
     writes = tuple(dict.fromkeys([*survey.operand_writes, *survey.redirected]))
     changes = line.doubts or writes or survey.writes_unseen
-    return ShellAccess(
+    return Access(
         tool="Bash",
         effect="read" if not changes and all(use.read_only for use in commands) else "change",
         reads=tuple(dict.fromkeys(survey.reads)),
