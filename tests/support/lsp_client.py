@@ -12,9 +12,21 @@ from tests.support.watching import WatchedChat
 from zengine_lsp.workspace.paths import path_from_uri
 
 
+def _converter():
+    """lsprotocol reads each code action that has a command as if it were that command."""
+    converter = converters.get_converter()
+
+    def structure(raw, _kind):
+        is_command = isinstance(raw.get("command"), str)
+        return converter.structure(raw, types.Command if is_command else types.CodeAction)
+
+    converter.register_structure_hook(types.Command | types.CodeAction, structure)
+    return converter
+
+
 class Editor:
     def __init__(self):
-        self.client = LanguageClient(converter_factory=converters.get_converter)
+        self.client = LanguageClient(converter_factory=_converter)
         self.events, self.edits, self.saves, self.registrations = [], [], [], []
         self.buffers, self.versions = {}, {}
         self.codec, self.unit = "utf-16-le", 2

@@ -6,7 +6,7 @@ from pathlib import Path
 from tests.support.model_server import call
 from zengine_lsp.workspace.paths import path_from_uri
 
-PATIENCE = 60
+PATIENCE = 30
 
 
 def plan(*steps, **more):

@@ -20,7 +20,7 @@ async def test_lines_are_numbered_as_compilers_number_them(call, project):
 async def test_a_page_says_how_to_go_on(call, project):
     (project / "a").write_text("a\nb\nc\nd\n")
     output = await call("Read", file_path="a", offset=2, limit=2)
-    assert output.text == "2\tb\n3\tc\n[Lines 2-3 of 4. Go on with offset 4.]"
+    assert output.text == "2\tb\n3\tc\n[Lines 2-3 of 4.]"
     with pytest.raises(ToolError, match="has 4 lines"):
         await call("Read", file_path="a", offset=5)
 

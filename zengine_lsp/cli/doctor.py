@@ -15,9 +15,9 @@ from zengine_lsp import __version__
 from zengine_lsp.cli.screens import harmless
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.wording import counted
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.tools.wording import counted
 from zengine_lsp.workspace.workspace import Workspace
 
 _MODEL_SECONDS = 10

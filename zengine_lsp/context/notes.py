@@ -60,8 +60,8 @@ def plan_edited(changes: Sequence[str], steps: Sequence[Step]) -> str:
 
 def reflection(step: Step) -> str:
     return (
-        f"Step {step.id} failed: {step.note} Work out why before you go on. Then correct the call, "
-        "or call Plan to take another way. If the user or a rule refused it, do not get round that."
+        f"Step {step.id} failed: none of its calls was carried out. Take in why from their "
+        "results. Then correct the call, call Plan to take another way, or tell the user."
     )
 
 

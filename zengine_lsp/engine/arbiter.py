@@ -35,7 +35,7 @@ class Arbiter:
         if journal is not None and journal.failure is not None:
             return endings.failed(
                 f"The chat cannot be saved in {self._desk.folder.path}: "
-                f"{journal.failure.strerror}. Make room there, and keep this window open meanwhile.",
+                f"{journal.failure.strerror}. Keep this window open, and make room there.",
                 can_continue=True,
             )
         if self._course.rounds >= settings.agents.max_turns:

@@ -17,6 +17,7 @@ from zengine_lsp.engine.review import Review
 from zengine_lsp.engine.revoked import PutBack, RevokedFiles
 from zengine_lsp.engine.toolbox import Prepared, Toolbox
 from zengine_lsp.engine.wording import shortened
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.tools.tool import ToolError
@@ -36,9 +37,11 @@ class Batches:
         self._review = review
         self._tools = tools
         self._gate = Gate(course, executor, review)
+        self._failed_edits: set[str] = set()
 
     async def run(self, calls: Sequence[ToolCall]) -> None:
         """A call that the turn's end leaves without a result gets one when the turn is closed."""
+        self._failed_edits.clear()
         waiting = deque(await self._draft(calls))
         while waiting and self._course.ending is None:
             alone = await self._run_reads(waiting)
@@ -85,10 +88,18 @@ class Batches:
             return self._tools.prepare(call)
         except (ToolError, WorkspaceError) as error:
             return Result.error(str(error))
+        except (ValueError, OSError) as error:
+            return Result.error(f"The arguments cannot be used: {error}.")
 
     def _checked(self, call: ToolCall) -> Prepared | None:
         """Validate a call and count it. One that cannot go on gets its result here."""
         prepared = self._prepare(call)
+        if isinstance(prepared, Prepared) and _is_opaque(prepared) and self._failed_edits:
+            # A test of code that is half changed misleads, and a commit of it does harm.
+            files = ", ".join(sorted(self._failed_edits))
+            text = f"Not run: the edit of {files} before it failed. Put that right first."
+            finish_call(self._recorder, call, Result.denied(text, "held back"))
+            return None
         identity = prepared.identity if isinstance(prepared, Prepared) else _raw_identity(call)
         self._course.repeats[identity] += 1
         if self._course.repeats[identity] >= _MOST_REPEATS:
@@ -151,6 +162,8 @@ class Batches:
         finish_call(self._recorder, call.call, result, is_ok and _is_opaque(call))
         failure = None if is_ok else shortened(result.text.partition("\n")[0], 200)
         self._executor.settle(admission.binding, call.access, failure)
+        if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
+            self._failed_edits.add(call.title)
         if not is_ok:
             return
         course.done.append(call.access)

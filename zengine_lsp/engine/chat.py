@@ -16,11 +16,12 @@ from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
 from zengine_lsp.engine.turn import Opening, Turn
-from zengine_lsp.engine.wording import counted, shortened
+from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import PlanResumed
 from zengine_lsp.store.records import Chosen, Drafted, Titled
+from zengine_lsp.tools.wording import counted
 
 IN_USE = "This chat is in use in another window. You can read it here, or fork it to go on."
 

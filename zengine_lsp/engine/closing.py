@@ -9,7 +9,13 @@ from zengine_lsp.engine.results import Result, finish_call, item_id_of
 from zengine_lsp.engine.state import Tally
 from zengine_lsp.engine.wording import duration, money, tokens
 from zengine_lsp.protocol.cards import Action, Card
-from zengine_lsp.protocol.events import CardClosed, CardOpened, PlanUpdated, TurnFinished
+from zengine_lsp.protocol.events import (
+    CardClosed,
+    CardOpened,
+    PlanUpdated,
+    ToolFinished,
+    TurnFinished,
+)
 from zengine_lsp.protocol.items import Badge, Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
 
 _OUTCOME_TONES: dict[Outcome, Tone] = {
@@ -31,6 +37,7 @@ def close_turn(
         if card.waiting:
             recorder.record(CardClosed(card_id=card.id))
     _answer_open_calls(desk, ending)
+    _settle_items(desk)
     if any(step.status == "running" for step in state.steps):
         steps = tuple(
             step.model_copy(update={"status": "pending"}) if step.status == "running" else step
@@ -72,6 +79,16 @@ def _answer_open_calls(desk: Desk, ending: Ending) -> None:
         may_have_changed = began and call.name not in ("Read", "Glob", "Grep")
         result = Result("cancelled", text, "cancelled by user" if by_user else "not finished")
         finish_call(desk.recorder, call, result, may_have_changed=may_have_changed)
+
+
+def _settle_items(desk: Desk) -> None:
+    """A crash can come between a call's result and the news of it."""
+    for item in list(desk.state.items.values()):
+        if isinstance(item, ToolItem) and item.status == "running":
+            settled = item.model_copy(
+                update={"status": "cancelled", "summary": "outcome not shown"}
+            )
+            desk.recorder.record(ToolFinished(tool=item.tool, status="cancelled", item=settled))
 
 
 def _continue_card() -> Card:

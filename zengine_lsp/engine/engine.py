@@ -1,5 +1,6 @@
 """The chats of one workspace: opening, forking, listing, closing and deleting them."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment
 from zengine_lsp.engine.trusting import offer_trust
-from zengine_lsp.engine.wording import counted
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem
@@ -27,6 +27,7 @@ from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.store.chats import ChatFolder, ChatStore
 from zengine_lsp.store.journal import Journal, read_journal
 from zengine_lsp.store.records import Drafted, Titled
+from zengine_lsp.tools.wording import counted
 
 
 @dataclass(frozen=True)
@@ -168,10 +169,14 @@ class Engine:
 
 
 def _replay(folder: ChatFolder) -> tuple[ChatState, int]:
+    # Replaying makes many objects and no cycles, so collecting meanwhile is all waste.
+    gc.disable()
     try:
         contents = read_journal(folder.journal)
     except OSError as error:
         raise UserError(f"{folder.journal} cannot be read: {error.strerror}.") from error
+    finally:
+        gc.enable()
     state = ChatState()
     for record in contents.records:
         state.apply(record)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from zengine_lsp.context import notes
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.wording import counted
 from zengine_lsp.planning import progress
 from zengine_lsp.planning.binding import Binding, Bound, Late, bind
 from zengine_lsp.planning.drafting import Redraft, draft_from_calls, redraft, sketch_of
@@ -19,6 +18,7 @@ from zengine_lsp.protocol.events import PlanUpdated
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.tools.tool import ToolOutput
+from zengine_lsp.tools.wording import counted
 
 _MOST_REDRAFTS_AFTER_FAILURE = 3
 _MOST_RETURNS_OF_A_STEP = 2
@@ -61,7 +61,7 @@ class Executor:
             course.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
         self.update(result.plan)
         summary = counted(len(self.plan.pending), "step")
-        return ToolOutput(_report(result, self._ground.tools), summary)
+        return ToolOutput(_report(result, len(sketches), self._ground.tools), summary)
 
     def draft_from(self, calls: Sequence[Access]) -> None:
         self.update(draft_from_calls(self.plan, calls, self._course.words, self._ground))
@@ -163,8 +163,10 @@ def _shape(steps: Sequence[Step]) -> list[tuple[int, str, str, bool]]:
     return [(step.id, step.label, effect_of(step), step.status == "removed") for step in steps]
 
 
-def _report(result: Redraft, tools: frozenset[str]) -> str:
-    lines = [notes.listing(result.plan.steps) or "The plan has no steps."]
+def _report(result: Redraft, asked: int, tools: frozenset[str]) -> str:
+    steps = result.plan.steps
+    is_as_sent = len(steps) == len(result.plan.pending) == result.plan.next_id - 1 == asked
+    lines = [f"Accepted as steps 1 to {asked}." if is_as_sent and asked else notes.listing(steps)]
     lines += [
         f'Not added: "{sketch.label}" ({effect_of(sketch)}) is a change that the first plan did '
         "not cover. If the task needs it, make the call, and the user will be asked."

@@ -174,7 +174,7 @@ class Gate:
     def _save(self, rules: tuple[str, ...]) -> None:
         host = self._desk.host
         try:
-            save_project_rules(host.workspace.root, rules, host.folders)
+            save_project_rules(host.workspace.root, rules, host.folders, host.restricted)
         except UserError as error:
             self._desk.recorder.notice(f"{error} The rule holds for this chat only.", "warning")
             self._desk.grant(rules)

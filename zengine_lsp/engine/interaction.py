@@ -34,8 +34,10 @@ class Interaction:
             raise ToolError(f"Not asked: the last question was dismissed. {_DISMISSED}")
         plan, proposing = self._executor.plan, self._desk.mode == "plan"
         refusal = question_refusal(plan, course.words, course.done, self._asked, proposing)
+        held_back = Incident(text=f"A question was not put to you: {asked}")
+        course.incidents[:] = [each for each in course.incidents if each != held_back]
         if refusal is not None:
-            course.incidents.append(Incident(text=f"A question was not put to you: {asked}"))
+            course.incidents.append(held_back)
             raise ToolError(refusal)
         self._asked += 1
         answer = await self._desk.broker.ask(_question_card(questions))

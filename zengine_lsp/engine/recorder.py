@@ -10,7 +10,7 @@ from zengine_lsp.protocol.events import Delta, Event, Noted, StatusChanged
 from zengine_lsp.protocol.items import NoteItem, Tone
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.store.journal import Journal, decode, encode
-from zengine_lsp.store.records import Fact, Record
+from zengine_lsp.store.records import Record, is_fact
 
 Publish = Callable[[str, int, Event], None]
 """Takes a chat's id, the event's `seq` and the event. It must not block."""
@@ -44,7 +44,7 @@ class Recorder:
             record = decode(redacted.encode("utf-8", "replace"))
         if self.journal is not None:
             self.journal.append(redacted)
-        if isinstance(record, Fact):
+        if is_fact(record):
             self.state.apply(record)
             self.refresh()
         else:

@@ -50,7 +50,7 @@ class ChatState:
     carried: records.Carried | None = None
 
     def apply(self, record: records.Record) -> None:
-        if isinstance(record, records.Fact):
+        if records.is_fact(record):
             self._apply_fact(record)
         else:
             self._apply_event(record)

@@ -26,10 +26,6 @@ def duration(seconds: float) -> str:
     return f"{int(seconds // 60)} min {int(seconds % 60)} s"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def shortened(text: str, limit: int) -> str:
     """The text on one line, cut at a word where it is too long."""
     line = " ".join(text[: limit * 4].split())

@@ -9,6 +9,8 @@ from zengine_lsp.planning.vetoes import revoked, veto_of_call
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
 
+_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -77,8 +79,16 @@ def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) ->
             return Bound((step.id,))
     candidates = [step for step in open_steps if step.id == plan.current]
     candidates += [step for step in open_steps if step.status in ("pending", "failed")]
-    chosen = next((step for step in candidates if fits(step, access, ground)), None)
-    return Bound((chosen.id,) if chosen else ())
+    fitting = [step for step in candidates if fits(step, access, ground)]
+    # A model that plans to look around cannot know yet whether by Read, Grep or `ls`.
+    if access.tool in (*_LOOKING_TOOLS, "Bash"):
+        fitting += [step for step in candidates if _is_for_looking(step)]
+    return Bound((fitting[0].id,) if fitting else ())
+
+
+def _is_for_looking(step: Step) -> bool:
+    is_open = step.target is None or step.tool != "Read"
+    return step.author == "model" and step.tool in _LOOKING_TOOLS and is_open
 
 
 def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:

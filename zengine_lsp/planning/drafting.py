@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from zengine_lsp.planning.fitting import covers, fits, is_change, operands, pattern_of, same_family
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan, Sketch
-from zengine_lsp.planning.progress import is_spare
+from zengine_lsp.planning.progress import is_spare, leave
 from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.standing import step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
@@ -37,6 +37,9 @@ def redraft(
     allow_late: bool = False,
 ) -> Redraft:
     """Replace the pending steps. Steps that are past may be repeated, and are not added twice."""
+    current = plan.find(plan.current)
+    if current is not None and not is_change(current):
+        plan = leave(plan)
     result = Redraft(plan)
     unmatched = [step for step in plan.steps if step in plan.live]
     upcoming: list[Step] = []

@@ -96,8 +96,8 @@ def negated_paths(found: Iterable[Clause]) -> set[str]:
 
 @lru_cache(maxsize=64)
 def _clauses_of(text: str) -> tuple[Clause, ...]:
-    sentences = re.split(r"[.!?;:](?:\s+|$)|\n+\s*(?:[-*]\s+)?|\s[-\u2013\u2014]\s", prose(text))
-    return tuple(clause for sentence in sentences for clause in _split(sentence.strip()))
+    sentences = re.split(r"[.!?;:](?:\s|$)|\n|\s[-\u2013\u2014]\s", prose(text))
+    return tuple(clause for each in sentences for clause in _split(each.strip().lstrip("-* ")))
 
 
 def _split(sentence: str) -> Iterator[Clause]:

@@ -4,9 +4,10 @@ These are a stored format. Fields may be added with defaults. Any other change n
 `FORMAT` and a migration.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
+from typing_extensions import TypeIs
 
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.protocol.base import Value
@@ -121,3 +122,9 @@ Fact = (
     | Carried
 )
 Record = Annotated[Event | Fact, Field(discriminator="type")]
+_FACT_TYPES = frozenset(get_args(Fact))
+
+
+def is_fact(record: Record) -> TypeIs[Fact]:
+    """`isinstance` with a union of pydantic models is slow enough to delay opening a chat."""
+    return type(record) in _FACT_TYPES

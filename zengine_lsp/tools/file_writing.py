@@ -18,6 +18,7 @@ from zengine_lsp.workspace.errors import WorkspaceError
 _LONGEST_OTHER_CHANGE = 3_000
 _LONGEST_HUNK = 600
 _MOST_LISTED_HUNKS = 20
+_READ_FIRST = "Read the part that you will change, then try again. Both can be in one reply."
 
 
 class FileWritingTool(Tool[ArgumentsT]):
@@ -46,9 +47,11 @@ class FileWritingTool(Tool[ArgumentsT]):
             name = self.title(arguments, context)
             seen = context.chat.seen_digest(path)
             if seen is None:
-                raise ToolError(f"{name} exists and you have not read it. Read it, then try again.")
+                raise ToolError(
+                    f"{name} is there, but you have not read it: Grep does not count. {_READ_FIRST}"
+                )
             if seen != document.digest:
-                raise ToolError(f"{name} has changed since you read it. Read it, then try again.")
+                raise ToolError(f"{name} has changed since you read it. {_READ_FIRST}")
         return await to_thread.run_sync(
             self._change, arguments, path, document, abandon_on_cancel=True
         )

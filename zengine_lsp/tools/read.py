@@ -73,5 +73,6 @@ def _page(document: Document, arguments: ReadArguments) -> tuple[str, str]:
     whole = len(shown) == len(lines)
     summary = counted(len(lines), "line") if whole else f"lines {first}-{last} of {len(lines)}"
     if last < len(lines):
-        shown.append(f"[Lines {first}-{last} of {len(lines)}. Go on with offset {last + 1}.]")
+        advice = "" if len(shown) == arguments.limit else f" Go on with offset {last + 1}."
+        shown.append(f"[Lines {first}-{last} of {len(lines)}.{advice}]")
     return "\n".join(shown), summary

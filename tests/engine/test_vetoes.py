@@ -1,0 +1,173 @@
+"""A step that the user removes cannot come back."""
+
+import pytest
+
+from tests.engine.test_plan_review import paused
+from tests.support.model_server import call, reply, say
+from tests.support.watching import bash, edit, incidents, plan, read, until, write
+
+OPAQUE = 'python -c "import os; {}"'
+
+
+async def without(start, step, *steps, then, **options):
+    """A paused chat, resumed after the user deleted the line of `step`, which comes first."""
+    chat, document = await paused(start, plan(step, *steps), read("a.txt"), then=then, **options)
+    document.write_text("".join(document.read_text().splitlines(keepends=True)[1:]))
+    await chat.send("plan/resume")
+    return chat
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        edit("a.txt", "alpha", "x"),
+        write("./sub/../a.txt"),
+        write("link.txt"),
+        write("a.txt", step=2),
+        call("MultiEdit", file_path="a.txt", edits=[{"old_string": "alpha", "new_string": "x"}]),
+        bash("echo x > a.txt"),
+        bash("sed -i s/alpha/x/ a.txt"),
+        bash("cd sub && cp ../b.txt ../link.txt"),
+        bash("sh -c 'rm a.txt'"),
+        bash("rm -rf ."),
+    ],
+    ids=lambda attempt: attempt.arguments,
+)
+async def test_a_revoked_file_is_refused_to_every_tool_and_spelling(start, project, attempt):
+    (project / "sub").mkdir()
+    (project / "link.txt").symlink_to("a.txt")
+    then = [reply(attempt), reply(write("c.txt"), bash("touch d")), say("Ok.")]
+    chat = await without(start, "Tweak :: Edit a.txt", "Write", "Bash", then=then)
+    finished = await chat.finished()
+    assert (project / "a.txt").read_text() == "alpha\n"
+    assert [status for _, status in chat.calls] == ["ok", "denied", "ok", "ok"]
+    assert 'you removed step 1 "Tweak"' in incidents(finished)
+    assert (finished["outcome"], chat.statuses) == ("completed", ["removed", "done", "done"])
+
+
+async def test_a_redraft_under_another_sentence_is_refused_before_any_call(start):
+    then = [reply(plan("Polish the wording :: Write ./a.txt")), say("Ok.")]
+    chat = await without(start, "Edit a.txt", then=then)
+    await chat.finished()
+    assert "Not added: the user took out step 1" in chat.model.requests[2].last
+    assert chat.statuses == ["removed"]
+
+
+async def test_a_redraft_that_keeps_bringing_it_back_ends_the_turn(start):
+    then = [reply(plan("Again :: Edit a.txt")), reply(plan("Once more :: Edit a.txt"))]
+    chat = await without(start, "Edit a.txt", then=then)
+    finished = await chat.finished()
+    assert finished["outcome"] == "stopped"
+    assert "kept bringing back step 1" in incidents(finished)
+
+
+async def test_removing_a_step_with_no_target_warns_and_revokes_every_write(start, project):
+    then = [reply(write("c"), bash("touch d"), bash("python -c 'print(6 * 7)'")), say("Ok.")]
+    chat = await without(start, "Edit", "Bash", then=then)
+    await chat.finished()
+    assert "revokes every write" in chat.of("planUpdated")[0]["steps"][0]["removalWarning"]
+    assert [status for _, status in chat.calls] == ["ok", "denied", "denied", "ok"]
+    assert sorted(path.name for path in project.iterdir()) == ["a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize(
+    "command", ["git push", "env git -C . push --force", "ls; /usr/bin/git push"]
+)
+async def test_a_removed_command_is_refused_in_any_form(start, command):
+    then = [reply(bash(command), bash("git init -q")), say("Ok.")]
+    chat = await without(start, "Bash git push", "Bash", then=then)
+    await chat.finished()
+    assert chat.calls[1:] == [("Bash", "denied"), ("Bash", "ok")]
+
+
+async def test_removing_a_read_revokes_nothing(start):
+    chat = await without(start, "Read b.txt", then=[reply(read("b.txt")), say("Ok.")])
+    finished = await chat.finished()
+    assert "beta" in chat.model.requests[2].last
+    assert (chat.statuses, finished["incidents"]) == (["removed"], [])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open('a' + '.txt', 'w').write('x')",
+        "os.remove('a' + '.txt')",
+        "os.chmod('a' + '.txt', 0o600)",
+        "os.remove('a' + '.txt'); os.symlink('b.txt', 'a' + '.txt')",
+    ],
+)
+async def test_a_revoked_file_that_a_command_changes_is_put_back(start, project, code):
+    then = [reply(bash(OPAQUE.format(f"{code}; open('kept', 'w')"))), say("Ok.")]
+    chat = await without(start, "Edit a.txt", "Bash", then=then)
+    mode = (project / "b.txt").stat().st_mode
+    finished = await chat.finished()
+    assert ((project / "a.txt").read_text(), (project / "a.txt").lstat().st_mode) == (
+        "alpha\n",
+        mode,
+    )
+    assert (project / "b.txt").read_text() == "beta\n"
+    assert (project / "kept").exists()
+    assert "A command changed a.txt, which you had revoked. It was put back." in incidents(finished)
+    assert "was put back" in chat.model.requests[2].last
+
+
+@pytest.mark.parametrize("step", ["Write gen/new.txt", "Write gen/**", "Write **/new.txt", "Write"])
+async def test_a_revoked_file_that_a_command_creates_is_moved_away(start, project, step):
+    code = "os.mkdir('gen'); open('gen/new' + '.txt', 'w').write('x')"
+    chat = await without(start, step, "Bash", then=[reply(bash(OPAQUE.format(code))), say("Ok.")])
+    assert "The other version is kept at" in incidents(await chat.finished())
+    assert not (project / "gen/new.txt").exists()
+
+
+async def test_a_revoked_file_is_put_back_after_a_cancel_too(start, project):
+    code = "open('a' + '.txt', 'w').close(); open('began', 'w'); import time; time.sleep(600)"
+    chat = await without(start, "Edit a.txt", "Bash", then=[reply(bash(OPAQUE.format(code)))])
+    await until((project / "began").exists)
+    await chat.send("chat/cancel")
+    assert "was put back" in incidents(await chat.finished())
+    assert (project / "a.txt").read_text() == "alpha\n"
+
+
+async def test_removing_a_step_withdraws_the_card_of_its_call(start, project):
+    chat = await start(reply(plan("Write c"), write("c")), say("Ok."), mode="default")
+    await chat.submit("Go")
+    await chat.card()
+    await chat.edit_plan({"type": "remove", "step": 1})
+    await chat.finished()
+    assert chat.calls == [("Write", "denied")]
+    assert not (project / "c").exists()
+
+
+async def test_only_the_user_puts_a_step_back(start, project):
+    chat, _ = await paused(start, plan("Write c"), write("c"), then=[say("Ok.")])
+    await chat.edit_plan({"type": "remove", "step": 1})
+    await chat.edit_plan({"type": "restore", "step": 1})
+    await chat.send("plan/resume")
+    await chat.finished()
+    assert (project / "c").exists()
+
+
+async def test_continue_carries_the_veto_even_after_reopening_and_a_new_turn_does_not(
+    start, project
+):
+    attempt = [reply(plan("Write c"), write("c"))]
+    chat = await without(start, "Write c", then=attempt * 2, settings="agents.max_turns = 1")
+    await chat.finished()
+    await chat.window.engine.close(chat.id)
+    again = await chat.window.open(chat.id)
+    await again.answer("continue")
+    await chat.finished()
+    assert not (project / "c").exists()
+    await again.submit("Something else")
+    await chat.finished()
+    assert (project / "c").exists()
+
+
+async def test_an_interrupt_carries_the_veto(start, project):
+    then = [reply(bash("make")), reply(plan("Write"), write("c"), write("d")), say("Ok.")]
+    chat = await without(start, "Write c", "Bash", then=then, mode="acceptEdits")
+    await chat.card()
+    await chat.send("chat/interrupt", text="Hurry up")
+    await chat.finished()
+    await chat.finished()
+    assert [(project / name).exists() for name in "cd"] == [False, True]

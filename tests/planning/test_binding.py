@@ -1,0 +1,134 @@
+"""Which step a call belongs to."""
+
+from dataclasses import replace
+
+import pytest
+
+from zengine_lsp.planning.binding import Bound, Late, Refused, bind
+from zengine_lsp.planning.document import parse
+from zengine_lsp.planning.drafting import redraft
+from zengine_lsp.planning.plan import Plan
+from zengine_lsp.planning.progress import enter, succeed
+from zengine_lsp.planning.revising import revise
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.workspace.paths import path_use
+
+
+def lines(ground, effects):
+    return parse("\n".join(f"Do it :: {effect}" for effect in effects), ground.tools).lines
+
+
+def drafted(ground, *effects):
+    return redraft(Plan(), [line.sketch for line in lines(ground, effects)], None, (), ground).plan
+
+
+def access(ground, effect):
+    tool, _, target = effect.partition(" ")
+    if tool == "Bash":
+        return ground.shell_access(target)
+    uses = (path_use(target, ground.root),) if target else ()
+    return (
+        Access(tool, "read", reads=uses) if tool == "Read" else Access(tool, "change", writes=uses)
+    )
+
+
+def route(ground, plan, *effects):
+    """The steps that a run of calls belongs to. `late` and `refused` stand for the others."""
+    taken = []
+    for effect in effects:
+        binding = bind(plan, access(ground, effect), None, ground)
+        if not isinstance(binding, Bound):
+            taken.append({Late: "late", Refused: "refused"}[type(binding)])
+            continue
+        taken += binding.steps or [None]
+        for step in binding.steps:
+            plan = succeed(enter(plan, step, ground), step, access(ground, effect), ground)
+    return taken
+
+
+@pytest.mark.parametrize(
+    ("step", "call", "fits"),
+    [
+        ("Edit src/a.py", "Write src/a.py", True),
+        ("Write src", "NotebookEdit src/deep/n.ipynb", True),
+        ("Edit *.py", "Edit src/a.py", True),
+        ("Edit a.py, b.py", "Edit b.py", True),
+        ("Edit app/[id]/page.tsx", "Edit app/[id]/page.tsx", True),
+        ("Edit src/**", "Edit src/../a.py", False),
+        ("Edit src/a.py", "Edit src/b.py", False),
+        ("Edit", "Bash touch a", False),
+        ("Bash", "Edit a", False),
+        ("Bash pytest", "Bash uv run pytest -q", True),
+        ("Bash uv run pytest", "Bash .venv/bin/python -m pytest", True),
+        ("Bash pytest", "Bash cd sub && CI=1 timeout 60 pytest 2>&1 | tail -5", True),
+        ("Bash pytest tests", "Bash pytest -x tests/test_a.py::test_b", True),
+        ("Bash npm test", "Bash npm run test", True),
+        ("Bash echo", "Bash echo hi > a.txt", True),
+        ("Bash rm", "Bash rm a.txt", True),
+        ("Bash pytest", "Bash pytest-watch", False),
+        ("Bash pytest", "Bash pytest && rm a", False),
+        ("Bash pytest", "Bash pytest $(touch a)", False),
+        ("Bash pytest", "Bash pytest > a.py", False),
+        ("Bash cat notes", "Bash cat notes > a.py", False),
+        ("Bash git commit", "Bash git push", False),
+        ("Bash ruff format --check", "Bash ruff format", False),
+        ("Bash rm build", "Bash rm build/../a.py", False),
+    ],
+)
+def test_a_step_with_a_target_fits_only_that_target(ground, step, call, fits):
+    assert route(ground, drafted(ground, step), call) == [1 if fits else "late"]
+
+
+def test_a_target_does_not_reach_through_a_link_that_leaves_it(ground, project):
+    (project / "src").mkdir()
+    (project / "src/out").symlink_to("../elsewhere")
+    assert route(ground, drafted(ground, "Edit src/**"), "Edit src/out") == ["late"]
+
+
+def test_a_servers_name_fits_all_of_its_tools(ground):
+    ground = replace(ground, tools=ground.tools | {"mcp__git__commit", "mcp__github__merge"})
+    plan = drafted(ground, "mcp__git")
+    assert route(ground, plan, "mcp__git__commit", "mcp__github__merge") == [1, "late"]
+
+
+def test_the_step_argument_wins_over_the_current_step(ground):
+    plan = enter(drafted(ground, "Edit", "Edit"), 1, ground)
+    bindings = [bind(plan, access(ground, "Edit a"), named, ground) for named in (None, 2, 9)]
+    assert [binding.steps for binding in bindings] == [(1,), (2,), (1,)]
+
+
+def test_a_fix_loop_goes_back_and_forth_between_its_steps(ground):
+    plan = drafted(ground, "Bash pytest", "Edit", "Bash pytest")
+    assert route(ground, plan, *["Bash pytest", "Edit a"] * 2, "Bash pytest") == [1, 2, 3, 2, 3]
+
+
+def test_a_read_is_never_refused_and_jumps_over_no_change(ground):
+    plan = drafted(ground, "Edit a", "Read b")
+    assert route(ground, plan, "Read z", "Read b", "Bash git diff", "Edit a") == [
+        None,
+        None,
+        None,
+        1,
+    ]
+
+
+def test_the_models_neighbouring_edits_run_in_any_order_and_its_reads_are_passed_over(ground):
+    plan = drafted(ground, "Read", "Edit a", "Edit b", "Bash make", "Edit c")
+    calls = ["Edit b", "Edit c", "Bash make", "Edit a", "Bash make", "Edit c"]
+    assert route(ground, plan, *calls) == [3, "refused", "refused", 2, 4, 5]
+
+
+def test_the_users_steps_run_strictly_in_order(ground):
+    plan = revise(Plan(stage="running"), lines(ground, ["Read", "Edit a", "Edit b"]), ground).plan
+    calls = ["Edit a", "Read z", "Edit b", "Edit a", "Edit b"]
+    assert route(ground, plan, *calls) == ["refused", 1, "refused", 2, 3]
+
+
+def test_one_line_may_do_the_work_of_several_steps(ground):
+    plan = drafted(ground, "Bash ruff check", "Bash pytest")
+    assert route(ground, plan, "Bash ruff check . && pytest") == [1, 2]
+
+
+def test_a_named_step_that_the_open_one_before_it_served_holds_nothing_up(ground):
+    plan = drafted(ground, "Bash", "Bash pytest", "Edit")
+    assert route(ground, plan, "Bash make", "Bash pytest", "Edit a") == [1, 1, 3]

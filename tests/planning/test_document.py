@@ -1,0 +1,124 @@
+"""The plan document, and what an edit of it means."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.planning.document import Line, lines_of, parse, render
+from zengine_lsp.planning.drafting import redraft
+from zengine_lsp.planning.plan import Plan, Sketch
+from zengine_lsp.planning.revising import revise
+from zengine_lsp.planning.spelling import tidy
+
+FRAGMENTS = st.lists(
+    st.sampled_from([*"#[]x-:/ \t\n`'\"1a\u2028\ufeff🌲", "::", " :: ", "Read"])
+).map("".join)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#1 [x] Find it :: Read a.py", (1, "done", "Find it", "Read", "a.py")),
+        ("Run :: Bash pytest a.py::test_b", (None, None, "Run", "Bash", "pytest a.py::test_b")),
+        (
+            "\ufeff 3. [X]  Use std::map  ::  EDIT  `a b.cc` \r\n",
+            (None, "done", "Use std::map", "Edit", "a b.cc"),
+        ),
+        ("- [] Sum::calc", (None, "pending", "Sum", "calculate", None)),
+        ("#2 Ask :: ask_user", (2, None, "Ask", "AskUserQuestion", None)),
+        ("// a note\n\n# another\n[-] Go :: Fly high", (None, "skipped", "Go", "Fly", "high")),
+    ],
+)
+def test_a_line_is_read_as_people_type_it(text, expected):
+    parsed = parse(text, TOOL_NAMES)
+    (line,) = parsed.lines
+    assert (
+        line.id,
+        line.status,
+        line.sketch.label,
+        line.sketch.tool,
+        line.sketch.target,
+    ) == expected
+    assert parsed.errors == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Just words", "names no tool"),
+        ("#1 [ ] :: Read", "no label"),
+        ("Look ::", "Name a tool"),
+        ("[?] Look :: Read", "not a box"),
+        ("# 2 [ ] Look :: Read", "no space"),
+        ("Look :: Read\n" * 201, "at most 200"),
+    ],
+)
+def test_a_line_that_cannot_be_read_says_why(text, cause):
+    assert cause in parse(text, TOOL_NAMES).errors[0].message
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(FRAGMENTS, FRAGMENTS, FRAGMENTS)
+def test_whatever_a_model_drafts_reads_back_the_same(label, tool, target):
+    line = Line(tidy(Sketch(label, tool, target), TOOL_NAMES), 7, "pending")
+    assert parse(render([line]), TOOL_NAMES).lines == (line,)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(FRAGMENTS)
+def test_any_text_parses_into_lines_whose_parts_lie_inside_them(text):
+    for line in parse(text, TOOL_NAMES).lines:
+        written = text.split("\n")[line.number]
+        assert all(0 <= start <= end <= len(written) for start, end in line.spans.values())
+
+
+def edited(ground, before, after):
+    sketches = [line.sketch for line in parse(before, TOOL_NAMES).lines]
+    plan = redraft(Plan(), sketches, None, (), ground).plan
+    return revise(plan, parse(after, TOOL_NAMES).lines, ground)
+
+
+def test_a_line_retyped_without_its_id_is_a_rewording(ground):
+    revision = edited(ground, "Old :: Edit a", "New :: Edit a")
+    assert (revision.vetoes, revision.reworded) == ((), {1})
+
+
+def test_a_copied_line_is_a_new_step(ground):
+    revision = edited(ground, "A :: Edit a", "#1 B :: Edit b\n#1 A :: Edit a")
+    assert [(line.id, line.sketch.label) for line in lines_of(revision.plan)] == [
+        (2, "B"),
+        (1, "A"),
+    ]
+
+
+def test_narrowing_a_target_revokes_nothing_and_changing_it_revokes_the_old_one(ground):
+    assert edited(ground, "A :: Edit src", "#1 A :: Edit src/a").vetoes == ()
+    assert [veto.paths for veto in edited(ground, "A :: Edit a", "#1 A :: Edit b").vetoes] == [
+        ("a",)
+    ]
+
+
+def test_a_veto_is_about_targets_so_it_takes_a_twin_step_along(ground):
+    revision = edited(
+        ground, "A :: Edit a\nB :: Write a\nC :: Edit c", "#1 A :: Edit a\n#3 C :: Edit c"
+    )
+    assert [step.status for step in revision.plan.steps] == ["skipped", "removed", "pending"]
+
+
+def test_a_narrower_step_that_the_user_writes_is_excepted_from_their_veto(ground):
+    revision = edited(ground, "All :: Edit\nB :: Edit b", "#2 B :: Edit b\nOnly :: Edit a")
+    assert [step.status for step in revision.plan.steps] == ["removed", "skipped", "pending"]
+
+
+def test_only_the_step_that_moved_becomes_the_users(ground):
+    revision = edited(
+        ground, "A :: Read\nB :: Grep\nC :: Edit", "#3 C :: Edit\n#1 A :: Read\n#2 B :: Grep"
+    )
+    assert [step.author for step in revision.plan.steps] == ["user", "model", "model"]
+
+
+def test_a_redraft_that_repeats_the_whole_plan_adds_nothing_and_keeps_the_users_order(ground):
+    plan = edited(ground, "A :: Edit a\nB :: Edit b", "#2 B :: Edit b\n#1 A :: Edit a").plan
+    again = redraft(plan, [Sketch("A", "Edit", "a"), Sketch("B", "Edit", "b")], None, (), ground)
+    assert [(step.id, step.status) for step in again.plan.steps] == [(2, "pending"), (1, "pending")]
