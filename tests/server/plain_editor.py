@@ -22,17 +22,6 @@ def writing(content="new\n"):
     return reply(plan("Take notes :: Write notes.txt"), write("notes.txt", content)), say("Done.")
 
 
-def tell_actions_apart(editor):
-    """lsprotocol reads each code action that has a command as if it were that command."""
-    converter = editor.client.protocol._converter
-
-    def structure(raw, _kind):
-        is_command = isinstance(raw.get("command"), str)
-        return converter.structure(raw, types.Command if is_command else types.CodeAction)
-
-    converter.register_structure_hook(types.Command | types.CodeAction, structure)
-
-
 @dataclass
 class Prompt:
     message: str
@@ -47,7 +36,6 @@ class Prompt:
 class PlainEditor:
     def __init__(self, editor, project, can_ask):
         self.editor, self.client, self.model = editor, editor.client, editor.model
-        tell_actions_apart(editor)
         self.source = project / "main.py"
         self.document = editor.open(self.source)
         self.prompts = []

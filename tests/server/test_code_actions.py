@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from tests.server.plain_editor import tell_actions_apart
 from tests.support.model_server import say
 from tests.support.watching import until
 
@@ -16,7 +15,6 @@ async def test_a_panel_gets_each_action_as_a_message_to_compose(serve, project):
     editor = await serve(files={"main.py": TEXT})
     composed = []
     editor.on("zengine/editor/compose", composed.append)
-    tell_actions_apart(editor)
     document = editor.open(project / "main.py")
 
     assert await editor.code_actions(document, (0, 0)) == {}
@@ -54,7 +52,6 @@ async def test_a_panel_gets_none_of_what_stands_in_for_it(serve):
 async def test_without_a_panel_actions_start_turns_and_edit_starts_a_comment(serve, project):
     path = project / "main.py"
     editor = await serve(say("Fixed."), say("Changed."), files={"main.py": TEXT}, options={})
-    tell_actions_apart(editor)
     document = editor.open(path)
 
     actions = await editor.code_actions(document, (2, 11), diagnostics=[UNDEFINED])
@@ -75,7 +72,6 @@ async def test_without_a_panel_actions_start_turns_and_edit_starts_a_comment(ser
 
 async def test_a_client_gets_only_the_forms_and_kinds_that_it_asked_for(serve, project):
     editor = await serve(files={"main.py": TEXT}, options={}, client=types.ClientCapabilities())
-    tell_actions_apart(editor)
     document = editor.open(project / "main.py")
 
     async def offered(line, **context):

@@ -50,12 +50,11 @@ async def serve() -> int:
     async with anyio.create_task_group() as tasks:
         async with run_engine(host, publish) as engine:
             session = Session(rpc, outbox, engine, documents, editor, tasks)
-            lifecycle = Lifecycle(session, over.set)
-            lifecycle.register()
+            Lifecycle(session, over.set).register()
             Requests(session).register()
             Features(session).register()
             tasks.start_soon(listen)
             await over.wait()
         tasks.cancel_scope.cancel()
     outbox.close()
-    return 0 if lifecycle.was_shut_down else 1
+    return 0 if rpc.is_shutting_down else 1

@@ -108,4 +108,5 @@ class CodeActions:
 
 
 def _lines(document: OpenDocument, first: int, last: int) -> FileAttachment:
-    return FileAttachment(uri=document.uri, start_line=first, end_line=last)
+    count = len(split_lines(document.text.removesuffix("\n")))
+    return FileAttachment(uri=document.uri, start_line=min(first, count), end_line=min(last, count))

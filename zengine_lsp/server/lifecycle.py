@@ -18,7 +18,6 @@ class Lifecycle:
         self._session = session
         self._host = session.engine.host
         self._stop = stop
-        self.was_shut_down = False
 
     def register(self) -> None:
         documents = self._session.documents
@@ -58,7 +57,6 @@ class Lifecycle:
             self._host.workspace.roots = tuple(dict.fromkeys(roots))
 
     async def _shut_down(self, _params: None) -> None:
-        self.was_shut_down = True
         await self._session.engine.aclose()
 
 

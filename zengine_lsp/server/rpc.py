@@ -1,5 +1,6 @@
 """Every way in which pygls is used otherwise than it comes, each with its reason."""
 
+import asyncio
 import inspect
 import json
 import logging
@@ -59,6 +60,7 @@ class Rpc(LanguageServer):
         )
         self.adjust_capabilities: Callable[[types.ServerCapabilities], None] = lambda _: None
         self._outbox = outbox
+        self.is_shutting_down = False
         self.protocol.set_writer(outbox, include_headers=False)
         for method in _REPLACED:
             del self.protocol.fm.builtin_features[method]
@@ -76,6 +78,7 @@ class Rpc(LanguageServer):
             self._reject(None, types.ErrorCodes.InvalidRequest, "A message must be a JSON object.")
             return
         method = data.get("method")
+        self.is_shutting_down |= method == types.SHUTDOWN
         if method in (types.SHUTDOWN, types.EXIT):
             data.pop("params", None)
         elif method is not None and data.get("params") is None:
@@ -121,6 +124,11 @@ class Rpc(LanguageServer):
                 return await future
         except (JsonRpcException, TimeoutError) as error:
             raise ClientSilentError from error
+        except asyncio.CancelledError:
+            # At shutdown pygls cancels each open request, which would end the asker's task group.
+            if (task := asyncio.current_task()) is None or task.cancelling():
+                raise
+            raise ClientSilentError from None
         finally:
             if future.cancelled():
                 self.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))

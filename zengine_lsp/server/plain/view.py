@@ -7,7 +7,7 @@ from anyio import to_thread
 from lsprotocol import types
 
 from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.wording import counted, shortened
+from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.items import NoteItem, ReceiptItem, TextItem
@@ -18,6 +18,7 @@ from zengine_lsp.server.plain.progress import TurnProgress
 from zengine_lsp.server.plain.transcript import Transcript
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.session import Session
+from zengine_lsp.tools.wording import counted
 from zengine_lsp.workspace.paths import path_from_uri
 
 _LEVELS = {"warning": types.MessageType.Warning, "error": types.MessageType.Error}

@@ -1,6 +1,5 @@
 """Messages and documents for the user, as far as the client can show them."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -36,7 +35,7 @@ class Window:
     def __init__(self, rpc: Rpc) -> None:
         self._rpc = rpc
         self._is_told_of_documents = False
-        self._is_shutting_down = False
+        self.request = rpc.ask
 
     def configure(self, params: types.DidChangeConfigurationParams) -> None:
         """Helix opens documents but does not declare it, so its user may declare it instead."""
@@ -48,21 +47,11 @@ class Window:
         window = self._rpc.client_capabilities.window
         return bool(window and window.work_done_progress)
 
-    async def request(self, method: str, params: object, seconds: float | None = None) -> Any:
-        """At shutdown pygls cancels each open request, which would end the asker's task group."""
-        try:
-            return await self._rpc.ask(method, params, seconds)
-        except asyncio.CancelledError:
-            if (task := asyncio.current_task()) is None or task.cancelling():
-                raise
-            self._is_shutting_down = True
-            raise ClientSilentError from None
-
     def report_progress(self, token: str, value: object) -> None:
         self._rpc.protocol.notify(types.PROGRESS, types.ProgressParams(token, value))
 
     def tell(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
-        if not self._is_shutting_down:
+        if not self._rpc.is_shutting_down:
             self._rpc.window_show_message(types.ShowMessageParams(level, inert(text)))
 
     async def telling_errors(self, work: Callable[..., Awaitable[None]], *arguments: Any) -> None:

@@ -1,0 +1,99 @@
+"""What a panel asks the server for, in order to draw it."""
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.support.model_server import reply, say
+from tests.support.watching import plan, read, write
+
+LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+async def test_chats_are_listed_exported_forked_and_deleted(serve):
+    editor = await serve(reply(plan("Write"), write("a.txt", "```\n")), say("Made **it**."))
+    chat = await editor.open_chat("bypass")
+    await chat.run("Make a file")
+    exported = await chat.send("chat/export")
+    assert exported["fileName"] == "make-a-file.md"
+    assert "````diff\n@@ -0,0 +1,1 @@\n+```\n````\n\nMade **it**." in exported["markdown"]
+
+    fork = await chat.send("chat/fork")
+    await chat.send("chat/delete")
+    listed = await editor.request("zengine/chat/list", {"query": "made"})
+    assert [(each["chatId"], each["title"]) for each in listed["chats"]] == [
+        (fork["chatId"], "Make a file (fork)")
+    ]
+    with pytest.raises(JsonRpcException, match="not open"):
+        await chat.submit("Hello")
+
+
+async def test_a_waiting_edit_is_in_the_inbox_and_its_diff_follows_the_chosen_hunks(serve):
+    changed = LINES.replace("line 1\n", "first\nmore\n").replace("line 18\n", "last\n")
+    editor = await serve(reply(plan("Write"), read("a"), write("a", changed)), files={"a": LINES})
+    chat = await editor.open_chat()
+    await chat.submit("Go")
+    card = await chat.card()
+    inbox = await editor.request("zengine/inbox", None)
+    assert inbox == {"entries": [{"chatId": chat.id, "chatTitle": "Go", "card": card}]}
+    whole = await chat.send("card/diff", cardId=card["id"])
+    part = await chat.send("card/diff", cardId=card["id"], hunks=[1])
+    assert (whole["before"], whole["after"]) == (LINES, changed)
+    assert part["after"] == LINES.replace("line 18\n", "last\n")
+    assert [(hunk["accepted"], hunk["afterStart"]) for hunk in part["hunks"]] == [
+        (False, 1),
+        (True, 18),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "replace", "first"),
+    [
+        ("/pl", "/pl", "/plan "),
+        ("/plan rev", "rev", "review on"),
+        ("see @crt", "@crt", "@src/cart.py "),
+        ("@my", "@my", '@"my notes.md" '),
+    ],
+)
+async def test_commands_and_paths_are_completed(serve, text, replace, first):
+    editor = await serve(files={"src/cart.py": "", "my notes.md": ""})
+    found = await (await editor.open_chat()).send("chat/complete", text=text)
+    assert (found["replace"], found["completions"][0]["insert"]) == (replace, first)
+
+
+async def test_pickers_mark_the_current_choice_and_bypass_needs_confirming(serve):
+    editor = await serve()
+    chat = await editor.open_chat("plan")
+    modes = (await chat.send("chat/choices", picker="mode"))["choices"]
+    assert [each["id"] for each in modes if each["current"]] == ["plan"]
+    assert [each["id"] for each in modes if "confirm" in each] == ["bypass"]
+    models = (await chat.send("chat/choices", picker="model"))["choices"]
+    assert models[0]["id"] in (await editor.request("zengine/setup", {}))["model"]
+
+
+async def test_the_context_view_splits_the_providers_count_by_layer(serve):
+    editor = await serve(say("Hi.", usage={"input_tokens": 4000, "output_tokens": 10}))
+    chat = await editor.open_chat()
+    await chat.run("Hello")
+    context = (await chat.send("chat/context"))["sections"][0]
+    assert context["text"].startswith("4.0k")
+    assert [row["label"] for row in context["rows"]] == [
+        "System prompt",
+        "Tools",
+        "Messages",
+        "Tool results",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [("[perm", "permissions"), ("[model]\nma", "main"), ('[permissions]\nmode = "', "acceptEdits")],
+)
+async def test_a_settings_file_is_completed_from_the_schema(serve, project, text, offer):
+    editor = await serve()
+    document = editor.open(project / ".z-engine/settings.toml", text)
+    end = types.Position(text.count("\n"), len(text.rpartition("\n")[2]))
+    found = await editor.client.text_document_completion_async(
+        types.CompletionParams(document, end)
+    )
+    assert offer in [item.label for item in found.items]

@@ -1,0 +1,149 @@
+"""The server on raw pipes: bad messages, a client that stalls or leaves, and signals."""
+
+import json
+import signal
+import subprocess
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tests.support.environment import ZENGINE
+from tests.support.model_server import ScriptedModel, reply, say
+from tests.support.watching import PATIENCE, bash, plan, until, write
+
+SLEEPER = "echo $$ > pid.new; mv pid.new pid; exec sleep 600"
+
+
+class RawClient:
+    def __init__(self, process):
+        self.process = process
+        self.count = 0
+
+    def send(self, body):
+        body = body if isinstance(body, bytes) else json.dumps({"jsonrpc": "2.0", **body}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.process.stdin.flush()
+
+    def receive(self, **wanted):
+        while True:
+            length = int(self.process.stdout.readline().partition(b":")[2])
+            self.process.stdout.readline()
+            message = json.loads(self.process.stdout.read(length))
+            fields = message.get("params") or message
+            if all(key in fields and fields[key] == value for key, value in wanted.items()):
+                return fields
+
+    def request(self, method, params):
+        self.count += 1
+        self.send({"id": self.count, "method": method, "params": params})
+        return self.receive(id=self.count)
+
+    def begin(self, mode="bypass"):
+        self.chat = {"chatId": self.request("zengine/chat/open", {})["result"]["chatId"]}
+        self.request("zengine/chat/setMode", self.chat | {"mode": mode})
+        self.request("zengine/chat/submit", self.chat | {"text": "Go"})
+
+
+@pytest.fixture
+def launch(project, environment):
+    with ExitStack() as stack:
+
+        def start(*script):
+            model = stack.enter_context(ScriptedModel(script))
+            process = subprocess.Popen(
+                [*ZENGINE, "lsp"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment | model.environment("anthropic"),
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            client = RawClient(process)
+            client.model = model
+            options = {"rootUri": project.as_uri(), "initializationOptions": {"panel": True}}
+            client.request("initialize", {"capabilities": {}, **options})
+            return client
+
+        yield start
+
+
+def test_every_malformed_request_gets_an_error_and_the_server_goes_on(launch):
+    client = launch()
+    for body, code in ((b"{not json", -32700), (b"[1]", -32600)):
+        client.send(body)
+        assert client.receive(id=None)["error"]["code"] == code
+    assert client.request("textDocument/hover", {"position": 3})["error"]["code"] == -32602
+    assert "chatId" in client.request("zengine/chat/submit", {"text": "x"})["error"]["message"]
+    assert client.request("zengine/nothing", {})["error"]["code"] == -32601
+    client.send({"method": "textDocument/didOpen", "params": 7})
+    client.send({"id": "bare", "method": "zengine/chat/open"})
+    assert "chatId" in client.receive(id="bare")["result"]
+    assert "result" in client.request("zengine/chat/list", {"nested": {"jsonrpc": "2.0"}})
+
+
+def test_a_command_gets_neither_end_of_the_protocols_pipes(launch):
+    client = launch(reply(plan("Bash"), bash("head -c 40; echo Content-Length: 1")), say("Ok."))
+    client.begin()
+    assert client.receive(type="turnFinished")["outcome"] == "completed"
+    assert client.request("shutdown", None)["result"] is None
+    client.send({"method": "exit"})
+    assert client.process.wait(PATIENCE) == 0
+
+
+async def test_a_client_that_stops_reading_holds_nothing_up_and_loses_no_text(launch, project):
+    text = "word " * 60_000
+    client = launch(reply(plan("Write"), write("done"), text=text), say("Ok."))
+    client.begin()
+    await until((project / "done").exists)
+    received = ""
+    while (event := client.receive(chatId=client.chat["chatId"]))["type"] != "turnFinished":
+        received += event["text"] if event["type"] == "textDelta" else ""
+    assert received == text + "Ok."
+
+
+@pytest.mark.parametrize("ending", ["disconnect", signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+async def test_however_the_server_ends_no_child_is_left_and_the_chat_goes_on(
+    launch, project, ending
+):
+    client = launch(reply(plan("Bash"), bash(SLEEPER), bash("touch never")))
+    client.begin()
+    await until((project / "pid").exists)
+    child = psutil.Process(int((project / "pid").read_text()))
+    if ending == "disconnect":
+        client.process.stdin.close()
+    else:
+        client.process.send_signal(ending)
+    client.process.wait(PATIENCE)
+    await until(lambda: not child.is_running())
+
+    again = launch(say("Back."))
+    items = again.request("zengine/chat/open", client.chat)["result"]["snapshot"]["items"]
+    assert [item.get("status") for item in items] == [None, "ok", "cancelled", "cancelled", None]
+    again.request("zengine/chat/submit", client.chat | {"text": "Next"})
+    assert again.receive(type="turnFinished")["outcome"] == "completed"
+    assert again.model.rejections == []
+
+
+def test_a_card_that_is_open_when_the_client_leaves_is_never_approved(launch, project):
+    client = launch(reply(plan("Write"), write("a")))
+    client.begin("default")
+    client.receive(type="cardOpened")
+    client.process.stdin.close()
+    assert client.process.wait(PATIENCE) == 1
+    assert launch().request("zengine/chat/open", client.chat)["result"]["snapshot"]["cards"] == []
+    assert not (project / "a").exists()
+
+
+def test_a_second_server_is_told_that_a_chat_is_in_use_until_the_first_dies(launch):
+    first, second = launch(say("Ok.")), launch()
+    first.begin()
+    first.receive(type="turnFinished")
+
+    def status():
+        return second.request("zengine/chat/open", first.chat)["result"]["snapshot"]["status"]
+
+    assert status()["readOnly"]
+    first.process.kill()
+    first.process.wait()
+    assert not status()["readOnly"]
