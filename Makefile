@@ -1,0 +1,51 @@
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: run test check tools extension generate smoke
+
+run: .venv/installed ## Watch the agent fix a failing test in a sample project
+	$(BIN)/zengine demo
+
+test: check extension ## Everything: linters, type checkers, and the tests with real editors
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+check: .venv/installed-dev tools editors/vscode/node_modules/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd editors/vscode && npm run check
+	bash editors/nvim/check.sh
+
+extension: editors/vscode/node_modules/installed
+	cd editors/vscode && npm run package
+
+generate: .venv/installed-dev ## The clients' types, the settings schema and the two references
+	$(BIN)/python -m scripts.generate
+	$(BIN)/python -m scripts.settings_reference
+
+smoke: .venv/installed-dev ## A real llama-server with a small real model, through `zengine run`
+	$(BIN)/python -m pip install --quiet -e '.[smoke]'
+	bash scripts/install_tools.sh llama-server
+	$(BIN)/python -m tests.smoke.llama
+
+tools:
+	@bash scripts/install_tools.sh
+
+.venv/bin/python:
+	@test -n "$(PYTHON)" || { echo "Z Engine needs Python 3.11 or later on PATH."; exit 2; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/bin/python
+	$(BIN)/python -m pip install --quiet -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | .venv/bin/python
+	$(BIN)/python -m pip install --quiet -e '.[dev]'
+	@touch $@ .venv/installed
+
+editors/vscode/node_modules/installed: editors/vscode/package.json | tools
+	cd editors/vscode && npm install --no-audit --no-fund
+	@touch $@
