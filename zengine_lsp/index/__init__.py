@@ -1,0 +1,1 @@
+"""One index of the workspace: its paths, words, definitions and references."""

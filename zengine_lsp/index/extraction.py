@@ -1,0 +1,98 @@
+"""Turns a batch of files into entries and postings. It runs in a worker process or a thread."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from zengine_lsp.index.entries import (
+    COUNT_BITS,
+    FIELDS,
+    LARGEST_COUNT,
+    UNSURE,
+    Entry,
+    Field,
+    Listed,
+    Postings,
+    pack_outline,
+    pack_postings,
+)
+from zengine_lsp.index.languages import language_of
+from zengine_lsp.index.roles import LARGEST_FILE_BYTES, is_generated, role_of
+from zengine_lsp.index.tags import Definition, find_tags
+from zengine_lsp.index.words import count_terms
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.reading import read_text
+
+_Terms = dict[Field, Mapping[str, int]]
+
+
+class Job(NamedTuple):
+    number: int
+    file: Listed
+    unsaved_text: str | None = None
+
+
+class Batch(NamedTuple):
+    entries: dict[int, Entry]
+    postings: Postings
+
+
+def extract(jobs: Iterable[Job], may_parse: bool = True) -> Batch:
+    """A file that cannot be read or parsed still gets an entry."""
+    entries = {}
+    found: dict[Field, dict[str, list[int]]] = {field: defaultdict(list) for field in FIELDS}
+    for job in jobs:
+        entries[job.number], terms = _describe(job, may_parse)
+        shifted = job.number << COUNT_BITS
+        for field, counts in terms.items():
+            lists = found[field]
+            for term, count in counts.items():
+                lists[term].append(shifted | (count if count < LARGEST_COUNT else LARGEST_COUNT))
+    postings = {
+        field: {term: pack_postings(numbers) for term, numbers in lists.items()}
+        for field, lists in found.items()
+    }
+    return Batch(entries, postings)
+
+
+def text_on_disk(path: str) -> str | None:
+    try:
+        content = read_text(Path(path), path)
+    except WorkspaceError:
+        return None
+    return content.text if content else None
+
+
+def _describe(job: Job, may_parse: bool) -> tuple[Entry, _Terms]:
+    file, text = job.file, job.unsaved_text
+    is_unsaved = text is not None
+    role = role_of(file.name)
+    skipped = Entry(file.path, file.name, file.stamp, "skipped", is_unsaved=is_unsaved)
+    size = file.stamp[0] if text is None else len(text)
+    if role == "skipped" or file.is_link or size > LARGEST_FILE_BYTES:
+        return skipped, {}
+    if text is None:
+        text = text_on_disk(file.path)
+    if text is None or len(text) > LARGEST_FILE_BYTES or is_generated(file.name, text):
+        return skipped, {}
+
+    definitions: list[Definition] = []
+    references: set[str] = set()
+    if may_parse and (language := language_of(file.name)):
+        # A grammar that is missing or does not fit this tree-sitter leaves the file its words.
+        with suppress(ImportError, ValueError):
+            definitions, references = find_tags(text, language)
+    names = dict.fromkeys((definition.name for definition in definitions), 1)
+    words = count_terms(text)
+    terms: _Terms = {
+        "words": words,
+        "path": count_terms(file.name),
+        "defined words": count_terms(" ".join(names)),
+        "defined names": names,
+        "references": dict.fromkeys(references - names.keys(), 1),
+    }
+    stamp = file.stamp if may_parse else UNSURE
+    outline = pack_outline(definitions)
+    return Entry(file.path, file.name, stamp, role, sum(words.values()), outline, is_unsaved), terms

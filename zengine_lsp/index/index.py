@@ -1,0 +1,128 @@
+"""The workspace index as the rest of the program sees it: one for a workspace, shared by chats."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar, TypeVarTuple
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.index.catalog import Catalog
+from zengine_lsp.index.contents import Contents
+from zengine_lsp.index.lookup import (
+    Symbol,
+    find_definitions,
+    find_files,
+    find_references,
+    find_symbols,
+)
+from zengine_lsp.index.ranking import rank_files
+from zengine_lsp.index.repository_map import write_map
+from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.upkeep import Upkeep
+from zengine_lsp.workspace.workspace import Workspace
+
+__all__ = ["Symbol", "WorkspaceIndex"]
+
+_Answer = TypeVar("_Answer")
+_Arguments = TypeVarTuple("_Arguments")
+
+_log = logging.getLogger(__name__)
+
+
+class WorkspaceIndex:
+    """Until it is ready, a query answers from what has been read so far."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        data_folder: Path,
+        may_read: Callable[[], Callable[[Path], bool]],
+    ) -> None:
+        """`may_read` is called on the event loop, and gives the filter of the current Read rules.
+
+        Verdicts are remembered for as long as it gives an equal filter.
+        """
+        self.is_ready = False
+        self._workspace = workspace
+        self._may_read = may_read
+        self._screen: Screen | None = None
+        self._contents = Contents(data_folder)
+        self._upkeep = Upkeep(workspace, self._contents, self._current_screen)
+        self._became_ready: anyio.Event | None = None
+
+    async def run(self, progress: Callable[[int, int], None], watch: bool = True) -> None:
+        """Build or refresh, then if `watch`, keep current until cancelled.
+
+        `progress` gets the files done and the total, for the first build and for large changes.
+        """
+        # In a task of its own, so that its threads also learn of a cancel that asyncio makes.
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._upkeep.run, progress, self._mark_ready, watch)
+
+    def roots_changed(self) -> None:
+        self.is_ready = False
+        self._upkeep.roots_changed()
+
+    def buffer_changed(self, path: Path) -> None:
+        """All unsaved buffers are compared a moment later, so `path` need not be resolved now."""
+        self._upkeep.read_buffers_soon()
+
+    async def ready(self) -> None:
+        while not self.is_ready:
+            self._became_ready = self._became_ready or anyio.Event()
+            await self._became_ready.wait()
+
+    async def locate(self, query: str, limit: int) -> list[Path]:
+        """The files that a request is most likely to touch, the likeliest first."""
+        return [Path(entry.path) for entry in await self._ask(rank_files, query, limit)]
+
+    async def repository_map(self, request: str, budget: int) -> str:
+        """At most `budget` characters. Empty if there is nothing to show."""
+        is_cut_short = self._contents.is_cut_short
+        return await self._ask(write_map, request, budget, self._workspace.display, is_cut_short)
+
+    async def files(self, typed: str, limit: int) -> list[Path]:
+        """The files whose paths hold the typed letters in order, the closest first."""
+        return await self._ask(find_files, typed, limit)
+
+    async def symbols(self, typed: str, limit: int) -> list[Symbol]:
+        return await self._ask(find_symbols, typed, limit)
+
+    async def definitions(self, name: str) -> list[Symbol]:
+        return await self._ask(find_definitions, name)
+
+    async def references(self, name: str) -> list[tuple[Path, int]]:
+        """Each line of code that has the name, its definitions included, up to 2,000."""
+        modified = self._workspace.buffers.modified()
+        unsaved = {str(path): buffer.text for path, buffer in modified.items()}
+        return await self._ask(find_references, name, unsaved)
+
+    async def _ask(
+        self, query: Callable[[Catalog, Screen, *_Arguments], _Answer], *arguments: *_Arguments
+    ) -> _Answer:
+        catalog, screen = self._contents.catalog, self._current_screen()
+        return await to_thread.run_sync(
+            lambda: query(catalog, screen, *arguments), abandon_on_cancel=True
+        )
+
+    def _current_screen(self) -> Screen:
+        rule = self._may_read()
+        if self._screen is None or self._screen.rule != rule:
+            if self._screen is not None:
+                self._upkeep.rules_changed()
+            self._screen = Screen(rule)
+        return self._screen
+
+    def _mark_ready(self) -> None:
+        if self._contents.is_cut_short and not self.is_ready:
+            _log.warning(
+                "The workspace is too large to index in full, so only its %d shallowest files are. "
+                "Open a smaller folder, or list what you do not need in .gitignore.",
+                len(self._contents.catalog.numbers),
+            )
+        self.is_ready = True
+        if self._became_ready is not None:
+            self._became_ready.set()
+            self._became_ready = None

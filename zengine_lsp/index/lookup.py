@@ -1,0 +1,114 @@
+"""Finds files and symbols by name."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from zengine_lsp.index.catalog import Catalog
+from zengine_lsp.index.entries import Entry
+from zengine_lsp.index.extraction import text_on_disk
+from zengine_lsp.index.languages import language_of
+from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.tags import lines_using
+from zengine_lsp.index.words import count_terms
+
+MOST_REFERENCES = 2_000
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    kind: str
+    path: Path
+    line: int
+    """From 1."""
+
+
+def find_files(catalog: Catalog, screen: Screen, typed: str, limit: int) -> list[Path]:
+    by_name: dict[str, list[Entry]] = {}
+    has_letters = _in_order(typed.lower())
+    for entry in catalog.listed():
+        if has_letters(entry.name.lower()):
+            by_name.setdefault(entry.name, []).append(entry)
+    entries = (entry for name in _closest_first(typed, by_name) for entry in by_name[name])
+    allowed = (Path(entry.path) for entry in entries if screen.allows(entry.path))
+    return list(islice(allowed, max(limit, 0)))
+
+
+def find_symbols(catalog: Catalog, screen: Screen, typed: str, limit: int) -> list[Symbol]:
+    has_letters = _in_order(typed.lower())
+    names = [name for name in list(catalog.terms["defined names"]) if has_letters(name.lower())]
+    symbols = (
+        symbol
+        for name in _closest_first(typed, names)
+        for symbol in _defined_as(catalog, screen, name)
+    )
+    return list(islice(symbols, max(limit, 0)))
+
+
+def find_definitions(catalog: Catalog, screen: Screen, name: str) -> list[Symbol]:
+    return list(_defined_as(catalog, screen, _unqualified(name)))
+
+
+def find_references(
+    catalog: Catalog, screen: Screen, name: str, unsaved: dict[str, str]
+) -> list[tuple[Path, int]]:
+    """The index names the files that hold the word, and parsing them gives the lines."""
+    name = _unqualified(name)
+    terms = count_terms(name)
+    rarest = min(terms, key=lambda term: catalog.frequency("words", term), default=None)
+    holders = catalog.listed() if rarest is None else catalog.holders("words", rarest)
+    places: list[tuple[Path, int]] = []
+    for entry in sorted(holders, key=_source_first):
+        language = language_of(entry.name)
+        if language is None or entry.role == "skipped" or not screen.allows(entry.path):
+            continue
+        text = unsaved[entry.path] if entry.path in unsaved else text_on_disk(entry.path)
+        if name and text:
+            places += [(Path(entry.path), line) for line in lines_using(name, text, language)]
+        if len(places) >= MOST_REFERENCES:
+            break
+    return places[:MOST_REFERENCES]
+
+
+def _defined_as(catalog: Catalog, screen: Screen, name: str) -> Iterator[Symbol]:
+    for entry in sorted(catalog.holders("defined names", name), key=_source_first):
+        if screen.allows(entry.path):
+            for definition in entry.definitions():
+                if definition.name == name:
+                    yield Symbol(name, definition.kind, Path(entry.path), definition.line)
+
+
+def _source_first(entry: Entry) -> tuple[bool, str]:
+    return entry.role != "source", entry.path
+
+
+def _unqualified(name: str) -> str:
+    return re.split(r"\.|::|->|\\", name.strip().removesuffix("()"))[-1]
+
+
+def _in_order(typed: str) -> Callable[[str], object]:
+    # Each step takes all that is not its letter and gives nothing back, so it never backtracks.
+    steps = (f"[^{letter}]*+{letter}" for letter in map(re.escape, typed[:200]))
+    return re.compile("".join(steps)).match
+
+
+def _closest_first(typed: str, names: Iterable[str]) -> Iterator[str]:
+    """All of `names` hold the typed letters in order."""
+    typed = typed.lower()
+    has_letters = _in_order(typed)
+    tiers: tuple[list[str], ...] = ([], [], [], [], [])
+    for name in names:
+        whole = name.lower()
+        last = whole[whole.rfind("/") + 1 :]
+        if last.startswith(typed) or whole.startswith(typed):
+            tier = 0 if typed in (whole, last, last.partition(".")[0]) and typed else 1
+        elif typed in whole:
+            tier = 2
+        else:
+            tier = 3 if has_letters(last) else 4
+        tiers[tier].append(name)
+    for found in tiers:
+        yield from sorted(sorted(found), key=len)

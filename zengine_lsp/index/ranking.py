@@ -1,0 +1,219 @@
+"""Ranks files by how likely a request is to touch them.
+
+BM25 over words, paths and definitions picks the candidates. A weighted sum of more signals then
+orders them. `tests/bench/index_weights.py` fits the weights.
+"""
+
+import heapq
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import get_args
+
+from zengine_lsp.index.catalog import Catalog
+from zengine_lsp.index.entries import COUNT_BITS, LARGEST_COUNT, Entry, Field
+from zengine_lsp.index.roles import Role
+from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.words import count_terms, split_words, stem, terms_of
+
+WEIGHTS = {
+    "words": 6.0,
+    "coverage": 2.0,
+    "defined words": 2.0,
+    "defined names": 2.0,
+    "path": 2.0,
+    "similar path": 1.0,
+    "file name": 1.0,
+    "named": 4.0,
+    "size": 0.3,
+    "test": -3.0,
+    "asked for test": 2.0,
+    "aside": -2.5,
+    "prose": -3.0,
+    "asked for prose": 2.0,
+    "other": -2.0,
+}
+
+_CANDIDATES = 150
+_LONGEST_REQUEST = 20_000
+_MOST_TERMS = 32
+# The commonest terms of a long request say least and cost most, so they are the ones left out.
+_MOST_POSTINGS = 120_000
+_SATURATION = 2.0
+_LENGTH_EFFECT = 0.6
+_FILLER = re.compile(
+    "a|an|and|are|as|at|be|but|by|can|do|does|don|for|from|has|have|how|if|in|into|is|it|its|me|my"
+    "|no|not|of|on|or|our|please|should|so|some|than|that|the|their|then|there|this|to|was|we|what"
+    "|when|where|which|why|will|with|you|add|added|fix|fixe[ds]|use|make|remove|instead|feat|chore",
+    re.IGNORECASE,
+)
+_ASKS_FOR = {
+    "test": re.compile(r"\b(tests?|specs?)\b", re.IGNORECASE),
+    "prose": re.compile(r"\b(docs?|document\w*|readme|changelog|guide|tutorial)\b", re.IGNORECASE),
+}
+_NAMED_AFTER_ITS_FOLDER = frozenset({"__init__", "index", "mod", "lib", "main"})
+
+Signals = dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Request:
+    terms: dict[str, float]
+    """Each with its rarity among the words of the files, the rarest first."""
+    names: frozenset[str]
+    """The words that are written like code."""
+    paths: frozenset[str]
+    roles: frozenset[str]
+
+
+def rank_files(catalog: Catalog, screen: Screen, query: str, limit: int) -> list[Entry]:
+    scored = [
+        (-sum(WEIGHTS[name] * value for name, value in signals.items()), entry.path, entry)
+        for entry, signals in candidates(catalog, screen, query, max(limit, _CANDIDATES))
+    ]
+    return [entry for _, _, entry in heapq.nsmallest(limit, scored)]
+
+
+def candidates(
+    catalog: Catalog, screen: Screen, query: str, limit: int
+) -> list[tuple[Entry, Signals]]:
+    request = _read_request(catalog, query[:_LONGEST_REQUEST])
+    matches = _matches(catalog, request)
+    totals: dict[int, float] = defaultdict(float)
+    for name, scores in matches.items():
+        weight = WEIGHTS[name]
+        for number, score in scores.items():
+            totals[number] += weight * score
+    priors = {role: WEIGHTS.get(role, 0.0) for role in get_args(Role)}
+    for role in request.roles:
+        priors[role] += WEIGHTS[f"asked for {role}"]
+    heap = [
+        (-total - priors[entry.role], entry.path, number, entry)
+        for number, total in totals.items()
+        if (entry := catalog.entries[number]) is not None
+    ]
+    heapq.heapify(heap)
+    found: list[tuple[Entry, Signals]] = []
+    while heap and len(found) < limit:
+        _, path, number, entry = heapq.heappop(heap)
+        if screen.allows(path):
+            signals = {name: scores.get(number, 0.0) for name, scores in matches.items()}
+            found.append((entry, signals | _own_signals(entry, request)))
+    return found
+
+
+def _read_request(catalog: Catalog, query: str) -> _Request:
+    words = [word.decode() for word in split_words(query)]
+    telling = [word for word in words if not _FILLER.fullmatch(word)] or words
+    terms = set(count_terms(" ".join(telling)))
+    # "type hints" also finds `typehints` and `TypeHints`.
+    terms.update(stem(f"{first}{second}".lower()) for first, second in pairwise(words[:200]))
+    known = sorted(
+        (frequency, term)
+        for term in terms
+        if (frequency := catalog.frequency("words", term) or catalog.frequency("path", term))
+    )
+    rarities: dict[str, float] = {}
+    postings = 0
+    for frequency, term in known[:_MOST_TERMS]:
+        postings += frequency
+        if postings <= _MOST_POSTINGS or not rarities:
+            rarities[term] = _rarity(catalog, frequency)
+
+    names = {word for word in telling if "_" in word or not word[1:].islower()}
+    names.update(re.findall(r"(?<=[`.])\w+|\w+(?=[`(])", query))
+    spelled = re.findall(r"(?<![\w-])[\w-]+(?:(?:[./\\]|::)[\w-]+)+", query)
+    paths = {re.sub(r"[.\\]|::", "/", f"/{path}/").lower() for path in spelled[:_MOST_TERMS]}
+    roles = {role for role, pattern in _ASKS_FOR.items() if pattern.search(query)}
+    return _Request(rarities, frozenset(names), frozenset(paths), frozenset(roles))
+
+
+def _rarity(catalog: Catalog, frequency: int) -> float:
+    files = max(catalog.text_count, frequency)
+    return math.log(1 + (files - frequency + 0.5) / (frequency + 0.5))
+
+
+def _matches(catalog: Catalog, request: _Request) -> dict[str, dict[int, float]]:
+    """For each signal that comes from postings, its value by the number of the file."""
+    # Scaled so that neither the request's length nor the project's size upsets the weights.
+    unit = _rarity(catalog, 1)
+    scale = 1 / (math.sqrt(unit * sum(request.terms.values())) or 1)
+    words: dict[int, float] = defaultdict(float)
+    coverage: dict[int, float] = defaultdict(float)
+    constant = _SATURATION * (1 - _LENGTH_EFFECT)
+    slope = _SATURATION * _LENGTH_EFFECT * catalog.text_count / max(catalog.total_length, 1)
+    for term, rarity in request.terms.items():
+        share = rarity * scale
+        for posting in catalog.postings("words", term):
+            number, count = posting >> COUNT_BITS, posting & LARGEST_COUNT
+            if (entry := catalog.entries[number]) is not None:
+                words[number] += share * count / (count + constant + slope * entry.length)
+                coverage[number] += share
+    similar = _similar_path_terms(catalog, request)
+    return {
+        "words": words,
+        "coverage": coverage,
+        "defined words": _field(catalog, "defined words", sorted(request.terms), scale, 1.0),
+        "defined names": _field(catalog, "defined names", sorted(request.names), scale, 0.0),
+        "path": _field(catalog, "path", sorted(request.terms), scale, 0.0),
+        "similar path": _field(catalog, "path", similar, scale, 0.0),
+    }
+
+
+def _field(
+    catalog: Catalog, field: Field, terms: list[str], scale: float, saturation: float
+) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
+    for term in terms:
+        share = scale * _rarity(catalog, catalog.frequency(field, term))
+        for posting in catalog.postings(field, term):
+            count = posting & LARGEST_COUNT
+            scores[posting >> COUNT_BITS] += share * count / (count + saturation)
+    return scores
+
+
+def _similar_path_terms(catalog: Catalog, request: _Request) -> list[str]:
+    """Paths abbreviate: `config` for "configuration"."""
+    known = catalog.terms["path"]
+    starts = {term[:length] for term in request.terms for length in range(3, len(term))}
+    return sorted(start for start in starts - request.terms.keys() if start in known)
+
+
+def _own_signals(entry: Entry, request: _Request) -> Signals:
+    folder, _, file = entry.name.rpartition("/")
+    title = file.rpartition(".")[0] or file
+    module = f"{folder}/{title}"
+    if title in _NAMED_AFTER_ITS_FOLDER and folder:
+        module, title = folder, folder.rpartition("/")[2]
+    signals = {
+        "file name": _share_mentioned(title, request),
+        "named": float(_is_named(entry.name, module, request)),
+        "size": math.log(1 + min(entry.length, 20_000)),
+    }
+    if entry.role != "source":
+        signals[entry.role] = 1.0
+    if entry.role in request.roles:
+        signals[f"asked for {entry.role}"] = 1.0
+    return signals
+
+
+def _share_mentioned(title: str, request: _Request) -> float:
+    terms = terms_of(title.replace("-", "_").replace(".", "_").encode("utf-8", "replace"))
+    if not terms:
+        return 0.0
+    if len(terms) == 1:
+        return float(terms[0] in request.terms)
+    if terms[-1] in request.terms:
+        return 1.0
+    return sum(term in request.terms for term in terms[:-1]) / (len(terms) - 1)
+
+
+def _is_named(name: str, module: str, request: _Request) -> bool:
+    """By the end of its path, or as the module in `package.module.function`."""
+    if not request.paths:
+        return False
+    whole = f"/{name}/".replace(".", "/").lower()
+    ending = "/" + "/".join(module.lower().strip("/").split("/")[-2:]) + "/"
+    return any(whole.endswith(path) or ending in path for path in request.paths)

@@ -1,0 +1,181 @@
+"""Writes the repository map: the files near the request, the folders, and the key files."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from zengine_lsp.index.catalog import Catalog
+from zengine_lsp.index.entries import Entry
+from zengine_lsp.index.importance import Importance
+from zengine_lsp.index.ranking import rank_files
+from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.tags import Definition
+from zengine_lsp.index.words import count_terms, terms_of
+
+_RELEVANT_FILES = 8
+_RELEVANT_SHARE = 0.25
+_FOLDER_SHARE = 0.3
+_TOP_FILES_SHARE = 0.06
+_NAMES_FOR_A_FILE = 6
+_NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT = 12
+_SMALL_PROJECT_FILES = 40
+_MOST_SUBFOLDERS = 24
+# Only so many of the largest sources are weighed, which bounds the time in a huge tree.
+_MOST_WEIGHED = 3_000
+_ROLE_WEIGHTS = {"source": 1.0, "prose": 0.1, "other": 0.1, "aside": 0.02, "test": 0.02}
+_CUT_SHORT = "The workspace is too large to index in full, so this map leaves out deeper files."
+
+
+def write_map(
+    catalog: Catalog,
+    screen: Screen,
+    request: str,
+    budget: int,
+    display: Callable[[Path], str],
+    is_cut_short: bool,
+) -> str:
+    entries = [
+        entry
+        for entry in catalog.listed()
+        if entry.role != "skipped" and screen.allows(entry.path) and entry.name.isprintable()
+    ]
+    if not entries:
+        return ""
+    names = _Names(entries, display)
+    is_small = len(entries) <= _SMALL_PROJECT_FILES
+    lines = _FileLines(catalog, names, request, is_small)
+    page = _Page(budget)
+    if is_cut_short:
+        page.add(None, [_CUT_SHORT], 1)
+
+    ranked = rank_files(catalog, screen, request, 3 if is_small else _RELEVANT_FILES)
+    relevant = [entry for entry in ranked if entry.name.isprintable()]
+    count = page.add("Closest to the request:", map(lines.write, relevant), _RELEVANT_SHARE)
+    shown = {entry.path for entry in relevant[:count]}
+    if not is_small:
+        heading = "Folders, with how many files each holds:"
+        page.add(heading, _folder_lines(entries, names), _FOLDER_SHARE, in_order=True)
+        page.add(None, _top_files(entries, int(budget * _TOP_FILES_SHARE)), 1)
+    rest = _by_importance([entry for entry in entries if entry.path not in shown], lines.importance)
+    heading = "Files, with their main definitions:" if is_small else "Key files:"
+    page.add(heading, map(lines.write, rest), 1, in_order=True)
+    return page.text
+
+
+class _Page:
+    def __init__(self, budget: int) -> None:
+        self.text = ""
+        self._budget = budget
+
+    def add(
+        self, heading: str | None, lines: Iterable[str], share: float, in_order: bool = False
+    ) -> int:
+        """Takes lines until its share of the budget is spent, and says how many it took."""
+        opening = ("\n" if self.text else "") + f"{heading}\n" if heading else ""
+        room = min(self._budget * share, self._budget - len(self.text)) - len(opening)
+        taken = []
+        for line in lines:
+            room -= len(line) + 1
+            if room < 0:
+                break
+            taken.append(f"{line}\n")
+        if taken:
+            self.text += opening + "".join(sorted(taken) if in_order else taken)
+        return len(taken)
+
+
+class _Names:
+    """Spells paths as the tools take them, asking the workspace only once for each root."""
+
+    def __init__(self, entries: list[Entry], display: Callable[[Path], str]) -> None:
+        roots = {entry.path[: -len(entry.name)] for entry in entries}
+        shown = {root: display(Path(root)) for root in roots}
+        self._prefixes = {root: "" if name == "." else f"{name}/" for root, name in shown.items()}
+
+    def of(self, entry: Entry) -> str:
+        return self._prefixes[entry.path[: -len(entry.name)]] + entry.name
+
+
+class _FileLines:
+    def __init__(self, catalog: Catalog, names: _Names, request: str, is_small: bool) -> None:
+        self.importance = Importance(catalog)
+        self._names = names
+        self._asked = count_terms(request[:2_000]).keys()
+        self._most = _NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT if is_small else _NAMES_FOR_A_FILE
+
+    def write(self, entry: Entry) -> str:
+        best = sorted(entry.definitions(), key=self._worth, reverse=True)
+        labels = list(dict.fromkeys(_label(each) for each in best if self._worth(each) > 0))
+        if not labels:
+            return self._names.of(entry)
+        more = ", ..." if len(labels) > self._most else ""
+        return f"{self._names.of(entry)}: {', '.join(labels[: self._most])}{more}"
+
+    def _worth(self, definition: Definition) -> float:
+        terms = terms_of(definition.name.encode("utf-8", "replace"))
+        asked = sum(term in self._asked for term in terms) / max(len(terms), 1)
+        return self.importance.of_definition(definition) + 12 * asked**2
+
+
+def _label(definition: Definition) -> str:
+    if definition.kind == "method":
+        return f".{definition.name}()"
+    return f"{definition.name}()" if definition.kind == "function" else definition.name
+
+
+def _by_importance(entries: list[Entry], importance: Importance) -> Iterator[Entry]:
+    """Sources first. Each file taken from a folder lowers the next, so that the map spreads out."""
+    sources = [entry for entry in entries if entry.role == "source"]
+    weighed = heapq.nlargest(_MOST_WEIGHED, sources, key=lambda entry: (entry.length, entry.path))
+    scored = sorted((-importance.of_file(entry), entry.path, entry) for entry in weighed)
+    taken: Counter[str] = Counter()
+    spread = []
+    for score, path, entry in scored:
+        folder = entry.name.rpartition("/")[0]
+        spread.append((score * 0.9 ** taken[folder], path, entry))
+        taken[folder] += 1
+    yield from (entry for _, _, entry in sorted(spread))
+    others = (entry for entry in entries if entry.role != "source")
+    yield from sorted(others, key=lambda entry: (entry.name.count("/"), entry.path))
+
+
+def _top_files(entries: list[Entry], room: int) -> list[str]:
+    names = {entry.name for entry in entries if "/" not in entry.name}
+    line = "Files at the top:"
+    for name in sorted(names, key=lambda name: (name.startswith("."), name)):
+        if len(line) + len(name) > room:
+            return [f"{line} ..."]
+        line += f" {name}"
+    return [line] if names else []
+
+
+def _folder_lines(entries: list[Entry], names: _Names) -> Iterator[str]:
+    """One line for a folder and those directly in it, the folders with most source first."""
+    direct = Counter((names.of(entry).rpartition("/")[0], entry.role) for entry in entries)
+    counts: Counter[str] = Counter()
+    weights: dict[str, float] = {}
+    children: dict[str, list[str]] = {}
+    for (folder, role), count in sorted(direct.items()):
+        while folder:
+            parent = folder.rpartition("/")[0]
+            if folder not in counts:
+                children.setdefault(parent, []).append(folder)
+            counts[folder] += count
+            weights[folder] = weights.get(folder, 0) + count * _ROLE_WEIGHTS[role]
+            folder = parent
+
+    pending = [(0.0, "")] if children else []
+    while pending:
+        _, folder = heapq.heappop(pending)
+        below = sorted(children[folder], key=lambda child: (-weights[child], child))
+        most = _MOST_SUBFOLDERS if not folder or weights[folder] > counts[folder] / 10 else 8
+        listed = [f"{child.rpartition('/')[2]}/ {counts[child]}" for child in sorted(below[:most])]
+        if len(below) > most:
+            listed.append(f"and {len(below) - most} more")
+        # A folder that holds only one other is spelled out by the line of that one.
+        if len(below) > 1 or not folder or below[0] not in children:
+            yield f"{folder or '.'}/: {', '.join(listed)}"
+        for child in below:
+            if child in children:
+                heapq.heappush(pending, (-weights[child], child))
