@@ -46,9 +46,8 @@ def window(shared_window, model):
     # A new chat reads the settings, which now name this test's model.
     shared_window.new_chat()
     yield shared_window
-    shared_window.page.keyboard.press("Escape")
-    if shared_window.button("Stop").is_visible():
-        shared_window.run("Z Engine: Stop the Turn")
-        expect(shared_window.button("Stop")).to_be_hidden()
+    stop = shared_window.button("Stop")
+    stop.evaluate_all("(buttons) => buttons.forEach((button) => button.click())")
+    expect(stop).to_be_hidden()
     shared_window.run("File: Save All Files")
     shared_window.run("View: Close All Editors")

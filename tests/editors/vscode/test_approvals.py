@@ -66,7 +66,7 @@ def test_a_denial_carries_its_note_from_the_keyboard(window, model, workspace):
 def test_an_edit_keeps_unsaved_text_and_is_saved_without_formatting(window, model, workspace):
     file = workspace / "buffer.json"
     file.write_text('{"limit":   1}')
-    window.open_file(file.name)
+    window.open_file(file)
     window.page.keyboard.type("    ")
     model.add(
         reply(plan("Raise it :: Edit buffer.json"), read(file.name)),

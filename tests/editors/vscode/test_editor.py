@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("vscode")
 
 def open_with_a_problem(window, file, text):
     file.write_text(text)
-    window.open_file(file.name)
+    window.open_file(file)
     expect(window.editor.locator(".squiggly-error").first).to_be_attached()
 
 
@@ -29,7 +29,7 @@ def test_fix_with_z_engine_sends_another_extensions_diagnostic(window, model, wo
 
 def test_edit_leaves_the_selection_in_the_composer(window, workspace):
     (workspace / "rewrite.txt").write_text("one\ntwo\nthree\n")
-    window.open_file("rewrite.txt")
+    window.open_file(workspace / "rewrite.txt")
     window.page.keyboard.press("Shift+ArrowDown")
     window.page.keyboard.press("Shift+ArrowDown")
     window.code_action("Edit with Z Engine")

@@ -1,9 +1,7 @@
 """First run: a key, a missing server, and a workspace that has several roots and no trust."""
 
 import json
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -18,6 +16,8 @@ pytestmark = pytest.mark.xdist_group("vscode")
 def test_a_key_is_kept_out_of_files_and_reaches_the_model(window, model, code_server):
     key = "key-typed-into-the-editor"
     code_server.use_model(model, key_variable="DEEPSEEK_API_KEY")
+    window.run("Z Engine: Get Started")
+    expect(window.editor).to_contain_text("Get Started with Z Engine")
     window.run("Z Engine: Connect a Model…")
     window.picker.get_by_role("option", name="DeepSeek").click()
     window.picker.locator("input[type=password]").fill(key)
@@ -35,25 +35,24 @@ def test_a_key_is_kept_out_of_files_and_reaches_the_model(window, model, code_se
     window.run("Notifications: Clear All Notifications")
 
 
-def choose_server(window, program):
+def choose_server(window, name):
+    """Pick a file of the home folder, where the dialog starts."""
     window.run("Z Engine: Choose the Server Program…")
-    field = window.picker.get_by_role("textbox")
-    expect(field).to_have_value(re.compile("^/"))
-    field.fill(str(program))
-    expect(window.picker.get_by_role("option", name=program.name).first).to_be_visible()
-    window.picker.get_by_role("button", name="OK").click()
+    window.file_dialog()
+    window.picker.get_by_role("option", name=name).click()
 
 
-def test_a_server_that_is_not_there_is_named_and_can_be_chosen(window, workspace):
-    (workspace / "not-a-program").write_text("")
+def test_a_server_that_is_not_there_is_named_and_can_be_chosen(window, code_server):
+    (code_server.home / "a-text").write_text("")
+    (code_server.home / "a-program").symlink_to(shutil.which("zengine"))
     window.composer.fill("A draft")
-    choose_server(window, workspace / "not-a-program")
+    choose_server(window, "a-text")
     try:
         expect(window.panel.get_by_role("status")).to_contain_text("which is not a program")
         window.composer.press("Enter")
         expect(window.panel.get_by_role("alert")).to_contain_text("not running")
     finally:
-        choose_server(window, Path(shutil.which("zengine")))
+        choose_server(window, "a-program")
     expect(window.panel.get_by_role("status")).to_have_count(0)
     expect(window.composer).to_have_value("A draft")
 

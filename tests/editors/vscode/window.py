@@ -46,9 +46,10 @@ class Window:
         """Run a command of the Command Palette by its whole title."""
         self._pick(f">{command}", re.compile(f"^{re.escape(command)}$"))
 
-    def open_file(self, name):
-        self._pick(name, name)
-        expect(self.tab(name)).to_have_attribute("aria-selected", "true")
+    def open_file(self, path):
+        # By its whole path, since the list of file names is cached and may lack a new file.
+        self._pick(str(path), path.name)
+        expect(self.tab(path.name)).to_have_attribute("aria-selected", "true")
         expect(self.editor.locator(".monaco-editor.focused")).to_be_visible()
 
     def trust(self):
@@ -86,6 +87,12 @@ class Window:
         while "focused" not in row.get_attribute("class"):
             self.page.keyboard.press("ArrowDown")
         self.page.keyboard.press("Enter")
+
+    def file_dialog(self):
+        """Its path field, once the dialog has listed its first folder and will not overwrite it."""
+        expect(self.picker.get_by_role("option", name="..").first).to_be_visible()
+        expect(self.picker.locator(".monaco-progress-container.active")).to_have_count(0)
+        return self.picker.get_by_role("textbox")
 
     def approve_until_the_end(self):
         """Allow each call that asks, and return the titles of their cards."""

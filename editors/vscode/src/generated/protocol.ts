@@ -787,6 +787,8 @@ export interface ToolItem {
   readonly status: "running" | "ok" | "error" | "denied" | "cancelled";
   /** The result in a few words, such as `12 lines` or `exit 1`. */
   readonly summary?: string;
+  /** It was carried out, so its status is `ok`, but to no good end: a command's exit code. */
+  readonly wentBadly: boolean;
   /** Its output, as plain text, cut to a size that is fit to show. */
   readonly text: string;
   readonly preview?: Preview;

@@ -8,7 +8,7 @@ import { deleteChat, exportChat, renameChat } from "./chatActions";
 import { editorContext } from "./files";
 import type { Parts } from "./parts";
 import { report } from "./report";
-import { chooseServer, connectModel, forgetKey, openSettings } from "./setup";
+import { chooseServer, connectModel, forgetKey, openSettings, openWalkthrough } from "./setup";
 
 type Command = (resource?: vscode.Uri) => unknown;
 
@@ -69,11 +69,7 @@ export function registerCommands(
     showLog: () => {
       log.show();
     },
-    getStarted: () =>
-      vscode.commands.executeCommand(
-        "workbench.action.openWalkthrough",
-        `${context.extension.id}#start`,
-      ),
+    getStarted: () => openWalkthrough(context.extension.id),
   };
 
   return vscode.Disposable.from(

@@ -43,21 +43,8 @@ export function keepDisplayCurrent({ server, chats, panel, reviews }: Parts): vs
     panel.onLoad(() => {
       drawn = "";
       draw();
-      if (chats.current) {
-        panel.post({ type: "chat", chat: chats.current });
-      }
     }),
-    chats.onSwitch((chat) => {
-      panel.post({ type: "chat", chat });
-    }),
-    chats.onEvent((event) => {
-      if (event.chatId === chats.current?.chatId) {
-        panel.post({ type: "event", event });
-      }
-      if (event.type === "cardOpened" || event.type === "cardClosed") {
-        panel.post({ type: "cardsChanged" });
-      }
-    }),
+    panel.onFocus((focused) => setContext("zengine.panelFocused", focused)),
     chats.onChange(draw),
     reviews.onDidChange(draw),
     vscode.window.onDidChangeActiveTextEditor(draw),

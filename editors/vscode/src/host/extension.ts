@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { feedChat } from "./chatFeed";
 import { Chats } from "./chats";
 import { registerCommands } from "./commands";
 import { keepDisplayCurrent } from "./display";
@@ -53,6 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     keepDisplayCurrent(parts),
+    feedChat(chats, panel),
     registerCommands(parts, context, log),
     registerReviewControls(reviews),
     // The server learns of trust only when it starts.

@@ -12,6 +12,9 @@ export class Panel implements vscode.WebviewViewProvider {
   private readonly loaded = new vscode.EventEmitter<void>();
   /** The page has loaded, or loaded again, and holds nothing yet. */
   readonly onLoad = this.loaded.event;
+  private readonly focusChanged = new vscode.EventEmitter<boolean>();
+  /** VS Code's own `focusedView` does not see into a webview. */
+  readonly onFocus = this.focusChanged.event;
 
   private view: vscode.WebviewView | undefined;
   private ready = false;
@@ -30,6 +33,7 @@ export class Panel implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       this.view = undefined;
       this.ready = false;
+      this.focusChanged.fire(false);
     });
   }
 
@@ -61,6 +65,10 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   private async receive(message: FromPanel): Promise<void> {
+    if (message.type === "focus") {
+      this.focusChanged.fire(message.focused);
+      return;
+    }
     if (message.type === "ready") {
       this.ready = true;
       this.loaded.fire();

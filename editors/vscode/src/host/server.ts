@@ -114,7 +114,9 @@ export class Server {
       this.client = client;
       return { kind: "running" };
     } catch (error) {
-      return { kind: "failed", reason: `${command.program} did not start: ${messageOf(error)}` };
+      // The error tells only of a broken connection. The cause is in what the server printed.
+      this.options.log.error(messageOf(error));
+      return { kind: "failed", reason: `${command.program} did not start. Its log says why.` };
     }
   }
 

@@ -1,5 +1,7 @@
 /** First run: finding the server, connecting a model, and the key that is kept for it. */
 
+import { homedir } from "node:os";
+
 import * as vscode from "vscode";
 
 import type { ProviderOffer, Setup } from "../generated/protocol";
@@ -50,8 +52,19 @@ export async function openSettings(server: Server): Promise<void> {
   await showSettings(await server.request("zengine/setup", {}));
 }
 
+export async function openWalkthrough(extensionId: string): Promise<void> {
+  const open = () =>
+    vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extensionId}#start`);
+  // The first time in a window, VS Code may show its own, having not yet read those of extensions.
+  await open();
+  await open();
+}
+
 export async function chooseServer(): Promise<void> {
-  const chosen = await vscode.window.showOpenDialog({ title: "Choose the zengine Program" });
+  const chosen = await vscode.window.showOpenDialog({
+    title: "Choose the zengine Program",
+    defaultUri: vscode.Uri.file(homedir()),
+  });
   if (chosen?.[0]) {
     await vscode.workspace
       .getConfiguration("zengine")

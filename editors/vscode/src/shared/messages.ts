@@ -11,7 +11,6 @@ import type {
   Empty,
   FileAttachment,
   OpenChat,
-  OpenedChat,
 } from "../generated/protocol";
 
 export type ServerState =
@@ -56,7 +55,8 @@ export interface PanelRequest {
   readonly params: unknown;
 }
 
-export type FromPanel = { readonly type: "ready" } | PanelRequest;
+export type FromPanel =
+  { readonly type: "ready" } | { readonly type: "focus"; readonly focused: boolean } | PanelRequest;
 
 /** Which hunks of a card's diff the user has kept so far. */
 export interface HunkChoice {
@@ -80,8 +80,9 @@ export interface Surroundings {
 
 export type ToPanel =
   | { readonly type: "surroundings"; readonly surroundings: Surroundings }
-  | { readonly type: "chat"; readonly chat: OpenedChat }
-  | { readonly type: "event"; readonly event: ChatEvent }
+  // An `OpenedChat`, as text: VS Code copies a message several times, and a string copies fastest.
+  | { readonly type: "chat"; readonly json: string }
+  | { readonly type: "events"; readonly events: readonly ChatEvent[] }
   | { readonly type: "cardsChanged" }
   | { readonly type: "compose"; readonly compose: Compose }
   | { readonly type: "page"; readonly page: Page }

@@ -69,6 +69,11 @@ export function listen(receive: (announcement: Announcement) => void): void {
       receive(data);
     }
   });
+  for (const change of ["focus", "blur"]) {
+    window.addEventListener(change, () => {
+      api.postMessage({ type: "focus", focused: change === "focus" });
+    });
+  }
   api.postMessage({ type: "ready" });
 }
 

@@ -2,29 +2,21 @@
 
 import { batch } from "@preact/signals";
 
-import type { ChatEvent } from "../generated/protocol";
+import type { ChatEvent, OpenedChat } from "../generated/protocol";
 import { applyEvent } from "../shared/snapshot";
 import { compose } from "./composer/draft";
 import { focusComposer } from "./focus";
 import { type Announcement, failure } from "./host";
 import { cardChanges, chat, openPicker, page, pauseRequested, surroundings } from "./state";
 
-/** However fast a model streams, the transcript is drawn at most this often. */
-const DRAW_INTERVAL_MS = 30;
-
-let undrawn: ChatEvent[] = [];
-
 export function receive(message: Announcement): void {
   switch (message.type) {
-    case "event":
-      if (undrawn.push(message.event) === 1) {
-        setTimeout(drawEvents, DRAW_INTERVAL_MS);
-      }
+    case "events":
+      applyEvents(message.events);
       break;
     case "chat":
-      undrawn = [];
       batch(() => {
-        chat.value = message.chat;
+        chat.value = JSON.parse(message.json) as OpenedChat;
         pauseRequested.value = false;
         failure.value = undefined;
       });
@@ -51,8 +43,7 @@ export function receive(message: Announcement): void {
   }
 }
 
-function drawEvents(): void {
-  const events = undrawn.splice(0);
+function applyEvents(events: readonly ChatEvent[]): void {
   batch(() => {
     if (chat.value) {
       chat.value = { ...chat.value, snapshot: events.reduce(applyEvent, chat.value.snapshot) };

@@ -40,8 +40,9 @@ export function Actions({ actions, incomplete, onChoose }: ActionsProps) {
           aria-disabled={sending || (incomplete && index === 0)}
           onClick={() => void choose(action)}
         >
-          <span>
-            {action.label} {action.detail && <span class="detail">{action.detail}</span>}
+          <span class="wording">
+            {action.label}
+            {action.detail && <span class="detail">{action.detail}</span>}
           </span>
           {action.key && <kbd aria-hidden>{action.key}</kbd>}
         </button>

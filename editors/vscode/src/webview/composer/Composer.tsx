@@ -16,6 +16,9 @@ import { useCompletions } from "./useCompletions";
 
 const INTERRUPT_KEYS = navigator.userAgent.includes("Mac") ? "⌘Enter" : "Ctrl+Enter";
 
+/** A second Esc can come before the server has answered the first. */
+let pauseOnItsWay = false;
+
 const PERFORM: Record<Intent, () => unknown> = {
   submit: () => send("zengine/chat/submit"),
   interrupt: () => send("zengine/chat/interrupt"),
@@ -23,10 +26,9 @@ const PERFORM: Record<Intent, () => unknown> = {
   // A card never takes the keyboard by itself, since its keys would catch what is being typed.
   goToCard: focusCard,
   pause: async () => {
-    pauseRequested.value = true;
-    if (!(await act("zengine/plan/pause", { chatId: chatId.value }))) {
-      pauseRequested.value = false;
-    }
+    pauseOnItsWay = true;
+    pauseRequested.value = await act("zengine/plan/pause", { chatId: chatId.value });
+    pauseOnItsWay = false;
   },
 };
 
@@ -45,7 +47,11 @@ export function Composer() {
       event.preventDefault();
       return;
     }
-    const intent = intentOf(event, { hasText, busy: busy.value, pausing });
+    const intent = intentOf(event, {
+      hasText,
+      busy: busy.value,
+      pausing: pausing || pauseOnItsWay,
+    });
     if (intent) {
       event.preventDefault();
       completions.close();

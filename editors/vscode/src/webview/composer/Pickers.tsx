@@ -37,7 +37,7 @@ export function Pickers() {
           aria-expanded={openPicker.value === name}
           onClick={() => (openPicker.value = openPicker.value === name ? undefined : name)}
         >
-          {name === "effort" && <Icon name="thinking" />}
+          {name === "effort" && <Icon name="dashboard" />}
           <span class="excerpt">{labels[name]}</span>
           <Icon name="chevron-down" />
         </button>
