@@ -71,6 +71,11 @@ def route(ground, plan, *effects):
         ("Bash pytest", "Bash pytest > a.py", False),
         ("Bash cat notes", "Bash cat notes > a.py", False),
         ("Bash git commit", "Bash git push", False),
+        ("Bash git", "Bash git commit -m x", True),
+        ("Bash sed", "Bash sed -i s/a/b/ a.py", True),
+        ("Bash find .", "Bash find . -delete", False),
+        ("Bash git branch", "Bash git branch -D old", False),
+        ("Bash pytest", "Bash pytest > ../outside", False),
         ("Bash ruff format --check", "Bash ruff format", False),
         ("Bash rm build", "Bash rm build/../a.py", False),
     ],
@@ -127,6 +132,11 @@ def test_the_users_steps_run_strictly_in_order(ground):
 def test_one_line_may_do_the_work_of_several_steps(ground):
     plan = drafted(ground, "Bash ruff check", "Bash pytest")
     assert route(ground, plan, "Bash ruff check . && pytest") == [1, 2]
+
+
+def test_two_open_edit_steps_take_two_edits_with_no_step_numbers(ground):
+    plan = drafted(ground, "Edit", "Edit", "Bash")
+    assert route(ground, plan, "Edit a", "Bash make", "Edit b", "Bash make") == [1, "refused", 1, 3]
 
 
 def test_a_named_step_that_the_open_one_before_it_served_holds_nothing_up(ground):

@@ -4,7 +4,7 @@ import pytest
 
 from zengine_lsp.planning.gaps import find_gaps, untouched_names
 from zengine_lsp.planning.plan import Plan
-from zengine_lsp.planning.words import asked_for_change, change_tokens
+from zengine_lsp.planning.words import asked_for_change, change_tokens, spells_out
 
 
 @pytest.mark.parametrize(
@@ -77,12 +77,31 @@ def test_a_target_that_is_negated_or_only_to_be_read_is_not_named(text):
         ("What's the difference between Python 3.11 and 3.12?", []),
         ("What is the average time complexity of this?", []),
         ("Find the total function", []),
+        ("What is the difference between HTTP 401 and 403?", []),
+        ("Which is better, Postgres 15 or 16?", []),
+        ("What is the difference between 1,204 and 987?", ["calculate"]),
         ("Add a test for the average of an empty list", []),
         ("Why does it say that the file it names is missing?", []),
     ],
 )
 def test_arithmetic_and_second_hops_are_told_from_coding_talk(ground, text, tools):
     assert [gap.tool for gap in find_gaps(Plan(), [text], [], {}, ground)] == tools
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "is_named"),
+    [
+        ("Run pytest", "pytest -q", True),
+        ("Fix it with `npm install left-pad`", "npm install left-pad", True),
+        ("Run git push", "git push --force", False),
+        ("Fix the python bug", "python", False),
+        ("Fix it, and make sure the install works", "make install", False),
+        ("Fix it, but never run make install", "make install", False),
+        ("What does make install do?", "make install", False),
+    ],
+)
+def test_a_command_is_named_only_when_it_is_spelled_out(text, command, is_named):
+    assert spells_out([text], command.split()) == is_named
 
 
 def test_the_files_of_a_pasted_traceback_are_not_named():

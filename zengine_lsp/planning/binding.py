@@ -1,6 +1,7 @@
 """Which step a call belongs to, and whether the order of the plan lets it run now."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 from zengine_lsp.planning.fitting import fits, is_change
 from zengine_lsp.planning.plan import Ground, Plan, effect_of, mention
@@ -60,10 +61,11 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
             f"Refused a call of {access.tool}: you removed {mention(veto.step)}, which revoked "
             f"{revoked(veto)}.",
         )
-    if access.effect == "read" or any(fits(step, access, ground) for step in plan.live):
-        return None
-    for step in plan.steps:
-        if step.id in plan.declined and fits(step, access, ground):
+    parts = [access, *_each_command(access)] if access.effect == "change" else []
+    for part, step in product(parts, filter(None, map(plan.find, sorted(plan.declined)))):
+        # An open step elsewhere in the plan is no way round a skip of this very target.
+        others = [other for other in plan.live if other.target or not step.target]
+        if fits(step, part, ground) and not any(fits(other, part, ground) for other in others):
             return Refused(
                 f"Refused: the user skipped {mention(step)}. Go on with the rest of the plan.",
                 f"Refused a call of {access.tool}: you skipped {mention(step)}.",
@@ -88,7 +90,7 @@ def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) ->
 
 def _is_for_looking(step: Step) -> bool:
     is_open = step.target is None or step.tool != "Read"
-    return step.author == "model" and step.tool in _LOOKING_TOOLS and is_open
+    return step.author != "user" and step.tool in _LOOKING_TOOLS and is_open
 
 
 def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
@@ -114,17 +116,21 @@ def _preference(plan: Plan, step: Step) -> tuple[bool, bool, bool]:
 
 def _bind_each_command(plan: Plan, access: Access, ground: Ground) -> Binding:
     """One line may do the work of several steps, as `ruff check && pytest` does."""
-    commands = [command for command in access.commands if not command.read_only]
-    if len(commands) < 2:
+    parts = _each_command(access)
+    if len(parts) < 2:
         return Late()
     steps: list[int] = []
-    for command in commands:
-        binding = _bind_change(plan, replace(access, commands=(command,)), None, ground)
+    for part in parts:
+        binding = _bind_change(plan, part, None, ground)
         if not isinstance(binding, Bound):
             return binding
         plan = enter(plan, binding.steps[0], ground)
         steps += binding.steps
     return Bound(tuple(dict.fromkeys(steps)))
+
+
+def _each_command(access: Access) -> list[Access]:
+    return [replace(access, commands=(use,)) for use in access.commands if not use.read_only]
 
 
 def _out_of_order(blocker: Step) -> Refused:

@@ -9,7 +9,7 @@ from zengine_lsp.planning.progress import is_spare, leave
 from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.standing import step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
-from zengine_lsp.planning.words import asked_for_change
+from zengine_lsp.planning.words import asked_for_change, is_go_ahead
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
 
@@ -82,7 +82,8 @@ def draft_from_calls(
             steps.insert(place, sketch.step(next_id, "engine"))
             place, next_id = place + 1, next_id + 1
     spare = Sketch("Make the change", "Edit")
-    if asked_for_change(words) and veto_of_step(plan, spare, ground) is None:
+    is_asked = asked_for_change(words) or any(map(is_go_ahead, words))
+    if is_asked and veto_of_step(plan, spare, ground) is None:
         steps.append(spare.step(next_id, "engine"))
         next_id += 1
     return plan.but(steps=tuple(steps), next_id=next_id, stage="running")
@@ -95,6 +96,8 @@ def sketch_of(access: Access, ground: Ground) -> Sketch:
         commands = [use for use in access.commands if not use.read_only] or access.commands
         short = " && ".join(dict.fromkeys(_command_name(use.words) for use in commands))
         sketch = tidy(Sketch(f"Run {short or 'a command'}", "Bash", short), ground.tools)
+        if access.effect == "read" and is_change(sketch):
+            return Sketch(sketch.label, "Read")
         if short and not access.writes and fits(sketch.step(0, "engine"), access, ground):
             return sketch
         return Sketch(sketch.label, "Bash", line or None)

@@ -18,10 +18,16 @@ _READING_TOOLS = frozenset(
 )
 
 
+_MOSTLY_WRITING = ("git", "sed")
+"""Programs that change nothing when run bare, but as a prefix stand for changes."""
+
+
 def is_change(step: Step | Sketch) -> bool:
     """A tool that is not known to only read counts as changing things."""
     if step.tool == "Bash":
-        return step.target is None or _only_prints(step.target) or not is_read_only(step.target)
+        if step.target is None or step.target in _MOSTLY_WRITING or _only_prints(step.target):
+            return True
+        return not is_read_only(step.target)
     return step.tool not in _READING_TOOLS
 
 
@@ -36,7 +42,9 @@ def fits(step: Step, access: Access, ground: Ground) -> bool:
     if step.target is None:
         return True
     if access.tool == "Bash":
-        return _line_fits(step.target, access, ground)
+        # `find . -delete` starts as `find .` does, but a reading step vouches for no change.
+        is_licensed = access.effect == "read" or is_change(step)
+        return is_licensed and _line_fits(step.target, access, ground)
     if access.tool in FILE_WRITING_TOOLS:
         return all(names_path(step.target, use.real, ground) for use in access.writes)
     if access.tool == "Read":
@@ -54,7 +62,8 @@ def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
     if narrow.target is None:
         return False
     if narrow.tool == "Bash":
-        return _line_fits(wide.target, ground.shell_access(narrow.target), ground)
+        is_licensed = is_change(wide) or not is_change(narrow)
+        return is_licensed and _line_fits(wide.target, ground.shell_access(narrow.target), ground)
     return all(
         names_path(wide.target, ground.root / pattern, ground)
         for pattern in path_patterns(narrow.target, ground)
@@ -101,12 +110,8 @@ def _line_fits(target: str, access: Access, ground: Ground) -> bool:
         return False
     # A redirect must not ride on a step: `pytest > app.py` is no run of the tests.
     expected = {use.real for use in ground.shell_access(target).writes}
-    return (not expected and _only_prints(target)) or all(
-        use in access.operand_writes
-        or use.real in expected
-        or not use.real.is_relative_to(ground.root)
-        for use in access.writes
-    )
+    redirected = {use.real for use in access.writes if use not in access.operand_writes}
+    return redirected <= expected or (not expected and _only_prints(target))
 
 
 def _only_prints(target: str) -> bool:

@@ -23,7 +23,7 @@ _ARITHMETIC = re.compile(
 )
 _COMPARISON = re.compile(r"\b(?:difference (?:between|in|of)|compare|which (?:\w+ )?is \w+er)\b")
 _QUANTITY = re.compile(
-    r"(?<![\w.])\d[\d,.]*(?!\w).*(?<![\w.])\d[\d,.]*(?!\w)"
+    r"\b(?:between|compare) \d[\d,.]* (?:and|to|with) \d|[$\u00a3\u20ac]\d|\d ?%|\bnumbers in\b"
     r"|\b(?:totals|prices?|costs|amounts?|revenues?|sales|salaries|budgets?|scores|figures|"
     r"averages|expenses|balances)\b"
 )

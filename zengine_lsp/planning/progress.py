@@ -43,9 +43,12 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
         return plan
     served = {step_id}
     # An open step takes the calls of a named step right after it, which then needs no others.
-    following = plan.pending[0] if plan.pending else None
-    if step.target is None and following and following.target and fits(following, access, ground):
-        served.add(following.id)
+    following = next((each for each in plan.pending if each.id not in plan.carried_out), None)
+    if step.target is None and following and fits(following, access, ground):
+        # Of two open edit steps, a model that numbers no call is taken to have gone on to the next.
+        is_further_edit = step_id in plan.carried_out and step.tool in FILE_WRITING_TOOLS
+        if following.target or (is_further_edit and following.author == "model"):
+            served.add(following.id)
     if step.status == "failed":
         status = "running" if step_id == plan.current else "done"
         plan = plan.with_step(step_id, status=status, note=None)

@@ -40,7 +40,9 @@ def question_refusal(
     current = plan.find(plan.current)
     is_mid_change = current is not None and is_change(current)
     has_use = any(step.tool != "AskUserQuestion" for step in plan.pending)
-    if not (has_use or is_mid_change or proposing):
+    # A model that drafted no plan has not said what comes later.
+    is_unplanned = current is not None and current.author == "engine"
+    if not (has_use or is_mid_change or is_unplanned or proposing):
         return (
             "Not asked: no later step could use the answer. Put the question in your final answer "
             "instead, or call Plan to add the steps that depend on it."

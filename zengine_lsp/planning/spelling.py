@@ -58,7 +58,9 @@ def _fold(name: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    # The two joiners are not printable, but are part of Persian words and of emoji.
+    kept = (each if each.isprintable() or each in "\u200c\u200d" else " " for each in text)
+    return " ".join("".join(kept).split())
 
 
 def _unquoted(target: str) -> str:

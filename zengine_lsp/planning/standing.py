@@ -7,14 +7,14 @@ from pathlib import Path
 from zengine_lsp.planning.fitting import (
     covers,
     fits,
-    operands,
     path_patterns,
     pattern_of,
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
-from zengine_lsp.planning.words import asked_for_change, change_tokens
+from zengine_lsp.planning.words import asked_for_change, change_tokens, spells_out
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.syntax.path_patterns import matches
+from zengine_lsp.syntax.runners import without_runner
 
 
 def step_has_standing(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
@@ -46,7 +46,7 @@ def _line_was_named(access: Access, words: Sequence[str], ground: Ground) -> boo
         return False
     tokens = change_tokens(words)
     for command in access.commands:
-        spelled_out = bool(tokens) and set(operands(command.words)) <= tokens
+        spelled_out = spells_out(words, without_runner(command.words))
         is_plain_write = bool(ground.shell_access(shlex.join(command.words)).writes)
         if not (command.read_only or spelled_out or is_plain_write):
             return False

@@ -133,8 +133,13 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         for spelling in command.spellings
         for words in (command.words, *command_words(spelling))
     ]
+    # Other operands do not make it another command, unless a step that stayed names them.
+    has_own_step = any(other.target and fits(other, access, ground) for other in plan.live)
+    telling = slice(None if has_own_step else 2)
     return (access.subject or "").split() == step.target.split() or any(
-        _is_form_of(operands(form), operands(use.words)) for use in removed for form in forms
+        _is_form_of(operands(form), operands(use.words)[telling])
+        for use in removed
+        for form in forms
     )
 
 

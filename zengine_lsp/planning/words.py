@@ -1,13 +1,14 @@
 """Deterministic tests of the user's own words. When a test is unsure, its answer is no."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 Intent = Literal["change", "run", "read", "other", "negated"]
 
+_END = 10_000
 _CHANGE_VERBS = (
     "add adjust append apply bump change clean convert correct create delete disable document "
     "drop edit enable extend extract fix format generate implement improve inline insert install "
@@ -42,8 +43,12 @@ _HANDS_OFF = re.compile(
 )
 _SUPPOSING = re.compile(r"\b(?:how|why|what|whether|if|should i|should we|would it)\b")
 _JOINT = re.compile(r"(,\s+|\s+(?:and then|and|then|but|so)\s+)")
+_HARMLESS_FLAGS = frozenset({"-q", "-v", "-vv", "-x", "--quiet", "--verbose"})
+_GO_AHEAD = re.compile(
+    r"(?:(?:yes|yep|yeah|ok|okay|sure|please|go ahead|go for it|do (?:it|that|so)|and) ?)+"
+)
 _PRONOUN = re.compile(r"\b(?:it|them|that|those|both)\b")
-_PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>|\s*File \"|\s+at )[^\n]*", re.DOTALL | re.MULTILINE)
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| ?File \"| at )[^\n]*", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,10 @@ class Clause:
 
 def prose(text: str) -> str:
     """A message without what was pasted into it: code blocks, quotations and stack frames."""
-    return _PASTED.sub("", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = re.sub(r"[^\S\n]+", " ", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = _PASTED.sub("", text)
+    # What is asked stands at one end of a long paste.
+    return text if len(text) < 2 * _END else f"{text[:_END]}\n{text[-_END:].partition(chr(10))[2]}"
 
 
 def clauses(words: Iterable[str]) -> list[Clause]:
@@ -82,6 +90,28 @@ def change_tokens(words: Iterable[str]) -> frozenset[str]:
     counted = ("change", "run", "other", "read") if points_back else ("change", "run", "other")
     named = {token for clause in found if clause.intent in counted for token in clause.tokens}
     return frozenset(named - (negated_paths(found)))
+
+
+def spells_out(words: Sequence[str], command: Sequence[str]) -> bool:
+    """Whether the user asked for this very command: its words side by side, flags and all."""
+    wanted = tuple(word for word in command if word not in _HARMLESS_FLAGS)
+    # One word is a command only after "run": "fix the python bug" names none.
+    intents = ("run", "change", "other") if len(wanted) > 1 else ("run",)
+    said = (
+        tuple(token for token in clause.tokens if token not in _HARMLESS_FLAGS)
+        for clause in (clauses(words) if change_tokens(words) else ())
+        if clause.intent in intents
+    )
+    return any(
+        tokens[start : start + len(wanted)] == wanted
+        for tokens in said
+        for start in range(len(tokens))
+    )
+
+
+def is_go_ahead(text: str) -> bool:
+    """A bare yes to whatever the agent last offered."""
+    return _GO_AHEAD.fullmatch(" ".join(re.findall(r"[a-z]+", text[:80].lower()))) is not None
 
 
 def negated_paths(found: Iterable[Clause]) -> set[str]:
