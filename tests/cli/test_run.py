@@ -68,6 +68,7 @@ def test_json_prints_each_event_as_a_line(zengine, project):
         (["Go"], None, 2, "ANTHROPIC_API_KEY"),
         (["Go", "--mode", "loud"], [], 2, "invalid choice"),
         ([" "], [], 2, "empty"),
+        (["/login returns 500"], [], 2, "no command /login"),
         (["Go", "--continue"], [], 2, "no chat to continue"),
         (["Go", "--plan", "gone.zplan"], [], 2, "does not exist"),
         (["Go"], WRITE, 3, "nobody was there"),

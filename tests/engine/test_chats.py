@@ -182,3 +182,9 @@ async def test_slash_commands_need_no_model_and_a_typo_gets_close_matches(start)
         await chat.submit("  ")
     assert chat.model.requests == []
     assert (await chat.run("/usr/bin/env is missing"))["outcome"] == "completed"
+
+
+async def test_a_chat_whose_file_was_deleted_says_that_it_is_not_saved(start):
+    chat = await start()
+    chat.actor.desk.folder.remove()
+    assert "was deleted" in incidents(await chat.run("Hello"))

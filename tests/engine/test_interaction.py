@@ -188,3 +188,30 @@ async def test_long_work_with_no_todo_list_is_reminded_once(start, first, remind
     await chat.run("Go")
     assert chat.model.requests[-1].text.count("without a todo list") == reminders
     assert "without a todo list" not in chat.model.requests[5].text
+
+
+@pytest.mark.parametrize(("first", "mode"), [((), "bypass"), ((plan("Ask"),), "plan")])
+async def test_a_last_question_runs_with_no_plan_or_before_a_proposal(start, first, mode):
+    chat = await start(reply(*first, ask("Which?")), say("Ok."), mode=mode)
+    await chat.submit("I need a login page")
+    await chat.answer("answer", text="This")
+    assert (await chat.finished())["incidents"] == []
+
+
+async def test_an_approved_proposal_is_the_users_own_word(start, project):
+    script = [reply(PROPOSE), reply(plan("Read"), read("a.txt")), reply(write("hello.txt"))]
+    chat = await start(*script, say("Ok."), files=FILES, mode="plan")
+    await chat.submit("Go")
+    await chat.answer("approveAcceptEdits")
+    await chat.finished()
+    assert (project / "hello.txt").exists()
+
+
+async def test_keep_planning_returns_to_plan_mode(start):
+    chat = await start(reply(PROPOSE), reply(write("b")), say("Ok."), mode="plan")
+    await chat.submit("Go")
+    card = await chat.card()
+    await chat.send("chat/setMode", mode="bypass")
+    await chat.send("card/resolve", cardId=card["id"], action="revise")
+    await chat.finished()
+    assert chat.calls[-1] == ("Write", "denied")

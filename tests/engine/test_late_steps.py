@@ -159,3 +159,43 @@ async def test_gaps_are_closed_once(start):
     finished = await chat.run("What is in a.txt?")
     assert len(chat.steps) == 2
     assert "Not run: step 2" in incidents(finished)
+
+
+async def test_a_step_that_only_reads_lets_no_change_in(start, project):
+    attempt = reply(plan("Bash find ."), bash("find . -name a.txt -delete"))
+    chat = await start(LOOK, attempt, fallback=say("Ok."), files=FILES, attended=False)
+    assert "Not in the plan" in incidents(await chat.run("What is in notes.txt?"))
+    assert (project / "a.txt").exists()
+
+
+async def test_the_users_own_checks_need_a_step_in_an_untrusted_project(start, project):
+    check = '[[verification.checks]]\nid = "mark"\ncommand = "touch checked"\n'
+    script = [LOOK, reply(bash("touch checked")), say("Ok.")]
+    await (await start(*script, files=FILES, settings=check, attended=False)).run("Go")
+    assert not (project / "checked").exists()
+
+
+async def test_continue_carries_the_request_that_named_a_target(start, project):
+    chat = await start(LOOK, reply(write("out.txt")), files=FILES, settings="agents.max_turns = 1")
+    await chat.run("Write a digest to out.txt")
+    await chat.run("continue")
+    assert (project / "out.txt").exists()
+
+
+async def test_a_bare_yes_lets_a_model_with_no_plan_edit(start, project):
+    chat = await start(reply(read("a.txt")), reply(write("a.txt")), say("Ok."), files=FILES)
+    assert (await chat.run("Yes, do it!"))["incidents"] == []
+    assert (project / "a.txt").read_text() == "new\n"
+
+
+async def test_a_follow_up_about_a_file_that_was_read_costs_one_request(start):
+    chat = await start(reply(read("a.txt")), say("Alpha."), say("Yes."), files=FILES)
+    await chat.run("What is in a.txt?")
+    assert (await chat.run(f"So is a.txt short, unlike {'x' * 300}.txt?"))["outcome"] == "completed"
+    assert len(chat.model.requests) == 3
+
+
+async def test_in_plan_mode_a_gap_closer_only_reads(start):
+    chat = await start(say("Hm."), reply(read("a.txt")), say("Ok."), files=FILES, mode="plan")
+    await chat.run("Update a.txt")
+    assert [step["tool"] for step in chat.steps] == ["Answer", "Read"]

@@ -241,3 +241,23 @@ async def test_plan_shows_the_draft_and_clear_discards_it(start):
     await chat.run("Go")
     await chat.submit("/plan")
     assert chat.snapshot()["items"][-1]["text"] == "**Plan**\n\n1. Answer (`Answer`): done"
+
+
+async def test_a_skipped_command_does_not_run_inside_a_line_or_under_an_open_step(start, project):
+    calls = [plan("Bash touch c", "Bash"), bash("touch d && touch c")]
+    chat, document = await paused(start, *calls, fallback=say("Ok."))
+    await resume_with(chat, document, document.read_text().replace("#1 [ ]", "#1 [-]"))
+    assert not (project / "c").exists()
+
+
+async def test_what_the_user_writes_in_the_plan_is_their_own_word(start, project):
+    then = [reply(read("a.txt"), write("out.txt")), say("Ok.")]
+    chat, document = await paused(start, plan("Read"), read("b.txt"), then=then)
+    await resume_with(chat, document, "#1 [ ] Save what it says to out.txt :: Read\n")
+    assert (project / "out.txt").exists()
+
+
+async def test_a_draft_waits_for_an_idle_chat(start):
+    chat, _ = await paused(start, plan("Read"), read("a.txt"))
+    with pytest.raises(UserError, match="waits for an idle session"):
+        await chat.submit("/draft")

@@ -178,3 +178,39 @@ async def test_after_a_cancel_queued_words_wait_for_the_next_prompt(start):
     assert chat.snapshot()["status"]["phase"] == "idle"
     await chat.run("Next")
     assert "Queued\n\nNext" in chat.model.requests[1].last
+
+
+async def test_a_message_right_after_a_cancel_starts_a_turn(start):
+    chat, _ = await held(start, then=[say("Ok.")])
+    await chat.send("chat/cancel")
+    await chat.submit("Next")
+    assert [(await chat.finished())["outcome"] for _ in range(2)] == ["cancelled", "completed"]
+
+
+async def test_a_change_of_mode_does_not_run_a_change_past_waiting_words(start, project):
+    chat = await start(reply(plan("Write"), write("b")), say("Ok."), mode="default")
+    await chat.submit("Go")
+    await chat.card()
+    await chat.submit("No, not that file")
+    await chat.send("chat/setMode", mode="acceptEdits")
+    await chat.finished()
+    assert not (project / "b").exists()
+
+
+async def test_a_plan_for_words_that_come_before_any_read_is_up_front(start, project):
+    chat, hold = await held(start, then=[reply(plan("Write"), write("b")), say("Ok.")])
+    await chat.submit("Save that somewhere")
+    hold.release()
+    await chat.finished()
+    assert (project / "b").exists()
+
+
+async def test_a_word_from_the_user_resets_the_count_of_identical_calls(start):
+    hold = Hold()
+    again = reply(read("a.txt"))
+    chat = await start(again, reply(read("a.txt"), hold=hold), again, say("Ok."), files=FILES)
+    await chat.submit("Go")
+    await reached(hold.reached)
+    await chat.submit("Look once more")
+    hold.release()
+    assert (await chat.finished())["outcome"] == "completed"

@@ -163,6 +163,7 @@ async def test_a_red_test_is_a_result_and_not_a_failed_step(start):
     chat = await start(reply(plan("Bash"), bash("sh -c 'exit 1'")), say("It is red."))
     finished = await chat.run("Go")
     assert (chat.statuses, finished["incidents"]) == (["done"], [])
+    assert chat.of("toolFinished")[-1]["item"]["wentBadly"]
 
 
 async def test_a_failed_step_gets_a_reflection_note_and_an_incident(start):

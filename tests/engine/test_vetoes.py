@@ -4,7 +4,7 @@ import pytest
 
 from tests.engine.test_plan_review import paused
 from tests.support.model_server import call, reply, say
-from tests.support.watching import bash, edit, incidents, plan, read, until, write
+from tests.support.watching import bash, edit, incidents, lay_out, plan, read, until, write
 
 OPAQUE = 'python -c "import os; {}"'
 
@@ -75,7 +75,7 @@ async def test_removing_a_step_with_no_target_warns_and_revokes_every_write(star
 )
 async def test_a_removed_command_is_refused_in_any_form(start, command):
     then = [reply(bash(command), bash("git init -q")), say("Ok.")]
-    chat = await without(start, "Bash git push", "Bash", then=then)
+    chat = await without(start, "Bash git push origin main", "Bash", then=then)
     await chat.finished()
     assert chat.calls[1:] == [("Bash", "denied"), ("Bash", "ok")]
 
@@ -171,3 +171,44 @@ async def test_an_interrupt_carries_the_veto(start, project):
     await chat.finished()
     await chat.finished()
     assert [(project / name).exists() for name in "cd"] == [False, True]
+
+
+async def test_a_command_that_another_step_names_survives_the_removal_of_its_sibling(start):
+    then = [reply(bash("git init -q two"), bash("git init -q three")), *[say("Ok.")] * 2]
+    chat = await without(start, "Bash git init one", "Bash git init two", "Bash", then=then)
+    await chat.finished()
+    assert chat.calls[1:] == [("Bash", "ok"), ("Bash", "denied")]
+
+
+async def test_an_ignored_file_is_put_back_when_every_write_is_revoked(start, project):
+    lay_out(project, {".gitignore": ".env\n", ".env": "kept\n"})
+    then = [reply(bash(OPAQUE.format("open('.e' + 'nv', 'w').close()"))), say("Ok.")]
+    await (await without(start, "Edit", "Bash", then=then)).finished()
+    assert (project / ".env").read_text() == "kept\n"
+
+
+async def test_a_step_that_is_removed_while_a_command_runs_holds_that_command(start, project):
+    line = "touch began; until [ -e go ]; do sleep 0.02; done; f=a; echo x > $f.txt"
+    script = [reply(plan("Bash", "Edit a.txt"), bash(line)), say("Ok.")]
+    chat = await start(*script, files={"a.txt": "alpha\n"})
+    await chat.submit("Go")
+    await until((project / "began").exists)
+    await chat.edit_plan({"type": "remove", "step": 2})
+    (project / "go").touch()
+    assert "was put back" in incidents(await chat.finished())
+    assert (project / "a.txt").read_text() == "alpha\n"
+
+
+async def test_no_gap_closer_brings_a_revoked_file_back(start):
+    chat = await start(
+        reply(plan("Write c", "Edit b.txt"), write("c")),
+        say("Ok."),
+        files={"b.txt": ""},
+        mode="default",
+    )
+    await chat.submit("Update b.txt")
+    card = await chat.card()
+    await chat.edit_plan({"type": "remove", "step": 2})
+    await chat.send("card/resolve", cardId=card["id"], action="allow")
+    await chat.finished()
+    assert chat.statuses == ["done", "removed"]

@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
-from tests.support.model_server import say
-from tests.support.watching import until
+from tests.support.model_server import reply, say
+from tests.support.watching import plan, read, until, write
 
 TEXT = "def f():\n    a = 1\n    return b\n# @z rename f\n# to total\n"
 UNDEFINED = types.Diagnostic(
@@ -82,3 +82,23 @@ async def test_a_client_gets_only_the_forms_and_kinds_that_it_asked_for(serve, p
     assert [type(each) for each in await offered(3)] == [types.Command] * 2
     assert await offered(3, only=["source.fixAll"]) == []
     assert await offered(0, trigger_kind=types.CodeActionTriggerKind.Automatic) == []
+
+
+async def test_a_file_that_the_last_turn_changed_offers_a_review(serve, project):
+    script = [
+        reply(plan("Write"), write("new.py")),
+        say("Done."),
+        reply(read("new.py")),
+        say("Fine."),
+    ]
+    editor = await serve(*script, files={"main.py": TEXT})
+    composed = []
+    editor.on("zengine/editor/compose", composed.append)
+    chat = await editor.open_chat("bypass")
+    await chat.run("Go")
+    assert await editor.code_actions(editor.open(project / "main.py"), (0, 0)) == {}
+    actions = await editor.code_actions(editor.open(project / "new.py"), (0, 0))
+    await editor.execute(actions["Run a review?"].command)
+    await chat.run(composed[0]["text"])
+    assert "asks for a code review" in editor.model.requests[2].last
+    assert editor.model.requests[2].last.endswith("/review new.py")

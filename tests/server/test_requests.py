@@ -1,13 +1,33 @@
 """What a panel asks the server for, in order to draw it."""
 
+import asyncio
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tests.support.model_server import reply, say
-from tests.support.watching import plan, read, write
+from tests.support.watching import PATIENCE, plan, read, write
 
 LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+async def indexed(editor, text):
+    """Wait until the index completes a mention."""
+    chat = await editor.open_chat()
+    async with asyncio.timeout(PATIENCE):
+        while not (found := (await chat.send("chat/complete", text=text))["completions"]):
+            await asyncio.sleep(0.05)
+    return found
+
+
+async def test_the_index_follows_unsaved_text_and_new_files(serve, project):
+    editor = await serve(files={"a.py": "x = 1\n"})
+    editor.open(project / "a.py")
+    editor.type(project / "a.py", "def unsaved_walrus(): ...\n")
+    assert (await indexed(editor, "@walrus"))[0]["label"] == "unsaved_walrus"
+    (project / "penguin.py").write_text("y = 1\n")
+    assert (await indexed(editor, "@pengu"))[0]["label"] == "penguin.py"
 
 
 async def test_chats_are_listed_exported_forked_and_deleted(serve):
@@ -52,11 +72,15 @@ async def test_a_waiting_edit_is_in_the_inbox_and_its_diff_follows_the_chosen_hu
         ("/pl", "/pl", "/plan "),
         ("/plan rev", "rev", "review on"),
         ("see @crt", "@crt", "@src/cart.py "),
+        ("@grand", "@grand", "`grand_total` in @src/cart.py "),
         ("@my", "@my", '@"my notes.md" '),
     ],
 )
 async def test_commands_and_paths_are_completed(serve, text, replace, first):
-    editor = await serve(files={"src/cart.py": "", "my notes.md": ""})
+    editor = await serve(
+        files={"src/cart.py": "def grand_total(): ...\n", "my notes.md": "Notes\n"}
+    )
+    await indexed(editor, "@my")
     found = await (await editor.open_chat()).send("chat/complete", text=text)
     assert (found["replace"], found["completions"][0]["insert"]) == (replace, first)
 
@@ -80,6 +104,8 @@ async def test_the_context_view_splits_the_providers_count_by_layer(serve):
     assert [row["label"] for row in context["rows"]] == [
         "System prompt",
         "Tools",
+        "Instructions",
+        "Repository map",
         "Messages",
         "Tool results",
     ]

@@ -31,7 +31,8 @@ class Editor:
         self.buffers, self.versions = {}, {}
         self.codec, self.unit = "utf-16-le", 2
         register_lsp_features(self.client, DEFAULT_CLIENT_FEATURES)
-        self.on("zengine/event", self.events.append)
+        self.watch = lambda event: None
+        self.on("zengine/event", self._take_event)
         self.on("zengine/editor/save", self._save)
         self.on(types.WORKSPACE_APPLY_EDIT, self._apply)
         self.on(types.CLIENT_REGISTER_CAPABILITY, self._register)
@@ -90,6 +91,10 @@ class Editor:
         params = types.CodeActionParams(document, place, types.CodeActionContext(list(diagnostics)))
         found = await self.client.text_document_code_action_async(params)
         return {action.title: action for action in found}
+
+    def _take_event(self, event):
+        self.events.append(event)
+        self.watch(event)
 
     def _offset(self, text, position):
         lines = re.findall(r"[^\n]*\n|[^\n]*", text)

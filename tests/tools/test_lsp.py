@@ -20,6 +20,7 @@ async def test_diagnostics_put_errors_first(call, editor):
 
 
 async def test_a_symbol_is_found_as_a_whole_word_on_the_nearest_line(call, editor, project):
+    editor.locations = (EditorLocation(uri=(project / "a.py").as_uri(), line=1),)
     await call("LSP", operation="goToDefinition", file_path="a.py", line=3, symbol="cart.total")
     assert editor.asked == [("definition", project / "a.py", 4, "🌲 = subtotal + cart.")]
 
@@ -41,9 +42,6 @@ async def test_each_failure_names_another_way(call, editor):
     arguments = {"operation": "definition", "file_path": "a.py", "line": 1}
     with pytest.raises(ToolError, match="price is not in the file"):
         await call("LSP", **arguments, symbol="price")
-    editor.locations = None
-    with pytest.raises(ToolError, match=r"no answer\. Use Grep"):
-        await call("LSP", **arguments, symbol="total")
     editor.has_language_features = False
-    with pytest.raises(ToolError, match=r"No editor.*Use Grep"):
-        await call("LSP", **arguments, symbol="total")
+    with pytest.raises(ToolError, match=r"No editor.*own checks"):
+        await call("LSP", operation="diagnostics", file_path="a.py")

@@ -65,6 +65,7 @@ async def _run_turn(project: Path, environment: dict[str, str], recorded: bool) 
     print(f"\n> {recording.request}", flush=True)
     runner = Runner(screen)
     async with run_engine(host, runner.publish) as engine:
+        engine.start_indexing()
         chat = await engine.open()
         await chat.handle(SetMode(chat_id=chat.id, mode="acceptEdits"))
         chat.desk.grant(_TEST_RULES)

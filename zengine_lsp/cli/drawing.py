@@ -57,6 +57,7 @@ def preview(shown: Preview) -> RenderableType:
 
 def tool(item: ToolItem, with_preview: bool) -> RenderableType:
     colour = {"ok": "green", "running": "cyan", "cancelled": "dim"}.get(item.status, "red")
+    colour = "yellow" if item.went_badly else colour
     line = Text.assemble(
         ("\N{BULLET} ", colour),
         (harmless(item.tool), "bold"),

@@ -24,6 +24,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from zengine_lsp.protocol.base import UserError
 
     try:
+        Path.cwd()
+    except OSError:
+        if options.command != "lsp":
+            print("The current folder no longer exists. Change to one that does.", file=sys.stderr)
+            return BAD_USAGE
+        os.chdir(Path.home())
+    try:
         return _dispatch(options)
     except UserError as error:
         print(error, file=sys.stderr)
@@ -52,6 +59,10 @@ def _dispatch(options: argparse.Namespace) -> int:
             from zengine_lsp.cli.doctor import doctor
 
             return anyio.run(doctor)
+        case "locate":
+            from zengine_lsp.cli.locate import locate
+
+            return anyio.run(locate, options.query, options.limit, options.json)
         case "trust":
             from zengine_lsp.config.folders import find_folders
             from zengine_lsp.config.trust import trust
@@ -99,6 +110,10 @@ def _parser() -> argparse.ArgumentParser:
     lsp.add_argument("--stdio", action="store_true", help="the default, and the only transport")
     demo = commands.add_parser("demo", help="watch it fix a failing test in a sample project")
     demo.add_argument("--recorded", action="store_true", help="look for no model")
+    locate = commands.add_parser("locate", help="rank this folder's files for a request")
+    locate.add_argument("query", help="the request, or - to read one a line from standard input")
+    locate.add_argument("--limit", type=_positive, default=10, metavar="N", help="default: 10")
+    locate.add_argument("--json", action="store_true", help="print one array for each query")
     commands.add_parser("doctor", help="check the model, the settings and the tools")
     commands.add_parser("trust", help="let this folder's own settings apply in full")
 

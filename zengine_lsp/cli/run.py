@@ -15,15 +15,19 @@ from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.engine import Engine, run_engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.slash import unknown_command
 from zengine_lsp.engine.toolbox import TOOL_NAMES
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.commands import ResumePlan, SetMode, Submit
+from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
+from zengine_lsp.store.records import Chosen
 from zengine_lsp.workspace.workspace import Workspace
 
 
 async def run_command(options: Namespace) -> int:
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
+    if (unknown := unknown_command(prompt.strip())) is not None:
+        raise UserError(unknown)
     screen = choose_screen(options.json)
     host = Host(
         Workspace((Path.cwd().resolve(),)),
@@ -40,10 +44,10 @@ async def run_command(options: Namespace) -> int:
     async with run_engine(host, runner.publish) as engine:
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
         await runner.check_set_up(chat)
-        # A mode is for one run. An earlier run's Bypass must not carry over unseen.
+        engine.start_indexing()
+        # A mode is for one run: Bypass must not carry over unseen, to a later one or an editor.
         mode = options.mode or chat.desk.configuration.settings.permissions.mode
-        if mode != chat.desk.mode:
-            await chat.handle(SetMode(chat_id=chat.id, mode=mode))
+        chat.desk.recorder.assume(Chosen(mode=mode))
         if options.plan is not None:
             chat.use_draft(options.plan.resolve())
         return await runner.run(chat, prompt)
@@ -95,6 +99,8 @@ class Runner:
             await chat.handle(Submit(chat_id=chat.id, text=prompt))
             while await self._attend(chat):
                 pass
+            with anyio.CancelScope() as self._asking:
+                await chat.idle()
         finally:
             self._screen.close()
         return exit_code(self._finished)

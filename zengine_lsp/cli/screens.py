@@ -8,7 +8,7 @@ from typing import Protocol
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, DiffPreview
 from zengine_lsp.protocol.commands import ResolveCard
-from zengine_lsp.protocol.items import TextItem, ToolItem
+from zengine_lsp.protocol.items import NoteItem, TextItem, ToolItem
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -81,6 +81,8 @@ class PlainScreen(_Unattended):
                     _log("\n".join(["Plan:", *listed]))
             case events.ToolFinished() if event.tool != "Plan" or event.status != "ok":
                 _log(_tool_text(event.item))
+            case events.ItemUpdated(item=NoteItem() as note):
+                _log(note.text)
             case events.Noted():
                 _log(event.text)
             case events.TurnFinished():

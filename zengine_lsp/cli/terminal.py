@@ -11,7 +11,7 @@ from zengine_lsp.cli.screens import harmless
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, Preview
 from zengine_lsp.protocol.commands import ResolveCard
-from zengine_lsp.protocol.items import TextItem
+from zengine_lsp.protocol.items import NoteItem, TextItem
 from zengine_lsp.protocol.plan import Step
 
 
@@ -22,6 +22,7 @@ class TerminalScreen:
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="cyan")
         self._steps: tuple[Step, ...] = ()
+        self._version = self._printed_version = 0
         self._unprinted = ""
         self._streamed: set[str] = set()
         self._output = ""
@@ -34,7 +35,7 @@ class TerminalScreen:
             case events.StatusChanged():
                 self._spinner.update(text=Text(harmless(event.status.activity or ""), "dim"))
             case events.PlanUpdated():
-                self._steps = event.steps
+                self._steps, self._version = event.steps, event.version
             case events.Delta(type="textDelta"):
                 self._streamed.add(event.item_id)
                 self._stream(event.text)
@@ -50,8 +51,8 @@ class TerminalScreen:
             case events.ToolFinished() if event.tool != "Plan" or event.status != "ok":
                 self._output = ""
                 self._console.print(drawing.tool(event.item, event.item.preview != self._approved))
-            case events.Noted():
-                self._console.print(Text(harmless(event.text), drawing.TONES[event.item.tone]))
+            case events.Noted(item=note) | events.ItemUpdated(item=NoteItem() as note):
+                self._console.print(Text(harmless(note.text), drawing.TONES[note.tone]))
             case events.TurnFinished():
                 self.close()
                 self._console.print(Group(drawing.plan(self._steps), drawing.receipt(event.item)))
@@ -61,6 +62,10 @@ class TerminalScreen:
     async def ask(self, chat_id: str, card: Card) -> ResolveCard:
         self.close()
         self._approved = card.preview
+        # The live plan makes way for the prompt, and the user should not approve without it.
+        if card.waiting and self._printed_version != self._version:
+            self._printed_version = self._version
+            self._console.print(drawing.plan(self._steps))
         answer = await ask_card(self._console, chat_id, card)
         if card.waiting:
             self._start_live()

@@ -99,6 +99,13 @@ class AgentSettings(Table):
     """The most model requests in a turn."""
 
 
+class ContextSettings(Table):
+    """What goes into a request."""
+
+    repo_map_chars: int = Field(default=6000, ge=0)
+    """The most characters in the repository map. 0 sends none."""
+
+
 class Check(Table):
     """One of the project's own checks. It runs without a step in the plan."""
 
@@ -125,4 +132,5 @@ class Settings(Table):
     permissions: PermissionSettings = Field(default_factory=PermissionSettings)
     runtime: RuntimeSettings = Field(default_factory=RuntimeSettings)
     agents: AgentSettings = Field(default_factory=AgentSettings)
+    context: ContextSettings = Field(default_factory=ContextSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)

@@ -1,5 +1,8 @@
 """The messages of a chat. Every call gets exactly one result, whatever was recorded."""
 
+from collections.abc import Mapping
+
+from zengine_lsp.context.sizes import content_size, message_size
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
     Content,
@@ -11,13 +14,15 @@ from zengine_lsp.protocol.messages import (
 )
 
 _LOST = (TextPart(text="This call has no result. It may or may not have run."),)
+_GO_ON = TextPart(text="Go on.")
 
 
 class History:
-    """Only `drop_reasoning` changes what an earlier request held. All else appends."""
+    """The `add` methods only append. The other three rewrite, and so cost a prompt cache."""
 
     def __init__(self) -> None:
         self._closed: list[Message] = []
+        self._closed_size = 0
         self._calls: tuple[ToolCall, ...] = ()
         self._results: dict[str, ToolResult] = {}
         self._content: list[Content] = []
@@ -29,6 +34,7 @@ class History:
         """An empty reply is left out, as the APIs reject one."""
         if not message.text.strip() and not message.calls:
             return
+        self._closed_size = self.size + message_size(message)
         self._closed += (self._open_message(), message)
         self._calls, self._results, self._content = message.calls, {}, []
 
@@ -36,12 +42,38 @@ class History:
         self._results.setdefault(result.call_id, result)
 
     def drop_reasoning(self) -> None:
-        self._closed = [
-            message.model_copy(update={"native": None})
-            if isinstance(message, AssistantMessage)
-            else message
-            for message in self._closed
-        ]
+        self._become([_without_native(message) for message in self.messages()])
+
+    def clear_results(self, markers: Mapping[str, str]) -> None:
+        """Put a marker in place of the result of each of these calls."""
+        messages: list[Message] = []
+        has_changed = False
+        for message in self.messages():
+            if isinstance(message, AssistantMessage):
+                messages.append(_unbound(message) if has_changed else message)
+                continue
+            results = tuple(_marked(result, markers) for result in message.results)
+            has_changed |= results != message.results
+            messages.append(message.model_copy(update={"results": results}))
+        self._become(messages)
+
+    def summarise(self, opening: tuple[Content, ...], kept: int) -> None:
+        """Put `opening` in place of all but the last `kept` messages.
+
+        An even count starts at a reply, so no call leaves its result. A count of 1 keeps the last
+        message without its results.
+        """
+        if kept < 2:
+            self._become([UserMessage(content=(*opening, *(self._content if kept else ())))])
+        else:
+            tail = self.messages()[1:][-kept:]
+            self._become([UserMessage(content=opening), *map(_unbound, tail)])
+
+    @property
+    def size(self) -> int:
+        """In characters."""
+        results = sum(content_size(result.content) for result in self._results.values())
+        return self._closed_size + results + content_size(self._content)
 
     @property
     def unanswered(self) -> tuple[ToolCall, ...]:
@@ -56,5 +88,31 @@ class History:
             for call in self._calls
         )
         # Nothing stands between two replies only where a record was damaged.
-        content = self._content or ([] if results else [TextPart(text="Go on.")])
+        content = self._content or ([] if results else [_GO_ON])
         return UserMessage(results=results, content=tuple(content))
+
+    def _become(self, messages: list[Message]) -> None:
+        *self._closed, last = messages
+        assert isinstance(last, UserMessage)
+        self._closed_size = sum(map(message_size, self._closed))
+        self._results = {result.call_id: result for result in last.results}
+        self._content = [part for part in last.content if part is not _GO_ON]
+        self._calls = self._calls if last.results else ()
+
+
+def _marked(result: ToolResult, markers: Mapping[str, str]) -> ToolResult:
+    if result.call_id not in markers:
+        return result
+    return result.model_copy(update={"content": (TextPart(text=markers[result.call_id]),)})
+
+
+def _without_native(message: Message) -> Message:
+    is_reply = isinstance(message, AssistantMessage)
+    return message.model_copy(update={"native": None}) if is_reply else message
+
+
+def _unbound(message: Message) -> Message:
+    """Claude's reasoning is signed together with all before it, and is void after a rewrite."""
+    native = message.native if isinstance(message, AssistantMessage) else None
+    is_bound = native is not None and (native.provider == "anthropic" or "claude" in native.model)
+    return _without_native(message) if is_bound else message

@@ -7,7 +7,7 @@ from pathlib import Path
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.messages import TextPart
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import Step, Todo
 
 INTERRUPTED = (
     "The user interrupted the last turn with the message below. The earlier request stands unless "
@@ -85,3 +85,32 @@ def gaps_added(steps: Sequence[Step]) -> str:
         f"The request asks for something that no step did, so these were added:\n{listing(steps)}\n"
         "Do them, then complete or correct your answer."
     )
+
+
+def instructions(name: str, text: str) -> str:
+    if not text:
+        return f"The instructions in {name} no longer apply."
+    return f"Follow these instructions from {name}, in place of any earlier version:\n\n{text}"
+
+
+def repository_map(text: str) -> str:
+    return (
+        f"A map of the workspace as this chat began. It is not complete, so search too.\n\n{text}"
+    )
+
+
+def cleared(saved: Path) -> str:
+    return f"[This old result was cleared to save room. If you need it again, Read {saved}]"
+
+
+def summary(
+    text: str, saved: Path, requests: str, steps: Sequence[Step], todos: Sequence[Todo]
+) -> str:
+    blocks = [f"The chat so far was replaced by this summary. All of it is in {saved}\n\n{text}"]
+    if requests:
+        blocks.append(f"The user's request in this turn, word for word:\n{requests}")
+    if requests and steps:
+        blocks.append(f"This turn's plan:\n{listing(steps)}")
+    if todos:
+        blocks.append("Todos:\n" + "\n".join(f"[{each.status}] {each.content}" for each in todos))
+    return "\n\n".join(blocks)

@@ -1,5 +1,6 @@
 """The one judge of whether a turn goes on."""
 
+import os
 from pathlib import Path
 
 from anyio import to_thread
@@ -12,6 +13,7 @@ from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.review import Review
 from zengine_lsp.planning import progress
 from zengine_lsp.planning.gaps import find_gaps, untouched_names
+from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.providers.port import Reply
 from zengine_lsp.workspace.walking import walk_files
@@ -35,7 +37,7 @@ class Arbiter:
         if journal is not None and journal.failure is not None:
             return endings.failed(
                 f"The chat cannot be saved in {self._desk.folder.path}: "
-                f"{journal.failure.strerror}. Keep this window open, and make room there.",
+                f"{journal.failure.strerror}. Put that right, or export the chat.",
                 can_continue=True,
             )
         if self._course.rounds >= settings.agents.max_turns:
@@ -76,7 +78,8 @@ class Arbiter:
         """A model that stops early goes back once, unless the user's own act stopped it."""
         course, plan = self._course, self._executor.plan
         has_changed = any(access.effect == "change" for access in course.done)
-        pending = self._executor.unfinished if has_changed else plan.pending
+        owes_change = not has_changed and asked_for_change(course.words)
+        pending = plan.pending if owes_change else self._executor.unfinished
         stopped_by_user = course.was_refused or plan.stage == "steered"
         if not pending or self._has_sent_back or stopped_by_user or self._desk.mode == "plan":
             return False
@@ -92,6 +95,9 @@ class Arbiter:
             return False
         names = untouched_names(course.requests, course.done)
         untouched = await to_thread.run_sync(self._locate, names) if names else {}
+        if not asked_for_change(course.requests):
+            seen = self._desk.state.seen
+            untouched = {name: path for name, path in untouched.items() if path not in seen}
         gaps = find_gaps(executor.plan, course.requests, course.done, untouched, course.ground)
         if self._desk.mode == "plan":
             gaps = [sketch for sketch in gaps if sketch.tool != "Edit"]
@@ -107,7 +113,9 @@ class Arbiter:
     def _locate(self, names: list[str]) -> dict[str, Path]:
         """The workspace file that each name stands for, where exactly one readable file does."""
         workspace = self._desk.workspace
-        found = {name: [path] for name in names if (path := workspace.resolve(name).real).is_file()}
+        direct = {name: workspace.resolve(name).real for name in names}
+        # Unlike pathlib, this says no to a name that is too long for a file.
+        found = {name: [path] for name, path in direct.items() if os.path.isfile(path)}  # noqa: PTH113
         bare = {name for name in names if name not in found and "/" not in name}
         for path in walk_files(workspace.root) if bare else ():
             if path.name in bare:

@@ -54,14 +54,14 @@ async def attached_content(
             continue
         label = label_of(attachment, course.desk.workspace)
         try:
-            content += await _read(course, tools, attachment, label)
+            content += await _read(course, tools, attachment, label, len(attachments))
         except (ToolError, WorkspaceError) as error:
             course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
     return content
 
 
 async def _read(
-    course: Course, tools: Toolbox, attachment: FileAttachment, label: str
+    course: Course, tools: Toolbox, attachment: FileAttachment, label: str, count: int
 ) -> list[Content]:
     path = path_from_uri(attachment.uri)
     if path is None:
@@ -77,4 +77,5 @@ async def _read(
         raise ToolError(verdict.reason)
     output = await call.tool.run(call.arguments, call.context)
     course.done.append(call.access)
-    return [TextPart(text=f'<attached path="{label}">\n{output.text}\n</attached>'), *output.images]
+    text = course.desk.compactor.fitted(output.text, count, count)
+    return [TextPart(text=f'<attached path="{label}">\n{text}\n</attached>'), *output.images]

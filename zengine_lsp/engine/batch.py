@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import anyio
-from anyio import to_thread
 
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
-from zengine_lsp.engine.gate import Admission, Gate
+from zengine_lsp.engine.gate import HELD_BACK, Admission, Gate
 from zengine_lsp.engine.results import Result, finish_call, start_call
 from zengine_lsp.engine.review import Review
 from zengine_lsp.engine.revoked import PutBack, RevokedFiles
 from zengine_lsp.engine.toolbox import Prepared, Toolbox
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.tools.tool import ToolError
@@ -38,10 +38,12 @@ class Batches:
         self._tools = tools
         self._gate = Gate(course, executor, review)
         self._failed_edits: set[str] = set()
+        self._batch_size = 0
 
     async def run(self, calls: Sequence[ToolCall]) -> None:
         """A call that the turn's end leaves without a result gets one when the turn is closed."""
         self._failed_edits.clear()
+        self._batch_size = sum(call.name != "Plan" for call in calls)
         waiting = deque(await self._draft(calls))
         while waiting and self._course.ending is None:
             alone = await self._run_reads(waiting)
@@ -98,17 +100,22 @@ class Batches:
             # A test of code that is half changed misleads, and a commit of it does harm.
             files = ", ".join(sorted(self._failed_edits))
             text = f"Not run: the edit of {files} before it failed. Put that right first."
-            finish_call(self._recorder, call, Result.denied(text, "held back"))
+            finish_call(self._recorder, call, Result.denied(text, HELD_BACK))
             return None
         identity = prepared.identity if isinstance(prepared, Prepared) else _raw_identity(call)
-        self._course.repeats[identity] += 1
-        if self._course.repeats[identity] >= _MOST_REPEATS:
-            self._course.end(endings.looping(call.name))
+        if self._count(identity, call):
             prepared = Result.denied("Not run: the same call came three times.", "looping")
         if isinstance(prepared, Prepared):
             return prepared
         finish_call(self._recorder, call, prepared)
         return None
+
+    def _count(self, identity: str, call: ToolCall) -> bool:
+        """Whether this repeat ends the turn."""
+        self._course.repeats[identity] += 1
+        if is_loop := self._course.repeats[identity] >= _MOST_REPEATS:
+            self._course.end(endings.looping(call.name))
+        return is_loop
 
     async def _admit(self, call: Prepared) -> Admission | None:
         admission = await self._gate.admit(call)
@@ -126,7 +133,7 @@ class Batches:
         self._recorder.set_activity(shortened(f"{call.tool.name} {call.title}", 60))
         try:
             result = await self._run_guarded(call, admission)
-        except (ToolError, WorkspaceError) as error:
+        except (ToolError, WorkspaceError, UserError) as error:
             result = Result.error(str(error))
         except Exception as error:
             logger.exception("%s failed", call.tool.name)
@@ -135,17 +142,17 @@ class Batches:
 
     async def _run_guarded(self, call: Prepared, admission: Admission) -> Result:
         context = replace(call.context, reviewed=admission.reviewed)
-        plan, desk = self._executor.plan, self._course.desk
-        if not (plan.vetoes and _is_opaque(call)):
+        course, desk = self._course, self._course.desk
+        if not _is_opaque(call):
             return Result.of(await call.tool.run(call.arguments, context))
-        revoked = RevokedFiles(plan, self._course.ground, desk.workspace.roots)
-        await to_thread.run_sync(revoked.keep, abandon_on_cancel=True)
+        guard = course.guard = RevokedFiles(course.ground, desk.workspace.roots)
         try:
+            await guard.keep(self._executor.plan)
             output = await call.tool.run(call.arguments, context)
         finally:
-            with anyio.CancelScope(shield=True):
-                restored = await to_thread.run_sync(revoked.put_back, desk.folder.new_artifact)
-                disclosures = [self._disclose(each) for each in restored]
+            course.guard = None
+            restored = await guard.put_back(desk.folder.new_artifact)
+            disclosures = [self._disclose(each) for each in restored]
         return Result.of(replace(output, text="\n".join([output.text, *disclosures[:20]])))
 
     def _disclose(self, restored: PutBack) -> str:
@@ -159,9 +166,17 @@ class Batches:
     def _finish(self, call: Prepared, admission: Admission, result: Result) -> None:
         course = self._course
         is_ok = result.status == "ok"
-        finish_call(self._recorder, call.call, result, is_ok and _is_opaque(call))
+        to_come = len(course.desk.state.history.unanswered)
+        text = course.desk.compactor.fitted(result.text, to_come, self._batch_size)
+        finish_call(
+            self._recorder, call.call, replace(result, text=text), is_ok and _is_opaque(call)
+        )
         failure = None if is_ok else shortened(result.text.partition("\n")[0], 200)
         self._executor.settle(admission.binding, call.access, failure)
+        if result.summary == HELD_BACK:
+            # It was never tried, so it counts towards a loop only with others that were held.
+            course.repeats[call.identity] -= 1
+            self._count(f"held {call.identity}", call.call)
         if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
             self._failed_edits.add(call.title)
         if not is_ok:

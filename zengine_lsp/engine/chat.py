@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -36,6 +37,10 @@ class Chat:
         self._in_order = anyio.Lock(fast_acquire=True)
         self._idle = anyio.Event()
         self._idle.set()
+        self._is_prompted = False
+        """A message came between a cancel and the end of its turn, and is the next prompt."""
+        self._is_closed = False
+        self._compacted: anyio.Event | None = None
         self._background: set[anyio.CancelScope] = set()
 
     @property
@@ -46,12 +51,14 @@ class Chat:
         """Raises `UserError` for a command that was refused. Such a command changes nothing."""
         if self._recorder.moment.read_only:
             raise UserError(IN_USE)
+        if isinstance(command, commands.Cancel):
+            # The other commands may be waiting for the editor, and a cancel waits for nothing.
+            self.cancel()
+            return
         async with self._in_order:
             match command:
                 case commands.Submit() | commands.Interrupt():
                     await self._say(command)
-                case commands.Cancel():
-                    self.cancel()
                 case commands.EditQueue():
                     self._steering.replace(command.queue)
                 case commands.SetMode():
@@ -73,8 +80,11 @@ class Chat:
 
     async def idle(self) -> None:
         await self._idle.wait()
+        if self._compacted is not None:
+            await self._compacted.wait()
 
     async def aclose(self) -> None:
+        self._is_closed = True
         for scope in self._background:
             scope.cancel()
         self.cancel()
@@ -82,6 +92,7 @@ class Chat:
         await self.desk.shell.aclose()
 
     def cancel(self) -> None:
+        self._is_prompted = False
         if self.turn is not None:
             self.turn.stop(endings.CANCELLED)
 
@@ -100,6 +111,21 @@ class Chat:
         _, lines = await read_plan_file(self.desk.workspace, draft, TOOL_NAMES)
         steps = counted(len(lines), "step")
         self._recorder.notice(f"Your draft has {steps}. Type your request to run it.", keep=False)
+
+    def compact(self, focus: str) -> None:
+        """A turn that starts meanwhile waits for the summary before it sends a request."""
+        done = self._compacted = anyio.Event()
+
+        async def summarise() -> None:
+            try:
+                await self.desk.compactor.compact(await self.desk.connect(), focus)
+            except (UserError, OSError) as error:
+                self._recorder.notice(f"The chat was not summarised. {error}", "error")
+            finally:
+                done.set()
+
+        self._recorder.notice("Summarising the chat so far.", keep=False)
+        self.in_background(summarise)
 
     def use_draft(self, path: Path | None) -> None:
         """Have the next request run the plan in this file, or, with None, no longer."""
@@ -126,26 +152,31 @@ class Chat:
         if is_slash_command(utterance.text):
             await run_slash_command(self, utterance.text)
         elif self.turn is None:
-            await self._begin(utterance)
+            await self.begin(utterance)
         else:
             self._steering.add(utterance)
             if isinstance(command, commands.Interrupt):
                 self.turn.stop(endings.INTERRUPTED)
+            self._is_prompted = self.turn.is_stopping
 
-    async def _begin(self, utterance: Utterance) -> None:
+    async def begin(self, utterance: Utterance, *notes: str) -> None:
+        """Start a turn in an idle chat. The notes are for the model alone."""
         refresh_settings(self.desk)
         state, workspace = self.desk.state, self.desk.workspace
         draft = state.draft
         lines = (await read_plan_file(workspace, draft, TOOL_NAMES))[1] if draft else ()
+        if self._is_closed:
+            raise UserError("The chat was closed. Open it, and send the message again.")
         request = joined([*self._steering.take(), utterance])
         if draft is not None:
             self.use_draft(None)
         if lines:
-            self._start(openings.from_own_plan(request, lines, ground_of(workspace)))
+            opening = openings.from_own_plan(request, lines, ground_of(workspace))
         elif state.carried is not None and utterance.text.rstrip(".").lower() == "continue":
-            self._start(openings.continued(request, state.carried))
+            opening = openings.continued(request, state.carried)
         else:
-            self._start(openings.fresh(request, state.last_outcome))
+            opening = openings.fresh(request, state.last_outcome)
+        self._start(replace(opening, notes=(*opening.notes, *notes)))
 
     def _start(self, opening: Opening) -> None:
         desk, text = self.desk, opening.request.text
@@ -168,7 +199,7 @@ class Chat:
             turn.close(ending)
             state = self.desk.state
             # Words that missed the turn are the next message. After a cancel they wait.
-            if state.queue and ending.outcome != "cancelled":
+            if state.queue and (ending.outcome != "cancelled" or self._is_prompted):
                 request = joined(self._steering.take())
                 if state.carried is not None:
                     self._start(openings.after_interrupt(request, state.carried, ending.outcome))

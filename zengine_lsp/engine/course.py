@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.revoked import RevokedFiles
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
@@ -29,6 +30,8 @@ class Course:
     rounds: int = 0
     was_refused: bool = False
     """The latest change met the user's no, or a rule's."""
+    guard: RevokedFiles | None = None
+    """Present while a command runs."""
     ending: Ending | None = None
 
     def ask_for(self, *messages: str) -> None:

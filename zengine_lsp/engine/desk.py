@@ -5,11 +5,12 @@ from pathlib import Path
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.engine.broker import Broker
+from zengine_lsp.engine.compactor import Compactor
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import mode_of
-from zengine_lsp.policy.permissions import Permissions, build_permissions, judge, may_read
+from zengine_lsp.policy.permissions import Permissions, judge, may_read
 from zengine_lsp.policy.verdict import Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.options import Mode
@@ -29,6 +30,7 @@ class Desk:
         self.folder = folder
         self.recorder = recorder
         self.broker = Broker(recorder, host.attended)
+        self.compactor = Compactor(recorder, folder)
         self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)
         self._told: set[str] = set()
         self.configure(configuration)
@@ -64,6 +66,10 @@ class Desk:
     def judge(self, access: Access) -> Verdict:
         return judge(access, self._permissions, self.mode)
 
+    def judge_as_user(self, access: Access) -> Verdict:
+        """For what the user's own command does: no mode stands in its way, but a deny rule does."""
+        return judge(access, self._permissions, "bypass")
+
     def grant(self, rules: tuple[str, ...]) -> None:
         self.recorder.record(Granted(rules=rules))
         self._permissions = self._build_permissions()
@@ -79,11 +85,5 @@ class Desk:
 
     def _build_permissions(self) -> Permissions:
         granted = [SourcedRule("allow", rule, self.workspace.root) for rule in self.state.grants]
-        folders = self.host.folders
-        return build_permissions(
-            (*self.configuration.rules, *granted),
-            self.workspace.roots,
-            Path.home().resolve(),
-            protected=(folders.config.resolve(), folders.data.resolve()),
-            readable=(self.folder.artifacts.resolve(),),
-        )
+        rules = (*self.configuration.rules, *granted)
+        return self.host.permissions(rules, readable=(self.folder.artifacts.resolve(),))

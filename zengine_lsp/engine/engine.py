@@ -1,7 +1,7 @@
 """The chats of one workspace: opening, forking, listing, closing and deleting them."""
 
 import gc
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,7 @@ from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment
+from zengine_lsp.engine.toolbox import fixed_sizes
 from zengine_lsp.engine.trusting import offer_trust
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
@@ -60,6 +61,7 @@ class Engine:
         self._publish = publish
         self._tasks = tasks
         self._open: dict[str, _Open] = {}
+        self._indexing = anyio.CancelScope()
         self._opening = anyio.Lock(fast_acquire=True)
 
     @cached_property
@@ -70,6 +72,15 @@ class Engine:
     @property
     def chats(self) -> list[Chat]:
         return [each.chat for each in self._open.values()]
+
+    def start_indexing(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+        """Call it once the roots are known. The index stays current until the engine closes."""
+
+        async def keep_current() -> None:
+            with self._indexing:
+                await self.host.index.run(progress)
+
+        self._tasks.start_soon(keep_current)
 
     def chat(self, chat_id: str) -> Chat:
         if chat_id not in self._open:
@@ -122,6 +133,7 @@ class Engine:
             await to_thread.run_sync(folder.remove)
 
     async def aclose(self) -> None:
+        self._indexing.cancel()
         for chat in self.chats:
             chat.cancel()
         for chat in self.chats:
@@ -138,7 +150,7 @@ class Engine:
                 lock.release()
             raise
         configuration = self.host.configuration()
-        moment = Moment(configuration.settings, read_only=lock is None)
+        moment = Moment(configuration.settings, sum(fixed_sizes().values()), read_only=lock is None)
         recorder = Recorder(folder.chat_id, state, moment, journal, self._publish)
         desk = Desk(self.host, folder, recorder, configuration)
         if lock is None:

@@ -35,6 +35,10 @@ class Admission:
 _NOT_REACHED = Result("cancelled", "The turn ended before this call. It did not run.", "not run")
 
 
+_STEERED = Refused("Not run: the user has just sent a message, which follows.")
+HELD_BACK = "held back"
+
+
 class Gate:
     def __init__(self, course: Course, executor: Executor, review: Review) -> None:
         self._course = course
@@ -63,6 +67,8 @@ class Gate:
         answer = await self._consent(call, binding, change)
         if isinstance(answer, Result):
             return Admission(steps, answer)
+        if answer is None and call.access.effect == "change" and self._desk.state.queue:
+            return Admission(steps, self._refuse_for_plan(_STEERED))
         # The plan, the mode or a link may have changed while the user was being asked.
         if (refusal := self._forbidden(call.again(), steps)) is not None:
             return Admission(steps, refusal)
@@ -86,7 +92,7 @@ class Gate:
     def _bind(self, call: Prepared) -> Binding:
         is_change = call.access.effect == "change"
         if is_change and self._desk.state.queue:
-            return Refused("Not run: the user has just sent a message, which follows.")
+            return _STEERED
         if is_change and self._executor.plan.stage == "drafting":
             return Refused("Not run: call Plan first, with the steps of the approved proposal.")
         if self._desk.judge(call.access).level == Level.DENY:
@@ -199,7 +205,7 @@ class Gate:
 
     def _refuse_for_plan(self, refused: Refused) -> Result:
         if refused.incident is None:
-            return Result.denied(refused.reason, "held back")
+            return Result.denied(refused.reason, HELD_BACK)
         self._course.incidents.append(Incident(text=refused.incident, kind="refused"))
         return Result.denied(refused.reason, "vetoed")
 

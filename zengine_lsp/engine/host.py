@@ -1,13 +1,17 @@
-"""What all chats of one process share: the workspace, the environment and the model."""
+"""What all chats of one process share: the workspace, its index and the model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import anyio
 
 from zengine_lsp.config.folders import Folders, find_folders
 from zengine_lsp.config.loading import Configuration, load_configuration
+from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import ModelSettings, ProviderSettings, Settings
+from zengine_lsp.index.index import WorkspaceIndex
+from zengine_lsp.policy.permissions import Permissions, build_permissions, may_read
 from zengine_lsp.providers.discovery import KEY_VARIABLES, connect
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.workspace.workspace import Workspace
@@ -38,6 +42,16 @@ class Connections:
             await connection.aclose()
 
 
+@dataclass(frozen=True)
+class _ReadFilter:
+    """Equal for equal rules, which is how the index knows that its verdicts still hold."""
+
+    permissions: Permissions
+
+    def __call__(self, path: Path) -> bool:
+        return may_read(path, self.permissions)
+
+
 @dataclass
 class Host:
     workspace: Workspace
@@ -51,14 +65,26 @@ class Host:
     """Overrides `runtime.max_iterations`."""
     folders: Folders = field(init=False)
     connections: Connections = field(init=False)
+    index: WorkspaceIndex = field(init=False)
 
     def __post_init__(self) -> None:
         self.folders = find_folders(self.environment)
         self.connections = Connections(self.environment)
+        self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
 
     def configuration(self) -> Configuration:
         """Read the settings afresh, so that an edit to them needs no restart."""
         return load_configuration(self.workspace.roots, self.environment, self.restricted)
+
+    def permissions(
+        self, rules: Sequence[SourcedRule], readable: tuple[Path, ...] = ()
+    ) -> Permissions:
+        protected = (self.folders.config.resolve(), self.folders.data.resolve())
+        home = Path.home().resolve()
+        return build_permissions(rules, self.workspace.roots, home, protected, readable)
+
+    def _read_filter(self) -> Callable[[Path], bool]:
+        return _ReadFilter(self.permissions(self.configuration().rules))
 
     def child_environment(self, settings: Settings, secrets: frozenset[str]) -> dict[str, str]:
         """The environment for commands: no model key, under its usual name or any other."""

@@ -65,8 +65,8 @@ class Interaction:
             desk.recorder.record(ItemUpdated(item=item))
             self._course.end(endings.COMPLETED)
             return ToolOutput("The proposal was shown. Nobody is there to approve it.", "proposed")
-        path = desk.folder.new_document("proposal.md")
-        path.write_text(desk.recorder.keys.redact(f"{markdown.rstrip()}\n"), encoding="utf-8")
+        written = desk.recorder.keys.redact(f"{markdown.rstrip()}\n")
+        path = desk.folder.new_document("proposal.md", written)
         answer = await desk.broker.ask(_proposal_card(markdown, path.as_uri()))
         assert answer is not None
         document = await desk.workspace.read_if_present(path)
@@ -76,6 +76,7 @@ class Interaction:
         if answer.action not in _MODE_AFTER:
             feedback = (answer.text or "").strip()
             self._course.hear(feedback)
+            desk.recorder.record(Chosen(mode="plan"))
             said = f"They said: {feedback}" if feedback else "Ask them what should change."
             return ToolOutput(f"The user wants to keep planning. {said}{edited}", "keep planning")
         self._begin_work(text, _MODE_AFTER[answer.action])

@@ -12,9 +12,7 @@ from zengine_lsp.workspace.workspace import Workspace
 
 
 def create_plan_file(desk: Desk, name: str, lines: Sequence[Line]) -> Path:
-    path = desk.folder.new_document(f"{name}{SUFFIX}")
-    path.write_text(render(lines), encoding="utf-8")
-    return path
+    return desk.folder.new_document(f"{name}{SUFFIX}", desk.recorder.keys.redact(render(lines)))
 
 
 async def read_plan_file(

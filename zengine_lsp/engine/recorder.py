@@ -10,7 +10,7 @@ from zengine_lsp.protocol.events import Delta, Event, Noted, StatusChanged
 from zengine_lsp.protocol.items import NoteItem, Tone
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.store.journal import Journal, decode, encode
-from zengine_lsp.store.records import Record, is_fact
+from zengine_lsp.store.records import Fact, Record, is_fact
 
 Publish = Callable[[str, int, Event], None]
 """Takes a chat's id, the event's `seq` and the event. It must not block."""
@@ -45,10 +45,14 @@ class Recorder:
         if self.journal is not None:
             self.journal.append(redacted)
         if is_fact(record):
-            self.state.apply(record)
-            self.refresh()
+            self.assume(record)
         else:
             self.show(record)
+
+    def assume(self, fact: Fact) -> None:
+        """Take up a fact that holds only until the chat is closed."""
+        self.state.apply(fact)
+        self.refresh()
 
     def show(self, event: Event) -> None:
         """Publish what is not worth keeping: a delta, or news that holds only for this window."""

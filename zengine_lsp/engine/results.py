@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.events import ToolFinished, ToolStarted
@@ -72,7 +73,8 @@ def finish_call(
         update={
             "status": result.status,
             "summary": result.summary,
-            "text": "" if output and output.preview else _fit_to_show(shown),
+            "went_badly": output is not None and output.went_badly,
+            "text": "" if output and output.preview else middle_cut(shown, _MOST_SHOWN),
             "preview": output.preview if output else None,
             "link": output.link if output else None,
         }
@@ -86,11 +88,3 @@ def plain_title(call: ToolCall) -> str:
     """A title for a call whose arguments were never checked."""
     values = [call.arguments.get(name) for name in ("file_path", "command", "pattern")]
     return shortened(next((value for value in values if isinstance(value, str)), ""), 200)
-
-
-def _fit_to_show(text: str) -> str:
-    if len(text) <= _MOST_SHOWN:
-        return text
-    head = text[: _MOST_SHOWN // 2].rpartition("\n")[0]
-    tail = text[-_MOST_SHOWN // 2 :].partition("\n")[2]
-    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters not shown]\n{tail}"

@@ -14,6 +14,7 @@ from zengine_lsp.planning.revising import revise
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import EditPlan
 from zengine_lsp.protocol.events import PlanPaused, PlanResumed
+from zengine_lsp.tools.tool import ToolError
 
 
 class Review:
@@ -72,6 +73,7 @@ class Review:
         if path is None:
             plan = self._executor.plan
             self._apply(edit_lines(plan, lines_of(plan), command.edits, ground))
+            await self._guard_running_command()
             return
         text, typed = await read_plan_file(workspace, path, ground.tools)
         lines = edit_lines(self._executor.plan, typed, command.edits, ground)
@@ -79,6 +81,14 @@ class Review:
         await rewrite_plan_file(workspace, path, text, lines_of(revised))
         if self._moment.paused_on == path:
             self._apply(lines)
+
+    async def _guard_running_command(self) -> None:
+        if self._course.guard is not None:
+            try:
+                await self._course.guard.keep(self._executor.plan)
+            except ToolError:
+                text = "The running command is not held to this edit: it covers too many files."
+                self._desk.recorder.notice(text, "warning")
 
     def _apply(self, lines: Sequence[Line]) -> None:
         revision = revise(self._executor.plan, lines, self._course.ground)

@@ -7,8 +7,12 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import anyio
+from anyio import to_thread
 
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
@@ -36,63 +40,100 @@ class PutBack:
 
 
 class RevokedFiles:
-    """Both methods read the disk, so call them in a thread."""
+    """The guard of one command."""
 
-    def __init__(self, plan: Plan, ground: Ground, roots: tuple[Path, ...]) -> None:
-        self._plan = plan
+    def __init__(self, ground: Ground, roots: tuple[Path, ...]) -> None:
+        self._plan = Plan()
         self._ground = ground
         self._roots = roots
         self._kept: dict[Path, _Copy | None] = {}
+        self._busy = anyio.Lock(fast_acquire=True)
 
-    def keep(self) -> None:
+    async def keep(self, plan: Plan) -> None:
+        """Copy what the plan's vetoes cover. Call it again if they change meanwhile."""
+        if plan.vetoes != self._plan.vetoes:
+            async with self._busy:
+                self._kept = await to_thread.run_sync(self._copies, plan, abandon_on_cancel=True)
+                self._plan = plan
+
+    async def put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
+        with anyio.CancelScope(shield=True):
+            async with self._busy:
+                if self._plan.vetoes:
+                    return await to_thread.run_sync(self._put_back, new_artifact)
+        return []
+
+    def _copies(self, plan: Plan) -> dict[Path, _Copy | None]:
+        copies = {
+            path: copy for path, copy in self._kept.items() if is_revoked(plan, path, self._ground)
+        }
         size = 0
-        for path in self._files():
-            size += path.lstat().st_size if path.is_file() else 0
+        for path in self._files(plan):
+            size += path.lstat().st_size if os.path.lexists(path) else 0
             if size > MOST_BYTES:
                 raise ToolError(
                     "Not run: the user revoked changes to more files than can be guarded while a "
                     "command runs. Go on without commands."
                 )
-            self._kept[path] = _copy_of(path)
+            # What appeared since an earlier veto that covers it is the command's doing.
+            if path not in copies and not is_revoked(self._plan, path, self._ground):
+                copies[path] = _copy_of(path)
+        return copies
 
-    def put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
+    def _put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
         restored = [self._restore(path, new_artifact) for path in self._kept]
         # New files are looked for last, as the command may have changed what is ignored.
-        added = [path for path in self._files() if path not in self._kept]
+        added = [path for path in self._files(self._plan) if path not in self._kept]
         restored += [self._restore(path, new_artifact) for path in added]
         return [each for each in restored if each is not None]
 
-    def _files(self) -> Iterator[Path]:
-        vetoes = self._plan.vetoes
-        named = [self._ground.root / pattern for veto in vetoes for pattern in veto.paths]
-        starts = [*named, *(_fixed_part(path) for path in named if _fixed_part(path) != path)]
-        if any(veto.every_write for veto in vetoes):
+    def _files(self, plan: Plan) -> list[Path]:
+        named = [self._ground.root / pattern for veto in plan.vetoes for pattern in veto.paths]
+        starts = [*named, *map(_fixed_part, named)]
+        if any(veto.every_write for veto in plan.vetoes):
             starts += self._roots
-        for start in dict.fromkeys(starts):
-            for path in walk_files(start) if start.is_dir() else (start,):
-                is_cache = path != start and not _CACHES.isdisjoint(path.parts[len(start.parts) :])
-                if not is_cache and is_revoked(self._plan, path, self._ground):
-                    yield path
+        found = (path for start in dict.fromkeys(starts) for path in _files_at(start))
+        return [path for path in dict.fromkeys(found) if is_revoked(plan, path, self._ground)]
 
     def _restore(self, path: Path, new_artifact: Callable[[str], Path]) -> PutBack | None:
         kept, now = self._kept.get(path), _copy_of(path)
         if kept == now:
             return None
         displaced = None
+        # The veto matters more than the copy, which a full disk can prevent.
+        with suppress(OSError):
+            if now is not None:
+                displaced = _set_aside(path, now, new_artifact(f"-{path.name}"[:100]))
         try:
-            both_files = kept and now and stat.S_ISREG(kept.mode) and stat.S_ISREG(now.mode)
-            if os.path.lexists(path):
-                displaced = new_artifact(f"-{path.name}")
-                if both_files:
-                    shutil.copyfile(path, displaced)
-                    path.chmod(stat.S_IRUSR | stat.S_IWUSR)
-                else:
-                    shutil.move(path, displaced)
+            if kept and now and stat.S_ISREG(kept.mode) and stat.S_ISREG(now.mode):
+                path.chmod(stat.S_IRUSR | stat.S_IWUSR)
+            elif now is not None and stat.S_ISDIR(now.mode):
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
             if kept is not None:
                 _write(path, kept)
         except OSError as error:
             return PutBack(path, displaced, error.strerror or str(error))
         return PutBack(path, displaced)
+
+
+def _set_aside(path: Path, copy: _Copy, destination: Path) -> Path:
+    if stat.S_ISDIR(copy.mode):
+        shutil.copytree(path, destination, symlinks=True)
+    else:
+        _write(destination, copy)
+    return destination
+
+
+def _files_at(start: Path) -> Iterator[Path]:
+    """A file, or those below a folder. Ignored files count, ignored folders do not."""
+    if not start.is_dir():
+        yield start
+        return
+    for folder in {start, *(path.parent for path in walk_files(start))}:
+        if _CACHES.isdisjoint(folder.parts[len(start.parts) :]):
+            yield from (path for path in folder.iterdir() if not path.is_dir())
 
 
 def _fixed_part(path: Path) -> Path:

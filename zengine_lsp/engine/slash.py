@@ -1,4 +1,4 @@
-"""The slash commands that the engine answers itself, with no model."""
+"""The built-in slash commands."""
 
 import difflib
 import re
@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, get_args
 
+from zengine_lsp.engine.context_view import cost_section, section_markdown, window_section
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.instructions import remember
 from zengine_lsp.engine.plan_file import create_plan_file
 from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.steering import Utterance
 from zengine_lsp.engine.trusting import trust_workspace
 from zengine_lsp.engine.wording import MODE_LABELS
 from zengine_lsp.planning.plan import effect_of
+from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated, PlanPaused
 from zengine_lsp.protocol.items import TextItem
@@ -33,6 +37,10 @@ class ChatControls(Protocol):
 
     async def resume(self) -> None: ...
 
+    async def begin(self, utterance: Utterance, *notes: str) -> None: ...
+
+    def compact(self, focus: str) -> None: ...
+
     def use_draft(self, path: Path | None) -> None: ...
 
 
@@ -50,15 +58,24 @@ def is_slash_command(text: str) -> bool:
     return _COMMAND.fullmatch(text) is not None
 
 
+def unknown_command(text: str) -> str | None:
+    """What to tell the user, if the text is written as a command and there is no such one."""
+    match = _COMMAND.fullmatch(text)
+    names = [each.name for each in SLASH_COMMANDS]
+    if match is None or match[1].lower() in names:
+        return None
+    close = difflib.get_close_matches(match[1].lower(), names)
+    hint = f"Did you mean /{' or /'.join(close)}?" if close else "/help lists them."
+    return f"There is no command /{match[1]}. {hint} To send it as a message, put a word first."
+
+
 async def run_slash_command(chat: ChatControls, text: str) -> None:
     match = _COMMAND.fullmatch(text)
     assert match is not None
     name, argument = match[1].lower(), " ".join((match[2] or "").split())
     command = next((each for each in SLASH_COMMANDS if each.name == name), None)
     if command is None:
-        close = difflib.get_close_matches(name, [each.name for each in SLASH_COMMANDS])
-        hint = f"Did you mean /{' or /'.join(close)}?" if close else "/help lists them."
-        chat.desk.recorder.notice(f"There is no command /{name}. {hint}", "warning", keep=False)
+        chat.desk.recorder.notice(unknown_command(text) or "", "warning", keep=False)
         return
     if argument and command.arguments is not None:
         known = next((each for each in command.arguments if each.lower() == argument.lower()), None)
@@ -143,6 +160,35 @@ async def _effort(chat: ChatControls, argument: str) -> None:
     chat.desk.recorder.notice(f"Effort: {effort or 'auto'}.", keep=False)
 
 
+async def _compact(chat: ChatControls, argument: str) -> None:
+    if chat.desk.state.turn is not None:
+        raise UserError(
+            "/compact waits for an idle session. Send it again when the turn has ended."
+        )
+    if len(chat.desk.state.history.messages()) == 1:
+        raise UserError("There is nothing to summarise yet.")
+    chat.compact(argument)
+
+
+async def _context(chat: ChatControls, _argument: str) -> None:
+    _print(chat.desk, section_markdown(window_section(chat.desk)))
+
+
+async def _cost(chat: ChatControls, _argument: str) -> None:
+    _print(chat.desk, section_markdown(cost_section(chat.desk)))
+
+
+async def _remember(chat: ChatControls, argument: str) -> None:
+    path = await remember(chat.desk, argument)
+    chat.desk.recorder.notice(f"Saved to {chat.desk.workspace.display(path)}.", "good")
+
+
+async def _review(chat: ChatControls, argument: str) -> None:
+    if chat.desk.state.turn is not None:
+        raise UserError("/review waits for an idle session. Send it again when the turn has ended.")
+    await chat.begin(Utterance(f"/review {argument}".strip()), prompt("commands/review"))
+
+
 async def _todos(chat: ChatControls, _argument: str) -> None:
     lines = [f"- {todo.content}: {todo.status.replace('_', ' ')}" for todo in chat.desk.state.todos]
     _print(chat.desk, "\n".join(lines) or "There are no todos.")
@@ -167,6 +213,11 @@ SLASH_COMMANDS = (
     SlashCommand("mode", "Show or set the permission mode", _mode, tuple(MODE_LABELS)),
     SlashCommand("model", "Show or set the model", _model, None),
     SlashCommand("effort", "Show or set the reasoning effort", _effort, EFFORTS),
+    SlashCommand("compact", "Summarise the chat, dwelling on what you name", _compact, None),
+    SlashCommand("context", "Show what fills the context window", _context),
+    SlashCommand("cost", "Show this chat's tokens and cost", _cost),
+    SlashCommand("remember", "Add a rule to AGENTS.md (--local, --user)", _remember, None),
+    SlashCommand("review", "Review the changes, or what you name", _review, None),
     SlashCommand("todos", "Show the todo list", _todos),
     SlashCommand("trust", "Trust this project's settings", _trust),
     SlashCommand("help", "List the commands", _help),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.context.history import History
+from zengine_lsp.context.notes import tagged
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.items import Item, Outcome, TextItem, ToolItem
@@ -40,10 +41,12 @@ class ChatState:
     draft: Path | None = None
     grants: tuple[str, ...] = ()
     history: History = field(default_factory=History)
-    situation: str | None = None
+    briefings: dict[str, str] = field(default_factory=dict)
     seen: dict[Path, str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     context_tokens: int = 0
+    """As the provider last counted, when the history was `counted_size` characters long."""
+    counted_size: int = 0
     turn: Tally | None = None
     """Present from a turn's start to its end, so also after a crash in between."""
     last_outcome: Outcome | None = None
@@ -86,16 +89,24 @@ class ChatState:
             case events.PlanPaused() | events.PlanResumed() | events.StatusChanged():
                 pass
 
-    def _apply_fact(self, fact: records.Fact) -> None:
+    def _apply_fact(self, fact: records.Fact) -> None:  # noqa: C901 (one case a type)
         match fact:
             case records.Said():
                 self.history.add_content(fact.content)
-                self.situation = fact.situation or self.situation
+            case records.Briefed():
+                self.briefings[fact.key] = fact.text
+                self.history.add_content((tagged(fact.text),))
+            case records.Cleared():
+                self.history.clear_results(fact.markers)
+            case records.Summarised():
+                opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))
+                self.history.summarise(opening, fact.kept)
             case records.Replied():
                 self.history.add_reply(fact.message)
                 self._spend(fact.usage)
-                in_window = fact.usage.prompt_tokens + fact.usage.output_tokens
-                self.context_tokens = in_window or self.context_tokens
+                if fact.usage.prompt_tokens:
+                    self.context_tokens = fact.usage.prompt_tokens + fact.usage.output_tokens
+                    self.counted_size = self.history.size
             case records.Resulted():
                 self.history.add_result(fact.result)
                 if self.turn is not None:

@@ -1,14 +1,18 @@
 """The status of a chat, from its state and from what is going on at this moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.config.settings import Settings
+from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.wording import MODE_LABELS, money
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.protocol.status import Pet, Phase, Status
 from zengine_lsp.providers.port import Connection
+
+ASSUMED_WINDOW = 128_000
+"""In tokens, until the settings, the provider or an overflow says otherwise."""
 
 _FACES = {
     "resting": "(-_-)",
@@ -27,14 +31,40 @@ class Moment:
     """What is true of a chat now, and is not part of its record."""
 
     settings: Settings
+    fixed_size: int
+    """Of the system text and the tools, in characters."""
     read_only: bool = False
     connection: Connection | None = None
     activity: str | None = None
     paused_on: Path | None = None
+    overflowed_at: dict[str, int] = field(default_factory=dict)
+    """For a model whose server would not say how large its window is: what it refused."""
 
 
 def mode_of(state: ChatState, moment: Moment) -> Mode:
     return state.mode or moment.settings.permissions.mode
+
+
+def model_of(state: ChatState, connection: Connection) -> str:
+    return state.model or connection.model
+
+
+def gauge_of(state: ChatState, moment: Moment) -> Gauge:
+    window = _known_window(state, moment) or ASSUMED_WINDOW
+    size, counted_size = (
+        moment.fixed_size + state.history.size,
+        moment.fixed_size + state.counted_size,
+    )
+    return Gauge(window, size, state.context_tokens, counted_size)
+
+
+def _known_window(state: ChatState, moment: Moment) -> int | None:
+    connection = moment.connection
+    if connection is None:
+        return moment.settings.model.context_window
+    model = model_of(state, connection)
+    limits = [connection.context_window(model), moment.overflowed_at.get(model)]
+    return min(filter(None, limits), default=None)
 
 
 def effort_of(state: ChatState, moment: Moment) -> Effort | None:
@@ -56,8 +86,8 @@ def status_of(state: ChatState, moment: Moment) -> Status:
         mode_label=MODE_LABELS[mode],
         model=model,
         effort=effort_of(state, moment),
-        context_tokens=state.context_tokens,
-        context_window=connection.context_window(model) if connection and model else None,
+        context_tokens=gauge_of(state, moment).tokens if state.context_tokens else 0,
+        context_window=_known_window(state, moment),
         cost=money(state.usage.cost_usd) if state.usage.cost_usd is not None else None,
         plan_uri=document.as_uri() if document else None,
         read_only=moment.read_only,

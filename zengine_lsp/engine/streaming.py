@@ -5,7 +5,7 @@ from typing import Literal
 from zengine_lsp.context.request import main_request
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.status import effort_of
+from zengine_lsp.engine.status import effort_of, model_of
 from zengine_lsp.engine.toolbox import tool_specs
 from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
 from zengine_lsp.protocol.items import TextItem
@@ -18,12 +18,18 @@ _Kind = Literal["assistant", "reasoning"]
 
 async def stream_reply(course: Course, connection: port.Connection) -> port.Reply:
     """Raises `ProviderError`, with nothing of the broken reply left on screen or on record."""
+    desk = course.desk
+    await desk.compactor.make_room(connection, course.requests)
     try:
         return await _stream_once(course, connection)
     except port.ProviderError as error:
-        if error.kind != "stale_reasoning":
+        before = desk.state.history.messages()
+        if error.kind == "stale_reasoning":
+            desk.recorder.record(ReasoningDropped())
+        elif error.kind == "overflow":
+            await desk.compactor.relieve_overflow(connection, course.requests, error.context_window)
+        if desk.state.history.messages() == before:
             raise
-    course.desk.recorder.record(ReasoningDropped())
     return await _stream_once(course, connection)
 
 
@@ -35,7 +41,7 @@ async def _stream_once(course: Course, connection: port.Connection) -> port.Repl
     live = _LiveReply(course)
     recorder.set_activity("Thinking")
     try:
-        reply = await connection.complete(state.model or connection.model, request, live.take)
+        reply = await connection.complete(model_of(state, connection), request, live.take)
     except port.ProviderError:
         live.withdraw()
         raise

@@ -14,6 +14,7 @@ class ToolPort:
     def __init__(self, course: Course, executor: Executor) -> None:
         self._desk = course.desk
         interaction = Interaction(course, executor)
+        self.index = course.desk.host.index
         self.may_read = course.desk.may_read
         self.new_artifact = course.desk.folder.new_artifact
         self.redraft = executor.redraft

@@ -8,6 +8,7 @@ from typing import Any
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.results import item_id_of
 from zengine_lsp.planning.plan import Ground
+from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
@@ -28,6 +29,13 @@ TOOL_NAMES = frozenset(_TOOLS)
 @cache
 def tool_specs() -> tuple[ToolSpec, ...]:
     return tuple(_with_step(tool_spec(tool)) for tool in _TOOLS.values())
+
+
+@cache
+def fixed_sizes() -> dict[str, int]:
+    """What every request holds, in characters."""
+    tools = sum(len(spec.model_dump_json()) for spec in tool_specs())
+    return {"System prompt": len(prompt("system")), "Tools": tools}
 
 
 def ground_of(workspace: Workspace) -> Ground:

@@ -1,10 +1,8 @@
 """One turn: tell the model what is new, stream its reply, run its calls, and go round again."""
 
 import logging
-import platform
 import time
 from dataclasses import dataclass, field
-from datetime import date
 
 import anyio
 
@@ -13,6 +11,7 @@ from zengine_lsp.engine import endings
 from zengine_lsp.engine.arbiter import Arbiter
 from zengine_lsp.engine.attachments import attached_content, label_of, mentioned_files
 from zengine_lsp.engine.batch import Batches
+from zengine_lsp.engine.briefing import Briefing
 from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.desk import Desk
@@ -25,7 +24,7 @@ from zengine_lsp.engine.streaming import stream_reply
 from zengine_lsp.engine.tool_port import ToolPort
 from zengine_lsp.engine.toolbox import Toolbox, ground_of
 from zengine_lsp.planning import progress
-from zengine_lsp.planning.plan import Plan
+from zengine_lsp.planning.plan import ANSWER, Plan
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated, TurnStarted
 from zengine_lsp.protocol.items import UserItem
@@ -64,6 +63,7 @@ class Turn:
         executor = self.executor = Executor(course, opening.plan)
         self.review = Review(course, executor)
         self._tools = Toolbox(desk, ToolPort(course, executor))
+        self._briefing = Briefing(course)
         self._arbiter = Arbiter(course, executor, self.review)
         self._batches = Batches(course, executor, self.review, self._tools)
         desk.recorder.moment.activity = "Thinking"
@@ -83,6 +83,10 @@ class Turn:
                 return endings.failed(f"Z Engine met an error of its own: {error!r}")
         return self._stopped_by or endings.CANCELLED
 
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopped_by is not None
+
     def stop(self, ending: Ending) -> None:
         """End the model's stream, every running call and any wait for the user."""
         self._stopped_by = ending
@@ -101,9 +105,13 @@ class Turn:
     async def _go_round(self) -> Ending:
         course = self.course
         self.executor.reflect()
+        # The request must be on record even if a cancel comes at once.
+        with anyio.CancelScope(shield=True):
+            await self._briefing.begin()
         await self._tell(self._opening.request)
         connection = await self._desk.connect()
         while (ending := self._arbiter.before_request()) is None:
+            await self._briefing.catch_up()
             await self._deliver_steering()
             course.rounds += 1
             reply = await stream_reply(course, connection)
@@ -129,7 +137,10 @@ class Turn:
     async def _deliver_steering(self) -> None:
         queued = self._steering.take()
         plan = self.executor.plan
-        if queued and plan.stage != "drafting":
+        if queued and not self.course.done and all(step.tool == ANSWER for step in plan.steps):
+            # The turn has only talked so far, so a plan for these words is still up front.
+            self.executor.update(plan.but(stage="drafting"))
+        elif queued and plan.stage != "drafting":
             self.course.notes.append(notes.STEERED)
             self.executor.update(plan.but(stage="steered"))
         for utterance in queued:
@@ -141,9 +152,7 @@ class Turn:
     async def _tell(self, *utterances: Utterance) -> None:
         """Add the engine's notes and the user's words to the message that is sent next."""
         desk, course = self._desk, self.course
-        now = notes.situation(desk.workspace.roots, platform.system(), date.today(), desk.mode)
-        situation = now if now != desk.state.situation else None
-        told = [*filter(None, [situation]), *course.notes]
+        told = list(course.notes)
         course.notes.clear()
         self.review.reworded.clear()
         content: list[Content] = [notes.tagged("\n\n".join(told))] if told else []
@@ -155,9 +164,10 @@ class Turn:
                 )
         finally:
             # The words are on screen already, so a cancel must not keep them from the history.
-            content += [TextPart(text=each.text) for each in utterances if each.text.strip()]
+            texts = [each.text for each in utterances if each.text.strip()]
+            content += [TextPart(text=text) for text in texts]
             if content:
-                desk.recorder.record(Said(content=tuple(content), situation=situation))
+                desk.recorder.record(Said(content=tuple(content)))
 
     def _user_item(self, utterance: Utterance, steering: bool) -> UserItem:
         labels = [label_of(each, self._desk.workspace) for each in utterance.attachments]

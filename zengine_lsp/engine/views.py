@@ -1,20 +1,18 @@
-"""What clients ask to draw: pickers, the Inbox, the Context view, a diff and the set-up."""
+"""What clients ask to draw: pickers, the Inbox, a diff and the set-up."""
 
 from contextlib import suppress
 
 from anyio import to_thread
 
-from zengine_lsp.context.request import estimate_layers, main_request
 from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.engine import Engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.slash import EFFORTS
-from zengine_lsp.engine.toolbox import tool_specs
-from zengine_lsp.engine.wording import MODE_LABELS, money, tokens
+from zengine_lsp.engine.wording import MODE_LABELS
 from zengine_lsp.protocol import queries
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.queries import Choice, Row, Section
+from zengine_lsp.protocol.queries import Choice
 from zengine_lsp.providers.discovery import OFFERS
 from zengine_lsp.providers.port import ProviderError
 
@@ -75,45 +73,6 @@ def inbox(engine: Engine) -> queries.Inbox:
         for card in chat.desk.state.cards.values()
     ]
     return queries.Inbox(entries=tuple(sorted(entries, key=lambda entry: not entry.card.waiting)))
-
-
-def context_view(chat: Chat) -> queries.View:
-    state, status = chat.desk.state, chat.desk.recorder.status
-    layers = estimate_layers(main_request(state.history, tool_specs(), None, chat.id))
-    estimated = sum(layers.values())
-    total = state.context_tokens or estimated
-    window = status.context_window
-    rows = tuple(
-        Row(
-            id=layer,
-            label=layer,
-            value=tokens(size * total // estimated),
-            share=min(size * total / estimated / (window or total), 1),
-        )
-        for layer, size in layers.items()
-    )
-    source = "as the provider counted" if state.context_tokens else "estimated"
-    filled = f"{tokens(total)} of {tokens(window)} tokens" if window else f"{tokens(total)} tokens"
-    usage = state.usage
-    spent = {
-        "Input": tokens(usage.input_tokens + usage.cache_write_tokens),
-        "Input from the cache": tokens(usage.cache_read_tokens),
-        "Output": tokens(usage.output_tokens),
-        "Cost": money(usage.cost_usd) if usage.cost_usd is not None else "not known",
-    }
-    return queries.View(
-        sections=(
-            Section(
-                title="Context", text=f"{filled}, {source}. The split is estimated.", rows=rows
-            ),
-            Section(
-                title="This chat",
-                rows=tuple(
-                    Row(id=label, label=label, value=value) for label, value in spent.items()
-                ),
-            ),
-        )
-    )
 
 
 async def card_diff(chat: Chat, params: queries.CardDiffParams) -> queries.CardDiff:

@@ -73,6 +73,8 @@ class ToolItem(ItemBase):
     status: Literal["running", "ok", "error", "denied", "cancelled"] = "running"
     summary: str | None = None
     """The result in a few words, such as `12 lines` or `exit 1`."""
+    went_badly: bool = False
+    """It was carried out, so its status is `ok`, but to no good end: a command's exit code."""
     text: str = ""
     """Its output, as plain text, cut to a size that is fit to show."""
     preview: Preview | None = None

@@ -74,7 +74,7 @@ class CompleteParams(ChatParams):
 
 
 class Completion(Value):
-    """A slash command, an argument of one, or an `@` path."""
+    """A slash command, an argument of one, or an `@` file or symbol."""
 
     label: str
     detail: str | None = None

@@ -7,6 +7,7 @@ from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.commands import FileAttachment
 from zengine_lsp.protocol.editor import Compose
+from zengine_lsp.protocol.items import ReceiptItem
 from zengine_lsp.protocol.queries import Empty
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.client import PlainClient
@@ -53,7 +54,17 @@ class CodeActions:
                 found.append(self._action("Edit with Z Engine", "refactor.rewrite", edit))
             elif comment is None and first <= len(lines):
                 found.append(self._start_comment(document, lines[first - 1], first, last))
+        if self._was_just_changed(document):
+            review = Compose(text=f"/review {self._workspace.display(document.path)}", send=True)
+            found.append(self._action("Run a review?", "quickfix", review))
         return found
+
+    def _was_just_changed(self, document: OpenDocument) -> bool:
+        """Whether the last thing in some chat is the receipt of a turn that changed the file."""
+        chats = self._session.engine.chats
+        latest = (next(reversed(chat.desk.state.items.values()), None) for chat in chats)
+        links = (link for item in latest if isinstance(item, ReceiptItem) for link in item.files)
+        return any(link.uri == document.path.as_uri() for link in links)
 
     def _for_comment(
         self, document: OpenDocument, comment: Comment, last: int

@@ -26,6 +26,7 @@ class Documents:
     def __init__(self, buffers: Buffers) -> None:
         self.positions = Positions()
         self.listeners: list[Callable[[OpenDocument], None]] = []
+        self.on_buffer_change: Callable[[Path], None] = lambda _: None
         self._buffers = buffers
         self._by_uri: dict[str, OpenDocument] = {}
         self._change = anyio.Event()
@@ -63,6 +64,7 @@ class Documents:
         if (document := self._by_uri.pop(params.text_document.uri, None)) is None:
             return
         self._buffers.closed(document.path)
+        self.on_buffer_change(document.path)
         # The same file may still be open under another name, through a link.
         if (twin := self.at(document.path)) is not None:
             self._buffers.opened(twin.path, twin.text, twin.version)
@@ -75,6 +77,7 @@ class Documents:
 
     def _keep(self, document: OpenDocument) -> None:
         self._by_uri[document.uri] = document
+        self.on_buffer_change(document.path)
         self._change.set()
         self._change = anyio.Event()
         for listener in self.listeners:

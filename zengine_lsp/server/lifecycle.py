@@ -8,6 +8,7 @@ from lsprotocol import types
 from pydantic import ValidationError
 
 from zengine_lsp.protocol.editor import InitializationOptions
+from zengine_lsp.server.index_progress import IndexProgress
 from zengine_lsp.server.positions import Positions
 from zengine_lsp.server.session import Session
 from zengine_lsp.workspace.paths import path_from_uri
@@ -21,6 +22,7 @@ class Lifecycle:
 
     def register(self) -> None:
         documents = self._session.documents
+        documents.on_buffer_change = self._host.index.buffer_changed
         handlers: dict[str, Callable[..., object]] = {
             types.INITIALIZE: self._initialize,
             types.EXIT: lambda _: self._stop(),
@@ -45,11 +47,18 @@ class Lifecycle:
         session.documents.positions = Positions(types.PositionEncodingKind(encoding).value)
         uris = [folder.uri for folder in params.workspace_folders or ()]
         self._set_roots(_folders(uris or filter(None, [session.rpc.workspace.root_uri])))
+        session.in_background(self._start_indexing)
+
+    async def _start_indexing(self) -> None:
+        progress = IndexProgress(self._session)
+        self._session.engine.start_indexing(progress.note)
+        await progress.report()
 
     def _change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = _folders(folder.uri for folder in params.event.removed)
         kept = [root for root in self._host.workspace.roots if root not in removed]
         self._set_roots([*kept, *_folders(folder.uri for folder in params.event.added)])
+        self._host.index.roots_changed()
 
     def _set_roots(self, roots: list[Path]) -> None:
         """With no folder at all, the one that the server was started in stays."""

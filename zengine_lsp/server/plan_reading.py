@@ -5,6 +5,7 @@ import re
 from lsprotocol import types
 
 from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.completion import complete_path
 from zengine_lsp.engine.export import item_markdown
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.planning.document import Line, parse, split_lines
@@ -103,7 +104,7 @@ class PlanReading:
         if effect is not None and effect[3] is None:
             names, start, lead = _STEP_TOOLS, effect.start(2), "" if effect[1] else " "
         elif effect and tool_named(effect[2], TOOL_NAMES) in {"Read", *FILE_WRITING_TOOLS}:
-            names = await self._session.completer.paths(effect[3])
+            names = await complete_path(self._session.engine.host, effect[3])
             start, kind = effect.start(3), types.CompletionItemKind.File
         replaced = self._positions.span(position.line, text, start, len(typed))
         items = [

@@ -5,6 +5,8 @@ from typing import Any
 
 from zengine_lsp.engine import views
 from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.completion import complete_message
+from zengine_lsp.engine.context_view import context_view
 from zengine_lsp.engine.export import export_chat
 from zengine_lsp.protocol import methods, queries
 from zengine_lsp.protocol.base import Value
@@ -27,7 +29,7 @@ class Requests:
             methods.DELETE: lambda params: engine.delete(params.chat_id),
             methods.LIST: self._list,
             methods.EXPORT: self._export,
-            methods.COMPLETE: lambda params: self._session.completer.message(params.text),
+            methods.COMPLETE: lambda params: complete_message(engine.host, params.text),
             methods.CHOICES: lambda params: views.choices(engine.chat(params.chat_id), params),
             methods.CONTEXT: self._context,
             methods.CARD_DIFF: lambda params: views.card_diff(engine.chat(params.chat_id), params),
@@ -55,11 +57,14 @@ class Requests:
         return queries.ChatList(chats=tuple(await self._engine.summaries(params.query or "")))
 
     async def _export(self, params: ChatParams) -> queries.ExportedChat:
+        was_open = any(chat.id == params.chat_id for chat in self._engine.chats)
         recorder = (await self._engine.open(params.chat_id)).desk.recorder
+        if not was_open:
+            await self._engine.close(params.chat_id)
         return export_chat(recorder.status.title, recorder.state.items.values())
 
     async def _context(self, params: ChatParams) -> queries.View:
-        return views.context_view(self._engine.chat(params.chat_id))
+        return context_view(self._engine.chat(params.chat_id).desk)
 
     async def _inbox(self, _params: queries.Empty) -> queries.Inbox:
         return views.inbox(self._engine)

@@ -7,7 +7,6 @@ from typing import Any
 
 from anyio.abc import TaskGroup
 
-from zengine_lsp.engine.completion import Completer
 from zengine_lsp.engine.engine import Engine
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.server.documents import Documents
@@ -31,10 +30,6 @@ class Session:
     wants_events: bool = False
     """A client that has opened no chat itself would only log `zengine/event` as unknown."""
     listeners: list[Callable[[str, Event], None]] = field(default_factory=list)
-    completer: Completer = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.completer = Completer(self.engine.host.workspace)
 
     def command(self, name: str, handler: Callable[..., Awaitable[None]]) -> None:
         """Serve `workspace/executeCommand` for `zengine.server.<name>`."""

@@ -39,14 +39,20 @@ class ChatFolder:
         return self.path / "artifacts"
 
     def new_artifact(self, suffix: str) -> Path:
-        self.artifacts.mkdir(exist_ok=True)
+        self.artifacts.mkdir(parents=True, exist_ok=True)
         return self.artifacts / f"{secrets.token_hex(4)}{suffix}"
 
-    def new_document(self, name: str) -> Path:
-        """A path that no editor has had open, so that no old buffer can stand for it."""
-        folder = self.path / "documents" / secrets.token_hex(3)
-        folder.mkdir(parents=True)
-        return folder / name
+    def new_document(self, name: str, text: str) -> Path:
+        """At a path that no editor has had open, so that no old buffer can stand for it."""
+        path = self.path / "documents" / secrets.token_hex(3) / name
+        try:
+            path.parent.mkdir(parents=True)
+            path.write_text(text, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise UserError(
+                f"{name} cannot be written in {self.path}: {error.strerror}. Make room there."
+            ) from error
+        return path
 
     def try_lock(self) -> BaseFileLock | None:
         """None while another process has the chat. The system frees a lock when its owner dies."""

@@ -1,5 +1,6 @@
 """An append-only file of records, one JSON object a line."""
 
+import errno
 import json
 import os
 from dataclasses import dataclass
@@ -76,6 +77,8 @@ class Journal:
             while self._unwritten:
                 written = os.write(self._descriptor, self._unwritten)
                 self._unwritten = self._unwritten[written:]
+            if os.fstat(self._descriptor).st_nlink == 0:
+                raise OSError(errno.ENOENT, "The chat's file was deleted")
         except OSError as error:
             self.failure = error
         else:

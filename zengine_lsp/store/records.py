@@ -31,8 +31,29 @@ class Said(Value):
 
     type: Literal["said"] = "said"
     content: tuple[Content, ...]
-    situation: str | None = None
-    """The description of the workspace and mode, when the content holds a new one."""
+
+
+class Briefed(Value):
+    """Something that the model must always know. It is told again after a summary."""
+
+    type: Literal["briefed"] = "briefed"
+    key: str
+    text: str
+
+
+class Cleared(Value):
+    """Old results gave way to these markers, by call id."""
+
+    type: Literal["cleared"] = "cleared"
+    markers: dict[str, str]
+
+
+class Summarised(Value):
+    """All but the last `kept` messages gave way to this text."""
+
+    type: Literal["summarised"] = "summarised"
+    text: str
+    kept: int
 
 
 class Replied(Value):
@@ -110,6 +131,9 @@ class Carried(Value):
 Fact = (
     Header
     | Said
+    | Briefed
+    | Cleared
+    | Summarised
     | Replied
     | Resulted
     | Spent

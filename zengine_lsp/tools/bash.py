@@ -68,6 +68,7 @@ class Bash(Tool[BashArguments]):
         return ToolOutput(
             printable("\n".join([output, *(f"[{note}]" for note in notes)])),
             summary,
+            went_badly=result.exit_code != 0,
             link=workspace.link(result.saved) if result.saved else None,
         )
 

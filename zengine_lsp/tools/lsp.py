@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,6 @@ from anyio import to_thread
 from pydantic import Field, field_validator
 
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.editor import EditorLocation
 from zengine_lsp.tools.listing import protection_note
 from zengine_lsp.tools.new_errors import ask_diagnostics, describe
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
@@ -23,6 +23,7 @@ _MOST_RESULTS = 100
 _LOCATE_SECONDS = 15.0
 _DIAGNOSTICS_WAIT_MILLISECONDS = 1_000
 _SEVERITIES = ("error", "warning", "information", "hint")
+_BY_NAME = "[No language server answered, so this is by name alone, from the workspace index.]"
 _NO_ANSWER = "The editor gave no answer. Use Grep, or run the project's own checks."
 
 
@@ -53,21 +54,34 @@ class Lsp(Tool[LspArguments]):
 
     async def run(self, arguments: LspArguments, context: ToolContext) -> ToolOutput:
         editor = context.workspace.editor
-        if editor is None or not editor.has_language_features:
-            raise ToolError(
-                "No editor with language servers is connected. Use Grep, or the project's checks."
-            )
+        editor = editor if editor is not None and editor.has_language_features else None
         document = await context.workspace.read(Path(arguments.file_path))
         if arguments.operation == "diagnostics":
+            if editor is None:
+                raise ToolError("No editor is connected. Run the project's own checks.")
             return await _diagnostics(document.path, context)
 
-        line, prefix = await to_thread.run_sync(_place, document.text, arguments)
+        name, line, prefix = await to_thread.run_sync(_place, document.text, arguments)
         locations = None
-        with anyio.move_on_after(_LOCATE_SECONDS):
-            locations = await editor.locate(arguments.operation, document.path, line, prefix)
-        if locations is None:
-            raise ToolError(_NO_ANSWER)
-        return await _listing(locations, context)
+        if editor is not None:
+            with anyio.move_on_after(_LOCATE_SECONDS):
+                locations = await editor.locate(arguments.operation, document.path, line, prefix)
+        if locations:
+            paths = ((path_from_uri(each.uri), each.line) for each in locations)
+            return await _listing([(path, line) for path, line in paths if path], context)
+        output = await _listing(await _indexed(arguments.operation, name, context), context)
+        return replace(output, text=f"{output.text}\n{_BY_NAME}")
+
+
+async def _indexed(operation: str, name: str, context: ToolContext) -> list[tuple[Path, int]]:
+    index = context.chat.index
+    with anyio.move_on_after(_LOCATE_SECONDS):
+        await index.ready()
+    if not index.is_ready:
+        raise ToolError("No language server answered, and the index is not built yet. Use Grep.")
+    if operation == "references":
+        return await index.references(name)
+    return [(symbol.path, symbol.line) for symbol in await index.definitions(name)]
 
 
 async def _diagnostics(path: Path, context: ToolContext) -> ToolOutput:
@@ -86,8 +100,8 @@ async def _diagnostics(path: Path, context: ToolContext) -> ToolOutput:
     )
 
 
-def _place(text: str, arguments: LspArguments) -> tuple[int, str]:
-    """The symbol's line and the text before it. Models miscount, so the nearest line serves."""
+def _place(text: str, arguments: LspArguments) -> tuple[str, int, str]:
+    """The symbol's name, its line and the text before it. Models miscount: the nearest serves."""
     if not arguments.symbol:
         raise ToolError(f"symbol is missing. Give the name whose {arguments.operation} you want.")
     # For `module.name`, a language server must be pointed at `name`.
@@ -100,14 +114,12 @@ def _place(text: str, arguments: LspArguments) -> tuple[int, str]:
     ]
     if not places:
         raise ToolError(f"{name} is not in the file. Name a file and a line that use the symbol.")
-    return min(places, key=lambda place: abs(place[0] - (arguments.line or 1)))
+    return name, *min(places, key=lambda place: abs(place[0] - (arguments.line or 1)))
 
 
-async def _listing(locations: tuple[EditorLocation, ...], context: ToolContext) -> ToolOutput:
+async def _listing(found: list[tuple[Path, int]], context: ToolContext) -> ToolOutput:
     workspace = context.workspace
-    places = sorted(
-        {(path, each.line) for each in locations if (path := path_from_uri(each.uri)) is not None}
-    )
+    places = sorted(set(found))
     paths = {path for path, _ in places}
     readable = await to_thread.run_sync(lambda: set(filter(context.chat.may_read, paths)))
     shown = [place for place in places if place[0] in readable]
@@ -128,5 +140,5 @@ async def _listing(locations: tuple[EditorLocation, ...], context: ToolContext) 
         rows.append(f"[{len(shown) - _MOST_RESULTS} more are not shown.]")
     if hidden := len(paths - readable):
         rows.append(protection_note(hidden))
-    nothing = "Nothing was found. The language server may not cover this file: try Grep."
+    nothing = "Nothing was found. Try Grep."
     return ToolOutput("\n".join(rows) or nothing, counted(len(shown), "place"))

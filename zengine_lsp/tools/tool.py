@@ -20,6 +20,7 @@ from zengine_lsp.protocol.messages import ImagePart
 from zengine_lsp.protocol.plan import Todo
 
 if TYPE_CHECKING:
+    from zengine_lsp.index.index import WorkspaceIndex
     from zengine_lsp.workspace.changes import FileChange
     from zengine_lsp.workspace.shell import Shell
     from zengine_lsp.workspace.workspace import Workspace
@@ -41,6 +42,7 @@ class ToolOutput:
     """For the model."""
     summary: str
     """For the user, in a few words, such as `12 lines` or `exit 1`."""
+    went_badly: bool = False
     images: tuple[ImagePart, ...] = ()
     preview: Preview | None = None
     link: FileLink | None = None
@@ -61,6 +63,9 @@ class Reviewed:
 
 class ChatPort(Protocol):
     """What a tool may know of its chat, and do to it."""
+
+    @property
+    def index(self) -> "WorkspaceIndex": ...
 
     def seen_digest(self, path: Path) -> str | None:
         """The digest of a file's text when the model last read or wrote it."""

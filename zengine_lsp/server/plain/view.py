@@ -3,7 +3,6 @@
 from functools import partial
 
 import anyio
-from anyio import to_thread
 from lsprotocol import types
 
 from zengine_lsp.engine.chat import Chat
@@ -143,8 +142,7 @@ class ChatView:
             path = self.transcript.path
         if path is None:
             # An editor may be showing an old transcript. It cannot hold an old copy of a new file.
-            path = self.chat.desk.folder.new_document("card.md")
-            await to_thread.run_sync(path.write_bytes, card_page(card).encode())
+            path = self.chat.desk.folder.new_document("card.md", card_page(card))
         is_shown = await self._window.show(path, at_top=path == self.transcript.path)
         self._window.tell(f"Read {'it' if is_shown else path}, then answer with a code action.")
 

@@ -9,6 +9,9 @@ local M = {}
 
 local LIVE_LINES = 5
 
+---@type zengine.Chunk
+local WARNING_ICON = { "! ", "ZEngineWarning" }
+
 ---@type table<string, zengine.Chunk>
 local TOOL_ICONS = {
   running = { "● ", "ZEngineAccent" },
@@ -63,7 +66,7 @@ local function tool_heading(item, width)
   end
   local title = text.truncate(item.title, math.max(room, 8))
   local heading = {
-    TOOL_ICONS[item.status] or TOOL_ICONS.cancelled,
+    item.wentBadly and WARNING_ICON or TOOL_ICONS[item.status] or TOOL_ICONS.cancelled,
     { tool, "ZEngineTitle" },
     { title, item.link and "ZEnginePath" or nil },
   }
@@ -232,7 +235,7 @@ function M.group_label(calls)
     failed = failed + (call.status == "ok" and 0 or 1)
   end
   return {
-    failed == 0 and TOOL_ICONS.ok or { "! ", "ZEngineWarning" },
+    failed == 0 and TOOL_ICONS.ok or WARNING_ICON,
     { text.count(#calls, "call"), "ZEngineTitle" },
     { failed > 0 and (" · %d not ok"):format(failed) or "", "ZEngineWarning" },
     { " · " .. text.one_line(table.concat(names, ", ")), "ZEngineMuted" },

@@ -595,6 +595,7 @@
 ---@field title string # What it acts on: a path, a pattern, a command.
 ---@field status "running"|"ok"|"error"|"denied"|"cancelled"
 ---@field summary? string # The result in a few words, such as `12 lines` or `exit 1`.
+---@field wentBadly boolean # It was carried out, so its status is `ok`, but to no good end: a command's exit code.
 ---@field text string # Its output, as plain text, cut to a size that is fit to show.
 ---@field preview? zengine.Preview
 ---@field link? zengine.FileLink

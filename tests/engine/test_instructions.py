@@ -1,0 +1,91 @@
+"""AGENTS.md, CLAUDE.md and /remember."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_server import reply, say
+from tests.support.watching import lay_out, read
+from zengine_lsp.protocol.base import UserError
+
+
+async def test_they_come_from_the_users_folder_and_from_the_repository_root_down(start, project):
+    lay_out(os.environ["ZENGINE_CONFIG_DIR"], {"AGENTS.md": "rule-user"})
+    lay_out(Path.home(), {".claude/CLAUDE.md": "rule-claude"})
+    lay_out(project.parent, {".git/HEAD": "", "CLAUDE.md": "rule-top"})
+    names = {"agents.md": "\ufeffrule-own\r\n".encode("utf-16-le"), "CLAUDE.local.md": "rule-local"}
+    chat = await start(say("Ok."), files=names | {"sub/AGENTS.md": "rule-nested"})
+    await chat.run("my-request")
+    text = chat.model.requests[0].text
+    order = ["rule-claude", "rule-user", "rule-top", "rule-own", "rule-local", "my-request"]
+    assert sorted(order, key=text.index) == order
+    assert "rule-nested" not in text
+
+
+async def test_a_nested_file_is_told_once_when_a_file_below_it_is_first_touched(start):
+    chat = await start(
+        reply(read("a/b/x.txt")),
+        reply(read("a/y.txt")),
+        say("Ok."),
+        say("Ok."),
+        files={"a/AGENTS.md": "rule-a", "c/AGENTS.md": "rule-c", "a/b/x.txt": "", "a/y.txt": ""},
+    )
+    await chat.run("Go")
+    await chat.run("Again")
+    assert [request.text.count("rule-a") for request in chat.model.requests] == [0, 1, 1, 1]
+    assert "rule-c" not in chat.model.requests[-1].text
+
+
+async def test_a_change_on_disk_is_told_at_the_next_turn_and_a_summary_keeps_it(start, project):
+    chat = await start(*[say("Ok.")] * 4, files={"AGENTS.md": "rule-old"})
+    await chat.run("One")
+    (project / "AGENTS.md").write_text("rule-new")
+    await chat.run("Two")
+    await chat.submit("/compact")
+    await chat.run("Three")
+    (project / "AGENTS.md").unlink()
+    await chat.run("Four")
+    _, second, third, fourth = chat.model.requests
+    assert "rule-new" in second.last
+    assert ["rule-old" in third.text, "rule-new" in third.text] == [False, True]
+    assert "no longer apply" in fourth.last
+
+
+async def test_a_copy_is_told_once_and_an_import_is_followed(start):
+    text = "rule-main\n@docs/style.md\n"
+    chat = await start(
+        say("Ok."), files={"AGENTS.md": text, "CLAUDE.md": text, "docs/style.md": "rule-style"}
+    )
+    await chat.run("Go")
+    assert [chat.model.requests[0].text.count(rule) for rule in ("rule-main", "rule-style")] == [
+        1,
+        1,
+    ]
+
+
+async def test_no_link_or_import_reaches_outside_the_project_or_past_a_rule(start, project):
+    lay_out(project.parent, {"private.txt": "outside-text"})
+    (project / "CLAUDE.md").symlink_to("../private.txt")
+    chat = await start(
+        say("Ok."),
+        files={"AGENTS.md": "@../private.txt\n@prod.env\n", "prod.env": "denied-text"},
+        settings='permissions.deny = ["Read(*.env)"]',
+    )
+    await chat.run("Go")
+    assert "-text" not in chat.model.requests[0].text
+    with pytest.raises(UserError, match="outside the project"):
+        (project / "AGENTS.md").unlink()
+        await chat.submit("/remember Overwrite it")
+
+
+async def test_remember_appends_once_to_the_file_that_the_project_has(start, project):
+    chat = await start(say("Ok."), files={"CLAUDE.md": b"# Rules\r\n- One"}, mode="plan")
+    for words in ("Use pnpm", "Use pnpm", "--local Mine", "--user Everywhere"):
+        await chat.submit(f"/remember {words}")
+    assert (project / "CLAUDE.md").read_bytes() == b"# Rules\r\n- One\r\n- Use pnpm\r\n"
+    assert (project / "AGENTS.local.md").read_text() == "- Mine\n"
+    await chat.run("Go")
+    assert "- Everywhere" in chat.model.requests[0].text
+    with pytest.raises(UserError, match="Say what to remember"):
+        await chat.submit("/remember")

@@ -1,0 +1,85 @@
+"""What to clear and what to summarise when a window fills up."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from zengine_lsp.context.sizes import Gauge, content_size, message_size
+from zengine_lsp.protocol.messages import (
+    AssistantMessage,
+    Content,
+    Message,
+    TextPart,
+    ToolResult,
+    UserMessage,
+)
+
+CLEAR_ABOVE = 0.5
+SUMMARISE_ABOVE = 0.92
+KEPT_RESULTS = 8
+SMALLEST_CLEARED = 1000
+
+_SMALLEST_BATCH = 0.1
+"""The share of the window that a clearing must free, to be worth the prompt cache that it costs."""
+_KEPT_TAIL = 0.3
+_MOST_KEPT_MESSAGES = 16
+_SMALLEST_ALLOWANCE = 1200
+
+
+def results_to_clear(messages: Sequence[Message], gauge: Gauge) -> list[ToolResult]:
+    if gauge.share <= CLEAR_ABOVE:
+        return []
+    results = [
+        result for each in messages if isinstance(each, UserMessage) for result in each.results
+    ]
+    # The model has not seen the results of the last message yet, however many they are.
+    unseen = len(messages[-1].results) if isinstance(messages[-1], UserMessage) else 0
+    older = results[: -max(KEPT_RESULTS, unseen)]
+    large = [result for result in older if content_size(result.content) >= SMALLEST_CLEARED]
+    freed = sum(content_size(result.content) for result in large)
+    return large if freed >= gauge.characters(_SMALLEST_BATCH) else []
+
+
+def messages_to_keep(messages: Sequence[Message], gauge: Gauge) -> int:
+    """How many messages a summary leaves, as `History.summarise` counts them."""
+    budget = gauge.characters(_KEPT_TAIL)
+    last = messages[-1]
+    assert isinstance(last, UserMessage)
+    kept = 1 if content_size(last.content) <= budget * 1.5 else 0
+    # At least one reply is summarised, or there would be nothing to gain.
+    for count in range(2, min(len(messages) - 2, _MOST_KEPT_MESSAGES + 1), 2):
+        # The latest results are what the model is waiting for, so they get more room.
+        if sum(map(message_size, messages[-count:])) > (budget * 1.5 if count == 2 else budget):
+            break
+        kept = count
+    return kept
+
+
+def allowance(gauge: Gauge, results_to_come: int, batch: int) -> int:
+    """The most characters for one result, so that a batch cannot overflow a small window."""
+    room = gauge.characters(0.75 - gauge.share) // max(results_to_come, 1)
+    return max(room, gauge.characters(_KEPT_TAIL) // max(batch, 1), _SMALLEST_ALLOWANCE)
+
+
+def middle_cut(text: str, limit: int, advice: str = "") -> str:
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit * 2 // 3], text[len(text) - limit // 3 :]
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out.{advice}]\n{tail}"
+
+
+def text_of(content: Sequence[Content]) -> str:
+    return "\n".join(part.text if isinstance(part, TextPart) else "[an image]" for part in content)
+
+
+def passages(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
+    """A history as plain text: who speaks, and what they say."""
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            if message.text.strip():
+                yield "Agent", message.text
+            for call in message.calls:
+                yield "Call", f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"
+        else:
+            yield from (("Result", text_of(result.content)) for result in message.results)
+            yield from (("User", text_of([part])) for part in message.content)

@@ -1,0 +1,78 @@
+"""What the model must always know: the situation, the instructions and the repository map.
+
+Each is told once, in the messages, and again only when it changes or a summary replaces them.
+"""
+
+import platform
+from datetime import date
+from pathlib import Path
+
+from zengine_lsp.context import notes
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.instructions import folders_above, read_instructions, standing_folders
+from zengine_lsp.store.records import Briefed
+
+MAP = "map"
+INSTRUCTIONS = "instructions:"
+_SITUATION = "situation"
+
+
+class Briefing:
+    """For one turn."""
+
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._desk = course.desk
+        self._told = course.desk.state.briefings
+        self._looked_in: set[Path] = set()
+        self._calls_seen = 0
+
+    async def begin(self) -> None:
+        """Files that were told in earlier turns are read again, as they may have changed."""
+        desk = self._desk
+        known = [Path(key.removeprefix(INSTRUCTIONS)) for key in self._told if INSTRUCTIONS in key]
+        self._tell_situation()
+        found = await self._tell_instructions([*standing_folders(desk), *(p.parent for p in known)])
+        for path in known:
+            if path not in found:
+                self._tell(
+                    f"{INSTRUCTIONS}{path}", notes.instructions(desk.workspace.display(path), "")
+                )
+        await self._tell_map()
+
+    async def catch_up(self) -> None:
+        """Call it before each request."""
+        calls = self._course.done[self._calls_seen :]
+        self._calls_seen += len(calls)
+        touched = (use.real for access in calls for use in (*access.reads, *access.writes))
+        self._tell_situation()
+        await self._tell_instructions(folders_above(self._desk, touched))
+        await self._tell_map()
+
+    def _tell_situation(self) -> None:
+        roots, mode = self._desk.workspace.roots, self._desk.mode
+        self._tell(_SITUATION, notes.situation(roots, platform.system(), date.today(), mode))
+
+    async def _tell_instructions(self, folders: list[Path]) -> dict[Path, str]:
+        new = [folder for folder in folders if folder not in self._looked_in]
+        self._looked_in.update(new)
+        found = await read_instructions(self._desk, new)
+        for path, text in found.items():
+            name = self._desk.workspace.display(path)
+            self._tell(f"{INSTRUCTIONS}{path}", notes.instructions(name, text))
+        return found
+
+    async def _tell_map(self) -> None:
+        """A request never waits for the index. A map that is late joins a later one."""
+        desk, index = self._desk, self._desk.host.index
+        budget = desk.configuration.settings.context.repo_map_chars
+        if MAP in self._told or not budget or not index.is_ready:
+            return
+        budget = min(budget, desk.compactor.gauge().characters(0.08))
+        if text := await index.repository_map(" ".join(self._course.requests), budget):
+            self._tell(MAP, notes.repository_map(text))
+
+    def _tell(self, key: str, text: str) -> None:
+        recorder = self._desk.recorder
+        if self._told.get(key) != recorder.keys.redact(text):
+            recorder.record(Briefed(key=key, text=text))
