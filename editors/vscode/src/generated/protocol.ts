@@ -237,7 +237,7 @@ export interface CompleteParams {
   readonly text: string;
 }
 
-/** A slash command, an argument of one, or an `@` path. */
+/** A slash command, an argument of one, or an `@` file or symbol. */
 export interface Completion {
   readonly label: string;
   readonly detail?: string;

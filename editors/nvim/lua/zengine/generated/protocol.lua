@@ -164,7 +164,7 @@
 ---@field chatId string
 ---@field text string # All of it up to the cursor.
 
----A slash command, an argument of one, or an `@` path.
+---A slash command, an argument of one, or an `@` file or symbol.
 ---@class zengine.Completion
 ---@field label string
 ---@field detail? string
