@@ -18,7 +18,7 @@ def test_a_schema_is_valid_and_flat(name):
     schema = tool_spec(TOOLS[name]).input_schema
     jsonschema.Draft202012Validator.check_schema(schema)
     assert schema["type"] == "object" and set(schema["required"]) <= set(schema["properties"])
-    assert not re.search(r'\$ref|\$defs|"title"|anyOf|null|background', json.dumps(schema))
+    assert not re.search(r'\$ref|\$defs|"title"|anyOf|null', json.dumps(schema))
 
 
 def test_nested_models_are_inlined_and_the_path_comes_first():

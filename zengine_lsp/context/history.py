@@ -63,11 +63,11 @@ class History:
         An even count starts at a reply, so no call leaves its result. A count of 1 keeps the last
         message without its results.
         """
-        if kept < 2:
-            self._become([UserMessage(content=(*opening, *(self._content if kept else ())))])
-        else:
-            tail = self.messages()[1:][-kept:]
-            self._become([UserMessage(content=opening), *map(_unbound, tail)])
+        tail = self.messages()[1:][-kept:] if kept >= 2 else ()
+        loose = self._content if kept == 1 else []
+        staying = [part for each in tail if isinstance(each, UserMessage) for part in each.content]
+        new = (part for part in opening if part not in staying and part not in loose)
+        self._become([UserMessage(content=(*new, *loose)), *map(_unbound, tail)])
 
     @property
     def size(self) -> int:

@@ -99,6 +99,10 @@ def repository_map(text: str) -> str:
     )
 
 
+def job_ended(job_id: str, ending: str | None) -> str:
+    return f"The background job {job_id} {ending}. JobOutput has the rest of its output."
+
+
 def cleared(saved: Path) -> str:
     return f"[This old result was cleared to save room. If you need it again, Read {saved}]"
 

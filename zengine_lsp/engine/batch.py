@@ -103,7 +103,8 @@ class Batches:
             finish_call(self._recorder, call, Result.denied(text, HELD_BACK))
             return None
         identity = prepared.identity if isinstance(prepared, Prepared) else _raw_identity(call)
-        if self._count(identity, call):
+        may_repeat = isinstance(prepared, Prepared) and prepared.tool.may_repeat
+        if not may_repeat and self._count(identity, call):
             prepared = Result.denied("Not run: the same call came three times.", "looping")
         if isinstance(prepared, Prepared):
             return prepared
@@ -145,6 +146,12 @@ class Batches:
         course, desk = self._course, self._course.desk
         if not _is_opaque(call):
             return Result.of(await call.tool.run(call.arguments, context))
+        guards_files = any(veto.paths or veto.every_write for veto in self._executor.plan.vetoes)
+        if guards_files and getattr(call.arguments, "run_in_background", False):
+            raise ToolError(
+                "Not run: the user revoked changes to files, and a job could make them unseen. "
+                "Run it in the foreground."
+            )
         guard = course.guard = RevokedFiles(course.ground, desk.workspace.roots)
         try:
             await guard.keep(self._executor.plan)

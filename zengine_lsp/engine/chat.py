@@ -1,7 +1,5 @@
 """The actor that owns a chat. It never waits for a model, a tool or a person."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,7 +39,6 @@ class Chat:
         """A message came between a cancel and the end of its turn, and is the next prompt."""
         self._is_closed = False
         self._compacted: anyio.Event | None = None
-        self._background: set[anyio.CancelScope] = set()
 
     @property
     def id(self) -> str:
@@ -85,10 +82,9 @@ class Chat:
 
     async def aclose(self) -> None:
         self._is_closed = True
-        for scope in self._background:
-            scope.cancel()
         self.cancel()
-        await self.idle()
+        await self._idle.wait()
+        await self.desk.background.aclose()
         await self.desk.shell.aclose()
 
     def cancel(self) -> None:
@@ -125,25 +121,13 @@ class Chat:
                 done.set()
 
         self._recorder.notice("Summarising the chat so far.", keep=False)
-        self.in_background(summarise)
+        self.desk.background.start(summarise)
 
     def use_draft(self, path: Path | None) -> None:
         """Have the next request run the plan in this file, or, with None, no longer."""
         if self.desk.state.draft is not None:
             self._recorder.show(PlanResumed(uri=self.desk.state.draft.as_uri()))
         self._recorder.record(Drafted(path=str(path) if path else None))
-
-    def in_background(self, work: Callable[[], Awaitable[object]]) -> None:
-        """Start work that the chat can do without, and that ends with it."""
-        scope = anyio.CancelScope()
-        self._background.add(scope)
-
-        async def run() -> None:
-            with scope, suppress(UserError):
-                await work()
-            self._background.discard(scope)
-
-        self._tasks.start_soon(run)
 
     async def _say(self, command: commands.Submit | commands.Interrupt) -> None:
         utterance = Utterance(command.text.strip(), command.attachments)
@@ -184,7 +168,7 @@ class Chat:
         if desk.state.title is None:
             self._recorder.record(Titled(title=first_title(text)))
             if (fast := desk.configuration.settings.model.fast) and text:
-                self.in_background(lambda: improve_title(desk, fast, text))
+                desk.background.start(lambda: improve_title(desk, fast, text))
         if self._idle.is_set():
             self._idle = anyio.Event()
         self.turn = Turn(desk, self._steering, opening)

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+from anyio.abc import TaskGroup
+
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.broker import Broker
 from zengine_lsp.engine.compactor import Compactor
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import mode_of
+from zengine_lsp.engine.wording import shortened
 from zengine_lsp.policy.permissions import Permissions, judge, may_read
 from zengine_lsp.policy.verdict import Verdict
 from zengine_lsp.protocol.access import Access
@@ -18,12 +22,18 @@ from zengine_lsp.providers.discovery import secret_values
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Granted
+from zengine_lsp.workspace.jobs import Job, Jobs
 from zengine_lsp.workspace.shell import Shell
 
 
 class Desk:
     def __init__(
-        self, host: Host, folder: ChatFolder, recorder: Recorder, configuration: Configuration
+        self,
+        host: Host,
+        folder: ChatFolder,
+        recorder: Recorder,
+        configuration: Configuration,
+        tasks: TaskGroup,
     ) -> None:
         self.host = host
         self.workspace = host.workspace
@@ -32,6 +42,8 @@ class Desk:
         self.broker = Broker(recorder, host.attended)
         self.compactor = Compactor(recorder, folder)
         self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)
+        self.background = Background(tasks)
+        self.jobs = Jobs(self.background.start, self._tell_job_ended)
         self._told: set[str] = set()
         self.configure(configuration)
 
@@ -82,6 +94,9 @@ class Desk:
 
     def may_read(self, path: Path) -> bool:
         return may_read(path, self._permissions)
+
+    def _tell_job_ended(self, job: Job) -> None:
+        self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")
 
     def _build_permissions(self) -> Permissions:
         granted = [SourcedRule("allow", rule, self.workspace.root) for rule in self.state.grants]

@@ -152,7 +152,7 @@ class Engine:
         configuration = self.host.configuration()
         moment = Moment(configuration.settings, sum(fixed_sizes().values()), read_only=lock is None)
         recorder = Recorder(folder.chat_id, state, moment, journal, self._publish)
-        desk = Desk(self.host, folder, recorder, configuration)
+        desk = Desk(self.host, folder, recorder, configuration, self._tasks)
         if lock is None:
             for card_id in list(state.cards):
                 state.apply(CardClosed(card_id=card_id))
@@ -161,7 +161,7 @@ class Engine:
             _mend(desk, damaged, cut_short)
             offer_trust(desk)
         chat = Chat(desk, self._tasks)
-        chat.in_background(desk.connect)
+        desk.background.start(desk.connect)
         self._open[chat.id] = _Open(chat, lock)
         return chat
 

@@ -14,7 +14,7 @@ from zengine_lsp.engine.plan_file import create_plan_file
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.steering import Utterance
 from zengine_lsp.engine.trusting import trust_workspace
-from zengine_lsp.engine.wording import MODE_LABELS
+from zengine_lsp.engine.wording import MODE_LABELS, shortened
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.base import UserError
@@ -189,6 +189,18 @@ async def _review(chat: ChatControls, argument: str) -> None:
     await chat.begin(Utterance(f"/review {argument}".strip()), prompt("commands/review"))
 
 
+async def _jobs(chat: ChatControls, argument: str) -> None:
+    jobs = chat.desk.jobs
+    if not argument:
+        lines = [f"- {job.id}: `{shortened(job.command, 100)}`" for job in jobs.running]
+        _print(chat.desk, "\n".join(lines) or "No job is running.")
+        return
+    job = next((each for each in jobs.running if argument == f"kill {each.id}"), None)
+    if job is None:
+        raise UserError("Name a running job, as in: /jobs kill job1. /jobs lists them.")
+    await jobs.kill(job)
+
+
 async def _todos(chat: ChatControls, _argument: str) -> None:
     lines = [f"- {todo.content}: {todo.status.replace('_', ' ')}" for todo in chat.desk.state.todos]
     _print(chat.desk, "\n".join(lines) or "There are no todos.")
@@ -218,6 +230,7 @@ SLASH_COMMANDS = (
     SlashCommand("cost", "Show this chat's tokens and cost", _cost),
     SlashCommand("remember", "Add a rule to AGENTS.md (--local, --user)", _remember, None),
     SlashCommand("review", "Review the changes, or what you name", _review, None),
+    SlashCommand("jobs", "List the background jobs, or `kill` one", _jobs, None),
     SlashCommand("todos", "Show the todo list", _todos),
     SlashCommand("trust", "Trust this project's settings", _trust),
     SlashCommand("help", "List the commands", _help),

@@ -15,6 +15,7 @@ class ToolPort:
         self._desk = course.desk
         interaction = Interaction(course, executor)
         self.index = course.desk.host.index
+        self.jobs = course.desk.jobs
         self.may_read = course.desk.may_read
         self.new_artifact = course.desk.folder.new_artifact
         self.redraft = executor.redraft

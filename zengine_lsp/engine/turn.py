@@ -152,7 +152,8 @@ class Turn:
     async def _tell(self, *utterances: Utterance) -> None:
         """Add the engine's notes and the user's words to the message that is sent next."""
         desk, course = self._desk, self.course
-        told = list(course.notes)
+        ended = (notes.job_ended(job.id, job.ending) for job in desk.jobs.take_unreported())
+        told = [*course.notes, *ended]
         course.notes.clear()
         self.review.reworded.clear()
         content: list[Content] = [notes.tagged("\n\n".join(told))] if told else []

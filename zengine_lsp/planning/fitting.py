@@ -14,7 +14,7 @@ from zengine_lsp.syntax.shell_effects import is_read_only
 
 _READING_TOOLS = frozenset(
     {ANSWER, "Read", "Glob", "Grep", "LSP", "calculate", "TodoWrite", "AskUserQuestion"}
-    | {"Plan", "ExitPlanMode"}
+    | {"Plan", "ExitPlanMode", "JobOutput", "JobKill"}
 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 KNOWN_TOOLS = (
     *("Read", "Glob", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash"),
     *("WebFetch", "WebSearch", "Plan", "TodoWrite", "calculate", "AskUserQuestion"),
-    *("ExitPlanMode", "LSP", "Skill", "Verify", "Task", "Agent"),
+    *("ExitPlanMode", "LSP", "Skill", "Verify", "Task", "Agent", "JobOutput", "JobKill"),
 )
 
 _CANONICAL = {tool.casefold(): tool for tool in KNOWN_TOOLS}

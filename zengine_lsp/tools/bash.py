@@ -1,7 +1,6 @@
-"""The Bash tool: one shell line, run to its end."""
+"""The Bash tool: one shell line, run to its end or in the background."""
 
-from pydantic import Field, field_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import Field
 
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.shell_access import shell_access
@@ -19,17 +18,7 @@ class BashArguments(Arguments):
     timeout: float | None = Field(
         default=None, ge=0, description="Milliseconds. Default 120000, most 600000"
     )
-    run_in_background: SkipJsonSchema[bool] = False
-
-    @field_validator("run_in_background")
-    @classmethod
-    def _refuse_background(cls, wanted: bool) -> bool:
-        # Refused here, so that the user is not asked to approve a call that cannot run.
-        if wanted:
-            raise ValueError(
-                "background jobs are not supported. Leave it out, and raise timeout if need be"
-            )
-        return wanted
+    run_in_background: bool = Field(default=False, description="For servers and watchers")
 
 
 class Bash(Tool[BashArguments]):
@@ -44,6 +33,9 @@ class Bash(Tool[BashArguments]):
 
     async def run(self, arguments: BashArguments, context: ToolContext) -> ToolOutput:
         shell, workspace = context.shell, context.workspace
+        if arguments.run_in_background:
+            job = context.chat.jobs.start(arguments.command, shell, context.chat.new_artifact)
+            return ToolOutput(f"Started {job.id}. Read it with JobOutput.", f"started {job.id}")
         milliseconds = min(arguments.timeout or _DEFAULT_MILLISECONDS, _MOST_MILLISECONDS)
         notes = []
         folder = shell.cwd
@@ -78,7 +70,7 @@ def _ending(result: CommandResult, milliseconds: float) -> tuple[str, str | None
     if result.timed_out:
         return "timed out", (
             f"Timed out after {milliseconds:g} ms, and was stopped. If it needs longer, raise "
-            f"timeout (most {_MOST_MILLISECONDS}). Servers and watchers never end by themselves."
+            f"timeout (most {_MOST_MILLISECONDS}). Start a server with run_in_background."
         )
     if result.exit_code is None:
         return "stopped", "The command was stopped from outside before it ended."

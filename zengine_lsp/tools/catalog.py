@@ -15,6 +15,8 @@ from zengine_lsp.tools.coercion import mended
 from zengine_lsp.tools.edit import Edit
 from zengine_lsp.tools.glob import Glob
 from zengine_lsp.tools.grep import Grep
+from zengine_lsp.tools.job_kill import JobKill
+from zengine_lsp.tools.job_output import JobOutput
 from zengine_lsp.tools.lsp import Lsp
 from zengine_lsp.tools.multi_edit import MultiEdit
 from zengine_lsp.tools.notebook_edit import NotebookEdit
@@ -33,6 +35,8 @@ WORK_TOOLS: tuple[Tool[Any], ...] = (
     Glob(),
     Grep(),
     Bash(),
+    JobOutput(),
+    JobKill(),
     Lsp(),
     TodoWrite(),
     Calculate(),

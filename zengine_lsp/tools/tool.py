@@ -22,6 +22,7 @@ from zengine_lsp.protocol.plan import Todo
 if TYPE_CHECKING:
     from zengine_lsp.index.index import WorkspaceIndex
     from zengine_lsp.workspace.changes import FileChange
+    from zengine_lsp.workspace.jobs import Jobs
     from zengine_lsp.workspace.shell import Shell
     from zengine_lsp.workspace.workspace import Workspace
 
@@ -67,6 +68,9 @@ class ChatPort(Protocol):
     @property
     def index(self) -> "WorkspaceIndex": ...
 
+    @property
+    def jobs(self) -> "Jobs": ...
+
     def seen_digest(self, path: Path) -> str | None:
         """The digest of a file's text when the model last read or wrote it."""
 
@@ -110,6 +114,8 @@ class Tool(ABC, Generic[ArgumentsT]):
     arguments: type[ArgumentsT]
     runs_alone: ClassVar[bool] = False
     """True for a read that must not run beside the other reads of its batch."""
+    may_repeat: ClassVar[bool] = False
+    """True where the same call again is a wait, and no loop."""
 
     @abstractmethod
     def title(self, arguments: ArgumentsT, context: ToolContext) -> str:

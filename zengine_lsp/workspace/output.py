@@ -56,10 +56,16 @@ class OutputLog:
     def close(self) -> None:
         self._add(self._clean(self._pending + self._decoder.decode(b"", final=True)))
         self._pending = ""
-        if self._file is not None:
-            with suppress(OSError):
-                self._file.close()
-            self._file = None
+        self._stop_saving()
+
+    def take_excerpt(self) -> str:
+        """The excerpt of the whole lines since the last call. The log then starts afresh."""
+        self._stop_saving()
+        excerpt = self.excerpt()
+        self._size = self._saved_size = 0
+        self._head = self._tail = b""
+        self.saved = None
+        return excerpt
 
     def take_live(self, limit: int) -> str:
         """What to append to the live view since the last call. Of a flood, only its end."""
@@ -125,6 +131,10 @@ class OutputLog:
         try:
             self._saved_size += self._file.write(data[: MOST_SAVED_BYTES - self._saved_size])
         except OSError:
+            self._stop_saving()
+
+    def _stop_saving(self) -> None:
+        if self._file is not None:
             with suppress(OSError):
                 self._file.close()
             self._file = None

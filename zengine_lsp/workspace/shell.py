@@ -69,8 +69,24 @@ class Shell:
 
         Several may run at once. `new_artifact` takes a suffix and gives a path for long output.
         """
+        return await self.run_logged(command, timeout_seconds, self.new_log(new_artifact), progress)
+
+    def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
+        return OutputLog(self._redact, new_artifact)
+
+    def twin(self) -> "Shell":
+        """Another shell, which starts where this one is."""
+        return Shell(self.cwd, self.environment, self._redact)
+
+    async def run_logged(
+        self,
+        command: str,
+        timeout_seconds: float,
+        log: OutputLog,
+        progress: Callable[[str], None] | None = None,
+    ) -> CommandResult:
+        """As `run`, with a log that the caller can read meanwhile."""
         folder = self._cwd = self.cwd
-        log = OutputLog(self._redact, new_artifact)
         with closing(log), shell_request(command, folder, self.environment) as request:
             ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
         if progress is not None and (news := log.take_live(_BRISK_PACE[1])):

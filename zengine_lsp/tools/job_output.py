@@ -1,0 +1,37 @@
+"""The JobOutput tool: what a background job has printed since the model last looked."""
+
+import anyio
+from pydantic import Field
+
+from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
+from zengine_lsp.workspace.jobs import Job
+from zengine_lsp.workspace.workspace import printable
+
+_MOST_MILLISECONDS = 600_000
+
+
+class JobOutputArguments(Arguments):
+    job_id: str
+    wait: float = Field(default=0, ge=0, description="Milliseconds to wait for it to end")
+
+
+class JobOutput(Tool[JobOutputArguments]):
+    name = "JobOutput"
+    arguments = JobOutputArguments
+    may_repeat = True
+
+    def title(self, arguments: JobOutputArguments, context: ToolContext) -> str:
+        return arguments.job_id
+
+    async def run(self, arguments: JobOutputArguments, context: ToolContext) -> ToolOutput:
+        job = context.chat.jobs.find(arguments.job_id)
+        with anyio.move_on_after(min(arguments.wait, _MOST_MILLISECONDS) / 1000):
+            await job.over.wait()
+        return report(job)
+
+
+def report(job: Job) -> ToolOutput:
+    job.is_reported = job.ending is not None
+    state = job.ending or "is running"
+    output = job.log.take_excerpt().rstrip("\n") or "[No new output.]"
+    return ToolOutput(printable(f"{output}\n[{job.id} {state}.]"), state)

@@ -1,0 +1,83 @@
+"""Commands that run in the background. They outlast a turn and its cancel, but not their chat."""
+
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.output import OutputLog
+from zengine_lsp.workspace.shell import Shell
+
+MOST_RUNNING = 8
+
+Spawn = Callable[[Callable[[], Awaitable[None]]], None]
+"""Starts work that is cancelled when the chat closes."""
+
+
+@dataclass
+class Job:
+    id: str
+    command: str
+    log: OutputLog
+    ending: str | None = None
+    """How it ended, as a phrase. None while it runs."""
+    is_reported: bool = False
+    """The model knows that it has ended."""
+    over: anyio.Event = field(default_factory=anyio.Event)
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+
+
+class Jobs:
+    def __init__(self, spawn: Spawn, on_end: Callable[[Job], None]) -> None:
+        self._spawn = spawn
+        self._on_end = on_end
+        self._jobs: dict[str, Job] = {}
+
+    @property
+    def running(self) -> list[Job]:
+        return [job for job in self._jobs.values() if job.ending is None]
+
+    def start(self, command: str, shell: Shell, new_artifact: Callable[[str], Path]) -> Job:
+        if len(self.running) >= MOST_RUNNING:
+            raise WorkspaceError(f"{MOST_RUNNING} jobs are running. End one with JobKill first.")
+        # In a shell of its own, so that its `cd` does not move the chat's.
+        own = shell.twin()
+        job = Job(f"job{len(self._jobs) + 1}", command, own.new_log(new_artifact))
+        self._jobs[job.id] = job
+        self._spawn(lambda: self._run(job, own))
+        return job
+
+    def find(self, job_id: str) -> Job:
+        if job_id not in self._jobs:
+            known = ", ".join(self._jobs) or "none, as jobs end when their chat is closed"
+            raise WorkspaceError(f"There is no job {job_id}. The jobs are: {known}.")
+        return self._jobs[job_id]
+
+    async def kill(self, job: Job) -> None:
+        job.scope.cancel()
+        await job.over.wait()
+
+    def take_unreported(self) -> list[Job]:
+        """The jobs that have ended since the model last heard of them."""
+        ended = [job for job in self._jobs.values() if job.ending and not job.is_reported]
+        for job in ended:
+            job.is_reported = True
+        return ended
+
+    async def _run(self, job: Job, shell: Shell) -> None:
+        ending = "was stopped"
+        try:
+            with job.scope:
+                result = await shell.run_logged(job.command, math.inf, job.log)
+                if result.exit_code is not None:
+                    ending = f"exited with code {result.exit_code}"
+        except WorkspaceError as error:
+            ending = f"could not start: {error}"
+        finally:
+            await shell.aclose()
+            job.ending = ending
+            job.over.set()
+        self._on_end(job)
