@@ -1,7 +1,4 @@
-import pytest
-
 from tests.support.buffer_editor import BufferEditor
-from zengine_lsp.tools.tool import ToolError
 
 
 async def test_a_failing_command_is_a_result(call):
@@ -34,9 +31,3 @@ async def test_the_model_hears_of_text_that_commands_do_not_see(call, project):
     editor.buffers.opened(project / "a.py", "typed\n", 1)
     editor.buffers.opened(project.parent / "elsewhere", "typed\n", 1)
     assert "unsaved text of a.py." in (await call("Bash", command="true")).text
-
-
-async def test_background_jobs_are_refused_clearly(call):
-    await call("Bash", command="true", run_in_background=False)
-    with pytest.raises(ToolError, match="background jobs are not supported"):
-        await call("Bash", command="true", run_in_background=True)

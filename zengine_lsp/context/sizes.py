@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from zengine_lsp.protocol.messages import AssistantMessage, Content, Message, TextPart
+from zengine_lsp.protocol.messages import Content, Message
 
 CHARACTERS_A_TOKEN = 4
 _CHARACTERS_AN_IMAGE = 6000
@@ -12,13 +12,11 @@ _DENSEST = 4.0
 
 
 def content_size(content: Sequence[Content]) -> int:
-    return sum(
-        len(part.text) if isinstance(part, TextPart) else _CHARACTERS_AN_IMAGE for part in content
-    )
+    return sum(len(part.text) if part.type == "text" else _CHARACTERS_AN_IMAGE for part in content)
 
 
 def message_size(message: Message) -> int:
-    if isinstance(message, AssistantMessage):
+    if message.role == "assistant":
         return len(message.text) + sum(len(str(call.arguments)) for call in message.calls)
     results = sum(content_size(result.content) for result in message.results)
     return results + content_size(message.content)

@@ -97,7 +97,7 @@ class Arbiter:
         untouched = await to_thread.run_sync(self._locate, names) if names else {}
         if not asked_for_change(course.requests):
             seen = self._desk.state.seen
-            untouched = {name: path for name, path in untouched.items() if path not in seen}
+            untouched = {name: path for name, path in untouched.items() if str(path) not in seen}
         gaps = find_gaps(executor.plan, course.requests, course.done, untouched, course.ground)
         if self._desk.mode == "plan":
             gaps = [sketch for sketch in gaps if sketch.tool != "Edit"]

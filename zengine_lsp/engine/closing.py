@@ -1,6 +1,7 @@
 """Closes a turn from the record alone, so that a cancel and a crash leave the same tidy chat."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
@@ -54,7 +55,7 @@ def close_turn(
         outcome=ending.outcome,
         badge=badge,
         chips=_chips(ending.outcome, badge, tally, seconds),
-        files=tuple(desk.workspace.link(path) for path in tally.changed),
+        files=tuple(desk.workspace.link(Path(path)) for path in tally.changed),
         incidents=listed,
         usage=tally.usage,
     )

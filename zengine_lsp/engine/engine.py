@@ -30,6 +30,9 @@ from zengine_lsp.store.journal import Journal, read_journal
 from zengine_lsp.store.records import Drafted, Titled
 from zengine_lsp.tools.wording import counted
 
+_LONG_CHAT = 2000
+"""In records."""
+
 
 @dataclass(frozen=True)
 class _Open:
@@ -181,17 +184,19 @@ class Engine:
 
 
 def _replay(folder: ChatFolder) -> tuple[ChatState, int]:
-    # Replaying makes many objects and no cycles, so collecting meanwhile is all waste.
+    # Replaying makes many lasting objects and no cycles, so the collector has nothing to find.
     gc.disable()
     try:
         contents = read_journal(folder.journal)
+        state = ChatState()
+        for record in contents.records:
+            state.apply(record)
+        if len(contents.records) > _LONG_CHAT:
+            gc.freeze()
     except OSError as error:
         raise UserError(f"{folder.journal} cannot be read: {error.strerror}.") from error
     finally:
         gc.enable()
-    state = ChatState()
-    for record in contents.records:
-        state.apply(record)
     return state, contents.damaged
 
 

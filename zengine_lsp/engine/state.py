@@ -1,4 +1,7 @@
-"""A chat's state: a fold over its records. Nothing else changes it."""
+"""A chat's state: a fold over its records. Nothing else changes it.
+
+Records are matched by tag: matching pydantic classes is slow enough to delay opening a long chat.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +24,7 @@ class Tally:
 
     turn_id: str
     usage: Usage = field(default_factory=Usage)
-    changed: dict[Path, None] = field(default_factory=dict)
+    changed: dict[str, None] = field(default_factory=dict)
     may_have_changed: bool = False
 
 
@@ -42,7 +45,7 @@ class ChatState:
     grants: tuple[str, ...] = ()
     history: History = field(default_factory=History)
     briefings: dict[str, str] = field(default_factory=dict)
-    seen: dict[Path, str] = field(default_factory=dict)
+    seen: dict[str, str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     context_tokens: int = 0
     """As the provider last counted, when the history was `counted_size` characters long."""
@@ -59,76 +62,76 @@ class ChatState:
             self._apply_event(record)
 
     def _apply_event(self, event: events.Event) -> None:
-        match event:
-            case events.TurnStarted():
+        match event.type:
+            case "turnStarted":
                 self.turn, self.carried = Tally(event.turn_id), None
                 self.items[event.item.id] = event.item
-            case events.TurnFinished():
+            case "turnFinished":
                 self.turn, self.last_outcome = None, event.outcome
                 self.items[event.item.id] = event.item
-            case events.ItemUpdated() | events.ToolStarted() | events.ToolFinished():
+            case "itemUpdated" | "toolStarted" | "toolFinished":
                 self.items[event.item.id] = event.item
-            case events.Noted():
+            case "notice" | "chip":
                 self.items[event.item.id] = event.item
-            case events.ItemRemoved():
+            case "itemRemoved":
                 self.items.pop(event.item_id, None)
-            case events.Delta():
+            case "textDelta" | "reasoningDelta" | "outputDelta":
                 item = self.items.get(event.item_id)
                 if isinstance(item, TextItem | ToolItem):
                     self.items[item.id] = item.model_copy(update={"text": item.text + event.text})
-            case events.PlanUpdated():
+            case "planUpdated":
                 self.steps, self.plan_version = event.steps, event.version
-            case events.CardOpened():
+            case "cardOpened":
                 self.cards[event.card.id] = event.card
-            case events.CardClosed():
+            case "cardClosed":
                 self.cards.pop(event.card_id, None)
-            case events.QueueChanged():
+            case "queueChanged":
                 self.queue = event.queue
-            case events.TodosUpdated():
+            case "todosUpdated":
                 self.todos = event.todos
-            case events.PlanPaused() | events.PlanResumed() | events.StatusChanged():
+            case "planPaused" | "planResumed" | "statusChanged":
                 pass
 
     def _apply_fact(self, fact: records.Fact) -> None:  # noqa: C901 (one case a type)
-        match fact:
-            case records.Said():
+        match fact.type:
+            case "said":
                 self.history.add_content(fact.content)
-            case records.Briefed():
+            case "briefed":
                 self.briefings[fact.key] = fact.text
                 self.history.add_content((tagged(fact.text),))
-            case records.Cleared():
+            case "cleared":
                 self.history.clear_results(fact.markers)
-            case records.Summarised():
+            case "summarised":
                 opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))
                 self.history.summarise(opening, fact.kept)
-            case records.Replied():
+            case "replied":
                 self.history.add_reply(fact.message)
                 self._spend(fact.usage)
                 if fact.usage.prompt_tokens:
                     self.context_tokens = fact.usage.prompt_tokens + fact.usage.output_tokens
                     self.counted_size = self.history.size
-            case records.Resulted():
+            case "resulted":
                 self.history.add_result(fact.result)
                 if self.turn is not None:
-                    self.turn.changed |= dict.fromkeys(map(Path, fact.changed))
+                    self.turn.changed |= dict.fromkeys(fact.changed)
                     self.turn.may_have_changed |= fact.may_have_changed
-            case records.Spent():
+            case "spent":
                 self._spend(fact.usage)
-            case records.ReasoningDropped():
+            case "reasoningDropped":
                 self.history.drop_reasoning()
-            case records.Seen():
-                self.seen[Path(fact.path)] = fact.digest
-            case records.Titled():
+            case "seen":
+                self.seen[fact.path] = fact.digest
+            case "titled":
                 self.title = fact.title
-            case records.Chosen():
+            case "chosen":
                 self._choose(fact)
-            case records.Granted():
+            case "granted":
                 self.grants += fact.rules
-            case records.Drafted():
+            case "drafted":
                 self.draft = Path(fact.path) if fact.path else None
-            case records.Carried():
+            case "carried":
                 self.carried = fact
-            case records.Header():
+            case "header":
                 pass
 
     def _spend(self, usage: Usage) -> None:

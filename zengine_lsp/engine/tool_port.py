@@ -23,7 +23,7 @@ class ToolPort:
         self.propose = interaction.propose
 
     def seen_digest(self, path: Path) -> str | None:
-        return self._desk.state.seen.get(path)
+        return self._desk.state.seen.get(str(path))
 
     def mark_seen(self, path: Path, digest: str) -> None:
         if self.seen_digest(path) != digest:

@@ -6,6 +6,7 @@ import json
 import logging
 import uuid
 from collections.abc import Awaitable, Callable, Generator
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import anyio
@@ -16,7 +17,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from zengine_lsp import __version__
-from zengine_lsp.protocol.base import JsonObject, UserError, Value
+from zengine_lsp.protocol.base import UserError, Value
 from zengine_lsp.protocol.methods import Method
 from zengine_lsp.server.stdio import Outbox
 
@@ -104,13 +105,14 @@ class Rpc(LanguageServer):
     def answer(self, method: Method, handler: Callable[[Any], Awaitable[Value | None]]) -> None:
         """Serve one of Z Engine's own requests."""
 
-        async def respond(raw: Any) -> JsonObject:
+        async def respond(raw: Any) -> object:
             try:
                 params = method.params.model_validate(raw)
             except ValidationError as error:
                 raise JsonRpcInvalidParams(_describe(method, error)) from None
             result = await reporting_errors(handler, params)
-            return result.to_wire() if result is not None else {}
+            # pygls would copy a dict level by level, which is slow for a long chat's snapshot.
+            return SimpleNamespace(**result.to_wire() if result is not None else {})
 
         self.feature(method.name)(respond)
 
