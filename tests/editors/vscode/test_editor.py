@@ -72,3 +72,25 @@ def test_the_lsp_tool_is_answered_by_the_editors_language_servers(window, model,
     assert "line 3: error" in problems
     window.transcript.get_by_role("button", name="tool calls", expanded=False).click()
     expect(window.transcript.locator(".tool", has_text="LSP")).to_have_count(3)
+
+
+def test_an_open_file_keeps_its_mixed_endings_and_then_offers_a_review(window, model, workspace):
+    file = workspace / "endings.txt"
+    file.write_bytes(b"red\r\ngreen\r\nblue\nplum")
+    window.open_file(file)
+    model.add(
+        reply(plan("Change it :: Edit endings.txt"), read(file.name)),
+        reply(edit(file.name, "red\ngreen", "red\nlime\nmint")),
+        say("Done."),
+        reply(read(file.name)),
+        say("Nothing to report."),
+    )
+    window.send("Change endings.txt")
+    window.button("Allow once").click()
+    window.expect_ending("completed")
+    assert file.read_bytes() == b"red\r\nlime\r\nmint\r\nblue\nplum"
+
+    window.open_file(file)
+    window.code_action("Run a review?")
+    window.expect_ending("completed", turns=2)
+    assert "/review endings.txt" in model.requests[-1].text

@@ -23,10 +23,14 @@ export function ToolView({ item }: { item: ToolItem }) {
   const [open, setOpen] = useState(false);
   const { link, preview, status, text } = item;
   return (
-    <div class={`tool ${status}`}>
+    <div class={`tool ${status}${item.wentBadly ? " went-badly" : ""}`}>
       <div class="tool-line">
         <button class="twisty" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name={ICONS[status]} label={status} />
+          {item.wentBadly ? (
+            <Icon name="warning" label="ran, and went badly" />
+          ) : (
+            <Icon name={ICONS[status]} label={status} />
+          )}
           <span class="tool-name">{item.tool}</span>
           <span class="tool-title" title={item.title}>
             {item.title}
