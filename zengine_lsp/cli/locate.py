@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,16 +24,22 @@ async def locate(query: str, limit: int, as_json: bool) -> int:
     index = WorkspaceIndex(workspace, find_folders(os.environ).data, lambda: rule)
     await index.run(_show_progress, watch=False)
 
-    for each in _queries(query):
-        names = [workspace.display(path) for path in await index.locate(each, limit)]
-        if as_json:
-            print(json.dumps(names), flush=True)
-        elif query == "-":
-            print(*names, "", sep="\n", flush=True)
-        elif names:
-            print(*names, sep="\n")
-        else:
-            print("No file matches. Try other words.", file=sys.stderr)
+    # The event loop's own handler could not interrupt the wait for a line.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for each in _queries(query):
+            names = [workspace.display(path) for path in await index.locate(each, limit)]
+            if as_json:
+                print(json.dumps(names), flush=True)
+            elif query == "-":
+                print(*names, "", sep="\n", flush=True)
+            elif names:
+                print(*names, sep="\n", flush=True)
+            else:
+                print("No file matches. Try other words.", file=sys.stderr)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. What is still buffered must go nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 

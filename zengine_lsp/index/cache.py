@@ -26,7 +26,8 @@ from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
 from zengine_lsp.index.extraction import Batch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 4
+"""Raise it with any change to what is extracted from a file, or to how it is stored."""
 _HEADER = f"zengine index {FORMAT_VERSION} {__version__} {marshal.version} {sys.byteorder}\n"
 _FRAME = struct.Struct("<II")
 # Decoding holds the GIL, so the file is made of small records.
@@ -56,7 +57,9 @@ def load_catalog(path: Path) -> Catalog:
                     numbered = dict(zip(catalog.reserve(len(items)), entries, strict=True))
                     catalog.add(Batch(numbered, {}))
                 else:
-                    catalog.add(Batch({}, {field: items}))
+                    catalog.terms[field].update(
+                        zip(items, map(bytearray, items.values()), strict=True)
+                    )
     except (OSError, ValueError, EOFError, TypeError, KeyError, struct.error):
         return Catalog()
     with suppress(OSError):
@@ -89,7 +92,7 @@ def save_catalog(catalog: Catalog, path: Path) -> None:
         _remove_unused(path.parent)
 
 
-def _records(catalog: Catalog) -> Iterator[object]:
+def _records(catalog: Catalog) -> Iterator[Any]:
     entries = map(tuple, catalog.listed())
     while rows := list(islice(entries, _RECORD_ITEMS)):
         yield None, rows

@@ -63,7 +63,7 @@ class Contents:
         return stale is not None
 
     async def show_buffers(self, texts: Mapping[str, str], screen: Screen) -> None:
-        """`texts` is all unsaved text, by real path. A file that has none goes back to the disk's."""
+        """`texts` is all unsaved text, by real path. Other files go back to the disk's."""
         if texts or self._unsaved:
             await to_thread.run_sync(self._show_buffers, texts, screen)
 

@@ -40,6 +40,8 @@ class Entry(NamedTuple):
     """In terms."""
     outline: str = ""
     """The definitions, one a line. As objects they would take ten times the memory."""
+    reference_count: int = 0
+    """How many names it uses that it does not define."""
     is_unsaved: bool = False
 
     def definitions(self, without_kind: str = "") -> list[Definition]:

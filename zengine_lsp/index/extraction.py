@@ -1,9 +1,10 @@
 """Turns a batch of files into entries and postings. It runs in a worker process or a thread."""
 
+import os
+import stat
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from zengine_lsp.index.entries import (
@@ -22,8 +23,7 @@ from zengine_lsp.index.languages import language_of
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES, is_generated, role_of
 from zengine_lsp.index.tags import Definition, find_tags
 from zengine_lsp.index.words import count_terms
-from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.reading import read_text
+from zengine_lsp.workspace.reading import declared_encoding
 
 _Terms = dict[Field, Mapping[str, int]]
 
@@ -58,11 +58,22 @@ def extract(jobs: Iterable[Job], may_parse: bool = True) -> Batch:
 
 
 def text_on_disk(path: str) -> str | None:
+    """None for a binary, huge or unreadable file, and for a link, whose target may be denied."""
     try:
-        content = read_text(Path(path), path)
-    except WorkspaceError:
+        with open(path, "rb", buffering=0, opener=_open_plainly) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE_BYTES:
+                return None
+            data = file.readall()
+    except OSError:
         return None
-    return content.text if content else None
+    encoding = declared_encoding(data)
+    text = data[len(encoding.mark) :].decode(encoding.codec, "replace")
+    return None if "\0" in text else text
+
+
+def _open_plainly(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
 
 
 def _describe(job: Job, may_parse: bool) -> tuple[Entry, _Terms]:
@@ -83,7 +94,7 @@ def _describe(job: Job, may_parse: bool) -> tuple[Entry, _Terms]:
     if may_parse and (language := language_of(file.name)):
         # A grammar that is missing or does not fit this tree-sitter leaves the file its words.
         with suppress(ImportError, ValueError):
-            definitions, references = find_tags(text, language)
+            definitions, references = find_tags(text, language, outline_only=role == "test")
     names = dict.fromkeys((definition.name for definition in definitions), 1)
     words = count_terms(text)
     terms: _Terms = {
@@ -94,5 +105,5 @@ def _describe(job: Job, may_parse: bool) -> tuple[Entry, _Terms]:
         "references": dict.fromkeys(references - names.keys(), 1),
     }
     stamp = file.stamp if may_parse else UNSURE
-    outline = pack_outline(definitions)
-    return Entry(file.path, file.name, stamp, role, sum(words.values()), outline, is_unsaved), terms
+    length, outline, uses = sum(words.values()), pack_outline(definitions), len(terms["references"])
+    return Entry(file.path, file.name, stamp, role, length, outline, uses, is_unsaved), terms

@@ -4,6 +4,7 @@ Messages are pickles, each after its length, on standard input and output. The p
 as its input closes, which also happens when the server is killed.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -35,6 +36,8 @@ def _main(task: str) -> None:
     else:
         from zengine_lsp.index.extraction import extract
 
+        # Extraction makes millions of small objects and no cycles.
+        gc.disable()
         while True:
             _send(extract(pickle.loads(inbox.get())))
 

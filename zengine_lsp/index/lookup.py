@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from anyio import from_thread
+
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
 from zengine_lsp.index.extraction import text_on_disk
@@ -62,6 +64,7 @@ def find_references(
     holders = catalog.listed() if rarest is None else catalog.holders("words", rarest)
     places: list[tuple[Path, int]] = []
     for entry in sorted(holders, key=_source_first):
+        from_thread.check_cancelled()
         language = language_of(entry.name)
         if language is None or entry.role == "skipped" or not screen.allows(entry.path):
             continue

@@ -16,18 +16,22 @@ from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import COUNT_BITS, LARGEST_COUNT, Entry, Field
 from zengine_lsp.index.roles import Role
 from zengine_lsp.index.screen import Screen
-from zengine_lsp.index.words import count_terms, split_words, stem, terms_of
+from zengine_lsp.index.words import count_terms, split_words, stem
 
 WEIGHTS = {
-    "words": 6.0,
-    "coverage": 2.0,
-    "defined words": 2.0,
-    "defined names": 2.0,
-    "path": 2.0,
-    "similar path": 1.0,
-    "file name": 1.0,
-    "named": 4.0,
-    "size": 0.3,
+    "words": 1.9,
+    "best words": 2.1,
+    "coverage": 2.3,
+    "defined words": 0.9,
+    "defined names": 2.3,
+    "path": 1.4,
+    "similar path": 2.2,
+    "file name": 1.8,
+    "named module": 2.0,
+    "named file": 5.0,
+    "scope": 2.0,
+    "size": 0.2,
+    "references": 1.1,
     "test": -3.0,
     "asked for test": 2.0,
     "aside": -2.5,
@@ -40,7 +44,7 @@ _CANDIDATES = 150
 _LONGEST_REQUEST = 20_000
 _MOST_TERMS = 32
 # The commonest terms of a long request say least and cost most, so they are the ones left out.
-_MOST_POSTINGS = 120_000
+_MOST_POSTINGS = 50_000
 _SATURATION = 2.0
 _LENGTH_EFFECT = 0.6
 _FILLER = re.compile(
@@ -62,10 +66,14 @@ Signals = dict[str, float]
 class _Request:
     terms: dict[str, float]
     """Each with its rarity among the words of the files, the rarest first."""
+    beginnings: frozenset[str]
+    """Paths abbreviate: `config` stands for "configuration"."""
     names: frozenset[str]
     """The words that are written like code."""
     paths: frozenset[str]
     roles: frozenset[str]
+    scope: frozenset[str]
+    """The terms of a leading `parser:` or `fix(parser):`."""
 
 
 def rank_files(catalog: Catalog, screen: Screen, query: str, limit: int) -> list[Entry]:
@@ -101,6 +109,11 @@ def candidates(
         if screen.allows(path):
             signals = {name: scores.get(number, 0.0) for name, scores in matches.items()}
             found.append((entry, signals | _own_signals(entry, request)))
+    # The file whose words match best is right more often than its lead in score suggests.
+    sources = (signals["words"] for entry, signals in found if entry.role == "source")
+    best = max(sources, default=0.0) or 1.0
+    for _, signals in found:
+        signals["best words"] = min(1.0, signals["words"] / best) ** 4
     return found
 
 
@@ -108,6 +121,7 @@ def _read_request(catalog: Catalog, query: str) -> _Request:
     words = [word.decode() for word in split_words(query)]
     telling = [word for word in words if not _FILLER.fullmatch(word)] or words
     terms = set(count_terms(" ".join(telling)))
+    beginnings = {term[:end] for term in terms for end in range(3, len(term))}
     # "type hints" also finds `typehints` and `TypeHints`.
     terms.update(stem(f"{first}{second}".lower()) for first, second in pairwise(words[:200]))
     known = sorted(
@@ -123,11 +137,20 @@ def _read_request(catalog: Catalog, query: str) -> _Request:
             rarities[term] = _rarity(catalog, frequency)
 
     names = {word for word in telling if "_" in word or not word[1:].islower()}
-    names.update(re.findall(r"(?<=[`.])\w+|\w+(?=[`(])", query))
-    spelled = re.findall(r"(?<![\w-])[\w-]+(?:(?:[./\\]|::)[\w-]+)+", query)
+    names.update(re.findall(r"(?<=[`.])\w+|\b\w++(?=[`(])", query))
+    spelled = re.findall(r"(?<![\w-])[\w-]++(?:(?:[./\\]|::)[\w-]++)+", query)
     paths = {re.sub(r"[.\\]|::", "/", f"/{path}/").lower() for path in spelled[:_MOST_TERMS]}
     roles = {role for role, pattern in _ASKS_FOR.items() if pattern.search(query)}
-    return _Request(rarities, frozenset(names), frozenset(paths), frozenset(roles))
+    label = re.match(r"(?:\w+\(([^)]{1,40})\)|([^:\n]{1,30})):(?!:)", query)
+    scope = count_terms(label[1] or label[2]) if label else {}
+    return _Request(
+        rarities,
+        frozenset(beginnings - terms),
+        frozenset(names),
+        frozenset(paths),
+        frozenset(roles),
+        frozenset(scope),
+    )
 
 
 def _rarity(catalog: Catalog, frequency: int) -> float:
@@ -151,7 +174,7 @@ def _matches(catalog: Catalog, request: _Request) -> dict[str, dict[int, float]]
             if (entry := catalog.entries[number]) is not None:
                 words[number] += share * count / (count + constant + slope * entry.length)
                 coverage[number] += share
-    similar = _similar_path_terms(catalog, request)
+    similar = sorted(filter(catalog.terms["path"].__contains__, request.beginnings))
     return {
         "words": words,
         "coverage": coverage,
@@ -174,13 +197,6 @@ def _field(
     return scores
 
 
-def _similar_path_terms(catalog: Catalog, request: _Request) -> list[str]:
-    """Paths abbreviate: `config` for "configuration"."""
-    known = catalog.terms["path"]
-    starts = {term[:length] for term in request.terms for length in range(3, len(term))}
-    return sorted(start for start in starts - request.terms.keys() if start in known)
-
-
 def _own_signals(entry: Entry, request: _Request) -> Signals:
     folder, _, file = entry.name.rpartition("/")
     title = file.rpartition(".")[0] or file
@@ -189,9 +205,13 @@ def _own_signals(entry: Entry, request: _Request) -> Signals:
         module, title = folder, folder.rpartition("/")[2]
     signals = {
         "file name": _share_mentioned(title, request),
-        "named": float(_is_named(entry.name, module, request)),
         "size": math.log(1 + min(entry.length, 20_000)),
+        "references": math.log(1 + entry.reference_count / 10),
     }
+    if request.paths:
+        signals |= _naming(entry.name, module, request)
+    if request.scope:
+        signals["scope"] = len(request.scope & count_terms(entry.name).keys()) / len(request.scope)
     if entry.role != "source":
         signals[entry.role] = 1.0
     if entry.role in request.roles:
@@ -200,20 +220,17 @@ def _own_signals(entry: Entry, request: _Request) -> Signals:
 
 
 def _share_mentioned(title: str, request: _Request) -> float:
-    terms = terms_of(title.replace("-", "_").replace(".", "_").encode("utf-8", "replace"))
-    if not terms:
-        return 0.0
-    if len(terms) == 1:
-        return float(terms[0] in request.terms)
-    if terms[-1] in request.terms:
-        return 1.0
-    return sum(term in request.terms for term in terms[:-1]) / (len(terms) - 1)
+    """How much of a file's name the longest term in it makes up."""
+    title = title.lower()
+    lengths = [len(term) for term in request.terms if len(term) > 2 and term in title]
+    return max(lengths) / len(title) if lengths else 0.0
 
 
-def _is_named(name: str, module: str, request: _Request) -> bool:
-    """By the end of its path, or as the module in `package.module.function`."""
-    if not request.paths:
-        return False
+def _naming(name: str, module: str, request: _Request) -> Signals:
+    """Whether the request spells the end of the file's path, or has it as in `package.module`."""
     whole = f"/{name}/".replace(".", "/").lower()
     ending = "/" + "/".join(module.lower().strip("/").split("/")[-2:]) + "/"
-    return any(whole.endswith(path) or ending in path for path in request.paths)
+    return {
+        "named file": any(whole.endswith(path) for path in request.paths),
+        "named module": any(ending in path for path in request.paths),
+    }

@@ -21,6 +21,9 @@ _NAMES_FOR_A_FILE = 6
 _NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT = 12
 _SMALL_PROJECT_FILES = 40
 _MOST_SUBFOLDERS = 24
+_MOST_SUBFOLDERS_WITHOUT_SOURCE = 8
+_WORTH_OF_BEING_ASKED_FOR = 12
+_CROWDING = 0.9
 # Only so many of the largest sources are weighed, which bounds the time in a huge tree.
 _MOST_WEIGHED = 3_000
 _ROLE_WEIGHTS = {"source": 1.0, "prose": 0.1, "other": 0.1, "aside": 0.02, "test": 0.02}
@@ -105,8 +108,9 @@ class _FileLines:
         self._most = _NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT if is_small else _NAMES_FOR_A_FILE
 
     def write(self, entry: Entry) -> str:
-        best = sorted(entry.definitions(), key=self._worth, reverse=True)
-        labels = list(dict.fromkeys(_label(each) for each in best if self._worth(each) > 0))
+        scored = [(self._worth(each), each) for each in entry.definitions()]
+        scored.sort(key=lambda pair: -pair[0])
+        labels = list(dict.fromkeys(_label(each) for worth, each in scored if worth > 0))
         if not labels:
             return self._names.of(entry)
         more = ", ..." if len(labels) > self._most else ""
@@ -114,8 +118,8 @@ class _FileLines:
 
     def _worth(self, definition: Definition) -> float:
         terms = terms_of(definition.name.encode("utf-8", "replace"))
-        asked = sum(term in self._asked for term in terms) / max(len(terms), 1)
-        return self.importance.of_definition(definition) + 12 * asked**2
+        asked = len(self._asked & terms) / max(len(terms), 1)
+        return self.importance.of_definition(definition) + _WORTH_OF_BEING_ASKED_FOR * asked**2
 
 
 def _label(definition: Definition) -> str:
@@ -133,7 +137,7 @@ def _by_importance(entries: list[Entry], importance: Importance) -> Iterator[Ent
     spread = []
     for score, path, entry in scored:
         folder = entry.name.rpartition("/")[0]
-        spread.append((score * 0.9 ** taken[folder], path, entry))
+        spread.append((score * _CROWDING ** taken[folder], path, entry))
         taken[folder] += 1
     yield from (entry for _, _, entry in sorted(spread))
     others = (entry for entry in entries if entry.role != "source")
@@ -169,7 +173,8 @@ def _folder_lines(entries: list[Entry], names: _Names) -> Iterator[str]:
     while pending:
         _, folder = heapq.heappop(pending)
         below = sorted(children[folder], key=lambda child: (-weights[child], child))
-        most = _MOST_SUBFOLDERS if not folder or weights[folder] > counts[folder] / 10 else 8
+        has_source = not folder or weights[folder] > counts[folder] / 10
+        most = _MOST_SUBFOLDERS if has_source else _MOST_SUBFOLDERS_WITHOUT_SOURCE
         listed = [f"{child.rpartition('/')[2]}/ {counts[child]}" for child in sorted(below[:most])]
         if len(below) > most:
             listed.append(f"and {len(below) - most} more")

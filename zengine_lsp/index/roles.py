@@ -35,7 +35,8 @@ _TEST = re.compile(
     re.VERBOSE,
 )
 _ASIDE = re.compile(
-    r"(^|/)(_?vendor(ed)?|third[_-]?party|deps)/|^(examples?|samples?|bench\w*|docs?)/|\.pot?$"
+    r"(^|/)(_?vendor(ed)?|third[_-]?party|deps)/|^(examples?|samples?|bench\w*|docs?)/"
+    r"|(^|/)locales?/[a-z]{2,3}([_-]\w+)?/|\.pot?$"
 )
 _PROSE_SUFFIXES = frozenset({"md", "mdx", "rst", "txt", "adoc"})
 _UNPARSED_SOURCE = re.compile(
@@ -62,7 +63,7 @@ def role_of(name: str) -> Role:
 
 def is_generated(name: str, text: str) -> bool:
     opening = "\n".join(text[:600].splitlines()[:5])
-    if _GENERATED.search(opening):
+    if "generated" in opening.lower() and _GENERATED.search(opening):
         return True
     if suffix_of(name) in _PROSE_SUFFIXES or len(text) < 4 * _MINIFIED_LINE_LENGTH:
         return False

@@ -3,12 +3,13 @@
 import re
 import threading
 from collections import Counter
-from functools import lru_cache
+from itertools import chain
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 # Anything longer is a hash, a key or encoded data.
 _LONGEST_WORD = 60
+_MOST_REMEMBERED = 50_000
 _SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else ord(" ")
     for byte in range(256)
@@ -17,6 +18,7 @@ _PART = re.compile(r"[A-Z]{2,}(?![a-z])\d*|[A-Za-z](?:\d+[a-z](?![a-z])|[a-z]*\d
 _UNICODE_WORD = re.compile(r"\w+")
 # These scripts put no space between words, so each pair of characters stands for one.
 _UNSPACED_PAIR = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))")
+_FIRST_UNSPACED = "\u3040"
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
@@ -33,28 +35,48 @@ def split_words(text: str) -> list[bytes]:
 
 
 def count_terms(text: str) -> dict[str, int]:
-    counts: dict[str, int] = {}
-    for word, count in Counter(split_words(text)).items():
-        for term in terms_of(word):
-            counts[term] = counts.get(term, 0) + count
-    return counts
+    # Written so that a word that was met before runs no Python code.
+    return Counter(chain.from_iterable(map(_known.__getitem__, split_words(text))))
 
 
-@lru_cache(maxsize=40_000)
 def terms_of(word: bytes) -> tuple[str, ...]:
     """The stem of each part of a word, and last, if it has several parts, of the whole."""
-    if not word.isascii():
-        return _unicode_terms(word.decode("utf-8", "replace"))
-    if len(word) > _LONGEST_WORD or word.isdigit():
+    return _known[word]
+
+
+class _KnownWords(dict[bytes, tuple[str, ...]]):
+    def __missing__(self, word: bytes) -> tuple[str, ...]:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        text = word.decode("utf-8", "replace")
+        terms = self[word] = _ascii_terms(text) if text.isascii() else _unicode_terms(text)
+        return terms
+
+
+_known = _KnownWords()
+
+
+def _ascii_terms(word: str) -> tuple[str, ...]:
+    if not 1 < len(word) <= _LONGEST_WORD or word.isdigit():
         return ()
-    parts = [part.lower() for part in _PART.findall(word.decode())]
-    terms = [stem(part) for part in parts if len(part) > 1]
+    if word.isalpha() and word.islower():
+        return (stem(word),)
+    parts = _PART.findall(word)
+    terms = [term for part in parts for term in _part_terms(part.lower())]
     if len(parts) > 1:
-        terms.append(stem("".join(parts)))
+        terms.append(stem("".join(parts).lower()))
     return tuple(terms)
 
 
+def _part_terms(part: str) -> tuple[str, ...]:
+    if part.isalpha():
+        return _known[part.encode()]
+    return (part,) if len(part) > 1 else ()
+
+
 def _unicode_terms(text: str) -> tuple[str, ...]:
+    if text.isalpha() and len(text) <= _LONGEST_WORD and max(text) < _FIRST_UNSPACED:
+        return (text.casefold(),)
     terms: list[str] = []
     for word in _UNICODE_WORD.findall(text):
         if word.isascii():

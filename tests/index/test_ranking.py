@@ -1,0 +1,41 @@
+import pytest
+
+SHOP = {
+    "shop/cart.py": "class ShoppingCart:\n    def round_total(self): return self.price",
+    "shop/checkout.py": "from shop.cart import ShoppingCart\ncart.round_total()",
+    "shop/mail/__init__.py": "def send(message): retry(message)",
+    "shop/mail/typehints.py": "pass",
+    "shop/config.py": "DEBUG = True",
+    "shop/users.py": "# 用户登录失败\n# Größe\ndef parseHTTPHeader(): pass",
+    "tests/test_cart.py": "def test_round_total(): ShoppingCart().round_total()",
+    "docs/shipping.md": "Parcels are shipped on weekdays.",
+}
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("The totals are rounded wrongly", "shop/cart.py"),
+        ("ShoppingCart crashes", "shop/cart.py"),
+        ("Fix checkout.py", "shop/checkout.py"),
+        ("shop.mail is slow", "shop/mail/__init__.py"),
+        ("Add type hints", "shop/mail/typehints.py"),
+        ("Read the configuration", "shop/config.py"),
+        ("parse an http header", "shop/users.py"),
+        ("登录", "shop/users.py"),
+        ("größe", "shop/users.py"),
+        ("When do we ship a parcel?", "docs/shipping.md"),
+        ("tests/test_cart.py fails", "tests/test_cart.py"),
+    ],
+)
+async def test_the_file_that_a_request_is_about_comes_first(indexed, query, first):
+    await indexed.build(SHOP)
+
+    assert (await indexed.locate(query))[0] == first
+
+
+async def test_a_request_that_matches_nothing_gets_nothing(indexed):
+    await indexed.build(SHOP)
+
+    assert await indexed.locate("zebra") == []
+    assert len(await indexed.locate("shop", limit=2)) == 2
