@@ -59,6 +59,14 @@ async def test_no_change_runs_until_the_plan_is_redrafted_round_the_words(start,
     assert chat.statuses == ["skipped", "done"]
 
 
+async def test_a_model_that_never_redrafts_is_stopped_as_looping(start):
+    chat, hold = await held(start, plan("Write"), fallback=reply(write("b")))
+    await chat.submit("Careful")
+    hold.release()
+    assert (await chat.finished())["outcome"] == "stopped"
+    assert chat.calls == [("Write", "denied")] * 3
+
+
 async def test_a_pill_can_be_edited_or_removed_until_it_is_delivered(start):
     chat, hold = await held(start, read("a.txt"), then=[say("Ok.")])
     await chat.submit("Keep, with a tpyo")

@@ -20,7 +20,7 @@ from zengine_lsp.engine.toolbox import TOOL_NAMES
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
-from zengine_lsp.store.records import Chosen
+from zengine_lsp.store.records import Chosen, Drafted
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -49,7 +49,7 @@ async def run_command(options: Namespace) -> int:
         mode = options.mode or chat.desk.configuration.settings.permissions.mode
         chat.desk.recorder.assume(Chosen(mode=mode))
         if options.plan is not None:
-            chat.use_draft(options.plan.resolve())
+            chat.desk.recorder.assume(Drafted(path=str(options.plan.resolve())))
         return await runner.run(chat, prompt)
 
 

@@ -10,20 +10,18 @@ import anyio
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
-from zengine_lsp.engine.gate import HELD_BACK, Admission, Gate
+from zengine_lsp.engine.gate import Admission, Gate
+from zengine_lsp.engine.guarding import run_guarded
 from zengine_lsp.engine.results import Result, finish_call, start_call
 from zengine_lsp.engine.review import Review
-from zengine_lsp.engine.revoked import PutBack, RevokedFiles
 from zengine_lsp.engine.toolbox import Prepared, Toolbox
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
-from zengine_lsp.tools.tool import ToolError
+from zengine_lsp.tools.tool import ToolError, ToolOutput
 from zengine_lsp.workspace.errors import WorkspaceError
 
-_MOST_REPEATS = 3
 _BRING_IN_NOTHING = ("TodoWrite", "calculate")
 
 logger = logging.getLogger(__name__)
@@ -100,23 +98,17 @@ class Batches:
             # A test of code that is half changed misleads, and a commit of it does harm.
             files = ", ".join(sorted(self._failed_edits))
             text = f"Not run: the edit of {files} before it failed. Put that right first."
-            finish_call(self._recorder, call, Result.denied(text, HELD_BACK))
+            finish_call(self._recorder, call, Result.held(text))
             return None
         identity = prepared.identity if isinstance(prepared, Prepared) else _raw_identity(call)
         may_repeat = isinstance(prepared, Prepared) and prepared.tool.may_repeat
-        if not may_repeat and self._count(identity, call):
+        if not may_repeat and self._course.repeats.is_loop(identity):
+            self._course.end(endings.looping(call.name))
             prepared = Result.denied("Not run: the same call came three times.", "looping")
         if isinstance(prepared, Prepared):
             return prepared
         finish_call(self._recorder, call, prepared)
         return None
-
-    def _count(self, identity: str, call: ToolCall) -> bool:
-        """Whether this repeat ends the turn."""
-        self._course.repeats[identity] += 1
-        if is_loop := self._course.repeats[identity] >= _MOST_REPEATS:
-            self._course.end(endings.looping(call.name))
-        return is_loop
 
     async def _admit(self, call: Prepared) -> Admission | None:
         admission = await self._gate.admit(call)
@@ -133,7 +125,7 @@ class Batches:
     async def _execute(self, call: Prepared, admission: Admission) -> None:
         self._recorder.set_activity(shortened(f"{call.tool.name} {call.title}", 60))
         try:
-            result = await self._run_guarded(call, admission)
+            result = Result.of(await self._run(call, admission))
         except (ToolError, WorkspaceError, UserError) as error:
             result = Result.error(str(error))
         except Exception as error:
@@ -141,34 +133,12 @@ class Batches:
             result = Result.error(f"{call.tool.name} failed unexpectedly: {error!r}")
         self._finish(call, admission, result)
 
-    async def _run_guarded(self, call: Prepared, admission: Admission) -> Result:
-        context = replace(call.context, reviewed=admission.reviewed)
-        course, desk = self._course, self._course.desk
-        if not _is_opaque(call):
-            return Result.of(await call.tool.run(call.arguments, context))
-        guards_files = any(veto.paths or veto.every_write for veto in self._executor.plan.vetoes)
-        if guards_files and getattr(call.arguments, "run_in_background", False):
-            raise ToolError(
-                "Not run: the user revoked changes to files, and a job could make them unseen. "
-                "Run it in the foreground."
-            )
-        guard = course.guard = RevokedFiles(course.ground, desk.workspace.roots)
-        try:
-            await guard.keep(self._executor.plan)
-            output = await call.tool.run(call.arguments, context)
-        finally:
-            course.guard = None
-            restored = await guard.put_back(desk.folder.new_artifact)
-            disclosures = [self._disclose(each) for each in restored]
-        return Result.of(replace(output, text="\n".join([output.text, *disclosures[:20]])))
-
-    def _disclose(self, restored: PutBack) -> str:
-        name = self._course.desk.workspace.display(restored.path)
-        fate = f"could not be put back: {restored.failure}" if restored.failure else "was put back"
-        kept = f" The other version is kept at {restored.displaced}." if restored.displaced else ""
-        text = f"A command changed {name}, which you had revoked. It {fate}.{kept}"
-        self._course.incidents.append(Incident(text=text, kind="refused"))
-        return f"[The user revoked changes to {name}. This command changed it, and it {fate}.]"
+    async def _run(self, call: Prepared, admission: Admission) -> ToolOutput:
+        if _is_opaque(call):
+            return await run_guarded(self._course, self._executor.plan, call)
+        return await call.tool.run(
+            call.arguments, replace(call.context, reviewed=admission.reviewed)
+        )
 
     def _finish(self, call: Prepared, admission: Admission, result: Result) -> None:
         course = self._course
@@ -180,10 +150,8 @@ class Batches:
         )
         failure = None if is_ok else shortened(result.text.partition("\n")[0], 200)
         self._executor.settle(admission.binding, call.access, failure)
-        if result.summary == HELD_BACK:
-            # It was never tried, so it counts towards a loop only with others that were held.
-            course.repeats[call.identity] -= 1
-            self._count(f"held {call.identity}", call.call)
+        if result.is_held and course.repeats.is_held_loop(call.identity):
+            course.end(endings.looping(call.tool.name))
         if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
             self._failed_edits.add(call.title)
         if not is_ok:
@@ -191,9 +159,7 @@ class Batches:
         course.done.append(call.access)
         if call.access.effect == "change":
             course.was_refused = False
-            count = course.repeats[call.identity]
-            course.repeats.clear()
-            course.repeats[call.identity] = count
+            course.repeats.reset(but=call.identity)
 
 
 def _is_opaque(call: Prepared) -> bool:

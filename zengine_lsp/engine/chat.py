@@ -115,7 +115,7 @@ class Chat:
         async def summarise() -> None:
             try:
                 await self.desk.compactor.compact(await self.desk.connect(), focus)
-            except (UserError, OSError) as error:
+            except UserError as error:
                 self._recorder.notice(f"The chat was not summarised. {error}", "error")
             finally:
                 done.set()

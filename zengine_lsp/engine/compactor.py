@@ -1,6 +1,7 @@
 """Keeps a chat inside its model's window. The transcript is never shortened, only the history."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -13,6 +14,7 @@ from zengine_lsp.engine.recorder import Recorder, new_id
 from zengine_lsp.engine.status import gauge_of, model_of
 from zengine_lsp.engine.summaries import write_summary
 from zengine_lsp.engine.wording import tokens
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.protocol.messages import UserMessage
@@ -39,7 +41,9 @@ class Compactor:
         limit = compaction.allowance(self.gauge(), results_to_come, batch)
         if len(text) <= limit:
             return text
-        advice = f" The context window is small: use offset and limit. All is in {self._save(text)}"
+        advice = " The context window is small: use offset and limit."
+        with suppress(UserError):
+            advice += f" All is in {self._save(text)}"
         return middle_cut(text, limit, advice)
 
     async def make_room(self, connection: Connection, requests: Sequence[str]) -> None:
@@ -116,6 +120,12 @@ class Compactor:
         recorder.record(ItemUpdated(item=divider))
 
     def _save(self, text: str) -> Path:
-        path = self._folder.new_artifact(".txt")
-        path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
+        try:
+            path = self._folder.new_artifact(".txt")
+            path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise UserError(
+                f"What is cleared from the context cannot be saved in {self._folder.path}: "
+                f"{error.strerror}. Make room there."
+            ) from error
         return path

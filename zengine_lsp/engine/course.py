@@ -1,10 +1,10 @@
 """The course of one turn: what its parts have learned so far, and how it is to end."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.repeats import Repeats
 from zengine_lsp.engine.revoked import RevokedFiles
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.access import Access
@@ -25,8 +25,7 @@ class Course:
     incidents: list[Incident] = field(default_factory=list)
     done: list[Access] = field(default_factory=list)
     """The calls that were carried out."""
-    repeats: Counter[str] = field(default_factory=Counter)
-    """How often each call has come since the last other change, or word from the user."""
+    repeats: Repeats = field(default_factory=Repeats)
     rounds: int = 0
     was_refused: bool = False
     """The latest change met the user's no, or a rule's."""
@@ -40,7 +39,7 @@ class Course:
 
     def hear(self, *words: str) -> None:
         self.words += words
-        self.repeats.clear()
+        self.repeats.reset()
 
     def end(self, ending: Ending) -> None:
         """No further call starts. The first reason to end is the one that is reported."""

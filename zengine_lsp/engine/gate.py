@@ -36,7 +36,6 @@ _NOT_REACHED = Result("cancelled", "The turn ended before this call. It did not 
 
 
 _STEERED = Refused("Not run: the user has just sent a message, which follows.")
-HELD_BACK = "held back"
 
 
 class Gate:
@@ -205,7 +204,7 @@ class Gate:
 
     def _refuse_for_plan(self, refused: Refused) -> Result:
         if refused.incident is None:
-            return Result.denied(refused.reason, HELD_BACK)
+            return Result.held(refused.reason)
         self._course.incidents.append(Incident(text=refused.incident, kind="refused"))
         return Result.denied(refused.reason, "vetoed")
 

@@ -20,6 +20,8 @@ class Result:
     text: str
     summary: str
     output: ToolOutput | None = None
+    is_held: bool = False
+    """Nothing forbids the call, but something else must come first."""
 
     @classmethod
     def of(cls, output: ToolOutput) -> "Result":
@@ -32,6 +34,10 @@ class Result:
     @classmethod
     def denied(cls, text: str, summary: str) -> "Result":
         return cls("denied", text, summary)
+
+    @classmethod
+    def held(cls, text: str) -> "Result":
+        return cls("denied", text, "held back", is_held=True)
 
 
 def item_id_of(call: ToolCall) -> str:
