@@ -20,8 +20,8 @@ OVERTAKEN = (
 CANCELLED = "The user cancelled the last turn. Do not take it up again unless they ask."
 CONTINUED = "The last turn ended early, and the user chose Continue. Go on where it stopped."
 STEERED = (
-    "The user sent the message below while you worked. Before any further change, call Plan with "
-    "the steps that remain in its light."
+    "The user sent the message below while you worked, and has seen all that you wrote. Before "
+    "any further change, call Plan with the steps that remain in its light."
 )
 OWN_PLAN = (
     "The user wrote this turn's plan. Do not draft another: carry out its steps in order, and "

@@ -37,8 +37,7 @@ def redraft(
     allow_late: bool = False,
 ) -> Redraft:
     """Replace the pending steps. Steps that are past may be repeated, and are not added twice."""
-    current = plan.find(plan.current)
-    if current is not None and not is_change(current):
+    if plan.current in plan.carried_out:
         plan = leave(plan)
     result = Redraft(plan)
     unmatched = [step for step in plan.steps if step in plan.live]
