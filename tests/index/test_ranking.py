@@ -39,3 +39,14 @@ async def test_a_request_that_matches_nothing_gets_nothing(indexed):
 
     assert await indexed.locate("zebra") == []
     assert len(await indexed.locate("shop", limit=2)) == 2
+
+
+async def test_the_words_of_a_file_that_is_edited_again_and_again_stay_rare(indexed):
+    filler = {f"f{number}.py": "pass it" for number in range(300)}
+    await indexed.watch(filler | {"a.py": "zebra", "b.py": "lion cub", "c.py": "lion cub"})
+    await indexed.until(indexed.cached)
+    for word in ("one", "two", "three", "four"):
+        indexed.write({"a.py": f"zebra {word}"})
+        await indexed.until_found(word, ["a.py"])
+
+    assert (await indexed.locate("zebra lion"))[0] == "a.py"

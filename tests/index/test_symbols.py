@@ -72,3 +72,9 @@ async def test_any_text_is_a_valid_query(indexed, text):
         assert len(await query(text, 5)) <= 1
     assert await index.definitions(text) == await index.references(text) == []
     assert "a.py" in await index.repository_map(text, 500)
+
+
+async def test_a_file_that_is_not_code_at_all_keeps_its_words(indexed):
+    await indexed.build({"a.py": "zebra" + "(\n" * 20_000, "b.js": "zebra" + ".b()\n" * 5_000})
+
+    assert sorted(await indexed.locate("zebra")) == ["a.py", "b.js"]

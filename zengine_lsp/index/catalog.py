@@ -17,6 +17,8 @@ from zengine_lsp.index.entries import (
 )
 from zengine_lsp.index.extraction import Batch
 
+_MOST_COUNTED = 1_000
+
 
 class Catalog:
     def __init__(self) -> None:
@@ -37,8 +39,15 @@ class Catalog:
         return unpack_postings(self.terms[field].get(term, b""))
 
     def frequency(self, field: Field, term: str) -> int:
-        """In how many files the term is. Replaced files count until the next compaction."""
-        return len(self.terms[field].get(term, b"")) // POSTING_BYTES
+        """In how many files the term is.
+
+        Replaced files are in the postings until the next compaction. They are left out of a small
+        count, which a file that is being edited would otherwise swamp.
+        """
+        count = len(self.terms[field].get(term, b"")) // POSTING_BYTES
+        if 0 < count <= _MOST_COUNTED and len(self.entries) != len(self.numbers):
+            return len(self.holders(field, term))
+        return count
 
     def holders(self, field: Field, term: str) -> list[Entry]:
         entries = (self.entries[each >> COUNT_BITS] for each in self.postings(field, term))

@@ -12,20 +12,17 @@ _DEFINITIONS_THAT_COUNT = 5
 
 
 class Importance:
-    """Made for one map. It counts only live files, so the same tree always gives the same map."""
+    """Remembers its counts, so it serves one map only."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._has_gaps = len(catalog.entries) != len(catalog.numbers)
         self._uses: dict[str, float] = {}
 
     def of_definition(self, definition: Definition) -> float:
         name = definition.name
-        if definition.is_local or name.startswith("__"):
+        if definition.is_local or name.startswith(("_", "#")):
             return 0.0
         weight = _KIND_WEIGHTS.get(definition.kind, _OTHER_KIND_WEIGHT)
-        if name.startswith(("_", "#")):
-            weight /= 4
         if name not in self._uses:
             self._uses[name] = self._count_uses(name)
         # A short plain word such as `get` is mostly a use of something else by that name.
@@ -38,11 +35,6 @@ class Importance:
         return sum(scores[:_DEFINITIONS_THAT_COUNT]) + math.log(1 + entry.length) / 2
 
     def _count_uses(self, name: str) -> float:
-        catalog = self._catalog
-        if self._has_gaps:
-            users = len(catalog.holders("references", name))
-            definers = len(catalog.holders("defined names", name))
-        else:
-            users = catalog.frequency("references", name)
-            definers = catalog.frequency("defined names", name)
+        users = self._catalog.frequency("references", name)
+        definers = self._catalog.frequency("defined names", name)
         return math.log2(1 + users / max(definers, 1))

@@ -1,9 +1,9 @@
 """Finds files and symbols by name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from anyio import from_thread
@@ -29,23 +29,18 @@ class Symbol:
 
 
 def find_files(catalog: Catalog, screen: Screen, typed: str, limit: int) -> list[Path]:
-    by_name: dict[str, list[Entry]] = {}
-    has_letters = _in_order(typed.lower())
-    for entry in catalog.listed():
-        if has_letters(entry.name.lower()):
-            by_name.setdefault(entry.name, []).append(entry)
-    entries = (entry for name in _closest_first(typed, by_name) for entry in by_name[name])
+    listed = catalog.listed()
+    entries = (listed[place] for place in _closest_first(typed, [each.name for each in listed]))
     allowed = (Path(entry.path) for entry in entries if screen.allows(entry.path))
     return list(islice(allowed, max(limit, 0)))
 
 
 def find_symbols(catalog: Catalog, screen: Screen, typed: str, limit: int) -> list[Symbol]:
-    has_letters = _in_order(typed.lower())
-    names = [name for name in list(catalog.terms["defined names"]) if has_letters(name.lower())]
+    names = list(catalog.terms["defined names"])
     symbols = (
         symbol
-        for name in _closest_first(typed, names)
-        for symbol in _defined_as(catalog, screen, name)
+        for place in _closest_first(typed, names)
+        for symbol in _defined_as(catalog, screen, names[place])
     )
     return list(islice(symbols, max(limit, 0)))
 
@@ -98,20 +93,33 @@ def _in_order(typed: str) -> Callable[[str], object]:
     return re.compile("".join(steps)).match
 
 
-def _closest_first(typed: str, names: Iterable[str]) -> Iterator[str]:
-    """All of `names` hold the typed letters in order."""
-    typed = typed.lower()
+def _closest_first(typed: str, names: list[str]) -> Iterator[int]:
+    """Where in `names` those are that hold the typed letters in order. It works only as needed."""
+    given: set[int] = set()
+    lengths = list(map(len, names))
+    for tier in _tiers(typed.lower(), list(map(str.lower, names))):
+        tier.sort(key=lengths.__getitem__)
+        for _, equally_long in groupby(tier, lengths.__getitem__):
+            fresh = sorted(set(equally_long) - given, key=lambda place: (names[place], place))
+            given.update(fresh)
+            yield from fresh
+
+
+def _tiers(typed: str, names: list[str]) -> Iterator[list[int]]:
+    def last_part(place: int) -> str:
+        return names[place].rpartition("/")[2]
+
+    holding = [place for place, name in enumerate(names) if typed in name]
+    if typed:
+        starting = [
+            place
+            for place in holding
+            if names[place].startswith(typed) or last_part(place).startswith(typed)
+        ]
+        yield [place for place in starting if last_part(place).partition(".")[0] == typed]
+        yield starting
+    yield holding
     has_letters = _in_order(typed)
-    tiers: tuple[list[str], ...] = ([], [], [], [], [])
-    for name in names:
-        whole = name.lower()
-        last = whole[whole.rfind("/") + 1 :]
-        if last.startswith(typed) or whole.startswith(typed):
-            tier = 0 if typed in (whole, last, last.partition(".")[0]) and typed else 1
-        elif typed in whole:
-            tier = 2
-        else:
-            tier = 3 if has_letters(last) else 4
-        tiers[tier].append(name)
-    for found in tiers:
-        yield from sorted(sorted(found), key=len)
+    scattered = [place for place, name in enumerate(names) if has_letters(name)]
+    yield [place for place in scattered if has_letters(last_part(place))]
+    yield scattered

@@ -6,17 +6,17 @@ orders them. `tests/bench/index_weights.py` fits the weights.
 
 import heapq
 import math
-import re
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, islice
 from typing import get_args
 
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import COUNT_BITS, LARGEST_COUNT, Entry, Field
+from zengine_lsp.index.request import MOST_POSTINGS, Request, rarity_of, read_request
 from zengine_lsp.index.roles import Role
 from zengine_lsp.index.screen import Screen
-from zengine_lsp.index.words import count_terms, split_words, stem
+from zengine_lsp.index.words import count_terms
 
 WEIGHTS = {
     "words": 1.9,
@@ -41,39 +41,11 @@ WEIGHTS = {
 }
 
 _CANDIDATES = 150
-_LONGEST_REQUEST = 20_000
-_MOST_TERMS = 32
-# The commonest terms of a long request say least and cost most, so they are the ones left out.
-_MOST_POSTINGS = 50_000
 _SATURATION = 2.0
 _LENGTH_EFFECT = 0.6
-_FILLER = re.compile(
-    "a|an|and|are|as|at|be|but|by|can|do|does|don|for|from|has|have|how|if|in|into|is|it|its|me|my"
-    "|no|not|of|on|or|our|please|should|so|some|than|that|the|their|then|there|this|to|was|we|what"
-    "|when|where|which|why|will|with|you|add|added|fix|fixe[ds]|use|make|remove|instead|feat|chore",
-    re.IGNORECASE,
-)
-_ASKS_FOR = {
-    "test": re.compile(r"\b(tests?|specs?)\b", re.IGNORECASE),
-    "prose": re.compile(r"\b(docs?|document\w*|readme|changelog|guide|tutorial)\b", re.IGNORECASE),
-}
 _NAMED_AFTER_ITS_FOLDER = frozenset({"__init__", "index", "mod", "lib", "main"})
 
 Signals = dict[str, float]
-
-
-@dataclass(frozen=True)
-class _Request:
-    terms: dict[str, float]
-    """Each with its rarity among the words of the files, the rarest first."""
-    beginnings: frozenset[str]
-    """Paths abbreviate: `config` stands for "configuration"."""
-    names: frozenset[str]
-    """The words that are written like code."""
-    paths: frozenset[str]
-    roles: frozenset[str]
-    scope: frozenset[str]
-    """The terms of a leading `parser:` or `fix(parser):`."""
 
 
 def rank_files(catalog: Catalog, screen: Screen, query: str, limit: int) -> list[Entry]:
@@ -87,28 +59,15 @@ def rank_files(catalog: Catalog, screen: Screen, query: str, limit: int) -> list
 def candidates(
     catalog: Catalog, screen: Screen, query: str, limit: int
 ) -> list[tuple[Entry, Signals]]:
-    request = _read_request(catalog, query[:_LONGEST_REQUEST])
+    request = read_request(catalog, query)
     matches = _matches(catalog, request)
-    totals: dict[int, float] = defaultdict(float)
-    for name, scores in matches.items():
-        weight = WEIGHTS[name]
-        for number, score in scores.items():
-            totals[number] += weight * score
-    priors = {role: WEIGHTS.get(role, 0.0) for role in get_args(Role)}
-    for role in request.roles:
-        priors[role] += WEIGHTS[f"asked for {role}"]
-    heap = [
-        (-total - priors[entry.role], entry.path, number, entry)
-        for number, total in totals.items()
-        if (entry := catalog.entries[number]) is not None
-    ]
-    heapq.heapify(heap)
-    found: list[tuple[Entry, Signals]] = []
-    while heap and len(found) < limit:
-        _, path, number, entry = heapq.heappop(heap)
-        if screen.allows(path):
-            signals = {name: scores.get(number, 0.0) for name, scores in matches.items()}
-            found.append((entry, signals | _own_signals(entry, request)))
+    allowed = (
+        pair for pair in _best_matches(catalog, request, matches) if screen.allows(pair[1].path)
+    )
+    found = []
+    for number, entry in islice(allowed, limit):
+        signals = {name: scores.get(number, 0.0) for name, scores in matches.items()}
+        found.append((entry, signals | _own_signals(entry, request)))
     # The file whose words match best is right more often than its lead in score suggests.
     sources = (signals["words"] for entry, signals in found if entry.role == "source")
     best = max(sources, default=0.0) or 1.0
@@ -117,51 +76,31 @@ def candidates(
     return found
 
 
-def _read_request(catalog: Catalog, query: str) -> _Request:
-    words = [word.decode() for word in split_words(query)]
-    telling = [word for word in words if not _FILLER.fullmatch(word)] or words
-    terms = set(count_terms(" ".join(telling)))
-    beginnings = {term[:end] for term in terms for end in range(3, len(term))}
-    # "type hints" also finds `typehints` and `TypeHints`.
-    terms.update(stem(f"{first}{second}".lower()) for first, second in pairwise(words[:200]))
-    known = sorted(
-        (frequency, term)
-        for term in terms
-        if (frequency := catalog.frequency("words", term) or catalog.frequency("path", term))
-    )
-    rarities: dict[str, float] = {}
-    postings = 0
-    for frequency, term in known[:_MOST_TERMS]:
-        postings += frequency
-        if postings <= _MOST_POSTINGS or not rarities:
-            rarities[term] = _rarity(catalog, frequency)
-
-    names = {word for word in telling if "_" in word or not word[1:].islower()}
-    names.update(re.findall(r"(?<=[`.])\w+|\b\w++(?=[`(])", query))
-    spelled = re.findall(r"(?<![\w-])[\w-]++(?:(?:[./\\]|::)[\w-]++)+", query)
-    paths = {re.sub(r"[.\\]|::", "/", f"/{path}/").lower() for path in spelled[:_MOST_TERMS]}
-    roles = {role for role, pattern in _ASKS_FOR.items() if pattern.search(query)}
-    label = re.match(r"(?:\w+\(([^)]{1,40})\)|([^:\n]{1,30})):(?!:)", query)
-    scope = count_terms(label[1] or label[2]) if label else {}
-    return _Request(
-        rarities,
-        frozenset(beginnings - terms),
-        frozenset(names),
-        frozenset(paths),
-        frozenset(roles),
-        frozenset(scope),
-    )
+def _best_matches(
+    catalog: Catalog, request: Request, matches: dict[str, dict[int, float]]
+) -> Iterator[tuple[int, Entry]]:
+    priors = {role: WEIGHTS.get(role, 0.0) for role in get_args(Role)}
+    for role in request.roles:
+        priors[role] += WEIGHTS[f"asked for {role}"]
+    entries = catalog.entries
+    numbers = set().union(*matches.values())
+    totals = {number: priors[entry.role] for number in numbers if (entry := entries[number])}
+    for name, scores in matches.items():
+        weight = WEIGHTS[name]
+        for number, score in scores.items():
+            if number in totals:
+                totals[number] += weight * score
+    ordered = sorted(totals, key=totals.__getitem__, reverse=True)
+    # Numbers depend on the order of reading, so they must not settle a tie.
+    for _, tied in groupby(ordered, totals.__getitem__):
+        pairs = [(number, entry) for number in tied if (entry := entries[number])]
+        yield from sorted(pairs, key=lambda pair: pair[1].path)
 
 
-def _rarity(catalog: Catalog, frequency: int) -> float:
-    files = max(catalog.text_count, frequency)
-    return math.log(1 + (files - frequency + 0.5) / (frequency + 0.5))
-
-
-def _matches(catalog: Catalog, request: _Request) -> dict[str, dict[int, float]]:
+def _matches(catalog: Catalog, request: Request) -> dict[str, dict[int, float]]:
     """For each signal that comes from postings, its value by the number of the file."""
     # Scaled so that neither the request's length nor the project's size upsets the weights.
-    unit = _rarity(catalog, 1)
+    unit = rarity_of(catalog, 1)
     scale = 1 / (math.sqrt(unit * sum(request.terms.values())) or 1)
     words: dict[int, float] = defaultdict(float)
     coverage: dict[int, float] = defaultdict(float)
@@ -190,14 +129,17 @@ def _field(
 ) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     for term in terms:
-        share = scale * _rarity(catalog, catalog.frequency(field, term))
+        frequency = catalog.frequency(field, term)
+        if frequency > MOST_POSTINGS / 3:
+            continue
+        share = scale * rarity_of(catalog, frequency)
         for posting in catalog.postings(field, term):
             count = posting & LARGEST_COUNT
             scores[posting >> COUNT_BITS] += share * count / (count + saturation)
     return scores
 
 
-def _own_signals(entry: Entry, request: _Request) -> Signals:
+def _own_signals(entry: Entry, request: Request) -> Signals:
     folder, _, file = entry.name.rpartition("/")
     title = file.rpartition(".")[0] or file
     module = f"{folder}/{title}"
@@ -219,14 +161,14 @@ def _own_signals(entry: Entry, request: _Request) -> Signals:
     return signals
 
 
-def _share_mentioned(title: str, request: _Request) -> float:
+def _share_mentioned(title: str, request: Request) -> float:
     """How much of a file's name the longest term in it makes up."""
     title = title.lower()
     lengths = [len(term) for term in request.terms if len(term) > 2 and term in title]
     return max(lengths) / len(title) if lengths else 0.0
 
 
-def _naming(name: str, module: str, request: _Request) -> Signals:
+def _naming(name: str, module: str, request: Request) -> Signals:
     """Whether the request spells the end of the file's path, or has it as in `package.module`."""
     whole = f"/{name}/".replace(".", "/").lower()
     ending = "/" + "/".join(module.lower().strip("/").split("/")[-2:]) + "/"

@@ -13,6 +13,9 @@ TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type"}
 _FUNCTION_KINDS = frozenset({"function", "method"})
 # Deep enough for a method of a class in a namespace.
 _OUTLINE_DEPTH = 5
+# A query holds the GIL. Its time grows with the square of a tree's depth or an error's width.
+_DEEPEST = 100
+_WIDEST_ERROR = 5_000
 _NAME_NODES = ("identifier", "name", "constant")
 
 
@@ -43,11 +46,12 @@ def find_tags(
 
     source = text.encode("utf-8", "replace")
     root = _parse(source, language)
+    if _is_garbage(root):
+        return [], set()
     references = set()
     spans: dict[int, _Span] = {}
     cursor = QueryCursor(tag_query(language))
-    if outline_only:
-        cursor.set_max_start_depth(_OUTLINE_DEPTH)
+    cursor.set_max_start_depth(_OUTLINE_DEPTH if outline_only else _DEEPEST)
     for _, captures in cursor.matches(root):
         if nodes := captures.get("reference"):
             references.add(source[nodes[0].start_byte : nodes[0].end_byte])
@@ -81,6 +85,16 @@ def _parse(source: bytes, language: Language) -> "Node":
     from tree_sitter import Parser
 
     return Parser(grammar(language)).parse(source).root_node
+
+
+def _is_garbage(root: "Node") -> bool:
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        if node.is_error and node.child_count > _WIDEST_ERROR:
+            return True
+        pending += (child for child in node.children if child.has_error)
+    return False
 
 
 def _nested(source: bytes, spans: list[_Span]) -> Iterator[Definition]:
