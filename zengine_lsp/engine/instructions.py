@@ -12,7 +12,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.walking import repository_of
+from zengine_lsp.workspace.ignoring import repository_of
 
 _NAMES = ("agents.md", "claude.md", "agents.local.md", "claude.local.md")
 _LONGEST_FILE = 40_000

@@ -154,7 +154,8 @@ def _own_signals(entry: Entry, request: Request) -> Signals:
         signals |= _naming(entry.name, module, request)
     if request.scope:
         signals["scope"] = len(request.scope & count_terms(entry.name).keys()) / len(request.scope)
-    if entry.role != "source":
+    # A test or a document that the request names outright is not ranked down for being one.
+    if entry.role != "source" and not signals.get("named file"):
         signals[entry.role] = 1.0
     if entry.role in request.roles:
         signals[f"asked for {entry.role}"] = 1.0

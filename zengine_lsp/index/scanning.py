@@ -13,7 +13,7 @@ from anyio import from_thread
 
 from zengine_lsp.index.entries import Listed
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES
-from zengine_lsp.workspace.walking import _inherited_rules, _is_ignored, _Rules, _rules_within
+from zengine_lsp.workspace.ignoring import IgnoreFile, inherited_rules, is_ignored, rules_within
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
 _MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
@@ -36,7 +36,7 @@ HOME_BOUNDS = Bounds(files=10_000, folders=2_000, size=40_000_000)
 class Folder:
     prefix: str
     """What the names of its files begin with."""
-    rules: tuple[_Rules, ...]
+    rules: tuple[IgnoreFile, ...]
 
 
 class Scan:
@@ -54,7 +54,7 @@ class Scan:
         self._bounds = HOME_BOUNDS if is_home else PROJECT_BOUNDS
 
     def walk(self, may_read: Callable[[str], bool]) -> None:
-        pending = deque((root, Folder("", _inherited_rules(Path(root)))) for root in self.roots)
+        pending = deque((root, Folder("", inherited_rules(Path(root)))) for root in self.roots)
         while pending and not self.is_cut_short:
             from_thread.check_cancelled()
             path, outer = pending.popleft()
@@ -68,7 +68,7 @@ class Scan:
         """One file as it is now. None if it is gone, or is not for the index."""
         parent, name = os.path.split(path)
         folder = self.folders.get(parent)
-        if folder is None or name == ".git" or _is_ignored(path, folder.rules):
+        if folder is None or name == ".git" or is_ignored(path, folder.rules):
             return None
         try:
             status = os.lstat(path)
@@ -85,7 +85,7 @@ class Scan:
         """A buffer whose file may not exist yet. None if it is not for the index."""
         parent, name = os.path.split(path)
         folder = self.folders.get(parent)
-        if folder is None or _is_ignored(path, folder.rules):
+        if folder is None or is_ignored(path, folder.rules):
             return None
         return Listed(path, folder.prefix + name, (0, 0, 0))
 
@@ -96,7 +96,7 @@ class Scan:
             return False
         if parent == self._home and name.startswith(_NOT_ENTERED_AT_HOME):
             return False
-        return not _is_ignored(path + "/", folder.rules)
+        return not is_ignored(path + "/", folder.rules)
 
     def _enter(
         self, path: str, folder: Folder, may_read: Callable[[str], bool]
@@ -106,7 +106,7 @@ class Scan:
         if folder.prefix and not _MARKS_A_TOOL_FOLDER.isdisjoint(children):
             return []
         if ".git" in children or ".gitignore" in children:
-            folder = Folder(folder.prefix, _rules_within(Path(path), folder.rules))
+            folder = Folder(folder.prefix, rules_within(Path(path), folder.rules))
         self.folders[path] = folder
         below = []
         for name in sorted(children):

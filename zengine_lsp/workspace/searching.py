@@ -14,9 +14,9 @@ from anyio import to_thread
 
 from zengine_lsp.workspace import plain_search
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.ignoring import repository_of
 from zengine_lsp.workspace.keeper_link import python_command
 from zengine_lsp.workspace.launching import find_program
-from zengine_lsp.workspace.walking import repository_of
 
 _RECORD = re.compile(rb"([^\0]+)\0(\d+)(?::(\d+):[^\n]*)?\r?\n")
 _FILES_PER_RUN = 100
