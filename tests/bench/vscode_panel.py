@@ -142,6 +142,8 @@ def main(folder):
         report("Opening it from disk", from_disk)
         report("Switching back to it", switches)
 
+        # The earlier turns follow the end of the chat, and must all be there before streaming.
+        window.page.wait_for_timeout(1000)
         window.composer.fill("Explain it at length")
         gaps = window.composer.evaluate(TIME_FRAMES)
         expect(window.receipts.last).to_have_attribute("data-outcome", "completed")

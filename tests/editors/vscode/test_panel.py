@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.model_server import Hold, say
+from tests.support.model_server import Hold, call, reply, say
 
 pytestmark = pytest.mark.xdist_group("vscode")
 
@@ -140,3 +140,15 @@ def test_a_server_that_dies_comes_back_with_the_chat_and_the_draft(window, model
     window.composer.press("Enter")
     window.expect_ending("completed", turns=3)
     assert "The first answer." in model.requests[-1].text
+
+
+def test_the_start_of_a_long_chat_follows_its_end(window, model):
+    sums = [call("calculate", expression=f"{number} + 1") for number in range(410)]
+    model.add(reply(*sums), say("Counted."))
+    window.send("Count on and on")
+    window.expect_ending("completed")
+    window.new_chat()
+    window.run("Z Engine: Show Chats")
+    window.panel.get_by_title("Count on and on").click()
+    expect(window.panel.get_by_text("Counted.")).to_be_visible()
+    expect(window.panel.get_by_role("log").get_by_text("Count on and on")).to_be_attached()

@@ -8,14 +8,28 @@ import type { Panel } from "./panel";
 
 /** However fast a model streams, the panel gets a message, and draws, at most this often. */
 const BATCH_MS = 40;
+/** The end of a long chat is sent first, so that it is drawn while the rest is on its way. */
+const FIRST_ITEMS = 400;
+const REST_DELAY_MS = 250;
 
 export function feedChat(chats: Chats, panel: Panel): vscode.Disposable {
   const unsent: ChatEvent[] = [];
+  let sendingRest: NodeJS.Timeout | undefined;
 
-  function sendSnapshot(): void {
+  function sendSnapshot(mostItems = Infinity): void {
+    clearTimeout(sendingRest);
     unsent.length = 0;
-    if (chats.current) {
-      panel.post({ type: "chat", json: JSON.stringify(chats.current) });
+    const { chatId, snapshot } = chats.current ?? {};
+    if (!snapshot) {
+      return;
+    }
+    const items = snapshot.items.slice(-mostItems);
+    panel.post({
+      type: "chat",
+      json: JSON.stringify({ chatId, snapshot: { ...snapshot, items } }),
+    });
+    if (items.length < snapshot.items.length) {
+      sendingRest = setTimeout(sendSnapshot, REST_DELAY_MS);
     }
   }
 
@@ -24,8 +38,8 @@ export function feedChat(chats: Chats, panel: Panel): vscode.Disposable {
   }
 
   return vscode.Disposable.from(
-    panel.onLoad(sendSnapshot),
-    chats.onSwitch(sendSnapshot),
+    panel.onLoad(() => sendSnapshot(FIRST_ITEMS)),
+    chats.onSwitch(() => sendSnapshot(FIRST_ITEMS)),
     chats.onEvent((event) => {
       if (event.chatId === chats.current?.chatId && unsent.push(event) === 1) {
         setTimeout(sendEvents, BATCH_MS);

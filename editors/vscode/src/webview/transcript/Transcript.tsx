@@ -17,8 +17,11 @@ const LOAD_AHEAD_PX = 600;
 export function Transcript() {
   const rows = toRows(items.value);
   const lastPage = Math.max(rows.length - PAGE_ROWS, 0);
-  const [first, setFirst] = useState(lastPage);
-  const start = Math.min(first, lastPage);
+  // By id, as the earlier items of a long chat arrive after its end.
+  const [firstId, setFirstId] = useState(rows[lastPage]?.items[0].id);
+  const first = rows.findLastIndex((row) => row.items[0].id === firstId);
+  const start = first < 0 ? lastPage : Math.min(first, lastPage);
+  const setFirst = (index: number): void => setFirstId(rows[index]?.items[0].id);
   const scroller = useRef<HTMLDivElement>(null);
   const { following, toEnd } = useFollow(scroller);
 
