@@ -1,9 +1,11 @@
 """Steering, interrupt and cancel."""
 
 import psutil
+import pytest
 
 from tests.support.model_server import Hold, http_error, reply, say
 from tests.support.watching import bash, plan, reached, read, until, write
+from zengine_lsp.protocol.base import UserError
 
 FILES = {"a.txt": "alpha\n"}
 
@@ -158,6 +160,21 @@ async def test_cancel_ends_the_process_tree_and_answers_every_call(start, projec
     assert ["Cancelled by user" in text for text in chat.model.requests[1].results[1:]] == [
         True
     ] * 2
+
+
+async def test_a_request_that_is_cancelled_at_once_stays_in_the_history(start):
+    chat = await start(say("Ok."), files={"AGENTS.md": "Be brief."})
+    await chat.submit("First words")
+    await chat.send("chat/cancel")
+    await chat.finished()
+    await chat.run("Next")
+    assert "First words" in chat.model.requests[0].text
+
+
+async def test_a_prompt_command_cannot_be_queued(start):
+    chat, _ = await held(start)
+    with pytest.raises(UserError, match="/review waits for an idle session"):
+        await chat.submit("/review")
 
 
 async def test_cancel_withdraws_a_card(start):

@@ -105,10 +105,11 @@ class Turn:
     async def _go_round(self) -> Ending:
         course = self.course
         self.executor.reflect()
-        # The request must be on record even if a cancel comes at once.
-        with anyio.CancelScope(shield=True):
+        try:
             await self._briefing.begin()
-        await self._tell(self._opening.request)
+        finally:
+            # The request must be on record even if a cancel comes at once.
+            await self._tell(self._opening.request)
         connection = await self._desk.connect()
         while (ending := self._arbiter.before_request()) is None:
             await self._briefing.catch_up()
