@@ -158,7 +158,7 @@ async def test_context_and_cost_are_answered_without_the_model(start):
     await chat.submit("/context")
     await chat.submit("/cost")
     context, cost = (item["text"] for item in chat.snapshot()["items"][-2:])
-    assert "4.0k of 50.0k tokens" in context
+    assert "3.0k of 50.0k tokens" in context
     assert re.search(r"Instructions: [1-9]\d\d\n", context)
     assert "Cost: $0.40" in cost
 
@@ -168,3 +168,49 @@ async def test_the_fixed_prompt_is_at_most_15000_bytes(start, provider):
     chat = await start(say("Hello."), provider=provider)
     await chat.run("hi")
     assert chat.model.requests[0].size <= 15_000
+
+
+async def test_hidden_reasoning_does_not_make_the_window_look_full(start):
+    thoughtful = say("Ok.", usage={"input_tokens": 3000, "output_tokens": 9000})
+    chat = await start(thoughtful, say("Ok."), settings="model.context_window = 32000")
+    await chat.run("Hello")
+    await chat.run("word " * 6000)
+    assert ("word " * 6000).strip() in chat.model.requests[1].text
+
+
+async def test_long_instructions_are_refitted_to_a_window_that_an_overflow_reveals(start):
+    rules = {"AGENTS.md": "A rule of this project.\n" * 1000}
+    chat = await start(overflow(n_ctx=8192), *[say("Ok.")] * 2, files=rules)
+    await chat.run("Hello")
+    await chat.run("Again")
+    assert max(request.size for request in chat.model.requests[1:]) < 8192 * 4 * 0.7
+    assert "Hello" in chat.model.requests[1].text
+
+
+async def test_many_instruction_files_do_not_cause_a_summary_for_each_request(start):
+    names = ("AGENTS.md", "CLAUDE.md", "a/AGENTS.md", "a/CLAUDE.md")
+    rules = {name: f"Rule of {name}.\n" * 220 for name in names}
+    looks = [reply(read(f"a/{number}.txt")) for number in range(10)]
+    notes = {f"a/{number}.txt": "short\n" for number in range(10)}
+    chat = await start(
+        *looks, say("Ok."), files=rules | notes, settings="model.context_window = 8000"
+    )
+    await chat.run("Go")
+    assert rewrites(chat.model.requests) <= 1
+
+
+@pytest.mark.parametrize("way", ["continue", "/compact"])
+async def test_the_request_and_the_plan_survive_a_summary_after_a_failed_turn(start, way):
+    chat = await start(
+        reply(plan("Read", "Count walruses :: Write"), read("0.txt")),
+        http_error(401),
+        overflow(n_ctx=8192),
+        fallback=say("Ok."),
+        files=files(1, 1500),
+    )
+    await chat.run("Look for penguins")
+    await chat.submit(way)
+    await chat.actor.idle()
+    summary = chat.actor.desk.state.history.messages()[0].content[1].text
+    assert "Count walruses" in summary
+    assert ("word for word:\nLook for penguins" in summary) == (way == "continue")

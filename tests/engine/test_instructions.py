@@ -89,3 +89,15 @@ async def test_remember_appends_once_to_the_file_that_the_project_has(start, pro
     assert "- Everywhere" in chat.model.requests[0].text
     with pytest.raises(UserError, match="Say what to remember"):
         await chat.submit("/remember")
+
+
+async def test_files_that_have_not_changed_are_neither_told_again_nor_withdrawn(start):
+    files = {"AGENTS.md": "rule-long\n" + "More.\n" * 6000, "p/x": "", "q/x": ""}
+    files |= {"p/AGENTS.md": "rule-twin", "q/AGENTS.md": "rule-twin"}
+    script = [reply(read("p/x")), reply(read("q/x")), *[say("Ok.")] * 3]
+    chat = await start(*script, files=files, settings="model.context_window = 32000")
+    for text in ("One", "Two", "Three"):
+        await chat.run(text)
+    sent = chat.model.requests[-1].text
+    assert [sent.count(each) for each in ("rule-long", "rule-twin", "no longer")] == [1, 2, 0]
+    assert chat.notices.count("is cut to") == 1

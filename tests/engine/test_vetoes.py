@@ -212,3 +212,16 @@ async def test_no_gap_closer_brings_a_revoked_file_back(start):
     await chat.send("card/resolve", cardId=card["id"], action="allow")
     await chat.finished()
     assert chat.statuses == ["done", "removed"]
+
+
+async def test_a_file_that_was_ignored_is_never_taken_for_a_new_one(start, project):
+    ignored = {".gitignore": "*.db\ngen/\n", "data/local/users.db": "mine", "data/gen/old": "mine"}
+    lay_out(project, ignored)
+    code = "open('data/local/l' + 'og', 'w'); open('.git' + 'ignore', 'w')"
+    then = [reply(bash(OPAQUE.format(code))), say("Ok.")]
+    finished = await (await without(start, "Edit data/**", "Bash", then=then)).finished()
+    assert [(project / name).exists() for name in (*ignored, "data/local/log")] == [True] * 3 + [
+        False
+    ]
+    assert len(finished["incidents"]) == 1
+    assert "It was removed." in incidents(finished)

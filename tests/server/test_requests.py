@@ -100,7 +100,7 @@ async def test_the_context_view_splits_the_providers_count_by_layer(serve):
     chat = await editor.open_chat()
     await chat.run("Hello")
     context = (await chat.send("chat/context"))["sections"][0]
-    assert context["text"].startswith("4.0k")
+    assert context["text"].startswith("4.0k of")
     assert [row["label"] for row in context["rows"]] == [
         "System prompt",
         "Tools",

@@ -1,8 +1,9 @@
 """What to clear and what to summarise when a window fills up."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from zengine_lsp.context.notes import TAG
 from zengine_lsp.context.sizes import Gauge, content_size, message_size
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
@@ -21,6 +22,9 @@ SMALLEST_CLEARED = 1000
 _SMALLEST_BATCH = 0.1
 """The share of the window that a clearing must free, to be worth the prompt cache that it costs."""
 _KEPT_TAIL = 0.3
+_ONE_BATCH = 0.2
+_BRIEFINGS = 0.2
+_SMALLEST_BRIEFING = 600
 _MOST_KEPT_MESSAGES = 16
 _SMALLEST_ALLOWANCE = 1200
 
@@ -39,16 +43,32 @@ def results_to_clear(messages: Sequence[Message], gauge: Gauge) -> list[ToolResu
     return large if freed >= gauge.characters(_SMALLEST_BATCH) else []
 
 
-def messages_to_keep(messages: Sequence[Message], gauge: Gauge) -> int:
-    """How many messages a summary leaves, as `History.summarise` counts them."""
-    budget = gauge.characters(_KEPT_TAIL)
+def fitted_briefings(briefings: Mapping[str, str], gauge: Gauge) -> dict[str, str]:
+    """Shorter forms of those briefings that would crowd the window, the smallest served first."""
+    room = gauge.characters(_BRIEFINGS)
+    fitted = {}
+    for place, key in enumerate(sorted(briefings, key=lambda key: len(briefings[key]))):
+        share = max(room // (len(briefings) - place), _SMALLEST_BRIEFING)
+        if len(briefings[key]) > share * 1.1:
+            fitted[key] = middle_cut(briefings[key], share)
+        room -= len(fitted.get(key, briefings[key]))
+    return fitted
+
+
+def messages_to_keep(messages: Sequence[Message], gauge: Gauge, overhead: int) -> int:
+    """How many messages a summary leaves, as `History.summarise` counts them.
+
+    `overhead` is the size of what stays in any case.
+    """
+    most = min(gauge.characters(_KEPT_TAIL * 1.5), gauge.characters(0.82) - overhead)
+    budget = min(gauge.characters(_KEPT_TAIL), most // 2)
     last = messages[-1]
     assert isinstance(last, UserMessage)
-    kept = 1 if content_size(last.content) <= budget * 1.5 else 0
+    kept = 1 if content_size(last.content) <= most else 0
     # At least one reply is summarised, or there would be nothing to gain.
     for count in range(2, min(len(messages) - 2, _MOST_KEPT_MESSAGES + 1), 2):
         # The latest results are what the model is waiting for, so they get more room.
-        if sum(map(message_size, messages[-count:])) > (budget * 1.5 if count == 2 else budget):
+        if sum(map(message_size, messages[-count:])) > (most if count == 2 else budget):
             break
         kept = count
     return kept
@@ -57,7 +77,7 @@ def messages_to_keep(messages: Sequence[Message], gauge: Gauge) -> int:
 def allowance(gauge: Gauge, results_to_come: int, batch: int) -> int:
     """The most characters for one result, so that a batch cannot overflow a small window."""
     room = gauge.characters(0.75 - gauge.share) // max(results_to_come, 1)
-    return max(room, gauge.characters(_KEPT_TAIL) // max(batch, 1), _SMALLEST_ALLOWANCE)
+    return max(room, gauge.characters(_ONE_BATCH) // max(batch, 1), _SMALLEST_ALLOWANCE)
 
 
 def middle_cut(text: str, limit: int, advice: str = "") -> str:
@@ -82,4 +102,5 @@ def passages(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
                 yield "Call", f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"
         else:
             yield from (("Result", text_of(result.content)) for result in message.results)
-            yield from (("User", text_of([part])) for part in message.content)
+            for text in (text_of([part]) for part in message.content):
+                yield "Engine" if text.startswith(TAG) else "User", text

@@ -9,6 +9,8 @@ from zengine_lsp.protocol.messages import TextPart
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.plan import Step, Todo
 
+TAG = "<z-engine>"
+
 INTERRUPTED = (
     "The user interrupted the last turn with the message below. The earlier request stands unless "
     "they say otherwise. If work remains, call Plan with the steps for it."
@@ -35,7 +37,7 @@ TODO_REMINDER = (
 
 
 def tagged(text: str) -> TextPart:
-    return TextPart(text=f"<z-engine>\n{text}\n</z-engine>")
+    return TextPart(text=f"{TAG}\n{text}\n</z-engine>")
 
 
 def situation(roots: Sequence[Path], system: str, today: date, mode: Mode) -> str:
@@ -112,9 +114,9 @@ def summary(
 ) -> str:
     blocks = [f"The chat so far was replaced by this summary. All of it is in {saved}\n\n{text}"]
     if requests:
-        blocks.append(f"The user's request in this turn, word for word:\n{requests}")
-    if requests and steps:
-        blocks.append(f"This turn's plan:\n{listing(steps)}")
+        blocks.append(f"What the user has said in this turn, word for word:\n{requests}")
+    if steps and (requests or any(step.status == "pending" for step in steps)):
+        blocks.append(f"The plan:\n{listing(steps)}")
     if todos:
         blocks.append("Todos:\n" + "\n".join(f"[{each.status}] {each.content}" for each in todos))
     return "\n\n".join(blocks)

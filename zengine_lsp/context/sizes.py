@@ -32,7 +32,7 @@ class Gauge:
     """Of the request as it is now."""
     counted_tokens: int = 0
     counted_size: int = 0
-    """Of the request that was counted, with its reply."""
+    """Of the request that was counted."""
 
     @property
     def tokens(self) -> int:

@@ -3,11 +3,13 @@
 Each is told once, in the messages, and again only when it changes or a summary replaces them.
 """
 
+import hashlib
 import platform
 from datetime import date
 from pathlib import Path
 
 from zengine_lsp.context import notes
+from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.instructions import folders_above, read_instructions, standing_folders
 from zengine_lsp.store.records import Briefed
@@ -15,6 +17,8 @@ from zengine_lsp.store.records import Briefed
 MAP = "map"
 INSTRUCTIONS = "instructions:"
 _SITUATION = "situation"
+_LONGEST_FILE = 40_000
+_SHARE_OF_A_FILE = 0.15
 
 
 class Briefing:
@@ -59,7 +63,12 @@ class Briefing:
         found = await read_instructions(self._desk, new)
         for path, text in found.items():
             name = self._desk.workspace.display(path)
-            self._tell(f"{INSTRUCTIONS}{path}", notes.instructions(name, text))
+            limit = min(_LONGEST_FILE, self._desk.compactor.gauge().characters(_SHARE_OF_A_FILE))
+            shown = middle_cut(text, limit, f" Read {name} for them.")
+            is_news = self._tell(f"{INSTRUCTIONS}{path}", notes.instructions(name, shown), text)
+            if is_news and shown != text:
+                warning = f"{name} is cut to {limit:,} characters for the model. Shorten it."
+                self._desk.recorder.notice(warning, "warning")
         return found
 
     async def _tell_map(self) -> None:
@@ -72,7 +81,10 @@ class Briefing:
         if text := await index.repository_map(" ".join(self._course.requests), budget):
             self._tell(MAP, notes.repository_map(text))
 
-    def _tell(self, key: str, text: str) -> None:
-        recorder = self._desk.recorder
-        if self._told.get(key) != recorder.keys.redact(text):
-            recorder.record(Briefed(key=key, text=text))
+    def _tell(self, key: str, text: str, source: str | None = None) -> bool:
+        """Whether it was news. `source` is what the text was made from, if that is more."""
+        digest = hashlib.sha256((source or text).encode(errors="replace")).hexdigest()[:16]
+        is_news = self._desk.state.sources.get(key) != digest
+        if is_news:
+            self._desk.recorder.record(Briefed(key=key, text=text, source=digest))
+        return is_news

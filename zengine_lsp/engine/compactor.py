@@ -47,7 +47,7 @@ class Compactor:
         return middle_cut(text, limit, advice)
 
     async def make_room(self, connection: Connection, requests: Sequence[str]) -> None:
-        """Call it before each request. `requests` are the user's, in the turn that is running."""
+        """Call it before each request. `requests` are the user's words in the running turn."""
         async with self._rewriting:
             await self._clear()
             has_past = len(self._state.history.messages()) > 1
@@ -94,7 +94,9 @@ class Compactor:
     ) -> None:
         recorder, state, gauge = self._recorder, self._state, self.gauge()
         messages = state.history.messages()
-        kept = compaction.messages_to_keep(messages, gauge) if kept is None else kept
+        fitted = compaction.fitted_briefings(state.briefings, gauge)
+        overhead = recorder.moment.fixed_size + sum(map(len, (state.briefings | fitted).values()))
+        kept = compaction.messages_to_keep(messages, gauge, overhead) if kept is None else kept
         older = list(messages[: len(messages) - kept])
         if kept == 1 and isinstance(last := messages[-1], UserMessage):
             older.append(UserMessage(results=last.results))
@@ -109,7 +111,7 @@ class Compactor:
         written = await write_summary(recorder, connection, model, passages, focus, gauge)
         said = middle_cut("\n\n".join(requests), gauge.characters(0.12))
         text = notes.summary(written, saved, said, state.steps, state.todos)
-        recorder.record(Summarised(text=text, kept=kept))
+        recorder.record(Summarised(text=text, kept=kept, briefings=fitted))
         news = f"Earlier messages were summarised: {tokens(gauge.tokens)} tokens to about "
         divider = NoteItem(
             id=new_id("divider"),

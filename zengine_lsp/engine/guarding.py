@@ -34,7 +34,8 @@ async def run_guarded(course: Course, plan: Plan, call: Prepared) -> ToolOutput:
 def _disclose(course: Course, restored: PutBack) -> str:
     """Add the incident, and return what the model is told."""
     name = course.desk.workspace.display(restored.path)
-    fate = f"could not be put back: {restored.failure}" if restored.failure else "was put back"
+    undone = "removed" if restored.is_new else "put back"
+    fate = f"could not be {undone}: {restored.failure}" if restored.failure else f"was {undone}"
     kept = f" The other version is kept at {restored.displaced}." if restored.displaced else ""
     text = f"A command changed {name}, which you had revoked. It {fate}.{kept}"
     course.incidents.append(Incident(text=text, kind="refused"))

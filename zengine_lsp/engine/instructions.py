@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
@@ -15,7 +14,6 @@ from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.ignoring import repository_of
 
 _NAMES = ("agents.md", "claude.md", "agents.local.md", "claude.local.md")
-_LONGEST_FILE = 40_000
 _IMPORT = re.compile(r"^\s*@(\S+\.\w+)\s*$", re.MULTILINE)
 _MOST_FILES = 50
 
@@ -52,14 +50,9 @@ async def read_instructions(desk: Desk, folders: Iterable[Path]) -> dict[Path, s
         except WorkspaceError as error:
             desk.warn_once(f"The instructions in {name} are left out. {error}")
             continue
-        limit = min(_LONGEST_FILE, desk.compactor.gauge().characters(0.15))
-        if len(text) > limit:
-            desk.warn_once(f"{name} is cut to {limit:,} characters for the model. Shorten it.")
         # CLAUDE.md is often a copy of AGENTS.md, or a link to it.
-        if (
-            text
-            and (text := middle_cut(text, limit, f" Read {name} for them.")) not in found.values()
-        ):
+        beside = [other for place, other in found.items() if place.parent == path.parent]
+        if text and text not in beside:
             found[path] = text
             named = (desk.workspace.resolve(path.parent / each) for each in _IMPORT.findall(text))
             waiting += [use.named for use in named if os.path.isfile(use.real)]  # noqa: PTH113

@@ -17,11 +17,13 @@ from anyio import to_thread
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
 from zengine_lsp.tools.tool import ToolError
-from zengine_lsp.workspace.walking import walk_files
+from zengine_lsp.workspace.ignoring import inherited_rules, is_ignored, rules_within
 from zengine_lsp.workspace.writing import write_bytes
 
 MOST_BYTES = 256 * 1024 * 1024
-_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
+_NEVER_GUARDED = frozenset(
+    {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class PutBack:
     path: Path
     displaced: Path | None
     """Where the command's version is kept, in case it was the user's own save."""
+    is_new: bool
     failure: str | None = None
 
 
@@ -47,6 +50,8 @@ class RevokedFiles:
         self._ground = ground
         self._roots = roots
         self._kept: dict[Path, _Copy | None] = {}
+        self._passed_over: set[Path] = set()
+        """Folders that were never copied. A file in one must not be taken for a new one."""
         self._busy = anyio.Lock(fast_acquire=True)
 
     async def keep(self, plan: Plan) -> None:
@@ -82,7 +87,6 @@ class RevokedFiles:
 
     def _put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
         restored = [self._restore(path, new_artifact) for path in self._kept]
-        # New files are looked for last, as the command may have changed what is ignored.
         added = [path for path in self._files(self._plan) if path not in self._kept]
         restored += [self._restore(path, new_artifact) for path in added]
         return [each for each in restored if each is not None]
@@ -92,8 +96,30 @@ class RevokedFiles:
         starts = [*named, *map(_fixed_part, named)]
         if any(veto.every_write for veto in plan.vetoes):
             starts += self._roots
-        found = (path for start in dict.fromkeys(starts) for path in _files_at(start))
+        found = (path for start in dict.fromkeys(starts) for path in self._files_at(start))
         return [path for path in dict.fromkeys(found) if is_revoked(plan, path, self._ground)]
+
+    def _files_at(self, start: Path) -> Iterator[Path]:
+        """A file, or those below a folder. Ignored files count, and ignored folders do not."""
+        if not start.is_dir():
+            yield start
+            return
+        pending = [(start, inherited_rules(start))]
+        while pending:
+            folder, outer = pending.pop()
+            rules = rules_within(folder, outer)
+            try:
+                children = list(folder.iterdir())
+            except OSError:
+                self._passed_over.add(folder)
+                continue
+            for path in children:
+                if path.is_symlink() or not path.is_dir():
+                    yield path
+                elif path.name in _NEVER_GUARDED or is_ignored(f"{path}/", rules):
+                    self._passed_over.add(path)
+                elif path not in self._passed_over:
+                    pending.append((path, rules))
 
     def _restore(self, path: Path, new_artifact: Callable[[str], Path]) -> PutBack | None:
         kept, now = self._kept.get(path), _copy_of(path)
@@ -114,8 +140,8 @@ class RevokedFiles:
             if kept is not None:
                 _write(path, kept)
         except OSError as error:
-            return PutBack(path, displaced, error.strerror or str(error))
-        return PutBack(path, displaced)
+            return PutBack(path, displaced, kept is None, error.strerror or str(error))
+        return PutBack(path, displaced, kept is None)
 
 
 def _set_aside(path: Path, copy: _Copy, destination: Path) -> Path:
@@ -124,16 +150,6 @@ def _set_aside(path: Path, copy: _Copy, destination: Path) -> Path:
     else:
         _write(destination, copy)
     return destination
-
-
-def _files_at(start: Path) -> Iterator[Path]:
-    """A file, or those below a folder. Ignored files count, ignored folders do not."""
-    if not start.is_dir():
-        yield start
-        return
-    for folder in {start, *(path.parent for path in walk_files(start))}:
-        if _CACHES.isdisjoint(folder.parts[len(start.parts) :]):
-            yield from (path for path in folder.iterdir() if not path.is_dir())
 
 
 def _fixed_part(path: Path) -> Path:

@@ -45,6 +45,7 @@ class ChatState:
     grants: tuple[str, ...] = ()
     history: History = field(default_factory=History)
     briefings: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
     seen: dict[str, str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     context_tokens: int = 0
@@ -97,19 +98,21 @@ class ChatState:
             case "said":
                 self.history.add_content(fact.content)
             case "briefed":
-                self.briefings[fact.key] = fact.text
+                self.briefings[fact.key], self.sources[fact.key] = fact.text, fact.source
                 self.history.add_content((tagged(fact.text),))
             case "cleared":
                 self.history.clear_results(fact.markers)
             case "summarised":
+                self.briefings |= fact.briefings
                 opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))
                 self.history.summarise(opening, fact.kept)
             case "replied":
+                # Output is left out of the count: hidden reasoning has tokens and no characters.
+                if fact.usage.prompt_tokens:
+                    self.context_tokens = fact.usage.prompt_tokens
+                    self.counted_size = self.history.size
                 self.history.add_reply(fact.message)
                 self._spend(fact.usage)
-                if fact.usage.prompt_tokens:
-                    self.context_tokens = fact.usage.prompt_tokens + fact.usage.output_tokens
-                    self.counted_size = self.history.size
             case "resulted":
                 self.history.add_result(fact.result)
                 if self.turn is not None:

@@ -19,7 +19,7 @@ _Kind = Literal["assistant", "reasoning"]
 async def stream_reply(course: Course, connection: port.Connection) -> port.Reply:
     """Raises `ProviderError`, with nothing of the broken reply left on screen or on record."""
     desk = course.desk
-    await desk.compactor.make_room(connection, course.requests)
+    await desk.compactor.make_room(connection, course.words)
     try:
         return await _stream_once(course, connection)
     except port.ProviderError as error:
@@ -27,7 +27,7 @@ async def stream_reply(course: Course, connection: port.Connection) -> port.Repl
         if error.kind == "stale_reasoning":
             desk.recorder.record(ReasoningDropped())
         elif error.kind == "overflow":
-            await desk.compactor.relieve_overflow(connection, course.requests, error.context_window)
+            await desk.compactor.relieve_overflow(connection, course.words, error.context_window)
         if desk.state.history.messages() == before:
             raise
     return await _stream_once(course, connection)

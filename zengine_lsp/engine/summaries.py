@@ -11,7 +11,7 @@ from zengine_lsp.providers.port import Connection, ProviderError
 from zengine_lsp.store.records import Spent
 
 _MOST_REQUESTS = 4
-_LONGEST = {"User": 8000, "Agent": 4000, "Call": 1000, "Result": 2000}
+_LONGEST = {"Engine": 100_000, "User": 30_000, "Agent": 4000, "Call": 1000, "Result": 2000}
 _LONGEST_SUMMARY = 24_000
 
 

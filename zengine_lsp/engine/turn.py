@@ -106,11 +106,11 @@ class Turn:
         course = self.course
         self.executor.reflect()
         try:
+            connection = await self._desk.connect()
             await self._briefing.begin()
         finally:
             # The request must be on record even if a cancel comes at once.
             await self._tell(self._opening.request)
-        connection = await self._desk.connect()
         while (ending := self._arbiter.before_request()) is None:
             await self._briefing.catch_up()
             await self._deliver_steering()

@@ -39,6 +39,8 @@ class Briefed(Value):
     type: Literal["briefed"] = "briefed"
     key: str
     text: str
+    source: str = ""
+    """A digest of what the text was made from. It is told again only when that changes."""
 
 
 class Cleared(Value):
@@ -54,6 +56,8 @@ class Summarised(Value):
     type: Literal["summarised"] = "summarised"
     text: str
     kept: int
+    briefings: dict[str, str] = Field(default_factory=dict)
+    """Those that had to be shortened to fit."""
 
 
 class Replied(Value):
