@@ -1,17 +1,17 @@
 """Random model replies, plan edits, steering and cancels, thrown at real turns.
 
-The oracle is the disk, and what was on screen. It shares no code with the plan rules.
+The oracle is the disk, and what was on screen. It shares no code with the plan rules. The user
+acts only while the turn stands still (at a card, a pause or a held reply), so a seed fixes a run.
 """
 
-import asyncio
 import random
 from collections import Counter
 from contextlib import suppress
 
 import pytest
 
-from tests.support.model_server import broken_call, call, reply, say
-from tests.support.watching import PATIENCE, bash, plan, read, write
+from tests.support.model_server import Hold, broken_call, call, reply, say
+from tests.support.watching import bash, plan, read, until, write
 from zengine_lsp.protocol.base import UserError
 
 NAMES = ["a.txt", "b.txt", "c.txt", "d.txt"]
@@ -25,18 +25,25 @@ class RandomModel:
         self.planned = self.random.sample(NAMES, 2)
         self.may_run_commands = self.random.random() < 0.5
         self.count = 0
+        self.hold = Hold()
 
     def __call__(self, request):
         self.count += 1
+        self.hold = Hold()
         calls = [self.some_call() for _ in range(self.random.randint(1, 4))]
         if self.count == 1:
             steps = [f"Write {name}" for name in self.planned] + ["Read"]
             steps += ["Bash"] * self.may_run_commands
             self.random.shuffle(steps)
-            return reply(plan(*steps), *map(read, NAMES), *calls)
+            return reply(plan(*steps), *map(read, NAMES), *calls, hold=self.hold)
         if self.count > 12 or self.random.random() < 0.1:
-            return say("Done.")
-        return reply(*calls, text="Working.")
+            return say("Done.", hold=self.hold)
+        return reply(*calls, text="Working.", hold=self.hold)
+
+    @property
+    def is_held(self):
+        hold = self.hold
+        return hold.reached.is_set() and not hold.released.is_set()
 
     def some_call(self):
         name, line = self.random.choice(NAMES), f"model {self.random.random()}"
@@ -57,29 +64,29 @@ class RandomModel:
 
 
 class RandomUser:
-    def __init__(self, seed, chat, project):
+    def __init__(self, seed, chat, model, project):
         self.random = random.Random(seed)
-        self.chat, self.project = chat, project
+        self.chat, self.model, self.project = chat, model, project
         self.revoked = {}
         self.acts = Counter()
 
+    def next_move(self):
+        """What lets the turn go on, or None while it is moving by itself."""
+        phase = self.chat.actor.desk.recorder.status.phase
+        moves = {"waiting": self.answer, "paused": self.resume}
+        return moves.get(phase) or (self.let_model_go_on if self.model.is_held else None)
+
     async def act(self):
-        snapshot = self.chat.snapshot()
-        waiting = [card for card in snapshot["cards"] if card["waiting"]]
-        is_still = bool(waiting) or snapshot["status"]["phase"] == "paused"
-        acts = [self.pause, self.steer, self.idle, self.idle, self.idle]
-        if is_still:
-            acts = [self.answer if waiting else self.resume] * 6 + [self.remove] * 2
-            acts += [self.rearrange, self.steer, self.pause]
+        acts = [self.next_move()] * 8 + [self.remove, self.rearrange, self.steer, self.pause]
         act = self.random.choice(acts)
-        if self.random.random() < 0.01:
+        if self.random.random() < 0.02:
             act = self.random.choice([self.cancel, self.interrupt])
         self.acts[act.__name__] += 1
         with suppress(UserError):
-            await act(snapshot)
+            await act(self.chat.snapshot())
 
-    async def idle(self, snapshot):
-        await asyncio.sleep(0.003)
+    async def let_model_go_on(self, snapshot):
+        self.model.hold.release()
 
     async def pause(self, snapshot):
         await self.chat.send("plan/pause")
@@ -92,10 +99,16 @@ class RandomUser:
             await self.chat.submit("Take care")
 
     async def cancel(self, snapshot):
-        await self.chat.send("chat/cancel")
+        await self.stop("chat/cancel")
 
     async def interrupt(self, snapshot):
-        await self.chat.send("chat/interrupt", text="Go on")
+        await self.stop("chat/interrupt", text="Go on")
+
+    async def stop(self, method, **params):
+        hold, turn = self.model.hold, self.chat.actor.turn
+        await self.chat.send(method, **params)
+        await until(lambda: self.chat.actor.turn is not turn)
+        hold.release()
 
     async def answer(self, snapshot):
         card = next(card for card in snapshot["cards"] if card["waiting"])
@@ -117,7 +130,9 @@ class RandomUser:
             self.revoked.setdefault(name.rpartition("/")[2], (self.project / name).read_text())
 
     async def rearrange(self, snapshot):
-        ids = [step["id"] for step in snapshot["steps"]] or [0]
+        ids = [step["id"] for step in snapshot["steps"]]
+        if not ids:
+            return
         step, other = self.random.choice(ids), self.random.choice(ids)
         edits = [
             {"type": "move", "step": step, "before": other},
@@ -133,14 +148,12 @@ async def test_the_plans_promises_hold_whatever_happens(start, project, seed):
     files = dict.fromkeys(NAMES, "original\n")
     mode = ["default", "acceptEdits", "bypass"][seed % 3]
     chat = await start(files=files, mode=mode, fallback=model, provider="anthropic")
-    user = RandomUser(seed, chat, project)
+    user = RandomUser(seed, chat, model, project)
     await chat.submit("/plan review on" if seed % 2 else "/plan review off")
     await chat.submit("Look around")
 
-    async with asyncio.timeout(PATIENCE):
-        while chat.actor.turn is not None:
-            await user.act()
-            await asyncio.sleep(0)
+    while await until(lambda: chat.actor.turn is None or user.next_move()) is not True:
+        await user.act()
 
     now = {name: (project / name).read_text() for name in NAMES}
     assert {name: now[name] for name in user.revoked} == user.revoked

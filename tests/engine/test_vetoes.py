@@ -3,8 +3,8 @@
 import pytest
 
 from tests.engine.test_plan_review import paused
-from tests.support.model_server import call, reply, say
-from tests.support.watching import bash, edit, incidents, lay_out, plan, read, until, write
+from tests.support.model_server import Hold, call, reply, say
+from tests.support.watching import bash, edit, incidents, lay_out, plan, reached, read, until, write
 
 OPAQUE = 'python -c "import os; {}"'
 
@@ -225,3 +225,14 @@ async def test_a_file_that_was_ignored_is_never_taken_for_a_new_one(start, proje
     ]
     assert len(finished["incidents"]) == 1
     assert "It was removed." in incidents(finished)
+
+
+async def test_words_that_miss_a_stopped_turn_do_not_end_its_vetoes(start, project):
+    hold, again = Hold(), plan("Write c")
+    then = [reply(again), reply(again, hold=hold), reply(plan("Write"), write("c"))]
+    chat = await without(start, "Write c", then=then, fallback=say("Ok."))
+    await reached(hold.reached)
+    await chat.submit("Take care")
+    hold.release()
+    assert [(await chat.finished())["outcome"] for _ in range(2)] == ["stopped", "completed"]
+    assert not (project / "c").exists()

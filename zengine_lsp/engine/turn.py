@@ -95,7 +95,7 @@ class Turn:
     def close(self, ending: Ending) -> None:
         executor = self.executor
         executor.update(progress.settle(executor.plan, is_complete=ending.outcome == "completed"))
-        if ending.can_continue or ending.outcome == "interrupted":
+        if ending.outcome not in ("completed", "cancelled"):
             self._desk.recorder.record(Carried(words=tuple(self.course.words), plan=executor.plan))
         is_by_user = ending.outcome in ("cancelled", "interrupted")
         list_pending = not is_by_user and self._desk.mode != "plan"

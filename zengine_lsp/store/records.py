@@ -125,7 +125,7 @@ class Drafted(Value):
 
 
 class Carried(Value):
-    """What Continue and an interrupt take over from the turn that just ended."""
+    """What Continue, an interrupt and queued words take over from a turn that ended early."""
 
     type: Literal["carried"] = "carried"
     words: tuple[str, ...]
