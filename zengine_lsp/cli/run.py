@@ -1,11 +1,8 @@
 """`zengine run`: one turn in the current folder."""
 
-import asyncio
 import os
-import signal
 import sys
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -21,6 +18,7 @@ from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
 from zengine_lsp.store.records import Chosen, Drafted
+from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -92,9 +90,7 @@ class Runner:
     async def run(self, chat: Chat, prompt: str) -> int:
         """Returns the exit code."""
         self._chat = chat
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            with suppress(AttributeError, NotImplementedError):
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._cancel)
+        on_ending_signal(self._cancel)
         try:
             await chat.handle(Submit(chat_id=chat.id, text=prompt))
             while await self._attend(chat):

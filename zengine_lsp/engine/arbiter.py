@@ -123,7 +123,5 @@ class Arbiter:
         return {
             name: paths[0]
             for name, paths in found.items()
-            if len(paths) == 1
-            and any(paths[0].is_relative_to(root) for root in workspace.roots)
-            and self._desk.may_read(paths[0])
+            if len(paths) == 1 and workspace.contains(paths[0]) and self._desk.may_read(paths[0])
         }

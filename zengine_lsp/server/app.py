@@ -1,9 +1,6 @@
 """Builds the language server, and runs it on standard input and output."""
 
-import asyncio
 import os
-import signal
-from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -20,6 +17,7 @@ from zengine_lsp.server.rpc import Rpc
 from zengine_lsp.server.session import Session
 from zengine_lsp.server.stdio import Outbox, read_messages, take_stdio
 from zengine_lsp.workspace.buffers import Buffers
+from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -27,9 +25,7 @@ async def serve() -> int:
     """Run until the client leaves or a signal comes. Returns the exit code that LSP asks for."""
     incoming, outgoing = take_stdio()
     over = anyio.Event()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        with suppress(AttributeError, NotImplementedError):
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), over.set)
+    on_ending_signal(over.set)
     outbox = Outbox(outgoing, over.set)
     rpc = Rpc(outbox)
     buffers = Buffers()

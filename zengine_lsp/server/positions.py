@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from lsprotocol import types
 
-from zengine_lsp.workspace.diffing import differences
+from zengine_lsp.workspace.diffing import differences, shared_ends
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -69,12 +69,9 @@ class Positions:
 
 def _shared_ends(one: str, other: str) -> tuple[int, int]:
     """How much two texts share at each end. No position can stand inside a CRLF."""
-    shortest = min(len(one), len(other))
-    head = next((index for index in range(shortest) if one[index] != other[index]), shortest)
+    head, tail = shared_ends(one, other)
     if one[:head].endswith("\r"):
         head -= 1
-    room = shortest - head
-    tail = next((index for index in range(room) if one[-1 - index] != other[-1 - index]), room)
     if tail and any(text[-tail - 1 : len(text) - tail + 1] == "\r\n" for text in (one, other)):
         tail -= 1
     return head, tail
