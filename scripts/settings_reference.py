@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from zengine_lsp.config import settings
+from zengine_lsp.config import decision_settings, extension_settings, settings
 
 Schema = dict[str, Any]
 
@@ -33,23 +33,30 @@ def generated_files() -> dict[Path, str]:
 
 def _schema() -> Schema:
     generated = settings.Settings.model_json_schema()
-    tables = generated.pop("$defs")
+    tables = generated.pop("$defs") | {"Settings": generated}
     for (table, key), description in _attribute_docstrings():
         tables[table]["properties"][key]["description"] = description
+    _list_features(generated["properties"]["experimental"])
     schema = _for_toml(generated, tables)
     schema["properties"]["version"] = {
         "const": settings.FORMAT_VERSION,
         "description": "The version of this file's format.",
     }
-    for name in settings.UNUSED_KEYS:
-        table, _, key = name.rpartition(".")
-        parent = schema["properties"][table] if table else schema
-        parent["properties"][key] = {"description": "Not used by this version."}
     return {"$schema": "http://json-schema.org/draft-07/schema#", **schema}
 
 
+def _list_features(experimental: Schema) -> None:
+    mode = experimental.pop("additionalProperties")
+    experimental["properties"] = {
+        prefix + feature: mode
+        for prefix in (decision_settings.FEATURE_PREFIX, "")
+        for feature in decision_settings.FEATURE_IDS
+    }
+
+
 def _attribute_docstrings() -> Iterator[tuple[tuple[str, str], str]]:
-    for table in ast.parse(inspect.getsource(settings)).body:
+    source = "".join(map(inspect.getsource, (settings, extension_settings, decision_settings)))
+    for table in ast.parse(source).body:
         if not isinstance(table, ast.ClassDef):
             continue
         for field, following in pairwise(table.body):
@@ -65,12 +72,13 @@ def _for_toml(schema: Schema, tables: dict[str, Schema]) -> Schema:
         schema = {**only, **schema}
     if "$ref" in schema:
         schema = {**tables[schema["$ref"].rpartition("/")[2]], **schema}
-    left_out = ("anyOf", "$ref", "title", "format", "writeOnly")
+    left_out = ("anyOf", "$ref", "title", "format", "writeOnly", "propertyNames")
     result = {key: value for key, value in schema.items() if key not in left_out}
     if "default" in result and result["default"] is None:
         del result["default"]
-    if "items" in result:
-        result["items"] = _for_toml(result["items"], tables)
+    for inner in ("items", "additionalProperties"):
+        if inner in result:
+            result[inner] = _for_toml(result[inner], tables)
     if "properties" in result:
         keys = result["properties"]
         result["properties"] = {key: _for_toml(keys[key], tables) for key in keys}
@@ -83,7 +91,19 @@ def _reference(schema: Schema) -> Iterator[str]:
         if "properties" in table:
             yield from ("", f"### `[{name}]`", "", table["description"], "")
             yield from ("| Key | Value | Default | Meaning |", "|---|---|---|---|")
-            yield from _rows(table, prefix="")
+            yield from _rows(_abridged(name, table), prefix="")
+
+
+def _abridged(name: str, table: Schema) -> Schema:
+    """The table with one key standing for many that are alike."""
+    first = next(iter(table["properties"].values()))
+    if name == "hooks":
+        events = ", ".join(f"`{event}`" for event in table["properties"])
+        return {"properties": {"EVENT": first | {"description": f"One of {events}."}}}
+    if name == "experimental":
+        features = ", ".join(f"`{feature}`" for feature in decision_settings.FEATURE_IDS)
+        return {"properties": {"decisions_ID": first | {"description": f"One of {features}."}}}
+    return table
 
 
 def _rows(table: Schema, prefix: str) -> Iterator[str]:
@@ -97,6 +117,8 @@ def _rows(table: Schema, prefix: str) -> Iterator[str]:
         inner = key.get("items", key)
         if "properties" in inner:
             yield from _rows(inner, f"{prefix}{name}.")
+        elif "properties" in inner.get("additionalProperties", ()):
+            yield from _rows(inner["additionalProperties"], f"{prefix}{name}.NAME.")
 
 
 def _kind(key: Schema) -> str:

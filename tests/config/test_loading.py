@@ -8,7 +8,7 @@ from zengine_lsp.config.trust import is_trusted, trust
 from zengine_lsp.protocol.base import UserError
 
 LOOSE = """
-hooks = { Stop = [] }
+hooks.Stop = [{ command = "./run" }]
 [provider]
 base_url = "http://project.test"
 [permissions]
@@ -66,7 +66,9 @@ def test_an_untrusted_project_cannot_loosen_anything(project, write, load, layer
         configuration.settings.model_copy(update={"permissions": defaults.permissions}) == defaults
     )
     keys = ("provider.base_url", "permissions.mode", "permissions.allow", "runtime.max_iterations")
-    assert configuration.withheld == (Withheld(project, (*keys, "verification.checks", "hooks")),)
+    assert configuration.withheld == (
+        Withheld(project, ("hooks.Stop", *keys, "verification.checks")),
+    )
 
 
 def test_an_untrusted_project_can_tighten(write, load):

@@ -103,8 +103,9 @@ def test_a_bad_value_costs_only_itself(write, load):
         ('mode = "plan"', "Did you mean permissions.mode?"),
         ('permissions.alow = ["Bash(ls)"]', "Did you mean permissions.allow?"),
         ("model.price = {input = 1, output = 2, cache_red = 1}", "model.price.cache_read?"),
-        ('[mcp.servers.a]\ncommand = "a"', "mcp is not used by this version"),
-        ('verification.mode = "auto"', "verification.mode is not used by this version"),
+        ('[mcp.servers.a]\ncommand = "a"\narg = ["b"]', "Did you mean mcp.servers.a.args?"),
+        ('[[hooks.pretooluse]]\ncommand = "a"', "Did you mean hooks.PreToolUse?"),
+        ('experimental.decisions_rsk = "on"', "not a feature. Did you mean decisions_risk?"),
     ],
 )
 def test_an_unknown_key_gets_advice(write, load, content, advice):

@@ -1,21 +1,23 @@
 """Checks a settings document value by value, so that one mistake costs only that value."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from pydantic import ValidationError
 
+from zengine_lsp.config.decision_settings import FEATURE_IDS, FEATURE_PREFIX, feature_id
 from zengine_lsp.config.problems import Key, dotted
 from zengine_lsp.config.rules import RULE_LEVELS
 from zengine_lsp.config.salvage import looks_like_a_rule, resembles_deny
-from zengine_lsp.config.settings import FORMAT_VERSION, UNUSED_KEYS, Settings, Table
+from zengine_lsp.config.settings import FORMAT_VERSION, Settings
+from zengine_lsp.config.shapes import is_a, merges_by_key, nested, spelt_properly, table_in
+from zengine_lsp.config.table import Table
 from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, RuleError, parse_rule
 
-Values = dict[tuple[str, str], Any]
-"""Valid values, by table and key."""
+Values = dict[tuple[str, ...], Any]
+"""Valid values, by their whole key. A later file replaces one of them whole, or adds to it."""
 
 
 @dataclass(frozen=True)
@@ -30,41 +32,45 @@ class Finding:
 @dataclass(frozen=True)
 class Checked:
     values: Values
-    unused: tuple[str, ...]
-    """The keys that this version accepts and does nothing with."""
     findings: tuple[Finding, ...]
 
 
 def check_document(document: dict[str, Any]) -> Checked:
     checker = _Checker()
-    for name, content in document.items():
-        checker.check_table(name, content)
-    return Checked(checker.values, tuple(checker.unused), tuple(checker.findings))
+    checker.check_table(Settings, (), document)
+    return Checked(checker.values, tuple(checker.findings))
 
 
 class _Checker:
     def __init__(self) -> None:
         self.values: Values = {}
-        self.unused: list[str] = []
         self.findings: list[Finding] = []
 
-    def check_table(self, name: str, content: object) -> None:
-        table = _table_in(Settings, name)
-        if name == "version":
-            self._check_version(content)
-        elif table is None:
-            self._unknown((name,), content, Settings)
-        elif not isinstance(content, dict):
-            cause = f"{name} must be a table. Put its keys below a line [{name}]."
-            self.findings.append(Finding((name,), cause, blocking=name == "permissions"))
-        else:
-            for key, value in content.items():
-                if key not in table.model_fields:
-                    self._unknown((name, key), value, table)
-                elif name == "permissions" and key in RULE_LEVELS:
-                    self.values[name, key] = self._rules(key, value)
-                else:
-                    self._check_value(table, name, key, value)
+    def check_table(self, table: type[Table], path: tuple[str, ...], content: object) -> None:
+        for name, value in self._entries(path, content).items():
+            key = (*path, name)
+            inner = table_in(table, name)
+            if key == ("version",):
+                self._check_version(value)
+            elif name not in table.model_fields:
+                self._unknown(key, value, table)
+            elif path == ("permissions",) and name in RULE_LEVELS:
+                self.values[key] = self._rules(name, value)
+            elif is_a(dict, table, name):
+                self._check_entries(table, key, value)
+            elif is_a(tuple, table, name):
+                self._check_items(table, key, value)
+            elif inner is not None and merges_by_key(inner):
+                self.check_table(inner, key, value)
+            elif self._is_valid(key, tidy := self._tidied(table, name, key, value)):
+                self.values[key] = tidy
+
+    def _entries(self, key: tuple[str, ...], content: object) -> dict[str, object]:
+        if isinstance(content, dict):
+            return content
+        cause = f"{dotted(key)} must be a table. Put its keys below a line [{dotted(key)}]."
+        self.findings.append(Finding(key, cause, blocking=key == ("permissions",)))
+        return {}
 
     def _check_version(self, version: object) -> None:
         if str(version).strip() != str(FORMAT_VERSION):
@@ -75,18 +81,12 @@ class _Checker:
             self.findings.append(Finding(("version",), message, blocking=True))
 
     def _unknown(self, key: Key, value: object, table: type[Table]) -> None:
-        name = dotted(key)
-        blocking = _may_hold_deny_rules(str(key[-1]), value)
-        if name in UNUSED_KEYS:
-            self.unused.append(name)
-            message = f"{name} is not used by this version of Z Engine."
-            # A hook's matcher may look like a rule, so here only the name counts.
-            blocking = isinstance(value, dict) and "deny" in value
-        else:
-            message = f"{name} is not a setting. {_nearest(key, table)}"
-        if blocking:
+        message = f"{dotted(key)} is not a setting. {_nearest(key, table)}"
+        # A hook's matcher or a server's name may look like a rule, and is none.
+        blocking = key[0] not in ("hooks", "mcp") and _may_hold_deny_rules(str(key[-1]), value)
+        if blocking or key[-1] == "deny":
             message += " Deny rules belong in permissions.deny."
-        self.findings.append(Finding(key, message, blocking))
+        self.findings.append(Finding(key, message, blocking or key[-1] == "deny"))
 
     def _rules(self, level: str, value: object) -> tuple[str, ...]:
         rules = []
@@ -108,87 +108,96 @@ class _Checker:
                 self.findings.append(Finding(key, message, level == "deny" and bool(near), item))
         return tuple(rules)
 
-    def _check_value(self, table: type[Table], name: str, key: str, value: object) -> None:
-        is_list = any(get_origin(kind) is tuple for kind in _types_in(table, key))
-        if not is_list:
-            tidy = self._tidied(table, (name, key), value)
-            if self._is_valid(table, (name, key), tidy):
-                self.values[name, key] = tidy
-            return
+    def _check_entries(self, table: type[Table], path: tuple[str, ...], content: object) -> None:
+        """A table whose keys are names: of servers, or of features."""
+        for written, value in self._entries(path, content).items():
+            key = (*path, written)
+            if path == ("experimental",):
+                if feature_id(written) not in FEATURE_IDS:
+                    self._unknown_feature(written, value)
+                    continue
+                key = (*path, feature_id(written))
+                value = {True: "on", False: "off"}[value] if isinstance(value, bool) else value
+            tidy = self._tidied(table, path[-1], key, value)
+            if self._is_valid(key, tidy, shown=(*path, written)):
+                self.values[key] = tidy
+
+    def _unknown_feature(self, written: str, value: object) -> None:
+        near = get_close_matches(feature_id(written), FEATURE_IDS)
+        fix = f"Did you mean {' or '.join(FEATURE_PREFIX + each for each in near)}?"
+        if not near:
+            fix = f"Remove it, or use one of: {', '.join(FEATURE_IDS)}."
+        message = f"experimental.{written} is not a feature. {fix}"
+        blocking = _may_hold_deny_rules(written, value)
+        self.findings.append(Finding(("experimental", written), message, blocking))
+
+    def _check_items(self, table: type[Table], path: tuple[str, ...], value: object) -> None:
         items = []
         for index, item in enumerate(value if isinstance(value, list) else [value]):
-            tidy = self._tidied(table, (name, key, index), item)
-            if self._is_valid(table, (name, key, index), [tidy]):
+            tidy = self._tidied(table, path[-1], (*path, index), item)
+            if self._is_valid(path, [tidy], shown=(*path, index)):
                 items.append(tidy)
-        self.values[name, key] = tuple(items)
+        self.values[path] = tuple(items)
 
-    def _tidied(self, table: type[Table], key: Key, value: object) -> object:
+    def _tidied(self, table: type[Table], field: str, key: Key, value: object) -> object:
         """The value without stray spaces or unknown keys, and a choice in its proper spelling."""
-        field = next(part for part in reversed(key) if isinstance(part, str))
-        inner = _table_in(table, field)
-        if isinstance(value, dict) and inner is not None:
-            known = {}
-            for name, content in value.items():
-                if name in inner.model_fields:
-                    known[name] = self._tidied(inner, (*key, name), content)
-                else:
-                    self._unknown((*key, name), content, inner)
-            return known
-        if isinstance(value, bool) and bool not in _types_in(table, field):
-            # Left as it is, `true` would pass for the number 1.
-            return [value]
-        if not isinstance(value, str):
-            return value
-        for kind in _types_in(table, field):
-            for choice in get_args(kind) if get_origin(kind) is Literal else ():
-                if _squashed(choice) == _squashed(value):
-                    return choice
-        return value.strip()
+        inner = table_in(table, field)
+        if not isinstance(value, dict) or inner is None:
+            return spelt_properly(table, field, value)
+        known = {}
+        for name, content in value.items():
+            if name not in inner.model_fields:
+                self._unknown((*key, name), content, inner)
+            elif is_a(tuple, inner, name) and isinstance(content, str):
+                known[name] = [content]
+            elif is_a(dict, inner, name) and isinstance(content, dict):
+                known[name] = {each: _as_text(content[each]) for each in content}
+            else:
+                known[name] = self._tidied(inner, name, (*key, name), content)
+        return known
 
-    def _is_valid(self, table: type[Table], key: Key, value: object) -> bool:
+    def _is_valid(self, key: tuple[str, ...], value: object, shown: Key = ()) -> bool:
         try:
-            table.model_validate({key[1]: value})
+            Settings.model_validate(nested({key: value}))
         except ValidationError as error:
             first = error.errors()[0]
-            place = (*key, *first["loc"][len(key) - 1 :])
-            expected = re.sub(r"^Input should", "should", first["msg"])
+            shown = shown or key
+            place = (*shown, *first["loc"][len(shown) :])
+            expected = re.sub(r"^(Input|String) should", "should", first["msg"])
             expected = re.sub(r"valid dictionary.*", "table", expected).partition(", unable")[0]
+            expected = expected.removeprefix("Value error, ").replace("valid tuple", "list")
             if first["type"] == "missing":
                 expected = "is missing"
-            message = f"{dotted(place)} {expected}. It is ignored until you correct it."
+            message = f"{dotted(place)} {expected}. {_subject(key, value)} until you correct it."
             self.findings.append(Finding(place, message))
             return False
         return True
 
 
-def _types_in(table: type[Table], name: str) -> Iterator[Any]:
-    """A field's type, and every type that is part of it."""
-    pending: list[Any] = [table.model_fields[name].annotation] if name in table.model_fields else []
-    while pending:
-        kind = pending.pop()
-        yield kind
-        pending += get_args(kind)
+def _as_text(value: object) -> object:
+    """`PORT = 80` and `DEBUG = true` are meant as text."""
+    return str(value).lower() if isinstance(value, int | float) else value
 
 
-def _table_in(table: type[Table], name: str) -> type[Table] | None:
-    for kind in _types_in(table, name):
-        if isinstance(kind, type) and issubclass(kind, Table):
-            return kind
-    return None
-
-
-def _squashed(text: str) -> str:
-    return re.sub(r"[\s_-]", "", text).casefold()
+def _subject(key: tuple[str, ...], value: object) -> str:
+    match key, value:
+        case ("decisions", "rules"), [{"name": str(name)}]:
+            return f'The rule "{name}" is skipped'
+        case _:
+            return "It is ignored"
 
 
 def _nearest(key: Key, table: type[Table]) -> str:
     name = str(key[-1]).casefold()
-    for other in Settings.model_fields:
-        other_table = _table_in(Settings, other)
+    fields = {field.casefold(): field for field in table.model_fields}
+    near = get_close_matches(name, fields, n=1)
+    for other in Settings.model_fields if len(key) <= 2 else ():
+        other_table = table_in(Settings, other)
         if other_table is not None and name in other_table.model_fields:
             return f"Did you mean {other}.{name}?"
-    if near := get_close_matches(name, table.model_fields, n=1):
-        return f"Did you mean {dotted((*key[:-1], near[0]))}?"
+    if near:
+        names = [part for part in key[:-1] if isinstance(part, str)]
+        return f"Did you mean {dotted((*names, fields[near[0]]))}?"
     return f"Remove it, or use one of: {', '.join(table.model_fields)}."
 
 

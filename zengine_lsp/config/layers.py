@@ -18,7 +18,6 @@ from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
 @dataclass(frozen=True)
 class Layer:
     values: Values = field(default_factory=dict)
-    unused: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 
 
@@ -69,7 +68,7 @@ def _parse(path: Path, content: bytes) -> Layer:
     for finding in checked.findings:
         line = line_of(text, finding.key, finding.value)
         problems.append(Problem(path, line, finding.message, finding.blocking))
-    return Layer(checked.values, checked.unused, tuple(problems))
+    return Layer(checked.values, tuple(problems))
 
 
 def _salvaged(path: Path, text: str, error: Exception) -> Layer:

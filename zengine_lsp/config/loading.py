@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from zengine_lsp.config.checking import Values, check_document
+from zengine_lsp.config.extension_settings import HOOK_EVENTS
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.layers import (
     Layer,
@@ -18,6 +18,7 @@ from zengine_lsp.config.layers import (
 from zengine_lsp.config.problems import Problem, dotted
 from zengine_lsp.config.rules import RULE_LEVELS, SourcedRule
 from zengine_lsp.config.settings import Settings
+from zengine_lsp.config.shapes import nested
 from zengine_lsp.config.tightening import only_tightens
 from zengine_lsp.config.trust import is_trusted
 
@@ -29,7 +30,11 @@ _VARIABLES = {
     "ZENGINE_API_KEY": ("provider", "api_key"),
     "ZENGINE_MODEL": ("model", "main"),
 }
-_RULE_KEYS = {("permissions", level) for level in RULE_LEVELS}
+_ADDING_UP = {
+    *(("permissions", level) for level in RULE_LEVELS),
+    *(("hooks", event) for event in HOOK_EVENTS),
+    ("decisions", "rules"),
+}
 
 
 @dataclass(frozen=True)
@@ -93,15 +98,15 @@ def _overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Value
                 key: value for key, value in accepted.items() if only_tightens(key, value, current)
             }
             ignored += [dotted(key) for key in layer.values if key not in accepted]
-            ignored += layer.unused
         values = _merged(values, accepted)
     return values, tuple(dict.fromkeys(ignored))
 
 
 def _merged(lower: Values, upper: Values) -> Values:
     merged = {**lower, **upper}
-    for key in _RULE_KEYS & lower.keys() & upper.keys():
-        merged[key] = tuple(dict.fromkeys(lower[key] + upper[key]))
+    for key in lower.keys() & upper.keys():
+        if key in _ADDING_UP:
+            merged[key] = (*lower[key], *(item for item in upper[key] if item not in lower[key]))
     return merged
 
 
@@ -114,10 +119,7 @@ def _rules_in(values: Values, root: Path) -> list[SourcedRule]:
 
 
 def _settings(values: Values) -> Settings:
-    document: dict[str, dict[str, Any]] = {}
-    for (table, key), value in values.items():
-        document.setdefault(table, {})[key] = value
-    return Settings.model_validate(document)
+    return Settings.model_validate(nested(values))
 
 
 def _environment_layer(environment: Mapping[str, str]) -> Layer:

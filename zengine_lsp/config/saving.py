@@ -1,11 +1,18 @@
-"""Saves the rules of "Always in this project"."""
+"""Saves the rules of "Always in this project", and the mode of a decision feature."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from zengine_lsp.config.decision_settings import (
+    FEATURE_IDS,
+    FEATURE_PREFIX,
+    FeatureMode,
+    feature_id,
+)
 from zengine_lsp.config.folders import Folders
-from zengine_lsp.config.layers import grants_file, local_file, read_layer
+from zengine_lsp.config.layers import grants_file, local_file, read_layer, user_file
 from zengine_lsp.config.settings import FORMAT_VERSION
 from zengine_lsp.config.storage import (
     encoding_of,
@@ -17,6 +24,11 @@ from zengine_lsp.config.storage import (
 from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+_Change = Callable[["TOMLDocument"], None]
 
 
 def save_project_rules(
@@ -33,32 +45,31 @@ def save_project_rules(
             raise UserError(f"{rule} {error}.") from error
     in_project = not restricted and is_trusted(root, folders)
     path = local_file(root) if in_project else grants_file(root, folders)
-    with updating(path, folders):
-        content = read_small_file(path)
-        try:
-            updated = _with_rules(content or f"version = {FORMAT_VERSION}\n".encode(), rules)
-        except ValueError as error:
-            problems = read_layer(path).problems
-            cause = problems[0] if problems else f"{path} could not be edited. Add it by hand."
-            raise UserError(f"The rule was not saved. {cause}") from error
-        replace_file(path, updated)
-        ignore_file = path.with_name(".gitignore")
-        if in_project and content is None and not ignore_file.exists():
+    is_new = not path.exists()
+    _edit(path, folders, "rule", lambda document: _add_rules(document, rules))
+    ignore_file = path.with_name(".gitignore")
+    if in_project and is_new and not ignore_file.exists():
+        with updating(ignore_file, folders):
             replace_file(ignore_file, f"/.gitignore\n/{path.name}\n".encode())
 
 
-def _with_rules(content: bytes, rules: Sequence[str]) -> bytes:
-    """The file with the rules added, and its comments, encoding and line endings kept."""
-    import tomlkit
+def save_feature_mode(feature: str, mode: FeatureMode, folders: Folders) -> None:
+    """Set one `experimental.ID` in the user's settings, or raise `UserError` and change nothing."""
+    wanted = feature_id(feature)
+    if wanted not in FEATURE_IDS:
+        raise UserError(f"{feature} is not a feature. Use one of: {', '.join(FEATURE_IDS)}.")
 
-    encoding = encoding_of(content)
-    original = content.decode(encoding)
-    document = tomlkit.parse(plain_text(original))
-    if str(document.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise ValueError("another version of the format")
-    permissions = document.setdefault("permissions", tomlkit.table())
-    if not isinstance(permissions, dict):
-        raise ValueError("permissions is not a table")
+    def set_mode(document: "TOMLDocument") -> None:
+        modes = _table(document, "experimental")
+        written = [key for key in modes if feature_id(key) == wanted]
+        for key in written or [FEATURE_PREFIX + wanted]:
+            modes[key] = mode
+
+    _edit(user_file(folders), folders, "setting", set_mode)
+
+
+def _add_rules(document: "TOMLDocument", rules: Sequence[str]) -> None:
+    permissions = _table(document, "permissions")
     if not isinstance(permissions.get("allow"), list):
         existing = [permissions["allow"]] if "allow" in permissions else []
         permissions["allow"] = existing
@@ -66,6 +77,37 @@ def _with_rules(content: bytes, rules: Sequence[str]) -> bytes:
     for rule in rules:
         if rule not in permissions["allow"]:
             permissions["allow"].append(rule)
+
+
+def _table(document: "TOMLDocument", name: str) -> dict[str, Any]:
+    table = document.setdefault(name, {})
+    if not isinstance(table, dict):
+        raise ValueError(f"{name} is not a table")
+    return table
+
+
+def _edit(path: Path, folders: Folders, what: str, change: _Change) -> None:
+    with updating(path, folders):
+        content = read_small_file(path) or f"version = {FORMAT_VERSION}\n".encode()
+        try:
+            updated = _changed(content, change)
+        except ValueError as error:
+            problems = read_layer(path).problems
+            cause = problems[0] if problems else f"{path} could not be edited. Add it by hand."
+            raise UserError(f"The {what} was not saved. {cause}") from error
+        replace_file(path, updated)
+
+
+def _changed(content: bytes, change: _Change) -> bytes:
+    """The file after the change, with its comments, encoding and line endings kept."""
+    import tomlkit
+
+    encoding = encoding_of(content)
+    original = content.decode(encoding)
+    document = tomlkit.parse(plain_text(original))
+    if str(document.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
+        raise ValueError("another version of the format")
+    change(document)
     text = tomlkit.dumps(document)
     # Never write what the reader would refuse.
     tomllib.loads(text)

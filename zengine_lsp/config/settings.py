@@ -2,18 +2,19 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import Field, SecretStr
 
+from zengine_lsp.config.decision_settings import DecisionSettings, FeatureId, FeatureMode
+from zengine_lsp.config.extension_settings import (
+    HookSettings,
+    McpSettings,
+    SandboxSettings,
+    WebSettings,
+)
+from zengine_lsp.config.table import Table
 from zengine_lsp.protocol.options import Effort, Mode, ProviderKind
 
 FORMAT_VERSION = 1
-
-UNUSED_KEYS = ("mcp", "hooks", "decisions", "experimental", "verification.mode")
-"""Reserved names. A file may hold them, and is told that they do nothing."""
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class ProviderSettings(Table):
@@ -97,6 +98,10 @@ class AgentSettings(Table):
 
     max_turns: int = Field(default=200, gt=0)
     """The most model requests in a turn."""
+    max_depth: int = Field(default=2, ge=0)
+    """How many levels of subagents there may be. 0 allows none."""
+    max_running: int = Field(default=6, gt=0)
+    """The most subagents at work at once."""
 
 
 class ContextSettings(Table):
@@ -115,13 +120,34 @@ class Check(Table):
     """The shell command."""
     kind: Literal["test", "build", "typecheck", "lint", "format", "custom"] = "custom"
     """What it checks."""
+    cwd: str | None = None
+    """The folder that it runs in, from the project's root."""
+    timeout_secs: float = Field(default=600, gt=0)
+    """It is stopped after this long."""
 
 
 class VerificationSettings(Table):
     """The project's checks."""
 
+    mode: Literal["off", "report", "auto", "strict"] = "report"
+    """`report` shows the badge, `auto` also runs checks, and `strict` goes on until Verified."""
+    auto_checks: tuple[str, ...] = ("test",)
+    """The kinds or ids of the checks that `auto` and `strict` run."""
     checks: tuple[Check, ...] = ()
     """One `[[verification.checks]]` table for each."""
+
+
+class CheckpointSettings(Table):
+    """The snapshots of files that a rewind goes back to."""
+
+    enabled: bool = True
+    """Whether snapshots are taken."""
+    max_file_mb: float = Field(default=10, gt=0)
+    """A larger file is not covered."""
+    max_files: int = Field(default=100_000, gt=0)
+    """A workspace with more files gets no snapshot."""
+    keep_days: int = Field(default=30, gt=0)
+    """Older snapshots are removed."""
 
 
 class Settings(Table):
@@ -134,3 +160,11 @@ class Settings(Table):
     agents: AgentSettings = Field(default_factory=AgentSettings)
     context: ContextSettings = Field(default_factory=ContextSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)
+    checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
+    hooks: HookSettings = Field(default_factory=HookSettings)
+    mcp: McpSettings = Field(default_factory=McpSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    decisions: DecisionSettings = Field(default_factory=DecisionSettings)
+    experimental: dict[FeatureId, FeatureMode] = Field(default_factory=dict)
+    """The mode of each decision feature. The `decisions_` before an id may be left out."""

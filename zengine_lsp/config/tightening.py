@@ -8,17 +8,34 @@ _RULES = {("permissions", "deny"), ("permissions", "ask")}
 _CAPS = {
     ("runtime", "max_iterations"),
     ("agents", "max_turns"),
+    ("agents", "max_depth"),
+    ("agents", "max_running"),
     ("model", "max_chat_cost_usd"),
     ("model", "max_output_tokens"),
+}
+_STRICTEST_VALUES: dict[tuple[str, ...], object] = {
+    ("permissions", "allow"): (),
+    ("sandbox", "network"): False,
+    ("sandbox", "writable"): (),
+    ("sandbox", "auto_allow"): False,
+    ("checkpoints", "enabled"): True,
+    ("experimental", "risk"): "on",
+    ("experimental", "secret_screen"): "on",
+    ("experimental", "loop_guard"): "on",
 }
 _STRICTEST_FIRST = ("plan", "default", "acceptEdits", "bypass")
 
 
-def only_tightens(key: tuple[str, str], value: Any, current: Settings) -> bool:
+def only_tightens(key: tuple[str, ...], value: Any, current: Settings) -> bool:
     """Whether setting `key` to a valid `value` leaves things at least as strict as they are."""
     if key == ("permissions", "mode"):
         return _STRICTEST_FIRST.index(value) <= _STRICTEST_FIRST.index(current.permissions.mode)
     if key in _CAPS:
         cap = getattr(getattr(current, key[0]), key[1])
         return cap is None or float(value) <= cap
-    return key in _RULES or (key == ("permissions", "allow") and not value)
+    if key == ("sandbox", "enabled"):
+        # Turning the sandbox on could otherwise let commands run that ask today.
+        return value is True and (current.sandbox.enabled or not current.sandbox.auto_allow)
+    if key == ("verification", "mode"):
+        return value == "report" and current.verification.mode in ("off", "report")
+    return key in _RULES or (key in _STRICTEST_VALUES and value == _STRICTEST_VALUES[key])

@@ -6,10 +6,25 @@ from dataclasses import dataclass
 KNOWN_TOOLS = (
     *("Read", "Glob", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash"),
     *("WebFetch", "WebSearch", "Plan", "TodoWrite", "calculate", "AskUserQuestion"),
-    *("ExitPlanMode", "LSP", "Skill", "Verify", "Task", "Agent", "JobOutput", "JobKill"),
+    *("ExitPlanMode", "LSP", "Skill", "Verify", "Agent", "JobOutput", "JobKill"),
+    *("LoadMcpTools", "ListMcpResources", "ReadMcpResource"),
 )
 
-_CANONICAL = {tool.casefold(): tool for tool in KNOWN_TOOLS}
+TOOL_ALIASES = {
+    "Task": "Agent",
+    "BashOutput": "JobOutput",
+    "TaskOutput": "JobOutput",
+    "KillShell": "JobKill",
+    "KillBash": "JobKill",
+    "TaskStop": "JobKill",
+    "ListMcpResourcesTool": "ListMcpResources",
+    "ReadMcpResourceTool": "ReadMcpResource",
+}
+"""Claude Code's names, past and present, for tools that have another name here."""
+
+_CANONICAL = {tool.casefold(): tool for tool in KNOWN_TOOLS} | {
+    alias.casefold(): tool for alias, tool in TOOL_ALIASES.items()
+}
 _RULE = re.compile(r"([A-Za-z0-9_.*-]+)\s*(?:\((.*)\))?", re.DOTALL)
 _WILDCARD = re.compile(r"(?<!\\)\*")
 

@@ -1,0 +1,133 @@
+"""The settings of what extends the agent: hooks, MCP servers, the web and the sandbox."""
+
+import re
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, model_validator
+
+from zengine_lsp.config.table import Table
+
+HookEvent = Literal[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "Stop",
+    "SubagentStop",
+    "PreCompact",
+    "Notification",
+    "SessionEnd",
+]
+HOOK_EVENTS: tuple[HookEvent, ...] = get_args(HookEvent)
+
+
+def _checked_matcher(matcher: str) -> str:
+    try:
+        re.compile("" if matcher == "*" else matcher)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error.msg})") from error
+    return matcher
+
+
+Matcher = Annotated[str, AfterValidator(_checked_matcher)]
+
+
+def matcher_accepts(matcher: str, target: str) -> bool:
+    """A matcher must match all of its target. An empty one, or `*`, matches anything."""
+    return matcher in ("", "*") or re.fullmatch(matcher, target) is not None
+
+
+class Hook(Table):
+    """A command of yours, run at an event."""
+
+    matcher: Matcher = ""
+    """A regular expression for the whole target, such as a tool's name. Empty or `*` is any."""
+    command: str = Field(min_length=1)
+    """The shell command. It gets the event as JSON on standard input."""
+    timeout_secs: float = Field(default=60, gt=0)
+    """It is stopped after this long."""
+
+
+class HookSettings(Table):
+    """One `[[hooks.EVENT]]` table for each hook. The hooks of all settings files add up."""
+
+    SessionStart: tuple[Hook, ...] = ()
+    """When a chat opens."""
+    UserPromptSubmit: tuple[Hook, ...] = ()
+    """Before your message goes to the model."""
+    PreToolUse: tuple[Hook, ...] = ()
+    """Before the permission decision on a call."""
+    PostToolUse: tuple[Hook, ...] = ()
+    """After a call."""
+    Stop: tuple[Hook, ...] = ()
+    """When the main agent is about to stop."""
+    SubagentStop: tuple[Hook, ...] = ()
+    """When a subagent is about to stop."""
+    PreCompact: tuple[Hook, ...] = ()
+    """Before older history is summarised."""
+    Notification: tuple[Hook, ...] = ()
+    """When Z Engine waits for you."""
+    SessionEnd: tuple[Hook, ...] = ()
+    """When a chat closes."""
+
+
+class McpServer(Table):
+    """One MCP server: a `command` to start, or a `url` to call."""
+
+    command: str | None = None
+    """The program, which speaks MCP on standard input and output."""
+    args: tuple[str, ...] = ()
+    """The program's arguments."""
+    env: dict[str, str] = Field(default_factory=dict)
+    """Environment variables for the program."""
+    cwd: str | None = None
+    """The program's working folder, from the project's root."""
+    url: str | None = None
+    """The address of a server that speaks streamable HTTP."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """HTTP headers for each request."""
+    enabled: bool = True
+    """`false` keeps the entry and does not start the server."""
+    timeout_secs: float = Field(default=60, gt=0)
+    """How long the server may take to answer."""
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if self.enabled and bool(self.command) == bool(self.url):
+            raise ValueError("needs either a command or a url")
+        return self
+
+
+class McpSettings(Table):
+    """MCP servers. A later settings file replaces a server of the same name."""
+
+    servers: dict[str, McpServer] = Field(default_factory=dict)
+    """One `[mcp.servers.NAME]` table for each."""
+    defer_above: int = Field(default=12, ge=0)
+    """With more MCP tools than this, the model loads those it needs with `LoadMcpTools`."""
+
+
+class WebSettings(Table):
+    """`WebFetch` and `WebSearch`."""
+
+    allow_private: bool = False
+    """Whether `WebFetch` may reach loopback and private addresses."""
+    search: Literal["brave", "tavily", "searxng"] | None = None
+    """The search service. Without one, `WebSearch` is not offered."""
+    search_url: str | None = None
+    """The service's address. SearXNG needs it."""
+    search_key_env: str | None = None
+    """The name of the environment variable that holds the service's key."""
+
+
+class SandboxSettings(Table):
+    """Confines shell commands, with bubblewrap on Linux and `sandbox-exec` on macOS."""
+
+    enabled: bool = False
+    """Whether commands run in the sandbox."""
+    network: bool = False
+    """Whether sandboxed commands may use the network."""
+    writable: tuple[str, ...] = ()
+    """Folders that they may write to, beside the workspace and the temporary folder."""
+    auto_allow: bool = True
+    """Whether sandboxed commands run without asking."""

@@ -1,0 +1,62 @@
+"""What the declared type of a setting says about how to read its value."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from zengine_lsp.config.table import Table
+
+
+def table_in(table: type[Table], name: str) -> type[Table] | None:
+    """The table that a field is, or holds several of."""
+    for kind in _types_in(table, name):
+        if isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, Table):
+            return kind
+    return None
+
+
+def is_a(container: type, table: type[Table], name: str) -> bool:
+    return any(get_origin(kind) is container for kind in _types_in(table, name))
+
+
+def merges_by_key(table: type[Table]) -> bool:
+    """Only a table that requires nothing can take each of its keys from another file."""
+    return not any(field.is_required() for field in table.model_fields.values())
+
+
+def spelt_properly(table: type[Table], name: str, value: object) -> object:
+    """The value without stray spaces, and a choice in the spelling that its type declares."""
+    if isinstance(value, bool) and bool not in _types_in(table, name):
+        # Left as it is, `true` would pass for the number 1.
+        return [value]
+    if not isinstance(value, str):
+        return value
+    for kind in _types_in(table, name):
+        for choice in get_args(kind) if get_origin(kind) is Literal else ():
+            if _squashed(choice) == _squashed(value):
+                return choice
+    return value.strip()
+
+
+def nested(values: Mapping[tuple[str, ...], object]) -> dict[str, Any]:
+    """The document that holds each value under its key."""
+    document: dict[str, Any] = {}
+    for (*tables, name), value in values.items():
+        table = document
+        for each in tables:
+            table = table.setdefault(each, {})
+        table[name] = value
+    return document
+
+
+def _types_in(table: type[Table], name: str) -> Iterator[Any]:
+    """A field's type, and every type that is part of it."""
+    pending: list[Any] = [table.model_fields[name].annotation] if name in table.model_fields else []
+    while pending:
+        kind = pending.pop()
+        yield kind
+        pending += get_args(kind)
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text).casefold()
