@@ -116,6 +116,25 @@ class EditPlan(ChatParams):
     edits: tuple[PlanEdit, ...]
 
 
+RewindScope = Literal["code", "chat", "both"]
+
+
+class Rewind(ChatParams):
+    """Go back to before a turn. A file in conflict is left as it is, and a card asks about it."""
+
+    turn_id: str
+    scope: RewindScope
+
+
+class EditMessage(ChatParams):
+    """Go back to before a turn, and run this message in the place of the one that began it."""
+
+    turn_id: str
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    scope: Literal["chat", "both"] = "both"
+
+
 Command = (
     Submit
     | Interrupt

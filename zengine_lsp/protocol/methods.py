@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from zengine_lsp.protocol import commands, editor, queries
+from zengine_lsp.protocol import commands, editor, queries, review
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams
 from zengine_lsp.protocol.queries import Empty
@@ -40,8 +40,24 @@ COMMANDS = (
     _command("zengine/plan/edit", commands.EditPlan),
 )
 
+REWIND = _command("zengine/chat/rewind", commands.Rewind)
+EDIT_MESSAGE = _command("zengine/chat/editMessage", commands.EditMessage)
+REVIEW = Method(
+    "zengine/review/get",
+    review.ReviewParams,
+    review.ChangeReview,
+    "Get all that a turn or a chat changed.",
+)
+DECIDE = Method(
+    "zengine/review/decide",
+    review.DecideReview,
+    review.ChangeReview,
+    "Keep or revert hunks, files or everything, and get the review as it then stands.",
+)
+COMMENT = _command("zengine/review/comment", review.SendComments)
+
 OPEN = Method("zengine/chat/open", queries.OpenChat, queries.OpenedChat, "Open or start a chat.")
-FORK = Method("zengine/chat/fork", ChatParams, queries.OpenedChat, "Open a copy of a chat.")
+FORK = Method("zengine/chat/fork", queries.ForkChat, queries.OpenedChat, "Open a copy of a chat.")
 CLOSE = Method(
     "zengine/chat/close", ChatParams, Empty, "Cancel a chat's turn and let other windows have it."
 )
@@ -87,10 +103,21 @@ LOCATE = Method(
 COMPOSE = Method(
     "zengine/editor/compose", editor.Compose, Empty, "Take a message from a code action.", "server"
 )
+SHOW_REVIEW = Method(
+    "zengine/editor/showReview", review.ReviewParams, Empty, "Open this review.", "server"
+)
+SHOW_CHAT = Method(
+    "zengine/editor/showChat", ChatParams, Empty, "Open this chat, and show it.", "server"
+)
 
 METHODS = (
     OPEN,
     *COMMANDS,
+    REWIND,
+    EDIT_MESSAGE,
+    REVIEW,
+    DECIDE,
+    COMMENT,
     FORK,
     CLOSE,
     DELETE,
@@ -106,4 +133,6 @@ METHODS = (
     DIAGNOSTICS,
     LOCATE,
     COMPOSE,
+    SHOW_REVIEW,
+    SHOW_CHAT,
 )

@@ -19,6 +19,13 @@ class OpenChat(Value):
     """Without one, a new chat. It is stored once something happens in it."""
 
 
+class ForkChat(ChatParams):
+    """Which chat to copy, and how much of it. Files are left as they are."""
+
+    turn_id: str | None = None
+    """The copy ends before this turn. Without one, it holds the whole chat."""
+
+
 class OpenedChat(Value):
     """A chat whose events this client now gets."""
 

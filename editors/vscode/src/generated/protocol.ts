@@ -33,8 +33,18 @@ export interface ClientRequests {
   "zengine/plan/resume": { params: ResumePlan; result: Empty };
   /** Edit the plan of the running turn, paused or not. All edits apply, or none. */
   "zengine/plan/edit": { params: EditPlan; result: Empty };
+  /** Go back to before a turn. A file in conflict is left as it is, and a card asks about it. */
+  "zengine/chat/rewind": { params: Rewind; result: Empty };
+  /** Go back to before a turn, and run this message in the place of the one that began it. */
+  "zengine/chat/editMessage": { params: EditMessage; result: Empty };
+  /** Get all that a turn or a chat changed. */
+  "zengine/review/get": { params: ReviewParams; result: ChangeReview };
+  /** Keep or revert hunks, files or everything, and get the review as it then stands. */
+  "zengine/review/decide": { params: DecideReview; result: ChangeReview };
+  /** Send comments to the agent as one message. During a turn it steers. */
+  "zengine/review/comment": { params: SendComments; result: Empty };
   /** Open a copy of a chat. */
-  "zengine/chat/fork": { params: ChatParams; result: OpenedChat };
+  "zengine/chat/fork": { params: ForkChat; result: OpenedChat };
   /** Cancel a chat's turn and let other windows have it. */
   "zengine/chat/close": { params: ChatParams; result: Empty };
   /** Delete a chat and its saved output. */
@@ -67,6 +77,10 @@ export interface ServerRequests {
   "zengine/editor/locate": { params: LocateParams; result: EditorLocations };
   /** Take a message from a code action. */
   "zengine/editor/compose": { params: Compose; result: Empty };
+  /** Open this review. */
+  "zengine/editor/showReview": { params: ReviewParams; result: Empty };
+  /** Open this chat, and show it. */
+  "zengine/editor/showChat": { params: ChatParams; result: Empty };
 }
 
 export type Attachment = FileAttachment | ImageAttachment;
@@ -88,6 +102,8 @@ export type Phase = "idle" | "working" | "waiting" | "paused";
 export type PlanEdit = AddStep | RewordStep | RetargetStep | MoveStep | SkipStep | RemoveStep | RestoreStep;
 
 export type Preview = DiffPreview | CodePreview | MarkdownPreview;
+
+export type RewindScope = "code" | "chat" | "both";
 
 export type StepStatus = "pending" | "running" | "done" | "failed" | "skipped" | "removed";
 
@@ -175,6 +191,18 @@ export interface CardOpened {
   readonly card: Card;
 }
 
+/** The changed files, by path. What was reverted is gone from it, and what was kept stays. */
+export interface ChangeReview {
+  /** It changes whenever a file's id does. */
+  readonly id: string;
+  readonly title: string;
+  /** Such as `2 files, +10 -3`, worded for display. */
+  readonly summary: string;
+  /** Warnings to show with the summary: what this review cannot cover. */
+  readonly notes: string[];
+  readonly files: ReviewFile[];
+}
+
 /** Chats, the latest first. */
 export interface ChatList {
   readonly chats: ChatSummary[];
@@ -259,6 +287,16 @@ export interface Compose {
   readonly send: boolean;
 }
 
+/** Keep or revert changes. If any id is stale, it is refused and nothing is changed. */
+export interface DecideReview {
+  readonly chatId: string;
+  /** Without one, the whole chat. */
+  readonly turnId?: string;
+  readonly action: "keep" | "revert";
+  /** Of hunks, of files, or of the review. What was kept is reverted only by its own id. */
+  readonly ids: string[];
+}
+
 /** Text to append to an item's `text`: the answer, the reasoning, or a tool's live output. */
 export interface Delta {
   readonly type: "textDelta" | "reasoningDelta" | "outputDelta";
@@ -288,6 +326,15 @@ export interface DiffPreview {
 /** Names a file. */
 export interface DocumentParams {
   readonly uri: string;
+}
+
+/** Go back to before a turn, and run this message in the place of the one that began it. */
+export interface EditMessage {
+  readonly chatId: string;
+  readonly turnId: string;
+  readonly text: string;
+  readonly attachments?: Attachment[];
+  readonly scope?: "chat" | "both";
 }
 
 /** Edit the plan of the running turn, paused or not. All edits apply, or none. */
@@ -363,6 +410,13 @@ export interface FileLink {
   readonly uri: string;
   /** Counted from 1. */
   readonly line?: number;
+}
+
+/** Which chat to copy, and how much of it. Files are left as they are. */
+export interface ForkChat {
+  readonly chatId: string;
+  /** The copy ends before this turn. Without one, it holds the whole chat. */
+  readonly turnId?: string;
 }
 
 /** A run of changed lines. Lines count from 0, and either count may be 0. */
@@ -614,6 +668,65 @@ export interface RetargetStep {
   readonly target?: string;
 }
 
+/** The user's words on some lines of a file in a review. */
+export interface ReviewComment {
+  readonly uri: string;
+  readonly side?: "before" | "after";
+  /** Counted from 1. */
+  readonly line: number;
+  /** Included. */
+  readonly endLine?: number;
+  readonly text: string;
+}
+
+/** A file that still holds changes of the agent. */
+export interface ReviewFile {
+  /** It changes whenever the hunks do. */
+  readonly id: string;
+  /** For display: relative to the workspace where it can be. */
+  readonly path: string;
+  readonly uri: string;
+  readonly status: "added" | "modified" | "deleted";
+  /** The file as it would be without the agent's changes. The user's own are on both sides. */
+  readonly before: string;
+  /** The file as it is now, unsaved typing included. */
+  readonly after: string;
+  /** None for a change that is not one of text. Both sides are then empty, and `note` says why. */
+  readonly hunks: ReviewHunk[];
+  /** Plain text to show with the path, such as `Binary file` or `Mode 644 to 755`. */
+  readonly note?: string;
+  readonly added: number;
+  readonly removed: number;
+  /** All of it was kept. */
+  readonly kept: boolean;
+}
+
+/** A run of lines that the agent changed. Lines count from 0, and either count may be 0. */
+export interface ReviewHunk {
+  readonly id: string;
+  readonly beforeStart: number;
+  readonly beforeCount: number;
+  readonly afterStart: number;
+  readonly afterCount: number;
+  /** The hunk in unified form, from its `@@` line on, without context. */
+  readonly diff: string;
+  readonly kept: boolean;
+}
+
+/** Names a review. */
+export interface ReviewParams {
+  readonly chatId: string;
+  /** Without one, the whole chat. */
+  readonly turnId?: string;
+}
+
+/** Go back to before a turn. A file in conflict is left as it is, and a card asks about it. */
+export interface Rewind {
+  readonly chatId: string;
+  readonly turnId: string;
+  readonly scope: RewindScope;
+}
+
 /** Change a step's label. */
 export interface RewordStep {
   readonly type: "reword";
@@ -643,6 +756,16 @@ export interface Section {
   readonly title: string;
   readonly text?: string;
   readonly rows: Row[];
+}
+
+/** Send comments to the agent as one message. During a turn it steers. */
+export interface SendComments {
+  readonly chatId: string;
+  /** Without one, the whole chat. */
+  readonly turnId?: string;
+  readonly comments: ReviewComment[];
+  /** Words on the whole review. */
+  readonly text?: string;
 }
 
 /** Set the reasoning effort. */

@@ -15,7 +15,12 @@
 ---| "zengine/plan/pause" # zengine.PausePlan -> zengine.Empty
 ---| "zengine/plan/resume" # zengine.ResumePlan -> zengine.Empty
 ---| "zengine/plan/edit" # zengine.EditPlan -> zengine.Empty
----| "zengine/chat/fork" # zengine.ChatParams -> zengine.OpenedChat
+---| "zengine/chat/rewind" # zengine.Rewind -> zengine.Empty
+---| "zengine/chat/editMessage" # zengine.EditMessage -> zengine.Empty
+---| "zengine/review/get" # zengine.ReviewParams -> zengine.ChangeReview
+---| "zengine/review/decide" # zengine.DecideReview -> zengine.ChangeReview
+---| "zengine/review/comment" # zengine.SendComments -> zengine.Empty
+---| "zengine/chat/fork" # zengine.ForkChat -> zengine.OpenedChat
 ---| "zengine/chat/close" # zengine.ChatParams -> zengine.Empty
 ---| "zengine/chat/delete" # zengine.ChatParams -> zengine.Empty
 ---| "zengine/chat/list" # zengine.ListChats -> zengine.ChatList
@@ -32,6 +37,8 @@
 ---| "zengine/editor/diagnostics" # zengine.DiagnosticsParams -> zengine.EditorDiagnostics
 ---| "zengine/editor/locate" # zengine.LocateParams -> zengine.EditorLocations
 ---| "zengine/editor/compose" # zengine.Compose -> zengine.Empty
+---| "zengine/editor/showReview" # zengine.ReviewParams -> zengine.Empty
+---| "zengine/editor/showChat" # zengine.ChatParams -> zengine.Empty
 
 ---@alias zengine.Attachment zengine.FileAttachment|zengine.ImageAttachment
 
@@ -52,6 +59,8 @@
 ---@alias zengine.PlanEdit zengine.AddStep|zengine.RewordStep|zengine.RetargetStep|zengine.MoveStep|zengine.SkipStep|zengine.RemoveStep|zengine.RestoreStep
 
 ---@alias zengine.Preview zengine.DiffPreview|zengine.CodePreview|zengine.MarkdownPreview
+
+---@alias zengine.RewindScope "code"|"chat"|"both"
 
 ---@alias zengine.StepStatus "pending"|"running"|"done"|"failed"|"skipped"|"removed"
 
@@ -114,6 +123,14 @@
 ---@class zengine.CardOpened: zengine.Envelope
 ---@field type "cardOpened"
 ---@field card zengine.Card
+
+---The changed files, by path. What was reverted is gone from it, and what was kept stays.
+---@class zengine.ChangeReview
+---@field id string # It changes whenever a file's id does.
+---@field title string
+---@field summary string # Such as `2 files, +10 -3`, worded for display.
+---@field notes string[] # Warnings to show with the summary: what this review cannot cover.
+---@field files zengine.ReviewFile[]
 
 ---Chats, the latest first.
 ---@class zengine.ChatList
@@ -181,6 +198,13 @@
 ---@field attachments zengine.Attachment[]
 ---@field send boolean # Submit it at once. Otherwise leave it in the composer for the user to finish.
 
+---Keep or revert changes. If any id is stale, it is refused and nothing is changed.
+---@class zengine.DecideReview
+---@field chatId string
+---@field turnId? string # Without one, the whole chat.
+---@field action "keep"|"revert"
+---@field ids string[] # Of hunks, of files, or of the review. What was kept is reverted only by its own id.
+
 ---Text to append to an item's `text`: the answer, the reasoning, or a tool's live output.
 ---@class zengine.Delta: zengine.Envelope
 ---@field type "textDelta"|"reasoningDelta"|"outputDelta"
@@ -204,6 +228,14 @@
 ---Names a file.
 ---@class zengine.DocumentParams
 ---@field uri string
+
+---Go back to before a turn, and run this message in the place of the one that began it.
+---@class zengine.EditMessage
+---@field chatId string
+---@field turnId string
+---@field text string
+---@field attachments? zengine.Attachment[]
+---@field scope? "chat"|"both"
 
 ---Edit the plan of the running turn, paused or not. All edits apply, or none.
 ---@class zengine.EditPlan
@@ -261,6 +293,11 @@
 ---@field path string # For display: relative to the workspace where it can be.
 ---@field uri string
 ---@field line? integer # Counted from 1.
+
+---Which chat to copy, and how much of it. Files are left as they are.
+---@class zengine.ForkChat
+---@field chatId string
+---@field turnId? string # The copy ends before this turn. Without one, it holds the whole chat.
 
 ---A run of changed lines. Lines count from 0, and either count may be 0.
 ---@class zengine.Hunk
@@ -459,6 +496,49 @@
 ---@field step integer
 ---@field target? string
 
+---The user's words on some lines of a file in a review.
+---@class zengine.ReviewComment
+---@field uri string
+---@field side? "before"|"after"
+---@field line integer # Counted from 1.
+---@field endLine? integer # Included.
+---@field text string
+
+---A file that still holds changes of the agent.
+---@class zengine.ReviewFile
+---@field id string # It changes whenever the hunks do.
+---@field path string # For display: relative to the workspace where it can be.
+---@field uri string
+---@field status "added"|"modified"|"deleted"
+---@field before string # The file as it would be without the agent's changes. The user's own are on both sides.
+---@field after string # The file as it is now, unsaved typing included.
+---@field hunks zengine.ReviewHunk[] # None for a change that is not one of text. Both sides are then empty, and `note` says why.
+---@field note? string # Plain text to show with the path, such as `Binary file` or `Mode 644 to 755`.
+---@field added integer
+---@field removed integer
+---@field kept boolean # All of it was kept.
+
+---A run of lines that the agent changed. Lines count from 0, and either count may be 0.
+---@class zengine.ReviewHunk
+---@field id string
+---@field beforeStart integer
+---@field beforeCount integer
+---@field afterStart integer
+---@field afterCount integer
+---@field diff string # The hunk in unified form, from its `@@` line on, without context.
+---@field kept boolean
+
+---Names a review.
+---@class zengine.ReviewParams
+---@field chatId string
+---@field turnId? string # Without one, the whole chat.
+
+---Go back to before a turn. A file in conflict is left as it is, and a card asks about it.
+---@class zengine.Rewind
+---@field chatId string
+---@field turnId string
+---@field scope zengine.RewindScope
+
 ---Change a step's label.
 ---@class zengine.RewordStep
 ---@field type "reword"
@@ -483,6 +563,13 @@
 ---@field title string
 ---@field text? string
 ---@field rows zengine.Row[]
+
+---Send comments to the agent as one message. During a turn it steers.
+---@class zengine.SendComments
+---@field chatId string
+---@field turnId? string # Without one, the whole chat.
+---@field comments zengine.ReviewComment[]
+---@field text? string # Words on the whole review.
 
 ---Set the reasoning effort.
 ---@class zengine.SetEffort
