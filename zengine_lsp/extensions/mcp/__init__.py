@@ -1,0 +1,1 @@
+"""MCP servers: starting them, and their tools, prompts and resources."""

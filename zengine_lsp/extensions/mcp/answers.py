@@ -1,0 +1,61 @@
+"""Turns the SDK's results into plain values."""
+
+import base64
+import json
+from collections.abc import Iterable
+
+import mcp_types as types
+
+from zengine_lsp.extensions.mcp.offers import Answer, Blob
+
+_UNKNOWN_TYPE = "application/octet-stream"
+
+
+def tool_answer(result: types.CallToolResult) -> Answer:
+    parts = [_part(block) for block in result.content]
+    # A server should repeat structured content as text. Where it does, once is enough.
+    has_text = any(isinstance(block, types.TextContent) for block in result.content)
+    if result.structured_content is not None and not has_text:
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return Answer(tuple(parts), bool(result.is_error))
+
+
+def resource_answer(result: types.ReadResourceResult) -> Answer:
+    return Answer(tuple(map(_contents, result.contents)))
+
+
+def prompt_text(messages: Iterable[types.PromptMessage]) -> str:
+    paragraphs = []
+    for message in messages:
+        part = _part(message.content)
+        text = part if isinstance(part, str) else f"[{part.media_type} data, left out]"
+        paragraphs.append(text if message.role == "user" else f"Assistant: {text}")
+    return "\n\n".join(paragraphs)
+
+
+def _part(block: types.ContentBlock) -> str | Blob:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.ImageContent() | types.AudioContent():
+            return _decoded(block.mime_type, block.data)
+        case types.ResourceLink():
+            return f"[Resource {block.uri}] {block.description or block.name}"
+        case types.EmbeddedResource():
+            part = _contents(block.resource)
+            return f"[Resource {block.resource.uri}]\n{part}" if isinstance(part, str) else part
+
+
+def _contents(contents: types.TextResourceContents | types.BlobResourceContents) -> str | Blob:
+    if isinstance(contents, types.TextResourceContents):
+        return contents.text
+    return _decoded(contents.mime_type or _UNKNOWN_TYPE, contents.blob)
+
+
+def _decoded(media_type: str, encoded: str) -> str | Blob:
+    try:
+        data = base64.b64decode(encoded)
+    except ValueError:
+        return f"[{media_type} data that is not valid base64]"
+    is_text = media_type.startswith("text/") or media_type == "application/json"
+    return data.decode(errors="replace") if is_text else Blob(media_type, data)

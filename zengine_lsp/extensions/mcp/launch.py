@@ -1,0 +1,90 @@
+"""All that it takes to reach one server: its settings, with variables and paths filled in."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from zengine_lsp.config.extension_settings import McpServer
+from zengine_lsp.extensions.mcp.offers import McpError
+from zengine_lsp.workspace.launching import find_program
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
+
+
+@dataclass(frozen=True)
+class Program:
+    arguments: tuple[str, ...]
+    folder: Path
+    environment: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    headers: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A server is started again when its launch is no longer equal."""
+
+    name: str
+    prefix: str
+    settings: McpServer
+    roots: tuple[Path, ...]
+    environment: Mapping[str, str] = field(compare=False)
+    """It holds no model key."""
+
+    def target(self) -> Program | Address:
+        """Looks at the disk. Raises `McpError` if the settings cannot be used."""
+        return self._address(self.settings.url) if self.settings.url else self._program()
+
+    def _address(self, written: str) -> Address:
+        url = self._filled(written).strip()
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise McpError("Its url must start with http:// or https://.")
+        headers = {name: self._filled(text).strip() for name, text in self.settings.headers.items()}
+        for name, text in headers.items():
+            # The HTTP client's own complaint would quote the value, which may be a token.
+            if not (text.isascii() and text.isprintable()):
+                raise McpError(f"Its header {name} must be one line of ASCII.")
+        return Address(url, headers)
+
+    def _program(self) -> Program:
+        settings = self.settings
+        folder = self.roots[0] / Path(self._filled(settings.cwd or ".")).expanduser()
+        if not folder.is_dir():
+            raise McpError(f"Its cwd, {folder}, is not a folder.")
+        own = {name: self._filled(text) for name, text in settings.env.items()}
+        environment = {**self._variables(), **own, "PWD": str(folder)}
+        command = self._filled(settings.command or "").strip()
+        if "/" in command or os.sep in command:
+            program = shutil.which(folder / Path(command).expanduser())
+        else:
+            program = find_program(command, environment.get("PATH", os.defpath))
+        if program is None:
+            advice = "Put its arguments in args" if " " in command else "Install it"
+            raise McpError(f"The program {command} was not found. {advice}, or give its full path.")
+        return Program((str(program), *map(self._filled, settings.args)), folder, environment)
+
+    def _variables(self) -> dict[str, str]:
+        return {**self.environment, "CLAUDE_PROJECT_DIR": str(self.roots[0])}
+
+    def _filled(self, text: str) -> str:
+        variables = {**self._variables(), "workspaceFolder": str(self.roots[0])}
+
+        def value_of(found: re.Match[str]) -> str:
+            name, fallback = found.groups()
+            value = variables.get(name) if fallback is None else variables.get(name) or fallback
+            if value is None:
+                raise McpError(
+                    f"It needs the variable {name}, which is not set, or holds a model key. "
+                    f"Set it, or write ${{{name}:-default}}."
+                )
+            return value
+
+        return _VARIABLE.sub(value_of, text)

@@ -1,0 +1,97 @@
+"""What a server offers and answers, as plain values. Importing them does not load the SDK."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from zengine_lsp.protocol.base import JsonObject, UserError
+
+Phase = Literal["starting", "ready", "failed", "disabled"]
+
+
+class McpError(UserError):
+    """A server could not do what was asked. The message is for both the user and the model."""
+
+
+class LostError(McpError):
+    """The connection ended under a request."""
+
+    def __init__(self, may_have_run: bool) -> None:
+        super().__init__("It closed the connection.")
+        self.may_have_run = may_have_run
+
+
+@dataclass(frozen=True)
+class RemoteTool:
+    name: str
+    """`mcp__server__tool`, in a form that every provider takes."""
+    server: str
+    own_name: str
+    """What the server calls it."""
+    description: str
+    schema: JsonObject
+    read_only: bool
+    """The server says that the tool changes nothing."""
+
+
+@dataclass(frozen=True)
+class PromptArgument:
+    name: str
+    required: bool
+
+
+@dataclass(frozen=True)
+class RemotePrompt:
+    name: str
+    """`mcp__server__prompt`: the command, without its slash."""
+    server: str
+    own_name: str
+    description: str
+    arguments: tuple[PromptArgument, ...]
+
+    @property
+    def hint(self) -> str:
+        """The arguments as a command's help shows them, such as `<city> [state]`."""
+        forms = (f"<{each.name}>" if each.required else f"[{each.name}]" for each in self.arguments)
+        return " ".join(forms)
+
+
+@dataclass(frozen=True)
+class RemoteResource:
+    uri: str
+    """Or a template of URIs, with `{names}` to fill in."""
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Offers:
+    tools: tuple[RemoteTool, ...] = ()
+    prompts: tuple[RemotePrompt, ...] = ()
+    has_resources: bool = False
+    instructions: str = ""
+    """What the server wants a model to know about its tools."""
+    skipped: tuple[str, ...] = ()
+    """A sentence for each thing that the server offers and that cannot be used."""
+
+
+@dataclass(frozen=True)
+class ServerState:
+    name: str
+    phase: Phase
+    offers: Offers
+    problem: str | None = None
+    """Why it failed, and what to do."""
+
+
+@dataclass(frozen=True)
+class Blob:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A tool's result, or the contents of a resource."""
+
+    parts: tuple[str | Blob, ...]
+    is_error: bool = False

@@ -1,0 +1,55 @@
+"""Mends or drops each tool of a listing before the SDK sees it, as one bad tool fails them all."""
+
+import json
+
+from zengine_lsp.protocol.base import JsonObject
+
+_LARGEST_SCHEMA = 200_000
+
+
+def screened_tools(listed: list[object]) -> tuple[list[JsonObject], list[str]]:
+    """The tools that can be used, with only the fields that are, and a sentence for each other."""
+    tools, skipped = [], []
+    for entry in listed:
+        if not isinstance(entry, dict) or not _is_text(entry.get("name")):
+            skipped.append("A tool is left out, as it has no name.")
+        elif flaw := _flaw(entry.get("inputSchema") or {}):
+            skipped.append(f"The tool {entry['name']} is left out, as its input schema {flaw}.")
+        else:
+            tools.append(_reduced(entry))
+    return tools, skipped
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _flaw(schema: object) -> str | None:
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        return "is not that of an object"
+    if not isinstance(schema.get("properties") or {}, dict):
+        return "has properties that are not a table"
+    if len(json.dumps(schema)) > _LARGEST_SCHEMA:
+        return f"is over {_LARGEST_SCHEMA:,} characters"
+    return None
+
+
+def _reduced(tool: JsonObject) -> JsonObject:
+    schema = tool.get("inputSchema") or {}
+    properties = (schema.get("properties") or {}).items()
+    required = schema["required"] if isinstance(schema.get("required"), list) else []
+    annotations = tool.get("annotations")
+    is_read_only = isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
+    return {
+        "name": tool["name"],
+        "description": next(filter(_is_text, (tool.get("description"), tool.get("title"))), ""),
+        "inputSchema": {
+            **{keyword: value for keyword, value in schema.items() if keyword != "$schema"},
+            "type": "object",
+            "properties": {
+                name: each if isinstance(each, dict) else {} for name, each in properties
+            },
+            "required": list(filter(_is_text, required)),
+        },
+        "annotations": {"readOnlyHint": is_read_only},
+    }

@@ -1,0 +1,150 @@
+"""The MCP servers of one process. All chats share them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.abc import TaskGroup
+
+from zengine_lsp.config.extension_settings import McpServer
+from zengine_lsp.extensions.mcp.launch import Launch
+from zengine_lsp.extensions.mcp.link import Link, Outcome
+from zengine_lsp.extensions.mcp.names import server_prefixes
+from zengine_lsp.extensions.mcp.offers import (
+    Answer,
+    LostError,
+    McpError,
+    Offers,
+    RemotePrompt,
+    RemoteResource,
+    RemoteTool,
+    ServerState,
+)
+from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
+from zengine_lsp.protocol.base import JsonObject
+
+if TYPE_CHECKING:
+    from zengine_lsp.extensions.mcp.session import Session
+
+
+class McpServers:
+    """Whatever asks a server raises `McpError`."""
+
+    def __init__(self) -> None:
+        self._links: dict[str, Link] = {}
+        self._tasks: TaskGroup | None = None
+
+    def open(self, tasks: TaskGroup) -> None:
+        """Servers run in `tasks`, from the next `configure` until `close`."""
+        self._tasks = tasks
+
+    def close(self) -> None:
+        self._tasks = None
+        for link in self._links.values():
+            link.stop()
+
+    def configure(
+        self,
+        servers: Mapping[str, McpServer],
+        roots: tuple[Path, ...],
+        environment: Mapping[str, str],
+    ) -> None:
+        """Start, restart and stop servers in the background. Those that are unchanged run on."""
+        for name in self._links.keys() - servers.keys():
+            self._links.pop(name).stop()
+        for name, prefix in server_prefixes(servers).items():
+            launch = Launch(name, prefix, servers[name], roots, environment)
+            if name not in self._links or self._links[name].launch != launch:
+                self._start(launch, Offers())
+
+    @property
+    def states(self) -> tuple[ServerState, ...]:
+        return tuple(self._links[name].state for name in sorted(self._links))
+
+    @property
+    def tools(self) -> dict[str, RemoteTool]:
+        """By name. A server that was lost keeps its tools, since a call starts it again."""
+        return {tool.name: tool for state in self.states for tool in state.offers.tools}
+
+    @property
+    def prompts(self) -> tuple[RemotePrompt, ...]:
+        running = (state for state in self.states if state.phase == "ready")
+        return tuple(prompt for state in running for prompt in state.offers.prompts)
+
+    async def ready(self, seconds: float) -> None:
+        """Wait until no server is starting, for at most this long."""
+        with anyio.move_on_after(seconds):
+            for link in list(self._links.values()):
+                await link.settled.wait()
+
+    async def reconnect(self, name: str) -> ServerState:
+        """Start a server afresh, and return how that went."""
+        link = self._restart(self._link(name))
+        await link.settled.wait()
+        return link.state
+
+    async def call(
+        self, tool: RemoteTool, values: JsonObject, progress: Callable[[str], None]
+    ) -> Answer:
+        return await self._ask(
+            tool.server, lambda session: session.call(tool.own_name, values, progress)
+        )
+
+    async def prompt_text(self, prompt: RemotePrompt, arguments: str) -> str:
+        """The prompt as one request. `arguments` is what the user typed after its command."""
+        values = prompt_arguments(prompt, arguments)
+        return await self._ask(
+            prompt.server, lambda session: session.prompt(prompt.own_name, values)
+        )
+
+    async def resources(self, server: str) -> list[RemoteResource]:
+        return await self._ask(server, lambda session: session.resources())
+
+    async def read(self, server: str, uri: str) -> Answer:
+        return await self._ask(server, lambda session: session.read(uri))
+
+    async def _ask(self, name: str, request: Callable[["Session"], Awaitable[Outcome]]) -> Outcome:
+        link = self._link(name)
+        try:
+            return await link.ask(request)
+        except LostError as error:
+            if error.may_have_run or not link.has_worked:
+                raise _explained(link, error) from error
+        # The request never reached a server that used to work, so it is safe to make again.
+        link = self._restart(link) if self._links.get(name) is link else self._link(name)
+        try:
+            return await link.ask(request)
+        except LostError as error:
+            raise _explained(link, error) from error
+
+    def _link(self, name: str) -> Link:
+        if name not in self._links:
+            known = ", ".join(sorted(self._links)) or "none"
+            raise McpError(f"There is no MCP server named {name}. The servers are: {known}.")
+        return self._links[name]
+
+    def _restart(self, link: Link) -> Link:
+        self._start(link.launch, link.state.offers)
+        return self._links[link.launch.name]
+
+    def _start(self, launch: Launch, offers: Offers) -> None:
+        if self._tasks is None:
+            return
+        earlier = self._links.get(launch.name)
+        if earlier is not None:
+            earlier.stop()
+        link = self._links[launch.name] = Link(launch, offers)
+        self._tasks.start_soon(link.run, earlier)
+
+
+def _explained(link: Link, error: LostError) -> McpError:
+    name, problem = link.launch.name, link.state.problem or "It is disabled."
+    if error.may_have_run:
+        return McpError(
+            f"The MCP server {name} stopped during the call, which may have taken effect. "
+            f"The next call starts it again. {problem}"
+        )
+    return McpError(
+        f"The MCP server {name} is not running. The user can try /mcp reconnect {name}. {problem}"
+    )
