@@ -1,5 +1,7 @@
 """Settings files in a scratch project and a scratch home."""
 
+from pathlib import Path
+
 import pytest
 
 from zengine_lsp.config.folders import find_folders
@@ -18,6 +20,10 @@ def write(project, folders):
             "user": folders.config / "settings.toml",
             "project": root / ".z-engine/settings.toml",
             "local": root / ".z-engine/settings.local.toml",
+            "claude user": Path.home() / ".claude/settings.json",
+            "claude project": root / ".claude/settings.json",
+            "claude local": root / ".claude/settings.local.json",
+            "servers": root / ".mcp.json",
         }[layer]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())

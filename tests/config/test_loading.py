@@ -118,3 +118,68 @@ def test_an_unreadable_trust_store_trusts_nothing_and_is_kept(project, folders, 
     with pytest.raises(UserError, match=cause):
         trust(project, folders)
     assert store.read_text() == content
+
+
+RULE = '[[decisions.rules]]\nname = "{}"\nevent = "pretooluse"\nquestion = "Q?"\naction = "ask"\n'
+
+
+def test_decision_rules_add_up_and_nested_tables_merge_by_key(project, folders, write, load):
+    trust(project, folders)
+    write("user", f"decisions.prefetch.max_files = 1\n{RULE.format('mine')}")
+    write("project", f"decisions.prefetch.max_tokens = 9\n{RULE.format('ours')}")
+    decisions = load().settings.decisions
+    assert (decisions.prefetch.max_files, decisions.prefetch.max_tokens) == (1, 9)
+    assert [(rule.name, rule.options, rule.when) for rule in decisions.rules] == [
+        (name, ("yes", "no"), ("yes",)) for name in ("mine", "ours")
+    ]
+
+
+@pytest.mark.parametrize("fault", ['when = "maybe"', 'options = ["yes"]', 'matcher = "("'])
+def test_an_invalid_decision_rule_is_skipped_by_name(write, load, fault):
+    write("user", f"{RULE.format('bad')}{fault}\n{RULE.format('good')}")
+    (problem,) = load().problems
+    assert 'The rule "bad" is skipped' in problem.message
+    assert [rule.name for rule in load().settings.decisions.rules] == ["good"]
+
+
+def test_a_feature_has_one_id_however_it_is_written(project, folders, write, load):
+    trust(project, folders)
+    write("user", 'experimental = {decisions_risk = "off", hints = "Shadow"}')
+    write("project", "experimental.risk = true")
+    assert load().settings.experimental == {"risk": "on", "hints": "shadow"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'mcp.servers.a.command = "a"',
+        "web.allow_private = true",
+        'web.search_url = "http://a.test"',
+        RULE.format("a"),
+        'decisions.endpoint = "http://a.test"',
+        'decisions.runtime = "llm"',
+        "decisions.enabled = false",
+        "decisions.threshold = 1",
+        'experimental.secret_screen = "shadow"',
+        'verification.mode = "auto"',
+        "checkpoints.enabled = false",
+        "sandbox.enabled = true",
+        "sandbox.network = true",
+        'sandbox.writable = ["~"]',
+        "agents.max_running = 50",
+    ],
+)
+def test_what_runs_sends_or_loosens_waits_for_trust(project, folders, write, load, line):
+    defaults = load().settings
+    write("project", line)
+    assert load().settings == defaults
+    trust(project, folders)
+    assert load().settings != defaults
+
+
+def test_an_untrusted_project_can_tighten_the_sandbox_and_never_lift_it(write, load):
+    write("user", "sandbox = {enabled = true, network = true}")
+    write("project", 'sandbox = {enabled = false, network = false}\nexperimental.risk = "on"')
+    settings = load().settings
+    assert (settings.sandbox.enabled, settings.sandbox.network) == (True, False)
+    assert settings.experimental == {"risk": "on"}

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from zengine_lsp.config.saving import save_project_rules
+from zengine_lsp.config.saving import save_feature_mode, save_project_rules
 from zengine_lsp.config.trust import trust
 from zengine_lsp.protocol.base import UserError
 
@@ -68,3 +68,11 @@ def test_saves_at_the_same_time_lose_nothing(project, folders, load):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda rule: save_project_rules(project, [rule], folders), rules))
     assert sorted(load().settings.permissions.allow) == rules
+
+
+def test_a_feature_mode_is_saved_under_the_key_that_the_user_wrote(folders, write, load):
+    path = write("user", '[experimental]\nrisk = "on"  # why\n')
+    save_feature_mode("decisions_risk", "shadow", folders)
+    save_feature_mode("hints", "off", folders)
+    assert path.read_text() == '[experimental]\nrisk = "shadow"  # why\ndecisions_hints = "off"\n'
+    assert load().settings.experimental == {"risk": "shadow", "hints": "off"}

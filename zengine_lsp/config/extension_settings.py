@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from zengine_lsp.config.table import Table
+from zengine_lsp.syntax.permission_rules import parse_rule
 
 HookEvent = Literal[
     "SessionStart",
@@ -29,6 +30,10 @@ def _checked_matcher(matcher: str) -> str:
     return matcher
 
 
+def _checked_rule(rule: str) -> str:
+    return str(parse_rule(rule))
+
+
 Matcher = Annotated[str, AfterValidator(_checked_matcher)]
 
 
@@ -46,6 +51,8 @@ class Hook(Table):
     """The shell command. It gets the event as JSON on standard input."""
     timeout_secs: float = Field(default=60, gt=0)
     """It is stopped after this long."""
+    only_if: Annotated[str, AfterValidator(_checked_rule)] | None = None
+    """A permission rule, such as `Bash(git push *)`. The hook runs only for calls that it names."""
 
 
 class HookSettings(Table):
@@ -69,6 +76,11 @@ class HookSettings(Table):
     """When Z Engine waits for you."""
     SessionEnd: tuple[Hook, ...] = ()
     """When a chat closes."""
+
+    def of(self, event: HookEvent) -> tuple[Hook, ...]:
+        """In the order in which they run."""
+        hooks: tuple[Hook, ...] = getattr(self, event)
+        return hooks
 
 
 class McpServer(Table):
@@ -102,7 +114,7 @@ class McpSettings(Table):
     """MCP servers. A later settings file replaces a server of the same name."""
 
     servers: dict[str, McpServer] = Field(default_factory=dict)
-    """One `[mcp.servers.NAME]` table for each."""
+    """One `[mcp.servers.NAME]` table for each. Its values may use `${VAR}` or `${VAR:-default}`."""
     defer_above: int = Field(default=12, ge=0)
     """With more MCP tools than this, the model loads those it needs with `LoadMcpTools`."""
 

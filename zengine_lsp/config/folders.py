@@ -23,3 +23,8 @@ def find_folders(environment: Mapping[str, str]) -> Folders:
         config = config or platformdirs.user_config_dir(_APPLICATION, appauthor=False, roaming=True)
         data = data or platformdirs.user_data_dir(_APPLICATION, appauthor=False)
     return Folders(Path(config).expanduser().resolve(), Path(data).expanduser().resolve())
+
+
+def claude_folder(environment: Mapping[str, str]) -> Path:
+    """Where Claude Code keeps the user's own set-up, which is read here too."""
+    return Path(environment.get("CLAUDE_CONFIG_DIR", "").strip() or "~/.claude").expanduser()

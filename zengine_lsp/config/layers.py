@@ -1,6 +1,7 @@
 """The files that settings come from, and what one of them holds."""
 
 import hashlib
+import json
 import os
 import re
 import tomllib
@@ -9,16 +10,20 @@ from functools import lru_cache
 from pathlib import Path
 
 from zengine_lsp.config.checking import Values, check_document
+from zengine_lsp.config.claude_files import parse_json, translate_servers, translate_settings
 from zengine_lsp.config.folders import Folders
-from zengine_lsp.config.problems import Problem, line_of
+from zengine_lsp.config.problems import Problem, line_in_json, line_of
 from zengine_lsp.config.salvage import salvage_rules
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+
+_SERVERS_FILE = ".mcp.json"
 
 
 @dataclass(frozen=True)
 class Layer:
     values: Values = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
+    path: Path | None = None
 
 
 def user_file(folders: Folders) -> Path:
@@ -33,6 +38,18 @@ def local_file(root: Path) -> Path:
     return root / ".z-engine" / "settings.local.toml"
 
 
+def project_files(root: Path) -> tuple[Path, ...]:
+    """Each overrides those before it."""
+    claude = root / ".claude"
+    return (
+        root / _SERVERS_FILE,
+        claude / "settings.json",
+        project_file(root),
+        claude / "settings.local.json",
+        local_file(root),
+    )
+
+
 def grants_file(root: Path, folders: Folders) -> Path:
     """The rules that the user saved for an untrusted project, out of that project's reach."""
     real = root.resolve()
@@ -44,6 +61,12 @@ def read_layer(path: Path) -> Layer:
     try:
         content = read_small_file(path)
     except OSError as error:
+        if path.name == _SERVERS_FILE and path.is_dir():
+            # The sandbox holds the name with an empty folder while a command runs.
+            return Layer()
+        if path.name == _SERVERS_FILE:
+            message = f"The file cannot be read, so its servers are left out: {error.strerror}."
+            return Layer(problems=(Problem(path, None, message),))
         message = (
             f"The file cannot be read, so its deny rules are unknown: {error.strerror}. "
             "Make it a readable text file, or remove it."
@@ -52,7 +75,7 @@ def read_layer(path: Path) -> Layer:
     return Layer() if content is None else _parse(path, content)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _parse(path: Path, content: bytes) -> Layer:
     text = plain_text(content.decode(encoding_of(content), errors="replace"))
     problems = []
@@ -60,6 +83,8 @@ def _parse(path: Path, content: bytes) -> Layer:
         line = text.partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
         message = "This line has bytes that are not valid text. Save the file as UTF-8."
         problems.append(Problem(path, line, message))
+    if path.suffix == ".json":
+        return _parse_json(path, text, problems)
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -68,22 +93,50 @@ def _parse(path: Path, content: bytes) -> Layer:
     for finding in checked.findings:
         line = line_of(text, finding.key, finding.value)
         problems.append(Problem(path, line, finding.message, finding.blocking))
-    return Layer(checked.values, tuple(problems))
+    return Layer(checked.values, tuple(problems), path)
+
+
+def _parse_json(path: Path, text: str, problems: list[Problem]) -> Layer:
+    has_servers = path.name == _SERVERS_FILE
+    try:
+        source = parse_json(text)
+    except (ValueError, RecursionError) as error:
+        if not has_servers:
+            return _salvaged(path, text, error)
+        line, fault = _syntax_fault(path, text, error)
+        message = f"{fault} Until you correct it, its servers are left out."
+        return Layer(problems=(Problem(path, line, message),))
+    translation = translate_servers(source) if has_servers else translate_settings(source)
+    checked = check_document(translation.document)
+    for finding in (*translation.findings, *checked.findings):
+        line = line_in_json(text, finding.key, finding.value)
+        problems.append(Problem(path, line, finding.message, finding.blocking))
+    return Layer(checked.values, tuple(problems), path)
+
+
+def _syntax_fault(path: Path, text: str, error: Exception) -> tuple[int, str]:
+    """The line, and a sentence that holds none of the file's text."""
+    place = re.search(r"(?:\(at|:) line (\d+)", str(error))
+    line = int(place[1]) if place else text.rstrip().count("\n") + 1
+    # What follows the first quote or bracket is text from the file.
+    cause = re.split(r"""\s*[("':]""", str(error))[0].removesuffix("Expected") or "Unexpected text"
+    if isinstance(error, json.JSONDecodeError):
+        cause = error.msg
+    return line, f"This is not valid {path.suffix[1:].upper()} ({cause[0].lower()}{cause[1:]})."
 
 
 def _salvaged(path: Path, text: str, error: Exception) -> Layer:
     salvage = salvage_rules(text)
-    checked = check_document({"permissions": {"deny": salvage.deny, "ask": salvage.ask}})
+    document = {"permissions": {"deny": salvage.deny, "ask": salvage.ask}}
+    if path.suffix == ".json":
+        document = translate_settings(document).document
+    checked = check_document(document)
     lost = any(finding.blocking for finding in checked.findings)
     blocking = lost or not salvage.complete or "\0" in text
-    place = re.search(r"\(at line (\d+)", str(error))
-    line = int(place[1]) if place else text.rstrip().count("\n") + 1
-    # What follows the first quote or bracket is text from the file.
-    cause = re.split(r"""\s*[("':]""", str(error))[0].removesuffix("Expected") or "Unexpected text"
+    line, fault = _syntax_fault(path, text, error)
     outcome = (
         "A deny rule may have been lost, so correct it to go on."
         if blocking
         else "Until you correct it, only the file's deny and ask rules apply."
     )
-    message = f"This is not valid TOML ({cause[0].lower()}{cause[1:]}). {outcome}"
-    return Layer(checked.values, problems=(Problem(path, line, message, blocking),))
+    return Layer(checked.values, (Problem(path, line, f"{fault} {outcome}", blocking),), path)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.config.checking import Values, check_document
-from zengine_lsp.config.extension_settings import HOOK_EVENTS
-from zengine_lsp.config.folders import find_folders
+from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook
+from zengine_lsp.config.folders import claude_folder, find_folders
 from zengine_lsp.config.layers import (
     Layer,
     grants_file,
-    local_file,
-    project_file,
+    project_files,
     read_layer,
     user_file,
 )
@@ -53,6 +52,8 @@ class Configuration:
     trusted: bool
     """Whether the first root is."""
     withheld: tuple[Withheld, ...]
+    hook_files: Mapping[Hook, Path]
+    """Where each hook is written."""
 
 
 def load_configuration(
@@ -60,17 +61,18 @@ def load_configuration(
 ) -> Configuration:
     """The first root gives the settings, and every root its rules. `restricted` trusts none."""
     folders = find_folders(environment)
-    user = read_layer(user_file(folders))
-    problems = list(user.problems)
-    rules = [] if roots else _rules_in(user.values, folders.config)
+    own_files = (claude_folder(environment) / "settings.json", user_file(folders))
+    read = [read_layer(path) for path in own_files]
+    user, _ = _overlaid({}, read, trusted=True)
+    rules = [] if roots else _rules_in(user, folders.config)
     withheld = []
-    chosen, first_is_trusted = user.values, False
+    chosen, first_is_trusted = user, False
     for index, root in enumerate(roots):
         trusted = not restricted and is_trusted(root, folders)
-        layers = [read_layer(project_file(root)), read_layer(local_file(root))]
+        layers = [read_layer(path) for path in project_files(root) if path not in own_files]
         grants = read_layer(grants_file(root, folders))
-        problems += [problem for layer in (*layers, grants) for problem in layer.problems]
-        values, ignored = _overlaid(user.values, layers, trusted)
+        read += [*layers, grants]
+        values, ignored = _overlaid(user, layers, trusted)
         values = _merged(values, grants.values)
         rules += _rules_in(values, root.resolve())
         if ignored:
@@ -78,12 +80,14 @@ def load_configuration(
         if index == 0:
             chosen, first_is_trusted = values, trusted
     variables = _environment_layer(environment)
+    problems = [problem for layer in (*read, variables) for problem in layer.problems]
     return Configuration(
         settings=_settings(_merged(chosen, variables.values)),
         rules=tuple(dict.fromkeys(rules)),
-        problems=tuple(dict.fromkeys([*problems, *variables.problems])),
+        problems=tuple(dict.fromkeys(problems)),
         trusted=first_is_trusted,
         withheld=tuple(withheld),
+        hook_files=_hook_files(read),
     )
 
 
@@ -104,9 +108,9 @@ def _overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Value
 
 def _merged(lower: Values, upper: Values) -> Values:
     merged = {**lower, **upper}
-    for key in lower.keys() & upper.keys():
-        if key in _ADDING_UP:
-            merged[key] = (*lower[key], *(item for item in upper[key] if item not in lower[key]))
+    for key in upper.keys() & _ADDING_UP:
+        items = (*lower.get(key, ()), *upper[key])
+        merged[key] = tuple({repr(item): item for item in items}.values())
     return merged
 
 
@@ -116,6 +120,16 @@ def _rules_in(values: Values, root: Path) -> list[SourcedRule]:
         for level in RULE_LEVELS
         for text in values.get(("permissions", level), ())
     ]
+
+
+def _hook_files(layers: list[Layer]) -> dict[Hook, Path]:
+    return {
+        Hook.model_validate(item): layer.path
+        for layer in reversed(layers)
+        for event in HOOK_EVENTS
+        for item in layer.values.get(("hooks", event), ())
+        if layer.path is not None
+    }
 
 
 def _settings(values: Values) -> Settings:

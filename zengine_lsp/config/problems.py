@@ -1,5 +1,6 @@
 """What is wrong with the settings, and on which line."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,15 @@ def line_of(text: str, key: Key, value: object = None) -> int:
             if f'"{value}"' in line or f"'{value}'" in line:
                 return number
     return best_line
+
+
+def line_in_json(text: str, key: Key, value: object = None) -> int:
+    """The line on which the names of `key`, and then `value`, have all been met."""
+    position = 0
+    for part in (*key, value):
+        if isinstance(part, str):
+            position = max(text.find(json.dumps(part, ensure_ascii=False), position), position)
+    return text.count("\n", 0, position) + 1
 
 
 def _names(key: str) -> list[str]:

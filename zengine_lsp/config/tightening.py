@@ -33,6 +33,8 @@ def only_tightens(key: tuple[str, ...], value: Any, current: Settings) -> bool:
     if key in _CAPS:
         cap = getattr(getattr(current, key[0]), key[1])
         return cap is None or float(value) <= cap
+    if key[0] == "hooks":
+        return not value
     if key == ("sandbox", "enabled"):
         # Turning the sandbox on could otherwise let commands run that ask today.
         return value is True and (current.sandbox.enabled or not current.sandbox.auto_allow)
