@@ -1,0 +1,1 @@
+"""A project's checks, what their runs prove, and the badge that follows from it."""

@@ -1,0 +1,38 @@
+"""A check: a command that says whether a project is in order."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from zengine_lsp.store.check_records import CheckKind
+
+Kind = CheckKind
+Language = Literal["python", "node", "rust", "go", "jvm", "dotnet"]
+
+PROVING_KINDS: tuple[Kind, ...] = ("test", "build", "typecheck")
+"""Only a pass of one of these makes a turn Verified."""
+
+DEFAULT_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    command: str
+    kind: Kind
+    folder: Path
+    """Where the command runs. It is absolute."""
+    language: Language | None = None
+    """None where the command could be about any file, as a Make target can."""
+    aliases: tuple[str, ...] = ()
+    """Other commands that do the same, such as the one line of a script."""
+    is_spare: bool = False
+    """A wider check stands for it, so it runs by itself only where the settings name its id."""
+    wraps: Language | None = None
+    """The language whose tools a Make target or a just recipe runs."""
+    is_configured: bool = False
+    timeout_seconds: float = DEFAULT_SECONDS
+
+    @property
+    def can_prove(self) -> bool:
+        return self.kind in PROVING_KINDS

@@ -1,0 +1,109 @@
+"""Finds a workspace's checks by reading its build files. Nothing here runs a program."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from zengine_lsp.config.settings import Check as ConfiguredCheck
+from zengine_lsp.verify.checks import Check
+from zengine_lsp.verify.ecosystems import READERS
+from zengine_lsp.verify.folder import Folder, Stamp, Survey, stamp_of
+from zengine_lsp.verify.ownership import language_of_command
+from zengine_lsp.workspace.ignoring import inherited_rules, is_ignored, rules_within
+
+MOST_DEPTH = 4
+MOST_FOLDERS = 2_000
+
+_NO_PROJECTS = frozenset(
+    {"node_modules", "vendor", "third_party", "site-packages", "venv", "__pycache__"}
+    | {"target", "build", "dist", "out", "obj", "fixtures", "testdata", "templates"}
+)
+_ASIDES = frozenset({"example", "examples", "sample", "samples", "demo", "docs", "test", "tests"})
+# A file that is written twice within one tick of the file system's clock keeps its stamp.
+_TICK_NANOSECONDS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Discovery:
+    checks: tuple[Check, ...] = ()
+    problems: tuple[str, ...] = ()
+    """What kept checks from being found, a sentence for each."""
+    stamps: dict[Path, Stamp] = field(default_factory=dict)
+    began: int = 0
+
+    def is_current(self) -> bool:
+        settled = range(self.began - _TICK_NANOSECONDS, time.time_ns())
+        return bool(self.stamps) and all(
+            stamp_of(path) == stamp and (stamp is None or stamp[0] not in settled)
+            for path, stamp in self.stamps.items()
+        )
+
+
+def discover(roots: Sequence[Path], search_path: str) -> Discovery:
+    """The checks of the outer folders come first. It blocks, so call it in a thread."""
+    began, survey = time.time_ns(), Survey(search_path)
+    checks: dict[str, Check] = {}
+    for root in roots:
+        for folder in _folders(root, survey):
+            place = folder.path.relative_to(root).parts
+            prefix = place if root == roots[0] else (root.name, *place)
+            for check in (check for reader in READERS for check in reader(folder)):
+                check_id = "/".join([*prefix, check.id])
+                is_spare = check.is_spare or not _ASIDES.isdisjoint(place)
+                checks.setdefault(check_id, replace(check, id=check_id, is_spare=is_spare))
+    problems = tuple(f"{path} {problem}." for path, problem in survey.problems.items())
+    return Discovery(tuple(checks.values()), problems, survey.stamps, began)
+
+
+def with_configured(
+    found: Sequence[Check], configured: Sequence[ConfiguredCheck], root: Path
+) -> tuple[Check, ...]:
+    """The settings' checks first. Each replaces a check with its id, or its command and folder."""
+    by_id = {check.id: check for check in found}
+    own: dict[str, Check] = {}
+    for entry in configured:
+        replaced = by_id.get(entry.id)
+        folder = replaced.folder if replaced else root
+        own[entry.id] = Check(
+            entry.id,
+            entry.command.strip(),
+            replaced.kind if replaced and "kind" not in entry.model_fields_set else entry.kind,
+            Path(os.path.normpath(root / entry.cwd)) if entry.cwd else folder,
+            language_of_command(entry.command),
+            is_configured=True,
+            timeout_seconds=entry.timeout_secs,
+        )
+    taken = {(check.command, check.folder) for check in own.values()}
+    rest = [
+        each for each in found if each.id not in own and (each.command, each.folder) not in taken
+    ]
+    return (*own.values(), *rest)
+
+
+def _folders(root: Path, survey: Survey) -> Iterator[Folder]:
+    """Breadth first, so that the limit costs only the deepest folders."""
+    above: Folder | None = None
+    pending = deque([(root, above, inherited_rules(root), 0)])
+    for _ in range(MOST_FOLDERS):
+        if not pending:
+            return
+        path, parent, rules, depth = pending.popleft()
+        survey.stamps[path] = stamp_of(path)
+        try:
+            with os.scandir(path) as scan:
+                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
+        except OSError:
+            continue
+        if "pyvenv.cfg" in entries and parent is not None:
+            continue
+        folder = Folder(path, frozenset(entries), survey, parent)
+        yield folder
+        if folder.has(".git", ".gitignore"):
+            rules = rules_within(path, rules)
+        for name in sorted(entries) if depth < MOST_DEPTH else ():
+            may_be_project = entries[name] and name[0] != "." and name not in _NO_PROJECTS
+            if may_be_project and not is_ignored(f"{path / name}/", rules):
+                pending.append((path / name, folder, rules, depth + 1))

@@ -1,0 +1,142 @@
+"""Python's checks: the tests, mypy, pyright and ruff, each through the project's environment."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from zengine_lsp.verify.checks import Check, Kind
+from zengine_lsp.verify.folder import Folder, stamp_of, table_at
+from zengine_lsp.workspace.launching import find_program
+
+TEST_FILE = re.compile(r"test_?\w*\.py|\w+_test\.py")
+
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile")
+_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
+_ENVIRONMENTS = (".venv", "venv", "env")
+_INTERPRETERS = ("bin/python", "Scripts/python.exe")
+_REQUIREMENTS = re.compile(r"[\w.-]*requirements[\w.-]*\.(txt|in)", re.IGNORECASE)
+_MOST_SAMPLED_TESTS = 8
+
+
+def python_checks(folder: Folder) -> Iterator[Check]:
+    is_project = folder.has(*_MARKERS, "requirements.txt", "manage.py")
+    if not is_project and folder.parent is not None:
+        return
+    listings = (*_MARKERS, *sorted(filter(_REQUIREMENTS.fullmatch, folder.names)))
+    declared = re.sub(r"#.*", "", "\n".join(map(folder.text, listings))).lower()
+    tools = table_at(folder.toml("pyproject.toml"), "tool")
+
+    def uses(tool: str, *files: str) -> bool:
+        # `.mypy_cache` in a list of exclusions is no sign that the project uses mypy.
+        return folder.has(*files) or bool(re.search(rf"(?<![\w/-]){tool}(?![\w])", declared))
+
+    if uses("pytest", "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py"):
+        yield _check(folder, "pytest", "test", "pytest")
+    elif "django" in folder.text("manage.py"):
+        command = f"{_interpreter(folder)} manage.py test"
+        yield Check("django:test", command, "test", folder.path, "python", ("./manage.py test",))
+    else:
+        yield from _undeclared_tests(folder)
+    if uses("mypy", "mypy.ini", ".mypy.ini"):
+        settings = "\n".join(map(folder.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
+        has_targets = table_at(tools, "mypy").keys() & {"files", "packages", "modules"}
+        is_aimed = has_targets or re.search(r"^\[mypy\][^\[]*^files\s*=", settings, re.MULTILINE)
+        yield _check(folder, "mypy", "typecheck", "mypy" if is_aimed else "mypy .")
+    if uses("basedpyright"):
+        yield _check(folder, "pyright", "typecheck", "basedpyright")
+    elif uses("pyright", "pyrightconfig.json"):
+        yield _check(folder, "pyright", "typecheck", "pyright")
+    if uses("ruff", "ruff.toml", ".ruff.toml"):
+        ruff = folder.toml("ruff.toml") or folder.toml(".ruff.toml") or table_at(tools, "ruff")
+        command = "ruff check --no-fix" if ruff.get("fix") else "ruff check"
+        yield _check(folder, "ruff", "lint", command)
+        yield _check(folder, "ruff:format", "format", "ruff format --check")
+
+
+def _undeclared_tests(folder: Folder) -> Iterator[Check]:
+    """With no runner named in a build file, the tests themselves say which they need."""
+    names = list(islice(_test_files(folder), _MOST_SAMPLED_TESTS))
+    if not names:
+        return
+    texts = [folder.text(name) for name in names]
+    if not all(
+        "unittest" in text and "TestCase" in text and "pytest" not in text for text in texts
+    ):
+        yield _check(folder, "pytest", "test", "pytest")
+        return
+    place = names[0].rpartition("/")[0].partition("/")[0]
+    command = "unittest"
+    aliases = ["pytest", "unittest discover"]
+    if place and not (folder.path / place / "__init__.py").is_file():
+        command, aliases = f"unittest discover -s {place}", ["pytest"]
+    if place:
+        aliases += [f"unittest discover -s {place}", f"unittest discover {place}"]
+    command = f"{_interpreter(folder)} -m {command}"
+    yield Check("unittest", command, "test", folder.path, "python", tuple(aliases))
+
+
+def _test_files(folder: Folder) -> Iterator[str]:
+    yield from sorted(filter(TEST_FILE.fullmatch, folder.names))
+    for place in sorted(folder.names & {"tests", "test"}):
+        folder.survey.stamps.setdefault(folder.path / place, stamp_of(folder.path / place))
+        for pattern in ("*.py", "*/*.py"):
+            paths = sorted((folder.path / place).glob(pattern))
+            yield from (folder.relative(path) for path in paths if TEST_FILE.fullmatch(path.name))
+
+
+def _check(folder: Folder, check_id: str, kind: Kind, command: str) -> Check:
+    return Check(check_id, _through_environment(folder, command), kind, folder.path, "python")
+
+
+def _through_environment(folder: Folder, command: str) -> str:
+    program = command.partition(" ")[0]
+    if manager := _manager(folder):
+        return f"{manager} run {command}"
+    search_path = folder.survey.search_path
+    python = _environment_python(folder)
+    installed = find_program(program, search_path)
+    if python is not None and (not installed or any(python.parent.glob(f"{program}*"))):
+        return f"{_interpreter(folder)} -m {command}"
+    # As a module, pytest also finds the packages in the project's own folder.
+    default = find_program(_default_python(folder), search_path)
+    is_beside = installed and default and Path(installed).parent == Path(default).parent
+    if not installed or (is_beside and program == "pytest"):
+        return f"{_default_python(folder)} -m {command}"
+    return command
+
+
+def _interpreter(folder: Folder) -> str:
+    if manager := _manager(folder):
+        return f"{manager} run python"
+    python = _environment_python(folder)
+    return shlex.quote(folder.relative(python)) if python else _default_python(folder)
+
+
+def _default_python(folder: Folder) -> str:
+    return "python" if folder.survey.is_installed("python") else "python3"
+
+
+def _manager(folder: Folder) -> str | None:
+    """The nearest one that the project names, unless it is missing and a venv can stand in."""
+    for each in folder.lineage():
+        tools = table_at(each.toml("pyproject.toml"), "tool")
+        named = [manager for lock, manager in _LOCKS.items() if each.has(lock)]
+        named += [manager for manager in ("uv", "poetry") if manager in tools]
+        if named:
+            is_usable = folder.survey.is_installed(named[0]) or not _environment_python(folder)
+            return named[0] if is_usable else None
+        if each.has(*_ENVIRONMENTS[:2]):
+            break
+    return None
+
+
+def _environment_python(folder: Folder) -> Path | None:
+    for each in folder.lineage():
+        for name in filter(each.has, _ENVIRONMENTS):
+            for python in (each.path / name / interpreter for interpreter in _INTERPRETERS):
+                folder.survey.stamps.setdefault(python.parent, stamp_of(python.parent))
+                if python.exists():
+                    return python
+    return None

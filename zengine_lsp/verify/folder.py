@@ -1,0 +1,96 @@
+"""A folder as discovery sees it: its names, and its build files, read forgivingly."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.launching import find_program
+from zengine_lsp.workspace.reading import read_text
+
+Stamp = tuple[int, int] | None
+Table = dict[str, Any]
+
+
+def stamp_of(path: Path) -> Stamp:
+    """It changes when a file is written, or when a folder gains or loses a name."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@dataclass
+class Survey:
+    """What the folders of one discovery share."""
+
+    search_path: str
+    stamps: dict[Path, Stamp] = field(default_factory=dict)
+    """All that was looked at. The result holds until one of them changes."""
+    problems: dict[Path, str] = field(default_factory=dict)
+
+    def is_installed(self, program: str) -> bool:
+        return find_program(program, self.search_path) is not None
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    names: frozenset[str]
+    survey: Survey
+    parent: "Folder | None" = None
+    """None for a root of the workspace."""
+
+    def has(self, *names: str) -> bool:
+        return not self.names.isdisjoint(names)
+
+    def lineage(self) -> Iterator["Folder"]:
+        """This folder, then each one above it, up to the root."""
+        yield self
+        yield from self.ancestors()
+
+    def ancestors(self) -> Iterator["Folder"]:
+        if self.parent is not None:
+            yield from self.parent.lineage()
+
+    def relative(self, path: Path) -> str:
+        """How a command that runs here spells the path."""
+        return Path(os.path.relpath(path, self.path)).as_posix()
+
+    def text(self, name: str) -> str:
+        """Empty for a file that is missing or cannot be read."""
+        if name.partition("/")[0] not in self.names:
+            return ""
+        path = self.path / name
+        self.survey.stamps.setdefault(path, stamp_of(path))
+        try:
+            content = read_text(path, name)
+        except WorkspaceError:
+            return ""
+        return content.text.replace("\r\n", "\n").replace("\r", "\n") if content else ""
+
+    def toml(self, name: str) -> Table:
+        try:
+            return tomllib.loads(self.text(name))
+        except (ValueError, RecursionError) as error:
+            self.survey.problems[self.path / name] = f"is not valid TOML: {error}"
+            return {}
+
+    def json(self, name: str) -> Table:
+        try:
+            return table_at(json.loads(self.text(name) or "{}"))
+        except (ValueError, RecursionError) as error:
+            self.survey.problems[self.path / name] = f"is not valid JSON: {error}"
+            return {}
+
+
+def table_at(value: object, *keys: str) -> Table:
+    """The table below these keys. Empty if there is none, or something else stands there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

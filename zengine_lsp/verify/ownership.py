@@ -1,0 +1,61 @@
+"""Which checks a changed file bears on, judged by its name and its place."""
+
+import re
+from pathlib import Path
+
+from zengine_lsp.syntax.runners import without_runner
+from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.verify.checks import Check, Language
+
+_FILES: dict[Language, str] = {
+    "python": r".*\.(py[ix]?|ipynb)|pyproject\.toml|setup\.cfg|(pytest|tox|mypy)\.ini"
+    r"|(uv|poetry|pdm)\.lock|Pipfile.*|.*requirements.*\.txt",
+    "node": r".*\.([cm]?[jt]sx?|vue|svelte|astro)|package(-lock)?\.json|tsconfig.*\.json"
+    r"|yarn\.lock|pnpm-.*\.yaml|bun\.lockb?",
+    "rust": r".*\.rs|Cargo\.(toml|lock)",
+    "go": r".*\.go|go\.(mod|sum|work)",
+    "jvm": r".*\.(java|kts?|scala|groovy|gradle)|pom\.xml|gradle\.properties",
+    "dotnet": r".*\.(cs|fs|vb|razor|cshtml|(cs|fs|vb)proj|slnx?|props)",
+}
+_PROGRAMS: dict[Language, str] = {
+    "python": "python pytest unittest tox nox mypy pyright basedpyright ruff flake8 pylint black",
+    "node": "node npm pnpm yarn bun deno tsc jest vitest mocha eslint",
+    "rust": "cargo",
+    "go": "go gofmt golangci-lint",
+    "jvm": "mvn mvnw gradle gradlew",
+    "dotnet": "dotnet",
+}
+_TEST_FOLDER = re.compile(r"tests?|specs?|__tests__|__snapshots__|e2e|testdata|.*[._-][Tt]ests?")
+_TEST_NAME = re.compile(r"test_.*|tests?\.\w+|conftest\.py|.*([._-](test|spec)|[a-z]Tests?)\.\w+")
+_PROSE = re.compile(r".*\.(md|rst|adoc)|LICEN[CS]E.*|NOTICE", re.IGNORECASE)
+
+
+def language_of_file(path: Path) -> Language | None:
+    return next((each for each, names in _FILES.items() if re.fullmatch(names, path.name)), None)
+
+
+def language_of_command(command: str) -> Language | None:
+    """None unless all of the line's known programs are of one language."""
+    programs = {
+        Path(words[0]).name for words in map(without_runner, command_words(command)) if words
+    }
+    found = [each for each, names in _PROGRAMS.items() if programs & set(names.split())]
+    return found[0] if len(found) == 1 else None
+
+
+def owns(check: Check, path: Path) -> bool:
+    """Whether the file, whose path is absolute, is below the check's folder and in its language.
+
+    A check of no known language, such as a Make target, owns all but prose.
+    """
+    if not path.is_relative_to(check.folder):
+        return False
+    if check.language is None:
+        return _PROSE.fullmatch(path.name) is None
+    return language_of_file(path) == check.language
+
+
+def is_test_file(path: Path, root: Path) -> bool:
+    """The folders above `root` have no say: a project may well lie in one named `tests`."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return bool(_TEST_NAME.fullmatch(path.name)) or any(map(_TEST_FOLDER.fullmatch, folders))
