@@ -41,6 +41,7 @@ def hooks(command, matcher=None):
         SETTINGS,
         *(SETTINGS.replace("\n", "\r\n").encode(codec) for codec in ("utf-8-sig", "utf-16")),
         SETTINGS.replace('"opus",', '"opus", // why').replace('Read"]', 'Read",],'),
+        SETTINGS.replace('"type": "command"', '"type": " Command", "if": null'),
         SETTINGS.replace('pem)", "Note', 'pem)"], "deny": ["Note'),
     ],
 )
@@ -95,7 +96,7 @@ def test_servers_merge_by_name(project, folders, write, load):
 
 @pytest.mark.parametrize(
     ("written", "matches", "misses"),
-    [("Edit", "Edit", "MultiEdit"), ("Edit, Write", "Write", "Read"), ("^mcp__", "mcp__a", "Bash")],
+    [("edit", "Edit", "MultiEdit"), ("Edit, Write", "Write", "Read"), ("^mcp__", "mcp__a", "Bash")],
 )
 def test_a_matcher_means_what_it_means_there(write, load, written, matches, misses):
     write("claude user", hooks("a", written))

@@ -107,11 +107,11 @@ def _in_group(group: object, result: Translation) -> list[object]:
     for entry in _listed(group.get("hooks", group)):
         if not isinstance(entry, dict):
             hooks.append(entry)
-        elif (kind := str(entry.get("type", "command"))) != "command":
+        elif (kind := str(entry.get("type") or "command").strip().lower()) != "command":
             result.leave_out(kind, f"A hook of type {kind} never runs. Only commands do.")
         else:
             names = {"command": "command", "timeout": "timeout_secs", "if": "only_if"}
-            hook = {ours: entry[theirs] for theirs, ours in names.items() if theirs in entry}
+            hook = {ours: entry[theirs] for theirs, ours in names.items() if entry.get(theirs)}
             matcher = _matcher(group.get("matcher") or "")
             hooks.append({"matcher": matcher, **hook} if matcher else hook)
     return hooks

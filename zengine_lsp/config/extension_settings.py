@@ -22,7 +22,8 @@ HookEvent = Literal[
 HOOK_EVENTS: tuple[HookEvent, ...] = get_args(HookEvent)
 
 
-def _checked_matcher(matcher: str) -> str:
+def _checked_matcher(written: str) -> str:
+    matcher = written.strip()
     try:
         re.compile("" if matcher == "*" else matcher)
     except re.error as error:
@@ -38,8 +39,8 @@ Matcher = Annotated[str, AfterValidator(_checked_matcher)]
 
 
 def matcher_accepts(matcher: str, target: str) -> bool:
-    """A matcher must match all of its target. An empty one, or `*`, matches anything."""
-    return matcher in ("", "*") or re.fullmatch(matcher, target) is not None
+    """A matcher must match all of its target, in any case. An empty one, or `*`, matches any."""
+    return matcher in ("", "*") or re.fullmatch(matcher, target, re.IGNORECASE) is not None
 
 
 class Hook(Table):
