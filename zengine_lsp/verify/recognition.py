@@ -1,9 +1,13 @@
 """Whether a shell line is a run of known checks, and whether its exit code speaks for them."""
 
+import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from zengine_lsp.syntax.runners import without_runner
+from zengine_lsp.syntax.shell_effects import is_read_only
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.python import TEST_FILE
 from zengine_lsp.verify.lines import Invocation, invocations_of, moved
@@ -13,6 +17,12 @@ from zengine_lsp.workspace.walking import walk_files
 _LOOK_UPWARDS = ("cargo", "npm", "just")
 _HAVE_SUBCOMMANDS = ("cargo", "npm", "just", "make", "go", "mvn", "gradle", "dotnet", "ruff")
 _RUN_SCRIPTS = ("python", "node", "bash", "sh")
+_TAKE_TEST_NAMES = ("python", "node", "rust", "go")
+_PICKS_TESTS = re.compile(
+    r"-[kmt]|-run|--(lf|last-failed|lib|test|exact)|(?!.*\.\.)\w[\w./:\[\]-]*"
+)
+_USUAL_START = re.compile(r"\w[\w.]*|-m|CI=\w+|(\./)?(\.?venv/bin|node_modules/\.bin)/\w[\w.]*")
+_OWN_ENVIRONMENT = re.compile(r"(\./)?\.?venv/bin/activate")
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,38 @@ def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[Sighting
             sighting = replace(sighting, flaw="it shared its line with other commands")
         found[sighting.check.id] = sighting
     return list(found.values())
+
+
+def is_only_checks(line: str, folder: Path, checks: Sequence[Check]) -> bool:
+    """Whether a line runs checks, or some of their tests, and otherwise only reads.
+
+    Unlike `recognise`, this is about what a line may do, and not about what it proves.
+    """
+    if any(check.folder == folder and check.command.split() == line.split() for check in checks):
+        return True
+    acting = [
+        each
+        for each in invocations_of(line, folder)
+        if each.words[0] != "cd" and not is_read_only(shlex.join(each.words))
+    ]
+    return bool(acting) and all(_stays_within_a_check(each, checks) for each in acting)
+
+
+def _stays_within_a_check(invocation: Invocation, checks: Sequence[Check]) -> bool:
+    if invocation.words[0] in ("source", "."):
+        return _OWN_ENVIRONMENT.fullmatch(" ".join(invocation.words[1:])) is not None
+    sighting = _sighting(invocation, checks)
+    if sighting is None:
+        return False
+    # What comes before the check's own words decides which program runs, and with what.
+    start = invocation.words[: len(invocation.words) - len(without_runner(invocation.words)) + 1]
+    usual = sighting.check.command.split()
+    if not all(word in usual or _USUAL_START.fullmatch(word) for word in start):
+        return False
+    if sighting.difference is None:
+        return True
+    picks_tests = sighting.check.kind == "test" and sighting.check.language in _TAKE_TEST_NAMES
+    return picks_tests and all(map(_PICKS_TESTS.fullmatch, sighting.difference.split()))
 
 
 def widened(sighting: Sighting) -> Sighting:
