@@ -47,6 +47,8 @@ class Buffers:
     def __init__(self) -> None:
         self._buffers: dict[Path, Buffer] = {}
         self._stamps: dict[Path, _Stamp] = {}
+        self.saves: dict[Path, Buffer] = {}
+        """The latest save of each file. It tells the user's changes from a running command's."""
 
     def opened(self, path: Path, text: str, version: int) -> None:
         self.closed(path)
@@ -66,7 +68,7 @@ class Buffers:
     def saved(self, path: Path) -> None:
         path = _real(path)
         if buffer := self._buffers.get(path):
-            self._buffers[path] = replace(buffer, loaded=buffer.text)
+            self._buffers[path] = self.saves[path] = replace(buffer, loaded=buffer.text)
             self._stamps[path] = _stamp(path)
 
     def closed(self, path: Path) -> None:

@@ -1,0 +1,1 @@
+"""Copies of files from before the agent changed them, and the ways back to those copies."""

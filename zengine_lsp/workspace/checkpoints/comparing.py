@@ -1,0 +1,127 @@
+"""One path of a review: its hunks, ids that lapse with them, and the file without some of them."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+from zengine_lsp.protocol.review import ReviewFile, ReviewHunk
+from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.storage import digest_of
+from zengine_lsp.workspace.checkpoints.undoing import Undoing
+from zengine_lsp.workspace.checkpoints.versions import Version, is_a, spell
+from zengine_lsp.workspace.lines import split_lines
+
+LONGEST_TEXT = 1_000_000
+"""In characters. A longer file is kept or reverted whole."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    undoing: Undoing
+    shown: ReviewFile
+    change: FileChange | None
+
+    def without(self, hunk_ids: Collection[str], contents: Contents) -> Undoing:
+        """What reverting these hunks comes to."""
+        undoing, hunks = self.undoing, self.shown.hunks
+        staying = frozenset(index for index, hunk in enumerate(hunks) if hunk.id not in hunk_ids)
+        now, text = undoing.now, contents.text(undoing.now)
+        if now is None or text is None or self.change is None:
+            return undoing
+        if staying:
+            wanted = contents.with_text(now, self.change.only(staying).after, text.encoding)
+            return replace(undoing, wanted=wanted)
+        if undoing.wanted is not None and undoing.wanted.kind == "file":
+            return replace(undoing, wanted=replace(undoing.wanted, mode=now.mode))
+        return undoing
+
+
+def compare(
+    undoing: Undoing, name: str, kept: Collection[str], contents: Contents, room: int
+) -> Comparison:
+    """It blocks. `room` is how many characters the two sides may come to."""
+    path = Path(undoing.path)
+    old, new = (None if is_a("folder", it) else it for it in (undoing.wanted, undoing.now))
+    change, notes = _as_text(path, old, new, contents, room)
+    if old and new and is_a("file", old, new) and old.mode != new.mode:
+        notes.append(f"Mode {old.mode:o} to {new.mode:o}")
+    if undoing.has_conflict and undoing.is_possible:
+        notes.append("Changed again afterwards: reverting takes those later changes out too")
+    hunks = tuple(_hunks(change, kept)) if change else ()
+    file_id = new_id("file", undoing.path, spell(undoing.wanted), spell(undoing.now))
+    shown = ReviewFile(
+        id=file_id,
+        path=name,
+        uri=path.as_uri(),
+        status="added" if old is None else "deleted" if new is None else "modified",
+        before=change.before or "" if change else "",
+        after=change.after if change else "",
+        hunks=hunks,
+        note=". ".join(notes) or None,
+        added=sum(hunk.after_count for hunk in hunks),
+        removed=sum(hunk.before_count for hunk in hunks),
+        kept=file_id in kept or (bool(hunks) and all(hunk.kept for hunk in hunks)),
+    )
+    return Comparison(undoing, shown, change)
+
+
+def new_id(kind: str, *parts: str) -> str:
+    joined = "\0".join(parts).encode("utf-8", "surrogatepass")
+    return f"{kind}-{digest_of(joined)[:16]}"
+
+
+def _as_text(
+    path: Path, old: Version | None, new: Version | None, contents: Contents, room: int
+) -> tuple[FileChange | None, list[str]]:
+    if is_a("uncopied", old) or is_a("uncopied", new):
+        return None, ["Too large or not readable, so it has no copy and cannot be reverted"]
+    if link := next((it for it in (new, old) if it and it.kind == "link"), None):
+        target = os.fsdecode(contents.data(link)).encode("utf-8", "replace").decode()
+        return None, [f"{'Link' if link is new else 'Was a link'} to {target}"]
+    before, after = contents.text(old), contents.text(new)
+    if (old and before is None) or (new and after is None):
+        return None, ["Binary file"]
+    change = FileChange(path, before.text if before else None, after.text if after else "")
+    sizes = len(change.before or ""), len(change.after)
+    if max(sizes) > LONGEST_TEXT or sum(sizes) > room:
+        return None, ["Too much text to show here"]
+    notes = (
+        ["Its encoding changed"] if before and after and before.encoding != after.encoding else []
+    )
+    if (change.before or "") == change.after:
+        return None, notes if before and after else ["Empty file"]
+    return change, notes
+
+
+def _hunks(change: FileChange, kept: Collection[str]) -> Iterator[ReviewHunk]:
+    """An id holds while lines come and go elsewhere, yet tells hunks with equal lines apart."""
+    before = change.before or ""
+    old, new = split_lines(before), split_lines(change.after)
+    offsets = [0, *accumulate(map(len, old))]
+    for hunk in change.hunks():
+        start, end = hunk.before_start, hunk.before_start + hunk.before_count
+        first = max(start - 1, 0)
+        around = "".join(old[first : end + 1])
+        earlier = sum(1 for _ in _places(around, before, offsets[first]))
+        added = "".join(new[hunk.after_start : hunk.after_start + hunk.after_count])
+        place = f"{start - first} {hunk.before_count} {earlier}"
+        hunk_id = new_id("hunk", str(change.path), around, added, place)
+        yield ReviewHunk(
+            id=hunk_id,
+            before_start=start,
+            before_count=hunk.before_count,
+            after_start=hunk.after_start,
+            after_count=hunk.after_count,
+            diff=change.hunk_diff(hunk.index),
+            kept=hunk_id in kept,
+        )
+
+
+def _places(part: str, text: str, limit: int) -> Iterator[int]:
+    """Where `part` starts before `limit`. Unlike `str.count`, this finds those that overlap."""
+    place = -1
+    while 0 <= (place := text.find(part, place + 1)) < limit:
+        yield place

@@ -1,0 +1,111 @@
+"""Turns what is at a path into a `Version`, and a `Version` back into bytes or text."""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from zengine_lsp.workspace.buffers import Buffer
+from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of
+from zengine_lsp.workspace.checkpoints.versions import Version
+from zengine_lsp.workspace.documents import disk_form, load_document
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.reading import DiskText, Encoding, declared_encoding, read_bytes
+
+_BATCH_BYTES = 4 * 1024 * 1024
+_NEW_FILE = Version("file", 0o644)
+
+
+class Contents:
+    """For one piece of work, in one thread at a time. What it reads is stored in batches."""
+
+    def __init__(self, storage: Storage | None, largest: int) -> None:
+        """Without a storage, digests are worked out and nothing is kept."""
+        self._storage = storage
+        self.largest = largest
+        self._batch: dict[str, bytes] = {}
+        self._size = 0
+
+    def add(self, data: bytes) -> str:
+        digest = digest_of(data)
+        self._batch[digest] = data
+        self._size += len(data)
+        if self._size > _BATCH_BYTES:
+            self.store()
+        return digest
+
+    def store(self, versions: Iterable[Version | None] = ()) -> None:
+        """Store all that was added, and put off the pruning of these versions."""
+        used = [version.digest for version in versions if version and version.has_content]
+        if self._storage is not None and (self._batch or used):
+            self._storage.keep(self._batch, used)
+        self._batch, self._size = {}, 0
+
+    def data(self, version: Version) -> bytes:
+        if version.digest in self._batch:
+            return self._batch[version.digest]
+        assert self._storage is not None
+        return self._storage.read(version.digest)
+
+    def text(self, version: Version | None) -> DiskText | None:
+        """None for all but a text file. The text encodes back to the same bytes."""
+        if version is None or version.kind != "file":
+            return None
+        data = self.data(version)
+        encoding = declared_encoding(data)
+        body = data[len(encoding.mark) :]
+        try:
+            text = body.decode(encoding.codec)
+        except UnicodeDecodeError:
+            encoding = Encoding("latin-1", encoding.mark)
+            text = body.decode(encoding.codec)
+        return None if "\0" in text else DiskText(text, encoding)
+
+    def with_text(self, version: Version, text: str, encoding: Encoding) -> Version:
+        try:
+            data = encoding.encode(text)
+        except WorkspaceError:
+            data = text.encode("utf-8", "replace")
+        return replace(version, digest=self.add(data))
+
+    def on_disk(self, path: str) -> Version | None:
+        """None if nothing is there. Raises `OSError` if that cannot be known."""
+        folder = os.fspath(Path(path).parent)
+        if os.path.realpath(folder) != folder:
+            # A link has taken a folder's place, so this name now leads to some other file.
+            return None
+        try:
+            return self.read(path, os.lstat(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def as_seen(self, path: str, buffer: Buffer | None) -> Version | None:
+        """As `on_disk`, but with the buffer's unsaved typing."""
+        version = self.on_disk(path)
+        if buffer is None or not buffer.is_modified or (version and version.kind != "file"):
+            return version
+        document = None
+        with suppress(WorkspaceError):
+            document = load_document(Path(path), path, buffer)
+        if document is None or not document.unsaved:
+            return version
+        text = disk_form(document, buffer, document.text) or document.text
+        return self.with_text(version or _NEW_FILE, text, document.encoding)
+
+    def read(self, path: str, status: os.stat_result) -> Version:
+        """Raises `OSError` if the path has gone meanwhile."""
+        mode = stat.S_IMODE(status.st_mode)
+        if stat.S_ISDIR(status.st_mode):
+            return Version("folder", mode)
+        if stat.S_ISLNK(status.st_mode):
+            # `Path` would tidy the target's spelling.
+            return Version("link", 0, self.add(os.fsencode(os.readlink(path))))  # noqa: PTH115
+        try:
+            data = read_bytes(Path(path), path, self.largest)
+        except WorkspaceError:
+            return Version("uncopied", mode, f"{status.st_size}@{status.st_mtime_ns}")
+        if data is None:
+            raise FileNotFoundError(path)
+        return Version("file", mode, self.add(data), status.st_nlink > 1)

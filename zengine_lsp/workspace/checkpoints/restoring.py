@@ -1,0 +1,214 @@
+"""Puts versions back: through the editor where it has the file open, and else on disk."""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.workspace.buffers import Buffer
+from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.skipping import CACHES
+from zengine_lsp.workspace.checkpoints.undoing import Undoing
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.workspace import Workspace
+from zengine_lsp.workspace.writing import write_bytes
+
+_MOVED_ON = "It changed again just now"
+
+
+@dataclass(frozen=True)
+class Restored:
+    changes: tuple[Change, ...]
+    """What was really done."""
+    failures: Mapping[str, str]
+    """Why, by path."""
+    unsaved: tuple[str, ...]
+    """Restored in the editor, which has not saved them."""
+
+
+async def restore(workspace: Workspace, wanted: Sequence[Undoing], contents: Contents) -> Restored:
+    """Raises `CheckpointError`, having changed nothing, unless both sides are safe in the store."""
+    await to_thread.run_sync(_secure, wanted, contents)
+    restoration = _Restoration(workspace, contents)
+    with anyio.CancelScope(shield=True):
+        return await restoration.run(wanted)
+
+
+def _secure(wanted: Sequence[Undoing], contents: Contents) -> None:
+    contents.store(version for each in wanted for version in (each.now, each.wanted))
+    for each in wanted:
+        if each.wanted is not None and each.wanted.has_content:
+            contents.data(each.wanted)
+
+
+class _Restoration:
+    def __init__(self, workspace: Workspace, contents: Contents) -> None:
+        self._workspace = workspace
+        self._contents = contents
+        self._failures: dict[str, str] = {}
+        self._unsaved: dict[str, Version | None] = {}
+        self._done: dict[str, Version | None] = {}
+        """What each path that was written holds now."""
+
+    async def run(self, wanted: Sequence[Undoing]) -> Restored:
+        buffers = self._workspace.buffers
+        open_paths = await to_thread.run_sync(
+            lambda: {each.path for each in wanted if buffers.get(Path(each.path))}
+        )
+        for each in wanted:
+            if each.path in open_paths and is_a("file", each.now, each.wanted):
+                await self._through_editor(each)
+        await to_thread.run_sync(self._on_disk, wanted, buffers.modified())
+        done = self._done | self._unsaved
+        changes = (Change(it.path, it.now, done.get(it.path, it.now)) for it in wanted)
+        return Restored(
+            tuple(change for change in changes if change.before != change.after),
+            self._failures,
+            tuple(self._unsaved),
+        )
+
+    async def _through_editor(self, undoing: Undoing) -> None:
+        """Only the text. The mode and the exact bytes are seen to afterwards, on disk."""
+        path, contents = Path(undoing.path), self._contents
+        buffer = self._workspace.buffers.get(path)
+        seen = await to_thread.run_sync(contents.as_seen, undoing.path, buffer)
+        now = await to_thread.run_sync(contents.text, undoing.now)
+        wanted = await to_thread.run_sync(contents.text, undoing.wanted)
+        if seen != undoing.now or now is None or wanted is None or now.text == wanted.text:
+            return
+        try:
+            document = await self._workspace.read(path)
+            if document.buffer != buffer:
+                self._failures[undoing.path] = _MOVED_ON
+                return
+            written = await self._workspace.write(FileChange(path, document.text, wanted.text))
+        except WorkspaceError:
+            if buffer is not None and buffer.is_modified:
+                self._failures[undoing.path] = "The editor did not take the edit"
+            return
+        if written.saved:
+            self._done[undoing.path] = await to_thread.run_sync(contents.on_disk, undoing.path)
+        else:
+            self._unsaved[undoing.path] = undoing.wanted
+
+    def _on_disk(self, wanted: Sequence[Undoing], unsaved: Mapping[Path, Buffer]) -> None:
+        """Clear the way from the leaves up, build from the roots down, and close folders last."""
+        rest = sorted(
+            (each for each in wanted if each.path not in self._unsaved), key=lambda it: it.path
+        )
+        self._each(reversed(rest), lambda each: self._clear(each, unsaved.get(Path(each.path))))
+        self._each(rest, self._build)
+        self._each(reversed(rest), self._close_folder)
+
+    def _each(self, wanted: Iterable[Undoing], step: Callable[[Undoing], None]) -> None:
+        for undoing in wanted:
+            if undoing.path not in self._failures:
+                try:
+                    step(undoing)
+                except OSError as error:
+                    self._failures[undoing.path] = error.strerror or str(error)
+                except CheckpointError as error:
+                    self._failures[undoing.path] = str(error)
+
+    def _clear(self, undoing: Undoing, buffer: Buffer | None) -> None:
+        path, wanted = Path(undoing.path), undoing.wanted
+        if undoing.now is None or undoing.path in self._done:
+            return
+        present = self._contents.on_disk(undoing.path)
+        if present != undoing.now and self._contents.as_seen(undoing.path, buffer) != undoing.now:
+            raise OSError(errno.EAGAIN, _MOVED_ON)
+        if present is None or is_a("file", present, wanted) or is_a("folder", present, wanted):
+            return
+        with _opened(path.parent):
+            if present.kind != "folder":
+                path.unlink()
+            elif not _remove_folder(path):
+                if wanted is None:
+                    return
+                raise OSError(errno.ENOTEMPTY, "A folder with other files stands in its place")
+        self._done[undoing.path] = None
+
+    def _build(self, undoing: Undoing) -> None:
+        path, wanted = Path(undoing.path), undoing.wanted
+        if wanted is None or self._done.get(undoing.path) == wanted:
+            return
+        if os.path.realpath(path.parent) != os.fspath(path.parent):
+            raise OSError(errno.ELOOP, "A link stands in the place of its folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _opened(path.parent):
+            if wanted.kind == "folder":
+                path.mkdir(exist_ok=True)
+            elif wanted.kind == "link":
+                path.symlink_to(os.fsdecode(self._contents.data(wanted)))
+            elif is_a("file", undoing.now) and path.exists():
+                _rewrite(path, self._contents.data(wanted), wanted)
+            else:
+                _create(path, self._contents.data(wanted), wanted.mode)
+        self._done[undoing.path] = wanted
+
+    def _close_folder(self, undoing: Undoing) -> None:
+        if undoing.wanted is not None and undoing.wanted.kind == "folder":
+            Path(undoing.path).chmod(undoing.wanted.mode)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[None]:
+    """Let its owner write to something that is read-only, for a moment."""
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if mode & stat.S_IWUSR:
+        yield
+        return
+    with suppress(PermissionError):
+        path.chmod(mode | stat.S_IWUSR)
+    try:
+        yield
+    finally:
+        with suppress(PermissionError):
+            path.chmod(mode)
+
+
+def _remove_folder(path: Path) -> bool:
+    children = list(path.iterdir())
+    if any(child.name not in CACHES for child in children):
+        return False
+    for child in children:
+        if child.is_dir() and not child.is_symlink():
+            shutil.rmtree(child)
+        else:
+            child.unlink()
+    path.rmdir()
+    return True
+
+
+def _rewrite(path: Path, data: bytes, wanted: Version) -> None:
+    if path.stat().st_nlink > 1 and not wanted.is_hard_linked:
+        # A command linked this name to another file, which writing through it would destroy.
+        scratch = path.with_name(f".zengine-{os.urandom(6).hex()}.tmp")
+        _create(scratch, data, wanted.mode)
+        scratch.replace(path)
+        return
+    if path.read_bytes() != data:
+        with _opened(path):
+            write_bytes(path, data)
+    if stat.S_IMODE(path.stat().st_mode) != wanted.mode:
+        path.chmod(wanted.mode)
+
+
+def _create(path: Path, data: bytes, mode: int) -> None:
+    file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    try:
+        with file:
+            file.write(data)
+        path.chmod(mode)
+    except OSError:
+        path.unlink()
+        raise

@@ -1,0 +1,175 @@
+"""One workspace's copies, by the digest of their content, in a SQLite file in the data folder.
+
+SQLite makes each batch whole or absent, on a full disk too, and lets two servers share the file.
+Every method blocks, and may be called from any thread.
+"""
+
+import hashlib
+import os
+import shutil
+import threading
+import time
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zengine_lsp.workspace.checkpoints.versions import CheckpointError
+
+if TYPE_CHECKING:
+    import sqlite3
+
+FORMAT = 1
+"""It is part of the folder's name, so versions that differ in it never open each other's files."""
+GONE = "the copies of its files are gone: they are removed after checkpoints.keep_days"
+
+# The time of use has a table of its own because changing a row rewrites all of it.
+_SCHEMA = """
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS uses (digest TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS scanned (path BLOB PRIMARY KEY, digest TEXT, stamp TEXT) WITHOUT ROWID;
+"""
+_HAS = "SELECT 1 FROM contents WHERE digest = ?"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_BUSY_SECONDS = 30
+_DAY = 24 * 3600
+
+Scanned = tuple[str, str]
+"""A file's digest, and the stamp that it had when it was read."""
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:40]
+
+
+class Storage:
+    def __init__(self, data_folder: Path, root: Path) -> None:
+        self.folder = data_folder / "checkpoints" / f"{digest_of(bytes(root))[:24]}-v{FORMAT}"
+        self._file = self.folder / "copies.sqlite"
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._openings = 0
+
+    def generation(self) -> int:
+        """It changes when the file was lost and made anew, which voids what was known of it."""
+        with self._transaction():
+            return self._openings
+
+    def keep(self, contents: Mapping[str, bytes], also_used: Iterable[str] = ()) -> None:
+        with self._transaction() as database:
+            new = [each for each in contents if not database.execute(_HAS, (each,)).fetchone()]
+        packed = {digest: zlib.compress(contents[digest], 1) for digest in new}
+        with self._transaction() as database:
+            _mark_used(database, [*contents, *also_used])
+            database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", packed.items())
+
+    def read(self, digest: str) -> bytes:
+        with self._transaction() as database:
+            query = "SELECT data FROM contents WHERE digest = ?"
+            row = database.execute(query, (digest,)).fetchone()
+        if row is None:
+            raise CheckpointError(GONE)
+        with suppress(zlib.error):
+            if digest_of(data := zlib.decompress(row[0])) == digest:
+                return data
+        raise CheckpointError(f"a copy in {self.folder} is damaged")
+
+    def holds(self, digests: Iterable[str]) -> bool:
+        with self._transaction() as database:
+            return all(database.execute(_HAS, (digest,)).fetchone() for digest in digests)
+
+    def scanned(self) -> dict[str, Scanned]:
+        """What earlier scans learnt, in any process. The contents of these are never pruned."""
+        with self._transaction() as database:
+            rows = database.execute("SELECT path, digest, stamp FROM scanned").fetchall()
+        return {os.fsdecode(path): (digest, stamp) for path, digest, stamp in rows}
+
+    def note_scanned(self, files: Mapping[str, Scanned], gone: Collection[str]) -> None:
+        paths = [(os.fsencode(path),) for path in (*files, *gone)]
+        rows = [(os.fsencode(path), *scanned) for path, scanned in files.items()]
+        with self._transaction() as database:
+            # A command that is running may yet turn out to have replaced these.
+            database.executemany(
+                "INSERT OR REPLACE INTO uses SELECT digest, ? FROM scanned WHERE path = ?",
+                ((time.time(), *path) for path in paths),
+            )
+            database.executemany("DELETE FROM scanned WHERE path = ?", paths)
+            database.executemany("INSERT INTO scanned VALUES (?, ?, ?)", rows)
+
+    def prune(self, days: int) -> None:
+        """Remove what nothing has used for so long, and the stores of such workspaces."""
+        oldest = time.time() - days * _DAY
+        unused = "FROM uses WHERE time < ? AND digest NOT IN (SELECT digest FROM scanned)"
+        with self._transaction() as database:
+            query = f"DELETE FROM contents WHERE digest IN (SELECT digest {unused})"
+            database.execute(query, (oldest,))
+            database.execute(f"DELETE {unused}", (oldest,))
+            database.executescript("PRAGMA incremental_vacuum")
+        with suppress(OSError):
+            # A store's time is set ahead to when it lapses, as each workspace has its own setting.
+            lapses = time.time() + days * _DAY
+            (self.folder / "lapses").touch()
+            os.utime(self.folder / "lapses", (lapses, lapses))
+            for mark in self.folder.parent.glob("*/lapses"):
+                if mark.stat().st_mtime + _DAY < time.time():
+                    shutil.rmtree(mark.parent)
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator["sqlite3.Connection"]:
+        import sqlite3
+
+        with self._lock:
+            try:
+                with self._open() as database:
+                    yield database
+            except (sqlite3.Error, OSError) as error:
+                if getattr(error, "sqlite_errorname", None) in _DAMAGE:
+                    self._close()
+                    shutil.rmtree(self.folder, ignore_errors=True)
+                    raise CheckpointError(f"{self._file} was damaged, and is begun anew") from error
+                cause = getattr(error, "strerror", None) or error
+                raise CheckpointError(
+                    f"{self.folder} cannot be written ({cause}). Make room there, or set "
+                    "ZENGINE_DATA_DIR"
+                ) from error
+
+    def _open(self) -> "sqlite3.Connection":
+        import sqlite3
+
+        from filelock import FileLock
+
+        with suppress(FileNotFoundError):
+            if self._connection is not None and self._file.stat().st_ino == self._inode:
+                return self._connection
+        self._close()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite does not wait its turn to change the journal mode.
+        with FileLock(self.folder / "lock", timeout=_BUSY_SECONDS):
+            database = sqlite3.connect(self._file, _BUSY_SECONDS, check_same_thread=False)
+            try:
+                database.executescript(_SCHEMA)
+            except sqlite3.Error:
+                database.close()
+                raise
+        self._connection, self._inode = database, self._file.stat().st_ino
+        self._openings += 1
+        return database
+
+    def _close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+def _mark_used(database: "sqlite3.Connection", digests: Iterable[str]) -> None:
+    now = time.time()
+    database.executemany("INSERT OR REPLACE INTO uses VALUES (?, ?)", ((d, now) for d in digests))
