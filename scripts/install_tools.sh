@@ -23,7 +23,13 @@ code-server||code-server|code-server
 stylua||stylua|stylua
 selene||selene|selene
 lua-language-server||lua-language-server|lua-language-server
+cargo|cargo|rust|rust
+cc|gcc libc6-dev||
+make|make||make
 "
+[ "$(uname)" != Linux ] || programs="${programs}bwrap|bubblewrap||bubblewrap
+"
+everything="@modelcontextprotocol/server-everything@2026.8.31"
 on_request="llama-server||llama.cpp|llama.cpp"
 
 has() { command -v "$1" >/dev/null; }
@@ -72,3 +78,11 @@ while IFS='|' read -r program debian brew forge; do
     exit 2
   }
 done <<<"$programs"
+
+if [ $# = 0 ] || [[ " $* " == *" mcp-server-everything "* ]] && ! has mcp-server-everything; then
+  echo "Installing mcp-server-everything"
+  prefix="$cache/mcp-server-everything"
+  mkdir -p "$prefix"
+  npm install --silent --no-audit --no-fund --prefix "$prefix" "$everything"
+  ln -sf "$prefix/node_modules/.bin/mcp-server-everything" "$links/"
+fi

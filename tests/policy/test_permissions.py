@@ -1,5 +1,6 @@
 """The order of the rules, and calls other than shell lines."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.policy.permissions import build_permissions, judge, may_read
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.tools.shell_access import shell_access
 
 
 @pytest.mark.parametrize(
@@ -174,3 +176,46 @@ def test_tools_that_only_read_run_unless_a_rule_says_otherwise(gate):
     assert gate.level(Access("calculate", "read"), ask=["Calculate"]) == "ask"
     assert gate.level(Access("Skill", "read", subject="ship"), deny=["Skill(ship)"]) == "deny"
     assert gate.level(Access("Skill", "read", subject="test"), deny=["Skill(ship)"]) == "allow"
+
+
+def test_an_agent_is_launched_freely_since_its_own_calls_are_judged(gate):
+    general = Access("Agent", "change", subject="general")
+    explore = Access("Agent", "read", subject="explore")
+    assert gate.level(general) == gate.level(explore, "plan") == "allow"
+    assert gate.level(general, "plan") == "deny"
+    assert gate.level(general, ask=["Task(general-purpose)"]) == "ask"
+    assert gate.level(explore, "bypass", deny=["Agent(Explore)"]) == "deny"
+    assert gate.level(general, deny=["Agent(Explore)"]) == "allow"
+
+
+def test_a_servers_rule_covers_its_resources(gate):
+    reading = Access("ReadMcpResource", "read", subject="mcp__db")
+    assert gate.level(reading, deny=["mcp__db"]) == "deny"
+    assert gate.level(reading, ask=["mcp__db__*"]) == "ask"
+    assert gate.level(reading, deny=["mcp__d", "mcp__db__drop"]) == "allow"
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "level"),
+    [
+        ("make && python build.py > out.txt", {}, "allow"),
+        ("$BUILD", {}, "allow"),
+        ("$BUILD", {"ask": ["Bash(git push:*)"]}, "ask"),
+        ("make; git push", {"ask": ["Bash(git push:*)"]}, "ask"),
+        ("cat .env", {"deny": ["Read(./.env)"]}, "deny"),
+        ("cat $FILE", {"deny": ["Read(./.env)"]}, "ask"),
+        ("cat ../outside.txt", {}, "ask"),
+        ("cat .git/config", {}, "ask"),
+        ("rm -r .", {}, "ask"),
+        ("make", {"mode": "plan"}, "deny"),
+    ],
+)
+def test_the_sandbox_stands_in_for_allow_rules_and_for_nothing_else(gate, line, options, level):
+    confined = replace(shell_access(line, gate.root), confined_to=(gate.root,))
+    assert gate.level(confined, **options) == level
+
+
+def test_leaving_the_sandbox_asks_in_every_mode(gate):
+    leaving = replace(shell_access("make", gate.root), leaves_sandbox=True)
+    assert gate.level(leaving, "bypass", allow=["Bash"]) == "ask"
+    assert gate.judge(leaving).rules == ()

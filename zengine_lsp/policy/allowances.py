@@ -1,7 +1,8 @@
 """Tries allow rules and the mode's default on a call. Every part of the call must be covered."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, host_of
 from zengine_lsp.policy.places import Places
@@ -11,6 +12,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.options import Mode
 
 _WEB_TOOLS = ("WebFetch", "WebSearch")
+_JUDGED_BY_THEIR_CALLS = ("Skill", "Agent")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ def allows_whole_line(access: Access, allow: tuple[Matcher, ...]) -> bool:
 
 
 def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode) -> Iterator[Gap]:
+    if access.confined_to:
+        # The sandbox answers for what is run and written, but it hides almost nothing.
+        outside = (use for use in access.reads if not _is_below(use.real, access.confined_to))
+        reading = replace(access, reads=tuple(outside), writes=())
+        yield from _path_gaps(reading, allow, places, may_edit=False)
+        return
     whole_line = allows_whole_line(access, allow)
     for command in () if whole_line else access.commands:
         if command.read_only or any(rule.matches_command(command.allowable) for rule in allow):
@@ -70,9 +78,15 @@ def _path_gaps(
         yield Gap(reason, path_rule(use.real, writing, places))
 
 
+def _is_below(path: Path, folders: tuple[Path, ...]) -> bool:
+    return any(map(path.is_relative_to, folders))
+
+
 def _needs_its_own_rule(access: Access) -> bool:
     if access.tool == "Bash" and access.commands:
         return False
     if access.tool in (*FILE_TOOLS, "Bash") and access.writes:
+        return False
+    if access.tool in _JUDGED_BY_THEIR_CALLS:
         return False
     return access.effect == "change" or access.tool in _WEB_TOOLS

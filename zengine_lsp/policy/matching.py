@@ -12,6 +12,9 @@ from zengine_lsp.syntax.permission_rules import Rule, command_matches, parse_rul
 
 FILE_READING_TOOLS = frozenset({"Read", "Grep", "Glob"})
 FILE_TOOLS = FILE_READING_TOOLS | FILE_WRITING_TOOLS
+_RESOURCE_TOOLS = ("ListMcpResources", "ReadMcpResource")
+"""Their subject is the server, as `mcp__name`, and a rule for the server covers them."""
+_AGENT_ALIASES = {"general-purpose": "general"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Matcher:
 
     def matches_call(self, access: Access) -> bool:
         """Whether the rule names the call as a whole: its tool, and its subject if it has one."""
+        if access.tool in _RESOURCE_TOOLS and self._names_server(access.subject):
+            return True
         if not self._names_tool(access.tool):
             return False
         specifier = self.rule.specifier
@@ -35,6 +40,8 @@ class Matcher:
             return False
         if self.rule.tool == "WebFetch":
             return self._matches_domain(specifier.partition(":")[2], access.subject)
+        if self.rule.tool in ("Skill", "Agent"):
+            return _names_extension(specifier, access.subject)
         return command_matches(specifier, access.subject.strip())
 
     def matches_command(self, forms: tuple[str, ...]) -> bool:
@@ -62,6 +69,9 @@ class Matcher:
         own, name = self.rule.tool.casefold(), tool.casefold()
         is_server = own.startswith("mcp__") and own.count("__") == 1
         return fnmatchcase(name, own) or (is_server and fnmatchcase(name, f"{own}__*"))
+
+    def _names_server(self, prefix: str | None) -> bool:
+        return self.rule.tool.casefold().startswith("mcp__") and self._names_tool(f"{prefix}__")
 
     def _matches_domain(self, domain: str, url: str) -> bool:
         host = host_of(url)
@@ -92,6 +102,15 @@ def host_of(url: str) -> str | None:
     if not host or any(character in "\\%*[ " for character in host) or "\\" in parts.netloc:
         return None
     return _in_ascii(host) or None
+
+
+def _names_extension(specifier: str, name: str) -> bool:
+    """Claude Code's rules write `Agent(Explore)` and `Agent(general-purpose)`."""
+    specifier, name = specifier.casefold().removeprefix("/"), name.strip().casefold()
+    return any(
+        command_matches(pattern, name)
+        for pattern in (specifier, _AGENT_ALIASES.get(specifier, specifier))
+    )
 
 
 def _in_ascii(host: str) -> str:

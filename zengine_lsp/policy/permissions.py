@@ -1,4 +1,4 @@
-"""Judges a call, in this order: deny, plan mode, bypass, ask, allow, the mode's default."""
+"""Judges a call, in this order: deny, plan mode, bypass, ask, allow or sandbox, the mode."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,6 +65,8 @@ def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
         return Verdict(Level.DENY, f"The rule {denied[0]} denies {denied[1]}.")
     if mode == "plan" and access.effect != "read":
         return Verdict(Level.DENY, _PLAN_MODE)
+    if access.leaves_sandbox:
+        return Verdict(Level.ASK, "The command would run outside the sandbox, which always asks.")
     if mode == "bypass":
         return _in_bypass(access, permissions)
     if reason := _why_it_always_asks(access, permissions):
@@ -78,6 +80,8 @@ def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
         return _asking(missing)
     if access.effect == "read":
         return Verdict(Level.ALLOW, "The call changes nothing.")
+    if access.confined_to:
+        return Verdict(Level.ALLOW, "The command runs in the sandbox.")
     return Verdict(Level.ALLOW, "The rules and the mode allow all that the call does.")
 
 
@@ -98,7 +102,8 @@ def _why_it_always_asks(access: Access, permissions: Permissions) -> str | None:
     for use, writing in path_uses(access):
         if name := permissions.places.protection(use, writing):
             return f"{name} is protected, so {'changing' if writing else 'reading'} it always asks."
-    if access.unknown is not None:
+    may_break_a_rule = may_hide_a_match(access, permissions.deny + permissions.ask)
+    if access.unknown is not None and (may_break_a_rule or not access.confined_to):
         return f"The call could not be checked, as {access.unknown}."
     return None
 

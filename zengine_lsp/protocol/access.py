@@ -50,3 +50,7 @@ class Access:
     """What is `unknown` could be a whole command, and not only a path."""
     operand_writes: frozenset[PathUse] = frozenset()
     """The writes that a shell line's commands make themselves, which are all but the redirects."""
+    confined_to: tuple[Path, ...] = ()
+    """The folders that a sandbox lets the command change, if that may stand in for approval."""
+    leaves_sandbox: bool = False
+    """The sandbox is on, and the command is to run outside it."""

@@ -1,16 +1,26 @@
 """The Bash tool: one shell line, run to its end or in the background."""
 
+import re
+from dataclasses import replace
+
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.shell_access import shell_access
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.tools.wording import counted
+from zengine_lsp.workspace.sandbox import Sandbox
 from zengine_lsp.workspace.shell import CommandResult
 from zengine_lsp.workspace.workspace import printable
 
 _DEFAULT_MILLISECONDS = 120_000
 _MOST_MILLISECONDS = 600_000
+_SANDBOX_REFUSAL = re.compile(
+    r"read-only file system|not permitted|resource busy|EROFS|EPERM|unreachable|could not resolve"
+    r"|name resolution|not known|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|connection refused|connect to",
+    re.IGNORECASE,
+)
 
 
 class BashArguments(Arguments):
@@ -19,6 +29,8 @@ class BashArguments(Arguments):
         default=None, ge=0, description="Milliseconds. Default 120000, most 600000"
     )
     run_in_background: bool = Field(default=False, description="For servers and watchers")
+    # Claude Code's name. The model hears of it only when the sandbox has refused something.
+    dangerouslyDisableSandbox: SkipJsonSchema[bool] = False
 
 
 class Bash(Tool[BashArguments]):
@@ -29,12 +41,18 @@ class Bash(Tool[BashArguments]):
         return arguments.command
 
     def access(self, arguments: BashArguments, context: ToolContext) -> Access:
-        return shell_access(arguments.command, context.shell.cwd)
+        access, sandbox = shell_access(arguments.command, context.shell.cwd), context.shell.sandbox
+        if sandbox is None:
+            return access
+        if arguments.dangerouslyDisableSandbox:
+            return replace(access, leaves_sandbox=True)
+        return replace(access, confined_to=sandbox.limits.open_paths if sandbox.auto_allow else ())
 
     async def run(self, arguments: BashArguments, context: ToolContext) -> ToolOutput:
         shell, workspace = context.shell, context.workspace
+        confined, new_artifact = not arguments.dangerouslyDisableSandbox, context.chat.new_artifact
         if arguments.run_in_background:
-            job = context.chat.jobs.start(arguments.command, shell, context.chat.new_artifact)
+            job = context.chat.jobs.start(arguments.command, shell.twin(confined), new_artifact)
             return ToolOutput(f"Started {job.id}. Read it with JobOutput.", f"started {job.id}")
         milliseconds = min(arguments.timeout or _DEFAULT_MILLISECONDS, _MOST_MILLISECONDS)
         notes = []
@@ -42,12 +60,14 @@ class Bash(Tool[BashArguments]):
         if shell.lost_folder:
             notes.append(f"{shell.lost_folder} is gone, so the command ran in {folder}.")
         result = await shell.run(
-            arguments.command, milliseconds / 1000, context.progress, context.chat.new_artifact
+            arguments.command, milliseconds / 1000, context.progress, new_artifact, confined
         )
 
         summary, ending = _ending(result, milliseconds)
         if ending:
             notes.append(ending)
+        if shell.sandbox and confined and result.exit_code and _was_refused(result):
+            notes.append(_sandbox_note(shell.sandbox))
         if result.survivors:
             left = counted(result.survivors, "process", "processes")
             notes.append(f"Ended {left} that the command left running.")
@@ -63,6 +83,19 @@ class Bash(Tool[BashArguments]):
             went_badly=result.exit_code != 0,
             link=workspace.link(result.saved) if result.saved else None,
         )
+
+
+def _was_refused(result: CommandResult) -> bool:
+    return _SANDBOX_REFUSAL.search(result.output) is not None
+
+
+def _sandbox_note(sandbox: Sandbox) -> str:
+    network = "" if sandbox.limits.network else ", and has no network"
+    return (
+        f"It ran in a sandbox that writes only to the workspace and the temporary folder{network}. "
+        'If it needs more, call it again with "dangerouslyDisableSandbox": true, which asks the '
+        "user."
+    )
 
 
 def _ending(result: CommandResult, milliseconds: float) -> tuple[str, str | None]:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -49,7 +50,7 @@ def shell_request(command: str, folder: Path, environment: Mapping[str, str]) ->
 
     with ExitStack() as stack:
         try:
-            descriptor, scratch = tempfile.mkstemp(prefix="zengine-command-")
+            descriptor, scratch = tempfile.mkstemp(prefix="command-", dir=_scratch_folder(stack))
             stack.callback(Path(scratch).unlink, missing_ok=True)
             with os.fdopen(descriptor, "wb") as file:
                 file.write(command.encode("utf-8", "replace"))
@@ -60,6 +61,17 @@ def shell_request(command: str, folder: Path, environment: Mapping[str, str]) ->
         script = _script(shlex.quote(scratch), is_bash=bash is not None)
         variables = {**environment, **_UNATTENDED, "PWD": str(folder)}
         yield [program, "-c", script, Path(program).name], str(folder), variables, scratch
+
+
+def _scratch_folder(stack: ExitStack) -> Path:
+    """A folder that a sandbox closes, or a sandboxed job could rewrite a hook before it is read."""
+    if hasattr(os, "getuid"):
+        folder = Path(tempfile.gettempdir(), f"zengine-commands-{os.getuid()}")
+        folder.mkdir(0o700, exist_ok=True)
+        found = folder.lstat()
+        if found.st_mode == stat.S_IFDIR | 0o700 and found.st_uid == os.getuid():
+            return folder.resolve()
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="zengine-"))).resolve()
 
 
 def _script(scratch: str, is_bash: bool) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from zengine_lsp.workspace.keeper import Request
 from zengine_lsp.workspace.keeper_link import STOP_SECONDS, STOPPED, Ending, KeeperLink
 from zengine_lsp.workspace.launching import shell_request
 from zengine_lsp.workspace.output import OutputLog
+from zengine_lsp.workspace.sandbox import Sandbox
 
 # Seconds between two updates of the live view, and the most characters in each. The second pace
 # takes over once a command has shown `_LIVE_BUDGET` characters.
@@ -39,8 +40,10 @@ class Shell:
         cwd: Path,
         environment: Mapping[str, str],
         redact: Callable[[str], str] = lambda text: text,
+        sandbox: Sandbox | None = None,
     ) -> None:
         self.environment = environment
+        self.sandbox = sandbox
         self._root = cwd
         self._cwd = cwd
         self._redact = redact
@@ -64,19 +67,21 @@ class Shell:
         timeout_seconds: float,
         progress: Callable[[str], None] | None = None,
         new_artifact: Callable[[str], Path] | None = None,
+        confined: bool = True,
     ) -> CommandResult:
         """Run a line until its shell exits. On any way out, all that it started is gone.
 
         Several may run at once. `new_artifact` takes a suffix and gives a path for long output.
         """
-        return await self.run_logged(command, timeout_seconds, self.new_log(new_artifact), progress)
+        log = self.new_log(new_artifact)
+        return await self.run_logged(command, timeout_seconds, log, progress, confined)
 
     def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
         return OutputLog(self._redact, new_artifact)
 
-    def twin(self) -> "Shell":
-        """Another shell, which starts where this one is."""
-        return Shell(self.cwd, self.environment, self._redact)
+    def twin(self, confined: bool = True) -> "Shell":
+        """Another shell, which starts where this one is, and by default in the same sandbox."""
+        return Shell(self.cwd, self.environment, self._redact, self.sandbox if confined else None)
 
     async def run_logged(
         self,
@@ -84,10 +89,17 @@ class Shell:
         timeout_seconds: float,
         log: OutputLog,
         progress: Callable[[str], None] | None = None,
+        confined: bool = True,
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
         folder = self._cwd = self.cwd
-        with closing(log), shell_request(command, folder, self.environment) as request:
+        sandbox = self.sandbox if confined else None
+        with closing(log), ExitStack() as stack:
+            request = stack.enter_context(shell_request(command, folder, self.environment))
+            if sandbox is not None:
+                arguments, place, variables, scratch = request
+                prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
+                request = [*prefix, *arguments], place, variables, scratch
             ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
         if progress is not None and (news := log.take_live(_BRISK_PACE[1])):
             progress(news)
@@ -99,7 +111,8 @@ class Shell:
         if last_folder.is_absolute() and last_folder != folder.resolve():
             self._cwd = last_folder
         exit_code = status if status >= 0 else 128 - status
-        return CommandResult(log.excerpt(), exit_code, False, ending.survivors, log.saved)
+        survivors = max(ending.survivors - (sandbox.confiner.own_processes if sandbox else 0), 0)
+        return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved)
 
     async def aclose(self) -> None:
         """End every command that is running, and the keeper."""
