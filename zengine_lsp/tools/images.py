@@ -21,10 +21,16 @@ def load_image(path: Path, name: str) -> ImagePart | None:
     with suppress(OSError):
         if path.stat().st_size > _LARGEST_BYTES:
             raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a smaller copy of it.")
-    data = read_bytes(path, name, _LARGEST_BYTES)
-    media_type = _media_type(data or b"")
-    if data is None or media_type is None:
+    return image_from_bytes(read_bytes(path, name, _LARGEST_BYTES) or b"", name)
+
+
+def image_from_bytes(data: bytes, name: str) -> ImagePart | None:
+    """None when the bytes are not those of an image."""
+    media_type = _media_type(data)
+    if media_type is None:
         return None
+    if len(data) > _LARGEST_BYTES:
+        raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a smaller copy of it.")
     # Full-page screenshots are what is small in bytes and too long in pixels, and they are PNGs.
     sides = (int.from_bytes(data[16:20]), int.from_bytes(data[20:24]))
     if media_type == "image/png" and max(sides) > _LONGEST_SIDE:
