@@ -91,7 +91,8 @@ class Link:
             self.state = ServerState(self.launch.name, "ready", await session.offers())
             self._session, self.has_worked = session, True
             while not self._is_lost:
-                self.settled.set()
+                if not self._news.is_set():
+                    self.settled.set()
                 await self._news.wait()
                 self._news = anyio.Event()
                 if not self._is_lost:
@@ -105,6 +106,8 @@ class Link:
         await anyio.sleep(_BETWEEN_LISTINGS_SECONDS)
 
     def _note_change(self) -> None:
+        if self.settled.is_set() and not self.is_lost:
+            self.settled = anyio.Event()
         self._news.set()
 
     def _note_loss(self) -> None:

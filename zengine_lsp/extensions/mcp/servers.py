@@ -62,6 +62,10 @@ class McpServers:
     def states(self) -> tuple[ServerState, ...]:
         return tuple(self._links[name].state for name in sorted(self._links))
 
+    def prefix(self, name: str) -> str:
+        """`mcp__name`, as rules write the server."""
+        return self._link(name).launch.prefix
+
     @property
     def tools(self) -> dict[str, RemoteTool]:
         """By name. A server that was lost keeps its tools, since a call starts it again."""
@@ -78,9 +82,16 @@ class McpServers:
             for link in list(self._links.values()):
                 await link.settled.wait()
 
-    async def reconnect(self, name: str) -> ServerState:
-        """Start a server afresh, and return how that went."""
-        link = self._restart(self._link(name))
+    def state(self, name: str) -> ServerState:
+        return self._link(name).state
+
+    def reconnect(self, name: str) -> None:
+        """Start a server afresh, in the background."""
+        self._restart(self._link(name))
+
+    async def settled(self, name: str) -> ServerState:
+        """The state of a server, once it has started or failed."""
+        link = self._link(name)
         await link.settled.wait()
         return link.state
 

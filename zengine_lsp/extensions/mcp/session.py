@@ -160,15 +160,16 @@ class Session:
         )
 
     async def _pages(self, listing: Callable[..., Awaitable[Page]]) -> list[Page]:
-        with self._asking():
+        with self._asking(at_least=_SHORTEST_START_SECONDS):
             pages = [await listing()]
             while pages[-1].next_cursor and len(pages) < _MOST_PAGES:
                 pages.append(await listing(cursor=pages[-1].next_cursor))
         return pages
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
-        server, seconds = f"The MCP server {self._launch.name}", self._launch.settings.timeout_secs
+    def _asking(self, at_least: float = 0) -> Iterator[None]:
+        server = f"The MCP server {self._launch.name}"
+        seconds = max(self._launch.settings.timeout_secs, at_least)
         try:
             with anyio.fail_after(seconds):
                 yield

@@ -1,0 +1,80 @@
+"""An MCP server that misbehaves on request. It is written without the SDK, which would not."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+OBJECT = {"type": "object"}
+ODD_ARGUMENTS = {"step": {"type": "string"}, "filter[name]": {"type": "string"}, "any": True}
+TOOLS = [
+    {"name": "echo", "inputSchema": OBJECT, "annotations": {"readOnlyHint": True}},
+    {"name": "files/read.all", "inputSchema": {"properties": ODD_ARGUMENTS, "required": ["step"]}},
+    {"name": "files.read/all", "inputSchema": OBJECT},
+    {"name": "long" * 30, "inputSchema": OBJECT},
+    {"name": "broken", "inputSchema": {"type": "array"}},
+    {"description": "It has no name."},
+    *({"name": name} for name in ("crash", "fail", "hang", "flood", "grow", "ids", "nonsense")),
+]
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def text(words, **more):
+    return {"content": [{"type": "text", "text": words}], **more}
+
+
+def answer_call(name, arguments):
+    if name == "crash":
+        sys.exit("The database is locked.")
+    if name == "grow":
+        TOOLS.append({"name": "grown", "inputSchema": OBJECT})
+        send(method="notifications/tools/list_changed")
+    if name == "ids":
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        return text(f"{os.getpid()} {child.pid}")
+    special = {
+        "hang": None,
+        "fail": text("No such row.", isError=True),
+        "flood": text("line\n" * 50_000),
+        "nonsense": {"content": 5},
+    }
+    return special.get(name, text(json.dumps({"tool": name, "arguments": arguments})))
+
+
+def serve():
+    print("A banner, which is not JSON.", flush=True)
+    for line in sys.stdin:
+        request = json.loads(line)
+        method, params = request.get("method"), request.get("params", {})
+        if method == "initialize":
+            result = {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {"listChanged": True}},
+                "serverInfo": {"name": "odd", "version": "1"},
+                "instructions": f"Greeting: {os.environ.get('GREETING')}",
+            }
+        elif method == "tools/list":
+            later = {"tools": TOOLS[3:]}
+            result = later if params.get("cursor") else {"tools": TOOLS[:3], "nextCursor": "2"}
+        elif method == "tools/call":
+            result = answer_call(params["name"], params.get("arguments"))
+        else:
+            result = None
+            if method == "notifications/cancelled":
+                Path("cancelled").touch()
+            elif "id" in request:
+                send(id=request["id"], error={"code": -32601, "message": "No such method"})
+        if result is not None:
+            send(id=request["id"], result=result)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    serve()
+    time.sleep(600)
