@@ -148,4 +148,6 @@ Command = (
     | PausePlan
     | ResumePlan
     | EditPlan
+    | Rewind
+    | EditMessage
 )

@@ -38,10 +38,10 @@ COMMANDS = (
     _command("zengine/plan/pause", commands.PausePlan),
     _command("zengine/plan/resume", commands.ResumePlan),
     _command("zengine/plan/edit", commands.EditPlan),
+    _command("zengine/chat/rewind", commands.Rewind),
+    _command("zengine/chat/editMessage", commands.EditMessage),
 )
 
-REWIND = _command("zengine/chat/rewind", commands.Rewind)
-EDIT_MESSAGE = _command("zengine/chat/editMessage", commands.EditMessage)
 REVIEW = Method(
     "zengine/review/get",
     review.ReviewParams,
@@ -113,8 +113,6 @@ SHOW_CHAT = Method(
 METHODS = (
     OPEN,
     *COMMANDS,
-    REWIND,
-    EDIT_MESSAGE,
     REVIEW,
     DECIDE,
     COMMENT,

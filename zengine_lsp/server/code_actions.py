@@ -79,6 +79,8 @@ class CodeActions:
             if self._plain.has_conversation:
                 title = "Send to Z Engine in a new chat"
                 found.append(self._action(title, "refactor", message, "sendToNewChat"))
+                title = "Rewind the last turn, and send this in its place"
+                found.append(self._action(title, "refactor", message, "replaceMessage"))
         return found
 
     def _start_comment(

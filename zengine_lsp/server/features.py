@@ -8,6 +8,7 @@ from zengine_lsp.planning.document import SUFFIX
 from zengine_lsp.protocol.events import Event, PlanPaused, PlanResumed
 from zengine_lsp.server.code_actions import CodeActions
 from zengine_lsp.server.documents import OpenDocument
+from zengine_lsp.server.front import LspFront
 from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plan_actions import PlanActions
 from zengine_lsp.server.plan_reading import LEGEND, PlanReading
@@ -47,6 +48,7 @@ class Features:
         rpc.handle(types.TEXT_DOCUMENT_CODE_ACTION, self._actions)
         rpc.handle(types.INITIALIZED, self._register_scoped)
         self._plain.register()
+        self._session.engine.host.front = LspFront(self._session, self._plain)
         rpc.adjust_capabilities = self._withhold_scoped
         self._session.documents.listeners.append(self._diagnose)
         self._session.listeners.append(self._on_event)
@@ -120,6 +122,7 @@ class Features:
             found = self._plan_actions.actions(reading, params.range.start.line)
         else:
             found = await self._code_actions.offered(params)
+            found += self._plain.reviews.actions(params.text_document.uri, params.range.start.line)
         found = [*self._plain.menus.actions(), *found, *self._plain.controls(params.context)]
         wanted = params.context.only
         found = [

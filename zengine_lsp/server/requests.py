@@ -4,13 +4,17 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from zengine_lsp.engine import views
+from zengine_lsp.engine.changes_review import review_of
 from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.completion import complete_message
 from zengine_lsp.engine.context_view import context_view
 from zengine_lsp.engine.export import export_chat
+from zengine_lsp.engine.forking import fork
+from zengine_lsp.engine.review_decisions import decide, send_comments
 from zengine_lsp.protocol import methods, queries
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams, Command
+from zengine_lsp.protocol.review import ChangeReview, ReviewParams
 from zengine_lsp.server.session import Session
 
 
@@ -33,6 +37,9 @@ class Requests:
             methods.CHOICES: lambda params: views.choices(engine.chat(params.chat_id), params),
             methods.CONTEXT: self._context,
             methods.CARD_DIFF: lambda params: views.card_diff(engine.chat(params.chat_id), params),
+            methods.REVIEW: self._review,
+            methods.DECIDE: lambda params: decide(engine.chat(params.chat_id), params),
+            methods.COMMENT: lambda params: send_comments(engine.chat(params.chat_id), params),
             methods.INBOX: self._inbox,
             methods.SETUP: lambda _: views.setup(engine.host),
         }
@@ -46,8 +53,11 @@ class Requests:
         self._session.wants_events = True
         return self._opened(await self._engine.open(params.chat_id))
 
-    async def _fork(self, params: ChatParams) -> queries.OpenedChat:
-        return self._opened(await self._engine.fork(params.chat_id))
+    async def _fork(self, params: queries.ForkChat) -> queries.OpenedChat:
+        return self._opened(await fork(self._engine, params.chat_id, params.turn_id))
+
+    async def _review(self, params: ReviewParams) -> ChangeReview:
+        return await review_of(self._engine.chat(params.chat_id).desk, params.turn_id)
 
     def _opened(self, chat: Chat) -> queries.OpenedChat:
         self._session.outbox.seal(chat.id)

@@ -8,15 +8,20 @@ import anyio
 from lsprotocol import types
 
 from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.forking import fork
+from zengine_lsp.engine.rewind_actions import UNDO
+from zengine_lsp.engine.rewinding import messages_of
 from zengine_lsp.protocol import commands
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.editor import Compose
 from zengine_lsp.protocol.events import Event, TurnStarted
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.menus import Menus
 from zengine_lsp.server.plain.modes import ModePicker
+from zengine_lsp.server.plain.reviews import Reviews
 from zengine_lsp.server.plain.view import ChatView
-from zengine_lsp.server.plain.window import Window
-from zengine_lsp.server.session import COMMAND_PREFIX, Session
+from zengine_lsp.server.plain.window import Window, command_action
+from zengine_lsp.server.session import Session
 
 
 class PlainClient:
@@ -25,6 +30,7 @@ class PlainClient:
         self._engine = session.engine
         self._window = Window(session.rpc)
         self.menus = Menus(session, self._window)
+        self.reviews = Reviews(session, self._window)
         self._views: dict[str, ChatView] = {}
         self._current_id: str | None = None
         self._opening = anyio.Lock(fast_acquire=True)
@@ -44,7 +50,13 @@ class PlainClient:
         return self.current is not None and bool(self.current.desk.state.items)
 
     def is_transcript(self, path: Path) -> bool:
-        return any(view.transcript.path == path for view in self._views.values())
+        """Or a review. Neither is a source file."""
+        transcripts = (view.transcript.path for view in self._views.values())
+        return path in transcripts or self.reviews.is_page(path)
+
+    def switch_to(self, chat: Chat) -> None:
+        self._current_id = chat.id
+        self._window.tell(f"Your next message goes to: {chat.desk.recorder.status.title}")
 
     def register(self) -> None:
         session = self._session
@@ -58,6 +70,10 @@ class PlainClient:
             "showTranscript": self._show_transcript,
             "chooseMode": self._choose_mode,
             "newChat": self._new_chat,
+            "forkChat": self._fork,
+            "replaceMessage": self._replace_message,
+            "decide": self.reviews.decide,
+            "sendComments": self.reviews.send_comments,
         }
         for name, handler in handlers.items():
             session.command(name, partial(self._window.telling_errors, handler))
@@ -76,18 +92,18 @@ class PlainClient:
             return []
         found = []
         if current is not None:
-            found.append(_action("Show the transcript", "showTranscript", current.id))
+            found.append(command_action("Show the transcript", "showTranscript", current.id))
         for chat in running:
             status = chat.desk.recorder.status
             which = "" if chat is current else f" ({status.title})"
             if status.phase == "paused":
-                found.append(_action(f"Resume{which}", "resume", chat.id))
+                found.append(command_action(f"Resume{which}", "resume", chat.id))
             else:
-                found.append(_action(f"Pause and edit the plan{which}", "pause", chat.id))
-            found.append(_action(f"Stop{which}", "stop", chat.id))
-        found.append(_action("Change the mode", "chooseMode"))
-        if self.has_conversation:
-            found.append(_action("New chat", "newChat"))
+                found.append(command_action(f"Pause and edit the plan{which}", "pause", chat.id))
+            found.append(command_action(f"Stop{which}", "stop", chat.id))
+        found.append(command_action("Change the mode", "chooseMode"))
+        if current is not None and self.has_conversation:
+            found += (command_action("New chat", "newChat"), *_ways_back(current))
         return found
 
     def _chat(self, chat_id: str | None) -> Chat | None:
@@ -160,6 +176,22 @@ class PlainClient:
         await self._current_or_new()
         self._window.tell("Your next message starts a new chat.")
 
+    async def _fork(self, chat_id: str) -> None:
+        self.switch_to(await fork(self._engine, chat_id))
+
+    async def _replace_message(self, raw: object) -> None:
+        message, chat = Compose.model_validate(raw), await self._current_or_new()
+        if not (earlier := messages_of(chat.desk)):
+            raise UserError("This chat has no message to replace. Send it as a new one.")
+        await chat.handle(
+            commands.EditMessage(
+                chat_id=chat.id,
+                turn_id=earlier[-1].turn_id or "",
+                text=message.text,
+                attachments=message.attachments,
+            )
+        )
+
     async def _control(
         self, kind: type[commands.Cancel | commands.ResumePlan], chat_id: str
     ) -> None:
@@ -176,8 +208,17 @@ class PlainClient:
         self._modes.offer(await self._current_or_new())
 
 
-def _action(title: str, command: str, *arguments: object) -> types.CodeAction:
-    title = f"Z Engine: {title}"
-    return types.CodeAction(
-        title, command=types.Command(title, f"{COMMAND_PREFIX}{command}", arguments=[*arguments])
-    )
+def _ways_back(chat: Chat) -> list[types.CodeAction]:
+    state = chat.desk.state
+    offers = {}
+    if state.ledger.rows(state.ledger.turns_from(None)):
+        offers["Review the changes"] = "/changes"
+    if chat.turn is None and messages_of(chat.desk):
+        offers["Rewind"] = "/rewind"
+    if chat.turn is None and any(UNDO in item.actions for item in state.items.values()):
+        offers["Undo the last rewind or revert"] = "/rewind undo"
+    found = [
+        command_action(title, "send", Compose(text=text, send=True).to_wire())
+        for title, text in offers.items()
+    ]
+    return [*found, command_action("Fork the chat", "forkChat", chat.id)]

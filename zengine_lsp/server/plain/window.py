@@ -9,6 +9,7 @@ from lsprotocol import types
 
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.server.rpc import ClientSilentError, Rpc
+from zengine_lsp.server.session import COMMAND_PREFIX
 
 _ANSWER_SECONDS = 5.0
 
@@ -29,6 +30,13 @@ def legible(text: str) -> str:
 def inert(text: str) -> str:
     """Some editors draw links in a message, and a `command:` link runs when it is clicked."""
     return _LINK_JOINT.sub(" ", legible(text))
+
+
+def command_action(title: str, command: str, *arguments: object) -> types.CodeAction:
+    title = f"Z Engine: {title}"
+    return types.CodeAction(
+        title, command=types.Command(title, f"{COMMAND_PREFIX}{command}", arguments=[*arguments])
+    )
 
 
 class Window:

@@ -1,0 +1,171 @@
+"""Copies files before a call changes them, and puts on record what it changed.
+
+A file-writing tool names its file, so only that is copied. Any other call may write anything, and
+the workspace is scanned before and after it.
+"""
+
+import os
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.ledger import stored_changes
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
+from zengine_lsp.workspace.checkpoints.skipping import METADATA
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
+from zengine_lsp.workspace.checkpoints.watching import Watch, without_new_repositories
+from zengine_lsp.workspace.workspace import Workspace
+
+_OFF = "Checkpoints are off (checkpoints.enabled), so changes were not copied."
+_JOB = "What a background job changes is not covered."
+_DEVICES = ("/dev/", "/proc/")
+_ROWS_A_RECORD = 500
+_MOST_NAMED = 5
+
+
+@dataclass
+class Watched:
+    """It is filled in when the call has ended."""
+
+    changed: tuple[Path, ...] = ()
+    """Files and links, without folders."""
+    is_complete: bool = False
+    """Otherwise the call may have changed more."""
+
+
+@asynccontextmanager
+async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Watched]:
+    """A failure to copy is told beforehand, and never keeps the call from running."""
+    watched = Watched(is_complete=access.effect == "read")
+    watch = None if watched.is_complete else await _begin(desk, turn_id, access)
+    if watch is None:
+        yield watched
+        return
+    watch_id = new_id("watch") if watch.snapshot is not None else None
+    if watch_id is not None:
+        desk.recorder.record(WatchBegan(id=watch_id, turn_id=turn_id))
+    jobs = {job.id for job in desk.jobs.running}
+    try:
+        yield watched
+    finally:
+        gaps = [_JOB for job in desk.jobs.running if job.id not in jobs]
+        # A command that was cancelled has changed files too.
+        with anyio.CancelScope(shield=True):
+            changes = await _end(desk, watch, watched, gaps)
+            await _record(desk, FilesChanged(turn_id=turn_id, watch_id=watch_id), changes, gaps)
+
+
+def listed(workspace: Workspace, paths: Iterable[str]) -> str:
+    """A few of the paths, for a sentence."""
+    every = list(paths)
+    names = ", ".join(workspace.display(Path(path)) for path in every[:_MOST_NAMED])
+    others = len(every) - _MOST_NAMED
+    return f"{names} and {others:,} more" if others > 0 else names
+
+
+def size_warning(desk: Desk, access: Access) -> str | None:
+    """For an approval: the files that the call names and that are too large to copy."""
+    settings = desk.configuration.settings.checkpoints
+    large = []
+    for path in _named(access) if settings.enabled else ():
+        with suppress(OSError):
+            if os.lstat(path).st_size > settings.max_file_mb * 1024 * 1024:
+                large.append(path)
+    return _too_large(desk, large) if large else None
+
+
+async def _begin(desk: Desk, turn_id: str, access: Access) -> Watch | None:
+    settings, checkpoints = desk.configuration.settings.checkpoints, desk.host.checkpoints
+    gap = _OFF
+    if settings.enabled:
+        scans = access.tool not in FILE_WRITING_TOOLS
+        try:
+            watch = await checkpoints.begin(settings, _named(access), scans)
+        except CheckpointError as error:
+            what = "What commands change" if scans else "An edit"
+            gap = f"{what} cannot be rewound: {error}."
+            desk.warn_once(gap)
+        else:
+            if checkpoints.is_due_for_pruning:
+                desk.background.start(lambda: checkpoints.prune(settings))
+            _tell_limits(desk, turn_id, access, watch)
+            return watch
+    _record_gap(desk, turn_id, gap)
+    return None
+
+
+def _tell_limits(desk: Desk, turn_id: str, access: Access, watch: Watch) -> None:
+    snapshot = watch.snapshot
+    uncopied = {path for path, it in watch.named.items() if it and it.kind == "uncopied"}
+    if uncopied := uncopied.union(snapshot.uncopied if snapshot else ()):
+        desk.warn_once(_too_large(desk, sorted(uncopied)))
+    if snapshot is None:
+        return
+    whole = (os.fspath(use.real) for use in access.writes if use.recursive and use.real.is_dir())
+    if unseen := [path for path in whole if not snapshot.has_looked_in(path)]:
+        gap = (
+            f"What is in {listed(desk.workspace, unseen)} cannot be rewound: it is ignored, or "
+            "outside the workspace."
+        )
+        desk.warn_once(gap)
+        _record_gap(desk, turn_id, gap)
+
+
+def _too_large(desk: Desk, paths: Sequence[str]) -> str:
+    limit = desk.configuration.settings.checkpoints.max_file_mb
+    return (
+        f"A change to {listed(desk.workspace, paths)} cannot be rewound: over {limit:g} MB "
+        "(checkpoints.max_file_mb), or not readable."
+    )
+
+
+def _record_gap(desk: Desk, turn_id: str, gap: str) -> None:
+    if gap not in desk.state.ledger.gaps([turn_id]):
+        desk.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
+
+
+async def _end(desk: Desk, watch: Watch, watched: Watched, gaps: list[str]) -> Sequence[Change]:
+    try:
+        changes = await desk.host.checkpoints.end(desk.configuration.settings.checkpoints, watch)
+    except CheckpointError as error:
+        gaps.append(f"What a call changed cannot be rewound: {error}.")
+        desk.warn_once(gaps[-1])
+        return ()
+    watched.changed = tuple(Path(each.path) for each in changes if not each.is_of_folder)
+    watched.is_complete = not gaps
+    changes, repositories = without_new_repositories(changes)
+    if repositories:
+        gaps.append(f"A new repository is left whole: {listed(desk.workspace, repositories)}.")
+    return changes
+
+
+async def _record(
+    desk: Desk, last: FilesChanged, changes: Sequence[Change], gaps: Sequence[str]
+) -> None:
+    """In several records where there are many, so that other work goes on between them."""
+    while len(changes) > _ROWS_A_RECORD:
+        rows, changes = stored_changes(changes[:_ROWS_A_RECORD]), changes[_ROWS_A_RECORD:]
+        desk.recorder.record(FilesChanged(turn_id=last.turn_id, changes=rows))
+        await anyio.lowlevel.checkpoint()
+    if changes or gaps or last.watch_id:
+        rest = {"changes": stored_changes(changes), "gaps": tuple(gaps)}
+        desk.recorder.record(last.model_copy(update=rest))
+
+
+def _named(access: Access) -> list[str]:
+    return list(dict.fromkeys(_spellings(access)))
+
+
+def _spellings(access: Access) -> Iterator[str]:
+    """A command may replace a link, or write through it."""
+    for use in access.writes:
+        itself = Path(os.path.realpath(use.named.parent), use.named.name)
+        if not os.fspath(use.named).startswith(_DEVICES):
+            paths = (path for path in (use.real, itself) if METADATA.isdisjoint(path.parts))
+            yield from map(os.fspath, paths)

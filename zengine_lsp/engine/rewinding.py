@@ -1,0 +1,176 @@
+"""Rewinds the files, the conversation or both, and undoes that. It runs in the chat's order."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from zengine_lsp.context.notes import tagged
+from zengine_lsp.engine.checkpointing import listed
+from zengine_lsp.engine.conflicts import ask_about_conflicts, withdraw_rewind_cards
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.ledger import Restoration, real_path
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.recutting import recut, require_journal
+from zengine_lsp.engine.restorations import limits_of, prospect_of, take_back
+from zengine_lsp.engine.rewind_actions import EARLIER, UNDO
+from zengine_lsp.engine.steering import Utterance
+from zengine_lsp.engine.trusting import refresh_settings
+from zengine_lsp.engine.wording import shortened
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import EditMessage, RewindScope
+from zengine_lsp.protocol.events import ItemUpdated, Noted
+from zengine_lsp.protocol.items import NoteItem, UserItem
+from zengine_lsp.store.checkpoint_records import ChatCut, CutUndone
+from zengine_lsp.store.records import Said
+from zengine_lsp.tools.wording import counted
+
+_WHAT = {"code": "the files", "chat": "the chat", "both": "the files and the chat"}
+
+
+class Rewindable(Protocol):
+    desk: Desk
+
+    async def idle(self) -> None: ...
+
+    async def begin(self, utterance: Utterance, *notes: str) -> None: ...
+
+
+def messages_of(desk: Desk) -> list[UserItem]:
+    """Those that began a turn, oldest first."""
+    items = desk.state.items.values()
+    return [it for it in items if isinstance(it, UserItem) and it.turn_id and not it.steering]
+
+
+def message_of(desk: Desk, turn_id: str) -> UserItem:
+    message = next((each for each in messages_of(desk) if each.turn_id == turn_id), None)
+    if message is None:
+        raise UserError(f"This chat has no turn {turn_id!r}. /rewind lists its turns.")
+    return message
+
+
+async def require_idle(chat: Rewindable) -> None:
+    if chat.desk.state.turn is None:
+        # A summary may be under way.
+        await chat.idle()
+    if chat.desk.state.turn is not None:
+        raise UserError("A rewind waits for an idle session. Stop the turn, or let it end.")
+    require_journal(chat.desk)
+
+
+async def rewind(chat: Rewindable, turn_id: str, scope: RewindScope) -> None:
+    desk = chat.desk
+    await require_idle(chat)
+    message = message_of(desk, turn_id)
+    if scope != "chat":
+        await _require_copies(desk, turn_id)
+    await ask_about_conflicts(desk, await _rewind(desk, message, turn_id, scope))
+
+
+async def edit_message(chat: Rewindable, command: EditMessage) -> None:
+    desk, text = chat.desk, command.text.strip()
+    await require_idle(chat)
+    message = message_of(desk, command.turn_id)
+    if not text and not command.attachments:
+        raise UserError("The message is empty. Type what you want done in its place.")
+    # Whatever would keep the turn from starting must do so before anything is rewound.
+    refresh_settings(desk)
+    await _rewind(desk, message, command.turn_id, command.scope)
+    await chat.begin(Utterance(text, command.attachments))
+
+
+async def undo(chat: Rewindable, item_id: str | None) -> None:
+    """Undo the rewind or revert that this notice tells of. With None, the latest."""
+    desk = chat.desk
+    await require_idle(chat)
+    items = list(desk.state.items.values())
+    undoable = (each for each in reversed(items) if UNDO in each.actions)
+    notice = next((each for each in undoable if item_id in (None, each.id)), None)
+    if notice is None:
+        raise UserError("There is no rewind to undo.")
+    is_cut = notice.id in desk.state.ledger.cuts
+    if is_cut and any(isinstance(each, UserItem) for each in items[items.index(notice) :]):
+        raise UserError(
+            "Turns have run since that rewind, and undoing it would drop them. Rewind them "
+            f"first, or choose {EARLIER.label}."
+        )
+    withdraw_rewind_cards(desk)
+    undoing = Restoration(new_id("undo"), undoes=notice.id)
+    files: list[str] = []
+    warnings: list[str] = []
+    if notice.id in desk.state.ledger.restorations:
+        files, warnings = await take_back(desk, undoing)
+    if is_cut:
+        await recut(desk, CutUndone(id=notice.id))
+    else:
+        desk.recorder.record(ItemUpdated(item=notice.model_copy(update={"actions": ()})))
+        tell_model(desk, "The user undid their rewind or revert of", files)
+    text = " ".join(["Undone.", *_restored(files), *warnings])
+    desk.recorder.notice(text, "warning" if warnings else "good")
+    await ask_about_conflicts(desk, undoing.id)
+
+
+def tell_model(desk: Desk, what: str, paths: Sequence[str]) -> None:
+    """For an idle chat. It is sent with the next message."""
+    if paths:
+        desk.recorder.record(Said(content=(tagged(note_for_model(desk, what, paths)),)))
+
+
+def note_for_model(desk: Desk, what: str, paths: Sequence[str]) -> str:
+    return f"{what} {listed(desk.workspace, paths)}. Read such a file again before relying on it."
+
+
+def tell_of_remains(desk: Desk, turn_ids: Sequence[str]) -> None:
+    """The model must not take the files for what they were where its conversation now ends."""
+    paths = sorted({real_path(row[0]) for row in desk.state.ledger.rows(turn_ids)})
+    tell_model(desk, "The user removed later turns from this chat. Their changes remain in", paths)
+
+
+async def _require_copies(desk: Desk, turn_id: str) -> None:
+    """Where nothing can be restored, a rewind must not pass for one that worked."""
+    ledger = desk.state.ledger
+    turn_ids = ledger.turns_from(turn_id)
+    prospect = await prospect_of(desk, ledger.rows(turn_ids))
+    reasons = [*ledger.gaps(turn_ids), *limits_of(desk, prospect)]
+    if reasons and not prospect.clean and not prospect.conflicts:
+        raise UserError(f"No file can be rewound. {' '.join(reasons)} The chat alone can be.")
+
+
+async def _rewind(desk: Desk, message: UserItem, turn_id: str, scope: RewindScope) -> str:
+    ledger = desk.state.ledger
+    restoration = Restoration(new_id("rewind"), ledger.turns_from(turn_id))
+    withdraw_rewind_cards(desk)
+    sentences = [f'Rewound {_WHAT[scope]} to before "{shortened(message.text, 60)}".']
+    files: list[str] = []
+    warnings: list[str] = []
+    if scope != "chat":
+        files, warnings = await take_back(desk, restoration)
+        warnings += ledger.gaps(restoration.turn_ids)
+        sentences += _restored(files) or ["No file was changed."]
+    if scope == "code":
+        words = shortened(message.text, 200)
+        tell_model(desk, f'The user took back your changes, from "{words}" on, in', files)
+    else:
+        await recut(desk, ChatCut(id=restoration.id, turn_id=turn_id))
+        tell_of_remains(desk, restoration.turn_ids)
+    if warnings or files or scope != "code":
+        announce(desk, restoration.id, sentences, warnings)
+    else:
+        desk.recorder.notice("The files are as they were before that turn already.", keep=False)
+    return restoration.id
+
+
+def announce(desk: Desk, item_id: str, sentences: Sequence[str], warnings: Sequence[str]) -> None:
+    """The notice has the id of what it tells of, which is how its buttons find that."""
+    text = " ".join([*sentences, *warnings])
+    can_fork = item_id in desk.state.ledger.cuts and desk.host.front is not None
+    item = NoteItem(
+        id=item_id,
+        kind="notice",
+        text=text,
+        tone="warning" if warnings else "neutral",
+        actions=(UNDO, EARLIER) if can_fork else (UNDO,),
+    )
+    desk.recorder.record(Noted(type="notice", text=text, item=item))
+
+
+def _restored(files: Sequence[str]) -> list[str]:
+    return [f"Restored {counted(len(files), 'file')}."] if files else []
