@@ -207,5 +207,5 @@ async def test_a_failed_search_names_the_fix(search):
         await search("tavily", {"error": "t-key is wrong"}, 401)
     with pytest.raises(ToolError, match=r"search\.formats"):
         await search("searxng", {}, 403)
-    with pytest.raises(ToolError, match="no list of results"):
+    with pytest.raises(ToolError, match="no results list"):
         await search("searxng", [1])

@@ -82,6 +82,7 @@ class Bash(Tool[BashArguments]):
             summary,
             went_badly=result.exit_code != 0,
             link=workspace.link(result.saved) if result.saved else None,
+            command=result,
         )
 
 

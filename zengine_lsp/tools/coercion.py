@@ -7,7 +7,10 @@ from typing import Any
 from zengine_lsp.protocol.base import JsonObject
 
 
-def mended(value: Any, schema: JsonObject) -> Any:
+def mended(value: Any, schema: object) -> Any:
+    """An MCP server's schema may have any shape."""
+    if not isinstance(schema, dict):
+        return value
     kind = schema.get("type")
     if kind in ("array", "object") and isinstance(value, str):
         with suppress(ValueError, RecursionError):
@@ -26,12 +29,24 @@ def mended(value: Any, schema: JsonObject) -> Any:
 
 def _mended_object(given: JsonObject, schema: JsonObject) -> JsonObject:
     """Unknown names stay as they are, since a model of arguments ignores them."""
-    properties = schema.get("properties", {})
+    properties, required = schema.get("properties"), schema.get("required")
+    if not isinstance(properties, dict) or not properties:
+        return given
     result = {}
     for name, value in given.items():
         field = properties.get(name, {})
-        is_free_text = field.get("type") == "string" and "enum" not in field
-        is_blank = value == "" and not is_free_text and name not in schema.get("required", ())
-        if value is not None and not is_blank:
+        is_required = isinstance(required, list) and name in required
+        is_blank = value == "" and not is_required and not _takes("string", field)
+        if not is_blank and (value is not None or _takes("null", field)):
             result[name] = mended(value, field)
     return result
+
+
+def _takes(kind: str, field: object) -> bool:
+    """Whether a field says that it takes any value of a kind."""
+    if not isinstance(field, dict) or "enum" in field:
+        return False
+    kinds, choices = field.get("type"), field.get("anyOf") or field.get("oneOf")
+    if isinstance(choices, list):
+        return any(_takes(kind, choice) for choice in choices)
+    return kind in (kinds if isinstance(kinds, list) else [kinds])

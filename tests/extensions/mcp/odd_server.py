@@ -35,6 +35,8 @@ def answer_call(name, arguments):
     if name == "grow":
         TOOLS.append({"name": "grown", "inputSchema": OBJECT})
         send(method="notifications/tools/list_changed")
+    if name == "hang":
+        Path("hanging").touch()
     if name == "ids":
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
         return text(f"{os.getpid()} {child.pid}")

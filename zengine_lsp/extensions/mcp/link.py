@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from zengine_lsp.extensions.mcp.session import Session
 
 _BETWEEN_LISTINGS_SECONDS = 0.1
+_PATIENCE_SECONDS = 5
 
 Outcome = TypeVar("Outcome")
 
@@ -28,6 +29,8 @@ class Link:
         self.has_worked = False
         self.settled = anyio.Event()
         """Set while the server is neither starting nor being asked anew for its lists."""
+        self.due = anyio.current_time() + _PATIENCE_SECONDS
+        """Until then, a request to the model waits for `settled`."""
         self.over = anyio.Event()
         self._scope = anyio.CancelScope()
         self._news = anyio.Event()
@@ -108,6 +111,7 @@ class Link:
     def _note_change(self) -> None:
         if self.settled.is_set() and not self.is_lost:
             self.settled = anyio.Event()
+            self.due = anyio.current_time() + _PATIENCE_SECONDS
         self._news.set()
 
     def _note_loss(self) -> None:

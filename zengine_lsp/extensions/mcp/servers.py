@@ -82,6 +82,13 @@ class McpServers:
             for link in list(self._links.values()):
                 await link.settled.wait()
 
+    async def catch_up(self) -> None:
+        """Wait for lists that are on their way, but not again and again for a slow server."""
+        for link in list(self._links.values()):
+            if not link.settled.is_set():
+                with anyio.CancelScope(deadline=link.due):
+                    await link.settled.wait()
+
     def state(self, name: str) -> ServerState:
         return self._link(name).state
 
