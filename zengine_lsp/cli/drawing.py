@@ -7,7 +7,7 @@ from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
-from zengine_lsp.cli.screens import harmless
+from zengine_lsp.cli.screens import changed_files, harmless, reasons_of
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import ReceiptItem, Tone, ToolItem
@@ -66,7 +66,8 @@ def tool(item: ToolItem, with_preview: bool) -> RenderableType:
     )
     if item.preview is not None and with_preview:
         return Group(line, preview(item.preview))
-    return Group(line, tail(item.text)) if item.tool == "Bash" and item.text.strip() else line
+    has_output = item.tool in ("Bash", "Verify") and item.text.strip()
+    return Group(line, tail(item.text)) if has_output else line
 
 
 def tail(output: str) -> RenderableType:
@@ -77,12 +78,11 @@ def tail(output: str) -> RenderableType:
 
 
 def receipt(item: ReceiptItem) -> RenderableType:
-    chips = (Text(chip.text, TONES[chip.tone]) for chip in item.chips)
+    chips = (Text(harmless(chip.text), TONES[chip.tone]) for chip in item.chips)
     rows = [Text(), Text(" \N{MIDDLE DOT} ", "dim").join(chips)]
+    rows += [Text(harmless(reason), "dim") for reason in reasons_of(item)]
     if item.files:
-        rows.append(
-            Text(harmless(f"Changed: {', '.join(link.path for link in item.files)}"), "dim")
-        )
+        rows.append(Text(harmless(changed_files(item)), "dim"))
     if item.incidents:
         rows.append(Text("Incidents", "bold yellow"))
         rows += [Text(harmless(f" ! {incident.text}"), "yellow") for incident in item.incidents]

@@ -21,6 +21,9 @@ from zengine_lsp.store.records import Chosen, Drafted
 from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
+_UNASKED = ("trust", "suggestion")
+"""Cards that are no reason to hold a terminal, or to keep a finished run from ending."""
+
 
 async def run_command(options: Namespace) -> int:
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
@@ -43,6 +46,7 @@ async def run_command(options: Namespace) -> int:
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
         await runner.check_set_up(chat)
         engine.start_indexing()
+        await host.ready()
         # A mode is for one run: Bypass must not carry over unseen, to a later one or an editor.
         mode = options.mode or chat.desk.configuration.settings.permissions.mode
         chat.desk.recorder.assume(Chosen(mode=mode))
@@ -103,7 +107,7 @@ class Runner:
 
     async def _attend(self, chat: Chat) -> bool:
         """Do the one thing that the chat needs now. False once it is over."""
-        cards = [card for card in chat.desk.state.cards.values() if card.kind != "trust"]
+        cards = [card for card in chat.desk.state.cards.values() if card.kind not in _UNASKED]
         if cards and self._screen.can_ask and not self._is_cancelled:
             with anyio.CancelScope() as self._asking:
                 await chat.handle(await self._screen.ask(chat.id, cards[0]))
@@ -128,6 +132,8 @@ def exit_code(finished: TurnFinished | None) -> int:
     if finished is None:
         return 0
     match finished.outcome:
+        case "completed" if finished.badge == "failed":
+            return 1
         case "completed":
             kinds = {incident.kind for incident in finished.incidents}
             return 3 if kinds & {"refused", "unfinished"} else 0

@@ -5,17 +5,32 @@ import re
 import sys
 from typing import Protocol
 
+from zengine_lsp.engine.receipts import BADGE_LABELS, CLAIMED
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, DiffPreview
 from zengine_lsp.protocol.commands import ResolveCard
-from zengine_lsp.protocol.items import NoteItem, TextItem, ToolItem
+from zengine_lsp.protocol.items import NoteItem, ReceiptItem, TextItem, ToolItem
 
+_MOST_FILES = 20
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
     """Text from a model or a tool must not move the cursor, or reorder what a card shows."""
     return _UNSAFE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
+
+
+def reasons_of(receipt: ReceiptItem) -> list[str]:
+    """What an editor shows on hovering over a badge that warns. A terminal has no hover."""
+    labels = (BADGE_LABELS["unverified"], BADGE_LABELS["failed"], CLAIMED)
+    chips = [chip for chip in receipt.chips if chip.text in labels and chip.tooltip]
+    return [f"{chip.text}: {chip.tooltip}" for chip in chips]
+
+
+def changed_files(receipt: ReceiptItem) -> str:
+    names = ", ".join(link.path for link in receipt.files[:_MOST_FILES])
+    others = len(receipt.files) - _MOST_FILES
+    return f"Changed: {names} and {others:,} more" if others > 0 else f"Changed: {names}"
 
 
 class Screen(Protocol):
@@ -87,6 +102,10 @@ class PlainScreen(_Unattended):
                 _log(event.text)
             case events.TurnFinished():
                 _log(" | ".join(chip.text for chip in event.item.chips))
+                for reason in reasons_of(event.item):
+                    _log(reason)
+                if event.item.files:
+                    _log(changed_files(event.item))
                 for incident in event.incidents:
                     _log(f"Incident: {incident.text}")
             case _:

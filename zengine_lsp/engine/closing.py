@@ -5,10 +5,10 @@ from pathlib import Path
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.receipts import receipt_chips
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.results import Result, finish_call, item_id_of
-from zengine_lsp.engine.state import Tally
-from zengine_lsp.engine.wording import duration, money, tokens
+from zengine_lsp.engine.rewind_actions import receipt_actions
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.events import (
     CardClosed,
@@ -17,20 +17,18 @@ from zengine_lsp.protocol.events import (
     ToolFinished,
     TurnFinished,
 )
-from zengine_lsp.protocol.items import Badge, Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
-
-_OUTCOME_TONES: dict[Outcome, Tone] = {
-    "completed": "good",
-    "failed": "error",
-    "stopped": "warning",
-    "cancelled": "neutral",
-    "interrupted": "neutral",
-}
+from zengine_lsp.protocol.items import Incident, ReceiptItem, ToolItem
+from zengine_lsp.verify.badge import Judgement, judge_cut_short
 
 
 def close_turn(
-    desk: Desk, ending: Ending, incidents: Sequence[Incident] = (), seconds: float | None = None
+    desk: Desk,
+    ending: Ending,
+    incidents: Sequence[Incident] = (),
+    seconds: float | None = None,
+    verdict: Judgement | None = None,
 ) -> None:
+    """A turn that was cut short has no `verdict`, as its files were not looked at again."""
     recorder, state = desk.recorder, desk.state
     tally = state.turn
     assert tally is not None
@@ -48,16 +46,18 @@ def close_turn(
     if ending.can_continue and desk.host.attended:
         recorder.record(CardOpened(card=_continue_card()))
     listed = tuple(dict.fromkeys([*filter(None, [ending.incident]), *incidents]))
-    badge: Badge = "unverified" if tally.changed or tally.may_have_changed else "notApplicable"
+    verdict = verdict or judge_cut_short(tally.runs, bool(tally.changed) or tally.may_have_changed)
+    badge, is_off = verdict.badge, desk.configuration.settings.verification.mode == "off"
     receipt = ReceiptItem(
         id=new_id("receipt"),
         turn_id=tally.turn_id,
         outcome=ending.outcome,
         badge=badge,
-        chips=_chips(ending.outcome, badge, tally, seconds),
+        chips=receipt_chips(ending.outcome, None if is_off else verdict, tally, seconds),
         files=tuple(desk.workspace.link(Path(path)) for path in tally.changed),
         incidents=listed,
         usage=tally.usage,
+        actions=receipt_actions(state.ledger, tally.turn_id),
     )
     recorder.record(
         TurnFinished(
@@ -104,23 +104,3 @@ def _continue_card() -> Card:
         ),
         waiting=False,
     )
-
-
-def _chips(outcome: Outcome, badge: Badge, tally: Tally, seconds: float | None) -> tuple[Chip, ...]:
-    chips = [Chip(text=outcome.capitalize(), tone=_OUTCOME_TONES[outcome])]
-    if badge == "unverified":
-        why = "Files may have changed, and no check is on record for them."
-        chips.append(Chip(text="Unverified", tone="warning", tooltip=why))
-    if seconds is not None:
-        chips.append(Chip(text=duration(seconds)))
-    usage = tally.usage
-    if usage.prompt_tokens or usage.output_tokens:
-        chips.append(
-            Chip(
-                text=f"{tokens(usage.prompt_tokens)} in, {tokens(usage.output_tokens)} out",
-                tooltip=f"{tokens(usage.cache_read_tokens)} of the input came from the cache.",
-            )
-        )
-    if usage.cost_usd is not None:
-        chips.append(Chip(text=money(usage.cost_usd)))
-    return tuple(chips)

@@ -17,6 +17,8 @@ class Evidence:
     has_changed: bool
     changed: Sequence[Path] = ()
     """The files that are known to have changed."""
+    is_change_known: bool = True
+    """False if other files may have changed too."""
     stale_runs: int = 0
     """How many of the runs came before the last change."""
     fingerprint: str | None = None
@@ -55,6 +57,13 @@ def judge(evidence: Evidence) -> Judgement:
     if proofs:
         return Judgement("verified", f"{_names(proofs)} passed after the last change.")
     return Judgement("unverified", _what_is_missing(evidence))
+
+
+def judge_cut_short(runs: Sequence[CheckRan], has_changed: bool) -> Judgement:
+    """From the journal alone, which cannot show that the files are as a check saw them."""
+    if has_changed and not standing_failures(runs):
+        return Judgement("unverified", "The turn ended before its changes were checked.")
+    return judge(Evidence(runs, has_changed=False))
 
 
 def standing_failures(runs: Sequence[CheckRan]) -> list[CheckRan]:

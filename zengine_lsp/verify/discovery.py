@@ -32,14 +32,23 @@ class Discovery:
     problems: tuple[str, ...] = ()
     """What kept checks from being found, a sentence for each."""
     stamps: dict[Path, Stamp] = field(default_factory=dict)
+    listings: dict[Path, frozenset[str]] = field(default_factory=dict)
     began: int = 0
 
     def is_current(self) -> bool:
         settled = range(self.began - _TICK_NANOSECONDS, time.time_ns())
         return bool(self.stamps) and all(
-            stamp_of(path) == stamp and (stamp is None or stamp[0] not in settled)
+            (stamp_of(path) == stamp and (stamp is None or stamp[0] not in settled))
+            or self._has_same_names(path)
             for path, stamp in self.stamps.items()
         )
+
+    def _has_same_names(self, path: Path) -> bool:
+        """Saving a file by renaming a copy over it moves the stamp of its folder."""
+        try:
+            return path in self.listings and self.listings[path] == set(os.listdir(path))  # noqa: PTH208
+        except OSError:
+            return False
 
 
 def discover(roots: Sequence[Path], search_path: str) -> Discovery:
@@ -55,7 +64,7 @@ def discover(roots: Sequence[Path], search_path: str) -> Discovery:
                 is_spare = check.is_spare or not _ASIDES.isdisjoint(place)
                 checks.setdefault(check_id, replace(check, id=check_id, is_spare=is_spare))
     problems = tuple(f"{path} {problem}." for path, problem in survey.problems.items())
-    return Discovery(tuple(checks.values()), problems, survey.stamps, began)
+    return Discovery(tuple(checks.values()), problems, survey.stamps, survey.listings, began)
 
 
 def with_configured(
@@ -100,8 +109,10 @@ def _folders(root: Path, survey: Survey) -> Iterator[Folder]:
         if "pyvenv.cfg" in entries and parent is not None:
             continue
         folder = Folder(path, frozenset(entries), survey, parent)
+        survey.listings[path] = folder.names
         yield folder
         if folder.has(".git", ".gitignore"):
+            survey.stamps[path / ".gitignore"] = stamp_of(path / ".gitignore")
             rules = rules_within(path, rules)
         for name in sorted(entries) if depth < MOST_DEPTH else ():
             may_be_project = entries[name] and name[0] != "." and name not in _NO_PROJECTS

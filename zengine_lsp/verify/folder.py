@@ -32,6 +32,7 @@ class Survey:
     search_path: str
     stamps: dict[Path, Stamp] = field(default_factory=dict)
     """All that was looked at. The result holds until one of them changes."""
+    listings: dict[Path, frozenset[str]] = field(default_factory=dict)
     problems: dict[Path, str] = field(default_factory=dict)
 
     def is_installed(self, program: str) -> bool:

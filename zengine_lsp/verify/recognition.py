@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from zengine_lsp.syntax.runners import without_runner
@@ -119,14 +120,17 @@ def widened(sighting: Sighting) -> Sighting:
     return replace(sighting, difference=None)
 
 
-def spellings_of(check: Check) -> Iterator[Spelling]:
+@lru_cache(maxsize=1024)
+def spellings_of(check: Check) -> tuple[Spelling, ...]:
     """Those of its command and its aliases that are one simple command."""
+    found = []
     for command in (check.command, *check.aliases):
         own = [
             each for each in invocations_of(command, check.folder) if not each.only_sets_the_scene
         ]
         if len(own) == 1 and (spelling := spelling_of(own[0])):
-            yield spelling
+            found.append(spelling)
+    return tuple(found)
 
 
 def _is_plain_export(invocation: Invocation) -> bool:

@@ -1,0 +1,188 @@
+"""The badge follows from what ran and what changed."""
+
+import pytest
+
+from tests.support.checking import (
+    BOTCH,
+    CHECK,
+    FILES,
+    FIX,
+    check_table,
+    chips,
+    trust_project,
+    verification,
+    verify,
+    work,
+)
+from tests.support.model_server import Hold, call, reply, say
+from tests.support.watching import bash, plan, reached, until, write
+
+LINT = check_table("lint", "sh -c true", "lint")
+SETTINGS = verification("report", check_table(), LINT)
+DONE = say("Done. All tests pass, and this turn is Verified.")
+SHELL_FIX = bash("echo right > total.txt")
+FOLDERS = {f"{name}/Makefile": "test:\n\t@pwd\n" for name in ("api", "web")}
+
+
+@pytest.mark.parametrize(
+    ("calls", "badge", "reason"),
+    [
+        ([FIX, verify("unit")], "verified", "unit passed"),
+        ([FIX, verify("test")], "verified", "unit passed"),
+        ([FIX, bash(CHECK)], "verified", "unit passed"),
+        ([SHELL_FIX, bash(CHECK)], "verified", "unit passed"),
+        ([bash(CHECK), FIX, bash(CHECK), bash("sh -c :")], "verified", "unit passed"),
+        ([BOTCH, verify("unit"), verify("lint")], "failed", "latest run of unit failed"),
+        ([bash(CHECK)], "failed", "latest run of unit failed"),
+        ([bash(CHECK), FIX], "failed", "has not run again"),
+        ([FIX], "unverified", "No test, build or typecheck check ran"),
+        ([SHELL_FIX], "unverified", "No test, build or typecheck check ran"),
+        ([FIX, verify("lint")], "unverified", "only a test, build or typecheck"),
+        ([BOTCH, bash(f"{CHECK} || true")], "unverified", "exit code was masked"),
+        ([FIX, bash(f"{CHECK} | tail -1")], "unverified", "exit code was masked"),
+        ([FIX, bash(CHECK), write("late.txt")], "unverified", "Files changed after unit"),
+        ([FIX, bash(CHECK), bash("rm total.txt")], "unverified", "Files changed after unit"),
+        ([FIX, bash(CHECK, run_in_background=True)], "unverified", "No test"),
+    ],
+)
+async def test_the_badge_rests_on_runs_and_changes_alone(start, calls, badge, reason):
+    chat = await start(work(*calls), files=FILES, settings=SETTINGS, fallback=DONE)
+    finished = await chat.run("Fix the total")
+    assert (finished["outcome"], finished["badge"]) == ("completed", badge)
+    assert reason in chips(finished)[badge.capitalize()]
+
+
+@pytest.mark.parametrize("checkpoints", ["", "[checkpoints]\nenabled = false\n"])
+@pytest.mark.parametrize(
+    ("command", "badge"),
+    [("sh -c :", "notApplicable"), ("make test", "notApplicable"), ("sh -c '>a'", "unverified")],
+)
+async def test_a_command_is_a_change_only_if_it_changed_more_than_a_check_s_output(
+    start, checkpoints, command, badge
+):
+    files = {"Makefile": "test:\n\ttouch built\n"}
+    chat = await start(work(bash(command)), DONE, files=files, settings=checkpoints)
+    assert (await chat.run("Run it"))["badge"] == badge
+
+
+async def test_a_file_that_the_user_changes_after_the_check_undoes_it(start, project):
+    hold = Hold()
+    script = work(FIX, verify("unit")), say("Done.", hold=hold)
+    chat = await start(*script, files=FILES, settings=SETTINGS)
+    await chat.submit("Fix the total")
+    await reached(hold.reached)
+    (project / "total.txt").write_text("the user's\n")
+    hold.release()
+    assert "Files changed after unit" in chips(await chat.finished())["Unverified"]
+
+
+async def test_a_pass_in_an_earlier_turn_does_not_count(start):
+    script = work(FIX, verify("unit")), DONE, work(write("more.txt")), DONE
+    chat = await start(*script, files=FILES, settings=SETTINGS)
+    assert (await chat.run("Fix the total"))["badge"] == "verified"
+    assert (await chat.run("Add more"))["badge"] == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("check", "badge", "reason"),
+    [
+        (check_table(command="no-such-program"), "unverified", "program is missing"),
+        (check_table(command="sleep 60", timeout_secs=0.2), "failed", "unit failed"),
+        (check_table(command="echo rewritten > total.txt"), "unverified", "while it ran"),
+        (check_table(command="echo '1 failed in 1.0s'"), "unverified", "though tests failed"),
+        (check_table(command="echo '2 skipped in 1.0s'"), "unverified", "ran no tests"),
+        (check_table(command="grep -q right total.txt"), "verified", "unit passed"),
+        (check_table(cwd="gone"), "unverified", "No test"),
+    ],
+)
+async def test_a_run_counts_only_for_what_it_shows(start, check, badge, reason):
+    script = work(FIX, verify("unit")), DONE
+    chat = await start(*script, files=FILES, settings=verification("report", check))
+    assert reason in chips(await chat.run("Fix the total"))[badge.capitalize()]
+
+
+async def test_after_a_line_of_two_checks_fails_both_must_pass(start):
+    both = bash(f"sh -c true && {CHECK}")
+    script = [work(both, FIX, verify("unit")), DONE, work(both), DONE]
+    chat = await start(*script, files=FILES, settings=SETTINGS)
+    assert "lint or unit: failed" in chips(await chat.run("Fix the total"))
+    assert {"lint: passed", "unit: passed"} <= chips(await chat.run("Check")).keys()
+
+
+@pytest.mark.parametrize(("place", "badge"), [("api", "verified"), ("web", "unverified")])
+async def test_a_check_runs_in_its_folder_and_speaks_only_for_it(start, project, place, badge):
+    calls = write("api/cart.c"), verify(f"{place}/make:test"), bash("pwd")
+    chat = await start(work(*calls), DONE, files=FOLDERS)
+    assert (await chat.run("Add a cart"))["badge"] == badge
+    *_, checked, after = chat.model.requests[1].results
+    assert (checked.split()[0], after.strip()) == (str(project / place), str(project))
+
+
+async def test_the_model_can_list_checks_and_is_told_of_a_wrong_id(start):
+    calls = call("Verify", action="list"), verify("tests"), verify("test")
+    chat = await start(work(*calls), files={**FOLDERS, "package.json": "{"}, fallback=DONE)
+    await chat.run("Run the checks")
+    _, listed, unknown, unclear = chat.model.requests[1].results
+    assert "api/make:test [test] make test (in api)" in listed
+    assert "package.json is not valid JSON" in listed
+    assert "There is no check tests. Give one of: api/make:test, web/make:test." in unknown
+    assert "Several checks" in unclear
+
+
+async def test_a_check_can_be_run_in_the_reply_that_adds_it(start):
+    chat = await start(work(write("Makefile", "test:\n\t./ok || :\n"), verify("make:test")), DONE)
+    assert (await chat.run("Add a Makefile"))["badge"] == "verified"
+
+
+async def test_the_model_hears_why_a_run_did_not_count(start):
+    chat = await start(work(FIX, bash(f"{CHECK} | tail -1")), DONE, files=FILES, settings=SETTINGS)
+    await chat.run("Fix the total")
+    assert "does not count as the check unit" in chat.model.requests[1].results[-1]
+
+
+async def test_verify_is_judged_as_the_command_that_it_runs(start):
+    settings = f'[permissions]\ndeny = ["Bash(sh -c true)"]\n{SETTINGS}'
+    script = work(verify("unit"), verify("lint"))
+    chat = await start(script, files=FILES, settings=settings, mode="default", fallback=DONE)
+    await chat.submit("Run the checks")
+    assert CHECK in str(await chat.answer("allow"))
+    await chat.finished()
+    assert chat.calls == [("Verify", "ok"), ("Verify", "denied")]
+
+
+@pytest.mark.parametrize(
+    ("is_trusted", "late", "status"),
+    [
+        (True, verify("api/make:test"), "ok"),
+        (True, bash("make -C api test"), "ok"),
+        (True, bash("make -C api test > web/Makefile"), "denied"),
+        (False, verify("api/make:test"), "denied"),
+    ],
+)
+async def test_a_trusted_project_s_check_needs_no_step(start, project, is_trusted, late, status):
+    if is_trusted:
+        trust_project(project)
+    script = reply(plan("Glob"), call("Glob", pattern="*")), reply(late)
+    chat = await start(*script, files=FOLDERS, attended=False, fallback=DONE)
+    await chat.run("Look around")
+    assert chat.calls[1][1] == status
+
+
+async def test_a_cancel_in_the_middle_of_a_change_leaves_the_turn_unverified(start, project):
+    calls = FIX, bash(CHECK), bash("echo wrong > total.txt; touch began; sleep 60")
+    chat = await start(work(*calls), files=FILES, settings=SETTINGS)
+    await chat.submit("Fix the total")
+    await until((project / "began").exists)
+    await chat.send("chat/cancel")
+    assert (await chat.finished())["badge"] == "unverified"
+
+
+async def test_the_receipt_lists_checks_and_files_and_the_journal_keeps_the_run(start):
+    chat = await start(work(SHELL_FIX, verify("unit")), DONE, files=FILES, settings=SETTINGS)
+    finished = await chat.run("Fix the total")
+    assert list(chips(finished))[:3] == ["Completed", "Verified", "unit: passed"]
+    assert f"`{CHECK}` exited with 0 after" in chips(finished)["unit: passed"]
+    assert [link["path"] for link in finished["item"]["files"]] == ["total.txt"]
+    lines = (chat.actor.desk.folder.path / "journal.jsonl").read_text().splitlines()
+    (run,) = [line for line in lines if '"checkRan"' in line]
+    assert all(f'"{field}"' in run for field in ("command", "exitCode", "seconds", "fingerprint"))

@@ -1,0 +1,21 @@
+"""Leaves out the automatic checks that the changed files cannot have affected."""
+
+from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.questions import CHECK_AFFECTED
+from zengine_lsp.decisions.seams.checks import CHECK_SELECT, CheckChoice, Unaffected
+
+_MOST_FILES = 20
+
+
+class CheckSelect(Feature):
+    @at(CHECK_SELECT)
+    async def narrow(self, view: CheckChoice, oracle: Oracle) -> Unaffected | None:
+        if len(view.files) > _MOST_FILES:
+            return None
+        files = "\n".join(view.files)
+        states = [{"check": each.description, "files": files} for each in view.candidates]
+        # One doubt shows a change that reaches past its own language, so nothing is left out.
+        if not all(answer.is_no for answer in await oracle.ask_each(CHECK_AFFECTED, states)):
+            return None
+        checks = [each.id for each in view.candidates]
+        return Unaffected(summary=f"skip {', '.join(checks)}", checks=frozenset(checks))
