@@ -53,6 +53,8 @@ async def require_idle(chat: Rewindable) -> None:
         await chat.idle()
     if chat.desk.state.turn is not None:
         raise UserError("A rewind waits for an idle session. Stop the turn, or let it end.")
+    if chat.desk.subagents:
+        raise UserError("A subagent is still at work. Let it end, or end it with /jobs kill.")
     require_journal(chat.desk)
 
 

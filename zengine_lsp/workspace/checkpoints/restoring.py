@@ -40,7 +40,8 @@ async def restore(workspace: Workspace, wanted: Sequence[Undoing], contents: Con
     await to_thread.run_sync(_secure, wanted, contents)
     restoration = _Restoration(workspace, contents)
     with anyio.CancelScope(shield=True):
-        return await restoration.run(wanted)
+        restored = await restoration.run(wanted)
+    return restored
 
 
 def _secure(wanted: Sequence[Undoing], contents: Contents) -> None:

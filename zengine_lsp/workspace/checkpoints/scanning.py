@@ -20,7 +20,7 @@ from zengine_lsp.workspace.ignoring import IgnoreFile, inherited_rules, is_ignor
 MOST_BYTES = 2 * 1024**3
 _SECOND = 1_000_000_000
 
-_Stamp = tuple[int, ...]
+_Stamp = tuple[int, int, int, int, int]
 _Rules = tuple[IgnoreFile, ...]
 
 
@@ -88,14 +88,14 @@ class Scanner:
         known: dict[str, tuple[_Stamp, Version]] = {}
         learnt: dict[str, Scanned] = {}
         uncopied = []
-        for path, status in found:
-            stamp = _stamp(status)
+        for path, stamp in found.items():
             entry = self._known.get(path)
             if entry is not None and entry[0] == stamp:
                 versions[path], known[path] = entry[1], entry
                 continue
             from_thread.check_cancelled()
             try:
+                status = os.lstat(path)
                 version = self._recalled(path, status) or contents.read(path, status)
             except OSError:
                 continue
@@ -103,9 +103,9 @@ class Scanner:
             if version.kind == "uncopied":
                 uncopied.append(path)
             elif _is_settled(status, began):
-                known[path] = stamp, version
+                known[path] = _stamp(status), version
                 if version.has_content:
-                    learnt[path] = version.digest, repr(stamp)
+                    learnt[path] = version.digest, repr(_stamp(status))
         contents.store()
         self._remember(known, learnt)
         return Snapshot(roots, versions, frozenset(skipped), tuple(uncopied))
@@ -196,12 +196,12 @@ class Scanner:
 
 def _within_limits(
     walk: Iterator[tuple[str, os.stat_result]], largest: int, most_files: int
-) -> list[tuple[str, os.stat_result]]:
-    found = []
+) -> dict[str, _Stamp]:
+    """Only the stamps are kept: so many whole statuses would set the garbage collector going."""
+    found = {}
     files = size = 0
-    for entry in walk:
-        found.append(entry)
-        status = entry[1]
+    for path, status in walk:
+        found[path] = _stamp(status)
         if not stat.S_ISDIR(status.st_mode):
             files += 1
             size += status.st_size if status.st_size <= largest else 0
