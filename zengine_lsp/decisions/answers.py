@@ -1,0 +1,47 @@
+"""An answer has a calibrated confidence, or abstains with a reason."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from zengine_lsp.decisions.questions import NO, YES, Question
+
+Abstention = Literal["timeout", "unavailable", "malformed", "low confidence"]
+Chances = Mapping[str, float]
+"""The probability of each of a question's answers."""
+
+_ROUNDING = 0.02
+
+
+@dataclass(frozen=True)
+class Answer:
+    guess: str | None = None
+    """The likeliest answer, even where it is not to be acted on."""
+    confidence: float = 0.0
+    abstained: Abstention | None = None
+    chances: Chances = field(default_factory=dict)
+
+    @property
+    def label(self) -> str | None:
+        """The answer to act on, if there is one."""
+        return self.guess if self.abstained is None else None
+
+    @property
+    def is_yes(self) -> bool:
+        return self.label == YES
+
+    @property
+    def is_no(self) -> bool:
+        return self.label == NO
+
+
+def answer_from(question: Question, chances: Chances, threshold: float) -> Answer:
+    """Whatever is not a distribution over the question's own answers is malformed."""
+    is_whole = set(chances) == set(question.answers)
+    are_chances = all(math.isfinite(each) and 0 <= each <= 1 for each in chances.values())
+    if not (is_whole and are_chances) or abs(sum(chances.values()) - 1) > _ROUNDING:
+        return Answer(abstained="malformed")
+    guess = max(question.answers, key=chances.__getitem__)
+    confidence = chances[guess]
+    return Answer(guess, confidence, None if confidence >= threshold else "low confidence", chances)

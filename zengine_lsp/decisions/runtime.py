@@ -1,0 +1,55 @@
+"""What answers questions, whichever model that is and wherever it runs."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from zengine_lsp.config.settings import Settings
+from zengine_lsp.decisions.answers import Chances
+from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.protocol.messages import ModelRequest
+
+AskChatModel = Callable[[ModelRequest], Awaitable[str]]
+"""Sends a side request to the fast model, and gives its text. Raises `NoAnswerError`."""
+
+
+class NoAnswerError(Exception):
+    """The message names the cause and the fix, and holds nothing of the state."""
+
+    def __init__(
+        self, message: str, reason: Literal["unavailable", "malformed"] = "unavailable"
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a runtime is made from."""
+
+    settings: Settings
+    environment: Mapping[str, str]
+    data_folder: Path
+    report: Callable[[str], None]
+    """Takes the progress of a slow load, as a phrase. Call it on the event loop."""
+
+
+class Runtime(Protocol):
+    """Making one is cheap, and does no I/O."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a state stays on this computer."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many questions it takes at once."""
+
+    async def load(self) -> None:
+        """Raises `NoAnswerError`. It may be called again after that."""
+
+    async def chances(self, question: Question, state: State) -> Chances:
+        """Raises `NoAnswerError`. A cancel must take effect at once."""
+
+    async def aclose(self) -> None: ...

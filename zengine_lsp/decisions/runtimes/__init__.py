@@ -1,0 +1,23 @@
+"""The runtimes, and which of them the settings choose. Each is imported on first use."""
+
+from zengine_lsp.config.decision_settings import DecisionSettings
+from zengine_lsp.decisions.questions import Question
+from zengine_lsp.decisions.runtime import Runtime, Surroundings
+
+
+def uses_chat_model(settings: DecisionSettings, question: Question | None = None) -> bool:
+    """The built-in model knows only the built-in questions."""
+    is_custom = question is not None and question.is_custom
+    return settings.runtime == "llm" or (is_custom and settings.runtime == "builtin")
+
+
+def identity_of(settings: DecisionSettings) -> str:
+    """Equal for settings that one loaded runtime can serve."""
+    chosen = (settings.runtime, settings.endpoint, settings.api_key_env, settings.laya_model)
+    return repr((*chosen, settings.allow_remote))
+
+
+def open_runtime(around: Surroundings) -> Runtime:
+    from zengine_lsp.decisions.runtimes.endpoint import Endpoint
+
+    return Endpoint(around)

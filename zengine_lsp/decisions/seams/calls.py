@@ -1,0 +1,63 @@
+"""Around a call: at the gate, and once it has its result."""
+
+from dataclasses import dataclass
+
+from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.items import ToolStatus
+
+
+@dataclass(frozen=True)
+class CallView:
+    turn_id: str
+    agent: str
+    """Tells the agents of a turn apart. Empty for the main one."""
+    words: tuple[str, ...]
+    """The user's own words in this turn."""
+    earlier: tuple[str, ...]
+    """Their last few messages before it, the latest last."""
+    tool: str
+    title: str
+    arguments: JsonObject
+    access: Access
+    by_engine: bool
+    """The user's settings or command started it, and not the model."""
+
+
+@dataclass(frozen=True)
+class AtGate:
+    """No rule and no step forbids the call."""
+
+    call: CallView
+    is_allowed: bool
+    """It runs without asking, unless a caution comes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caution(Advice):
+    reasons: tuple[str, ...] = ()
+    """Why the user should be asked first. In Bypass mode they are notices."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AfterCall:
+    call: CallView
+    status: ToolStatus
+    went_badly: bool
+    """It was carried out, to no good end: a command's exit code."""
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remark(Advice):
+    preface: str | None = None
+    """Goes in front of the result."""
+    notes: tuple[str, ...] = ()
+    """For the agent that made the call."""
+    notices: tuple[str, ...] = ()
+
+
+TOOL_GATE = Seam[AtGate, Caution]("tool gate")
+AFTER_CALL = Seam[AfterCall, Remark]("after a call")
