@@ -39,7 +39,9 @@ class History:
         self._calls, self._results, self._content = message.calls, {}, []
 
     def add_result(self, result: ToolResult) -> None:
-        self._results.setdefault(result.call_id, result)
+        """That of a call which the engine made is left out."""
+        if any(call.id == result.call_id for call in self._calls):
+            self._results.setdefault(result.call_id, result)
 
     def drop_reasoning(self) -> None:
         self._become([_without_native(message) for message in self.messages()])

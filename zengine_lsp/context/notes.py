@@ -101,6 +101,23 @@ def repository_map(text: str) -> str:
     )
 
 
+def from_hook(text: str) -> str:
+    return f"[From one of the user's hooks: {text}]"
+
+
+def kept_working(reason: str) -> str:
+    return f"One of the user's hooks says that you are not done yet:\n{reason}"
+
+
+def subagent_task(task: str) -> str:
+    return f"Your task, word for word:\n{task}"
+
+
+def custom_agents(described: Sequence[tuple[str, str]]) -> str:
+    lines = (f"- {name}: {description[:400]}" for name, description in described)
+    return "\n".join(["The user's own subagents, for Agent's `subagent_type`:", *lines])
+
+
 def job_ended(job_id: str, ending: str | None) -> str:
     return f"The background job {job_id} {ending}. JobOutput has the rest of its output."
 

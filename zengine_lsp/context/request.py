@@ -9,14 +9,14 @@ from zengine_lsp.protocol.options import Effort
 
 
 def main_request(
-    history: History, tools: Sequence[ToolSpec], effort: Effort | None, chat_id: str
+    system: str, history: History, tools: Sequence[ToolSpec], effort: Effort | None, chat_id: str
 ) -> ModelRequest:
-    """The system text and tools never vary, so that caches and reasoning signatures hold.
+    """The system text never varies and tools are only added, so that caches and signatures hold.
 
     What does vary, such as the mode or the project's instructions, is said in the messages.
     """
     return ModelRequest(
-        system=prompt("system"),
+        system=system,
         messages=history.messages(),
         tools=tuple(tools),
         effort=effort,

@@ -1,5 +1,7 @@
 """The cards that ask whether a call may run."""
 
+import json
+
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.policy.verdict import Level, Verdict
@@ -18,8 +20,11 @@ def preview_of(call: Prepared, change: FileChange | None) -> Preview | None:
     """The diff, or the whole command. It compares texts, so call it in a thread."""
     if change is not None:
         return change.preview(call.context.workspace.display(change.path))
-    if call.tool.name == "Bash":
+    if call.access.tool == "Bash":
         return CodePreview(text=call.access.subject or "", language="bash")
+    if call.tool.name.startswith("mcp__"):
+        text = json.dumps(call.input, indent=2, ensure_ascii=False)
+        return CodePreview(text=text, language="json")
     return None
 
 
@@ -32,7 +37,7 @@ def approval_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> 
     return Card(
         id=new_id("card"),
         kind="approval",
-        title="Run this command?" if call.tool.name == "Bash" else f"{describe(call)}?",
+        title="Run this command?" if call.access.tool == "Bash" else f"{describe(call)}?",
         text=_with_folder(call, verdict.reason),
         preview=preview,
         actions=(

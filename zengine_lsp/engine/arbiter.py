@@ -8,9 +8,9 @@ from anyio import to_thread
 from zengine_lsp.context import notes
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.crew import Crew
 from zengine_lsp.engine.endings import Ending
 from zengine_lsp.engine.executor import Executor
-from zengine_lsp.engine.review import Review
 from zengine_lsp.planning import progress
 from zengine_lsp.planning.gaps import find_gaps, untouched_names
 from zengine_lsp.planning.words import asked_for_change
@@ -22,11 +22,13 @@ from zengine_lsp.workspace.walking import walk_files
 class Arbiter:
     """Each method returns the ending, or None if the model is to be asked again."""
 
-    def __init__(self, course: Course, executor: Executor, review: Review) -> None:
+    def __init__(self, course: Course, executor: Executor, crew: Crew) -> None:
         self._course = course
         self._desk = course.desk
         self._executor = executor
-        self._review = review
+        self._review = crew.review
+        self._verifier = crew.verifier
+        self._continuations = 0
         self._has_sent_back = False
         self._has_closed_gaps = False
 
@@ -42,7 +44,7 @@ class Arbiter:
             )
         if self._course.rounds >= settings.agents.max_turns:
             return endings.round_cap(settings.agents.max_turns)
-        cap, usage = settings.model.max_chat_cost_usd, self._desk.state.usage
+        cap, usage = settings.model.max_chat_cost_usd, self._desk.main.state.usage
         if cap is not None and usage.cost_usd is not None and usage.cost_usd >= cap:
             return endings.spending_cap(usage.cost_usd, cap)
         if cap is not None and usage.cost_usd is None and usage.output_tokens:
@@ -67,9 +69,25 @@ class Arbiter:
         executor.reflect()
         if self._has_news() or self._send_back() or await self._close_gaps() or self._has_news():
             return None
-        if not reply.message.text.strip():
+        text = reply.message.text
+        if await self.hooks_object(text) or await self._verifier.at_stop(text):
+            return None
+        if self._course.ending is not None or self._desk.state.queue:
+            return self._course.ending
+        if not text.strip():
             self._course.incidents.append(Incident(text="The model's last reply was empty."))
         return endings.COMPLETED
+
+    async def hooks_object(self, answer: str, agent: str | None = None) -> bool:
+        """Whether a Stop hook sends the agent back, or ends the turn."""
+        outcome = await self._desk.hooks.stopping(self._continuations, answer, agent)
+        if outcome.halt is not None:
+            self._course.end(endings.halted(outcome.halt))
+        elif outcome.block is not None:
+            self._continuations += 1
+            self._course.notes.append(notes.kept_working(outcome.block))
+            self._desk.recorder.notice(f"A hook keeps the agent working: {outcome.block}")
+        return outcome.ends_chain
 
     def _has_news(self) -> bool:
         return bool(self._desk.state.queue or self._course.notes)

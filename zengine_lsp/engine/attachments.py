@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.toolbox import Toolbox
-from zengine_lsp.policy.verdict import Level
+from zengine_lsp.engine.errands import Errand
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
-from zengine_lsp.protocol.messages import Content, ImagePart, TextPart, ToolCall
+from zengine_lsp.protocol.messages import Content, ImagePart, TextPart
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.paths import path_from_uri
@@ -44,7 +43,7 @@ def label_of(attachment: Attachment, workspace: Workspace) -> str:
 
 
 async def attached_content(
-    course: Course, tools: Toolbox, attachments: Sequence[Attachment]
+    course: Course, errand: Errand, attachments: Sequence[Attachment]
 ) -> list[Content]:
     """A file that cannot be attached is left out, and the user is told why."""
     content: list[Content] = []
@@ -54,14 +53,14 @@ async def attached_content(
             continue
         label = label_of(attachment, course.desk.workspace)
         try:
-            content += await _read(course, tools, attachment, label, len(attachments))
+            content += await _read(course, errand, attachment, label, len(attachments))
         except (ToolError, WorkspaceError) as error:
             course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
     return content
 
 
 async def _read(
-    course: Course, tools: Toolbox, attachment: FileAttachment, label: str, count: int
+    course: Course, errand: Errand, attachment: FileAttachment, label: str, count: int
 ) -> list[Content]:
     path = path_from_uri(attachment.uri)
     if path is None:
@@ -69,13 +68,12 @@ async def _read(
     arguments: dict[str, object] = {"file_path": str(path)}
     if (first := attachment.start_line) is not None:
         arguments |= {"offset": first, "limit": max((attachment.end_line or first) - first, 0) + 1}
-    call = tools.prepare(ToolCall(id=new_id("attachment"), name="Read", arguments=arguments))
+    use = course.desk.workspace.resolve(str(path))
     # The file that happens to be open is attached unasked, so a rule that would ask keeps it out.
-    verdict = course.desk.judge(call.access)
-    is_kept_out = not all(course.desk.may_read(use.real) for use in call.access.reads)
-    if verdict.level == Level.DENY or is_kept_out:
-        raise ToolError(verdict.reason)
-    output = await call.tool.run(call.arguments, call.context)
-    course.done.append(call.access)
-    text = course.desk.compactor.fitted(output.text, count, count)
-    return [TextPart(text=f'<attached path="{label}">\n{text}\n</attached>'), *output.images]
+    if not (course.desk.may_read(use.real) and course.desk.may_read(use.named)):
+        raise ToolError(course.desk.judge(Access("Read", "read", reads=(use,))).reason)
+    result = await errand("Read", arguments, "given", is_shown=False)
+    if result.output is None:
+        raise ToolError(result.text)
+    text = course.desk.compactor.fitted(result.text, count, count)
+    return [TextPart(text=f'<attached path="{label}">\n{text}\n</attached>'), *result.output.images]

@@ -1,4 +1,4 @@
-"""Work of a chat that no turn waits for, and that ends when the chat closes."""
+"""Work that no turn waits for, and that ends when its owner closes."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,8 +10,9 @@ from zengine_lsp.protocol.base import UserError
 
 
 class Background:
-    def __init__(self, tasks: TaskGroup) -> None:
-        self._tasks = tasks
+    def __init__(self, tasks: TaskGroup | None = None) -> None:
+        self.tasks = tasks
+        """It must be set before any work is started."""
         self._running: dict[anyio.CancelScope, anyio.Event] = {}
 
     def start(self, work: Callable[[], Awaitable[object]]) -> None:
@@ -26,7 +27,8 @@ class Background:
                 del self._running[scope]
                 over.set()
 
-        self._tasks.start_soon(run)
+        assert self.tasks is not None
+        self.tasks.start_soon(run)
 
     async def aclose(self) -> None:
         for scope in self._running:

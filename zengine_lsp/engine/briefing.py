@@ -12,6 +12,7 @@ from zengine_lsp.context import notes
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.instructions import folders_above, read_instructions, standing_folders
+from zengine_lsp.extensions.listing import skills_listing
 from zengine_lsp.store.records import Briefed
 
 MAP = "map"
@@ -42,6 +43,12 @@ class Briefing:
                 self._tell(
                     f"{INSTRUCTIONS}{path}", notes.instructions(desk.workspace.display(path), "")
                 )
+        library = desk.main.library
+        if "Skill" in desk.offered:
+            self._tell("skills", skills_listing(library, desk.compactor.gauge().characters(0.04)))
+        own = [(agent.name, agent.description) for agent in library.agents if agent.path]
+        if own and "Agent" in desk.offered:
+            self._tell("agents", notes.custom_agents(own))
         await self._tell_map()
 
     async def catch_up(self) -> None:
@@ -51,6 +58,8 @@ class Briefing:
         touched = (use.real for access in calls for use in (*access.reads, *access.writes))
         self._tell_situation()
         await self._tell_instructions(folders_above(self._desk, touched))
+        if servers := self._desk.mcp.briefing():
+            self._tell("mcp", servers)
         await self._tell_map()
 
     def _tell_situation(self) -> None:

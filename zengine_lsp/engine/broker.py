@@ -1,6 +1,7 @@
 """Where a turn waits for a person, so that the chat never has to."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 
 import anyio
@@ -24,10 +25,21 @@ class _Wait:
 
 
 class Broker:
-    def __init__(self, recorder: Recorder, attended: bool) -> None:
+    def __init__(self, recorder: Recorder, attended: bool, on_wait: Callable[[Card], None]) -> None:
         self._recorder = recorder
         self._attended = attended
+        self._on_wait = on_wait
         self._waits: dict[str, _Wait] = {}
+        self._label = ""
+
+    def labelled(self, label: str) -> "Broker":
+        """The same broker, for a subagent whose cards say who is asking."""
+        twin = copy(self)
+        twin._label = f"{label}: "
+        return twin
+
+    def is_awaited(self, card_id: str) -> bool:
+        return card_id in self._waits
 
     async def ask(
         self,
@@ -40,7 +52,9 @@ class Broker:
             return None
         wait = self._waits[card.id] = _Wait(change, is_moot)
         try:
+            card = card.model_copy(update={"title": self._label + card.title})
             self._recorder.record(CardOpened(card=card))
+            self._on_wait(card)
             await wait.over.wait()
         finally:
             self._close(card.id, None)

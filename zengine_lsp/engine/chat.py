@@ -7,14 +7,17 @@ import anyio
 from anyio.abc import TaskGroup
 
 from zengine_lsp.engine import endings, openings
+from zengine_lsp.engine.clicks import take_click
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.rewind_controls import is_rewind_answer, resolve_rewind
+from zengine_lsp.engine.rewinding import edit_message, rewind
 from zengine_lsp.engine.slash import is_slash_command, run_slash_command
 from zengine_lsp.engine.steering import Steering, Utterance, joined
 from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
-from zengine_lsp.engine.turn import Opening, Turn
+from zengine_lsp.engine.turn import Invocation, Opening, Turn
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
@@ -66,8 +69,12 @@ class Chat:
                     self.choose(Chosen(effort=command.effort))
                 case commands.Rename():
                     self._rename(command.title)
+                case commands.Rewind():
+                    await rewind(self, command.turn_id, command.scope)
+                case commands.EditMessage():
+                    await edit_message(self, command)
                 case commands.ResolveCard():
-                    self._resolve(command)
+                    await self._resolve(command)
                 case commands.PausePlan():
                     self.pause()
                 case commands.ResumePlan():
@@ -85,6 +92,7 @@ class Chat:
         self.cancel()
         await self._idle.wait()
         await self.desk.background.aclose()
+        await self.desk.hooks.session_ended()
         await self.desk.shell.aclose()
 
     def cancel(self) -> None:
@@ -143,7 +151,9 @@ class Chat:
                 self.turn.stop(endings.INTERRUPTED)
             self._is_prompted = self.turn.is_stopping
 
-    async def begin(self, utterance: Utterance, *notes: str) -> None:
+    async def begin(
+        self, utterance: Utterance, *notes: str, command: Invocation | None = None
+    ) -> None:
         """Start a turn in an idle chat. The notes are for the model alone."""
         refresh_settings(self.desk)
         state, workspace = self.desk.state, self.desk.workspace
@@ -160,18 +170,22 @@ class Chat:
             opening = openings.continued(request, state.carried)
         else:
             opening = openings.fresh(request, state.last_outcome)
-        self._start(replace(opening, notes=(*opening.notes, *notes)))
+        self._start(replace(opening, notes=(*opening.notes, *notes), command=command))
 
     def _start(self, opening: Opening) -> None:
         desk, text = self.desk, opening.request.text
         desk.broker.withdraw_offers()
-        if desk.state.title is None:
+        is_first = desk.state.title is None
+        if is_first:
             self._recorder.record(Titled(title=first_title(text)))
-            if (fast := desk.configuration.settings.model.fast) and text:
+
+        def on_accepted() -> None:
+            if is_first and (fast := desk.configuration.settings.model.fast) and text:
                 desk.background.start(lambda: improve_title(desk, fast, text))
+
         if self._idle.is_set():
             self._idle = anyio.Event()
-        self.turn = Turn(desk, self._steering, opening)
+        self.turn = Turn(desk, self._steering, opening, on_accepted)
         self._tasks.start_soon(self._see_through, self.turn)
 
     async def _see_through(self, turn: Turn) -> None:
@@ -192,7 +206,12 @@ class Chat:
             else:
                 self._idle.set()
 
-    def _resolve(self, command: commands.ResolveCard) -> None:
+    async def _resolve(self, command: commands.ResolveCard) -> None:
+        if is_rewind_answer(self.desk, command):
+            await resolve_rewind(self, command)
+            return
+        if await take_click(self, command):
+            return
         if command.action == "continue":
             refresh_settings(self.desk)
         card = self.desk.broker.resolve(command)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio import to_thread
@@ -10,7 +11,8 @@ from anyio import to_thread
 from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.context.sizes import Gauge
-from zengine_lsp.engine.recorder import Recorder, new_id
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import gauge_of, model_of
 from zengine_lsp.engine.summaries import write_summary
 from zengine_lsp.engine.wording import tokens
@@ -19,19 +21,25 @@ from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.protocol.messages import UserMessage
 from zengine_lsp.providers.port import Connection
-from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Cleared, Summarised
+
+if TYPE_CHECKING:
+    from zengine_lsp.engine.desk import Desk
 
 _ROOM_AFTER_OVERFLOW = 0.7
 _SMALLEST_WINDOW = 6000
 
 
 class Compactor:
-    def __init__(self, recorder: Recorder, folder: ChatFolder) -> None:
-        self._recorder = recorder
-        self._state = recorder.state
-        self._folder = folder
+    def __init__(self, desk: "Desk") -> None:
+        self._desk = desk
+        self._recorder = desk.recorder
+        self._folder = desk.folder
         self._rewriting = anyio.Lock(fast_acquire=True)
+
+    @property
+    def _state(self) -> ChatState:
+        return self._recorder.state
 
     def gauge(self) -> Gauge:
         return gauge_of(self._state, self._recorder.moment)
@@ -60,7 +68,7 @@ class Compactor:
         gauge, moment = self.gauge(), self._recorder.moment
         if stated_window is None and gauge.share < 1:
             # The server does not say what it takes, but it is less than this.
-            model = model_of(self._state, connection)
+            model = model_of(self._state, moment, connection)
             moment.overflowed_at[model] = max(gauge.tokens, _SMALLEST_WINDOW)
         async with self._rewriting:
             if not await self._clear() or self.gauge().share > _ROOM_AFTER_OVERFLOW:
@@ -92,6 +100,7 @@ class Compactor:
         focus: str = "",
         kept: int | None = None,
     ) -> None:
+        await self._desk.hooks.compacting("auto" if kept is None else "manual", focus)
         recorder, state, gauge = self._recorder, self._state, self.gauge()
         messages = state.history.messages()
         fitted = compaction.fitted_briefings(state.briefings, gauge)
@@ -107,7 +116,7 @@ class Compactor:
         recorder.set_activity("Summarising the chat so far")
         whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages)
         saved = await to_thread.run_sync(self._save, whole)
-        model = recorder.moment.settings.model.fast or model_of(state, connection)
+        model = recorder.moment.settings.model.fast or model_of(state, recorder.moment, connection)
         written = await write_summary(recorder, connection, model, passages, focus, gauge)
         said = middle_cut("\n\n".join(requests), gauge.characters(0.12))
         text = notes.summary(written, saved, said, state.steps, state.todos)

@@ -19,7 +19,7 @@ def window_section(desk: Desk) -> Section:
     files = {key: text for key, text in told.items() if key.startswith(INSTRUCTIONS)}
     messages = [each for each in state.history.messages() if isinstance(each, UserMessage)]
     results = sum(content_size(result.content) for each in messages for result in each.results)
-    sizes = fixed_sizes() | {
+    sizes = fixed_sizes(desk) | {
         "Instructions": sum(map(len, files.values())),
         "Repository map": len(told.get(MAP, "")),
     }

@@ -26,11 +26,13 @@ class Course:
     done: list[Access] = field(default_factory=list)
     """The calls that were carried out."""
     repeats: Repeats = field(default_factory=Repeats)
+    is_command: bool = False
+    """A slash command started it."""
     rounds: int = 0
     was_refused: bool = False
     """The latest change met the user's no, or a rule's."""
-    guard: RevokedFiles | None = None
-    """Present while a command runs."""
+    guards: list[RevokedFiles] = field(default_factory=list)
+    """One for each command that is running, the subagents' too."""
     ending: Ending | None = None
 
     def ask_for(self, *messages: str) -> None:
@@ -40,6 +42,10 @@ class Course:
     def hear(self, *words: str) -> None:
         self.words += words
         self.repeats.reset()
+
+    def refuse(self, incident: str) -> None:
+        self.was_refused = True
+        self.incidents.append(Incident(text=incident, kind="refused"))
 
     def end(self, ending: Ending) -> None:
         """No further call starts. The first reason to end is the one that is reported."""

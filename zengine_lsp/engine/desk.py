@@ -1,22 +1,35 @@
 """What a chat lends to each of its turns."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from anyio import to_thread
 from anyio.abc import TaskGroup
 
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.decisions.catalog import is_any_in_use
+from zengine_lsp.engine.advice.attention import Attention
+from zengine_lsp.engine.advice.port import dispatcher_of
+from zengine_lsp.engine.advice.screening import Screening
 from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.broker import Broker
+from zengine_lsp.engine.check_ledger import CheckLedger
 from zengine_lsp.engine.compactor import Compactor
+from zengine_lsp.engine.hooking import Hooks
 from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.mcp_access import McpAccess, start_servers
 from zengine_lsp.engine.recorder import Recorder
+from zengine_lsp.engine.sandboxing import sandbox_for, sandbox_problem
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import mode_of
 from zengine_lsp.engine.wording import shortened
+from zengine_lsp.extensions.library import Library, load_library
 from zengine_lsp.policy.permissions import Permissions, judge, may_read
 from zengine_lsp.policy.verdict import Verdict
+from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.messages import ToolSpec
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.providers.discovery import secret_values
 from zengine_lsp.providers.port import Connection
@@ -39,12 +52,28 @@ class Desk:
         self.workspace = host.workspace
         self.folder = folder
         self.recorder = recorder
-        self.broker = Broker(recorder, host.attended)
-        self.compactor = Compactor(recorder, folder)
-        self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)
+        self.main = self
+        """The chat's own desk. A subagent works at a copy of it."""
+        self.system = prompt("system")
+        self.offered: dict[str, ToolSpec] = {}
+        self.tool_names: set[str] = set()
+        """All that a step may name."""
         self.background = Background(tasks)
+        self.advisers = dispatcher_of(self)
+        self.screening = Screening(self)
+        self.hooks = Hooks(self)
+        self.attention = Attention(self)
+        self.broker = Broker(recorder, host.attended, self.attention.card_waits)
+        self.compactor = Compactor(self)
+        self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)
         self.jobs = Jobs(self.background.start, self._tell_job_ended)
+        self.mcp = McpAccess(self)
+        self.library = Library()
+        self.checks = CheckLedger(self)
+        self.subagents: set[object] = set()
+        """Those at work, at any depth."""
         self._told: set[str] = set()
+        self._lent: Sequence[SourcedRule] = ()
         self.configure(configuration)
 
     @property
@@ -53,7 +82,7 @@ class Desk:
 
     @property
     def mode(self) -> Mode:
-        return mode_of(self.state, self.recorder.moment)
+        return mode_of(self.main.state, self.main.recorder.moment)
 
     def configure(self, configuration: Configuration) -> None:
         settings = configuration.settings
@@ -61,44 +90,66 @@ class Desk:
         self.recorder.moment.settings = settings
         self.recorder.keys.learn(secret_values(settings, self.host.environment))
         self.shell.environment = self.host.child_environment(settings, self.recorder.keys.values)
+        self.shell.sandbox = sandbox_for(self.host, settings.sandbox)
+        if problem := sandbox_problem(self.host, settings.sandbox):
+            self.warn_once(problem)
         self._permissions = self._build_permissions()
+        start_servers(self.host, settings)
+        if is_any_in_use(settings):
+            self.host.decisions.prepare(settings)
         self.recorder.refresh()
 
+    async def read_library(self) -> None:
+        """Take up the commands, skills and subagents that are on disk now."""
+        before = self.library.readable_folders
+        roots, environment = self.workspace.roots, self.host.environment
+        self.library = await to_thread.run_sync(load_library, roots, environment)
+        if self.library.readable_folders != before:
+            self._permissions = self._build_permissions()
+
     async def connect(self) -> Connection:
+        """Every request that leaves goes through what this returns."""
         connection = await self.host.connections.get(self.configuration.settings)
         self.recorder.moment.connection = connection
         self.recorder.refresh()
-        return connection
+        return self.screening.around(connection, self)
 
     def warn_once(self, text: str) -> None:
         if text not in self._told:
             self._told.add(text)
-            self.recorder.notice(text, "warning", keep=False)
+            self.main.recorder.notice(text, "warning", keep=False)
 
     def judge(self, access: Access) -> Verdict:
-        return judge(access, self._permissions, self.mode)
+        return judge(access, self.main._permissions, self.mode)
 
     def judge_as_user(self, access: Access) -> Verdict:
         """For what the user's own command does: no mode stands in its way, but a deny rule does."""
-        return judge(access, self._permissions, "bypass")
+        return judge(access, self.main._permissions, "bypass")
 
     def grant(self, rules: tuple[str, ...]) -> None:
-        self.recorder.record(Granted(rules=rules))
-        self._permissions = self._build_permissions()
+        self.main.recorder.record(Granted(rules=rules))
+        self.main._permissions = self.main._build_permissions()
+
+    def lend(self, rules: Sequence[str]) -> None:
+        """Allow rules that hold until the next call of this."""
+        if rules or self._lent:
+            self._lent = [SourcedRule("allow", rule, self.workspace.root) for rule in rules]
+            self._permissions = self._build_permissions()
 
     def reload_rules(self) -> None:
         """Take up a rule that was just saved, unless a settings file has broken meanwhile."""
         configuration = self.host.configuration()
         if not any(problem.blocking for problem in configuration.problems):
-            self.configure(configuration)
+            self.main.configure(configuration)
 
     def may_read(self, path: Path) -> bool:
-        return may_read(path, self._permissions)
+        return may_read(path, self.main._permissions)
 
     def _tell_job_ended(self, job: Job) -> None:
         self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")
 
     def _build_permissions(self) -> Permissions:
         granted = [SourcedRule("allow", rule, self.workspace.root) for rule in self.state.grants]
-        rules = (*self.configuration.rules, *granted)
-        return self.host.permissions(rules, readable=(self.folder.artifacts.resolve(),))
+        rules = (*self.configuration.rules, *granted, *self._lent)
+        readable = (self.folder.artifacts.resolve(), *self.library.readable_folders)
+        return self.host.permissions(rules, readable)

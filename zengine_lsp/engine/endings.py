@@ -37,6 +37,15 @@ def failed(reason: str, can_continue: bool = False) -> Ending:
     return Ending("failed", Incident(text=reason, kind="error"), can_continue)
 
 
+def halted(reason: str) -> Ending:
+    return _stopped(f"A hook ended the turn: {reason}")
+
+
+def prompt_blocked(reason: str) -> Ending:
+    text = f"A hook blocked the message, so it was not sent: {reason}"
+    return Ending("stopped", Incident(text=text, kind="refused"))
+
+
 def pass_cap(limit: int) -> Ending:
     return _stopped(f"Stopped at the cap of {limit} passes (`runtime.max_iterations`).", True)
 

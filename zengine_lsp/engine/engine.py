@@ -11,14 +11,17 @@ from anyio import to_thread
 from anyio.abc import TaskGroup
 from filelock import BaseFileLock
 
+from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.chat import IN_USE, Chat
 from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.mcp_access import start_servers
 from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment
+from zengine_lsp.engine.timeline import surviving
 from zengine_lsp.engine.toolbox import fixed_sizes
 from zengine_lsp.engine.trusting import offer_trust
 from zengine_lsp.protocol.base import UserError
@@ -61,6 +64,8 @@ async def run_engine(host: Host, publish: Publish) -> AsyncIterator["Engine"]:
 class Engine:
     def __init__(self, host: Host, publish: Publish, tasks: TaskGroup) -> None:
         self.host = host
+        host.background.tasks = tasks
+        host.mcp.open(tasks)
         self._publish = publish
         self._tasks = tasks
         self._open: dict[str, _Open] = {}
@@ -84,6 +89,13 @@ class Engine:
                 await self.host.index.run(progress)
 
         self._tasks.start_soon(keep_current)
+
+    def warm_up(self) -> None:
+        """Call it once the roots are known, so that the first turn finds everything running."""
+        settings = self.host.configuration().settings
+        start_servers(self.host, settings)
+        if is_any_in_use(settings):
+            self.host.decisions.prepare(settings)
 
     def chat(self, chat_id: str) -> Chat:
         if chat_id not in self._open:
@@ -141,7 +153,7 @@ class Engine:
             chat.cancel()
         for chat in self.chats:
             await self.close(chat.id)
-        await self.host.connections.aclose()
+        await self.host.aclose()
 
     async def _load(self, folder: ChatFolder, cut_short: endings.Ending = endings.CRASHED) -> Chat:
         lock = folder.try_lock()
@@ -153,9 +165,10 @@ class Engine:
                 lock.release()
             raise
         configuration = self.host.configuration()
-        moment = Moment(configuration.settings, sum(fixed_sizes().values()), read_only=lock is None)
+        moment = Moment(configuration.settings, read_only=lock is None)
         recorder = Recorder(folder.chat_id, state, moment, journal, self._publish)
         desk = Desk(self.host, folder, recorder, configuration, self._tasks)
+        moment.fixed_size = sum(fixed_sizes(desk).values())
         if lock is None:
             for card_id in list(state.cards):
                 state.apply(CardClosed(card_id=card_id))
@@ -163,6 +176,7 @@ class Engine:
         else:
             _mend(desk, damaged, cut_short)
             offer_trust(desk)
+            desk.hooks.session_started("resume" if state.title else "startup")
         chat = Chat(desk, self._tasks)
         desk.background.start(desk.connect)
         self._open[chat.id] = _Open(chat, lock)
@@ -189,7 +203,7 @@ def _replay(folder: ChatFolder) -> tuple[ChatState, int]:
     try:
         contents = read_journal(folder.journal)
         state = ChatState()
-        for record in contents.records:
+        for record in surviving(contents.records):
             state.apply(record)
         if len(contents.records) > _LONG_CHAT:
             gc.freeze()

@@ -1,12 +1,12 @@
 """Holds a turn to its plan: binds calls to steps, counts passes, and takes redrafts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.course import Course
 from zengine_lsp.planning import progress
-from zengine_lsp.planning.binding import Binding, Bound, Late, bind
+from zengine_lsp.planning.binding import Binding, Bound, Late, Refused, bind, objection
 from zengine_lsp.planning.drafting import Redraft, draft_from_calls, redraft, sketch_of
 from zengine_lsp.planning.fitting import fits
 from zengine_lsp.planning.plan import Plan, Sketch, effect_of, mention
@@ -28,16 +28,20 @@ class Executor:
     def __init__(self, course: Course, plan: Plan) -> None:
         self._course = course
         self._ground = course.ground
-        self.plan = plan
+        self._plan = plan
         self._reflected: set[int] = set()
         self._has_new_failure = False
         self._redrafts_after_failure = 0
         self._returns = 0
         self._dropped: list[Sketch] = []
 
+    @property
+    def plan(self) -> Plan:
+        return self._plan
+
     def update(self, plan: Plan) -> None:
         """Every change to the plan goes through here, and so reaches the screen."""
-        self.plan = plan
+        self._plan = plan
         state = self._course.desk.state
         steps = tuple(with_removal_warning(step, self._ground) for step in plan.steps)
         if steps != state.steps:
@@ -66,17 +70,27 @@ class Executor:
     def draft_from(self, calls: Sequence[Access]) -> None:
         self.update(draft_from_calls(self.plan, calls, self._course.words, self._ground))
 
-    def bind(self, access: Access, named: int | None) -> Binding:
+    def bind(self, access: Access, named: int | None, is_own_check: bool) -> Binding:
         """Bind a call. A late one is added to the plan here if it needs nobody's consent."""
         binding = bind(self.plan, access, named, self._ground)
         if not isinstance(binding, Late):
             return binding
-        if self._is_own_check(access):
+        if is_own_check:
             return Bound()
         has_standing = call_has_standing(self.plan, access, self._course.words, self._ground)
         if has_standing or self._course.desk.host.allow_late_steps:
             return self.add_step_for(access)
         return binding
+
+    def objection(self, access: Access, steps: Bound) -> Refused | None:
+        """What the plan, as the user has left it, has against a call that was bound."""
+        if (refused := objection(self.plan, access, self._ground)) is not None:
+            return refused
+        if access.effect == "read" or len(steps.steps) != 1:
+            return None
+        if any(fits(step, access, self._ground) for step in self.plan.live):
+            return None
+        return Refused("Not run: the user has changed this call's step. Follow the plan as it is.")
 
     def bind_as_planned(self, access: Access, named: int | None) -> Bound:
         binding = bind(self.plan, access, named, self._ground)
@@ -150,20 +164,13 @@ class Executor:
     def _did(self, sketch: Sketch, access: Access) -> bool:
         return access.effect == "change" and fits(sketch.step(0, "model"), access, self._ground)
 
-    def _is_own_check(self, access: Access) -> bool:
-        configuration = self._course.desk.configuration
-        return configuration.trusted and any(
-            self._did(Sketch(check.id, "Bash", check.command), access)
-            for check in configuration.settings.verification.checks
-        )
-
 
 def _shape(steps: Sequence[Step]) -> list[tuple[int, str, str, bool]]:
     """A plan without its progress, which must not make a user's edit stale."""
     return [(step.id, step.label, effect_of(step), step.status == "removed") for step in steps]
 
 
-def _report(result: Redraft, asked: int, tools: frozenset[str]) -> str:
+def _report(result: Redraft, asked: int, tools: Collection[str]) -> str:
     steps = result.plan.steps
     is_as_sent = len(steps) == len(result.plan.pending) == result.plan.next_id - 1 == asked
     lines = [f"Accepted as steps 1 to {asked}." if is_as_sent and asked else notes.listing(steps)]

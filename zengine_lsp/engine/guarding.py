@@ -20,12 +20,13 @@ async def run_guarded(course: Course, plan: Plan, call: Prepared) -> ToolOutput:
             "Not run: the user revoked changes to files, and a job could make them unseen. "
             "Run it in the foreground."
         )
-    guard = course.guard = RevokedFiles(course.ground, course.desk.workspace.roots)
+    guard = RevokedFiles(course.ground, course.desk.workspace.roots)
+    course.guards.append(guard)
     try:
         await guard.keep(plan)
         output = await call.tool.run(call.arguments, call.context)
     finally:
-        course.guard = None
+        course.guards.remove(guard)
         restored = await guard.put_back(course.desk.folder.new_artifact)
         disclosures = [_disclose(course, each) for each in restored]
     return replace(output, text="\n".join([output.text, *disclosures[:_MOST_TOLD]]))

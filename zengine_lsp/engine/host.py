@@ -10,11 +10,20 @@ from zengine_lsp.config.folders import Folders, find_folders
 from zengine_lsp.config.loading import Configuration, load_configuration
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import ModelSettings, ProviderSettings, Settings
+from zengine_lsp.decisions.catalog import is_any_in_use
+from zengine_lsp.decisions.service import DecisionService
+from zengine_lsp.engine.background import Background
+from zengine_lsp.engine.findings import Findings
+from zengine_lsp.engine.front import Front
+from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import Permissions, build_permissions, may_read
 from zengine_lsp.providers.discovery import KEY_VARIABLES, connect
 from zengine_lsp.providers.port import Connection
+from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.workspace import Workspace
+
+_SECONDS_TO_GET_READY = 15
 
 
 class Connections:
@@ -66,11 +75,36 @@ class Host:
     folders: Folders = field(init=False)
     connections: Connections = field(init=False)
     index: WorkspaceIndex = field(init=False)
+    findings: Findings = field(init=False, default_factory=Findings)
+    background: Background = field(init=False, default_factory=Background)
+    """Work that ends with the process."""
+    decisions: DecisionService = field(init=False)
+    checkpoints: Checkpoints = field(init=False)
+    front: Front | None = field(init=False, default=None)
+    """The editor, if there is one."""
+    mcp: McpServers = field(init=False, default_factory=McpServers)
 
     def __post_init__(self) -> None:
         self.folders = find_folders(self.environment)
         self.connections = Connections(self.environment)
         self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
+        self.checkpoints = Checkpoints(self.workspace, self.folders.data)
+        self.decisions = DecisionService(self.environment, self.folders.data, self.background.start)
+
+    async def ready(self) -> None:
+        """Wait a bounded time for what loads in the background."""
+        settings = self.configuration().settings
+        with anyio.move_on_after(_SECONDS_TO_GET_READY):
+            if is_any_in_use(settings):
+                await self.decisions.ready(settings)
+            await self.mcp.ready(_SECONDS_TO_GET_READY)
+
+    async def aclose(self) -> None:
+        self.mcp.close()
+        await self.background.aclose()
+        await self.decisions.aclose()
+        await self.checkpoints.aclose()
+        await self.connections.aclose()
 
     def configuration(self) -> Configuration:
         """Read the settings afresh, so that an edit to them needs no restart."""

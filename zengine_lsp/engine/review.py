@@ -83,9 +83,9 @@ class Review:
             self._apply(lines)
 
     async def _guard_running_command(self) -> None:
-        if self._course.guard is not None:
+        for guard in list(self._course.guards):
             try:
-                await self._course.guard.keep(self._executor.plan)
+                await guard.keep(self._executor.plan)
             except ToolError:
                 text = "The running command is not held to this edit: it covers too many files."
                 self._desk.recorder.notice(text, "warning")

@@ -3,11 +3,15 @@
 Records are matched by tag: matching pydantic classes is slow enough to delay opening a long chat.
 """
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from zengine_lsp.context.history import History
 from zengine_lsp.context.notes import tagged
+from zengine_lsp.engine.ledger import Ledger
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.items import Item, Outcome, TextItem, ToolItem
@@ -16,6 +20,7 @@ from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.protocol.plan import Step, Todo
 from zengine_lsp.protocol.status import QueuedMessage
 from zengine_lsp.store import records
+from zengine_lsp.store.check_records import CheckRan
 
 
 @dataclass
@@ -26,6 +31,7 @@ class Tally:
     usage: Usage = field(default_factory=Usage)
     changed: dict[str, None] = field(default_factory=dict)
     may_have_changed: bool = False
+    runs: list[CheckRan] = field(default_factory=list)
 
 
 @dataclass
@@ -53,8 +59,16 @@ class ChatState:
     counted_size: int = 0
     turn: Tally | None = None
     """Present from a turn's start to its end, so also after a crash in between."""
+    replied_at: float = 0
     last_outcome: Outcome | None = None
     carried: records.Carried | None = None
+    ledger: Ledger = field(default_factory=Ledger)
+    memories: dict[tuple[str, str], JsonValue] = field(default_factory=dict)
+
+    @property
+    def idle_seconds(self) -> float | None:
+        """Since the model's latest reply, and so the age of the provider's prompt cache."""
+        return time.time() - self.replied_at if self.replied_at else None
 
     def apply(self, record: records.Record) -> None:
         if records.is_fact(record):
@@ -66,6 +80,7 @@ class ChatState:
         match event.type:
             case "turnStarted":
                 self.turn, self.carried = Tally(event.turn_id), None
+                self.ledger.begin_turn(event.turn_id)
                 self.items[event.item.id] = event.item
             case "turnFinished":
                 self.turn, self.last_outcome = None, event.outcome
@@ -111,6 +126,7 @@ class ChatState:
                 if fact.usage.prompt_tokens:
                     self.context_tokens = fact.usage.prompt_tokens
                     self.counted_size = self.history.size
+                self.replied_at = fact.at or self.replied_at
                 self.history.add_reply(fact.message)
                 self._spend(fact.usage)
             case "resulted":
@@ -134,6 +150,15 @@ class ChatState:
                 self.draft = Path(fact.path) if fact.path else None
             case "carried":
                 self.carried = fact
+            case "remembered":
+                self.memories[fact.feature, fact.key] = fact.value
+            case "checkRan":
+                if self.turn is not None:
+                    self.turn.runs.append(fact)
+            case "watchBegan" | "filesChanged" | "filesRestored" | "changesKept":
+                self.ledger.apply(fact)
+            case "chatCut" | "cutUndone":
+                self.ledger.apply(fact)
             case "header":
                 pass
 

@@ -31,12 +31,16 @@ class Moment:
     """What is true of a chat now, and is not part of its record."""
 
     settings: Settings
-    fixed_size: int
+    fixed_size: int = 0
     """Of the system text and the tools, in characters."""
     read_only: bool = False
     connection: Connection | None = None
     activity: str | None = None
     paused_on: Path | None = None
+    turn_model: str | None = None
+    """For the running turn, as a command or a route chose it."""
+    turn_effort: Effort | None = None
+    """For the running turn, unless the user has set one."""
     overflowed_at: dict[str, int] = field(default_factory=dict)
     """For a model whose server would not say how large its window is: what it refused."""
 
@@ -45,8 +49,8 @@ def mode_of(state: ChatState, moment: Moment) -> Mode:
     return state.mode or moment.settings.permissions.mode
 
 
-def model_of(state: ChatState, connection: Connection) -> str:
-    return state.model or connection.model
+def model_of(state: ChatState, moment: Moment, connection: Connection) -> str:
+    return moment.turn_model or state.model or connection.model
 
 
 def gauge_of(state: ChatState, moment: Moment) -> Gauge:
@@ -62,7 +66,7 @@ def _known_window(state: ChatState, moment: Moment) -> int | None:
     connection = moment.connection
     if connection is None:
         return moment.settings.model.context_window
-    model = model_of(state, connection)
+    model = model_of(state, moment, connection)
     limits = [connection.context_window(model), moment.overflowed_at.get(model)]
     return min(filter(None, limits), default=None)
 

@@ -1,12 +1,12 @@
 """One request to the model: shown as it streams, and recorded once it is whole."""
 
+import time
 from typing import Literal
 
 from zengine_lsp.context.request import main_request
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.status import effort_of, model_of
-from zengine_lsp.engine.toolbox import tool_specs
 from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
 from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.protocol.messages import AssistantMessage
@@ -34,14 +34,15 @@ async def stream_reply(course: Course, connection: port.Connection) -> port.Repl
 
 
 async def _stream_once(course: Course, connection: port.Connection) -> port.Reply:
-    recorder, state = course.desk.recorder, course.desk.state
-    request = main_request(
-        state.history, tool_specs(), effort_of(state, recorder.moment), recorder.chat_id
-    )
+    desk = course.desk
+    recorder, state, moment = desk.recorder, desk.state, desk.recorder.moment
+    effort = effort_of(state, moment) or moment.turn_effort
+    specs = tuple(desk.offered.values())
+    request = main_request(desk.system, state.history, specs, effort, recorder.chat_id)
     live = _LiveReply(course)
     recorder.set_activity("Thinking")
     try:
-        reply = await connection.complete(model_of(state, connection), request, live.take)
+        reply = await connection.complete(model_of(state, moment, connection), request, live.take)
     except port.ProviderError:
         live.withdraw()
         raise
@@ -50,7 +51,7 @@ async def _stream_once(course: Course, connection: port.Connection) -> port.Repl
         if said := live.keep():
             recorder.record(Replied(message=AssistantMessage(text=said)))
         raise
-    recorder.record(Replied(message=reply.message, usage=reply.usage))
+    recorder.record(Replied(message=reply.message, usage=reply.usage, at=time.time()))
     live.keep()
     return reply
 

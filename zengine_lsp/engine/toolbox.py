@@ -1,15 +1,17 @@
 """The tools that a turn offers, and the first stage of a call: checking its arguments."""
 
 import json
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.results import item_id_of
+from zengine_lsp.engine.wording import shortened
 from zengine_lsp.planning.plan import Ground
-from zengine_lsp.prompts import prompt
-from zengine_lsp.protocol.access import Access
+from zengine_lsp.policy.verdict import Verdict
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
 from zengine_lsp.tools.ask_user_question import AskUserQuestion
@@ -20,28 +22,29 @@ from zengine_lsp.tools.shell_access import shell_access
 from zengine_lsp.tools.tool import Arguments, ChatPort, Tool, ToolContext, ToolError
 from zengine_lsp.workspace.workspace import Workspace
 
-_TOOLS: dict[str, Tool[Any]] = {
-    tool.name: tool for tool in (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
-}
-TOOL_NAMES = frozenset(_TOOLS)
+_STANDING: tuple[Tool[Any], ...] = (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
+TOOL_NAMES = frozenset(
+    {tool.name for tool in _STANDING}
+    | {"Verify", "Skill", "Agent", "WebFetch", "WebSearch"}
+    | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
+)
+"""Every built-in tool, offered or not."""
+
+Source = Callable[[], Iterable[Tool[Any]]]
+"""The tools that one part of the engine has now. It is asked before each request."""
 
 
-@cache
-def tool_specs() -> tuple[ToolSpec, ...]:
-    return tuple(_with_step(tool_spec(tool)) for tool in _TOOLS.values())
-
-
-@cache
-def fixed_sizes() -> dict[str, int]:
+def fixed_sizes(desk: Desk) -> dict[str, int]:
     """What every request holds, in characters."""
-    tools = sum(len(spec.model_dump_json()) for spec in tool_specs())
-    return {"System prompt": len(prompt("system")), "Tools": tools}
+    specs = desk.offered.values() or map(tool_spec, _STANDING)
+    tools = sum(len(spec.model_dump_json()) for spec in specs)
+    return {"System prompt": len(desk.system), "Tools": tools}
 
 
-def ground_of(workspace: Workspace) -> Ground:
+def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Ground:
     return Ground(
         root=workspace.root,
-        tools=TOOL_NAMES,
+        tools=tools,
         real_path=lambda raw: workspace.resolve(raw).real,
         shell_access=lambda line: shell_access(line, workspace.root),
     )
@@ -57,6 +60,26 @@ class Prepared:
     context: ToolContext
     access: Access
     named_step: int | None
+    override: Verdict | None = None
+    """A hook's word on it, which never lifts a denial."""
+    remarks: tuple[str, ...] = ()
+    """What hooks add to its result."""
+    is_own_check: bool = False
+
+    @property
+    def name_for_user(self) -> str:
+        return shortened(f"{self.tool.name} {self.title}".strip(), 160)
+
+    @property
+    def is_opaque(self) -> bool:
+        """A change whose effects are not all known in advance."""
+        is_known = self.tool.name in FILE_WRITING_TOOLS or self.tool.delegates
+        return self.access.effect == "change" and not is_known
+
+    @property
+    def input(self) -> JsonObject:
+        """The arguments as hooks and features see them."""
+        return self.arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
     @property
     def title(self) -> str:
@@ -71,30 +94,59 @@ class Prepared:
     @property
     def runs_with_others(self) -> bool:
         moves = any(use.words[:1] in (("cd",), ("pushd",)) for use in self.access.commands)
-        return self.access.effect == "read" and not self.tool.runs_alone and not moves
+        is_read = self.access.effect == "read" and not self.tool.runs_alone and not moves
+        return is_read or self.tool.delegates
+
+    def as_own_check(self) -> "Prepared":
+        return replace(self, access=replace(self.access, via="Verify"), is_own_check=True)
 
     def again(self) -> "Prepared":
         """With its paths resolved afresh: a link may have moved while a person was asked."""
-        return replace(self, access=self.tool.access(self.arguments, self.context))
+        again = replace(self, access=self.tool.access(self.arguments, self.context))
+        return again.as_own_check() if self.is_own_check else again
 
 
 class Toolbox:
-    def __init__(self, desk: Desk, port: ChatPort) -> None:
+    def __init__(
+        self, desk: Desk, port: ChatPort, sources: Sequence[Source], admits: Callable[[str], bool]
+    ) -> None:
         self._desk = desk
         self._port = port
+        self._sources = sources
+        self._admits = admits
+        self._tools: dict[str, Tool[Any]] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """A tool that has gone stays on offer, as taking it out would empty the prompt cache."""
+        desk = self._desk
+        found = [*_STANDING, *(tool for source in self._sources for tool in source())]
+        self._tools = {tool.name: tool for tool in found if self._admits(tool.name)}
+        desk.tool_names.update(TOOL_NAMES, self._tools)
+        new = [
+            tool
+            for tool in self._tools.values()
+            if not tool.is_deferred and tool.name not in desk.offered
+        ]
+        for tool in new:
+            spec = tool_spec(tool)
+            desk.offered[tool.name] = _with_step(spec) if "Plan" in self._tools else spec
+        if new:
+            desk.recorder.moment.fixed_size = sum(fixed_sizes(desk).values())
 
     def prepare(self, call: ToolCall) -> Prepared:
         """Raises `ToolError` or `WorkspaceError` for a call that can never run."""
-        tool = _TOOLS.get(call.name)
+        tool = self._tools.get(call.name)
         if tool is None:
-            raise ToolError(f"There is no tool named {call.name}. Use: {', '.join(_TOOLS)}.")
+            usable = ", ".join(name for name in self._desk.offered if name in self._tools)
+            raise ToolError(f"There is no tool named {call.name}. Use: {usable}.")
         if call.unreadable_arguments is not None:
             raise ToolError(
                 "The arguments were cut off or are not a JSON object, so nothing ran. Send the "
                 "call again, in smaller parts if it was long."
             )
         raw = dict(call.arguments)
-        named = str(raw.pop("step", "")).lstrip("#")
+        named = str("" if _has_step(tool_spec(tool)) else raw.pop("step", "")).lstrip("#")
         arguments = parse_arguments(tool, raw)
         context = self._context(item_id_of(call))
         named_step = int(named) if named.isdecimal() and len(named) < 10 else None
@@ -109,8 +161,13 @@ class Toolbox:
         return ToolContext(desk.workspace, desk.shell, self._port, progress)
 
 
+def _has_step(spec: ToolSpec) -> bool:
+    """An MCP tool may have an argument of that name."""
+    return "step" in spec.input_schema.get("properties", ())
+
+
 def _with_step(spec: ToolSpec) -> ToolSpec:
-    if spec.name == PlanTool.name:
+    if spec.name == PlanTool.name or _has_step(spec):
         return spec
     properties = {**spec.input_schema.get("properties", {}), "step": {"type": "integer"}}
     return spec.model_copy(update={"input_schema": {**spec.input_schema, "properties": properties}})

@@ -8,7 +8,6 @@ from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.engine import Engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.slash import EFFORTS
-from zengine_lsp.engine.status import model_of
 from zengine_lsp.engine.wording import MODE_LABELS
 from zengine_lsp.protocol import queries
 from zengine_lsp.protocol.base import UserError
@@ -55,7 +54,7 @@ async def choices(chat: Chat, params: queries.ChoicesParams) -> queries.Choices:
 
 async def _models(chat: Chat) -> list[Choice]:
     connection = await chat.desk.connect()
-    current = model_of(chat.desk.state, connection)
+    current = chat.desk.state.model or connection.model
     names = [current, connection.model, chat.desk.configuration.settings.model.fast]
     # A server that lists no models still offers those that the settings name.
     with suppress(ProviderError):

@@ -11,6 +11,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
 
 _LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
+_STOPPABLE_READS = ("WebFetch", "WebSearch", "Agent")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
             f"Refused a call of {access.tool}: you removed {mention(veto.step)}, which revoked "
             f"{revoked(veto)}.",
         )
+    if (step := _removed_read(plan, access, ground)) is not None:
+        return Refused(
+            f"Refused: the user took out {mention(step)}. Go on with the rest of the plan.",
+            f"Refused a call of {access.tool}: you took out {mention(step)}.",
+        )
     parts = [access, *_each_command(access)] if access.effect == "change" else []
     for part, step in product(parts, filter(None, map(plan.find, sorted(plan.declined)))):
         # An open step elsewhere in the plan is no way round a skip of this very target.
@@ -71,6 +77,24 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
                 f"Refused a call of {access.tool}: you skipped {mention(step)}.",
             )
     return None
+
+
+def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
+    """A read that leaves the computer, or costs much, stops when no step is left for it."""
+    is_stoppable = access.tool in _STOPPABLE_READS or access.tool.startswith("mcp__")
+    if access.effect != "read" or not is_stoppable:
+        return None
+    fitting = [step for step in plan.steps if fits(step, access, ground)]
+    taken_out = [step for step in fitting if step.status == "removed" or step.id in plan.declined]
+    staying = [step for step in fitting if step in plan.live and step.status != "done"]
+    return next(
+        (
+            step
+            for step in taken_out
+            if not any(other.target or not step.target for other in staying)
+        ),
+        None,
+    )
 
 
 def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bound:

@@ -90,6 +90,8 @@ def draft_from_calls(
 
 def sketch_of(access: Access, ground: Ground) -> Sketch:
     """The narrowest natural step that a call fits."""
+    if access.tool == "Agent":
+        return Sketch(f"Ask the {access.subject} subagent", "Agent", access.subject)
     if access.tool == "Bash":
         line = " ".join((access.subject or "").split())
         commands = [use for use in access.commands if not use.read_only] or access.commands

@@ -14,9 +14,10 @@ from zengine_lsp.syntax.shell_effects import is_read_only
 
 _READING_TOOLS = frozenset(
     {ANSWER, "Read", "Glob", "Grep", "LSP", "calculate", "TodoWrite", "AskUserQuestion"}
-    | {"Plan", "ExitPlanMode", "JobOutput", "JobKill"}
+    | {"Plan", "ExitPlanMode", "JobOutput", "JobKill", "Skill", "WebFetch", "WebSearch"}
+    | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
 )
-
+_READING_AGENTS = ("explore", "plan", "review")
 
 _MOSTLY_WRITING = ("git", "sed")
 """Programs that change nothing when run bare, but as a prefix stand for changes."""
@@ -28,6 +29,8 @@ def is_change(step: Step | Sketch) -> bool:
         if step.target is None or step.target in _MOSTLY_WRITING or _only_prints(step.target):
             return True
         return not is_read_only(step.target)
+    if step.tool == "Agent":
+        return (step.target or "").lower() not in _READING_AGENTS
     return step.tool not in _READING_TOOLS
 
 
@@ -37,10 +40,16 @@ def same_family(step_tool: str, tool: str) -> bool:
 
 
 def fits(step: Step, access: Access, ground: Ground) -> bool:
+    if step.tool == access.via:
+        return True
     if not same_family(step.tool, access.tool):
         return False
     if step.target is None:
         return True
+    if access.tool == "Agent":
+        return access.effect == "read" or is_change(step)
+    if access.tool == "WebFetch" and "." in step.target and " " not in step.target:
+        return _address(access.subject or "").startswith(_address(step.target))
     if access.tool == "Bash":
         # `find . -delete` starts as `find .` does, but a reading step vouches for no change.
         is_licensed = access.effect == "read" or is_change(step)
@@ -61,6 +70,8 @@ def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
         return True
     if narrow.target is None:
         return False
+    if narrow.tool == "Agent":
+        return is_change(wide) or not is_change(narrow)
     if narrow.tool == "Bash":
         is_licensed = is_change(wide) or not is_change(narrow)
         return is_licensed and _line_fits(wide.target, ground.shell_access(narrow.target), ground)
@@ -95,6 +106,10 @@ def operands(words: Sequence[str]) -> tuple[str, ...]:
         for word in without_runner(words)
         if not word.startswith("-")
     )
+
+
+def _address(url: str) -> str:
+    return url.lower().rpartition("://")[2].removeprefix("www.").rstrip("/")
 
 
 def _line_fits(target: str, access: Access, ground: Ground) -> bool:

@@ -1,6 +1,6 @@
 """A turn's plan as a value, and the ground that its rules stand on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -18,7 +18,7 @@ class Ground:
     """What the rules need to know of the world. The engine supplies it, so they do no I/O."""
 
     root: Path
-    tools: frozenset[str]
+    tools: Collection[str]
     real_path: Callable[[str], Path]
     """Resolves a path against the root, following links."""
     shell_access: Callable[[str], Access]

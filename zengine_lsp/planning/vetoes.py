@@ -119,6 +119,8 @@ def _forbids_write(veto: Veto, use: PathUse, ground: Ground) -> bool:
 
 def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
     step = veto.step
+    if step.tool == access.via:
+        return not any(other.target and fits(other, access, ground) for other in plan.live)
     if access.tool in FILE_WRITING_TOOLS or not same_family(step.tool, access.tool):
         return False
     if step.tool != "Bash":

@@ -52,5 +52,7 @@ class Access:
     """The writes that a shell line's commands make themselves, which are all but the redirects."""
     confined_to: tuple[Path, ...] = ()
     """The folders that a sandbox lets the command change, if that may stand in for approval."""
+    via: str | None = None
+    """Another tool whose steps the call fits too, as a run of a check fits a `Verify` step."""
     leaves_sandbox: bool = False
     """The sandbox is on, and the command is to run outside it."""

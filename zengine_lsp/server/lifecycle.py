@@ -8,6 +8,7 @@ from lsprotocol import types
 from pydantic import ValidationError
 
 from zengine_lsp.protocol.editor import InitializationOptions
+from zengine_lsp.server.findings import publish_findings
 from zengine_lsp.server.index_progress import IndexProgress
 from zengine_lsp.server.positions import Positions
 from zengine_lsp.server.session import Session
@@ -47,11 +48,16 @@ class Lifecycle:
         session.documents.positions = Positions(types.PositionEncodingKind(encoding).value)
         uris = [folder.uri for folder in params.workspace_folders or ()]
         self._set_roots(_folders(uris or filter(None, [session.rpc.workspace.root_uri])))
+        self._host.findings.on_change = self._publish_findings
         session.in_background(self._start_indexing)
+
+    def _publish_findings(self, path: Path) -> None:
+        publish_findings(self._session, path)
 
     async def _start_indexing(self) -> None:
         progress = IndexProgress(self._session)
         self._session.engine.start_indexing(progress.note)
+        self._session.engine.warm_up()
         await progress.report()
 
     def _change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:

@@ -6,7 +6,7 @@ These are a stored format. Fields may be added with defaults. Any other change n
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 from typing_extensions import TypeIs
 
 from zengine_lsp.planning.plan import Plan
@@ -14,6 +14,8 @@ from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.protocol.messages import AssistantMessage, Content, ToolResult, Usage
 from zengine_lsp.protocol.options import Effort, Mode
+from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.checkpoint_records import CheckpointFact
 
 FORMAT = 1
 
@@ -63,6 +65,8 @@ class Summarised(Value):
 class Replied(Value):
     type: Literal["replied"] = "replied"
     message: AssistantMessage
+    at: float = 0
+    """Seconds since the Unix epoch."""
     usage: Usage = Field(default_factory=Usage)
 
 
@@ -132,6 +136,15 @@ class Carried(Value):
     plan: Plan
 
 
+class Remembered(Value):
+    """Something that a decision feature keeps for this chat."""
+
+    type: Literal["remembered"] = "remembered"
+    feature: str
+    key: str
+    value: JsonValue = None
+
+
 Fact = (
     Header
     | Said
@@ -148,6 +161,9 @@ Fact = (
     | Granted
     | Drafted
     | Carried
+    | Remembered
+    | CheckRan
+    | CheckpointFact
 )
 Record = Annotated[Event | Fact, Field(discriminator="type")]
 _FACT_TYPES = frozenset(get_args(Fact))

@@ -23,7 +23,7 @@ from zengine_lsp.tools.notebook_edit import NotebookEdit
 from zengine_lsp.tools.read import Read
 from zengine_lsp.tools.schemas import flat_schema
 from zengine_lsp.tools.todo_write import TodoWrite
-from zengine_lsp.tools.tool import ArgumentsT, Tool, ToolError
+from zengine_lsp.tools.tool import Arguments, ArgumentsT, Tool, ToolError
 from zengine_lsp.tools.write import Write
 
 WORK_TOOLS: tuple[Tool[Any], ...] = (
@@ -46,19 +46,15 @@ WORK_TOOLS: tuple[Tool[Any], ...] = (
 _MOST_PROBLEMS = 5
 
 
-@cache
 def tool_spec(tool: Tool[Any]) -> ToolSpec:
     """The result is shared: copy its schema before adding to it."""
-    return ToolSpec(
-        name=tool.name,
-        description=prompt(f"tools/{tool.name}"),
-        input_schema=_schema(tool),
-    )
+    arguments: type = tool.arguments
+    return tool.own_spec or _built_in_spec(tool.name, arguments)
 
 
 def parse_arguments(tool: Tool[ArgumentsT], raw: JsonObject) -> ArgumentsT:
     """Raises `ToolError`, naming each wrong field and what it should be."""
-    schema = _schema(tool)
+    schema = tool_spec(tool).input_schema
     try:
         return tool.arguments.model_validate(mended(raw, schema))
     except ValidationError as error:
@@ -71,8 +67,9 @@ def parse_arguments(tool: Tool[ArgumentsT], raw: JsonObject) -> ArgumentsT:
 
 
 @cache
-def _schema(tool: Tool[Any]) -> JsonObject:
-    return flat_schema(tool.arguments)
+def _built_in_spec(name: str, arguments: type[Arguments]) -> ToolSpec:
+    description = prompt(f"tools/{name}")
+    return ToolSpec(name=name, description=description, input_schema=flat_schema(arguments))
 
 
 def _describe(problem: ErrorDetails) -> str:

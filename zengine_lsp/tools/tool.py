@@ -16,14 +16,14 @@ from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Preview, Question
 from zengine_lsp.protocol.items import FileLink
-from zengine_lsp.protocol.messages import ImagePart
+from zengine_lsp.protocol.messages import ImagePart, ToolSpec
 from zengine_lsp.protocol.plan import Todo
 
 if TYPE_CHECKING:
     from zengine_lsp.index.index import WorkspaceIndex
     from zengine_lsp.workspace.changes import FileChange
     from zengine_lsp.workspace.jobs import Jobs
-    from zengine_lsp.workspace.shell import Shell
+    from zengine_lsp.workspace.shell import CommandResult, Shell
     from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -51,6 +51,8 @@ class ToolOutput:
     """The files that a file-writing tool changed."""
     notice: str | None = None
     """A warning that the user must see too, such as that an edit is not saved yet."""
+    command: "CommandResult | None" = None
+    """Of a shell command that ran to its end."""
 
 
 @dataclass(frozen=True)
@@ -108,14 +110,20 @@ ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 class Tool(ABC, Generic[ArgumentsT]):
-    """A tool holds no state. Its description is `prompts/tools/<name>.md`."""
+    """A tool holds no state of its own. Its description is `prompts/tools/<name>.md`."""
 
-    name: ClassVar[str]
+    name: str
     arguments: type[ArgumentsT]
     runs_alone: ClassVar[bool] = False
     """True for a read that must not run beside the other reads of its batch."""
     may_repeat: ClassVar[bool] = False
     """True where the same call again is a wait, and no loop."""
+    delegates: ClassVar[bool] = False
+    """True where all that it changes is changed by calls that meet the gate themselves."""
+    is_deferred: bool = False
+    """It can be planned and called, but the model has not been given its spec."""
+    own_spec: ToolSpec | None = None
+    """For a tool that is described at run time."""
 
     @abstractmethod
     def title(self, arguments: ArgumentsT, context: ToolContext) -> str:

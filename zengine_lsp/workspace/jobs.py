@@ -22,6 +22,7 @@ class Job:
     id: str
     command: str
     log: OutputLog
+    is_command: bool = True
     ending: str | None = None
     """How it ended, as a phrase. None while it runs."""
     is_reported: bool = False
@@ -41,13 +42,20 @@ class Jobs:
         return [job for job in self._jobs.values() if job.ending is None]
 
     def start(self, command: str, shell: Shell, new_artifact: Callable[[str], Path]) -> Job:
-        if len(self.running) >= MOST_RUNNING:
-            raise WorkspaceError(f"{MOST_RUNNING} jobs are running. End one with JobKill first.")
+        self._check_room()
         # In a shell of its own, so that its `cd` does not move the chat's.
         own = shell.twin()
         job = Job(f"job{len(self._jobs) + 1}", command, own.new_log(new_artifact))
         self._jobs[job.id] = job
         self._spawn(lambda: self._run(job, own))
+        return job
+
+    def start_work(self, title: str, log: OutputLog, work: Callable[[], Awaitable[str]]) -> Job:
+        """A job that is no command. What the work returns is its output."""
+        self._check_room()
+        job = Job(f"job{len(self._jobs) + 1}", title, log, is_command=False)
+        self._jobs[job.id] = job
+        self._spawn(lambda: self._see_through(job, work))
         return job
 
     def find(self, job_id: str) -> Job:
@@ -66,6 +74,24 @@ class Jobs:
         for job in ended:
             job.is_reported = True
         return ended
+
+    def _check_room(self) -> None:
+        if len(self.running) >= MOST_RUNNING:
+            raise WorkspaceError(f"{MOST_RUNNING} jobs are running. End one with JobKill first.")
+
+    async def _see_through(self, job: Job, work: Callable[[], Awaitable[str]]) -> None:
+        ending = "was stopped"
+        try:
+            with job.scope:
+                job.log.feed((await work()).encode(errors="replace"))
+                ending = "finished"
+        except Exception as error:
+            ending = f"failed: {error}"
+        finally:
+            job.log.close()
+            job.ending = ending
+            job.over.set()
+        self._on_end(job)
 
     async def _run(self, job: Job, shell: Shell) -> None:
         ending = "was stopped"

@@ -1,0 +1,1 @@
+"""Builds the view of each seam from the chat, and carries out the advice that comes back."""

@@ -1,0 +1,62 @@
+"""The two seams of a call."""
+
+from zengine_lsp.decisions.dispatcher import Advised
+from zengine_lsp.decisions.seams.calls import (
+    AFTER_CALL,
+    TOOL_GATE,
+    AfterCall,
+    AtGate,
+    CallView,
+    Caution,
+)
+from zengine_lsp.engine.advice.conversation import earlier_messages
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.results import Result
+from zengine_lsp.engine.toolbox import Prepared
+
+_EARLIER_MESSAGES = 3
+
+
+async def cautions_about(
+    course: Course, call: Prepared, is_allowed: bool, by_engine: bool
+) -> list[Advised[Caution]]:
+    """The advice that calls for a card. All else has been posted as notices."""
+    desk = course.desk
+    given = await desk.advisers.consult(
+        TOOL_GATE, lambda: AtGate(_view(course, call, by_engine), is_allowed)
+    )
+    is_bypassed = desk.mode == "bypass"
+    for each in given:
+        for text in (*each.advice.notices, *(each.advice.reasons if is_bypassed else ())):
+            desk.recorder.notice(text, "warning")
+    return [each for each in given if each.advice.reasons and not is_bypassed]
+
+
+async def remarked_on(course: Course, call: Prepared, result: Result, by_engine: bool) -> str:
+    """The result's text, with whatever is to go in front of it."""
+    went_badly = result.output is not None and result.output.went_badly
+    given = await course.desk.advisers.consult(
+        AFTER_CALL,
+        lambda: AfterCall(_view(course, call, by_engine), result.status, went_badly, result.text),
+    )
+    for each in given:
+        course.notes += each.advice.notes
+        for text in each.advice.notices:
+            course.desk.recorder.notice(text, "warning")
+    prefaces = [each.advice.preface for each in given if each.advice.preface]
+    return "\n\n".join([*prefaces, result.text])
+
+
+def _view(course: Course, call: Prepared, by_engine: bool) -> CallView:
+    desk = course.desk
+    return CallView(
+        turn_id=course.turn_id,
+        agent="" if desk is desk.main else desk.recorder.chat_id,
+        words=tuple(course.words),
+        earlier=earlier_messages(desk.main.state, course.turn_id, _EARLIER_MESSAGES),
+        tool=call.tool.name,
+        title=call.title,
+        arguments=call.input,
+        access=call.access,
+        by_engine=by_engine,
+    )

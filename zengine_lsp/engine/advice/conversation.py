@@ -1,0 +1,17 @@
+"""What was said in a chat, as the transcript has it."""
+
+from itertools import islice
+
+from zengine_lsp.engine.state import ChatState
+
+
+def earlier_messages(state: ChatState, turn_id: str, count: int) -> tuple[str, ...]:
+    """The user's last messages outside this turn, the latest last."""
+    items = reversed(state.items.values())
+    texts = (item.text for item in items if item.kind == "user" and item.turn_id != turn_id)
+    return tuple(islice(texts, count))[::-1]
+
+
+def agent_last(state: ChatState) -> str:
+    items = reversed(state.items.values())
+    return next((item.text for item in items if item.kind == "assistant"), "")

@@ -1,0 +1,123 @@
+"""The gate's last stage: whether the user is asked about a call, and what their answer means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from anyio import to_thread
+
+from zengine_lsp.config.saving import save_project_rules
+from zengine_lsp.decisions.dispatcher import Advised
+from zengine_lsp.decisions.seams.calls import Caution
+from zengine_lsp.engine import approvals
+from zengine_lsp.engine.checkpointing import size_warning
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.errands import Consent
+from zengine_lsp.engine.results import Result
+from zengine_lsp.engine.toolbox import Prepared
+from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.workspace.changes import FileChange
+
+
+@dataclass(frozen=True)
+class Request:
+    call: Prepared
+    is_late: bool = False
+    consent: Consent | None = None
+    """Present for an errand."""
+    cautions: tuple[Advised[Caution], ...] = ()
+
+
+class Asking:
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._desk = course.desk
+
+    def verdict(self, request: Request) -> Verdict:
+        """The rules, then a hook's override, then the features, which can only add a card."""
+        verdict = self._desk.judge(request.call.access)
+        if verdict.level == Level.DENY:
+            return verdict
+        if request.consent == "given" or (request.consent == "vouched" and verdict.rules):
+            verdict = Verdict(Level.ALLOW, "The user set it off.")
+        verdict = request.call.override or verdict
+        reasons = [reason for each in request.cautions for reason in each.advice.reasons]
+        if not reasons or self._desk.mode == "bypass":
+            return verdict
+        own = [verdict.reason] if verdict.level == Level.ASK else []
+        return Verdict(Level.ASK, " ".join([*reasons, *own]), verdict.rules if own else ())
+
+    async def consent(
+        self, request: Request, change: FileChange | None, is_vetoed: Callable[[], bool]
+    ) -> ResolveCard | Result | None:
+        """The user's yes, or their no as a result. None where they need not be asked."""
+        call = request.call
+
+        def is_moot() -> bool:
+            level = self.verdict(request).level
+            is_settled = level == Level.DENY or (level == Level.ALLOW and not request.is_late)
+            return is_settled or is_vetoed()
+
+        while not is_moot():
+            preview = await to_thread.run_sync(approvals.preview_of, call, change)
+            if is_moot():
+                break
+            verdict = self.verdict(request)
+            build = approvals.late_step_card if request.is_late else approvals.approval_card
+            card = build(call, verdict, preview)
+            if warning := size_warning(self._desk, call.access):
+                card = card.model_copy(update={"text": f"{card.text} {warning}"})
+            answer = await self._desk.broker.ask(card, change, is_moot)
+            if answer is not None:
+                for each in request.cautions:
+                    self._desk.advisers.click(each.source, answer.action)
+                return self._take(call, answer, verdict)
+            if not self._desk.host.attended:
+                return self._refuse_unattended(request, verdict)
+        return None
+
+    def _take(self, call: Prepared, answer: ResolveCard, verdict: Verdict) -> ResolveCard | Result:
+        note = (answer.text or "").strip()
+        if note:
+            self._course.hear(note)
+        if answer.action == approvals.DENY or answer.hunks == ():
+            self._course.refuse(f"You denied {call.name_for_user}.")
+            self._course.was_refused = not note
+            advice = f"They said: {note}" if note else "Do not retry it, or get round it."
+            return Result.denied(f"The user denied this call. {advice}", note or "denied")
+        if note:
+            self._course.notes.append(f"The user allowed {call.name_for_user}, and said: {note}")
+        if answer.action == approvals.ALLOW_IN_PROJECT:
+            self._save(verdict.rules)
+        elif answer.action == approvals.ALLOW_IN_CHAT:
+            self._desk.grant(verdict.rules)
+        return answer
+
+    def _save(self, rules: tuple[str, ...]) -> None:
+        host = self._desk.host
+        try:
+            save_project_rules(host.workspace.root, rules, host.folders, host.restricted)
+        except UserError as error:
+            self._desk.recorder.notice(f"{error} The rule holds for this chat only.", "warning")
+            self._desk.grant(rules)
+        else:
+            self._desk.reload_rules()
+
+    def _refuse_unattended(self, request: Request, verdict: Verdict) -> Result:
+        name = request.call.name_for_user
+        if request.is_late:
+            self._course.refuse(
+                f"Not in the plan: dropped {name}. Name it in the request, or pass "
+                "--allow-late-steps."
+            )
+            why = "it is not in the plan"
+        else:
+            more = (
+                f" To allow it, add the rule {', '.join(verdict.rules)}." if verdict.rules else ""
+            )
+            more = f" {verdict.reason}" if request.cautions or request.call.override else more
+            self._course.refuse(f"Denied {name}: nobody was there to approve it.{more}")
+            why = "it needs approval"
+        text = f"Denied: {why}, and nobody is there to ask. Go on without it, and say so."
+        return Result.denied(text, why)
