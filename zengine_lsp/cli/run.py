@@ -27,8 +27,6 @@ _UNASKED = ("trust", "suggestion")
 
 async def run_command(options: Namespace) -> int:
     prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
-    if (unknown := unknown_command(prompt.strip())) is not None:
-        raise UserError(unknown)
     screen = choose_screen(options.json)
     host = Host(
         Workspace((Path.cwd().resolve(),)),
@@ -47,6 +45,8 @@ async def run_command(options: Namespace) -> int:
         await runner.check_set_up(chat)
         engine.start_indexing()
         await host.ready()
+        if (unknown := await unknown_command(host, prompt.strip())) is not None:
+            raise UserError(unknown)
         # A mode is for one run: Bypass must not carry over unseen, to a later one or an editor.
         mode = options.mode or chat.desk.configuration.settings.permissions.mode
         chat.desk.recorder.assume(Chosen(mode=mode))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from zengine_lsp.config.folders import claude_folder
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
@@ -86,7 +87,7 @@ async def remember(desk: Desk, words: str) -> Path:
 
 
 def _own_folders(desk: Desk) -> list[Path]:
-    return [Path.home() / ".claude", desk.host.folders.config]
+    return [claude_folder(desk.host.environment), desk.host.folders.config]
 
 
 def _down_to(folder: Path, top: Path) -> list[Path]:

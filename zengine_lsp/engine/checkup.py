@@ -1,0 +1,149 @@
+"""What `/doctor` and `zengine doctor` report: what is set up, what is not, and the fix."""
+
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import anyio
+
+from zengine_lsp import __version__
+from zengine_lsp.config.extension_settings import HOOK_EVENTS
+from zengine_lsp.config.loading import Configuration
+from zengine_lsp.engine.commands.catalog import library_of
+from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.mcp_view import state_line
+from zengine_lsp.engine.sandboxing import sandbox_problem
+from zengine_lsp.extensions.library import Library
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.tools.wording import counted
+
+_MODEL_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Remark:
+    level: Literal["ok", "warn", "FAIL"]
+    """`FAIL` keeps a turn from running."""
+    subject: str
+    text: str
+
+
+async def check_up(host: Host, reserved: frozenset[str]) -> list[Remark]:
+    """`reserved` holds the names of the commands that no file can replace."""
+    configuration = host.configuration()
+    library = await library_of(host)
+    return [
+        Remark("ok", "Z Engine", f"{__version__}, on Python {platform.python_version()}"),
+        await _model(host, configuration),
+        *_settings(host, configuration),
+        _extensions(configuration, library),
+        *_skipped(host, library, reserved),
+        *_servers(host),
+        *_sandbox(host, configuration),
+        _storage(host.folders.data),
+        *_programs(),
+    ]
+
+
+def _extensions(configuration: Configuration, library: Library) -> Remark:
+    settings = configuration.settings
+    counts = (
+        counted(sum(len(settings.hooks.of(event)) for event in HOOK_EVENTS), "hook"),
+        counted(len(library.commands), "command"),
+        counted(len(library.skills), "skill"),
+        counted(sum(agent.path is not None for agent in library.agents), "subagent"),
+        counted(sum(each.enabled for each in settings.mcp.servers.values()), "MCP server"),
+    )
+    return Remark("ok", "Yours", ", ".join(counts))
+
+
+def _servers(host: Host) -> Iterator[Remark]:
+    for state in host.mcp.states:
+        has_fault = state.phase == "failed" or state.offers.skipped
+        yield Remark("warn" if has_fault else "ok", "MCP", state_line(state).replace("**", ""))
+
+
+def _sandbox(host: Host, configuration: Configuration) -> Iterator[Remark]:
+    settings = configuration.settings.sandbox
+    if (problem := sandbox_problem(host, settings)) is not None:
+        yield Remark("warn", "Sandbox", problem)
+    elif settings.enabled:
+        yield Remark("ok", "Sandbox", f"On, with{'' if settings.network else 'out'} the network.")
+
+
+def _skipped(host: Host, library: Library, reserved: frozenset[str]) -> Iterator[Remark]:
+    shown = host.workspace.display
+    for skipped in library.skipped:
+        yield Remark("warn", "Skipped", f"{shown(skipped.path)}: {skipped.reason}")
+    for command in library.callable_by_user:
+        place = shown(command.path) if command.path else command.name
+        if command.name.lower() in reserved:
+            reason = f"/{command.name} is built in, and cannot be replaced. Rename it."
+            yield Remark("warn", "Skipped", f"{place}: {reason}")
+        for rule in command.allowed_tools:
+            try:
+                parse_rule(rule)
+            except RuleError as error:
+                yield Remark("warn", "Skipped", f"{place}: {rule} in allowed-tools {error}.")
+
+
+async def _model(host: Host, configuration: Configuration) -> Remark:
+    try:
+        connection = await host.connections.get(configuration.settings)
+    except UserError as error:
+        return Remark("FAIL", "Model", str(error))
+    found = f"{connection.model} ({connection.description})"
+    try:
+        with anyio.fail_after(_MODEL_SECONDS):
+            listed = await connection.models()
+    except TimeoutError:
+        return Remark("warn", "Model", f"{found}\nIt gave no answer in {_MODEL_SECONDS} s.")
+    except ProviderError as error:
+        level: Literal["warn", "FAIL"] = "FAIL" if error.kind == "auth" else "warn"
+        return Remark(level, "Model", f"{found}\nIts models could not be listed. {error}")
+    if listed and not any(name.startswith(connection.model) for name in listed):
+        others = ", ".join(listed[:8])
+        return Remark("warn", "Model", f"{found}\nThe server does not list it. It has: {others}.")
+    return Remark("ok", "Model", found)
+
+
+def _settings(host: Host, configuration: Configuration) -> Iterator[Remark]:
+    user_file = host.folders.config / "settings.toml"
+    absent = "" if user_file.exists() else " (not there; the defaults apply)"
+    yield Remark("ok", "Settings", f"{user_file}{absent}")
+    for problem in configuration.problems:
+        yield Remark("FAIL" if problem.blocking else "warn", "Settings", str(problem))
+    mode = configuration.settings.permissions.mode
+    yield Remark("ok", "Rules", f"{counted(len(configuration.rules), 'rule')}, in {mode} mode")
+    for withheld in configuration.withheld:
+        ignored = ", ".join(withheld.keys)
+        yield Remark("warn", "Trust", f"Ignored until you run `zengine trust` here: {ignored}.")
+    if not configuration.withheld:
+        trusted = (
+            "trusted" if configuration.trusted else "not trusted, and sets nothing that needs it"
+        )
+        yield Remark("ok", "Trust", f"This folder is {trusted}.")
+
+
+def _storage(folder: Path) -> Remark:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        return Remark("FAIL", "Chats", f"{folder}: {error.strerror}. Set ZENGINE_DATA_DIR.")
+    return Remark("ok", "Chats", str(folder))
+
+
+def _programs() -> Iterator[Remark]:
+    for name, without in (
+        ("bash", "Commands run in sh, if there is one."),
+        ("rg", "Grep works without it, more slowly. Install ripgrep."),
+    ):
+        path = shutil.which(name)
+        yield Remark("ok", name, path) if path else Remark("warn", name, f"Not found. {without}")

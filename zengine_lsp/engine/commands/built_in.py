@@ -1,0 +1,71 @@
+"""The commands that the engine answers itself. No file can replace one."""
+
+from typing import get_args
+
+from zengine_lsp.engine.checkup import check_up
+from zengine_lsp.engine.commands import actions, plans, reports
+from zengine_lsp.engine.commands.catalog import prompts_of
+from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, code_span, print_output
+from zengine_lsp.engine.rewind_controls import changes_command, rewind_command
+from zengine_lsp.engine.wording import MODE_LABELS, shortened
+from zengine_lsp.protocol.options import Effort
+
+EFFORTS = ("auto", *get_args(Effort))
+_MARKS = {"ok": "", "warn": "**Warning.** ", "FAIL": "**Failed.** "}
+
+
+async def _doctor(chat: ChatControls, _argument: str) -> None:
+    lines = [
+        f"- {_MARKS[remark.level]}{remark.subject}: {' '.join(remark.text.split())}"
+        for remark in await check_up(chat.desk.host, frozenset(SLASH_COMMANDS))
+    ]
+    print_output(chat.desk, "\n".join(lines))
+
+
+async def _help(chat: ChatControls, _argument: str) -> None:
+    lines = [f"- `/{each.name}`: {each.summary}" for each in SLASH_COMMANDS.values()]
+    for name, each in (await prompts_of(chat.desk.host)).items():
+        if name not in SLASH_COMMANDS:
+            usage = code_span(f"/{each.name} {each.hint}".strip())
+            lines.append(f"- {usage}: {shortened(each.description, 100)}")
+    print_output(chat.desk, "\n".join(lines))
+
+
+async def _changes(chat: ChatControls, argument: str) -> None:
+    await changes_command(chat.desk, argument)
+
+
+_TABLE = (
+    SlashCommand(
+        "plan",
+        "Show the plan, pause it, or review every step",
+        plans.plan,
+        ("pause", "resume", "review on", "review off", "review"),
+    ),
+    SlashCommand("draft", "Write the plan for your next request", plans.draft, ("clear",)),
+    SlashCommand("mode", "Show or set the permission mode", actions.mode, tuple(MODE_LABELS)),
+    SlashCommand("model", "Show or set the model", actions.model, None),
+    SlashCommand("effort", "Show or set the reasoning effort", actions.effort, EFFORTS),
+    SlashCommand("compact", "Summarise the chat, dwelling on what you name", actions.compact, None),
+    SlashCommand("clear", "Start a new chat", actions.clear),
+    SlashCommand("rewind", "Go back to before a turn: files, chat or both", rewind_command, None),
+    SlashCommand(
+        "changes", "Review what this chat, or its last turn, changed", _changes, ("last",)
+    ),
+    SlashCommand("export", "Save the chat as a Markdown file", actions.export, None),
+    SlashCommand("context", "Show what fills the context window", reports.context),
+    SlashCommand("cost", "Show this chat's tokens and cost", reports.cost),
+    SlashCommand("status", "Show the model, the mode and the workspace", reports.status),
+    SlashCommand("remember", "Add a rule to AGENTS.md (--local, --user)", actions.remember, None),
+    SlashCommand("add-dir", "Add a folder to the workspace", actions.add_dir, None),
+    SlashCommand("jobs", "List the background jobs, or `kill` one", actions.jobs, None),
+    SlashCommand("todos", "Show the todo list", reports.todos),
+    SlashCommand("mcp", "Show the MCP servers, or `reconnect` one", reports.mcp, None),
+    SlashCommand("agents", "List the subagents", reports.agents),
+    SlashCommand("skills", "List the skills", reports.skills),
+    SlashCommand("hooks", "List the hooks, and where each is set", reports.hooks),
+    SlashCommand("trust", "Trust this project's settings", actions.trust),
+    SlashCommand("doctor", "Check the set-up, and name the files that were skipped", _doctor),
+    SlashCommand("help", "List the commands", _help),
+)
+SLASH_COMMANDS = {command.name: command for command in _TABLE}

@@ -1,0 +1,65 @@
+"""The form of a built-in command, and what it may do to its chat."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.steering import Utterance
+from zengine_lsp.engine.turn import Invocation
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.events import ItemUpdated
+from zengine_lsp.protocol.items import TextItem
+from zengine_lsp.store.records import Chosen
+
+
+class ChatControls(Protocol):
+    desk: Desk
+
+    def choose(self, chosen: Chosen) -> None: ...
+
+    def pause(self) -> None: ...
+
+    async def resume(self) -> None: ...
+
+    async def idle(self) -> None: ...
+
+    async def begin(
+        self, utterance: Utterance, *notes: str, command: Invocation | None = None
+    ) -> None: ...
+
+    def compact(self, focus: str) -> None: ...
+
+    def use_draft(self, path: Path | None) -> None: ...
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    """One that the engine answers itself."""
+
+    name: str
+    summary: str
+    run: Callable[[ChatControls, str], Awaitable[None]]
+    arguments: tuple[str, ...] | None = ()
+    """All that may follow the name, beside nothing at all. None for free text."""
+
+
+def print_output(desk: Desk, markdown: str) -> None:
+    item = TextItem(id=new_id("output"), kind="output", text=markdown)
+    desk.recorder.record(ItemUpdated(item=item))
+
+
+def code_span(text: str) -> str:
+    longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
+    marks = "`" * (longest + 1)
+    return f"{marks} {text} {marks}" if longest else f"`{text}`"
+
+
+def require_idle(
+    desk: Desk, name: str, advice: str = "Send it again when the turn has ended."
+) -> None:
+    if desk.state.turn is not None:
+        raise UserError(f"/{name} waits for an idle session. {advice}")

@@ -1,0 +1,89 @@
+"""What a prompt command gives its turn: a body, and perhaps rules, a model and diagnostics."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from zengine_lsp.config.trust import is_trusted
+from zengine_lsp.engine.commands.catalog import REVIEWS, Prompt
+from zengine_lsp.engine.commands.expansion import Expansion, enclosed
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.errands import Errand
+from zengine_lsp.engine.findings import Finding
+from zengine_lsp.engine.turn import Invocation
+from zengine_lsp.extensions.commands import PromptCommand
+from zengine_lsp.extensions.findings import read_findings
+from zengine_lsp.extensions.listing import agent_reminders
+from zengine_lsp.extensions.mcp.offers import RemotePrompt
+from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
+from zengine_lsp.extensions.templates import fill
+from zengine_lsp.prompts import prompt
+from zengine_lsp.protocol.messages import Content
+from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.workspace.errors import WorkspaceError
+
+
+def invocation_of(desk: Desk, command: Prompt, arguments: str) -> Invocation:
+    """Raises `UserError` for arguments that cannot do."""
+    match command:
+        case PromptCommand():
+            return _from_template(desk, command, arguments)
+        case RemotePrompt():
+            return _from_server(desk, command, arguments)
+
+
+def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invocation:
+    host, root = desk.host, command.root or desk.workspace.root
+    is_own = command.root is None or (not host.restricted and is_trusted(root, host.folders))
+    is_review = command.name.lower() in REVIEWS
+    template = command.body(root)
+    if is_review and command.path is None:
+        template += f"\n\n{prompt('commands/findings')}"
+    pieces = fill(template, arguments)
+    text = " ".join(piece for piece in pieces if isinstance(piece, str))
+
+    async def expand(course: Course, errand: Errand) -> list[Content]:
+        course.notes += agent_reminders(template, desk.library)
+        return await Expansion(desk, errand, command.name, root).content(pieces, arguments)
+
+    return Invocation(
+        words=text if is_own else "",
+        expand=expand,
+        model=command.model,
+        rules=tuple(_rules(desk, command, is_own)),
+        on_answer=partial(_publish, desk, command.name.lower()) if is_review else lambda _: None,
+    )
+
+
+def _from_server(desk: Desk, remote: RemotePrompt, arguments: str) -> Invocation:
+    """A server's text is not the user's, and no template: nothing in it is run or read."""
+    prompt_arguments(remote, arguments)
+
+    async def expand(_course: Course, _errand: Errand) -> list[Content]:
+        return [enclosed(remote.name, await desk.host.mcp.prompt_text(remote, arguments))]
+
+    return Invocation(words="", expand=expand)
+
+
+def _rules(desk: Desk, command: PromptCommand, is_own: bool) -> Iterator[str]:
+    if command.allowed_tools and not is_own:
+        desk.warn_once(f"The allowed-tools of /{command.name} are ignored until you send /trust.")
+        return
+    for written in command.allowed_tools:
+        try:
+            yield str(parse_rule(command.located(written, desk.workspace.root)))
+        except RuleError as error:
+            desk.warn_once(f"{written} in the allowed-tools of /{command.name} {error}.")
+
+
+def _publish(desk: Desk, source: str, answer: str) -> None:
+    findings = []
+    for found in read_findings(answer):
+        try:
+            path = desk.workspace.resolve(found.path).real
+        except (OSError, ValueError, WorkspaceError):
+            continue
+        if desk.workspace.contains(path) and os.path.isfile(path):  # noqa: PTH113
+            findings.append(Finding(path, found.line, found.message, found.severity))
+    desk.host.findings.replace(f"/{source}", findings)

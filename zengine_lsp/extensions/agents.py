@@ -1,0 +1,56 @@
+"""The definition of a subagent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+
+BUILT_IN_AGENTS = ("general", "explore", "plan", "review")
+
+
+@dataclass(frozen=True)
+class AgentDefinition:
+    name: str
+    description: str
+    prompt: str
+    tools: tuple[str, ...] | None = None
+    """Names of tools, or `mcp__server` for all of a server's. None stands for every tool."""
+    model: str | None = None
+    """None where it inherits the model of whoever starts it."""
+    disallowed_tools: tuple[str, ...] = ()
+    path: Path | None = None
+    """None for a built-in one."""
+
+
+def read_agent(name: str, definition: Definition, path: Path | None) -> AgentDefinition:
+    description = definition.text("description")
+    if not description:
+        raise DefinitionError(
+            "It has no description. Add `description:` to its front matter, to say when to use it."
+        )
+    tools = definition.names("tools")
+    return AgentDefinition(
+        name=name,
+        description=description,
+        prompt=definition.body or description,
+        tools=None if tools is None or "*" in tools else _tool_names(tools),
+        model=model_of(definition),
+        disallowed_tools=_tool_names(definition.names("disallowed-tools") or ()),
+        path=path,
+    )
+
+
+def model_of(definition: Definition) -> str | None:
+    model = definition.word("model")
+    return None if model.lower() in ("", "inherit", "default") else model
+
+
+def _tool_names(written: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        names = [parse_rule(each.partition("(")[0]).tool for each in written]
+    except RuleError as error:
+        raise DefinitionError(
+            "Its tools cannot be read. List their names, as in `tools: Read, Grep`."
+        ) from error
+    return tuple(dict.fromkeys(names))

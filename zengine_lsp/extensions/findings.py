@@ -1,0 +1,58 @@
+"""Reads the findings out of a review's answer, also where a model strays from the form."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "information"]
+
+_MOST_FINDINGS = 100
+_LONGEST_ITEM = 2000
+_FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)]|#+) +(.+(?:\n(?:\n?  +\S.*))*)", re.MULTILINE)
+_LINES = r"(?::|#L)([0-9]{1,7})(?:[-\u2013]L?([0-9]{1,7}))?(?::[0-9]+)?"
+_PLACE = re.compile(rf"`([^`\n]+?){_LINES}`|(?<![^\s*(\[])([^\s`*()\[\]]+?){_LINES}")
+_SEVERITY = re.compile(r"[(\[*]+(critical|high|medium|low)[)\]*:]+", re.IGNORECASE)
+_SEVERITIES: dict[str, Severity] = {
+    "critical": "error",
+    "high": "error",
+    "medium": "warning",
+    "low": "information",
+}
+
+
+@dataclass(frozen=True)
+class ReviewFinding:
+    path: str
+    """As the model wrote it. There may be no such file."""
+    line: int
+    end_line: int
+    severity: Severity
+    message: str
+
+
+def read_findings(answer: str) -> list[ReviewFinding]:
+    """A finding is a list item or a heading that names `path:line`."""
+    items = _ITEM.findall(_FENCED.sub("", answer))
+    found = (_finding(item[:_LONGEST_ITEM]) for item in items)
+    return list(dict.fromkeys(filter(None, found)))[:_MOST_FINDINGS]
+
+
+def _finding(item: str) -> ReviewFinding | None:
+    place = _PLACE.search(item)
+    if place is None:
+        return None
+    path, first, last = place.groups()[:3] if place[1] else place.groups()[3:]
+    before, after = item[: place.start()], item[place.end() :]
+    # A place in the middle of a sentence is part of it.
+    text = item if _SEVERITY.sub("", before).strip(" *") else before + after
+    rating = _SEVERITY.search(text)
+    message = " ".join(_SEVERITY.sub("", text, count=1).replace("**", "").split())
+    line = max(int(first), 1)
+    return ReviewFinding(
+        path=path,
+        line=line,
+        end_line=max(int(last or line), line),
+        severity=_SEVERITIES[rating[1].lower()] if rating else "warning",
+        message=message.lstrip(":,-\u2013\u2014 ") or "See the review in the chat.",
+    )

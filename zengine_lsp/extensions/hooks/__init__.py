@@ -1,0 +1,1 @@
+"""Hooks: the user's own commands, run at fixed moments of a chat."""

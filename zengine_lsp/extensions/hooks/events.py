@@ -1,0 +1,93 @@
+"""What a hook is told. The fields have Claude Code's names, so that its hooks work unchanged."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from zengine_lsp.config.extension_settings import Hook, HookEvent, matcher_accepts
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.options import Mode
+from zengine_lsp.syntax.permission_rules import TOOL_ALIASES
+
+_PATH_ARGUMENTS = ("file_path", "notebook_path")
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    transcript: Path
+    cwd: Path
+    mode: Mode
+
+
+@dataclass(frozen=True)
+class Occasion:
+    event: HookEvent
+    fields: JsonObject = field(default_factory=dict)
+    target: str | None = None
+    """What matchers are tried on. None for an event that runs every hook."""
+
+    def calls_for(self, hook: Hook) -> bool:
+        if self.target is None:
+            return True
+        aliases = (alias for alias, tool in TOOL_ALIASES.items() if tool == self.target)
+        return any(matcher_accepts(hook.matcher, name) for name in (self.target, *aliases))
+
+    def payload(self, session: Session) -> JsonObject:
+        return {
+            "session_id": session.id,
+            "transcript_path": str(session.transcript),
+            "cwd": str(session.cwd),
+            "permission_mode": "bypassPermissions" if session.mode == "bypass" else session.mode,
+            "hook_event_name": self.event,
+            **self.fields,
+        }
+
+
+def session_start(source: Literal["startup", "resume"]) -> Occasion:
+    return Occasion("SessionStart", {"source": source}, source)
+
+
+def prompt_submitted(prompt: str) -> Occasion:
+    return Occasion("UserPromptSubmit", {"prompt": prompt})
+
+
+def before_tool(tool: str, call_id: str, arguments: JsonObject, root: Path) -> Occasion:
+    """Paths are made absolute, which is how hooks expect them."""
+    paths = {
+        name: str(root / path)
+        for name in _PATH_ARGUMENTS
+        if isinstance(path := arguments.get(name), str) and not path.startswith("~")
+    }
+    tool_input = arguments if tool.startswith("mcp__") else arguments | paths
+    fields = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": call_id}
+    return Occasion("PreToolUse", fields, tool)
+
+
+def after_tool(before: Occasion, output: str, went_well: bool) -> Occasion:
+    response: JsonObject = {"output": output, "success": went_well}
+    if before.target == "Bash":
+        response |= {"stdout": output, "stderr": "", "interrupted": False}
+    if (path := before.fields["tool_input"].get("file_path")) is not None:
+        response["filePath"] = path
+    return Occasion("PostToolUse", before.fields | {"tool_response": response}, before.target)
+
+
+def stop(is_again: bool, last_message: str, agent: str | None = None) -> Occasion:
+    fields: JsonObject = {"stop_hook_active": is_again, "last_assistant_message": last_message}
+    if agent is None:
+        return Occasion("Stop", fields)
+    return Occasion("SubagentStop", fields | {"agent_type": agent})
+
+
+def before_compacting(trigger: Literal["auto", "manual"], focus: str) -> Occasion:
+    return Occasion("PreCompact", {"trigger": trigger, "custom_instructions": focus}, trigger)
+
+
+def notification(message: str, kind: str) -> Occasion:
+    fields = {"title": "Z Engine", "message": message, "notification_type": kind}
+    return Occasion("Notification", fields)
+
+
+def session_end() -> Occasion:
+    return Occasion("SessionEnd", {"reason": "other"})

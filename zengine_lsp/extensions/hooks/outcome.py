@@ -1,0 +1,129 @@
+"""What a hook's exit code and output mean, and what several hooks mean together."""
+
+import json
+from dataclasses import dataclass, replace
+
+from zengine_lsp.config.extension_settings import HookEvent
+from zengine_lsp.context.compaction import middle_cut
+from zengine_lsp.extensions.hooks.process import Exit
+from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.workspace.output import without_escapes
+
+_LONGEST_TEXT = 10_000
+_LONGEST_WARNING = 500
+_BLOCKING_CODE = 2
+_CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", "Stop", "SubagentStop")
+_OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
+_ANSWER_KEYS = {
+    *("hookSpecificOutput", "continue", "decision", "systemMessage", "suppressOutput"),
+    *("permissionDecision", "updatedInput", "additionalContext"),
+}
+_LEVELS = {"allow": Level.ALLOW, "approve": Level.ALLOW, "ask": Level.ASK}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    block: str | None = None
+    """Why the prompt or call must not go on, or why the agent must not stop yet."""
+    halt: str | None = None
+    """Why the whole turn must end."""
+    override: Verdict | None = None
+    """Allow or ask, in place of what the rules say. It never lifts a denial."""
+    updated_input: JsonObject | None = None
+    context: tuple[str, ...] = ()
+    """For the model."""
+    warnings: tuple[str, ...] = ()
+    """For the user."""
+
+    @property
+    def ends_chain(self) -> bool:
+        return self.block is not None or self.halt is not None
+
+    def then(self, later: "Outcome") -> "Outcome":
+        """The stricter override wins. An approval does not pass to input that was rewritten."""
+        earlier = self.override
+        if later.updated_input is not None and earlier and earlier.level == Level.ALLOW:
+            earlier = None
+        overrides = [each for each in (earlier, later.override) if each is not None]
+        return replace(
+            later,
+            override=max(overrides, key=lambda each: each.level, default=None),
+            updated_input=(
+                self.updated_input if later.updated_input is None else later.updated_input
+            ),
+            context=self.context + later.context,
+            warnings=self.warnings + later.warnings,
+        )
+
+
+def outcome_of(event: HookEvent, name: str, ended: Exit) -> Outcome:
+    """`name` is how a warning speaks of the hook."""
+    if ended.code == _BLOCKING_CODE:
+        return _objection(event, name, ended.stderr)
+    if ended.code != 0:
+        said = _clean(ended.stderr or ended.stdout, _LONGEST_WARNING)
+        return Outcome(warnings=(f"{name} failed with exit code {ended.code}. {said}".strip(),))
+    if (answer := _json_object(ended.stdout)) is not None:
+        return _from_json(event, name, answer)
+    if event in _OUTPUT_IS_CONTEXT and ended.stdout:
+        return Outcome(context=(_clean(ended.stdout),))
+    if ended.stdout.startswith("{") and event in _CAN_BLOCK:
+        return Outcome(warnings=(f"{name} printed broken JSON, so it decided nothing.",))
+    return Outcome()
+
+
+def _objection(event: HookEvent, name: str, reason: object) -> Outcome:
+    text = _clean(reason) or "It gave no reason."
+    if event in _CAN_BLOCK:
+        return Outcome(block=text)
+    if event == "PostToolUse":
+        return Outcome(context=(text,))
+    return Outcome(warnings=(f"{name} cannot block. It said: {_clean(text, _LONGEST_WARNING)}",))
+
+
+def _json_object(stdout: str) -> JsonObject | None:
+    """All of the output, or else its last line, as a script may print something first."""
+    for text, is_whole in ((stdout, True), (stdout.rpartition("\n")[2], False)):
+        try:
+            answer = json.loads(text) if text.startswith("{") else {}
+        except (ValueError, RecursionError):
+            continue
+        if answer.keys() & _ANSWER_KEYS or (is_whole and text == "{}"):
+            return dict(answer)
+    return None
+
+
+def _from_json(event: HookEvent, name: str, answer: JsonObject) -> Outcome:
+    specific = answer.get("hookSpecificOutput")
+    fields = answer | specific if isinstance(specific, dict) else answer
+    decision = str(fields.get("permissionDecision") or fields.get("decision") or "").lower()
+    reason = fields.get("permissionDecisionReason") or fields.get("reason")
+    context = _clean(fields.get("additionalContext"))
+    message = _clean(fields.get("systemMessage"), _LONGEST_WARNING)
+    told = Outcome(context=(context,) if context else (), warnings=(message,) if message else ())
+    if fields.get("continue") is False:
+        return replace(told, halt=_clean(fields.get("stopReason")) or "It gave no reason.")
+    if decision in ("block", "deny"):
+        return told.then(_objection(event, name, reason))
+    if event != "PreToolUse":
+        return told
+    return told.then(_permission(name, decision, _clean(reason), fields.get("updatedInput")))
+
+
+def _permission(name: str, decision: str, reason: str, updated: object) -> Outcome:
+    if updated is not None and not isinstance(updated, dict):
+        return Outcome(block="Its updatedInput is not a JSON object.")
+    if decision in _LEVELS:
+        verb = "asks before" if decision == "ask" else "allows"
+        override = Verdict(_LEVELS[decision], f"A hook {verb} this call. {reason}".strip())
+        return Outcome(override=override, updated_input=updated)
+    if decision:
+        warning = f"{name} decided {decision[:40]!r}, which is not allow, ask or deny."
+        return Outcome(updated_input=updated, warnings=(warning,))
+    return Outcome(updated_input=updated)
+
+
+def _clean(value: object, limit: int = _LONGEST_TEXT) -> str:
+    text = middle_cut("" if value is None else str(value), limit)
+    return without_escapes(text).replace("\0", "").encode(errors="replace").decode().strip()

@@ -1,0 +1,65 @@
+"""The placeholders of a command's template: arguments, `@path` and inline commands."""
+
+import re
+from dataclasses import dataclass
+
+_PLACEHOLDER = re.compile(r"\$(?:ARGUMENTS\[(\d{1,2})\]|ARGUMENTS\b|([1-9])(?!\d))")
+_INLINE = re.compile(r"(?<![^\s(\[*])!`([^`]+)`|^```![ \t]*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
+_WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
+_MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s`]+))')
+_AGENT = re.compile(r'(?<![^\s(])@"?agent-([\w.:-]*\w)')
+
+
+@dataclass(frozen=True)
+class Inline:
+    """A shell command, whose output takes its place."""
+
+    command: str
+
+
+def fill(template: str, arguments: str) -> tuple[str | Inline, ...]:
+    """The template in pieces. Only it can hold a command: nothing in the arguments becomes one.
+
+    Arguments that the template has no place for follow it.
+    """
+    pieces: list[str | Inline] = []
+    position = 0
+    for found in _INLINE.finditer(template):
+        pieces.append(_substituted(template[position : found.start()], arguments))
+        pieces.append(Inline(_substituted(found[1] or found[2], arguments).strip()))
+        position = found.end()
+    pieces.append(_substituted(template[position:], arguments))
+    if arguments and not _PLACEHOLDER.search(template):
+        pieces.append(f"\n\nARGUMENTS: {arguments}")
+    return tuple(pieces)
+
+
+def as_written(pieces: tuple[str | Inline, ...]) -> str:
+    """The text with its commands not run."""
+    return "".join(each if isinstance(each, str) else f"!`{each.command}`" for each in pieces)
+
+
+def split_arguments(arguments: str) -> list[str]:
+    """Quotes hold words together. An apostrophe or a backslash is only a character."""
+    return [double or single or bare for double, single, bare in _WORD.findall(arguments)]
+
+
+def mentioned_paths(text: str) -> list[str]:
+    found = (quoted or bare.rstrip(".,;:!?)") for quoted, bare in _MENTION.findall(text))
+    return [path for path in dict.fromkeys(found) if path]
+
+
+def mentioned_agents(text: str) -> list[str]:
+    return list(dict.fromkeys(_AGENT.findall(text)))
+
+
+def _substituted(text: str, arguments: str) -> str:
+    words = split_arguments(arguments)
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] is None and found[2] is None:
+            return arguments
+        index = int(found[1]) if found[1] is not None else int(found[2]) - 1
+        return words[index] if index < len(words) else ""
+
+    return _PLACEHOLDER.sub(value, text)
