@@ -76,32 +76,33 @@ class WorkspaceIndex:
 
     async def locate(self, query: str, limit: int) -> list[Path]:
         """The files that a request is most likely to touch, the likeliest first."""
-        return [Path(entry.path) for entry in await self._ask(rank_files, query, limit)]
+        return [Path(entry.path) for entry in await self.ask(rank_files, query, limit)]
 
     async def repository_map(self, request: str, budget: int) -> str:
         """At most `budget` characters. Empty if there is nothing to show."""
         is_cut_short = self._contents.is_cut_short
-        return await self._ask(write_map, request, budget, self._workspace.display, is_cut_short)
+        return await self.ask(write_map, request, budget, self._workspace.display, is_cut_short)
 
     async def files(self, typed: str, limit: int) -> list[Path]:
         """The files whose paths hold the typed letters in order, the closest first."""
-        return await self._ask(find_files, typed, limit)
+        return await self.ask(find_files, typed, limit)
 
     async def symbols(self, typed: str, limit: int) -> list[Symbol]:
-        return await self._ask(find_symbols, typed, limit)
+        return await self.ask(find_symbols, typed, limit)
 
     async def definitions(self, name: str) -> list[Symbol]:
-        return await self._ask(find_definitions, name)
+        return await self.ask(find_definitions, name)
 
     async def references(self, name: str) -> list[tuple[Path, int]]:
         """Each line of code that has the name, its definitions included, up to 2,000."""
         modified = self._workspace.buffers.modified()
         unsaved = {str(path): buffer.text for path, buffer in modified.items()}
-        return await self._ask(find_references, name, unsaved)
+        return await self.ask(find_references, name, unsaved)
 
-    async def _ask(
+    async def ask(
         self, query: Callable[[Catalog, Screen, *_Arguments], _Answer], *arguments: *_Arguments
     ) -> _Answer:
+        """Run a query in a thread. It must show no file that the screen does not allow."""
         catalog, screen = self._contents.catalog, self._current_screen()
         return await to_thread.run_sync(
             lambda: query(catalog, screen, *arguments), abandon_on_cancel=True
