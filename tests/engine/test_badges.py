@@ -89,6 +89,7 @@ async def test_a_pass_in_an_earlier_turn_does_not_count(start):
         (check_table(command="no-such-program"), "unverified", "program is missing"),
         (check_table(command="sleep 60", timeout_secs=0.2), "failed", "unit failed"),
         (check_table(command="echo rewritten > total.txt"), "unverified", "while it ran"),
+        (check_table(command="echo 'x = 1' > cart.py"), "unverified", "while it ran"),
         (check_table(command="echo '1 failed in 1.0s'"), "unverified", "though tests failed"),
         (check_table(command="echo '2 skipped in 1.0s'"), "unverified", "ran no tests"),
         (check_table(command="grep -q right total.txt"), "verified", "unit passed"),
@@ -178,7 +179,9 @@ async def test_a_cancel_in_the_middle_of_a_change_leaves_the_turn_unverified(sta
 
 
 async def test_the_receipt_lists_checks_and_files_and_the_journal_keeps_the_run(start):
-    chat = await start(work(SHELL_FIX, verify("unit")), DONE, files=FILES, settings=SETTINGS)
+    chat = await start(
+        work(SHELL_FIX, verify("unit")), files=FILES, settings=SETTINGS, fallback=DONE
+    )
     finished = await chat.run("Fix the total")
     assert list(chips(finished))[:3] == ["Completed", "Verified", "unit: passed"]
     assert f"`{CHECK}` exited with 0 after" in chips(finished)["unit: passed"]

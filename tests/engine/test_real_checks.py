@@ -76,8 +76,6 @@ MAKE = Sample(
 def toolchains(environment, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    # An edit within a second that keeps a file's size would otherwise meet stale bytecode.
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
 
 @pytest.mark.parametrize("sample", [PYTEST, NPM, CARGO, MAKE], ids=lambda sample: sample.check)
@@ -111,6 +109,17 @@ async def test_auto_finds_and_runs_a_real_project_s_tests(start, project):
     script = work(PYTEST.edit("a - b", "a + b")), DONE
     chat = await start(*script, files=PYTEST.files, settings=verification("auto", "\n"))
     assert {"Verified", "pytest: 1 passed"} <= chips(await chat.run("Fix the sum")).keys()
+
+
+async def test_bytecode_from_just_before_a_change_does_not_pass_for_the_new_code(start, project):
+    files = {**PYTEST.files, "cart.py": "def add(a, b):\n    return a + b\n"}
+    same_moment = "touch -t 202001010000 cart.py"
+    compile_and_break = (
+        f"{same_moment} && python -m py_compile cart.py && touch -r cart.py __pycache__/* && "
+        f"printf %s '{PYTEST.files['cart.py']}' > cart.py && {same_moment}"
+    )
+    chat = await start(work(bash(compile_and_break), verify("pytest")), files=files, fallback=DONE)
+    assert "pytest: 1 failed" in chips(await chat.run("Go"))
 
 
 async def test_a_run_of_some_tests_keeps_the_diagnostics_of_the_others(start, project):

@@ -4,7 +4,7 @@ import json
 import os
 
 from tests.support.model_server import call, reply
-from tests.support.watching import edit, plan
+from tests.support.watching import edit, plan, read
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.trust import trust
 
@@ -19,9 +19,10 @@ def verify(check_id):
 
 
 def work(*calls):
-    """A first reply, with a step for each tool that it calls."""
+    """A first reply, with a step for each tool that it calls. It reads what it is to edit."""
+    edited = [json.loads(each.arguments)["file_path"] for each in calls if each.name == "Edit"]
     tools = dict.fromkeys(each.name for each in calls)
-    return reply(plan(*tools), *calls)
+    return reply(plan(*tools), *map(read, edited[:1]), *calls)
 
 
 def check_table(check_id="unit", command=CHECK, kind="test", **more):

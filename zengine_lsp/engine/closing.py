@@ -33,7 +33,8 @@ def close_turn(
     tally = state.turn
     assert tally is not None
     for card in list(state.cards.values()):
-        if card.waiting:
+        # A subagent in the background outlives the turn, and so does its question.
+        if card.waiting and not desk.broker.is_awaited(card.id):
             recorder.record(CardClosed(card_id=card.id))
     _answer_open_calls(desk, ending)
     _settle_items(desk)

@@ -171,7 +171,7 @@ class Verifier:
         is_strict = desk.configuration.settings.verification.mode == "strict"
         kept = selection.without(checks, skipped, must_prove=is_strict)
         if left_out := [check.id for check in checks if check not in kept]:
-            desk.recorder.notice(f"Skipped {', '.join(left_out)}: the changes do not affect it.")
+            desk.recorder.notice(f"Skipped {', '.join(left_out)}, as not affected by the changes.")
         return kept
 
     async def _find_claim(self, text: str) -> str | None:

@@ -27,6 +27,8 @@ _PROGRAMS: dict[Language, str] = {
 }
 _TEST_FOLDER = re.compile(r"tests?|specs?|__tests__|__snapshots__|e2e|testdata|.*[._-][Tt]ests?")
 _TEST_NAME = re.compile(r"test_.*|tests?\.\w+|conftest\.py|.*([._-](test|spec)|[a-z]Tests?)\.\w+")
+_SOURCE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|vue|rs|go|java|kt|cs|fs|[ch](pp|c)?|rb|php|swift|sh)")
+_OUTPUT_FOLDERS = frozenset({"dist", "build", "out", "target", "obj", "coverage", "htmlcov"})
 _PROSE = re.compile(r".*\.(md|rst|adoc)|LICEN[CS]E.*|NOTICE", re.IGNORECASE)
 
 
@@ -53,6 +55,12 @@ def owns(check: Check, path: Path) -> bool:
     if check.language is None:
         return _PROSE.fullmatch(path.name) is None
     return language_of_file(path) == check.language
+
+
+def is_source(path: Path, root: Path) -> bool:
+    """Whether a file that a check wrote looks like code, and not like the output of a build."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return _SOURCE.fullmatch(path.suffix) is not None and _OUTPUT_FOLDERS.isdisjoint(folders)
 
 
 def is_test_file(path: Path, root: Path) -> bool:

@@ -1,8 +1,10 @@
 """Python's checks: the tests, mypy, pyright and ruff, each through the project's environment."""
 
+import glob
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -53,6 +55,15 @@ def python_checks(folder: Folder) -> Iterator[Check]:
         command = "ruff check --no-fix" if ruff.get("fix") else "ruff check"
         yield _check(folder, "ruff", "lint", command)
         yield _check(folder, "ruff:format", "format", "ruff format --check")
+
+
+def drop_stale_bytecode(changed: Iterable[Path]) -> None:
+    """Python would run the old code of a file that changed within a second and kept its size."""
+    for source in (path for path in changed if path.suffix == ".py"):
+        with suppress(OSError):
+            for cached in source.with_name("__pycache__").glob(f"{glob.escape(source.stem)}.*.pyc"):
+                if 0 <= source.stat().st_mtime - cached.stat().st_mtime < 1:
+                    cached.unlink()
 
 
 def _undeclared_tests(folder: Folder) -> Iterator[Check]:

@@ -1,0 +1,80 @@
+"""A call as verification sees it: the checks that it runs, and how things stood as it began."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anyio import to_thread
+
+from zengine_lsp.tools.bash import BashArguments
+from zengine_lsp.tools.verify import Verify, VerifyArguments
+from zengine_lsp.verify.checks import Check
+from zengine_lsp.verify.folder import Stamp, stamp_of
+from zengine_lsp.verify.recognition import Sighting, is_only_checks, recognise, widened
+from zengine_lsp.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from zengine_lsp.engine.toolbox import Prepared
+
+
+@dataclass(frozen=True)
+class Line:
+    """A call that is no shell line has an empty one."""
+
+    command: str
+    folder: Path
+    sightings: Sequence[Sighting] = ()
+    only_checks: bool = False
+    is_job: bool = False
+
+    @property
+    def may_be_unknown_check(self) -> bool:
+        """Its exit code is its own, but it is not the whole of a known check."""
+        return not any(each.flaw or each.is_exact for each in self.sightings)
+
+
+async def line_of(call: "Prepared", checks: Sequence[Check]) -> Line:
+    arguments, folder = call.arguments, call.context.shell.cwd
+    if isinstance(call.tool, Verify) and isinstance(arguments, VerifyArguments):
+        check = call.tool.check_of(arguments)
+        return Line(check.command, check.folder, [Sighting(check)], only_checks=True)
+    if not isinstance(arguments, BashArguments):
+        return Line("", folder)
+    command, is_job = arguments.command, arguments.run_in_background
+
+    def read() -> Line:
+        sightings = [widened(each) for each in recognise(command, folder, checks)]
+        only_checks = bool(sightings) and is_only_checks(command, folder, checks)
+        return Line(command, folder, sightings, only_checks, is_job)
+
+    return await to_thread.run_sync(read)
+
+
+class RunWatch:
+    """Times a run, and notices if the ground moved under it: a pass would then prove nothing."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._saves = dict(workspace.buffers.saves)
+        self._stamps: dict[Path, Stamp] = {}
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    async def hold(self, edited: Collection[Path]) -> None:
+        self._stamps = await to_thread.run_sync(_stamps, tuple(edited))
+
+    async def has_held_still(self) -> bool:
+        saves = self._workspace.buffers.saves
+        saved = [path for path, buffer in saves.items() if self._saves.get(path) is not buffer]
+        if any(map(self._workspace.contains, saved)):
+            return False
+        return await to_thread.run_sync(_stamps, tuple(self._stamps)) == self._stamps
+
+
+def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
+    return {path: stamp_of(path) for path in paths}
