@@ -3,9 +3,12 @@
 import re
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 TIMEOUT_MS = 60_000
+_PICKER_TRIES = 20
+_PICKER_WAIT_MS = 4_000
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -112,6 +115,18 @@ class Window:
 
     def _pick(self, typed, label):
         # A click, since a key pressed while a webview is taking the keyboard can be lost.
-        self.page.locator(".command-center-center").click()
-        self.picker.locator("input[type=text]").fill(typed)
-        self.picker.locator(".label-name", has_text=label).first.click()
+        # An open picker misses a command that is registered late, and closes if it loses the focus.
+        field = self.picker.locator("input[type=text]")
+        for tries_left in range(_PICKER_TRIES, -1, -1):
+            try:
+                if not field.is_visible():
+                    self.page.locator(".command-center-center").click(timeout=_PICKER_WAIT_MS)
+                field.fill("", timeout=_PICKER_WAIT_MS)
+                field.fill(typed, timeout=_PICKER_WAIT_MS)
+                row = self.picker.locator(".label-name", has_text=label).first
+                row.wait_for(timeout=_PICKER_WAIT_MS)
+                row.click(timeout=_PICKER_WAIT_MS)
+                return
+            except PlaywrightTimeoutError:
+                if not tries_left:
+                    raise
