@@ -16,7 +16,7 @@ def decision_models():
 def decide(decision_models, start):
     """As `start`, with `features` in the modes given and a decision model that gives `answers`.
 
-    The chat gains `decisions`, that model, and `await chat.traced(feature)`, which waits for Shadow.
+    The chat gains that model as `decisions`, and `traced(feature)`, which waits for Shadow.
     """
 
     async def start_chat(*script, features, answers=(), settings="", timeout_ms=30_000, **more):

@@ -174,7 +174,7 @@ async def test_the_key_reaches_no_child_no_journal_and_no_event(start, project, 
     assert "PATH=" in seen
     assert "API_KEY" not in seen
     assert key not in seen + str(chat.events) + chat.model.requests[-1].text
-    assert not any(key in path.read_text() for path in stored)
+    assert not any(key.encode() in path.read_bytes() for path in stored)
     assert (project / "keys.txt").read_text() == f"KEY={key}\n"
 
 

@@ -10,6 +10,7 @@ from zengine_lsp.engine.checkpointing import watching
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.guarding import run_guarded
+from zengine_lsp.engine.hook_edits import hooks_after
 from zengine_lsp.engine.results import Result
 from zengine_lsp.engine.toolbox import Prepared, Toolbox
 from zengine_lsp.engine.verifier import Verifier
@@ -76,8 +77,7 @@ class Calls:
             return result
         remarks = call.remarks
         if (output := result.output) is not None:
-            hooks = self._course.desk.hooks
-            outcome = await hooks.after_tool(call, result.text, not output.went_badly)
+            outcome = await hooks_after(self._course, call, output)
             remarks += outcome.context
             if outcome.halt is not None:
                 self._course.end(endings.halted(outcome.halt))

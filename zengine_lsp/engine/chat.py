@@ -47,7 +47,7 @@ class Chat:
     def id(self) -> str:
         return self._recorder.chat_id
 
-    async def handle(self, command: commands.Command) -> None:
+    async def handle(self, command: commands.Command) -> None:  # noqa: C901 (one case a command)
         """Raises `UserError` for a command that was refused. Such a command changes nothing."""
         if self._recorder.moment.read_only:
             raise UserError(IN_USE)
@@ -142,7 +142,7 @@ class Chat:
         if not utterance.text and not utterance.attachments:
             raise UserError("The message is empty. Type what you want done.")
         if is_slash_command(utterance.text):
-            await run_slash_command(self, utterance.text)
+            await run_slash_command(self, utterance.text, utterance.attachments)
         elif self.turn is None:
             await self.begin(utterance)
         else:

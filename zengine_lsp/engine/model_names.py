@@ -5,7 +5,7 @@ from contextlib import suppress
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.providers.port import ProviderError
 
-_FAMILIES = ("haiku", "sonnet", "opus")
+_FAMILIES = ("haiku", "sonnet", "opus", "fable")
 
 
 async def model_named(desk: Desk, written: str) -> str | None:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from anyio import to_thread
 
 from zengine_lsp.engine.chat import Chat
+from zengine_lsp.engine.commands.built_in import EFFORTS
 from zengine_lsp.engine.engine import Engine
 from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.slash import EFFORTS
 from zengine_lsp.engine.wording import MODE_LABELS
 from zengine_lsp.protocol import queries
 from zengine_lsp.protocol.base import UserError
