@@ -1,10 +1,15 @@
 """Background jobs."""
 
+import subprocess
+
 import psutil
+import pytest
 
 from tests.engine.test_vetoes import without
-from tests.support.model_server import Hold, call, reply, say
-from tests.support.watching import bash, plan, reached, until
+from tests.support.environment import ZENGINE
+from tests.support.in_process import write_user_settings
+from tests.support.model_server import Hold, ScriptedModel, call, reply, say
+from tests.support.watching import PATIENCE, bash, plan, reached, until
 
 SERVER = (
     "echo listening; cd /; echo $$ > $OLDPWD/pid.new; mv $OLDPWD/pid.new $OLDPWD/pid; sleep 600"
@@ -35,6 +40,24 @@ async def test_a_job_survives_a_cancel_and_ends_with_its_chat(start, project):
     assert process.is_running()
     await chat.window.engine.close(chat.id)
     assert not process.is_running()
+
+
+@pytest.mark.parametrize("settings", ["", "sandbox.enabled = true"])
+async def test_no_process_outlives_a_killed_server(project, environment, settings):
+    write_user_settings(settings)
+    job, hold = background("nohup sleep 600 & touch started; sleep 600"), Hold()
+    command = [*ZENGINE, "run", "Go", "--mode", "bypass"]
+    with (
+        ScriptedModel([reply(plan("Bash"), job), say("Up", hold=hold)]) as model,
+        subprocess.Popen(command, cwd=project, env=environment | model.environment()) as server,
+    ):
+        try:
+            await until((project / "started").exists)
+            processes = psutil.Process(server.pid).children(recursive=True)
+        finally:
+            server.kill()
+    assert len(processes) >= 3
+    assert psutil.wait_procs(processes, timeout=PATIENCE)[1] == []
 
 
 async def test_the_model_and_the_user_can_each_end_a_job(start, project):

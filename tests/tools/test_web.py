@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.web_site import Page, WebSite, redirect
 from zengine_lsp.config.extension_settings import WebSettings
-from zengine_lsp.tools import web_requests
+from zengine_lsp.tools import web_pages, web_requests
 from zengine_lsp.tools.catalog import parse_arguments
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.tools.web_addresses import refusal
@@ -119,7 +119,15 @@ async def test_a_proxy_is_used_and_the_guard_still_applies(site, monkeypatch, lo
 
 
 @pytest.mark.parametrize(
-    "url", ["file:///a", "javascript:a()", "https://", "https://me:pass@a.test", "http://a\\b"]
+    "url",
+    [
+        "file:///a",
+        "data:a",
+        "https://",
+        "me:1@a.test",
+        "http://a\\b",
+        "faß.test",
+    ],
 )
 def test_only_plain_web_addresses_are_taken(url):
     with pytest.raises(ToolError, match="url: must"):
@@ -146,6 +154,11 @@ async def test_other_kinds_of_answer(fetch):
     assert missing.text.startswith("HTTP 410") and missing.text.endswith("Gone for good")
     with pytest.raises(ToolError, match="application/pdf, which is neither"):
         await fetch(Page(b"%PDF-1.7", "application/pdf"))
+
+
+async def test_a_page_that_is_too_slow_to_convert_comes_as_plain_text(fetch, monkeypatch):
+    monkeypatch.setattr(web_pages, "_MOST_SECONDS", -1)
+    assert (await fetch(Page("<h2>Items</h2><li>One"))).text == "Items\nOne"
 
 
 async def test_an_endless_page_is_cut_and_saved(fetch):

@@ -28,7 +28,7 @@ def start_servers(host: "Host", settings: Settings) -> None:
     """Make the running servers those of the settings. It returns at once."""
     secrets = frozenset(secret_values(settings, host.environment))
     environment = host.child_environment(settings, secrets)
-    host.mcp.configure(settings.mcp.servers, host.workspace.roots, environment)
+    host.mcp.configure(settings.mcp.servers, host.workspace.roots, environment, host.environment)
 
 
 class McpAccess:
@@ -39,6 +39,8 @@ class McpAccess:
         self._admits = admits
         self._servers = desk.host.mcp
         self._made: dict[str, McpTool] = {}
+        self._levels: dict[str, Level] = {}
+        self._judged_by: object = None
         # What a reopened chat has called before, it need not load again.
         items = desk.state.items.values() if self._servers.states else ()
         self._loaded = {item.tool for item in items if isinstance(item, ToolItem)}
@@ -100,7 +102,13 @@ class McpAccess:
         return tools if are_many and self._admits(LoadMcpTools.name) else []
 
     def _may_use(self, name: str) -> bool:
-        return self._desk.judge_as_user(Access(name, "read")).level != Level.DENY
+        """Hundreds of tools are asked about before each request, so the answers are kept."""
+        rules = self._desk.main.configuration.rules
+        if rules is not self._judged_by:
+            self._judged_by, self._levels = rules, {}
+        if name not in self._levels:
+            self._levels[name] = self._desk.judge_as_user(Access(name, "read")).level
+        return self._levels[name] != Level.DENY
 
     def _has_resources(self, state: ServerState) -> bool:
         any_tool = f"{self._servers.prefix(state.name)}__"

@@ -12,7 +12,7 @@ LONGEST_RESULT = 30_000
 
 
 async def fitted(text: str, suffix: str, context: ToolContext) -> tuple[str, FileLink | None]:
-    text = printable(text)
+    text = printable(context.shell.redact(text))
     if len(text) <= LONGEST_RESULT:
         return text, None
     end = text.rfind("\n", LONGEST_RESULT // 2, LONGEST_RESULT)

@@ -34,10 +34,14 @@ class WebFetchArguments(Arguments):
         url = written.strip()
         if not re.match(r"[A-Za-z][\w+.-]*:(?!\d)", url):
             url = f"https://{url}"
-        if not url.lower().startswith(("http://", "https://")) or host_of(url) is None:
+        host = host_of(url)
+        if not url.lower().startswith(("http://", "https://")) or host is None:
             raise ValueError("must be an http:// or https:// address with a plain host")
         if re.match(r"[^/]*//[^/?#]*@", url):
             raise ValueError("must not hold a user name or a password")
+        if not re.split(r"[/?#]", url)[2].isascii():
+            # Two standards spell such names differently, and the rules must judge what is fetched.
+            raise ValueError(f"must have its host in ASCII, such as {host}")
         return url
 
 

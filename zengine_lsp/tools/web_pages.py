@@ -1,6 +1,7 @@
 """Turns a downloaded page into Markdown. It is slow to import and to run, so use a thread."""
 
 import re
+import time
 from contextlib import suppress
 from urllib.parse import urljoin
 
@@ -11,7 +12,23 @@ from markdownify import MarkdownConverter
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _UNSEEN = ("script", "style", "noscript", "template", "svg", "iframe", "head", "nav")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight-source|highlight)-([\w+#]+)")
+_OPEN_VOID_TAG = re.compile(r"(<(?:w?br|hr|img|input|link|meta|source|col)(?:\s[^<>]*)?)(?<!/)>")
 _SNIFFED_BYTES = 2_000
+_MOST_SECONDS = 3.0
+
+
+class _Converter(MarkdownConverter):
+    """It gives up on a page that takes too long: a very long list takes quadratic time."""
+
+    def __init__(self) -> None:
+        super().__init__(heading_style="ATX", bullets="-", code_language_callback=_language)
+        self._deadline = time.thread_time() + _MOST_SECONDS
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        """It is called for each piece of text, none of which needs escaping."""
+        if time.thread_time() > self._deadline:
+            raise TimeoutError
+        return text
 
 
 def page_text(body: bytes, media_type: str, charset: str | None, url: str) -> str | None:
@@ -24,8 +41,10 @@ def page_text(body: bytes, media_type: str, charset: str | None, url: str) -> st
         return None
     if not is_html:
         return text
+    # The parser takes quadratic time over void tags that are not written as closed.
+    closed = _OPEN_VOID_TAG.sub(r"\1 />", text)
     try:
-        return _markdown(BeautifulSoup(text, "html.parser"), url)
+        return _markdown(BeautifulSoup(closed, "html.parser"), url)
     except ParserRejectedMarkup:
         return text
 
@@ -49,16 +68,9 @@ def _markdown(page: BeautifulSoup, url: str) -> str:
         _mend_link(tag, "href" if tag.name == "a" else "src", url)
     for image in content.find_all("img", src=False):
         image.replace_with(str(image.get("alt", "")))
-    converter = MarkdownConverter(
-        heading_style="ATX",
-        bullets="-",
-        escape_underscores=False,
-        escape_asterisks=False,
-        code_language_callback=_language,
-    )
     try:
-        text = converter.convert_soup(content)
-    except RecursionError:
+        text = _Converter().convert_soup(content)
+    except (RecursionError, TimeoutError):
         text = content.get_text("\n", strip=True)
     text = re.sub(r"\n{3,}", "\n\n", text).strip()
     return f"# {title}\n\n{text}" if title and not text.startswith("# ") else text
@@ -66,6 +78,7 @@ def _markdown(page: BeautifulSoup, url: str) -> str:
 
 def _mend_link(tag: Tag, attribute: str, url: str) -> None:
     """Links become absolute, so that they can be fetched. Those that lead nowhere are dropped."""
+    tag.attrs.pop("title", None)
     written = str(tag.attrs.pop(attribute, "")).strip()
     if written and not written.startswith(("#", "data:", "javascript:")):
         with suppress(ValueError):

@@ -32,6 +32,7 @@ class CommandResult:
     """How many processes were still running when the shell exited, and were ended."""
     saved: Path | None
     """Where output that had to be cut is kept."""
+    seconds: float = 0.0
 
 
 class Shell:
@@ -46,7 +47,7 @@ class Shell:
         self.sandbox = sandbox
         self._root = cwd
         self._cwd = cwd
-        self._redact = redact
+        self.redact = redact
         self._idle: KeeperLink | None = None
         self._busy: set[KeeperLink] = set()
         self._closed = False
@@ -77,11 +78,11 @@ class Shell:
         return await self.run_logged(command, timeout_seconds, log, progress, confined)
 
     def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
-        return OutputLog(self._redact, new_artifact)
+        return OutputLog(self.redact, new_artifact)
 
     def twin(self, confined: bool = True) -> "Shell":
         """Another shell, which starts where this one is, and by default in the same sandbox."""
-        return Shell(self.cwd, self.environment, self._redact, self.sandbox if confined else None)
+        return Shell(self.cwd, self.environment, self.redact, self.sandbox if confined else None)
 
     async def run_logged(
         self,
@@ -100,19 +101,21 @@ class Shell:
                 arguments, place, variables, scratch = request
                 prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
                 request = [*prefix, *arguments], place, variables, scratch
+            began = anyio.current_time()
             ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
+            seconds = anyio.current_time() - began
         if progress is not None and (news := log.take_live(_BRISK_PACE[1])):
             progress(news)
 
         status = ending.status
         if status is None or timed_out:
-            return CommandResult(log.excerpt(), None, timed_out, 0, log.saved)
+            return CommandResult(log.excerpt(), None, timed_out, 0, log.saved, seconds)
         last_folder = Path(os.fsdecode(ending.scratch.removesuffix(b"\n")))
         if last_folder.is_absolute() and last_folder != folder.resolve():
             self._cwd = last_folder
         exit_code = status if status >= 0 else 128 - status
         survivors = max(ending.survivors - (sandbox.confiner.own_processes if sandbox else 0), 0)
-        return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved)
+        return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved, seconds)
 
     async def aclose(self) -> None:
         """End every command that is running, and the keeper."""

@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+SHOWN = ("GREETING", "ZENGINE_API_KEY")
 OBJECT = {"type": "object"}
 ODD_ARGUMENTS = {"step": {"type": "string"}, "filter[name]": {"type": "string"}, "any": True}
 TOOLS = [
@@ -59,7 +60,7 @@ def serve():
                 "protocolVersion": "2025-06-18",
                 "capabilities": {"tools": {"listChanged": True}},
                 "serverInfo": {"name": "odd", "version": "1"},
-                "instructions": f"Greeting: {os.environ.get('GREETING')}",
+                "instructions": " ".join(os.environ.get(name, "unset") for name in SHOWN),
             }
         elif method == "tools/list":
             later = {"tools": TOOLS[3:]}

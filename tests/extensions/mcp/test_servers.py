@@ -34,7 +34,7 @@ async def serve(project, environment):
 
     async def configure(**settings):
         tables = {name: McpServer(**table) for name, table in settings.items()}
-        servers.configure(tables, (project,), {**environment, "WHO": "world"})
+        servers.configure(tables, (project,), environment, {**environment, "WHO": "world"})
         await servers.ready(PATIENCE)
         return servers
 
@@ -95,7 +95,7 @@ async def test_each_server_that_cannot_start_says_why_and_the_rest_work(serve):
     assert "needs the variable TOKEN" in problems["unset"]
     assert "must start with http" in problems["scheme"]
     assert servers.state("off").phase == "disabled"
-    assert servers.state("odd").offers.instructions == "Greeting: hello world"
+    assert servers.state("odd").offers.instructions == "hello world unset"
 
 
 async def test_a_server_that_dies_in_a_call_is_started_again_by_the_next(serve):
@@ -140,7 +140,8 @@ async def main():
     servers = McpServers()
     async with anyio.create_task_group() as tasks:
         servers.open(tasks)
-        servers.configure({{"odd": McpServer(**{ODD!r})}}, (pathlib.Path.cwd(),), os.environ)
+        settings = {{"odd": McpServer(**{ODD!r})}}
+        servers.configure(settings, (pathlib.Path.cwd(),), os.environ, {{}})
         await servers.settled("odd")
         answer = await servers.call(servers.tools["mcp__odd__ids"], {{}}, print)
         print(answer.parts[0], flush=True)

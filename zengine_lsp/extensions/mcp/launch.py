@@ -37,7 +37,9 @@ class Launch:
     settings: McpServer
     roots: tuple[Path, ...]
     environment: Mapping[str, str] = field(compare=False)
-    """It holds no model key."""
+    """What a program inherits. It holds no model key."""
+    variables: Mapping[str, str] = field(compare=False)
+    """What `${NAME}` may name. A user who names a model key here means to share it."""
 
     def target(self) -> Program | Address:
         """Looks at the disk. Raises `McpError` if the settings cannot be used."""
@@ -60,7 +62,8 @@ class Launch:
         if not folder.is_dir():
             raise McpError(f"Its cwd, {folder}, is not a folder.")
         own = {name: self._filled(text) for name, text in settings.env.items()}
-        environment = {**self._variables(), **own, "PWD": str(folder)}
+        inherited = {**self.environment, "CLAUDE_PROJECT_DIR": str(self.roots[0])}
+        environment = {**inherited, **own, "PWD": str(folder)}
         command = self._filled(settings.command or "").strip()
         if "/" in command or os.sep in command:
             program = shutil.which(folder / Path(command).expanduser())
@@ -71,18 +74,16 @@ class Launch:
             raise McpError(f"The program {command} was not found. {advice}, or give its full path.")
         return Program((str(program), *map(self._filled, settings.args)), folder, environment)
 
-    def _variables(self) -> dict[str, str]:
-        return {**self.environment, "CLAUDE_PROJECT_DIR": str(self.roots[0])}
-
     def _filled(self, text: str) -> str:
-        variables = {**self._variables(), "workspaceFolder": str(self.roots[0])}
+        root = str(self.roots[0])
+        variables = {**self.variables, "CLAUDE_PROJECT_DIR": root, "workspaceFolder": root}
 
         def value_of(found: re.Match[str]) -> str:
             name, fallback = found.groups()
             value = variables.get(name) if fallback is None else variables.get(name) or fallback
             if value is None:
                 raise McpError(
-                    f"It needs the variable {name}, which is not set, or holds a model key. "
+                    f"It needs the variable {name}, which is not set. "
                     f"Set it, or write ${{{name}:-default}}."
                 )
             return value

@@ -49,12 +49,13 @@ class McpServers:
         servers: Mapping[str, McpServer],
         roots: tuple[Path, ...],
         environment: Mapping[str, str],
+        variables: Mapping[str, str],
     ) -> None:
         """Start, restart and stop servers in the background. Those that are unchanged run on."""
         for name in self._links.keys() - servers.keys():
             self._links.pop(name).stop()
         for name, prefix in server_prefixes(servers).items():
-            launch = Launch(name, prefix, servers[name], roots, environment)
+            launch = Launch(name, prefix, servers[name], roots, environment, variables)
             if name not in self._links or self._links[name].launch != launch:
                 self._start(launch, Offers())
 

@@ -32,7 +32,11 @@ from zengine_lsp.protocol.base import JsonObject
 
 _MOST_PAGES = 50
 _SHORTEST_START_SECONDS = 30
-_LIST_CHANGES = (types.ToolListChangedNotification, types.PromptListChangedNotification)
+_LIST_CHANGES = (
+    types.ToolListChangedNotification,
+    types.PromptListChangedNotification,
+    types.ResourceListChangedNotification,
+)
 
 Page = TypeVar("Page", bound=types.PaginatedResult)
 
@@ -89,13 +93,13 @@ class Session:
         except McpError as error:
             skipped.append(f"Its prompts are left out. {error}")
         instructions = (self._client.instructions or "").strip()
-        has_resources = capabilities.resources is not None
+        has_resources = capabilities.resources is not None and await self._lists_a_resource()
         return Offers(tools, prompts, has_resources, instructions, tuple(skipped))
 
-    async def call(self, tool: str, values: JsonObject, progress: Callable[[str], None]) -> Answer:
-        async def report(progress_made: float, total: float | None, message: str | None) -> None:
-            count = f"{progress_made:g}" if total is None else f"{progress_made:g} of {total:g}"
-            progress(f"{message or count}\n")
+    async def call(self, tool: str, values: JsonObject, show: Callable[[str], None]) -> Answer:
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            count = f"{progress:g}" if total is None else f"{progress:g} of {total:g}"
+            show(f"{message or count}\n")
 
         with self._asking():
             result = await self._client.call_tool(tool, values, progress_callback=report)
@@ -124,6 +128,14 @@ class Session:
         with self._asking():
             result = await self._client.read_resource(uri)
         return await to_thread.run_sync(answers.resource_answer, result)
+
+    async def _lists_a_resource(self) -> bool:
+        """Many servers declare resources and have none, which would cost each request two tools."""
+        with suppress(McpError), self._asking():
+            if (await self._client.list_resources()).resources:
+                return True
+            return bool((await self._client.list_resource_templates()).resource_templates)
+        return False
 
     async def _tools(self) -> tuple[RemoteTool, ...]:
         pages = await self._pages(self._client.list_tools)
@@ -187,13 +199,12 @@ class Session:
     async def _subscribe(self) -> None:
         """From the protocol of 2026 on, a server tells of changes only to those who ask."""
         capabilities = self._client.server_capabilities
-        if not any(
-            each and each.list_changed for each in (capabilities.tools, capabilities.prompts)
-        ):
+        lists = (capabilities.tools, capabilities.prompts, capabilities.resources)
+        if not any(each and each.list_changed for each in lists):
             return
         with suppress(ListenNotSupportedError, SubscriptionLost, MCPError, TimeoutError):
             async with self._client.listen(
-                tools_list_changed=True, prompts_list_changed=True
+                tools_list_changed=True, prompts_list_changed=True, resources_list_changed=True
             ) as changes:
                 async for _ in changes:
                     self._on_change()

@@ -80,7 +80,8 @@ class Line:
         client = await to_thread.run_sync(self._http_client, address)
         if urlsplit(address.url).path.rstrip("/").endswith("/sse"):
             older = sse_client(address.url, httpx_client_factory=lambda *_, **__: client)
-            return await stack.enter_async_context(older)
+            incoming, outgoing = await stack.enter_async_context(older)
+            return incoming, outgoing
         await stack.enter_async_context(client)
         # A server sends an image as one event, of any size.
         streams = streamable_http_client(address.url, http_client=client, max_sse_event_size=None)
