@@ -15,7 +15,7 @@ from tests.support.checking import (
     work,
 )
 from tests.support.model_server import Hold, call, reply, say
-from tests.support.watching import bash, plan, reached, until, write
+from tests.support.watching import bash, plan, reached, read, until, write
 
 LINT = check_table("lint", "sh -c true", "lint")
 SETTINGS = verification("report", check_table(), LINT)
@@ -189,3 +189,25 @@ async def test_the_receipt_lists_checks_and_files_and_the_journal_keeps_the_run(
     lines = (chat.actor.desk.folder.path / "journal.jsonl").read_text().splitlines()
     (run,) = [line for line in lines if '"checkRan"' in line]
     assert all(f'"{field}"' in run for field in ("command", "exitCode", "seconds", "fingerprint"))
+
+
+async def test_a_changed_file_with_unsaved_text_is_not_verified(start, project):
+    hold = Hold()
+    script = work(FIX, verify("unit")), say("Done.", hold=hold)
+    chat = await start(*script, files=FILES, settings=SETTINGS)
+    await chat.submit("Fix the total")
+    await reached(hold.reached)
+    chat.actor.desk.workspace.buffers.opened(project / "total.txt", "typed\n", 1)
+    hold.release()
+    assert "unsaved text of total.txt" in chips(await chat.finished())["Unverified"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "badge"), [([FIX], "unverified"), ([FIX, verify("unit")], "verified")]
+)
+async def test_a_subagent_s_changes_and_checks_count_for_the_turn(start, calls, badge):
+    script = work(call("Agent", prompt="Fix the total")), reply(read("total.txt"), *calls)
+    chat = await start(*script, files=FILES, settings=SETTINGS, fallback=DONE)
+    finished = await chat.run("Have the total fixed")
+    assert finished["badge"] == badge
+    assert [link["path"] for link in finished["item"]["files"]] == ["total.txt"]

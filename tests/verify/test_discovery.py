@@ -117,6 +117,13 @@ def test_scripts_get_their_kind_from_their_name_or_from_what_they_run(found):
     assert kinds == ["typecheck", "format", "test", "custom"]
 
 
+def test_an_installed_tool_stands_in_for_a_manager_that_is_missing(project):
+    lay_out(project, {"mypy.ini": "", "poetry.lock": "", ".tools/mypy": ""})
+    (project / ".tools/mypy").chmod(0o755)
+    (check,) = discover([project], str(project / ".tools")).checks
+    assert check.command == "mypy ."
+
+
 def test_dependencies_ignored_folders_and_loops_of_links_are_passed_over(found, project):
     (project / "loop").symlink_to(project)
     files = {f"{place}/go.mod": "" for place in ("node_modules/a", "old", "api")}

@@ -1,6 +1,5 @@
 """A call as verification sees it: the checks that it runs, and how things stood as it began."""
 
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,17 +52,12 @@ async def line_of(call: "Prepared", checks: Sequence[Check]) -> Line:
 
 
 class RunWatch:
-    """Times a run, and notices if the ground moved under it: a pass would then prove nothing."""
+    """Notices if the files move under a run: a pass would then prove nothing."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._saves = dict(workspace.buffers.saves)
         self._stamps: dict[Path, Stamp] = {}
-        self._began = time.monotonic()
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._began
 
     async def hold(self, edited: Collection[Path]) -> None:
         self._stamps = await to_thread.run_sync(_stamps, tuple(edited))

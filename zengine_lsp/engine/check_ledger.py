@@ -161,11 +161,11 @@ class CheckLedger:
     async def _record(
         self, start: _Start, result: CommandResult, has_held_still: bool
     ) -> list[CheckRan]:
-        line, seconds = start.line, start.watch.seconds
+        line = start.line
         fingerprint = await self._fingerprint()
         text = await to_thread.run_sync(whole_output, result)
         found = await to_thread.run_sync(
-            runs_of, line.sightings, line.command, line.folder, result, text, seconds
+            runs_of, line.sightings, line.command, line.folder, result, text
         )
         runs = []
         for run in found:

@@ -21,7 +21,10 @@ _NO_PROJECTS = frozenset(
     {"node_modules", "vendor", "third_party", "site-packages", "venv", "__pycache__"}
     | {"target", "build", "dist", "out", "obj", "fixtures", "testdata", "templates"}
 )
-_ASIDES = frozenset({"example", "examples", "sample", "samples", "demo", "docs", "test", "tests"})
+_ASIDES = frozenset(
+    {"example", "examples", "sample", "samples", "demo", "doc", "docs"}
+    | {"test", "tests", "testing", "bench", "benches", "benchmarks", "fuzz"}
+)
 # A file that is written twice within one tick of the file system's clock keeps its stamp.
 _TICK_NANOSECONDS = 20_000_000
 

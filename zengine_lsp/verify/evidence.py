@@ -36,7 +36,6 @@ def runs_of(
     folder: Path,
     result: CommandResult,
     output: str,
-    seconds: float,
 ) -> list[CheckRan]:
     """A record for each check of a line, as far as its one exit code tells them apart."""
     has_tests = any(each.check.kind in ("test", "custom") for each in sightings)
@@ -50,7 +49,7 @@ def runs_of(
             command=command,
             folder=str(folder),
             exit_code=result.exit_code,
-            seconds=round(seconds, 3),
+            seconds=round(result.seconds, 3),
             counts=counts if check.kind in ("test", "custom") else None,
         )
         if check.language in _COMPILED and run.exit_code == 0 and run.counts == Counts():
@@ -67,7 +66,7 @@ def _flaw(sighting: Sighting, run: CheckRan, result: CommandResult, output: str)
     if sighting.difference is not None:
         return f"it differs from the check by `{sighting.difference}`"
     if result.exit_code is None:
-        has_hung = result.timed_out and run.seconds >= sighting.check.timeout_seconds
+        has_hung = result.timed_out and result.seconds >= sighting.check.timeout_seconds
         return None if has_hung else "it was stopped before it ended"
     if result.exit_code != 0 and _never_started(result.exit_code, output):
         return "its program is missing or cannot be run"

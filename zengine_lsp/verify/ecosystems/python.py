@@ -103,11 +103,12 @@ def _check(folder: Folder, check_id: str, kind: Kind, command: str) -> Check:
 
 def _through_environment(folder: Folder, command: str) -> str:
     program = command.partition(" ")[0]
-    if manager := _manager(folder):
-        return f"{manager} run {command}"
     search_path = folder.survey.search_path
-    python = _environment_python(folder)
     installed = find_program(program, search_path)
+    manager = _manager(folder)
+    if manager and (folder.survey.is_installed(manager) or not installed):
+        return f"{manager} run {command}"
+    python = _environment_python(folder)
     if python is not None and (not installed or any(python.parent.glob(f"{program}*"))):
         return f"{_interpreter(folder)} -m {command}"
     # As a module, pytest also finds the packages in the project's own folder.
