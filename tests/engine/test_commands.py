@@ -90,9 +90,11 @@ async def test_a_file_replaces_a_prompt_built_in_but_no_engine_built_in(start):
 async def test_a_review_marks_its_findings_until_the_next(start, project, name, says):
     found = "- `a.py:2` (low) Slow.\n- `gone.py:1` (high) Made up.\n- `../out.py:1` (high) Outside."
     lay_out(project.parent, {"out.py": "x\n"})
-    chat = await start(say(found), say("Nothing."), files={"a.py": "a\nb\n"})
+    script = reply(plan("Read"), read("a.py")), say(found), say("Nothing.")
+    chat = await start(*script, files={"a.py": "a\nb\n"})
     findings = chat.actor.desk.host.findings
-    assert says in await sent(chat, f"/{name} a.py")
+    await chat.run(f"/{name} a.py")
+    assert says in chat.model.requests[0].last
     (finding,) = findings.at(project / "a.py")
     assert (finding.line, finding.severity, finding.message) == (2, "information", "Slow.")
     assert findings.at(project / "gone.py") == findings.at(project.parent / "out.py") == []
@@ -151,7 +153,7 @@ async def test_the_transcript_shows_the_command_and_the_model_gets_its_body_too(
     await chat.run(typed)
     assert chat.of("turnStarted")[0]["item"]["text"] == typed
     body = '<command name="go">\nFix 12 as a hotfix. All: 12 "a hotfix"\n  indented\n</command>'
-    assert chat.model.requests[0].history.turns[-1].texts[-2:] == [typed, body]
+    assert chat.model.requests[0].last.endswith(f"{typed}\n\n{body}")
 
 
 async def test_a_path_brings_in_the_whole_file_once_unless_a_rule_keeps_it_out(start, project):

@@ -209,12 +209,15 @@ async def test_feedback_after_a_tool_joins_its_result(start, project, command):
     assert "Lint failed" in chat.model.requests[1].results[-1]
 
 
-async def test_a_file_that_a_hook_formats_can_be_edited_again(start, project):
+async def test_a_file_that_a_hook_formats_can_be_edited_again_and_rewound(start, project):
     settings = hook("PostToolUse", "echo '# formatted' >> a", matcher="Write")
     script = reply(plan("Write"), write("a", "one\n")), reply(edit("a", "one", "two")), say("Done")
     chat = await start(*script, settings=settings)
     await chat.run("Write a")
+    assert "+# formatted" in chat.model.requests[1].results[-1]
     assert (project / "a").read_text() == "two\n# formatted\n"
+    await chat.submit("/rewind code")
+    assert not (project / "a").exists()
 
 
 async def test_stop_keeps_the_agent_working_five_times_at_most(start, heard):
@@ -317,6 +320,13 @@ async def test_hooks_start_in_the_root_and_get_no_model_key(start, project):
     await chat.run("One")
     await chat.run("Two")
     assert (project / "seen").read_text() == f"{project} none\n" * 2
+
+
+async def test_a_hook_is_told_where_a_command_will_run(start, project, heard):
+    script = reply(plan("Bash"), bash("cd deep"), bash("touch b")), say("Done")
+    chat = await start(*script, files={"deep/a": ""}, settings=hook("PreToolUse", LOG))
+    await chat.run("Go")
+    assert [each["cwd"] for each in heard()] == [str(project), str(project / "deep")]
 
 
 async def test_a_projects_hooks_wait_for_trust_and_follow_the_users(start, project):

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.model_server import call, reply, say
 from tests.support.watching import lay_out, plan, read
+from zengine_lsp.protocol.base import UserError
 
 PDF = ".claude/skills/pdf/SKILL.md"
 SKILL = "\ufeff---\r\nname: pdf\r\ndescription: Use when: forms arrive\r\n{}---\r\nFill in $1.\r\n"
@@ -36,6 +39,8 @@ async def test_a_deny_rule_blocks_a_skill_however_it_is_spelt(start):
     await chat.run("Go")
     assert chat.calls == [("Skill", "denied")]
     assert "Fill in" not in chat.model.requests[-1].text
+    with pytest.raises(UserError, match=r"Skill\(pdf\) denies"):
+        await chat.submit("/pdf")
 
 
 async def test_an_unknown_skill_gets_close_matches(start):

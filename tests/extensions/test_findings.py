@@ -15,15 +15,13 @@ from zengine_lsp.extensions.findings import ReviewFinding, read_findings
     ],
 )
 def test_the_form_of_a_finding_makes_no_difference(answer):
-    assert read_findings(answer) == [
-        ReviewFinding("src/a.py", 3, 3, "error", "It leaks. Close it.")
-    ]
+    assert read_findings(answer) == [ReviewFinding("src/a.py", 3, "error", "It leaks. Close it.")]
 
 
 def test_a_place_inside_a_sentence_stays_in_it():
     (finding,) = read_findings("- The loop in `my file.py:3-5` never ends.")
     assert finding == ReviewFinding(
-        "my file.py", 3, 5, "warning", "The loop in `my file.py:3-5` never ends."
+        "my file.py", 3, "warning", "The loop in `my file.py:3-5` never ends."
     )
 
 

@@ -25,6 +25,7 @@ def library(project, environment):
         SKILL,
         *(SKILL.encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
         SKILL.replace("\n", "\r\n"),
+        f"\x1b[1m{SKILL}\x1b[0m",
         "\n" + SKILL.replace("---\n", "--- \n"),
         SKILL.replace("name: pdf", 'Name : "pdf"  # short').replace("\nd", "\n# note\nD"),
         SKILL.replace("Use when: a", ">-\n  Use when:\n  a"),

@@ -144,7 +144,7 @@ class _Checker:
         inner = table_in(table, field)
         if not isinstance(value, dict) or inner is None:
             return spelt_properly(table, field, value)
-        known = {}
+        known: dict[str, object] = {}
         for name, content in value.items():
             if name not in inner.model_fields:
                 self._unknown((*key, name), content, inner)

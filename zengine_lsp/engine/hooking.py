@@ -124,7 +124,11 @@ class Hooks:
 
     def _occasion_of(self, call: "Prepared") -> Occasion:
         root = self._desk.workspace.root
-        return events.before_tool(call.tool.name, call.call.id, call.input, root)
+        occasion = events.before_tool(call.tool.name, call.call.id, call.input, root)
+        if call.tool.name != "Bash":
+            return occasion
+        # A guard needs it to tell what a command's relative paths mean.
+        return replace(occasion, fields=occasion.fields | {"cwd": str(call.context.shell.cwd)})
 
     def _test_for(self, call: "Prepared") -> Callable[[Hook, Occasion], bool]:
         """Whether a hook's `only_if` names the call, as the hooks before it have left it."""

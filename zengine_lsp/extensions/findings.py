@@ -10,7 +10,7 @@ _MOST_FINDINGS = 100
 _LONGEST_ITEM = 2000
 _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)]|#+) +(.+(?:\n(?:\n?  +\S.*))*)", re.MULTILINE)
-_LINES = r"(?::|#L)([0-9]{1,7})(?:[-\u2013]L?([0-9]{1,7}))?(?::[0-9]+)?"
+_LINES = r"(?::|#L)([0-9]{1,7})(?:[-\u2013]L?[0-9]+)?(?::[0-9]+)?"
 _PLACE = re.compile(rf"`([^`\n]+?){_LINES}`|(?<![^\s*(\[])([^\s`*()\[\]]+?){_LINES}")
 _SEVERITY = re.compile(r"[(\[*]+(critical|high|medium|low)[)\]*:]+", re.IGNORECASE)
 _SEVERITIES: dict[str, Severity] = {
@@ -26,7 +26,6 @@ class ReviewFinding:
     path: str
     """As the model wrote it. There may be no such file."""
     line: int
-    end_line: int
     severity: Severity
     message: str
 
@@ -42,17 +41,15 @@ def _finding(item: str) -> ReviewFinding | None:
     place = _PLACE.search(item)
     if place is None:
         return None
-    path, first, last = place.groups()[:3] if place[1] else place.groups()[3:]
+    path, line = place[1] or place[3], place[2] or place[4]
     before, after = item[: place.start()], item[place.end() :]
     # A place in the middle of a sentence is part of it.
     text = item if _SEVERITY.sub("", before).strip(" *") else before + after
     rating = _SEVERITY.search(text)
     message = " ".join(_SEVERITY.sub("", text, count=1).replace("**", "").split())
-    line = max(int(first), 1)
     return ReviewFinding(
         path=path,
-        line=line,
-        end_line=max(int(last or line), line),
+        line=max(int(line), 1),
         severity=_SEVERITIES[rating[1].lower()] if rating else "warning",
         message=message.lstrip(":,-\u2013\u2014 ") or "See the review in the chat.",
     )

@@ -6,6 +6,7 @@ Each key is read by itself, so a colon in a description, or one broken value, co
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^[ \t]?(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
@@ -81,6 +82,7 @@ def _folded(key: str) -> str:
     return re.sub(r"[_-]", "", key).lower()
 
 
+@lru_cache(maxsize=2048)
 def _scalar(written: str) -> str:
     import yaml
 

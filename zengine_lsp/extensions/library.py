@@ -14,6 +14,7 @@ from zengine_lsp.extensions.agents import BUILT_IN_AGENTS, AgentDefinition, read
 from zengine_lsp.extensions.commands import PromptCommand, Skill, read_command, read_skill
 from zengine_lsp.extensions.front_matter import Definition, DefinitionError, parse_definition
 from zengine_lsp.prompts import prompt
+from zengine_lsp.workspace.output import without_escapes
 
 _MOST_FILES = 500
 _MOST_ENTRIES = 5000
@@ -206,7 +207,7 @@ def _parsed(content: bytes) -> Definition:
         text = content.decode("cp1252", errors="replace")
     if "\0" in text:
         raise DefinitionError("It is not text. Save it as UTF-8.")
-    return parse_definition(plain_text(text))
+    return parse_definition(without_escapes(plain_text(text)))
 
 
 @cache

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-_PLACEHOLDER = re.compile(r"\$(?:ARGUMENTS\[(\d{1,2})\]|ARGUMENTS\b|([1-9])(?!\d))")
+_NO_PRICE = r"(?![.,]?\d|[kKMB]\b)"
+_PLACEHOLDER = re.compile(rf"\$(?:ARGUMENTS\[(\d{{1,2}})\]|ARGUMENTS\b|([1-9]){_NO_PRICE})")
 _INLINE = re.compile(r"(?<![^\s(\[*])!`([^`]+)`|^```![ \t]*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 _MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s`]+))')
@@ -17,18 +18,19 @@ class Inline:
     command: str
 
 
-def fill(template: str, arguments: str) -> tuple[str | Inline, ...]:
+def fill(template: str, arguments: str, is_skill: bool = False) -> tuple[str | Inline, ...]:
     """The template in pieces. Only it can hold a command: nothing in the arguments becomes one.
 
-    Arguments that the template has no place for follow it.
+    Arguments that the template has no place for follow it. In a skill or a code block, a `$1` with
+    no argument is left, as there it is likely to be an example of shell or SQL.
     """
     pieces: list[str | Inline] = []
     position = 0
     for found in _INLINE.finditer(template):
-        pieces.append(_substituted(template[position : found.start()], arguments))
+        pieces.append(_substituted(template[position : found.start()], arguments, is_skill))
         pieces.append(Inline(_substituted(found[1] or found[2], arguments).strip()))
         position = found.end()
-    pieces.append(_substituted(template[position:], arguments))
+    pieces.append(_substituted(template[position:], arguments, is_skill))
     if arguments and not _PLACEHOLDER.search(template):
         pieces.append(f"\n\nARGUMENTS: {arguments}")
     return tuple(pieces)
@@ -53,13 +55,15 @@ def mentioned_agents(text: str) -> list[str]:
     return list(dict.fromkeys(_AGENT.findall(text)))
 
 
-def _substituted(text: str, arguments: str) -> str:
+def _substituted(text: str, arguments: str, is_skill: bool = False) -> str:
     words = split_arguments(arguments)
 
     def value(found: re.Match[str]) -> str:
         if found[1] is None and found[2] is None:
             return arguments
         index = int(found[1]) if found[1] is not None else int(found[2]) - 1
-        return words[index] if index < len(words) else ""
+        if index < len(words):
+            return words[index]
+        return found[0] if is_skill or text.count("```", 0, found.start()) % 2 else ""
 
     return _PLACEHOLDER.sub(value, text)

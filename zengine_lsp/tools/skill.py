@@ -31,7 +31,7 @@ class Skill(Tool[SkillArguments]):
 
     async def run(self, arguments: SkillArguments, context: ToolContext) -> ToolOutput:
         command = self._find(arguments.skill).command
-        pieces = fill(command.body(context.workspace.root), arguments.args)
+        pieces = fill(command.body(context.workspace.root), arguments.args, is_skill=True)
         text = f"Follow the user's skill {command.name}:\n\n{as_written(pieces)}"
         if any(isinstance(piece, Inline) for piece in pieces):
             text += "\n\n[Each !`command` above has not been run. Run those that you need.]"

@@ -15,11 +15,20 @@ _MARKS = {"ok": "", "warn": "**Warning.** ", "FAIL": "**Failed.** "}
 
 
 async def _doctor(chat: ChatControls, _argument: str) -> None:
-    lines = [
-        f"- {_MARKS[remark.level]}{remark.subject}: {' '.join(remark.text.split())}"
-        for remark in await check_up(chat.desk.host, frozenset(SLASH_COMMANDS))
-    ]
-    print_output(chat.desk, "\n".join(lines))
+    desk = chat.desk
+
+    async def report() -> None:
+        lines = [
+            f"- {_MARKS[remark.level]}{remark.subject}: {' '.join(remark.text.split())}"
+            for remark in await check_up(desk.host, frozenset(SLASH_COMMANDS))
+        ]
+        print_output(desk, "\n".join(lines))
+
+    if desk.state.turn is None:
+        await report()
+    else:
+        # It asks the model's server, and the turn's cards and steering must not wait for that.
+        desk.background.start(report)
 
 
 async def _help(chat: ChatControls, _argument: str) -> None:

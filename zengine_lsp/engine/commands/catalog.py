@@ -25,8 +25,8 @@ async def prompts_of(host: Host) -> dict[str, Prompt]:
     """By name in lower case. Of two with one name, the user's comes first, and a server's last."""
     library = await library_of(host)
     found: dict[str, Prompt] = {}
-    each: Prompt
-    for each in (*library.callable_by_user, *_built_in(), *host.mcp.prompts):
+    in_order: list[Prompt] = [*library.callable_by_user, *_built_in(), *host.mcp.prompts]
+    for each in in_order:
         found.setdefault(each.name.lower(), each)
     return found
 

@@ -18,14 +18,17 @@ from zengine_lsp.extensions.listing import agent_reminders
 from zengine_lsp.extensions.mcp.offers import RemotePrompt
 from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
 from zengine_lsp.extensions.templates import fill
+from zengine_lsp.policy.verdict import Level
 from zengine_lsp.prompts import prompt
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import Content
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 from zengine_lsp.workspace.errors import WorkspaceError
 
 
 def invocation_of(desk: Desk, command: Prompt, arguments: str) -> Invocation:
-    """Raises `UserError` for arguments that cannot do."""
+    """Raises `UserError` if the command cannot run, or not with these arguments."""
     match command:
         case PromptCommand():
             return _from_template(desk, command, arguments)
@@ -37,11 +40,16 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
     host, root = desk.host, command.root or desk.workspace.root
     is_own = command.root is None or (not host.restricted and is_trusted(root, host.folders))
     is_review = command.name.lower() in REVIEWS
+    if command.folder is not None:
+        desk.reload_rules()
+        verdict = desk.judge_as_user(Access("Skill", "read", subject=command.name))
+        if verdict.level == Level.DENY:
+            raise UserError(f"/{command.name} is a skill. {verdict.reason}")
     template = command.body(root)
-    if is_review and command.path is None:
-        template += f"\n\n{prompt('commands/findings')}"
-    pieces = fill(template, arguments)
+    pieces = fill(template, arguments, is_skill=command.folder is not None)
     text = " ".join(piece for piece in pieces if isinstance(piece, str))
+    if is_review and command.path is None:
+        pieces += (f"\n\n{prompt('commands/findings')}",)
 
     async def expand(course: Course, errand: Errand) -> list[Content]:
         course.notes += agent_reminders(template, desk.library)
