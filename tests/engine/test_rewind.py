@@ -360,7 +360,7 @@ async def test_a_store_that_was_deleted_is_made_anew(start, project):
 
 
 async def test_a_background_job_is_disclosed_as_not_covered(start):
-    chat = await start(*running("sleep 600", run_in_background=True))
+    chat = await start(*running("touch a; sleep 600", run_in_background=True))
     await turn(chat)
     await chat.submit("/rewind")
     assert "background job" in open_card(chat)["text"]

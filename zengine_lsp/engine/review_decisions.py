@@ -14,7 +14,7 @@ from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.restorations import carry_out, files_of, troubles_of
 from zengine_lsp.engine.rewinding import announce, note_for_model, tell_model
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.commands import Submit
+from zengine_lsp.protocol.commands import FileAttachment, Submit
 from zengine_lsp.protocol.review import (
     ChangeReview,
     DecideReview,
@@ -29,6 +29,7 @@ from zengine_lsp.workspace.lines import split_lines, without_ending
 from zengine_lsp.workspace.paths import path_from_uri
 
 STALE = "The files have changed since this review was drawn. Open it again."
+_LINES_AROUND = 20
 _MOST_QUOTED_LINES = 20
 _LONGEST_QUOTED_LINE = 200
 _REVERTED = "The user reverted some or all of your changes, and does not want them back, in"
@@ -57,7 +58,20 @@ async def send_comments(chat: Chat, sent: SendComments) -> None:
     if not blocks:
         raise UserError("There is no comment to send. Write one on a line first.")
     text = "\n\n".join(["My review of your changes:", *blocks])
-    await chat.handle(Submit(chat_id=chat.id, text=text))
+    await chat.handle(Submit(chat_id=chat.id, text=text, attachments=_surroundings(review, sent)))
+
+
+def _surroundings(review: ChangeReview, sent: SendComments) -> tuple[FileAttachment, ...]:
+    """Each commented file as it is now, so that the model can edit it at once."""
+    attachments = []
+    for file in review.files:
+        path = path_from_uri(file.uri)
+        lines = [each.line for each in sent.comments if path_from_uri(each.uri) == path]
+        if lines and (length := len(split_lines(file.after))):
+            first = max(min(*lines, length) - _LINES_AROUND, 1)
+            last = min(max(lines) + _LINES_AROUND, length)
+            attachments.append(FileAttachment(uri=file.uri, start_line=first, end_line=last))
+    return tuple(attachments)
 
 
 def _ids_of(file: ReviewFile) -> list[str]:

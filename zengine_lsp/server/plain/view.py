@@ -9,6 +9,7 @@ from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
+from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.items import NoteItem, ReceiptItem, TextItem
 from zengine_lsp.server.plain.cards import CardDialog
 from zengine_lsp.server.plain.menus import Menus
@@ -125,9 +126,11 @@ class ChatView:
             look = partial(self._look_at, card)
             dialog = CardDialog(self._menus, self.chat.id, card, look, self.transcript.path)
             answer = await dialog.answer()
-            await self._window.telling_errors(
-                lambda: self._session.engine.chat(self.chat.id).handle(answer)
-            )
+            # The answer closes the card, which cancels this scope while a rewind is yet to be done.
+            self._session.in_background(partial(self._window.telling_errors, self._send, answer))
+
+    async def _send(self, answer: ResolveCard) -> None:
+        await self._session.engine.chat(self.chat.id).handle(answer)
 
     def _with_reason(self, card: Card) -> Card:
         """An offer at the end of a turn covers the message that says what went wrong."""

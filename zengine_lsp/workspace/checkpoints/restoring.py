@@ -40,8 +40,8 @@ async def restore(workspace: Workspace, wanted: Sequence[Undoing], contents: Con
     await to_thread.run_sync(_secure, wanted, contents)
     restoration = _Restoration(workspace, contents)
     with anyio.CancelScope(shield=True):
-        restored = await restoration.run(wanted)
-    return restored
+        await restoration.run(wanted)
+    return restoration.outcome(wanted)
 
 
 def _secure(wanted: Sequence[Undoing], contents: Contents) -> None:
@@ -60,7 +60,7 @@ class _Restoration:
         self._done: dict[str, Version | None] = {}
         """What each path that was written holds now."""
 
-    async def run(self, wanted: Sequence[Undoing]) -> Restored:
+    async def run(self, wanted: Sequence[Undoing]) -> None:
         buffers = self._workspace.buffers
         open_paths = await to_thread.run_sync(
             lambda: {each.path for each in wanted if buffers.get(Path(each.path))}
@@ -69,6 +69,8 @@ class _Restoration:
             if each.path in open_paths and is_a("file", each.now, each.wanted):
                 await self._through_editor(each)
         await to_thread.run_sync(self._on_disk, wanted, buffers.modified())
+
+    def outcome(self, wanted: Sequence[Undoing]) -> Restored:
         done = self._done | self._unsaved
         changes = (Change(it.path, it.now, done.get(it.path, it.now)) for it in wanted)
         return Restored(
