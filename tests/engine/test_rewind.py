@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.model_server import Hold, reply, say
+from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, plan, reached, read, until, write
 from zengine_lsp.engine.forking import fork
 from zengine_lsp.protocol.base import UserError
@@ -212,7 +212,7 @@ async def test_an_edited_message_runs_on_the_files_as_they_were(start, project):
 
 async def test_a_fork_ends_before_a_turn_and_leaves_the_files_and_the_chat(start, project):
     chat = await start(say("One."), *running("touch new"))
-    await turn(chat, "First")
+    first = await turn(chat, "First")
     second = await turn(chat, "Second")
     engine = chat.window.engine
     copy = chat.window.watch(await fork(engine, chat.id, second))
@@ -222,6 +222,7 @@ async def test_a_fork_ends_before_a_turn_and_leaves_the_files_and_the_chat(start
     with pytest.raises(UserError, match="no turn"):
         await fork(engine, chat.id, "turn-0")
     assert len(await engine.summaries()) == 2
+    assert messages(chat.window.watch(await fork(engine, chat.id, first))) == []
 
 
 async def test_the_command_asks_which_turn_and_offers_files_only_if_they_changed(start, project):
@@ -364,3 +365,30 @@ async def test_a_background_job_is_disclosed_as_not_covered(start):
     await turn(chat)
     await chat.submit("/rewind")
     assert "background job" in open_card(chat)["text"]
+
+
+async def test_a_command_that_never_ended_is_disclosed_as_not_on_record(start, project):
+    chat = await start(reply(plan("Bash"), bash("touch new; sleep 600")))
+    await chat.submit("Go")
+    await until((project / "new").exists)
+    copy = chat.window.watch(await fork(chat.window.engine, chat.id))
+    with pytest.raises(UserError, match="not on record"):
+        await copy.submit("/rewind code")
+
+
+async def test_a_subagents_changes_belong_to_the_turn(start, project):
+    agent = call("Agent", description="Write", prompt="Write new.txt", subagent_type="general")
+    chat = await start(reply(plan("Agent"), agent), reply(write("new.txt")), say("Ok."), say("Ok."))
+    first = await turn(chat)
+    assert names(project) == ["new.txt"]
+    await chat.send("chat/rewind", turnId=first, scope="code")
+    assert names(project) == []
+
+
+async def test_many_files_with_odd_names_are_rewound_after_reopening(start, project):
+    files = {f"many/{number}%20 \n\u2028é": str(number) for number in range(1200)}
+    chat = await start(*running("rm -r many"), files=files)
+    before = names(project)
+    first = await turn(chat)
+    await (await reopened(chat)).send("chat/rewind", turnId=first, scope="code")
+    assert names(project) == before

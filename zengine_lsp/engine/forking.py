@@ -19,8 +19,9 @@ async def fork(
     try:
         if turn_id is not None:
             message_of(desk, turn_id)
+            dropped = desk.state.ledger.turns_from(turn_id)
             await recut(desk, ChatCut(id=new_id("fork"), turn_id=turn_id))
-            tell_of_remains(desk, desk.state.ledger.turns_from(turn_id))
+            tell_of_remains(desk, dropped)
         elif cut_id is not None:
             await recut(desk, CutUndone(id=cut_id))
     except UserError:
