@@ -10,6 +10,7 @@ from zengine_lsp.decisions.answers import Abstention
 from zengine_lsp.protocol.base import Value
 
 FILE_NAME = "decisions.jsonl"
+_LONG_LINE = 4096
 
 
 class Asked(Value):
@@ -48,7 +49,10 @@ def append_decision(path: Path, decision: Decision) -> None:
 def read_decisions(path: Path, last: int | None = None) -> list[Decision]:
     """The oldest comes first. Damaged lines are passed over."""
     try:
-        lines = path.read_bytes().splitlines()
+        with path.open("rb") as file:
+            if last is not None:
+                file.seek(max(path.stat().st_size - last * _LONG_LINE, 0))
+            lines = file.read().splitlines()
     except OSError:
         return []
     found = []

@@ -167,6 +167,8 @@ class Batches:
         if not is_ok:
             return
         course.done.append(call.access)
+        if call.tool.name in FILE_WRITING_TOOLS and course.rounds_before_edit is None:
+            course.rounds_before_edit = course.rounds - 1
         if call.access.effect == "change":
             course.was_refused = False
             course.repeats.reset(but=call.identity)

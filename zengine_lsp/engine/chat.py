@@ -58,7 +58,7 @@ class Chat:
         async with self._in_order:
             match command:
                 case commands.Submit() | commands.Interrupt():
-                    await self._say(command)
+                    await self.say(command)
                 case commands.EditQueue():
                     self._steering.replace(command.queue)
                 case commands.SetMode():
@@ -137,7 +137,8 @@ class Chat:
             self._recorder.show(PlanResumed(uri=self.desk.state.draft.as_uri()))
         self._recorder.record(Drafted(path=str(path) if path else None))
 
-    async def _say(self, command: commands.Submit | commands.Interrupt) -> None:
+    async def say(self, command: commands.Submit | commands.Interrupt) -> None:
+        """For a caller that already runs in the chat's order."""
         utterance = Utterance(command.text.strip(), command.attachments)
         if not utterance.text and not utterance.attachments:
             raise UserError("The message is empty. Type what you want done.")
@@ -175,6 +176,7 @@ class Chat:
     def _start(self, opening: Opening) -> None:
         desk, text = self.desk, opening.request.text
         desk.broker.withdraw_offers()
+        desk.attention.notices.clear()
         is_first = desk.state.title is None
         if is_first:
             self._recorder.record(Titled(title=first_title(text)))

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from zengine_lsp.engine.advice.offers import take_offer
+from zengine_lsp.engine.advice.view import SWITCH, switch_feature
 from zengine_lsp.protocol.commands import ResolveCard
 
 if TYPE_CHECKING:
@@ -10,4 +12,13 @@ if TYPE_CHECKING:
 
 async def take_click(chat: "Chat", command: ResolveCard) -> bool:
     """Whether it was one of these."""
-    return False
+    desk, card_id = chat.desk, command.card_id
+    if card_id in desk.state.offers:
+        await take_offer(chat, desk.state.offers[card_id], command)
+    elif card_id.startswith(SWITCH):
+        switch_feature(desk, card_id, command.action)
+    elif card_id in desk.attention.notices:
+        del desk.attention.notices[card_id]
+    else:
+        return False
+    return True

@@ -1,6 +1,7 @@
 """What fills a chat's window, and what the chat has cost."""
 
 from zengine_lsp.context.sizes import content_size
+from zengine_lsp.engine.advice.view import decisions_sections
 from zengine_lsp.engine.briefing import INSTRUCTIONS, MAP
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.toolbox import fixed_sizes
@@ -10,7 +11,7 @@ from zengine_lsp.protocol.queries import Row, Section, View
 
 
 def context_view(desk: Desk) -> View:
-    return View(sections=(window_section(desk), cost_section(desk)))
+    return View(sections=(window_section(desk), cost_section(desk), *decisions_sections(desk)))
 
 
 def window_section(desk: Desk) -> Section:

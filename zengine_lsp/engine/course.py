@@ -29,6 +29,7 @@ class Course:
     is_command: bool = False
     """A slash command started it."""
     rounds: int = 0
+    rounds_before_edit: int | None = None
     was_refused: bool = False
     """The latest change met the user's no, or a rule's."""
     guards: list[RevokedFiles] = field(default_factory=list)

@@ -63,6 +63,7 @@ class Desk:
         self.screening = Screening(self)
         self.hooks = Hooks(self)
         self.attention = Attention(self)
+        recorder.on_notice = self.attention.notice_posted
         self.broker = Broker(recorder, host.attended, self.attention.card_waits)
         self.compactor = Compactor(self)
         self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)

@@ -1,6 +1,7 @@
 """The model's two ways to put something to the user: a question and a proposal."""
 
 from zengine_lsp.engine import endings
+from zengine_lsp.engine.advice.asking import pointer_for
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.recorder import new_id
@@ -39,6 +40,8 @@ class Interaction:
         if refusal is not None:
             course.incidents.append(held_back)
             raise ToolError(refusal)
+        if (pointer := await pointer_for(course, questions)) is not None:
+            return pointer
         self._asked += 1
         answer = await self._desk.broker.ask(_question_card(questions))
         answers = _answers(answer, questions)

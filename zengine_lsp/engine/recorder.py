@@ -34,6 +34,7 @@ class Recorder:
         self.moment = moment
         self.journal = journal
         self.keys = Keys()
+        self.on_notice: Callable[[NoteItem], None] = lambda _: None
         self._publish = publish
         self._seq = 0
         self.status = status_of(state, moment)
@@ -69,6 +70,7 @@ class Recorder:
             self.record(event)
         else:
             self.show(event)
+        self.on_notice(item)
 
     def set_activity(self, activity: str | None) -> None:
         if activity != self.moment.activity:

@@ -60,9 +60,11 @@ class ChatState:
     turn: Tally | None = None
     """Present from a turn's start to its end, so also after a crash in between."""
     replied_at: float = 0
+    last_turn_id: str | None = None
     last_outcome: Outcome | None = None
     carried: records.Carried | None = None
     ledger: Ledger = field(default_factory=Ledger)
+    offers: dict[str, records.Offered] = field(default_factory=dict)
     memories: dict[tuple[str, str], JsonValue] = field(default_factory=dict)
 
     @property
@@ -84,6 +86,7 @@ class ChatState:
                 self.items[event.item.id] = event.item
             case "turnFinished":
                 self.turn, self.last_outcome = None, event.outcome
+                self.last_turn_id = event.turn_id
                 self.items[event.item.id] = event.item
             case "itemUpdated" | "toolStarted" | "toolFinished":
                 self.items[event.item.id] = event.item
@@ -152,6 +155,8 @@ class ChatState:
                 self.carried = fact
             case "remembered":
                 self.memories[fact.feature, fact.key] = fact.value
+            case "offered":
+                self.offers[fact.card_id] = fact
             case "checkRan":
                 if self.turn is not None:
                     self.turn.runs.append(fact)

@@ -21,6 +21,10 @@ _FACES = {
     "patient": "(._.)",
     "happy": "(^_^)",
     "worried": "(>_<)",
+    "proud": "(^o^)",
+    "content": "(^.^)",
+    "relieved": "(^_^;",
+    "confused": "(?_?)",
 }
 _MOOD_OF_PHASE = {"working": "busy", "waiting": "curious", "paused": "patient"}
 _MOOD_OF_OUTCOME = {"completed": "happy", "failed": "worried", "stopped": "worried"}
@@ -41,6 +45,8 @@ class Moment:
     """For the running turn, as a command or a route chose it."""
     turn_effort: Effort | None = None
     """For the running turn, unless the user has set one."""
+    mood: tuple[str, str] | None = None
+    """A turn's id, and how the pet took that turn."""
     overflowed_at: dict[str, int] = field(default_factory=dict)
     """For a model whose server would not say how large its window is: what it refused."""
 
@@ -81,7 +87,7 @@ def status_of(state: ChatState, moment: Moment) -> Status:
     connection = moment.connection
     model = state.model or (connection.model if connection else moment.settings.model.main)
     document = moment.paused_on or state.draft
-    mood = _MOOD_OF_PHASE.get(phase) or _MOOD_OF_OUTCOME.get(state.last_outcome or "", "resting")
+    mood = _MOOD_OF_PHASE.get(phase) or _mood_at_rest(state, moment)
     return Status(
         title=state.title or "New chat",
         phase=phase,
@@ -97,6 +103,12 @@ def status_of(state: ChatState, moment: Moment) -> Status:
         read_only=moment.read_only,
         pet=Pet(face=_FACES[mood], mood=mood),
     )
+
+
+def _mood_at_rest(state: ChatState, moment: Moment) -> str:
+    if moment.mood is not None and moment.mood[0] == state.last_turn_id:
+        return moment.mood[1]
+    return _MOOD_OF_OUTCOME.get(state.last_outcome or "", "resting")
 
 
 def _phase(state: ChatState, moment: Moment) -> Phase:

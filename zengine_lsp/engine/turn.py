@@ -144,7 +144,7 @@ class Turn:
         moment.turn_model = moment.turn_effort = None
         self._desk.lend(())
         close_turn(self._desk, ending, incidents, seconds, self._crew.verifier.verdict)
-        advise_turn_end(self.course, ending)
+        advise_turn_end(self.course)
 
     async def _go_round(self) -> Ending:
         course = self.course

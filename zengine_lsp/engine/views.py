@@ -67,12 +67,17 @@ async def _models(chat: Chat) -> list[Choice]:
 
 
 def inbox(engine: Engine) -> queries.Inbox:
-    entries = [
-        queries.InboxEntry(chat_id=chat.id, chat_title=chat.desk.recorder.status.title, card=card)
+    found = [
+        (chat, card)
         for chat in engine.chats
-        for card in chat.desk.state.cards.values()
+        for card in (*chat.desk.state.cards.values(), *chat.desk.attention.notices.values())
     ]
-    return queries.Inbox(entries=tuple(sorted(entries, key=lambda entry: not entry.card.waiting)))
+    found.sort(key=lambda each: (not each[1].waiting, each[0].desk.attention.rank(each[1])))
+    entries = (
+        queries.InboxEntry(chat_id=chat.id, chat_title=chat.desk.recorder.status.title, card=card)
+        for chat, card in found
+    )
+    return queries.Inbox(entries=tuple(entries))
 
 
 async def card_diff(chat: Chat, params: queries.CardDiffParams) -> queries.CardDiff:

@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from zengine_lsp.engine.advice.offers import is_offered_for
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
@@ -54,7 +55,9 @@ class CodeActions:
                 found.append(self._action("Edit with Z Engine", "refactor.rewrite", edit))
             elif comment is None and first <= len(lines):
                 found.append(self._start_comment(document, lines[first - 1], first, last))
-        if self._was_just_changed(document):
+        chats = self._session.engine.chats
+        is_suggested = any(is_offered_for(chat.desk, document.path) for chat in chats)
+        if is_suggested or self._was_just_changed(document):
             review = Compose(text=f"/review {self._workspace.display(document.path)}", send=True)
             found.append(self._action("Run a review?", "quickfix", review))
         return found

@@ -145,6 +145,16 @@ class Remembered(Value):
     value: JsonValue = None
 
 
+class Offered(Value):
+    """What a click on a feature's card needs to know."""
+
+    type: Literal["offered"] = "offered"
+    card_id: str
+    source: str
+    rule: str | None = None
+    files: tuple[str, ...] = ()
+
+
 Fact = (
     Header
     | Said
@@ -162,6 +172,7 @@ Fact = (
     | Drafted
     | Carried
     | Remembered
+    | Offered
     | CheckRan
     | CheckpointFact
 )

@@ -1,12 +1,61 @@
 """The seams at which a turn stops, and after it has closed."""
 
+import os
+from itertools import takewhile
+from pathlib import Path
+
+from zengine_lsp.decisions.seams.turn_end import STOP, TURN_END, ChangedFile, Stop, TurnEnd
+from zengine_lsp.engine.advice.offers import open_offer
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.endings import Ending
+
+_MOST_FILES = 500
 
 
 async def advise_stop(course: Course, ending: Ending) -> None:
     """Call it before the receipt is written."""
+    desk, tally = course.desk, course.desk.state.turn
+    if tally is None or not tally.changed or ending.outcome in ("cancelled", "interrupted"):
+        return
+
+    def view() -> Stop:
+        paths = map(Path, list(tally.changed)[:_MOST_FILES])
+        display = desk.workspace.display
+        return Stop(tuple(ChangedFile(it, display(it), not os.path.lexists(it)) for it in paths))
+
+    for each in await desk.advisers.consult(STOP, view):
+        open_offer(desk, each.source, each.advice.offer)
 
 
-def advise_turn_end(course: Course, ending: Ending) -> None:
+def advise_turn_end(course: Course) -> None:
     """Call it after the receipt is written. Nothing waits for it."""
+    desk = course.desk
+    if not desk.advisers.is_watched(TURN_END) or (view := _turn_end(course)) is None:
+        return
+
+    async def consult() -> None:
+        for each in await desk.advisers.consult(TURN_END, lambda: view):
+            desk.recorder.moment.mood = (course.turn_id, each.advice.mood)
+            desk.recorder.refresh()
+
+    desk.background.start(consult)
+
+
+def _turn_end(course: Course) -> TurnEnd | None:
+    latest_first = reversed(course.desk.state.items.values())
+    items = list(takewhile(lambda item: item.turn_id in (None, course.turn_id), latest_first))
+    receipt = next((item for item in items if item.kind == "receipt"), None)
+    if receipt is None:
+        return None
+    calls = [item for item in items if item.kind == "tool" and item.tool != "Plan"]
+    return TurnEnd(
+        turn_id=course.turn_id,
+        outcome=receipt.outcome,
+        badge=receipt.badge,
+        text=next((item.text for item in items if item.kind == "assistant"), ""),
+        calls=len(calls),
+        failed=sum(call.status == "error" or call.went_badly for call in calls),
+        refused=sum(call.status == "denied" for call in calls),
+        files=len(receipt.files),
+        rounds_before_edit=course.rounds_before_edit,
+    )

@@ -1,5 +1,7 @@
 """The seams before a turn's first request."""
 
+import anyio
+
 from zengine_lsp.decisions.seams.turn_start import TURN_START, Capability, TurnStart
 from zengine_lsp.engine.advice.conversation import agent_last, earlier_messages
 from zengine_lsp.engine.advice.offers import open_offer
@@ -14,8 +16,14 @@ _EARLIER_MESSAGES = 20
 
 async def advise_turn_start(course: Course, text: str, errand: Errand) -> list[Content]:
     """Returns what is to go with the user's message."""
+    async with anyio.create_task_group() as together:
+        together.start_soon(route_turn, course, text)
+        brought = await _consult(course, text, errand)
+    return brought
+
+
+async def _consult(course: Course, text: str, errand: Errand) -> list[Content]:
     desk = course.desk
-    await route_turn(course, text)
     if not desk.advisers.is_watched(TURN_START):
         return []
     instructions = tuple((await read_instructions(desk, standing_folders(desk))).values())

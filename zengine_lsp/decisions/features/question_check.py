@@ -1,0 +1,36 @@
+"""Points the agent at the user's earlier words, once, in place of a question that they answer."""
+
+from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.questions import ALREADY_ANSWERED
+from zengine_lsp.decisions.seams.ask_user import ASK_USER, Asking, Pointer
+from zengine_lsp.decisions.text import closest
+
+_MOST_MESSAGES = 3
+
+
+class QuestionCheck(Feature):
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory)
+        self._turned_back: set[str] = set()
+
+    @at(ASK_USER)
+    async def look_back(self, view: Asking, oracle: Oracle) -> Pointer | None:
+        plain = {" ".join(each.casefold().split()) for each in view.questions}
+        if not view.messages or plain & self._turned_back:
+            return None
+        found = []
+        for question in view.questions:
+            if (message := await _answer_to(question, view.messages, oracle)) is None:
+                return None
+            found.append(message)
+        self._turned_back |= plain
+        return Pointer(summary="point at earlier messages", messages=tuple(dict.fromkeys(found)))
+
+
+async def _answer_to(question: str, messages: tuple[str, ...], oracle: Oracle) -> str | None:
+    latest_first = messages[::-1]
+    likely = [*closest(question, latest_first, str, _MOST_MESSAGES), *latest_first]
+    for message in list(dict.fromkeys(likely))[:_MOST_MESSAGES]:
+        if (await oracle.ask(ALREADY_ANSWERED, question=question, message=message)).is_yes:
+            return message
+    return None

@@ -1,0 +1,21 @@
+"""The agent's questions have met the three rules, and are about to reach the user."""
+
+from dataclasses import dataclass
+
+from zengine_lsp.decisions.feature import Advice, Seam
+
+
+@dataclass(frozen=True)
+class Asking:
+    questions: tuple[str, ...]
+    messages: tuple[str, ...]
+    """The user's recent words, the latest last."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pointer(Advice):
+    messages: tuple[str, ...]
+    """Those that the agent should read again first."""
+
+
+ASK_USER = Seam[Asking, Pointer]("ask user")

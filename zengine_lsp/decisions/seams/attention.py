@@ -1,0 +1,25 @@
+"""Something waits for the user, or warns them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from zengine_lsp.decisions.feature import Advice, Seam
+
+Kind = Literal["approval", "question", "proposal", "warning", "error"]
+Level = Literal["low", "normal", "high"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call on the user's attention."""
+
+    kind: Kind
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Urgency(Advice):
+    level: Level
+
+
+ATTENTION = Seam[Call, Urgency]("attention")

@@ -1,0 +1,29 @@
+"""A request, or a subagent's task, is about to get its effort and its model."""
+
+from dataclasses import dataclass
+
+from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.protocol.options import Effort
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    has_fast_model: bool
+    """The fast model could stand in: nothing has picked a model, and its window is as large."""
+    is_subagent: bool = False
+    has_free_effort: bool = False
+    """The user has left the effort unset."""
+    earlier: tuple[str, ...] = ()
+    idle_seconds: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route(Advice):
+    effort: Effort | None
+    is_fast: bool
+    why: str | None
+    """Present when the route is new, and so is to be shown."""
+
+
+ROUTE = Seam[Task, Route]("route")

@@ -1,0 +1,50 @@
+"""A turn has stopped: before its receipt is written, and in the background after that."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.seams.offers import Offer
+from zengine_lsp.protocol.items import Badge, Outcome
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: Path
+    name: str
+    """For display: relative to the workspace where it can be."""
+    is_deleted: bool
+
+
+@dataclass(frozen=True)
+class Stop:
+    files: tuple[ChangedFile, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(Advice):
+    offer: Offer
+
+
+@dataclass(frozen=True)
+class TurnEnd:
+    turn_id: str
+    outcome: Outcome
+    badge: Badge
+    text: str
+    """The agent's last message in it."""
+    calls: int
+    failed: int
+    refused: int
+    files: int
+    rounds_before_edit: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mood(Advice):
+    mood: Literal["proud", "happy", "content", "relieved", "confused", "worried"]
+
+
+STOP = Seam[Stop, Suggestion]("stop")
+TURN_END = Seam[TurnEnd, Mood]("turn end")

@@ -1,0 +1,51 @@
+"""Cheap tests on prose, which come before any question."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from zengine_lsp.index.words import count_terms, stem
+
+_Item = TypeVar("_Item")
+_LONGEST = 20_000
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[\u3002\uff01\uff1f])|\n+")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_COMMON_WORDS = (
+    "the and for with that this from into when what which how are you can use any all our your "
+    "should would please it is to of in on an or be do me my we as at by if so not"
+)
+_COMMON = frozenset(map(stem, _COMMON_WORDS.split()))
+
+
+def word_count(text: str) -> int:
+    """In a script without spaces, two characters count as a word."""
+    return len(text.split()) + len(_UNSPACED.findall(text)) // 2
+
+
+def sentences(text: str) -> list[str]:
+    """Without fenced code, quoted lines and list markers."""
+    parts = (part.strip() for part in _SENTENCE_END.split(_FENCED.sub("\n", text[:_LONGEST])))
+    return [part.lstrip("-* ") for part in parts if part and not part.startswith(">")]
+
+
+def last_sentence(text: str) -> str:
+    return next(reversed(sentences(text[-_LONGEST:])), "")
+
+
+def shared_words(one: str, other: str) -> int:
+    return len(_terms(one) & _terms(other))
+
+
+def closest(
+    request: str, items: Iterable[_Item], text_of: Callable[[_Item], str], count: int
+) -> list[_Item]:
+    """Those that share the most words with a request, and at least one."""
+    wanted = _terms(request)
+    scored = [(len(wanted & _terms(text_of(item))), item) for item in items]
+    ranked = sorted((each for each in scored if each[0]), key=lambda each: -each[0])
+    return [item for _, item in ranked[:count]]
+
+
+def _terms(text: str) -> set[str]:
+    return count_terms(text[:_LONGEST]).keys() - _COMMON
