@@ -35,7 +35,7 @@ class Consultation:
     def is_local(self) -> bool:
         return self.service.is_local(self.all_settings)
 
-    async def ask(self, question: Question, **state: str) -> Answer:
+    async def ask(self, question: Question, /, **state: str) -> Answer:
         if self.in_background:
             began = anyio.current_time()
             await self.service.quiet()

@@ -44,7 +44,7 @@ class Oracle(Protocol):
     def is_local(self) -> bool:
         """Whether a state stays on this computer."""
 
-    async def ask(self, question: Question, **state: str) -> Answer:
+    async def ask(self, question: Question, /, **state: str) -> Answer:
         """It abstains where it would raise or be late."""
 
     async def ask_each(self, question: Question, states: Sequence[State]) -> list[Answer]:

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.support.decision_server import DEAD
+from tests.support.model_server import reply, say
+from tests.support.watching import bash, plan, read, write
+
+
+def writing(*names, content="new\n"):
+    return reply(plan("Write"), *(write(name, content) for name in names)), say("Done.")
+
+
+@pytest.fixture
+def suggesting(decide):
+    async def start_chat(*script, mode="on", answer=DEAD, **more):
+        features, answers = {"review_suggest": mode}, {"sensitive_file": answer}
+        chat = await decide(*script, features=features, answers=answers, fallback=say("OK"), **more)
+        await chat.run("Go")
+        return chat
+
+    return start_chat
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("src/auth/check.py", "authentication code"),
+        ("web/LoginForm.tsx", "authentication code"),
+        ("db/migrate/0002_orders.rb", "database migrations"),
+        (".github/workflows/test.yml", "CI configuration"),
+    ],
+)
+async def test_path_rules_need_no_model(suggesting, name, kind):
+    chat = await suggesting(*writing(name))
+    assert (await chat.card())["title"] == f"These changes touch {kind}. Run a review?"
+
+
+async def test_a_file_that_a_command_deleted_prompts_it(suggesting):
+    chat = await suggesting(reply(plan("Bash"), bash("rm old.txt")), files={"old.txt": "x"})
+    assert "files deleted by a command" in (await chat.card())["title"]
+
+
+async def test_ordinary_files_and_look_alikes_prompt_nothing(suggesting):
+    chat = await suggesting(
+        *writing("author.py", "tests/test_auth.py", "docs/login.md"), answer="yes"
+    )
+    assert chat.of("cardOpened") == []
+
+
+@pytest.mark.parametrize(("answer", "cards"), [("yes", 1), ("no", 0), (DEAD, 0)])
+async def test_the_model_judges_other_files_that_look_sensitive(suggesting, answer, cards):
+    chat = await suggesting(*writing("billing.py", "colours.py"), answer=answer)
+    assert chat.decisions.states("sensitive_file") == [{"path": "billing.py"}]
+    assert len(chat.of("cardOpened")) == cards
+
+
+async def test_run_review_reviews_the_files(suggesting):
+    chat = await suggesting(*writing("auth.py"))
+    await chat.answer("review")
+    await chat.finished()
+    assert chat.of("turnStarted")[-1]["item"]["text"] == "/review auth.py"
+    assert "asks for a code review" in chat.model.requests[2].last
+
+
+async def test_each_file_is_suggested_once_and_not_now_ends_it(suggesting):
+    again = reply(plan("Write"), read("auth.py"), write("auth.py", "other\n")), say("Done.")
+    chat = await suggesting(*writing("auth.py"), *again, *writing("login.py"), *writing("jwt.py"))
+    await chat.card()
+    await chat.run("Again")
+    await chat.run("More")
+    assert (await chat.answer("dismiss"))["text"] == "login.py"
+    await chat.run("The last")
+    assert len(chat.of("cardOpened")) == 2
+
+
+@pytest.mark.parametrize(("mode", "traced"), [("shadow", 1), ("off", 0)])
+async def test_shadow_and_off_show_no_card(suggesting, mode, traced):
+    chat = await suggesting(*writing("auth.py"), mode=mode)
+    assert len(await chat.traced()) == traced
+    assert chat.of("cardOpened") == []

@@ -1,0 +1,106 @@
+import pytest
+
+from tests.support.model_server import call, reply, say
+from tests.support.watching import plan
+
+RENAME = "Rename the helper in the cart module"
+REDESIGN = "Redesign the storage of all orders"
+SWITCHING = 'model.fast = "quick"\ndecisions.routing.allow_model_switch = true\n'
+ANSWERS = {
+    "complexity": lambda state: "complex" if "Redesign" in state["text"] else "simple",
+    "new_task": lambda state: "yes" if "Redesign" in state["text"] else "no",
+}
+
+
+@pytest.fixture
+def routed(decide):
+    async def start_chat(*script, mode="on", answers=ANSWERS, **more):
+        features = {"routing": mode}
+        return await decide(*script, features=features, answers=answers, fallback=say("OK"), **more)
+
+    return start_chat
+
+
+def efforts(chat):
+    return [request.body.get("reasoning_effort") for request in chat.model.requests]
+
+
+def chips(chat):
+    return [item["text"] for item in chat.snapshot()["items"] if item["kind"] == "chip"]
+
+
+async def test_a_route_holds_for_follow_ups_until_a_new_task(routed):
+    chat = await routed()
+    for text in (RENAME, "Redesign it", "And rename it in the tests as well", REDESIGN):
+        await chat.run(text)
+    assert efforts(chat) == ["low", "low", "low", "high"]
+    assert chips(chat) == [
+        "Routed: low effort, for a simple task",
+        "Routed: high effort, for a complex task",
+    ]
+
+
+async def test_a_route_and_its_chip_survive_reopening(routed):
+    chat = await routed()
+    await chat.run(RENAME)
+    await chat.window.engine.close(chat.id)
+    again = await chat.window.open(chat.id)
+    await again.submit("thanks, once more")
+    await again.finished()
+    await again.finished()
+    assert efforts(chat) == ["low", "low"]
+    assert chips(again) == ["Routed: low effort, for a simple task"]
+
+
+async def test_five_idle_minutes_start_a_new_task(routed):
+    chat = await routed(answers=ANSWERS | {"new_task": "no"})
+    await chat.run(RENAME)
+    chat.actor.desk.state.replied_at -= 301
+    await chat.run(REDESIGN)
+    assert efforts(chat) == ["low", "high"]
+
+
+@pytest.mark.parametrize("text", ["Tidy aa.py, bb.py, cc.ts and dd.rs", "Tidy this. " * 150])
+async def test_a_large_request_is_never_simple(routed, text):
+    chat = await routed()
+    await chat.run(text)
+    assert efforts(chat) == ["medium"]
+
+
+async def test_an_effort_that_the_user_set_stays(routed):
+    chat = await routed(settings='model.effort = "high"')
+    await chat.run(RENAME)
+    assert (efforts(chat), chips(chat)) == (["high"], [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "chosen", "expected"),
+    [
+        (SWITCHING, None, "quick"),
+        (SWITCHING, "mine", "mine"),
+        ('model.fast = "quick"', None, "scripted"),
+    ],
+)
+async def test_a_simple_task_takes_the_fast_model_only_by_leave(routed, settings, chosen, expected):
+    chat = await routed(settings=settings)
+    if chosen:
+        await chat.send("chat/setModel", model=chosen)
+    await chat.run(RENAME)
+    assert chat.model.requests[0].body["model"] == expected
+
+
+async def test_a_subagent_is_routed_for_its_model_only(routed):
+    launch = call("Agent", subagent_type="explore", prompt=RENAME)
+    chat = await routed(reply(plan("Agent"), launch), settings=SWITCHING)
+    await chat.run(REDESIGN)
+    assert [each.body["model"] for each in chat.model.requests] == ["scripted", "quick", "scripted"]
+    assert efforts(chat) == ["high", None, "high"]
+    assert chips(chat)[-1] == "Subagent routed: quick, for a simple task"
+
+
+@pytest.mark.parametrize(("mode", "traced"), [("shadow", ["use low effort"]), ("off", [])])
+async def test_shadow_and_off_route_nothing(routed, mode, traced):
+    chat = await routed(mode=mode)
+    await chat.run(RENAME)
+    assert (efforts(chat), chips(chat)) == ([None], [])
+    assert [each.advice for each in await chat.traced()] == traced
