@@ -95,11 +95,11 @@ async def test_a_review_marks_its_findings_until_the_next(start, project, name, 
     findings = chat.actor.desk.host.findings
     await chat.run(f"/{name} a.py")
     assert says in chat.model.requests[0].last
-    (finding,) = findings.at(project / "a.py")
+    (finding,) = await until(lambda: findings.at(project / "a.py"))
     assert (finding.line, finding.severity, finding.message) == (2, "information", "Slow.")
     assert findings.at(project / "gone.py") == findings.at(project.parent / "out.py") == []
     await chat.run(f"/{name}")
-    assert findings.at(project / "a.py") == []
+    await until(lambda: not findings.at(project / "a.py"))
 
 
 async def test_init_may_write_its_file_after_reading(start, project):
@@ -259,6 +259,14 @@ async def test_naming_an_agent_reminds_the_model_to_use_it(start):
     assert 'subagent_type "fixer"' in await sent(chat, "Have @agent-fixer look.")
     assert 'subagent_type "plan"' in await sent(chat, "/go")
     assert "subagent_type" not in await sent(chat, "Have @agent-nobody look.")
+
+
+async def test_an_edited_message_is_still_a_command(start):
+    chat = await start(fallback=say("Done"), files={GO: "Travel to $1"})
+    await chat.run("/go Rome")
+    await chat.send("chat/editMessage", turnId=chat.of("turnStarted")[0]["turnId"], text="/go Oslo")
+    await chat.finished()
+    assert "Travel to Oslo" in chat.model.requests[-1].last
 
 
 async def test_a_custom_command_cannot_be_queued(start):

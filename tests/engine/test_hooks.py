@@ -59,6 +59,15 @@ async def test_session_start_gives_context_once_and_matches_the_source(start, pr
     assert "Welcome back" in chat.model.requests[2].last
 
 
+@pytest.mark.parametrize("command", ["/compact", "/rewind chat"])
+async def test_what_session_start_said_outlasts_a_summary_and_a_rewind(start, command):
+    chat = await start(say("A"), say("B"), settings=hook("SessionStart", "echo Branch is main"))
+    await chat.run("One")
+    await chat.submit(command)
+    await chat.run("Two")
+    assert chat.model.requests[1].text.count("Branch is main") == 1
+
+
 async def test_session_start_cannot_block(start):
     chat = await start(say("A"), settings=hook("SessionStart", "echo No >&2; exit 2"))
     assert (await chat.run("One"))["outcome"] == "completed"

@@ -1,9 +1,12 @@
 """Problems at lines of files, which editors show as diagnostics."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
+
+from zengine_lsp.workspace.diffing import Difference, differences
+from zengine_lsp.workspace.lines import split_lines, without_ending
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,8 @@ class Finding:
     """Counted from 1."""
     message: str
     severity: Literal["error", "warning", "information"] = "error"
+    basis: str | None = field(default=None, compare=False, repr=False)
+    """The file's text. With it, the finding moves with its line, and goes when that is edited."""
 
 
 class Findings:
@@ -28,6 +33,31 @@ class Findings:
         for path in dict.fromkeys(each.path for each in (*old, *new)) if old != new else ():
             self.on_change(path)
 
+    def follow(self, path: Path, text: str) -> None:
+        """Take up a file's new text."""
+        for source, some in self._by_source.items():
+            basis = next((each.basis for each in some if each.path == path), None)
+            if basis is not None and basis != text:
+                changes = differences(_lines(basis), _lines(text))
+                moved = (
+                    _moved(each, changes, text) if each.path == path else each for each in some
+                )
+                self.replace(source, filter(None, moved))
+
     def at(self, path: Path) -> list[Finding]:
         found = (each for some in self._by_source.values() for each in some if each.path == path)
         return list(dict.fromkeys(found))
+
+
+def _moved(finding: Finding, changes: Iterable[Difference], text: str) -> Finding | None:
+    index, shift = finding.line - 1, 0
+    for change in changes:
+        if change.old_start <= index < change.old_end:
+            return None
+        if change.old_end <= index:
+            shift = change.new_end - change.old_end
+    return replace(finding, line=finding.line + shift, basis=text)
+
+
+def _lines(text: str) -> list[str]:
+    return [without_ending(line) for line in split_lines(text)]

@@ -1,5 +1,6 @@
 """Runs a chat's hooks at their moments, and tells the user what went wrong with them."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +10,14 @@ import anyio
 
 from zengine_lsp.config.extension_settings import Hook
 from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.context import notes
 from zengine_lsp.extensions.hooks import events
 from zengine_lsp.extensions.hooks.events import Occasion, Session
 from zengine_lsp.extensions.hooks.outcome import Outcome
 from zengine_lsp.extensions.hooks.runner import HookRunner
 from zengine_lsp.policy.matching import compile_rule
 from zengine_lsp.policy.restrictions import first_match
+from zengine_lsp.store.records import Briefed
 from zengine_lsp.tools.catalog import parse_arguments
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_CONTINUATIONS = 5
 _CLOSING_SECONDS = 5
+_BRIEFING = "session"
 
 
 class Hooks:
@@ -36,8 +40,7 @@ class Hooks:
         self._start: Occasion | None = None
         self._starting = anyio.Lock(fast_acquire=True)
         self._started: set[Hook] = set()
-        self._unsent: tuple[str, ...] = ()
-        """What SessionStart hooks said, until a prompt takes it along."""
+        self._said_at_start: tuple[str, ...] = ()
 
     def session_started(self, source: Literal["startup", "resume"]) -> None:
         """The chat opens at once. Only its first prompt waits for these hooks."""
@@ -47,10 +50,12 @@ class Hooks:
     async def prompt_submitted(self, prompt: str) -> Outcome:
         await self._catch_up()
         outcome = await self._run(events.prompt_submitted(prompt))
-        if outcome.ends_chain:
-            return outcome
-        unsent, self._unsent = self._unsent, ()
-        return replace(outcome, context=(*unsent, *outcome.context))
+        text = "\n\n".join(map(notes.from_hook, self._said_at_start))
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        if text and not outcome.ends_chain and self._desk.state.sources.get(_BRIEFING) != digest:
+            # As a briefing it outlasts a summary, and is told again after a rewind.
+            self._desk.recorder.record(Briefed(key=_BRIEFING, text=text, source=digest))
+        return outcome
 
     async def before_tool(self, call: "Prepared") -> Outcome:
         """`updated_input` holds all of the arguments, which must be validated again."""
@@ -92,7 +97,7 @@ class Hooks:
             for hook in self._desk.configuration.settings.hooks.SessionStart:
                 if self._start is not None and hook not in self._started:
                     self._started.add(hook)
-                    self._unsent += (await self._run(self._start, hooks=[hook])).context
+                    self._said_at_start += (await self._run(self._start, hooks=[hook])).context
 
     async def _run(
         self,

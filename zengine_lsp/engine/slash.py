@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection
 
-from zengine_lsp.engine.commands.built_in import EFFORTS, SLASH_COMMANDS
+from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
 from zengine_lsp.engine.commands.catalog import library_of, prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, require_idle
 from zengine_lsp.engine.commands.invoking import invocation_of
@@ -12,8 +12,6 @@ from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.steering import Utterance
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import Attachment
-
-__all__ = ["EFFORTS", "is_slash_command", "run_slash_command", "unknown_command"]
 
 _COMMAND = re.compile(r"/(\w[\w.:-]*)(?:\s+(.*))?", re.DOTALL)
 _MOST_MATCHES = 3

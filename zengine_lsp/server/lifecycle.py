@@ -24,6 +24,7 @@ class Lifecycle:
     def register(self) -> None:
         documents = self._session.documents
         documents.on_buffer_change = self._host.index.buffer_changed
+        documents.listeners.append(lambda each: self._host.findings.follow(each.path, each.text))
         handlers: dict[str, Callable[..., object]] = {
             types.INITIALIZE: self._initialize,
             types.EXIT: lambda _: self._stop(),

@@ -1,8 +1,8 @@
 """What a prompt command gives its turn: a body, and perhaps rules, a model and diagnostics."""
 
-import os
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
+from pathlib import Path
 
 from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.engine.commands.catalog import REVIEWS, Prompt
@@ -25,6 +25,7 @@ from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import Content
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.lines import split_lines
 
 
 def invocation_of(desk: Desk, command: Prompt, arguments: str) -> Invocation:
@@ -55,12 +56,16 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
         course.notes += agent_reminders(template, desk.library)
         return await Expansion(desk, errand, command.name, root).content(pieces, arguments)
 
+    def on_answer(answer: str) -> None:
+        if is_review:
+            desk.background.start(lambda: _publish(desk, command.name.lower(), answer))
+
     return Invocation(
         words=text if is_own else "",
         expand=expand,
         model=command.model,
         rules=tuple(_rules(desk, command, is_own)),
-        on_answer=partial(_publish, desk, command.name.lower()) if is_review else lambda _: None,
+        on_answer=on_answer,
     )
 
 
@@ -85,13 +90,15 @@ def _rules(desk: Desk, command: PromptCommand, is_own: bool) -> Iterator[str]:
             desk.warn_once(f"{written} in the allowed-tools of /{command.name} {error}.")
 
 
-def _publish(desk: Desk, source: str, answer: str) -> None:
-    findings = []
+async def _publish(desk: Desk, source: str, answer: str) -> None:
+    """A finding in a file that is not in the workspace is left out."""
+    workspace, findings = desk.workspace, []
+    texts: dict[Path, str] = {}
     for found in read_findings(answer):
-        try:
-            path = desk.workspace.resolve(found.path).real
-        except (OSError, ValueError, WorkspaceError):
-            continue
-        if desk.workspace.contains(path) and os.path.isfile(path):  # noqa: PTH113
-            findings.append(Finding(path, found.line, found.message, found.severity))
+        with suppress(OSError, ValueError, WorkspaceError):
+            path = workspace.resolve(found.path).real
+            if workspace.contains(path):
+                texts[path] = texts.get(path) or (await workspace.read(path)).text
+                line = min(found.line, max(len(split_lines(texts[path])), 1))
+                findings.append(Finding(path, line, found.message, found.severity, texts[path]))
     desk.host.findings.replace(f"/{source}", findings)
