@@ -5,12 +5,10 @@ import * as vscode from "vscode";
 import type { FileAttachment, OpenedChat } from "../generated/protocol";
 import type { Page, PickerName } from "../shared/messages";
 import { deleteChat, exportChat, renameChat } from "./chatActions";
+import { registerAll } from "./contributions";
 import { editorContext } from "./files";
 import type { Parts } from "./parts";
-import { report } from "./report";
 import { chooseServer, connectModel, forgetKey, openSettings, openWalkthrough } from "./setup";
-
-type Command = (resource?: vscode.Uri) => unknown;
 
 export function registerCommands(
   { server, chats, panel, documents }: Parts,
@@ -26,8 +24,15 @@ export function registerCommands(
     return action(chats.current);
   };
 
-  async function addToChat(resource?: vscode.Uri): Promise<void> {
+  const slashCommand = (text: string) =>
+    onChat(async ({ chatId }) => {
+      await show("chat");
+      await server.request("zengine/chat/submit", { chatId, text });
+    });
+
+  async function addToChat(argument: unknown): Promise<void> {
     const active = editorContext();
+    const resource = argument instanceof vscode.Uri ? argument : undefined;
     const named: FileAttachment | undefined = resource && {
       type: "file",
       uri: resource.toString(),
@@ -37,7 +42,7 @@ export function registerCommands(
     await panel.reveal({ type: "compose", compose: { text: "", attachments, send: false } });
   }
 
-  const commands: Record<string, Command> = {
+  const commands = {
     focus: () => {
       const waitsElsewhere = chats.waiting > 0 && chats.current?.snapshot.cards.length === 0;
       const paused = chats.current?.snapshot.status.phase === "paused";
@@ -47,6 +52,11 @@ export function registerCommands(
     showChats: () => show("chats"),
     showInbox: () => show("inbox"),
     showContext: () => show("context"),
+    showDecisions: () => panel.reveal({ type: "page", page: "context", section: "Decisions" }),
+    reviewChat: slashCommand("/changes"),
+    reviewLastTurn: slashCommand("/changes last"),
+    rewind: slashCommand("/rewind"),
+    undoRewind: slashCommand("/rewind undo"),
     selectMode: () => pick("mode"),
     selectModel: () => pick("model"),
     selectEffort: () => pick("effort"),
@@ -72,15 +82,5 @@ export function registerCommands(
     getStarted: () => openWalkthrough(context.extension.id),
   };
 
-  return vscode.Disposable.from(
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`zengine.${name}`, async (argument: unknown) => {
-        try {
-          await run(argument instanceof vscode.Uri ? argument : undefined);
-        } catch (error) {
-          report(error);
-        }
-      }),
-    ),
-  );
+  return registerAll("zengine", commands);
 }

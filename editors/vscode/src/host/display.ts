@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import type { Surroundings } from "../shared/messages";
 import { waitingCount } from "../shared/snapshot";
+import { setContext } from "./contributions";
 import { editorContext } from "./files";
 import type { Parts } from "./parts";
 import { StatusBar } from "./statusBar";
@@ -51,8 +52,4 @@ export function keepDisplayCurrent({ server, chats, panel, reviews }: Parts): vs
     vscode.window.onDidChangeTextEditorSelection(draw),
     vscode.workspace.onDidChangeConfiguration(draw),
   );
-}
-
-function setContext(key: string, value: string | boolean): void {
-  void vscode.commands.executeCommand("setContext", key, value);
 }

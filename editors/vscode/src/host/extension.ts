@@ -2,6 +2,9 @@
 
 import * as vscode from "vscode";
 
+import { ChangeComments } from "./changeComments";
+import { registerChangeControls } from "./changeControls";
+import { Changes } from "./changes";
 import { feedChat } from "./chatFeed";
 import { Chats } from "./chats";
 import { registerCommands } from "./commands";
@@ -35,15 +38,27 @@ export function activate(context: vscode.ExtensionContext): void {
         await panel.reveal({ type: "compose", compose });
         return {};
       },
+      "zengine/editor/showChat": async ({ chatId }) => {
+        await chats.open(chatId);
+        await panel.reveal({ type: "page", page: "chat" });
+        return {};
+      },
+      "zengine/editor/showReview": async (params) => {
+        await changes.open(params);
+        return {};
+      },
     },
   });
-  const chats = new Chats(server, context.workspaceState, log);
+  const chats: Chats = new Chats(server, context.workspaceState, log);
   const reviews = new HunkReview(server, chats);
+  const changes: Changes = new Changes(server, chats);
   const parts: Parts = {
     server,
     chats,
     panel,
     reviews,
+    changes,
+    comments: new ChangeComments(server, changes),
     documents: new SideDocuments(server, chats),
   };
   const restart = (): void => void server.restart().catch(report);
@@ -57,6 +72,7 @@ export function activate(context: vscode.ExtensionContext): void {
     feedChat(chats, panel),
     registerCommands(parts, context, log),
     registerReviewControls(reviews),
+    registerChangeControls(parts),
     // The server learns of trust only when it starts.
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => {

@@ -30,7 +30,7 @@ function isProtocolMethod(method: string): method is keyof ClientRequests {
   return method.startsWith("zengine/");
 }
 
-function handlers({ server, chats, reviews, documents }: Parts): Handlers {
+function handlers({ server, chats, reviews, changes, documents }: Parts): Handlers {
   return {
     "host/openChat": ({ chatId }) => chats.open(chatId),
     "host/forkChat": ({ chatId }) => chats.fork(chatId),
@@ -41,6 +41,8 @@ function handlers({ server, chats, reviews, documents }: Parts): Handlers {
     "host/openDocument": ({ uri }) => documents.show(uri, true),
     "host/editPlanAsText": ({ chatId }) => documents.editPlanAsText(chatId),
     "host/reviewDiff": ({ chatId, cardId }) => reviews.open(chatId, cardId, true),
+    "host/showChanges": ({ uri }) => changes.show(uri),
+    "host/decide": ({ action, id }) => changes.decide(action, id),
     "host/copy": ({ text }) => vscode.env.clipboard.writeText(text),
     "host/command": ({ command }) => vscode.commands.executeCommand(command),
   };

@@ -1,3 +1,5 @@
+import type { ChangeComments } from "./changeComments";
+import type { Changes } from "./changes";
 import type { Chats } from "./chats";
 import type { HunkReview } from "./hunkReview";
 import type { Panel } from "./panel";
@@ -10,5 +12,7 @@ export interface Parts {
   readonly chats: Chats;
   readonly panel: Panel;
   readonly reviews: HunkReview;
+  readonly changes: Changes;
+  readonly comments: ChangeComments;
   readonly documents: SideDocuments;
 }

@@ -10,6 +10,7 @@ import {
   type Review,
   REVIEW_SCHEME,
 } from "./hunkReview";
+import { hunkAtCursor } from "./hunks";
 
 export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
   const lensesChanged = new vscode.EventEmitter<void>();
@@ -25,7 +26,7 @@ export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
   async function toggle(uri = activeUri(), chosen?: Hunk): Promise<void> {
     const review = uri && reviews.at(uri);
     if (uri && review) {
-      const hunk = chosen ?? hunkAtCursor(review, isAfterSide(uri));
+      const hunk = chosen ?? hunkAtCursor(review.diff.hunks, isAfterSide(uri));
       await (hunk && reviews.toggle(uri, hunk));
     }
   }
@@ -57,16 +58,6 @@ export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
 
 function activeUri(): vscode.Uri | undefined {
   return vscode.window.activeTextEditor?.document.uri;
-}
-
-function hunkAtCursor({ diff }: Review, afterSide: boolean): Hunk | undefined {
-  const cursor = vscode.window.activeTextEditor?.selection.active.line ?? 0;
-  const distance = (hunk: Hunk): number => {
-    const start = afterSide ? hunk.afterStart : hunk.beforeStart;
-    const count = afterSide ? hunk.afterCount : hunk.beforeCount;
-    return Math.max(start - cursor, cursor - (start + count - 1), 0);
-  };
-  return diff.hunks.toSorted((one, other) => distance(one) - distance(other))[0];
 }
 
 function lenses({ diff }: Review, document: vscode.TextDocument): vscode.CodeLens[] {

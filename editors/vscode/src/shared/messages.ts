@@ -2,11 +2,13 @@
 
 import type {
   CardDiffParams,
+  ChangeReview,
   ChatEvent,
   ChatParams,
   ChoicesParams,
   ClientRequests,
   Compose,
+  DecideReview,
   DocumentParams,
   Empty,
   FileAttachment,
@@ -22,6 +24,7 @@ export type PickerName = ChoicesParams["picker"];
 
 /** The extension's commands that a button in the panel may run. */
 export type PanelCommand =
+  | `zengine.changes.${"keepAll" | "revertAll" | "sendComments" | "close"}`
   | "zengine.chooseServer"
   | "zengine.connectModel"
   | "zengine.restartServer"
@@ -40,6 +43,8 @@ export interface HostRequests {
   "host/openDocument": DocumentParams;
   "host/editPlanAsText": ChatParams;
   "host/reviewDiff": CardDiffParams;
+  "host/showChanges": { readonly uri?: string };
+  "host/decide": Pick<DecideReview, "action"> & { readonly id: string };
   "host/copy": { readonly text: string };
   "host/command": { readonly command: PanelCommand };
 }
@@ -66,6 +71,9 @@ export interface HunkChoice {
   readonly total: number;
 }
 
+/** The open review, and how many comments on it are not sent yet. */
+export type ChangeList = ChangeReview & { readonly comments: number };
+
 /** All that the panel draws besides the chat. */
 export interface Surroundings {
   readonly server: ServerState;
@@ -84,8 +92,9 @@ export type ToPanel =
   | { readonly type: "chat"; readonly json: string }
   | { readonly type: "events"; readonly events: readonly ChatEvent[] }
   | { readonly type: "cardsChanged" }
+  | { readonly type: "changes"; readonly list: ChangeList | undefined }
   | { readonly type: "compose"; readonly compose: Compose }
-  | { readonly type: "page"; readonly page: Page }
+  | { readonly type: "page"; readonly page: Page; readonly section?: string }
   | { readonly type: "picker"; readonly picker: PickerName }
   | { readonly type: "result"; readonly id: number; readonly result: unknown }
   | { readonly type: "error"; readonly id: number; readonly message: string };

@@ -2,6 +2,7 @@
 
 import { Banners, Failure } from "./Banners";
 import { CardView } from "./cards/CardView";
+import { ChangesBar } from "./changes/ChangesBar";
 import { Composer } from "./composer/Composer";
 import { Queue } from "./composer/Queue";
 import { Header } from "./Header";
@@ -44,6 +45,7 @@ function ChatPage() {
           ))}
         </div>
       )}
+      <ChangesBar />
       <Failure />
       <Queue />
       <Composer />

@@ -7,7 +7,16 @@ import { applyEvent } from "../shared/snapshot";
 import { compose } from "./composer/draft";
 import { focusComposer } from "./focus";
 import { type Announcement, failure } from "./host";
-import { cardChanges, chat, openPicker, page, pauseRequested, surroundings } from "./state";
+import {
+  cardChanges,
+  changeList,
+  chat,
+  openPicker,
+  page,
+  pauseRequested,
+  surroundings,
+  wantedSection,
+} from "./state";
 
 export function receive(message: Announcement): void {
   switch (message.type) {
@@ -27,7 +36,11 @@ export function receive(message: Announcement): void {
     case "cardsChanged":
       cardChanges.value += 1;
       break;
+    case "changes":
+      changeList.value = message.list;
+      break;
     case "page":
+      wantedSection.value = message.section;
       page.value = message.page;
       focusComposer();
       break;

@@ -3,12 +3,15 @@
 import { computed, signal } from "@preact/signals";
 
 import type { OpenedChat } from "../generated/protocol";
-import type { Page, PickerName, Surroundings } from "../shared/messages";
+import type { ChangeList, Page, PickerName, Surroundings } from "../shared/messages";
 
 export const chat = signal<OpenedChat | undefined>(undefined);
 export const page = signal<Page>("chat");
+/** The title of the section that a page of sections opens at. */
+export const wantedSection = signal<string | undefined>(undefined);
+export const changeList = signal<ChangeList | undefined>(undefined);
 export const openPicker = signal<PickerName | undefined>(undefined);
-/** Rises when a card opens or closes in any chat. */
+/** Rises when a card opens, closes or is answered in any chat. */
 export const cardChanges = signal(0);
 /** The user has asked for a pause that has not been resumed, so the next Esc cancels. */
 export const pauseRequested = signal(false);

@@ -1,4 +1,4 @@
-/** The buttons of a card, an item or a row. */
+/** The buttons of a card. */
 
 import { useState } from "preact/hooks";
 

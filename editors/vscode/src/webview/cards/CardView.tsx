@@ -6,7 +6,7 @@ import type { Action, Card, DiffPreview } from "../../generated/protocol";
 import { Icon } from "../controls/Icon";
 import { focusComposer } from "../focus";
 import { act } from "../host";
-import { surroundings } from "../state";
+import { cardChanges, surroundings } from "../state";
 import { Actions } from "./Actions";
 import { DiffCounts, PreviewView } from "./PreviewView";
 import { type Answer, answerTexts, NO_ANSWER, QuestionView } from "./QuestionView";
@@ -18,6 +18,10 @@ const ICONS: Record<string, string> = {
   proposal: "checklist",
   continue: "debug-continue",
   trust: "workspace-trusted",
+  notice: "bell",
+  rewindTurn: "history",
+  rewindScope: "history",
+  rewindConflict: "git-merge",
 };
 
 interface CardProps {
@@ -41,6 +45,8 @@ export function CardView({ chatId, card }: CardProps) {
       ...(isForm && { answers: answers.map(answerTexts) }),
     });
     if (resolved) {
+      // A notice leaves the Inbox with no event.
+      cardChanges.value += 1;
       focusComposer();
     }
   }

@@ -26,7 +26,7 @@ export function PreviewView({ preview }: { preview: Preview }) {
   }
 }
 
-export function DiffCounts({ preview }: { preview: DiffPreview }) {
+export function DiffCounts({ preview }: { preview: Pick<DiffPreview, "added" | "removed"> }) {
   return (
     <span class="diff-counts">
       <span class="plus">+{preview.added}</span> <span class="minus">−{preview.removed}</span>

@@ -6,13 +6,15 @@ interface LineEditorProps {
   label: string;
   initial?: string;
   placeholder?: string;
+  savesUnchanged?: boolean;
   /** Resolves to false when it was refused, which keeps the text for another try. */
   onSave: (text: string) => Promise<boolean>;
   onClose: () => void;
 }
 
 /** Text edited in place: Enter saves it and Esc leaves it. */
-export function LineEditor({ label, initial = "", placeholder, onSave, onClose }: LineEditorProps) {
+export function LineEditor(props: LineEditorProps) {
+  const { label, initial = "", placeholder, savesUnchanged, onSave, onClose } = props;
   const [text, setText] = useState(initial);
   const field = useAutoFocus<HTMLTextAreaElement>();
 
@@ -23,7 +25,7 @@ export function LineEditor({ label, initial = "", placeholder, onSave, onClose }
     } else if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
       const trimmed = text.trim();
-      if (!trimmed || trimmed === initial || (await onSave(trimmed))) {
+      if (!trimmed || (trimmed === initial && !savesUnchanged) || (await onSave(trimmed))) {
         onClose();
       }
     }

@@ -53,14 +53,13 @@ interface CommandButtonProps {
   command: PanelCommand;
   label: string;
   link?: boolean;
+  secondary?: boolean;
 }
 
-export function CommandButton({ command, label, link }: CommandButtonProps) {
+export function CommandButton({ command, label, link, secondary }: CommandButtonProps) {
+  const look = secondary ? "button" : "button primary";
   return (
-    <button
-      class={link ? "link" : "button primary"}
-      onClick={() => void act("host/command", { command })}
-    >
+    <button class={link ? "link" : look} onClick={() => void act("host/command", { command })}>
       {label}
     </button>
   );

@@ -1,9 +1,10 @@
 /** The Context view: whatever sections and rows the server sends. */
 
+import { useLayoutEffect } from "preact/hooks";
+
 import type { Row } from "../../generated/protocol";
-import { Actions } from "../cards/Actions";
-import { act } from "../host";
-import { chatId, phase, status } from "../state";
+import { SmallActions } from "../cards/SmallActions";
+import { chatId, phase, status, wantedSection } from "../state";
 import { useQuery } from "../useQuery";
 import { PageFrame } from "./PageFrame";
 
@@ -14,10 +15,17 @@ export function ContextPage() {
     { chatId: chatId.value },
     stale,
   );
+  const wanted = wantedSection.value;
+  useLayoutEffect(() => {
+    if (result && wanted !== undefined) {
+      document.querySelector(`section[aria-label="${wanted}"]`)?.scrollIntoView();
+      wantedSection.value = undefined;
+    }
+  }, [result, wanted]);
   return (
     <PageFrame error={error}>
       {result?.sections.map(({ title, text, rows }) => (
-        <section key={title} class="view-section">
+        <section key={title} class="view-section" aria-label={title}>
           <h2>{title}</h2>
           {text && <p class="muted">{text}</p>}
           {rows.map((row) => (
@@ -30,25 +38,16 @@ export function ContextPage() {
 }
 
 function RowView({ row, onChange }: { row: Row; onChange: () => void }) {
+  const isOnButton = row.actions.some(({ label }) => label === row.value);
   return (
-    <div class="view-row">
+    <div class="view-row" role="group" aria-label={row.label}>
       <div class="view-line">
-        <span class="grow">{row.label}</span>
-        <span class="value">{row.value}</span>
+        <span class="label">{row.label}</span>
+        {!isOnButton && <span class="value">{row.value}</span>}
+        <SmallActions id={row.id} actions={row.actions} onChosen={onChange} />
       </div>
       {row.share !== undefined && <progress value={row.share} aria-label={row.label} />}
       {row.detail && <div class="muted">{row.detail}</div>}
-      <Actions
-        actions={row.actions}
-        onChoose={({ id }, text) =>
-          act("zengine/card/resolve", {
-            chatId: chatId.value,
-            cardId: row.id,
-            action: id,
-            ...(text !== undefined && { text }),
-          }).finally(onChange)
-        }
-      />
     </div>
   );
 }

@@ -3,13 +3,12 @@
 import { useState } from "preact/hooks";
 
 import type { Chip, Item, NoteItem, ReceiptItem, UserItem } from "../../generated/protocol";
-import { Actions } from "../cards/Actions";
+import { SmallActions } from "../cards/SmallActions";
 import { CopyButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { Twisty } from "../controls/Twisty";
 import { act } from "../host";
 import { Markdown } from "../markdown/Markdown";
-import { chatId } from "../state";
 import { ToolView } from "./ToolView";
 
 const TONE_ICONS: Record<string, string> = { good: "pass", warning: "warning", error: "error" };
@@ -23,16 +22,10 @@ export function ItemView({ item }: { item: Item }) {
   return (
     <>
       <Body item={item} />
-      <Actions
+      <SmallActions
+        id={item.id}
         actions={item.actions}
-        onChoose={({ id }, text) =>
-          act("zengine/card/resolve", {
-            chatId: chatId.value,
-            cardId: item.id,
-            action: id,
-            ...(text !== undefined && { text }),
-          })
-        }
+        text={item.kind === "user" ? item.text : undefined}
       />
     </>
   );
@@ -110,17 +103,20 @@ function Notice({ item }: { item: NoteItem }) {
   );
 }
 
-function ChipView({ chip }: { chip: Chip }) {
+/** With `onClick`, its tooltip can be had without a pointer too. */
+function ChipView({ chip, onClick }: { chip: Chip; onClick?: () => void }) {
   const icon = TONE_ICONS[chip.tone];
+  const Tag = chip.tooltip && onClick ? "button" : "span";
   return (
-    <span class={`chip ${chip.tone}`} title={chip.tooltip}>
+    <Tag class={`chip ${chip.tone}`} title={chip.tooltip} onClick={onClick}>
       {icon && <Icon name={icon} />}
       {chip.text}
-    </span>
+    </Tag>
   );
 }
 
 function Receipt({ item }: { item: ReceiptItem }) {
+  const [explained, setExplained] = useState<string | undefined>(undefined);
   return (
     <div class="receipt" data-outcome={item.outcome}>
       {item.incidents.length > 0 && (
@@ -144,9 +140,13 @@ function Receipt({ item }: { item: ReceiptItem }) {
       )}
       <div class="chips figures">
         {item.chips.map((chip) => (
-          <ChipView chip={chip} />
+          <ChipView
+            chip={chip}
+            onClick={() => setExplained(explained === chip.tooltip ? undefined : chip.tooltip)}
+          />
         ))}
       </div>
+      {explained && <p class="muted explained">{explained}</p>}
     </div>
   );
 }

@@ -1,0 +1,138 @@
+/** The code lenses, the commands and the panel's list of a review of changes. */
+
+import * as vscode from "vscode";
+
+import type { DecideReview, ReviewFile, ReviewHunk } from "../generated/protocol";
+import type { ChangeList } from "../shared/messages";
+import type { Note } from "./changeComments";
+import { CHANGES_SCHEME, sideOf } from "./changeDocuments";
+import { registerAll, setContext } from "./contributions";
+import { openFile } from "./files";
+import { hunkAtCursor } from "./hunks";
+import type { Parts } from "./parts";
+
+type Decision = DecideReview["action"];
+
+export function registerChangeControls(parts: Parts): vscode.Disposable {
+  const { changes, comments, panel } = parts;
+
+  function draw(): void {
+    panel.post({ type: "changes", list: listOf(parts) });
+    setContext("zengine.reviewing", changes.current !== undefined);
+    setContext("zengine.hasComments", comments.unsent.length > 0);
+  }
+
+  return vscode.Disposable.from(
+    comments,
+    vscode.workspace.registerTextDocumentContentProvider(CHANGES_SCHEME, changes),
+    vscode.languages.registerCodeLensProvider(
+      { scheme: CHANGES_SCHEME },
+      {
+        onDidChangeCodeLenses: changes.onUpdate,
+        provideCodeLenses(document) {
+          const file = changes.fileAt(document.uri);
+          return file && sideOf(document.uri)?.side === "after" ? lenses(file, document) : [];
+        },
+      },
+    ),
+    registerAll("zengine.changes", commandsOf(parts)),
+    changes.onUpdate(draw),
+    comments.onChange(draw),
+    panel.onLoad(draw),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => changes.noteEdit(document.uri)),
+    // Another program may have changed the files meanwhile.
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && changes.refreshSoon()),
+  );
+}
+
+function commandsOf({ changes, comments, panel }: Parts) {
+  const activeUri = () => vscode.window.activeTextEditor?.document.uri;
+
+  function activeFile(): ReviewFile {
+    const file = changes.fileAt(activeUri());
+    if (!file) {
+      throw new Error("Put the cursor in a file of the review first.");
+    }
+    return file;
+  }
+
+  function onHunk(action: Decision): Promise<void> {
+    const file = activeFile();
+    const hunk = hunkAtCursor(file.hunks, sideOf(activeUri())?.side === "after");
+    return changes.decide(action, (hunk ?? file).id);
+  }
+
+  async function onAll(action: Decision): Promise<void> {
+    await changes.decide(action, changes.current?.review.id ?? "");
+    if (comments.unsent.length === 0 && changes.current?.review.files.every(({ kept }) => kept)) {
+      await changes.close();
+    }
+  }
+
+  async function send(): Promise<void> {
+    await comments.send();
+    await panel.reveal({ type: "page", page: "chat" });
+  }
+
+  return {
+    decide: (action: Decision, id: string) => changes.decide(action, id),
+    keepHunk: () => onHunk("keep"),
+    revertHunk: () => onHunk("revert"),
+    keepFile: () => changes.decide("keep", activeFile().id),
+    revertFile: () => changes.decide("revert", activeFile().id),
+    keepAll: () => onAll("keep"),
+    revertAll: () => onAll("revert"),
+    openFile: () => {
+      const line = (vscode.window.activeTextEditor?.selection.active.line ?? 0) + 1;
+      return openFile(vscode.Uri.parse(activeFile().uri), line);
+    },
+    close: () => changes.close(),
+    addComment: (reply: vscode.CommentReply) => comments.add(reply),
+    addCommentAndSend: (reply: vscode.CommentReply) => {
+      comments.add(reply);
+      return send();
+    },
+    editComment: (note: Note) => comments.edit(note),
+    saveComment: (note: Note) => comments.finishEditing(note, true),
+    cancelComment: (note: Note) => comments.finishEditing(note, false),
+    deleteComment: (note: Note) => comments.remove(note),
+    sendComments: send,
+  };
+}
+
+/** Without the texts, which the panel does not draw. */
+function listOf({ changes, comments }: Parts): ChangeList | undefined {
+  const review = changes.current?.review;
+  const files = review?.files.map((file) => ({ ...file, before: "", after: "", hunks: [] }));
+  return review && files && { ...review, files, comments: comments.unsent.length };
+}
+
+function lenses(file: ReviewFile, document: vscode.TextDocument): vscode.CodeLens[] {
+  // An editor of many files hides the unchanged top of each, so the file's own go on a hunk.
+  const [first, ...others] = file.hunks;
+  const note = file.note === undefined ? [] : [{ title: `$(info) ${file.note}`, command: "" }];
+  const top =
+    first && others.length > 0
+      ? [...choices(first, "change"), ...(file.kept ? [] : choices(file, "file"))]
+      : choices(file, "file");
+  const above = (hunk: ReviewHunk | undefined, commands: vscode.Command[]) => {
+    const { range } = document.lineAt(Math.min(hunk?.afterStart ?? 0, document.lineCount - 1));
+    return commands.map((command) => new vscode.CodeLens(range, command));
+  };
+  return [
+    ...above(first, [...top, ...note]),
+    ...others.flatMap((hunk) => above(hunk, choices(hunk, "change"))),
+  ];
+}
+
+function choices({ id, kept }: ReviewFile | ReviewHunk, noun: string): vscode.Command[] {
+  const choice = (title: string, action: Decision): vscode.Command => ({
+    title: `${title} ${noun}`,
+    command: "zengine.changes.decide",
+    arguments: [action, id],
+  });
+  const keep = kept
+    ? { title: "$(pass-filled) Kept", command: "" }
+    : choice("$(check) Keep", "keep");
+  return [keep, choice("$(discard) Revert", "revert")];
+}
