@@ -6,6 +6,12 @@ from tests.support.decision_server import ScriptedDecisions
 from zengine_lsp.decisions.trace import read_decisions
 
 
+@pytest.fixture(autouse=True)
+def features_allowed(environment, monkeypatch):
+    monkeypatch.delenv("ZENGINE_DECISIONS")
+    del environment["ZENGINE_DECISIONS"]
+
+
 @pytest.fixture
 def decision_models():
     with ExitStack() as stack:

@@ -108,7 +108,7 @@ async def test_the_view_shows_the_trace_and_switches_a_feature(suggesting):
     assert row.detail.startswith("large_change: yes (99%); in ")
     rows = section(chat, "Decision features").rows
     switch = next(each for each in rows if each.label == "Plan suggestion")
-    assert (len(rows), [action.label for action in switch.actions]) == (21, ["Off", "On"])
+    assert (len(rows), [action.label for action in switch.actions]) == (21, ["Off", "Shadow", "On"])
     await chat.send("card/resolve", cardId=switch.id, action="on")
     await chat.run(LARGE)
     await chat.answer("dismiss")
@@ -139,3 +139,10 @@ async def test_the_report_sums_up_the_trace_and_quotes_no_message(suggesting, pr
     asked, clicked = map(json.loads, report("--json").splitlines())
     assert (asked["asked"][0]["answer"], clicked["click"]) == ("yes", "dismiss")
     assert "queue" not in report("--json")
+
+
+async def test_a_variable_turns_every_feature_off(suggesting, monkeypatch):
+    monkeypatch.setenv("ZENGINE_DECISIONS", "Off")
+    chat = await suggesting("yes")
+    await chat.run(LARGE)
+    assert chat.decisions.asked == []

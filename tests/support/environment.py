@@ -21,4 +21,6 @@ def clean_environment(home):
         "ZENGINE_DATA_DIR": str(home / "data"),
         # Empty, so that the search for a model never tries the usual ports.
         "ZENGINE_LOCAL_SERVERS": "",
+        # Whether a real model answers in time depends on the machine's load.
+        "ZENGINE_DECISIONS": "off",
     }

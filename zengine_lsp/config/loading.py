@@ -150,4 +150,6 @@ def _environment_layer(environment: Mapping[str, str]) -> Layer:
     if (servers := environment.get("ZENGINE_LOCAL_SERVERS")) is not None:
         urls = (url.strip() for url in servers.split(","))
         values["provider", "local_servers"] = tuple(url for url in urls if url)
+    if environment.get("ZENGINE_DECISIONS", "").strip().lower() in ("off", "false", "no", "0"):
+        values["decisions", "enabled"] = False
     return Layer(values, problems=tuple(problems))

@@ -16,32 +16,57 @@ from zengine_lsp.decisions.feature import Feature
 @dataclass(frozen=True)
 class Entry:
     title: str
+    purpose: str
     has_graduated: bool = False
     """It met its bar in `docs/decision-results.md`, so it is On by default."""
 
 
 FEATURES: Mapping[FeatureId, Entry] = {
-    "compaction": Entry("Relevance-aware compaction"),
-    "task_view": Entry("Task-scoped history"),
-    "session_context": Entry("First-request context"),
-    "prefetch": Entry("File prefetch"),
-    "output_trim": Entry("Relevant output trimming"),
-    "search_rank": Entry("Search ranking"),
-    "routing": Entry("Per-task routing"),
-    "risk": Entry("Risk review"),
-    "secret_screen": Entry("Secret screening"),
-    "custom_rules": Entry("Custom decision rules"),
-    "loop_guard": Entry("Loop guard"),
-    "completion_check": Entry("Completion check"),
-    "check_select": Entry("Check selection"),
-    "plan_suggest": Entry("Plan suggestion"),
-    "memory_suggest": Entry("Standing-rule suggestions"),
-    "review_suggest": Entry("Review suggestion"),
-    "user_signal": Entry("Correction signal"),
-    "hints": Entry("Skill and agent hints"),
-    "question_check": Entry("Repeated-question check"),
-    "pet_mood": Entry("Pet mood from turn tone"),
-    "inbox_priority": Entry("Inbox priority"),
+    "compaction": Entry(
+        "Relevance-aware compaction",
+        "Clears old results that the request does not need, and keeps those that it does.",
+    ),
+    "task_view": Entry(
+        "Task-scoped history", "Sets earlier exchanges aside when you start another task."
+    ),
+    "session_context": Entry(
+        "First-request context",
+        "Puts relevant files first in the map, and loads the MCP tools that fit.",
+    ),
+    "prefetch": Entry("File prefetch", "Attaches the files that the agent would read first."),
+    "output_trim": Entry("Relevant output trimming", "Keeps the parts of long output that matter."),
+    "search_rank": Entry("Search ranking", "Puts useful matches first when a search is cut."),
+    "routing": Entry("Per-task routing", "Sets the reasoning effort by the size of the task."),
+    "risk": Entry("Risk review", "Asks before an allowed call that looks harmful or off task."),
+    "secret_screen": Entry("Secret screening", "Asks before credentials are sent to the model."),
+    "custom_rules": Entry(
+        "Custom decision rules", "Asks your own questions about calls and messages."
+    ),
+    "loop_guard": Entry("Loop guard", "Reminds an agent that is going round in circles."),
+    "completion_check": Entry("Completion check", "Marks a claim of success that no check backs."),
+    "check_select": Entry(
+        "Check selection", "Skips automatic checks that the changes cannot affect."
+    ),
+    "plan_suggest": Entry("Plan suggestion", "Offers Plan mode for a large change."),
+    "memory_suggest": Entry(
+        "Standing-rule suggestions", "Offers to save a rule that you set for the future."
+    ),
+    "review_suggest": Entry(
+        "Review suggestion", "Offers a review after sensitive files have changed."
+    ),
+    "user_signal": Entry(
+        "Correction signal", "Has the agent restate its plan when you correct it."
+    ),
+    "hints": Entry(
+        "Skill and agent hints", "Names to the agent the skills and subagents that fit."
+    ),
+    "question_check": Entry(
+        "Repeated-question check", "Turns back, once, a question that you have answered."
+    ),
+    "pet_mood": Entry("Pet mood from turn tone", "Gives the pet a face for how the turn went."),
+    "inbox_priority": Entry(
+        "Inbox priority", "Sorts the Inbox by urgency, and notifies only of what is urgent."
+    ),
 }
 
 

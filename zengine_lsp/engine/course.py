@@ -1,6 +1,7 @@
 """The course of one turn: what its parts have learned so far, and how it is to end."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
@@ -28,6 +29,10 @@ class Course:
     repeats: Repeats = field(default_factory=Repeats)
     is_command: bool = False
     """A slash command started it."""
+    is_question_invited: bool = False
+    """A rule of the user's tells the agent to ask."""
+    relevant_files: tuple[Path, ...] = ()
+    """They come first in the repository map."""
     rounds: int = 0
     rounds_before_edit: int | None = None
     was_refused: bool = False

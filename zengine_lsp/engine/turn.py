@@ -185,6 +185,8 @@ class Turn:
             await self._crew.catch_up()
             body = await self._expand_command()
             brought = await advise_turn_start(course, request.text, self._crew.errand)
+            if brought:
+                self.executor.update(self.executor.plan.but(is_primed=True))
             await self._briefing.begin()
         finally:
             # The request must be on record even if a cancel comes at once.

@@ -62,6 +62,8 @@ class Plan(Value):
     """Steps that the user skipped or ticked off."""
     carried_out: frozenset[int] = frozenset()
     """Steps with a call that was carried out. A pending one was served under the step before it."""
+    is_primed: bool = False
+    """The request carried files that the user did not attach, so even a first draft has read."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

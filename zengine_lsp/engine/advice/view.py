@@ -30,7 +30,7 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
         for place, decision in enumerate(reversed(read_decisions(desk.advisers.trace, _LATEST)))
     )
     if not settings.decisions.enabled:
-        state = "Every feature is Off, as `decisions.enabled` is false."
+        state = "Every feature is Off, by `decisions.enabled` or ZENGINE_DECISIONS."
     elif is_any_in_use(settings):
         state = f"Model ({settings.decisions.runtime}): {desk.host.decisions.status}"
     else:
@@ -40,7 +40,11 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
             id=SWITCH + feature,
             label=FEATURES[feature].title,
             value=mode.title(),
-            actions=tuple(Action(id=each, label=each.title()) for each in _MODES if each != mode),
+            detail=FEATURES[feature].purpose,
+            actions=tuple(
+                Action(id=each, label=each.title(), style="primary" if each == mode else "normal")
+                for each in _MODES
+            ),
         )
         for feature, mode in modes_of(settings).items()
     )
