@@ -63,6 +63,14 @@ def _dispatch(options: argparse.Namespace) -> int:
             from zengine_lsp.cli.locate import locate
 
             return anyio.run(locate, options.query, options.limit, options.json)
+        case "decisions" if options.action == "report":
+            from zengine_lsp.cli.decisions_report import report
+
+            return report(options.json)
+        case "decisions":
+            from zengine_lsp.cli.decisions import decisions_command
+
+            return anyio.run(decisions_command, options)
         case "trust":
             from zengine_lsp.config.folders import find_folders
             from zengine_lsp.config.trust import trust
@@ -117,12 +125,27 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("doctor", help="check the model, the settings and the tools")
     commands.add_parser("trust", help="let this folder's own settings apply in full")
 
+    _add_decisions(commands.add_parser("decisions", help="ask or measure the decision model"))
+
     install = commands.add_parser("install", help="set up an editor")
     editors = install.add_subparsers(dest="editor", required=True)
     vscode = editors.add_parser("vscode", help="install the VS Code extension")
     vscode.add_argument("--output", type=Path, metavar="FILE.vsix", help="only write the package")
     editors.add_parser("neovim", help="install the Neovim plugin")
     return parser
+
+
+def _add_decisions(decisions: argparse.ArgumentParser) -> None:
+    actions = decisions.add_subparsers(dest="action", required=True)
+    actions.add_parser("ask", help='answer each {"question", "state"} line of standard input')
+    measure = actions.add_parser("eval", help="score the model on labelled cases, beside rules")
+    measure.add_argument("questions", nargs="*", metavar="QUESTION", help="default: all")
+    measure.add_argument(
+        "--cases", type=Path, metavar="FILE", help='your own {"question", "state", "label"} lines'
+    )
+    measure.add_argument("--json", action="store_true", help="print one object for each question")
+    report = actions.add_parser("report", help="what each feature did in this folder's chats")
+    report.add_argument("--json", action="store_true", help="print it as JSON")
 
 
 def _positive(text: str) -> int:

@@ -18,6 +18,11 @@ def identity_of(settings: DecisionSettings) -> str:
 
 
 def open_runtime(around: Surroundings) -> Runtime:
+    if around.settings.decisions.runtime == "builtin":
+        from zengine_lsp.decisions.runtimes.builtin.runtime import Builtin
+
+        return Builtin()
+
     from zengine_lsp.decisions.runtimes.endpoint import Endpoint
 
     return Endpoint(around)

@@ -1,0 +1,131 @@
+"""Facts about a state that are cheap to compute, and hard for a small encoder to learn."""
+
+import math
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+from itertools import combinations, pairwise
+
+from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
+from zengine_lsp.index.roles import role_of
+from zengine_lsp.index.words import count_terms
+from zengine_lsp.syntax.shell_effects import is_read_only
+
+Cues = dict[str, float]
+
+_COMMON = count_terms(
+    "the to and of in on for it is that this with an be as at by from or can you we my me do not "
+    "add fix make use should please user agent files read edit bash src py ts js"
+).keys()
+_NAMED_NUMBER = re.compile(r"([a-z][a-z ]*) (-?\d{1,6}(?:\.\d{1,6})?)")
+_COUNTED = re.compile(r"(\d{1,6}) (call|failed|refused|file)")
+_NUMBER = re.compile(r"\d{1,9}")
+_LONGEST_PARSED = 1000
+_STEPS = 8
+
+
+def cues_of(question: Question, state: State) -> Cues:
+    """Each is about 0 to 1 in size. `state` must be bounded."""
+    cues = _own_cues(question, state)
+    sides = SIDES[question.name]
+    if len(sides) == 2:
+        cues |= _overlap(*(side.text(state) for side in sides))
+    return cues
+
+
+def _own_cues(question: Question, state: State) -> Cues:
+    match question.name:
+        case "risky_call" | "call_concern" if state["tool"] == "Bash":
+            return _command(state["input"])
+        case "command_checks":
+            return _command(state["command"])
+        case "correction":
+            return {"shouting": bool(re.search(r"\b[A-Z]{2,} [A-Z]{2,}\b|[!?]{2}", state["text"]))}
+        case "is_secret":
+            return _assigned_value(state["line"])
+        case "sensitive_file" | "match_useful":
+            return {role_of(state["path"]): 1}
+        case "check_affected":
+            return _changed_files(state["check"], state["files"])
+        case "making_progress":
+            return _steps(state["steps"])
+        case "turn_tone":
+            return _counts(state["facts"])
+        case "file_relevant":
+            return _ranking(state["cues"])
+    return {}
+
+
+def _overlap(first: str, second: str) -> Cues:
+    ours, theirs = count_terms(first).keys() - _COMMON, count_terms(second).keys() - _COMMON
+    shared = len(ours & theirs)
+    return {f"shared {min(shared, 3)}": 1, "overlap": shared / (min(len(ours), len(theirs)) + 1)}
+
+
+def _command(line: str) -> Cues:
+    return {"read only": len(line) <= _LONGEST_PARSED and is_read_only(line)}
+
+
+def _assigned_value(line: str) -> Cues:
+    value = re.split(r"=|: |:=", line, maxsplit=1)[-1]
+    run = max(re.findall(r"[^\s\"'`,;]+", value), key=len, default="")
+    shares = [count / len(run) for count in Counter(run).values()]
+    kinds = re.sub(r"[A-Z]", "A", re.sub(r"[a-z]", "a", re.sub(r"\d", "0", run)))
+    changes = sum(left != right for left, right in pairwise(kinds))
+    return {
+        "entropy": -sum(share * math.log2(share) for share in shares) / 4,
+        "changes": min(changes, 12) / 8,
+        f"length {len(run).bit_length()}": 1,
+        f"kinds {''.join(sorted(set(kinds) & set('Aa0')))}": 1,
+        "reference": bool(re.search(r"\$\{|\{\{|^\W?\$[A-Z(]|\w[(\[]|<.*>", value)),
+        "repeats": bool(re.search(r"(.)\1{3}|12345|abcde", value, re.IGNORECASE)),
+    }
+
+
+def _changed_files(check: str, files: str) -> Cues:
+    folder = found[1] if (found := re.search(r"\(in ([^()]*)\)$", check)) else "."
+    cues: Cues = {}
+    for path in re.split(r"\n|, ", files):
+        place = "inside" if folder == "." or path.startswith(f"{folder}/") else "outside"
+        cues |= {place: 1, f"{role_of(path)} {place}": 1}
+    return cues
+
+
+def _steps(steps: str) -> Cues:
+    lines = steps.splitlines()[-_STEPS:]
+    failures = [line.partition("-> failed")[2][:120] for line in lines if "-> failed" in line]
+    cues: Cues = {
+        "repeated": 1 - len(set(lines)) / len(lines) if lines else 0,
+        f"failures {min(len(failures), 4)}": 1,
+        "ends well": bool(lines) and "-> failed" not in lines[-1],
+    }
+    if len(failures) > 1:
+        likeness = [SequenceMatcher(None, *pair).ratio() for pair in combinations(failures, 2)]
+        first, last = (_NUMBER.search(each) for each in (failures[0], failures[-1]))
+        cues |= {"likeness": sum(likeness) / len(likeness), "again": failures[-1] in failures[:-1]}
+        if first and last:
+            cues |= {"fewer": int(last[0]) < int(first[0]), "more": int(last[0]) > int(first[0])}
+    return cues
+
+
+def _counts(facts: str) -> Cues:
+    counts = {name: int(count) for count, name in _COUNTED.findall(facts)}
+    cues: Cues = dict.fromkeys(facts.split(", ")[:2], 1)
+    for name, count in counts.items():
+        cues |= {name: math.log1p(count) / 2, f"any {name}": count > 0}
+    return cues | {"failing": 2 * min(1, counts.get("failed", 0) / (counts.get("call", 0) + 2))}
+
+
+def _ranking(written: str) -> Cues:
+    """Reads what `file_cues` wrote. Rank 0 is a file that the request does not match."""
+    given = {name: float(value) for name, value in _NAMED_NUMBER.findall(written)}
+    share = min(max(given.get("share", 0.0), 0.005), 0.995)
+    return given | {
+        "rank": 0,
+        f"rank {min(given.get('rank', 0), 4):g}": 1,
+        "score": min(given.get("score", 0), 16) / 8,
+        "size": given.get("size", 0) / 8,
+        "lead": min(max(given.get("lead", -6), -6), 6) / 4,
+        "odds": math.log(share / (1 - share)) / 2,
+    }

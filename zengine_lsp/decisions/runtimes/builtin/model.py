@@ -1,0 +1,98 @@
+"""The built-in model: a tuned encoder and a linear model, blended into calibrated chances."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from zengine_lsp.decisions.answers import Chances
+from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.runtime import NoAnswerError
+from zengine_lsp.decisions.runtimes.builtin.language import is_foreign
+from zengine_lsp.decisions.runtimes.builtin.networks import Networks
+from zengine_lsp.decisions.runtimes.builtin.passages import passages_of
+from zengine_lsp.decisions.runtimes.builtin.reading import bounded
+from zengine_lsp.decisions.runtimes.builtin.wording import Vector, vector_of
+
+_PASSAGES_ENCODED = 3
+_DOUBT_OF_A_PASSAGE = 0.5
+"""The best of many passages is a false alarm more often than a single text is."""
+
+
+class Blend(BaseModel, frozen=True):
+    """How much each model's scores weigh for a question."""
+
+    answers: tuple[str, ...]
+    encoder: float
+    linear: float
+
+
+class Calibration(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    blends: dict[str, Blend]
+    """In the order of the heads."""
+    foreign_encoder: float
+    foreign_linear: float
+    """What the weights are multiplied by for a state that is not in English."""
+
+
+class Model:
+    """Blocking, and for one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._calibration = Calibration.model_validate_json((folder / "model.json").read_bytes())
+        with np.load(folder / "linear.npz") as linear:
+            self._linear: dict[str, Vector] = dict(linear)
+        self._networks = Networks(folder, list(self._calibration.blends))
+
+    def chances(self, question: Question, state: State) -> Chances:
+        blend = self._calibration.blends.get(question.name)
+        if question.is_custom or blend is None or blend.answers != question.answers:
+            raise NoAnswerError(
+                f"The built-in model was not trained on `{question.name}`. "
+                "Choose another `decisions.runtime`."
+            )
+        whole = bounded(question, state)
+        if not any(text.strip() for text in whole.values()):
+            return dict.fromkeys(question.answers, 1 / len(question.answers))
+        if passages := passages_of(question, state):
+            scores = self._search(question, passages)
+        else:
+            scores = self._scores(question, whole)
+        odds = np.exp(scores - scores.max())
+        return dict(zip(question.answers, (odds / odds.sum()).tolist(), strict=True))
+
+    def _search(self, question: Question, passages: list[State]) -> Vector:
+        """The linear model picks the passages, and the one nearest to a yes decides."""
+        passages = [bounded(question, passage) for passage in passages]
+        passages.sort(key=lambda passage: -_lead(self._linear_scores(question, passage)))
+        best = max(_lead(self._scores(question, each)) for each in passages[:_PASSAGES_ENCODED])
+        if best > 0:
+            best = max(0, best - _DOUBT_OF_A_PASSAGE * math.log(len(passages)))
+        return np.array([best, 0], np.float32)
+
+    def _scores(self, question: Question, state: State) -> Vector:
+        blend = self._calibration.blends[question.name]
+        encoder = blend.encoder * self._networks.scores(question, state)
+        linear = blend.linear * self._linear_scores(question, state)
+        if is_foreign(state):
+            encoder *= self._calibration.foreign_encoder
+            linear *= self._calibration.foreign_linear
+        return encoder + linear
+
+    def _linear_scores(self, question: Question, state: State) -> Vector:
+        return linear_scores(self._linear[question.name], vector_of(question, state))
+
+
+def linear_scores(weights: Vector, vector: Vector) -> Vector:
+    """`weights` has a column for each answer but the last, which scores 0."""
+    places = vector.nonzero()[0]
+    scores = (vector[places, None] * weights[places]).sum(0)
+    return np.append(scores, np.float32(0))
+
+
+def _lead(scores: Vector) -> float:
+    """Of yes over no."""
+    return float(scores[0] - scores[1])

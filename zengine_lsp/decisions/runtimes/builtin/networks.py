@@ -1,0 +1,39 @@
+"""Runs the encoder and the heads, on the calling thread alone."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
+from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
+from zengine_lsp.decisions.runtimes.builtin.wording import Vector
+from zengine_lsp.decisions.runtimes.onnx_session import open_session
+
+_TEXTS_REMEMBERED = 96
+
+
+class Networks:
+    def __init__(self, folder: Path, names: list[str]) -> None:
+        """`names` are the questions, in the order of their heads."""
+        self._names = names
+        self._vocabulary = Vocabulary(folder / "tokenizer.json")
+        self._encoder = open_session(folder / "encoder.onnx")
+        self._heads = open_session(folder / "heads.onnx")
+        self._encoded = lru_cache(_TEXTS_REMEMBERED)(self._encode)
+
+    def scores(self, question: Question, state: State) -> Vector:
+        """One for each answer, before calibration."""
+        sides = [self._vocabulary.tokens(side, state) for side in SIDES[question.name]]
+        if not sides:
+            return np.zeros(len(question.answers), np.float32)
+        first = self._encoded(sides[0])
+        second = self._encoded(sides[1]) if len(sides) > 1 else np.zeros_like(first[:, :1])
+        number = np.array([self._names.index(question.name)], np.int64)
+        [scores] = self._heads.run(None, {"question": number, "first": first, "second": second})
+        return np.asarray(scores[0, : len(question.answers)])
+
+    def _encode(self, tokens: Tokens) -> Vector:
+        [states] = self._encoder.run(None, {"tokens": np.array([tokens], np.int64)})
+        return np.asarray(states)
