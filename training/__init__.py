@@ -1,0 +1,1 @@
+"""Builds the built-in decision model from the examples in `data/`. Run `make model`."""
