@@ -34,13 +34,14 @@ class Interaction:
         if self._was_dismissed:
             raise ToolError(f"Not asked: the last question was dismissed. {_DISMISSED}")
         plan, proposing = self._executor.plan, self._desk.mode == "plan"
-        refusal = question_refusal(plan, course.words, course.done, self._asked, proposing)
+        invited = course.is_question_invited
+        refusal = question_refusal(plan, course.words, course.done, self._asked, proposing, invited)
         held_back = Incident(text=f"A question was not put to you: {asked}")
         course.incidents[:] = [each for each in course.incidents if each != held_back]
         if refusal is not None:
             course.incidents.append(held_back)
             raise ToolError(refusal)
-        if (pointer := await pointer_for(course, questions)) is not None:
+        if not invited and (pointer := await pointer_for(course, questions)) is not None:
             return pointer
         self._asked += 1
         answer = await self._desk.broker.ask(_question_card(questions))

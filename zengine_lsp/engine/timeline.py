@@ -10,6 +10,7 @@ _LASTING = frozenset(
         "titled",
         "chosen",
         "granted",
+        "screened",
         "drafted",
         "spent",
         "reasoningDropped",

@@ -21,11 +21,19 @@ _REDRAFT = "Call Plan to redraft the remaining steps without it."
 
 
 def question_refusal(
-    plan: Plan, words: Sequence[str], done: Sequence[Access], asked: int, proposing: bool
+    plan: Plan,
+    words: Sequence[str],
+    done: Sequence[Access],
+    asked: int,
+    proposing: bool,
+    is_invited: bool = False,
 ) -> str | None:
-    """Why the model may not ask now. `proposing` is Plan mode, where a proposal follows."""
+    """Why the model may not ask now. `proposing` is Plan mode, where a proposal follows.
+
+    `is_invited` is a rule of the user's that calls for a question, as their words can too.
+    """
     said = " ".join(clause.text for clause in clauses(words) if clause.intent != "negated").lower()
-    if _INVITATION.search(said):
+    if is_invited or _INVITATION.search(said):
         return None
     if asked > 0:
         return (

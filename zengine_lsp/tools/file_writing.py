@@ -1,8 +1,9 @@
 """What Write, Edit, MultiEdit and NotebookEdit share: all but how the new text is worked out."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from anyio import CancelScope, to_thread
 
@@ -19,6 +20,8 @@ _LONGEST_OTHER_CHANGE = 3_000
 _LONGEST_HUNK = 600
 _MOST_LISTED_HUNKS = 20
 _READ_FIRST = "Read the part that you will change, then try again. Both can be in one reply."
+
+Rewrite = Callable[[Any, Path, str | None], str]
 
 
 class FileWritingTool(Tool[ArgumentsT]):
@@ -40,7 +43,10 @@ class FileWritingTool(Tool[ArgumentsT]):
         use = context.workspace.resolve(self.target(arguments))
         return Access(self.name, "change", writes=(use,))
 
-    async def propose(self, arguments: ArgumentsT, context: ToolContext) -> FileChange:
+    async def propose(
+        self, arguments: ArgumentsT, context: ToolContext, rewrite: Rewrite | None = None
+    ) -> FileChange:
+        """`rewrite` stands in for the tool's own."""
         path = context.workspace.resolve(self.target(arguments)).real
         document = await context.workspace.read_if_present(path)
         if document is not None:
@@ -53,7 +59,7 @@ class FileWritingTool(Tool[ArgumentsT]):
             if seen != document.digest:
                 raise ToolError(f"{name} has changed since you read it. {_READ_FIRST}")
         return await to_thread.run_sync(
-            self._change, arguments, path, document, abandon_on_cancel=True
+            self._change, arguments, path, document, rewrite, abandon_on_cancel=True
         )
 
     async def run(self, arguments: ArgumentsT, context: ToolContext) -> ToolOutput:
@@ -101,9 +107,16 @@ class FileWritingTool(Tool[ArgumentsT]):
             notice=notice,
         )
 
-    def _change(self, arguments: ArgumentsT, path: Path, document: Document | None) -> FileChange:
+    def _change(
+        self,
+        arguments: ArgumentsT,
+        path: Path,
+        document: Document | None,
+        rewrite: Rewrite | None = None,
+    ) -> FileChange:
         before = document.text if document else None
-        change = FileChange(path, before, self.rewrite(arguments, path, before))
+        after = (rewrite or self.rewrite)(arguments, path, before)
+        change = FileChange(path, before, after, is_fixed=rewrite is not None)
         try:
             # The user is not asked about a change that cannot be written.
             check_writable(document, change.after)
@@ -124,7 +137,7 @@ class FileWritingTool(Tool[ArgumentsT]):
         if (document.text if document else None) == approved.before:
             return approved
         changed = f"{name} changed while the edit waited for approval, so nothing was written."
-        if is_partial or not self.matches_again:
+        if is_partial or approved.is_fixed or not self.matches_again:
             raise ToolError(f"{changed} Read it, then try again.")
         try:
             return await to_thread.run_sync(

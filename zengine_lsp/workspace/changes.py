@@ -21,6 +21,8 @@ class FileChange:
     before: str | None
     """None when the file does not exist."""
     after: str
+    is_fixed: bool = False
+    """It cannot be worked out again from its call, should the file change before it is written."""
 
     def hunks(self, accepted: frozenset[int] | None = None) -> tuple[Hunk, ...]:
         """All hunks, placed in `before` and in the text that the accepted ones make of it."""

@@ -17,12 +17,16 @@ class CallView:
     """The user's own words in this turn."""
     earlier: tuple[str, ...]
     """Their last few messages before it, the latest last."""
+    agent_last: str
+    """The last sentence that the agent said before this turn."""
     tool: str
     title: str
     arguments: JsonObject
     access: Access
     by_engine: bool
     """The user's settings or command started it, and not the model."""
+    is_own_check: bool
+    """It is one of the project's own checks."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from zengine_lsp.decisions.seams.calls import (
     CallView,
     Caution,
 )
+from zengine_lsp.decisions.text import last_sentence
 from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.results import Result
@@ -49,14 +50,18 @@ async def remarked_on(course: Course, call: Prepared, result: Result, by_engine:
 
 def _view(course: Course, call: Prepared, by_engine: bool) -> CallView:
     desk = course.desk
+    items = reversed(desk.main.state.items.values())
+    said = (it.text for it in items if it.kind == "assistant" and it.turn_id != course.turn_id)
     return CallView(
         turn_id=course.turn_id,
         agent="" if desk is desk.main else desk.recorder.chat_id,
         words=tuple(course.words),
         earlier=earlier_messages(desk.main.state, course.turn_id, _EARLIER_MESSAGES),
+        agent_last=last_sentence(next(said, "")),
         tool=call.tool.name,
         title=call.title,
         arguments=call.input,
         access=call.access,
         by_engine=by_engine,
+        is_own_check=call.is_own_check,
     )

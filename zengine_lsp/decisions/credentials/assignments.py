@@ -1,0 +1,158 @@
+"""Literal values that are assigned to names like `token` or `password`, in any language."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from zengine_lsp.context.veil import SHORTEST, Secret
+from zengine_lsp.decisions.credentials.values import is_mixed, is_random, is_stand_in, is_test_value
+
+_PASSWORDS = (
+    "pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|kennwort|mot.?de.?passe|contrase[nñ]a|senha|"
+    "wachtwoord|has[lł]o|пароль|密码|パスワード|비밀번호"
+)
+_TOKENS = "secret|token|credentials?|creds|authorization|bearer|geheim(?:nis)?"
+_KEYS = "key|auth|salt|pepper|seed|mnemonic|cookie|sig|signature|pat|pin|api|hook|clave|community"
+_HINT = re.compile(f"{_PASSWORDS}|{_TOKENS}|{_KEYS}", re.IGNORECASE)
+_SAYS_PASSWORD = re.compile(rf"(?:{_PASSWORDS})(?![a-z])")
+_SAYS_SECRET = re.compile(rf"(?:{_TOKENS})(?![a-z])")
+_SAYS_KEY = re.compile(rf"(?:(?<![a-z])(?:{_KEYS})|key)(?![a-z])")
+_LEAVES_NO_DOUBT = re.compile(
+    r"(?:pass(?:word|wd|phrase)|pwd|(?<![a-z])pass|secret|token|authorization|credentials?|"
+    r"(?:api|access|secret|private|signing|encryption|master|account|auth|license|app) ?key"
+    r"(?: base)?)(?: \d+)?$"
+)
+_IS_NO_SECRET = re.compile(
+    r"(?<![a-z])(?:public|pub|publishable|page|next|cursor|continuation|csrf|xsrf|idempotency|"
+    r"cache|hash|hashed|digest|fingerprint|sha\d*|checksum)(?![a-z])|"
+    r"(?<![a-z])(?:id|name|path|file|dir|type|length|header|field|label|regex|pattern|version)$"
+)
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+")
+_NAME_PART = re.compile(r"[\w.-]{0,60}")
+_ASSIGNED = re.compile(
+    r"""(?:\\?["']\]?)?
+    (?:[ ]?:[ ]?[\w&'\[\]. ]{1,24}?(?=[ ]=[ ]))?          # a type
+    (?:[ ]value(?==))?                                    # an XML attribute
+    (?P<operator>[ \t]{0,40}(?::=|=>|<-|[:=>,])[ \t]{0,40}|[ \t]{1,40})
+    (?:[bru@](?=["']))?
+    (?:(?P<quote>\\?["'`])(?:(?:Bearer|Basic|token)[ ])?(?P<quoted>[^\n]{0,2048}?)(?P=quote)
+      |(?:(?:Bearer|Basic|token)[ ])?(?P<bare>[^\s"'`,;<]{1,2048}))""",
+    re.VERBOSE,
+)
+_LATER_LITERAL = re.compile(r"""["']([^\s"'\\]{8,256})["']""")
+_NEXT_PARAMETER = re.compile(r"&\w+=.*|\\[nr].*|[)}\]\\]+$")
+_EXPRESSION = re.compile(
+    r"[&*!@$:-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[{].*)?|[(\[{/].*"
+)
+_ADDRESS = re.compile(r"\w+://|\.{0,2}/[a-z]+/|~/")
+_PARTS = re.compile(r"[\w+/=.-]+")
+_SHORTEST_CERTAIN = 16
+_LONGEST_PHRASE = 100
+_SHOWN_AROUND = 60
+
+
+@dataclass(frozen=True)
+class Assignment:
+    line: str
+    """Without the line number that Read or Grep put before it."""
+    value: str
+    kind: str
+    is_certain: bool
+    """A long random value under a name that can only mean a credential."""
+
+    @property
+    def secret(self) -> Secret:
+        return Secret(self.kind, (self.value,))
+
+    @property
+    def parts(self) -> set[str]:
+        """The value, and the runs within it that could be a credential of their own."""
+        return {self.value, *_PARTS.findall(self.value), *re.split("[:@]", self.value)}
+
+
+def assignments_in(text: str) -> Iterator[Assignment]:
+    place = 0
+    while hint := _HINT.search(text, place):
+        before = text[max(hint.start() - 60, 0) : hint.start()]
+        start = hint.start() - _length(_NAME_PART, before[::-1], 0)
+        end = place = hint.end() + _length(_NAME_PART, text, hint.end())
+        name = _HUMP.sub(" ", text[start:end]).strip().lower()
+        if (kind := _kind_of(name)) is None or not (assigned := _ASSIGNED.match(text, end)):
+            continue
+        if (value := _value_of(assigned, kind)) is not None:
+            place = assigned.end()
+            is_certain = _is_certain(name, value)
+        elif (value := _later_literal(text, assigned)) is not None:
+            is_certain = False
+        else:
+            # A long run is not read again for each name inside it.
+            place = max(end, assigned.end() - _LONGEST_PHRASE)
+            continue
+        yield Assignment(_line_of(text, start, value), value, kind, is_certain)
+
+
+def _length(pattern: re.Pattern[str], text: str, place: int) -> int:
+    found = pattern.match(text, place)
+    return len(found[0]) if found else 0
+
+
+def _kind_of(name: str) -> str | None:
+    if _IS_NO_SECRET.search(name):
+        return None
+    if _SAYS_PASSWORD.search(name):
+        return "password"
+    if _SAYS_SECRET.search(name):
+        return "secret" if "secret" in name else "token"
+    return "key" if _SAYS_KEY.search(name) else None
+
+
+def _is_certain(name: str, value: str) -> bool:
+    is_long = len(value) >= _SHORTEST_CERTAIN
+    is_named = _LEAVES_NO_DOUBT.search(name) is not None
+    return is_long and is_named and is_random(value) and not is_test_value(value)
+
+
+def _value_of(assigned: re.Match[str], kind: str) -> str | None:
+    """The value, unless it is code, prose or a placeholder."""
+    is_bare = assigned["bare"] is not None
+    value: str = _NEXT_PARAMETER.sub("", assigned["bare"]) if is_bare else assigned["quoted"]
+    if len(value) < SHORTEST or is_stand_in(value) or _ADDRESS.match(value):
+        return None
+    is_plain_assignment = assigned["operator"].strip() not in ("", ",", ">")
+    if is_random(value) and not (is_bare and _is_call(value)):
+        return value if is_plain_assignment or is_mixed(value) else None
+    if " " in value:
+        is_phrase = kind == "password" and is_plain_assignment and len(value) <= _LONGEST_PHRASE
+        return value if is_phrase and not is_test_value(value) else None
+    if is_bare and _EXPRESSION.fullmatch(value):
+        return value if value.isidentifier() and _is_chosen(value, kind) else None
+    is_word = kind == "password" and not is_bare and is_plain_assignment
+    return value if _is_chosen(value, kind) or (is_word and not is_test_value(value)) else None
+
+
+def _is_chosen(value: str, kind: str) -> bool:
+    """Whether a person may have made it up as a password."""
+    return is_mixed(value) and (kind != "key" or len(value) >= _SHORTEST_CERTAIN)
+
+
+def _is_call(value: str) -> bool:
+    is_member = re.fullmatch(r"[a-z_]\w+\.[A-Za-z_][\w.]*", value) is not None
+    return is_member or re.match(r"[A-Za-z_][\w.:]*[(\[]", value) is not None
+
+
+def _later_literal(text: str, assigned: re.Match[str]) -> str | None:
+    """A literal further along the line, as in `token = getenv("TOKEN", "...")`."""
+    if assigned["bare"] is None or "=" not in assigned["operator"]:
+        return None
+    start = assigned.start("bare")
+    rest = text[start : start + 2 * _LONGEST_PHRASE].partition("\n")[0]
+    literals = (each for each in _LATER_LITERAL.findall(rest) if not is_stand_in(each))
+    return next((each for each in literals if is_random(each) and is_mixed(each)), None)
+
+
+def _line_of(text: str, name_start: int, value: str) -> str:
+    end = text.index(value, name_start) + len(value)
+    before = text[max(name_start - _SHOWN_AROUND, 0) : name_start].rpartition("\n")[2]
+    after = text[end : end + _SHOWN_AROUND].partition("\n")[0]
+    before = re.sub(r"^\d+\t|^\S+?:\d+:", "", before)
+    return f"{before}{text[name_start:end]}{after}".strip()

@@ -1,0 +1,79 @@
+"""Credentials that their form alone gives away."""
+
+import re
+from collections.abc import Iterator
+
+from zengine_lsp.context.veil import SHORTEST, Secret
+from zengine_lsp.decisions.credentials.values import is_mixed, is_stand_in
+
+# Each pattern opens with a literal, which `re` finds quickly, and then looks behind it.
+_KEYS = tuple(
+    (kind, re.compile(rf"{start}(?<![A-Za-z0-9]{start}){rest}", re.ASCII))
+    for kind, start, rest in (
+        ("AWS key", "A[KS]IA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+        ("GitHub token", "gh[pousr]_", r"[A-Za-z0-9]{30,}"),
+        ("GitHub token", "github_pat_", r"\w{40,}"),
+        ("GitLab token", "glpat-", r"[\w-]{20,}"),
+        ("Slack token", "xox[abeoprs]-", r"\d[A-Za-z0-9-]{10,}"),
+        ("Slack token", "xapp-", r"\d-[A-Za-z0-9-]{10,}"),
+        ("Slack webhook", r"hooks\.slack\.com/", r"(?:services|workflows)/[A-Za-z0-9/]{30,}"),
+        ("Anthropic key", "sk-ant-", r"[\w-]{20,}"),
+        ("OpenAI key", "sk-", r"(?:(?:proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+        ("Stripe key", "[sr]k_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+        ("Stripe key", "whsec_", r"[A-Za-z0-9]{24,}"),
+        ("Google key", "AIza", r"[\w-]{30,}"),
+        ("Google key", "GOCSPX-", r"[\w-]{20,}"),
+        ("Google key", r"ya29\.", r"[\w.-]{30,}"),
+        ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+        ("PyPI token", "pypi-AgE", r"[\w-]{50,}"),
+        ("JWT", "eyJ", r"(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
+    )
+)
+_BLANKED = re.compile(r"x{8}|your[_-]", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://([^\s:/@\"'<>]{0,128}+):([^\s/\"'<>]{1,256})@([\w.\[-]{1,255})")
+_USUAL_IN_EXAMPLES = re.compile(
+    r"(?:my|the|a|some|db)?[_-]?(?:pass(?:word|wd)?|secret|token|example|test)\w{0,3}",
+    re.IGNORECASE,
+)
+_KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+_KEY_LINE_BREAK = re.compile(r"\\+[rn]|\r?\n")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]+={0,2}")
+_SHORTEST_KEY_LINE = 16
+_LONGEST_KEY = 20_000
+
+
+def known_formats(text: str) -> Iterator[Secret]:
+    for kind, pattern in _KEYS:
+        for value in pattern.findall(text):
+            if not _BLANKED.search(value):
+                yield Secret(kind, (value,))
+    yield from _url_passwords(text)
+    yield from _private_keys(text)
+
+
+def _url_passwords(text: str) -> Iterator[Secret]:
+    for user, password, host in _URL_PASSWORD.findall(text):
+        is_example = _USUAL_IN_EXAMPLES.fullmatch(password) or is_stand_in(password)
+        if len(password) >= SHORTEST and not is_example and password not in (user, host):
+            yield Secret("password in a URL", (password,))
+
+
+def _private_keys(text: str) -> Iterator[Secret]:
+    """A key is withheld line by line, as Read and Grep put numbers and paths between its lines."""
+    for rest in _KEY_BEGINS.split(text)[1:]:
+        body, end, _ = rest[:_LONGEST_KEY].partition("-----END")
+        pieces: list[str] = []
+        for line in _KEY_LINE_BREAK.split(body):
+            runs = _BASE64.findall(line)
+            encoded = [run for run in runs if len(run) >= _SHORTEST_KEY_LINE and is_mixed(run)]
+            if encoded:
+                pieces += encoded
+            elif pieces and end and runs and len(runs[-1]) >= SHORTEST:
+                pieces.append(runs[-1])
+            elif pieces and not end and line:
+                break
+            elif len(runs) > 1 and not pieces and not end and ":" not in line:
+                # Code that only names the header.
+                break
+        if pieces:
+            yield Secret("private key", tuple(dict.fromkeys(pieces)))
