@@ -3,14 +3,21 @@
 import * as vscode from "vscode";
 
 import type { ReviewComment } from "../generated/protocol";
+import { followLine } from "../shared/lines";
 import { sideOf } from "./changeDocuments";
 import type { Changes } from "./changes";
+import type { Chats } from "./chats";
 import type { Server } from "./server";
+import { sameUri } from "./tabs";
+
+const INVITATION = "Tell the agent what to change here";
 
 /** VS Code writes what the user edits into `body`, so `text` is what was last saved. */
 export interface Note extends vscode.Comment {
   readonly thread: vscode.CommentThread;
   text: string;
+  /** The text of the document, in which the thread's lines are counted. */
+  basis: string;
 }
 
 export class ChangeComments implements vscode.Disposable {
@@ -22,31 +29,44 @@ export class ChangeComments implements vscode.Disposable {
 
   constructor(
     private readonly server: Server,
+    private readonly chats: Chats,
     private readonly changes: Changes,
   ) {
-    this.controller.options = {
-      prompt: "Add a comment",
-      placeHolder: "Tell the agent what to change here",
-    };
+    changes.onDidChange((document) => this.follow(document));
+    this.controller.options = { prompt: "Add a comment", placeHolder: INVITATION };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
         sideOf(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
   }
 
-  /** Those of the chat under review. */
+  /** Those of the chat that is shown, also once its review has closed. */
   get unsent(): Note[] {
-    const chatId = this.changes.current?.params.chatId;
+    const chatId = this.chats.current?.chatId;
     return this.notes.filter(({ thread }) => sideOf(thread.uri)?.chatId === chatId);
   }
 
   add({ thread, text }: vscode.CommentReply): void {
     if (text.trim()) {
-      const look = { author: { name: "You" }, label: "not sent yet" };
-      this.notes.push({ ...look, thread, text, body: text, mode: vscode.CommentMode.Preview });
+      const basis = this.changes.provideTextDocumentContent(thread.uri);
+      const look = { author: { name: "You" }, label: "not sent yet", body: text };
+      this.notes.push({ ...look, mode: vscode.CommentMode.Preview, thread, text, basis });
       thread.label = "For the agent";
       thread.canReply = false;
+      thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
       this.draw(thread);
+    }
+  }
+
+  /** VS Code's own command for this is not offered in an editor of many files. */
+  async ask(document: vscode.Uri, lines: vscode.Range): Promise<void> {
+    const text = await vscode.window.showInputBox({
+      title: "Comment for the Agent",
+      placeHolder: INVITATION,
+      ignoreFocusOut: true,
+    });
+    if (text?.trim()) {
+      this.add({ thread: this.controller.createCommentThread(document, lines, []), text });
     }
   }
 
@@ -71,11 +91,12 @@ export class ChangeComments implements vscode.Disposable {
 
   /** They stay where they are if the server refuses them. */
   async send(): Promise<void> {
-    const params = this.changes.current?.params;
+    await this.changes.refresh();
+    const chatId = this.chats.current?.chatId;
     const sent = this.unsent;
-    if (params) {
-      const comments = sent.flatMap(commentOf);
-      await this.server.request("zengine/review/comment", { ...params, comments });
+    if (chatId !== undefined) {
+      const params = { chatId, ...this.changes.current?.params, comments: sent.flatMap(commentOf) };
+      await this.server.request("zengine/review/comment", params);
       for (const note of sent) {
         this.remove(note);
       }
@@ -84,6 +105,18 @@ export class ChangeComments implements vscode.Disposable {
 
   dispose(): void {
     this.controller.dispose();
+  }
+
+  /** VS Code moves a thread on the screen as its document changes, but not its `range`. */
+  private follow(document: vscode.Uri): void {
+    const text = this.changes.provideTextDocumentContent(document);
+    for (const note of this.notes.filter(({ thread }) => sameUri(thread.uri, document))) {
+      const moved = (place: vscode.Position) =>
+        place.with(followLine(note.basis, text, place.line));
+      const { start, end } = note.thread.range;
+      note.thread.range = new vscode.Range(moved(start), moved(end));
+      note.basis = text;
+    }
   }
 
   private draw(thread: vscode.CommentThread): void {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { DecideReview, ReviewFile, ReviewHunk } from "../generated/protocol";
+import type { ChangeReview, DecideReview, ReviewFile, ReviewHunk } from "../generated/protocol";
 import type { ChangeList } from "../shared/messages";
 import type { Note } from "./changeComments";
 import { CHANGES_SCHEME, sideOf } from "./changeDocuments";
@@ -14,10 +14,14 @@ import type { Parts } from "./parts";
 type Decision = DecideReview["action"];
 
 export function registerChangeControls(parts: Parts): vscode.Disposable {
-  const { changes, comments, panel } = parts;
+  const { chats, changes, comments, panel } = parts;
 
   function draw(): void {
-    panel.post({ type: "changes", list: listOf(parts) });
+    panel.post({
+      type: "changes",
+      list: listOf(changes.current?.review),
+      comments: comments.unsent.length,
+    });
     setContext("zengine.reviewing", changes.current !== undefined);
     setContext("zengine.hasComments", comments.unsent.length > 0);
   }
@@ -30,15 +34,20 @@ export function registerChangeControls(parts: Parts): vscode.Disposable {
       {
         onDidChangeCodeLenses: changes.onUpdate,
         provideCodeLenses(document) {
-          const file = changes.fileAt(document.uri);
-          return file && sideOf(document.uri)?.side === "after" ? lenses(file, document) : [];
+          const isAfter = changes.current && sideOf(document.uri)?.side === "after";
+          return isAfter ? lenses(changes.fileAt(document.uri), document) : [];
         },
       },
     ),
     registerAll("zengine.changes", commandsOf(parts)),
     changes.onUpdate(draw),
     comments.onChange(draw),
+    chats.onSwitch(draw),
     panel.onLoad(draw),
+    // In an editor of many files, `resourceScheme` is not that of the file with the cursor.
+    vscode.window.onDidChangeActiveTextEditor((editor) =>
+      setContext("zengine.inChanges", sideOf(editor?.document.uri) !== undefined),
+    ),
     vscode.workspace.onDidChangeTextDocument(({ document }) => changes.noteEdit(document.uri)),
     // Another program may have changed the files meanwhile.
     vscode.window.onDidChangeWindowState(({ focused }) => focused && changes.refreshSoon()),
@@ -87,6 +96,13 @@ function commandsOf({ changes, comments, panel }: Parts) {
       return openFile(vscode.Uri.parse(activeFile().uri), line);
     },
     close: () => changes.close(),
+    commentOn: (document: vscode.Uri, lines: vscode.Range) => comments.ask(document, lines),
+    comment: () => {
+      const editor = vscode.window.activeTextEditor;
+      return (
+        editor && sideOf(editor.document.uri) && comments.ask(editor.document.uri, editor.selection)
+      );
+    },
     addComment: (reply: vscode.CommentReply) => comments.add(reply),
     addCommentAndSend: (reply: vscode.CommentReply) => {
       comments.add(reply);
@@ -101,28 +117,47 @@ function commandsOf({ changes, comments, panel }: Parts) {
 }
 
 /** Without the texts, which the panel does not draw. */
-function listOf({ changes, comments }: Parts): ChangeList | undefined {
-  const review = changes.current?.review;
-  const files = review?.files.map((file) => ({ ...file, before: "", after: "", hunks: [] }));
-  return review && files && { ...review, files, comments: comments.unsent.length };
+function listOf(review: ChangeReview | undefined): ChangeList | undefined {
+  if (!review) {
+    return undefined;
+  }
+  const hasKept = review.files.some(({ kept, hunks }) => kept || hunks.some((hunk) => hunk.kept));
+  const files = review.files.map((file) => ({ ...file, before: "", after: "", hunks: [] }));
+  return { ...review, files, hasKept };
 }
 
-function lenses(file: ReviewFile, document: vscode.TextDocument): vscode.CodeLens[] {
-  // An editor of many files hides the unchanged top of each, so the file's own go on a hunk.
-  const [first, ...others] = file.hunks;
-  const note = file.note === undefined ? [] : [{ title: `$(info) ${file.note}`, command: "" }];
-  const top =
-    first && others.length > 0
-      ? [...choices(first, "change"), ...(file.kept ? [] : choices(file, "file"))]
-      : choices(file, "file");
-  const above = (hunk: ReviewHunk | undefined, commands: vscode.Command[]) => {
+function lenses(file: ReviewFile | undefined, document: vscode.TextDocument): vscode.CodeLens[] {
+  function above(hunk: ReviewHunk | undefined, commands: vscode.Command[]): vscode.CodeLens[] {
     const { range } = document.lineAt(Math.min(hunk?.afterStart ?? 0, document.lineCount - 1));
     return commands.map((command) => new vscode.CodeLens(range, command));
-  };
+  }
+
+  function comment({ afterStart, afterCount }: ReviewHunk): vscode.Command {
+    const last = Math.min(afterStart + Math.max(afterCount - 1, 0), document.lineCount - 1);
+    const lines = document
+      .lineAt(last)
+      .range.with({ start: new vscode.Position(Math.min(afterStart, last), 0) });
+    const command = "zengine.changes.commentOn";
+    return { title: "$(comment) Comment", command, arguments: [document.uri, lines] };
+  }
+
+  if (!file) {
+    return above(undefined, [label("$(discard) Reverted")]);
+  }
+  // An editor of many files hides the unchanged top of each, so the file's own go on a hunk.
+  const ofFile = [...choices(file, "file"), ...(file.note ? [label(`$(info) ${file.note}`)] : [])];
+  const [first, ...others] = file.hunks;
+  if (!first || others.length === 0) {
+    return above(first, first ? [...ofFile, comment(first)] : ofFile);
+  }
   return [
-    ...above(first, [...top, ...note]),
-    ...others.flatMap((hunk) => above(hunk, choices(hunk, "change"))),
+    ...file.hunks.flatMap((hunk) => above(hunk, [...choices(hunk, "change"), comment(hunk)])),
+    ...above(first, ofFile),
   ];
+}
+
+function label(title: string): vscode.Command {
+  return { title, command: "" };
 }
 
 function choices({ id, kept }: ReviewFile | ReviewHunk, noun: string): vscode.Command[] {
@@ -131,8 +166,6 @@ function choices({ id, kept }: ReviewFile | ReviewHunk, noun: string): vscode.Co
     command: "zengine.changes.decide",
     arguments: [action, id],
   });
-  const keep = kept
-    ? { title: "$(pass-filled) Kept", command: "" }
-    : choice("$(check) Keep", "keep");
+  const keep = kept ? label("$(pass-filled) Kept") : choice("$(check) Keep", "keep");
   return [keep, choice("$(discard) Revert", "revert")];
 }

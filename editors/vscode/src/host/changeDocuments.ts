@@ -36,6 +36,7 @@ export async function showAll(chatId: string, { title, files }: ChangeReview): P
   await closeTabs((shown) => shown.isOfAll);
   const rows = files.map((file) => [vscode.Uri.parse(file.uri), ...sidesOf(chatId, file)]);
   await vscode.commands.executeCommand("vscode.changes", title, rows);
+  await vscode.commands.executeCommand("workbench.action.keepEditor");
 }
 
 export async function showFile(chatId: string, file: ReviewFile): Promise<void> {

@@ -105,18 +105,20 @@ export class Changes implements vscode.TextDocumentContentProvider {
 
   refreshSoon(): void {
     clearTimeout(this.refreshing);
-    this.refreshing = setTimeout(() => {
-      this.inOrder.run(() => this.refresh()).catch(report);
-    }, REFRESH_DELAY_MS);
+    this.refreshing = setTimeout(() => void this.refresh().catch(report), REFRESH_DELAY_MS);
   }
 
-  private async refresh(): Promise<void> {
-    if (this.current) {
-      const { params } = this.current;
-      // A turn that was rewound has no review any more.
-      const review = await this.server.request("zengine/review/get", params).catch(() => undefined);
-      await (review ? this.adopt({ params, review }) : this.end());
-    }
+  refresh(): Promise<void> {
+    return this.inOrder.run(async () => {
+      if (this.current) {
+        const { params } = this.current;
+        // A turn that was rewound has no review any more.
+        const review = await this.server
+          .request("zengine/review/get", params)
+          .catch(() => undefined);
+        await (review ? this.adopt({ params, review }) : this.end());
+      }
+    });
   }
 
   private async adopt(next: OpenChanges): Promise<void> {

@@ -58,7 +58,7 @@ export function activate(context: vscode.ExtensionContext): void {
     panel,
     reviews,
     changes,
-    comments: new ChangeComments(server, changes),
+    comments: new ChangeComments(server, chats, changes),
     documents: new SideDocuments(server, chats),
   };
   const restart = (): void => void server.restart().catch(report);

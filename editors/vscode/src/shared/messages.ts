@@ -71,8 +71,8 @@ export interface HunkChoice {
   readonly total: number;
 }
 
-/** The open review, and how many comments on it are not sent yet. */
-export type ChangeList = ChangeReview & { readonly comments: number };
+/** The open review. A revert of all of it spares what was kept. */
+export type ChangeList = ChangeReview & { readonly hasKept: boolean };
 
 /** All that the panel draws besides the chat. */
 export interface Surroundings {
@@ -92,7 +92,7 @@ export type ToPanel =
   | { readonly type: "chat"; readonly json: string }
   | { readonly type: "events"; readonly events: readonly ChatEvent[] }
   | { readonly type: "cardsChanged" }
-  | { readonly type: "changes"; readonly list: ChangeList | undefined }
+  | { readonly type: "changes"; readonly list: ChangeList | undefined; readonly comments: number }
   | { readonly type: "compose"; readonly compose: Compose }
   | { readonly type: "page"; readonly page: Page; readonly section?: string }
   | { readonly type: "picker"; readonly picker: PickerName }

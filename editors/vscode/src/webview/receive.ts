@@ -15,6 +15,7 @@ import {
   page,
   pauseRequested,
   surroundings,
+  unsentComments,
   wantedSection,
 } from "./state";
 
@@ -38,6 +39,7 @@ export function receive(message: Announcement): void {
       break;
     case "changes":
       changeList.value = message.list;
+      unsentComments.value = message.comments;
       break;
     case "page":
       wantedSection.value = message.section;

@@ -10,6 +10,7 @@ export const page = signal<Page>("chat");
 /** The title of the section that a page of sections opens at. */
 export const wantedSection = signal<string | undefined>(undefined);
 export const changeList = signal<ChangeList | undefined>(undefined);
+export const unsentComments = signal(0);
 export const openPicker = signal<PickerName | undefined>(undefined);
 /** Rises when a card opens, closes or is answered in any chat. */
 export const cardChanges = signal(0);

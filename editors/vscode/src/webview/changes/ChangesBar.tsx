@@ -8,16 +8,23 @@ import { CommandButton, IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { Twisty } from "../controls/Twisty";
 import { act } from "../host";
-import { changeList } from "../state";
+import { changeList, unsentComments } from "../state";
 
 const STATUS_ICONS = { added: "diff-added", modified: "diff-modified", deleted: "diff-removed" };
 
 export function ChangesBar() {
   const [open, setOpen] = useState(true);
+  const comments = unsentComments.value;
+  const send = comments > 0 && (
+    <CommandButton
+      command="zengine.changes.sendComments"
+      label={comments === 1 ? "Send 1 comment" : `Send ${comments} comments`}
+    />
+  );
   if (!changeList.value) {
-    return null;
+    return send ? <div class="unsent">{send}</div> : null;
   }
-  const { title, summary, notes, files, comments } = changeList.value;
+  const { title, summary, notes, files, hasKept } = changeList.value;
   return (
     <section class="changes" aria-label="Changes">
       <div class="changes-heading">
@@ -51,12 +58,7 @@ export function ChangesBar() {
         </ul>
       )}
       <div class="actions">
-        {comments > 0 && (
-          <CommandButton
-            command="zengine.changes.sendComments"
-            label={comments === 1 ? "Send 1 comment" : `Send ${comments} comments`}
-          />
-        )}
+        {send}
         <CommandButton
           secondary={comments > 0}
           command="zengine.changes.keepAll"
@@ -65,7 +67,7 @@ export function ChangesBar() {
         <CommandButton
           secondary
           command="zengine.changes.revertAll"
-          label={files.some(({ kept }) => kept) ? "Revert the rest" : "Revert all"}
+          label={hasKept ? "Revert the rest" : "Revert all"}
         />
       </div>
     </section>
