@@ -5,16 +5,17 @@ import os
 import stat
 from pathlib import Path
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, event, example, given, settings
 from hypothesis import strategies as st
 
 from tests.support.in_process import open_window
 from tests.support.model_server import ScriptedModel, reply, say
-from tests.support.watching import bash, lay_out, plan, read, write
+from tests.support.watching import bash, edit, lay_out, plan, read, write
 
 # Few names, so that files, folders and links keep taking one another's places.
 NAMES = ["a", "b", "d", "d/a", "d/e", "d/e/f", "é x"]
-FIRST_FILES = {"a": b"one\r\ntwo", "b": b"\0\xff", "d/a": b"caf\xe9\n", "d/e/f": b""}
+FIRST_FILES = {"a": b"one\r\ntwo", "b": b"\0\xff", "d/a": b"le caf\xe9\n", "d/e/f": b""}
+FIRST_MODES = {"a": 0o600, "b": 0o755, "d/a": 0o444, "d/e": 0o710, "d/e/f": 0o664}
 COMMANDS = [
     "rm -rf '{0}'",
     "mkdir -p '{0}'",
@@ -33,9 +34,26 @@ names = st.sampled_from(NAMES)
 commands = st.builds(
     str.format, st.sampled_from(COMMANDS), names, names, st.sampled_from(["700", "751", "555"])
 )
-lines = st.lists(commands, min_size=1, max_size=5).map(lambda each: [bash("; ".join(each))])
-writes = st.builds(lambda name, text: [read(name), write(name, text)], names, st.text("ab\né"))
-turns = st.lists(st.lists(lines | writes, min_size=1, max_size=3), min_size=1, max_size=3)
+texts = st.text("ab\né", max_size=8)
+
+
+def running(line):
+    return reply(plan("Bash"), bash(line))
+
+
+def writing(name, text):
+    return reply(plan("Write"), read(name), write(name, text))
+
+
+def editing(name, text):
+    return reply(plan("Edit"), read(name), edit(name, "e", text, replace_all=True))
+
+
+replies = st.one_of(
+    st.lists(commands, min_size=1, max_size=6).map("; ".join).map(running),
+    st.builds(writing, st.sampled_from(["a", "d/a", "é x", "new/deep/f"]), texts),
+    st.builds(editing, st.sampled_from(["a", "d/a"]), texts),
+)
 
 
 def tree_of(folder):
@@ -49,18 +67,17 @@ def tree_of(folder):
 
 
 async def rewind_and_undo(project, turns, target):
-    script = []
-    for steps in turns:
-        script += (reply(plan("Write", "Bash")), *(reply(*calls) for calls in steps), say("Done."))
-    with ScriptedModel(script, fallback=say("Done.")) as model:
+    with ScriptedModel([], fallback=say("Done.")) as model:
         async with open_window(project, model.environment("openai_chat")) as window:
             chat = await window.open()
             await chat.send("chat/setMode", mode="bypass")
             starts = []
-            for _ in turns:
+            for turn in turns:
+                model.add(turn)
                 tree = tree_of(project)
                 starts.append(((await chat.run("Change the files"))["turnId"], tree))
             last = tree_of(project)
+            event("files changed" if last != starts[0][1] else "no file changed")
 
             turn_id, tree = starts[target % len(starts)]
             await chat.send("chat/rewind", turnId=turn_id, scope="both")
@@ -71,9 +88,13 @@ async def rewind_and_undo(project, turns, target):
             assert tree_of(project) == starts[0][1]
 
 
-@settings(max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
-@given(turns=turns, target=st.integers(0, 2))
+@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@example(turns=[running("rm -rf a b d; mkdir a; ln -s a d"), writing("d/new", "x")], target=0)
+@example(turns=[running("rm -rf d; ln -s d d")], target=0)
+@given(turns=st.lists(replies, min_size=2, max_size=6), target=st.integers(0, 5))
 def test_a_rewind_restores_every_byte_and_mode(tmp_path_factory, turns, target):
     project = tmp_path_factory.mktemp("project").resolve()
     lay_out(project, FIRST_FILES)
+    for name, mode in FIRST_MODES.items():
+        (project / name).chmod(mode)
     asyncio.run(rewind_and_undo(project, turns, target))

@@ -392,3 +392,10 @@ async def test_many_files_with_odd_names_are_rewound_after_reopening(start, proj
     first = await turn(chat)
     await (await reopened(chat)).send("chat/rewind", turnId=first, scope="code")
     assert names(project) == before
+
+
+async def test_an_edited_message_may_be_a_command(start):
+    chat = await start(say("One."), say("Nothing found."))
+    await chat.send("chat/editMessage", turnId=await turn(chat), text="/review")
+    await chat.finished()
+    assert "code review" in chat.model.requests[-1].last

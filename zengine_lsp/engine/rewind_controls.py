@@ -9,6 +9,7 @@ from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.restorations import limits_of, prospect_of
 from zengine_lsp.engine.rewinding import (
+    Editable,
     Rewindable,
     edit_message,
     message_of,
@@ -73,7 +74,7 @@ def is_rewind_answer(desk: Desk, answer: ResolveCard) -> bool:
     return answer.card_id in desk.state.items and answer.action in rewind_actions.ITEM_ACTION_IDS
 
 
-async def resolve_rewind(chat: Rewindable, answer: ResolveCard) -> None:
+async def resolve_rewind(chat: Editable, answer: ResolveCard) -> None:
     desk = chat.desk
     if answer.card_id not in desk.state.cards:
         await _press(chat, answer)
@@ -90,7 +91,7 @@ async def resolve_rewind(chat: Rewindable, answer: ResolveCard) -> None:
         await _rewind_and_offer_text(chat, card.id.partition("/")[2], _SCOPES[answer.action])
 
 
-async def _press(chat: Rewindable, answer: ResolveCard) -> None:
+async def _press(chat: Editable, answer: ResolveCard) -> None:
     desk = chat.desk
     item = desk.state.items[answer.card_id]
     if all(action.id != answer.action for action in item.actions):

@@ -12,11 +12,10 @@ from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.recutting import recut, require_journal
 from zengine_lsp.engine.restorations import limits_of, prospect_of, take_back
 from zengine_lsp.engine.rewind_actions import EARLIER, UNDO
-from zengine_lsp.engine.steering import Utterance
 from zengine_lsp.engine.trusting import refresh_settings
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.commands import EditMessage, RewindScope
+from zengine_lsp.protocol.commands import EditMessage, RewindScope, Submit
 from zengine_lsp.protocol.events import ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem, UserItem
 from zengine_lsp.store.checkpoint_records import ChatCut, CutUndone
@@ -31,7 +30,9 @@ class Rewindable(Protocol):
 
     async def idle(self) -> None: ...
 
-    async def begin(self, utterance: Utterance, *notes: str) -> None: ...
+
+class Editable(Rewindable, Protocol):
+    async def say(self, command: Submit) -> None: ...
 
 
 def messages_of(desk: Desk) -> list[UserItem]:
@@ -67,7 +68,7 @@ async def rewind(chat: Rewindable, turn_id: str, scope: RewindScope) -> None:
     await ask_about_conflicts(desk, await _rewind(desk, message, turn_id, scope))
 
 
-async def edit_message(chat: Rewindable, command: EditMessage) -> None:
+async def edit_message(chat: Editable, command: EditMessage) -> None:
     desk, text = chat.desk, command.text.strip()
     await require_idle(chat)
     message = message_of(desk, command.turn_id)
@@ -76,7 +77,7 @@ async def edit_message(chat: Rewindable, command: EditMessage) -> None:
     # Whatever would keep the turn from starting must do so before anything is rewound.
     refresh_settings(desk)
     await _rewind(desk, message, command.turn_id, command.scope)
-    await chat.begin(Utterance(text, command.attachments))
+    await chat.say(Submit(chat_id=command.chat_id, text=text, attachments=command.attachments))
 
 
 async def undo(chat: Rewindable, item_id: str | None) -> None:

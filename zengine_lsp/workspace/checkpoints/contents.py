@@ -1,5 +1,6 @@
 """Turns what is at a path into a `Version`, and a `Version` back into bytes or text."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterable
@@ -78,8 +79,11 @@ class Contents:
             return None
         try:
             return self.read(path, os.lstat(path))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        except OSError as error:
+            # A link that leads to itself passes for a folder above.
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                return None
+            raise
 
     def as_seen(self, path: str, buffer: Buffer | None) -> Version | None:
         """As `on_disk`, but with the buffer's unsaved typing."""
@@ -107,5 +111,5 @@ class Contents:
         except WorkspaceError:
             return Version("uncopied", mode, f"{status.st_size}@{status.st_mtime_ns}")
         if data is None:
-            raise FileNotFoundError(path)
+            raise FileNotFoundError(errno.ENOENT, "It has just been deleted", path)
         return Version("file", mode, self.add(data), status.st_nlink > 1)
