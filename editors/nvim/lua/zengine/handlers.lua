@@ -40,6 +40,15 @@ M.methods = {
     require("zengine.ui.panel").compose(params)
     return vim.empty_dict()
   end,
+  ["zengine/editor/showReview"] = function(_, params)
+    require("zengine.ui.changes").open(params)
+    return vim.empty_dict()
+  end,
+  ["zengine/editor/showChat"] = function(_, params)
+    chats.open(params.chatId)
+    require("zengine.ui.panel").open()
+    return vim.empty_dict()
+  end,
 }
 
 ---@param diagnostic vim.Diagnostic
@@ -50,13 +59,30 @@ local function wrapped_message(diagnostic)
   return text.wrap(diagnostic.message, math.max(width - diagnostic.col - GUTTER_COLUMNS, 20))
 end
 
+--- What a removal from a plan revokes must be seen before `:w`. In other buffers, failing tests
+--- and the findings of a review look as the user has set up diagnostics.
+---@param name "virtual_lines"|"virtual_text"
+---@param in_plan table|false
+---@return fun(namespace: integer, buffer: integer): any
+local function look(name, in_plan)
+  return function(namespace, buffer)
+    if vim.bo[buffer].filetype == "zplan" then
+      return in_plan
+    end
+    local usual = assert(vim.diagnostic.config())[name]
+    if type(usual) == "function" then
+      return usual(namespace, buffer)
+    end
+    return usual or false
+  end
+end
+
 ---@param client vim.lsp.Client
 function M.on_start(client)
-  -- Only plan documents get diagnostics, and what a removal revokes must be seen before `:w`.
-  vim.diagnostic.config(
-    { virtual_lines = { format = wrapped_message }, virtual_text = false },
-    vim.lsp.diagnostic.get_namespace(client.id)
-  )
+  vim.diagnostic.config({
+    virtual_lines = look("virtual_lines", { format = wrapped_message }),
+    virtual_text = look("virtual_text", false),
+  }, vim.lsp.diagnostic.get_namespace(client.id))
   buffers.attach_all(client)
   chats.reopen()
 end

@@ -60,7 +60,16 @@ return {
   mode = setting("mode", { "default", "acceptEdits", "plan", "bypass" }),
   model = setting("model"),
   effort = setting("effort", { "auto", "low", "medium", "high", "xhigh", "max" }),
-  context = { run = context.open },
+  context = {
+    run = function()
+      context.open()
+    end,
+  },
+  decisions = {
+    run = function()
+      context.open("Decisions")
+    end,
+  },
   inbox = { run = pickers.inbox },
   chats = {
     run = function(call)

@@ -153,7 +153,17 @@ return {
   },
   draft = slash_command("draft", { "clear" }),
   review = slash_command("review"),
-  rewind = slash_command("rewind"),
+  changes = slash_command("changes", { "last" }),
+  rewind = {
+    complete = { "code", "chat", "both", "undo" },
+    run = function(call)
+      slash_command("rewind").run(call)
+      -- With no scope a card asks for one, and it takes the cursor only from the panel.
+      if not call.text:match("%a") then
+        vim.api.nvim_set_current_win(layout.window("prompt") --[[@as integer]])
+      end
+    end,
+  },
 
   card = on_card(function()
     panel.open()

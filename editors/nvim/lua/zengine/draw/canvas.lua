@@ -4,10 +4,17 @@ local text = require("zengine.text")
 
 ---@alias zengine.Chunk [string, string?] Text and its highlight group.
 
+---@class (exact) zengine.Button
+---@field label string
+---@field from integer Its first byte in the line, counted from 0.
+---@field to integer Not included.
+---@field press fun()
+
 --- What a line stands for.
 ---@class (exact) zengine.Target
 ---@field link? zengine.FileLink
 ---@field activate? fun() What <CR> does.
+---@field buttons? zengine.Button[]
 ---@field tooltip? string
 ---@field step? zengine.Step
 ---@field queued? zengine.QueuedMessage

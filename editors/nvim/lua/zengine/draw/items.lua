@@ -1,6 +1,7 @@
 --- Draws the items of a transcript.
 
 local Canvas = require("zengine.draw.canvas")
+local buttons = require("zengine.draw.buttons")
 local highlights = require("zengine.draw.highlights")
 local preview = require("zengine.draw.preview")
 local text = require("zengine.text")
@@ -180,7 +181,7 @@ end
 ---@field width integer
 ---@field is_live boolean It is the last item of a turn that is running.
 ---@field has_gap boolean
----@field choose fun(id: string, action: zengine.Action)
+---@field choose fun(item: zengine.Item, action: zengine.Action)
 
 ---@param item zengine.Item
 ---@param setting zengine.ItemSetting
@@ -198,29 +199,15 @@ function M.draw(item, setting)
   if canvas.fold_label and #canvas.lines > first and #actions == 0 then
     canvas.fold_from = first
   end
-  for _, action in ipairs(actions) do
-    M.draw_button(canvas, item.id, action, setting.choose)
+  if #actions > 0 then
+    buttons.draw(canvas, { { " " } }, actions, function(action)
+      setting.choose(item, action)
+    end)
   end
   if #canvas.lines == 0 then
     canvas:raw_line({})
   end
   return canvas
-end
-
----@param canvas zengine.Canvas
----@param id string The id of the item or row that has the button.
----@param action zengine.Action
----@param choose fun(id: string, action: zengine.Action)
-function M.draw_button(canvas, id, action, choose)
-  canvas:line({
-    { "  " },
-    { ("[%s]"):format(action.label), action.style == "danger" and "ZEngineError" or "ZEngineKey" },
-    { action.detail and " " .. action.detail or "", "ZEngineMuted" },
-  }, {
-    activate = function()
-      choose(id, action)
-    end,
-  })
 end
 
 --- The line that stands for a folded run of tool calls.

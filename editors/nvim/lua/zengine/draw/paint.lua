@@ -4,6 +4,8 @@ local syntax = require("zengine.draw.syntax")
 
 local M = {}
 
+local MARGIN_LINES = 100
+
 local namespace = vim.api.nvim_create_namespace("zengine")
 
 --- Makes rows that hold `old` hold `new`. Lines that both begin with are left alone, and so are
@@ -51,6 +53,27 @@ function M.decorate(buffer, row, canvas)
         strict = false,
       })
     end
+  end
+end
+
+--- Highlights what is in sight of a canvas that fills a buffer, and takes that out of the canvas.
+---@param buffer integer
+---@param canvas zengine.Canvas
+function M.decorate_visible(buffer, canvas)
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    local top = vim.fn.line("w0", window) - MARGIN_LINES
+    local bottom = vim.fn.line("w$", window) + MARGIN_LINES
+    local due = {}
+    for _, kind in ipairs({ "marks", "regions" }) do
+      local rest = {}
+      due[kind] = {}
+      for _, each in ipairs(canvas[kind]) do
+        local is_due = each.row <= bottom and each.row + (each.lines and #each.lines or 0) >= top
+        table.insert(is_due and due[kind] or rest, each)
+      end
+      canvas[kind] = rest
+    end
+    M.decorate(buffer, 0, due)
   end
 end
 

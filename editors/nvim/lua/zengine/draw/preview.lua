@@ -11,7 +11,7 @@ local DIFF_GROUPS = {
   ["\\"] = "ZEngineMuted",
 }
 
----@param diff zengine.DiffPreview
+---@param diff zengine.DiffPreview|zengine.ReviewFile
 ---@return zengine.Chunk[]
 function M.diff_size(diff)
   return {

@@ -30,6 +30,46 @@ function M.resolve_with_text(action, answer, on_done)
   end)
 end
 
+--- The text of an action on the user's own message starts as that message.
+---@param chat zengine.Chat
+---@param item zengine.Item
+---@param action zengine.Action
+function M.resolve_item(chat, item, action)
+  local answer = { chatId = chat.id, cardId = item.id, action = action.id }
+  if not (action.textPrompt and item.kind == "user") then
+    M.resolve_with_text(action, answer)
+    return
+  end
+  local writing = { title = action.textPrompt, text = item.text, detail = action.detail }
+  require("zengine.ui.writing").open(writing, function(words, close)
+    answer.text = words
+    M.resolve(answer, close)
+  end)
+end
+
+--- Presses the button at the cursor. Elsewhere on a line of several, it asks which.
+---@param buttons zengine.Button[]
+function M.press(buttons)
+  local column = vim.fn.col(".") - 1
+  for _, button in ipairs(buttons) do
+    if #buttons == 1 or (button.from <= column and column < button.to) then
+      button.press()
+      return
+    end
+  end
+  vim.ui.select(buttons, {
+    prompt = "Choose",
+    kind = "zengine",
+    format_item = function(button)
+      return require("zengine.text").one_line(button.label)
+    end,
+  }, function(button)
+    if button then
+      button.press()
+    end
+  end)
+end
+
 --- Runs only if the user agrees. The first choice is the safe one.
 ---@param warning? string Without one, it runs at once.
 ---@param label string

@@ -20,13 +20,13 @@ local MARGIN_LINES = 40
 ---@field buffer integer
 ---@field list zengine.Block[]
 ---@field grouped integer The blocks up to here have been put into their groups.
----@field choose fun(id: string, action: zengine.Action)
+---@field choose fun(item: zengine.Item, action: zengine.Action)
 local Blocks = {}
 Blocks.__index = Blocks
 
 --- Takes over a buffer, and empties it.
 ---@param buffer integer
----@param choose fun(id: string, action: zengine.Action)
+---@param choose fun(item: zengine.Item, action: zengine.Action)
 ---@return zengine.Blocks
 function Blocks.new(buffer, choose)
   paint.replace(buffer, 0, vim.api.nvim_buf_get_lines(buffer, 0, -1, true), {})

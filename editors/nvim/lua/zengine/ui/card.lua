@@ -264,7 +264,9 @@ function M.render(chat, has_draft)
     -- Only from the prompt or the transcript: in a file or the rail, these keys mean other things.
     local part = layout.part_of(vim.api.nvim_get_current_win())
     local is_watching = (part == "prompt" or part == "transcript") and not has_draft
-    if card.waiting and is_watching and focus.is_idle() then
+    -- An offer takes it only between turns, straight after a request, as a rewind's card comes.
+    local is_asked_for = chat.status.phase == "idle" and focus.is_awaiting()
+    if is_watching and (card.waiting and focus.is_idle() or is_asked_for) then
       M.enter()
     end
   end

@@ -2,9 +2,9 @@
 
 local Canvas = require("zengine.draw.canvas")
 local actions = require("zengine.ui.actions")
+local buttons = require("zengine.draw.buttons")
 local chats = require("zengine.chats")
 local float = require("zengine.ui.float")
-local items = require("zengine.draw.items")
 local server = require("zengine.server")
 local text = require("zengine.text")
 
@@ -30,27 +30,30 @@ local function draw_rows(canvas, rows, choose)
   end
   for _, row in ipairs(rows) do
     local value = row.value or ""
-    local chunks = {
-      { "  " .. row.label .. padding(row.label, label_width) },
-      { "  " .. padding(value, value_width) .. value, "ZEngineAccent" },
-    }
+    local chunks = { { "  " .. row.label .. padding(row.label, label_width) } }
+    local is_on_button = vim.iter(row.actions):any(function(action)
+      return action.label == value
+    end)
+    if not is_on_button then
+      table.insert(chunks, { "  " .. padding(value, value_width) .. value, "ZEngineAccent" })
+    end
     local share = row.share
     if share then
       local filled = math.ceil(math.min(math.max(share, 0), 1) * BAR_CELLS)
       table.insert(chunks, { "  " .. ("━"):rep(filled), "ZEngineAccent" })
       table.insert(chunks, { ("─"):rep(BAR_CELLS - filled), "ZEngineMuted" })
     end
-    canvas:line(chunks)
+    buttons.draw(canvas, chunks, row.actions, function(action)
+      choose(row.id, action)
+    end)
     if row.detail then
       canvas:paragraph(row.detail, "ZEngineMuted", { "    " })
-    end
-    for _, action in ipairs(row.actions) do
-      items.draw_button(canvas, row.id, action, choose)
     end
   end
 end
 
-function M.open()
+---@param title? string Of the section to open at.
+function M.open(title)
   chats.with_current(function(chat)
     ---@type zengine.View, fun()?
     local view, redraw
@@ -87,6 +90,9 @@ function M.open()
           redraw()
         else
           redraw = float.open("Context", draw)
+          if title and vim.fn.search(("^%s$"):format(title), "cW") > 0 then
+            vim.cmd("normal! zt")
+          end
         end
       end)
     end

@@ -42,14 +42,20 @@ function M.open(title, draw)
   vim.keymap.set("n", "<Esc>", close, { buffer = buffer })
   vim.keymap.set("n", "<CR>", function()
     local target = canvas.targets[vim.fn.line(".")]
-    if target and target.activate then
+    if target and target.buttons then
+      require("zengine.ui.actions").press(target.buttons)
+    elseif target and target.activate then
       target.activate()
     end
   end, { buffer = buffer })
   vim.bo[buffer].filetype = "zengine-view"
   return function()
     if vim.api.nvim_win_is_valid(window) then
+      local view = vim.api.nvim_win_call(window, vim.fn.winsaveview)
       vim.api.nvim_win_set_config(window, fill())
+      vim.api.nvim_win_call(window, function()
+        vim.fn.winrestview(view)
+      end)
     end
   end
 end

@@ -78,7 +78,9 @@ function M.code_window()
   local others = other_windows(0)
   for _, window in ipairs(vim.list_extend(candidates, others)) do
     local buffer = vim.list_contains(others, window) and vim.api.nvim_win_get_buf(window)
-    if buffer and vim.bo[buffer].buftype == "" and not vim.wo[window].winfixbuf then
+    local is_code = buffer
+      and (vim.bo[buffer].buftype == "" or vim.bo[buffer].filetype == "zengine-changes")
+    if is_code and not vim.wo[window].winfixbuf then
       return window
     end
   end

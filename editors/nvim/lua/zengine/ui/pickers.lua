@@ -2,6 +2,7 @@
 
 local actions = require("zengine.ui.actions")
 local card = require("zengine.ui.card")
+local chat_state = require("zengine.chat")
 local chats = require("zengine.chats")
 local notify = require("zengine.notify")
 local panel = require("zengine.ui.panel")
@@ -101,6 +102,17 @@ function M.chats(query)
   server.request("zengine/chat/list", { query = query ~= "" and query or nil }, choose)
 end
 
+--- For a card that only the Inbox has, such as a notice.
+---@param entry zengine.InboxEntry
+local function answer_here(entry)
+  pick(text.one_line(entry.card.title), entry.card.actions, function(action)
+    return action.label
+  end, function(action)
+    local answer = { chatId = entry.chatId, cardId = entry.card.id, action = action.id }
+    actions.resolve_with_text(action, answer)
+  end)
+end
+
 function M.inbox()
   ---@param found zengine.Inbox
   local function choose(found)
@@ -115,7 +127,11 @@ function M.inbox()
       chats.with_current(function(chat)
         chat.preferred_card = entry.card.id
         panel.open()
-        card.enter()
+        if chat_state.index_of(chat.cards, entry.card.id) then
+          card.enter()
+        else
+          answer_here(entry)
+        end
       end)
     end)
   end

@@ -36,8 +36,8 @@ end
 
 local function activate()
   local found = target()
-  if found.activate then
-    found.activate()
+  if found.buttons then
+    actions.press(found.buttons)
   elseif vim.fn.foldlevel(".") > 0 then
     vim.cmd("normal! za")
   else
@@ -116,7 +116,12 @@ M.buffer = scratch.lazy_buffer("transcript", function(buffer)
         description = "Copy the code block or the message",
         run = copy,
       },
-      { name = "details", keys = { "K" }, description = "Explain the chips", run = explain },
+      {
+        name = "details",
+        keys = { "K" },
+        description = "Explain the chips or buttons",
+        run = explain,
+      },
       {
         name = "next_message",
         keys = { "]]" },
@@ -208,8 +213,8 @@ function M.render(chat, width)
     return
   end
   if not blocks or chat ~= shown or not blocks:can_follow(chat.items) then
-    blocks = Blocks.new(M.buffer(), function(id, action)
-      actions.resolve_with_text(action, { chatId = chat.id, cardId = id, action = action.id })
+    blocks = Blocks.new(M.buffer(), function(item, action)
+      actions.resolve_item(chat, item, action)
     end)
   end
   shown = chat
