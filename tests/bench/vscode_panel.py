@@ -16,10 +16,10 @@ from types import SimpleNamespace
 from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import CodeServer, chromium
-from tests.editors.vscode.scripts import plan, read
 from tests.editors.vscode.window import Window
 from tests.support.model_server import ScriptedModel, reply, say
 from tests.support.model_server.wire import data
+from tests.support.watching import plan, read
 
 TURNS = 1000
 RUNS = 5

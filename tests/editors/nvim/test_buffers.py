@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from tests.editors.nvim.scripts import edit, plan, read
 from tests.support.model_server import call, reply, say
+from tests.support.watching import edit, plan, read
 
 WORD_SERVER = [sys.executable, str(Path(__file__).with_name("word_server.py"))]
 

@@ -1,8 +1,8 @@
 """Cards: approvals, hunks, questions and proposals, and where the cursor is when they come."""
 
-from tests.editors.nvim.scripts import plan, read, write
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.sample import REQUEST, copy_sample, fix_script, sample_passes
+from tests.support.watching import plan, read, write
 
 
 def test_the_sample_is_fixed_with_one_key_for_each_approval(nvim, model, project):

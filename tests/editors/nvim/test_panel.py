@@ -4,8 +4,8 @@ import base64
 
 import psutil
 
-from tests.editors.nvim.scripts import plan, read, write
 from tests.support.model_server import Hold, reply, say
+from tests.support.watching import plan, read, write
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

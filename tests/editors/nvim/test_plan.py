@@ -1,7 +1,7 @@
 """The plan: edited in the rail or as a buffer, written by hand, and steered from the prompt."""
 
-from tests.editors.nvim.scripts import plan, read, write
 from tests.support.model_server import Hold, reply, say
+from tests.support.watching import plan, read, write
 
 STEPS = (
     "Look around :: Read notes.txt",

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.scripts import edit, plan, read, write
 from tests.support.model_server import reply, say
 from tests.support.sample import REQUEST, copy_sample, fix_script, sample_passes
+from tests.support.watching import edit, plan, read, write
 
 pytestmark = pytest.mark.xdist_group("vscode")
 

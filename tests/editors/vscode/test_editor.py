@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.scripts import edit, plan, read
 from tests.support.model_server import call, reply, say
+from tests.support.watching import edit, plan, read
 
 pytestmark = pytest.mark.xdist_group("vscode")
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.scripts import plan, read, write
 from tests.support.model_server import Hold, call, reply, say
+from tests.support.watching import plan, read, write
 
 pytestmark = pytest.mark.xdist_group("vscode")
 

@@ -6,9 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.scripts import plan, read, write
 from tests.editors.vscode.window import Window
 from tests.support.model_server import reply, say
+from tests.support.watching import plan, read, write
 
 pytestmark = pytest.mark.xdist_group("vscode")
 
