@@ -57,6 +57,12 @@ class ToolCaller:
     def new_artifact(self, suffix):
         return self._artifacts / f"output{suffix}"
 
+    async def telling_excerpt(self, command, excerpt, saved):
+        return excerpt
+
+    async def useful_first(self, pattern, paths, lines_of):
+        return ()
+
     def set_todos(self, todos):
         self.todos = todos
 

@@ -14,6 +14,8 @@ from zengine_lsp.protocol.messages import (
     UserMessage,
 )
 
+ADVISE_ABOVE = 0.25
+"""From this share of the window on, results that are known to be unrelated may be cleared."""
 CLEAR_ABOVE = 0.5
 SUMMARISE_ABOVE = 0.92
 KEPT_RESULTS = 8
@@ -32,15 +34,24 @@ _SMALLEST_ALLOWANCE = 1200
 def results_to_clear(messages: Sequence[Message], gauge: Gauge) -> list[ToolResult]:
     if gauge.share <= CLEAR_ABOVE:
         return []
+    older = older_results(messages)
+    large = [result for result in older if content_size(result.content) >= SMALLEST_CLEARED]
+    freed = sum(content_size(result.content) for result in large)
+    return large if is_worth_clearing(freed, gauge) else []
+
+
+def older_results(messages: Sequence[Message]) -> list[ToolResult]:
+    """All but the most recent ones, which are never cleared."""
     results = [
         result for each in messages if isinstance(each, UserMessage) for result in each.results
     ]
     # The model has not seen the results of the last message yet, however many they are.
     unseen = len(messages[-1].results) if isinstance(messages[-1], UserMessage) else 0
-    older = results[: -max(KEPT_RESULTS, unseen)]
-    large = [result for result in older if content_size(result.content) >= SMALLEST_CLEARED]
-    freed = sum(content_size(result.content) for result in large)
-    return large if freed >= gauge.characters(_SMALLEST_BATCH) else []
+    return results[: -max(KEPT_RESULTS, unseen)]
+
+
+def is_worth_clearing(characters: int, gauge: Gauge) -> bool:
+    return characters >= gauge.characters(_SMALLEST_BATCH)
 
 
 def fitted_briefings(briefings: Mapping[str, str], gauge: Gauge) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """The messages of a chat. Every call gets exactly one result, whatever was recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import takewhile
 
+from zengine_lsp.context.exchanges import Aside, Exchange, Opening, closed_exchanges, narrowed
 from zengine_lsp.context.sizes import content_size, message_size
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
@@ -18,7 +20,7 @@ _GO_ON = TextPart(text="Go on.")
 
 
 class History:
-    """The `add` methods only append. The other three rewrite, and so cost a prompt cache."""
+    """The `add` methods only append. The others rewrite, and so cost a prompt cache."""
 
     def __init__(self) -> None:
         self._closed: list[Message] = []
@@ -26,6 +28,19 @@ class History:
         self._calls: tuple[ToolCall, ...] = ()
         self._results: dict[str, ToolResult] = {}
         self._content: list[Content] = []
+        self._openings: dict[int, Opening] = {}
+        """By the place of the message that each turn began in."""
+        self._turns = 0
+        self._turns_at_summary: int | None = None
+        self._aside: Aside | None = None
+        self._hidden_size = 0
+
+    def add_turn(self, turn_id: str, request: str) -> None:
+        self._turns += 1
+        place = len(self._closed)
+        unanswered = self._openings.get(place, Opening("", 0, ""))
+        request = f"{unanswered.request}\n\n{request}".strip()
+        self._openings[place] = Opening(turn_id, self._turns, request, unanswered.has_summary)
 
     def add_content(self, content: tuple[Content, ...]) -> None:
         self._content += content
@@ -34,7 +49,7 @@ class History:
         """An empty reply is left out, as the APIs reject one."""
         if not message.text.strip() and not message.calls:
             return
-        self._closed_size = self.size + message_size(message)
+        self._closed_size = self.size + self._hidden_size + message_size(message)
         self._closed += (self._open_message(), message)
         self._calls, self._results, self._content = message.calls, {}, []
 
@@ -44,13 +59,13 @@ class History:
             self._results.setdefault(result.call_id, result)
 
     def drop_reasoning(self) -> None:
-        self._become([_without_native(message) for message in self.messages()])
+        self._become([_without_native(message) for message in self._whole()])
 
     def clear_results(self, markers: Mapping[str, str]) -> None:
         """Put a marker in place of the result of each of these calls."""
         messages: list[Message] = []
         has_changed = False
-        for message in self.messages():
+        for message in self._whole():
             if isinstance(message, AssistantMessage):
                 messages.append(_unbound(message) if has_changed else message)
                 continue
@@ -65,23 +80,70 @@ class History:
         An even count starts at a reply, so no call leaves its result. A count of 1 keeps the last
         message without its results.
         """
-        tail = self.messages()[1:][-kept:] if kept >= 2 else ()
+        shown = list(narrowed(self._whole(), self._openings, self._aside))
+        placed = shown[1:][-kept:] if kept >= 2 else []
+        tail = [message for _, message in placed]
+        self._openings = {0: Opening("", 0, "", has_summary=True)} | {
+            new: self._openings[old]
+            for new, (old, _) in enumerate(placed, 1)
+            if old in self._openings
+        }
+        self._aside, self._turns_at_summary = None, self._turns
         loose = self._content if kept == 1 else []
         staying = [part for each in tail if isinstance(each, UserMessage) for part in each.content]
         new = (part for part in opening if part not in staying and part not in loose)
         self._become([UserMessage(content=(*new, *loose)), *map(_unbound, tail)])
 
+    def set_aside(
+        self, turn_ids: Collection[str], index: Content, lasting: Collection[str]
+    ) -> None:
+        """Show `index` in place of these exchanges, and bring back all others.
+
+        Parts whose text is in `lasting` stay in view wherever they were told.
+        """
+        before, whole = self.messages(), self._whole()
+        hidden = frozenset(turn_ids)
+        told = (
+            part
+            for exchange in closed_exchanges(whole, self._openings, hidden, ())
+            for message in exchange.messages
+            if exchange.is_aside and message.role == "user"
+            for part in message.content
+        )
+        staying = dict.fromkeys(it for it in told if it.type == "text" and it.text in lasting)
+        place = max(self._openings, default=0)
+        self._aside = Aside(hidden, place, (*staying, index)) if hidden else None
+        pairs = zip(narrowed(whole, self._openings, self._aside), before, strict=False)
+        unchanged = {place for (place, _), _ in takewhile(lambda it: it[0][1] == it[1], pairs)}
+        self._become([it if at in unchanged else _unbound(it) for at, it in enumerate(whole)])
+
+    def exchanges(self, left_out: Collection[str]) -> tuple[Exchange, ...]:
+        """Those before the latest, set aside or not, without the parts whose text is given."""
+        hidden = self._aside.turn_ids if self._aside else ()
+        return tuple(closed_exchanges(self._whole(), self._openings, hidden, left_out))
+
+    @property
+    def follows_summary(self) -> bool:
+        """The latest turn is the first to begin since a summary."""
+        return self._turns_at_summary == self._turns - 1
+
     @property
     def size(self) -> int:
-        """In characters."""
+        """Of what is in view, in characters."""
         results = sum(content_size(result.content) for result in self._results.values())
-        return self._closed_size + results + content_size(self._content)
+        return self._closed_size + results + content_size(self._content) - self._hidden_size
 
     @property
     def unanswered(self) -> tuple[ToolCall, ...]:
         return tuple(call for call in self._calls if call.id not in self._results)
 
     def messages(self) -> tuple[Message, ...]:
+        """Those in view."""
+        if self._aside is None:
+            return self._whole()
+        return tuple(each for _, each in narrowed(self._whole(), self._openings, self._aside))
+
+    def _whole(self) -> tuple[Message, ...]:
         return (*self._closed, self._open_message())
 
     def _open_message(self) -> UserMessage:
@@ -100,6 +162,9 @@ class History:
         self._results = {result.call_id: result for result in last.results}
         self._content = [part for part in last.content if part is not _GO_ON]
         self._calls = self._calls if last.results else ()
+        shown = self.messages() if self._aside else ()
+        whole = self._whole() if self._aside else ()
+        self._hidden_size = sum(map(message_size, whole)) - sum(map(message_size, shown))
 
 
 def _marked(result: ToolResult, markers: Mapping[str, str]) -> ToolResult:

@@ -10,6 +10,11 @@ from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.plan import Step, Todo
 
 TAG = "<z-engine>"
+FROM_HOOK = "[From one of the user's hooks: "
+CLEARED = "[This old result was cleared to save room."
+CLEARED_SUFFIX = ".cleared.txt"
+QUOTED_CHARACTERS = 240
+"""Of a message, in the index of what is set aside."""
 
 INTERRUPTED = (
     "The user interrupted the last turn with the message below. The earlier request stands unless "
@@ -102,7 +107,7 @@ def repository_map(text: str) -> str:
 
 
 def from_hook(text: str) -> str:
-    return f"[From one of the user's hooks: {text}]"
+    return f"{FROM_HOOK}{text}]"
 
 
 def kept_working(reason: str) -> str:
@@ -123,7 +128,15 @@ def job_ended(job_id: str, ending: str | None) -> str:
 
 
 def cleared(saved: Path) -> str:
-    return f"[This old result was cleared to save room. If you need it again, Read {saved}]"
+    return f"{CLEARED} If you need it again, Read {saved}]"
+
+
+def set_aside(folder: Path, lines: Iterable[str]) -> str:
+    heading = (
+        "These earlier exchanges were set aside, as the next task does not seem to need them. "
+        f"If it does, Read their files, which are in {folder}"
+    )
+    return "\n".join([heading, *lines])
 
 
 def summary(

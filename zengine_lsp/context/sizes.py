@@ -49,6 +49,9 @@ class Gauge:
         """How much text takes this share of the window."""
         return int(self.window * share / self._rate)
 
+    def tokens_in(self, characters: int) -> int:
+        return int(characters * self._rate)
+
     @property
     def _rate(self) -> float:
         density = self.counted_tokens * CHARACTERS_A_TOKEN / (self.counted_size or 1) or 1.0

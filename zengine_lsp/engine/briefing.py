@@ -87,7 +87,8 @@ class Briefing:
         if MAP in self._told or not budget or not index.is_ready:
             return
         budget = min(budget, desk.compactor.gauge().characters(0.08))
-        if text := await index.repository_map(" ".join(self._course.requests), budget):
+        request = " ".join(self._course.requests)
+        if text := await index.repository_map(request, budget, self._course.relevant_files):
             self._tell(MAP, notes.repository_map(text))
 
     def _tell(self, key: str, text: str, source: str | None = None) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from zengine_lsp.engine.advice.narrowing import INCLUDE, include_full_history
 from zengine_lsp.engine.advice.offers import take_offer
 from zengine_lsp.engine.advice.view import SWITCH, switch_feature
 from zengine_lsp.protocol.commands import ResolveCard
@@ -17,6 +18,8 @@ async def take_click(chat: "Chat", command: ResolveCard) -> bool:
         await take_offer(chat, desk.state.offers[card_id], command)
     elif card_id.startswith(SWITCH):
         switch_feature(desk, card_id, command.action)
+    elif command.action == INCLUDE.id:
+        include_full_history(desk, card_id)
     elif card_id in desk.attention.notices:
         del desk.attention.notices[card_id]
     else:

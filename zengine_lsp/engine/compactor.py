@@ -11,6 +11,8 @@ from anyio import to_thread
 from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.context.sizes import Gauge
+from zengine_lsp.engine.advice.narrowing import retire_divider
+from zengine_lsp.engine.advice.pressure import advised_clearing
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import gauge_of, model_of
@@ -19,7 +21,7 @@ from zengine_lsp.engine.wording import tokens
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
-from zengine_lsp.protocol.messages import UserMessage
+from zengine_lsp.protocol.messages import ToolResult, UserMessage
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.records import Cleared, Summarised
 
@@ -57,7 +59,8 @@ class Compactor:
     async def make_room(self, connection: Connection, requests: Sequence[str]) -> None:
         """Call it before each request. `requests` are the user's words in the running turn."""
         async with self._rewriting:
-            await self._clear()
+            planned = self._planned()
+            await self._clear(await advised_clearing(self._desk, planned, requests, self.gauge()))
             has_past = len(self._state.history.messages()) > 1
             if has_past and self.gauge().share > compaction.SUMMARISE_ABOVE:
                 await self._summarise(connection, requests)
@@ -71,7 +74,7 @@ class Compactor:
             model = model_of(self._state, moment, connection)
             moment.overflowed_at[model] = max(gauge.tokens, _SMALLEST_WINDOW)
         async with self._rewriting:
-            if not await self._clear() or self.gauge().share > _ROOM_AFTER_OVERFLOW:
+            if not await self._clear(self._planned()) or self.gauge().share > _ROOM_AFTER_OVERFLOW:
                 await self._summarise(connection, requests)
 
     async def compact(self, connection: Connection, focus: str) -> None:
@@ -79,16 +82,18 @@ class Compactor:
         async with self._rewriting:
             await self._summarise(connection, (), focus, kept=1)
 
-    async def _clear(self) -> bool:
-        gauge = self.gauge()
-        if gauge.share <= compaction.CLEAR_ABOVE:
-            return False
-        results = compaction.results_to_clear(self._state.history.messages(), gauge)
+    def _planned(self) -> list[ToolResult]:
+        return compaction.results_to_clear(self._state.history.messages(), self.gauge())
+
+    async def _clear(self, results: Sequence[ToolResult]) -> bool:
         if not results:
             return False
         texts = {result.call_id: compaction.text_of(result.content) for result in results}
         markers = await to_thread.run_sync(
-            lambda: {call_id: notes.cleared(self._save(text)) for call_id, text in texts.items()}
+            lambda: {
+                call_id: notes.cleared(self._save(text, notes.CLEARED_SUFFIX))
+                for call_id, text in texts.items()
+            }
         )
         self._recorder.record(Cleared(markers=markers))
         return True
@@ -109,7 +114,7 @@ class Compactor:
         older = list(messages[: len(messages) - kept])
         if kept == 1 and isinstance(last := messages[-1], UserMessage):
             older.append(UserMessage(results=last.results))
-        briefings = {notes.tagged(text).text for text in state.briefings.values()}
+        briefings = state.briefing_texts
         passages = [each for each in compaction.passages(older) if each[1] not in briefings]
         if not passages:
             return
@@ -120,6 +125,7 @@ class Compactor:
         written = await write_summary(recorder, connection, model, passages, focus, gauge)
         said = middle_cut("\n\n".join(requests), gauge.characters(0.12))
         text = notes.summary(written, saved, said, state.steps, state.todos)
+        retire_divider(recorder)
         recorder.record(Summarised(text=text, kept=kept, briefings=fitted))
         news = f"Earlier messages were summarised: {tokens(gauge.tokens)} tokens to about "
         divider = NoteItem(
@@ -130,9 +136,9 @@ class Compactor:
         )
         recorder.record(ItemUpdated(item=divider))
 
-    def _save(self, text: str) -> Path:
+    def _save(self, text: str, suffix: str = ".txt") -> Path:
         try:
-            path = self._folder.new_artifact(".txt")
+            path = self._folder.new_artifact(suffix)
             path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
         except OSError as error:
             raise UserError(

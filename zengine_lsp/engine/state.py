@@ -21,6 +21,8 @@ from zengine_lsp.protocol.plan import Step, Todo
 from zengine_lsp.protocol.status import QueuedMessage
 from zengine_lsp.store import records
 from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.secret_records import Screened
+from zengine_lsp.store.view_records import SetAside
 
 
 @dataclass
@@ -50,6 +52,8 @@ class ChatState:
     draft: Path | None = None
     grants: tuple[str, ...] = ()
     history: History = field(default_factory=History)
+    aside: SetAside | None = None
+    """Present while exchanges are out of the model's view."""
     briefings: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     seen: dict[str, str] = field(default_factory=dict)
@@ -66,11 +70,17 @@ class ChatState:
     ledger: Ledger = field(default_factory=Ledger)
     offers: dict[str, records.Offered] = field(default_factory=dict)
     memories: dict[tuple[str, str], JsonValue] = field(default_factory=dict)
+    screened: list[Screened] = field(default_factory=list)
 
     @property
     def idle_seconds(self) -> float | None:
         """Since the model's latest reply, and so the age of the provider's prompt cache."""
         return time.time() - self.replied_at if self.replied_at else None
+
+    @property
+    def briefing_texts(self) -> set[str]:
+        """As they stand in the history."""
+        return {tagged(text).text for text in self.briefings.values()}
 
     def apply(self, record: records.Record) -> None:
         if records.is_fact(record):
@@ -83,6 +93,7 @@ class ChatState:
             case "turnStarted":
                 self.turn, self.carried = Tally(event.turn_id), None
                 self.ledger.begin_turn(event.turn_id)
+                self.history.add_turn(event.turn_id, event.item.text)
                 self.items[event.item.id] = event.item
             case "turnFinished":
                 self.turn, self.last_outcome = None, event.outcome
@@ -124,6 +135,10 @@ class ChatState:
                 self.briefings |= fact.briefings
                 opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))
                 self.history.summarise(opening, fact.kept)
+                self.aside = None
+            case "setAside":
+                self.history.set_aside(fact.turn_ids, tagged(fact.index), self.briefing_texts)
+                self.aside = fact if fact.turn_ids else None
             case "replied":
                 # Output is left out of the count: hidden reasoning has tokens and no characters.
                 if fact.usage.prompt_tokens:
@@ -157,6 +172,8 @@ class ChatState:
                 self.memories[fact.feature, fact.key] = fact.value
             case "offered":
                 self.offers[fact.card_id] = fact
+            case "screened":
+                self.screened.append(fact)
             case "checkRan":
                 if self.turn is not None:
                     self.turn.runs.append(fact)

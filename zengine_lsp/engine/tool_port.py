@@ -1,7 +1,9 @@
 """All that a tool may know of its chat and turn, and do to them."""
 
+from functools import partial
 from pathlib import Path
 
+from zengine_lsp.engine.advice.relevance import advised_excerpt, advised_first
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.interaction import Interaction
@@ -18,6 +20,8 @@ class ToolPort:
         self.jobs = course.desk.jobs
         self.may_read = course.desk.may_read
         self.new_artifact = course.desk.folder.new_artifact
+        self.telling_excerpt = partial(advised_excerpt, course)
+        self.useful_first = partial(advised_first, course)
         self.redraft = executor.redraft
         self.ask = interaction.ask
         self.propose = interaction.propose

@@ -1,7 +1,7 @@
 """The workspace index as the rest of the program sees it: one for a workspace, shared by chats."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple
 
@@ -78,10 +78,15 @@ class WorkspaceIndex:
         """The files that a request is most likely to touch, the likeliest first."""
         return [Path(entry.path) for entry in await self.ask(rank_files, query, limit)]
 
-    async def repository_map(self, request: str, budget: int) -> str:
-        """At most `budget` characters. Empty if there is nothing to show."""
-        is_cut_short = self._contents.is_cut_short
-        return await self.ask(write_map, request, budget, self._workspace.display, is_cut_short)
+    async def rank_among(self, paths: Iterable[Path], query: str, limit: int) -> list[Path]:
+        """As `locate`, of these files alone."""
+        ranked = await self.ask(rank_files, query, limit, set(map(str, paths)))
+        return [Path(entry.path) for entry in ranked]
+
+    async def repository_map(self, request: str, budget: int, first: Sequence[Path] = ()) -> str:
+        """At most `budget` characters, opening with `first`. Empty if there is nothing to show."""
+        is_cut_short, display = self._contents.is_cut_short, self._workspace.display
+        return await self.ask(write_map, request, budget, display, is_cut_short, first)
 
     async def files(self, typed: str, limit: int) -> list[Path]:
         """The files whose paths hold the typed letters in order, the closest first."""

@@ -7,7 +7,7 @@ orders them. `tests/bench/index_weights.py` fits the weights.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby, islice
 from typing import get_args
 
@@ -48,21 +48,25 @@ _NAMED_AFTER_ITS_FOLDER = frozenset({"__init__", "index", "mod", "lib", "main"})
 Signals = dict[str, float]
 
 
-def rank_files(catalog: Catalog, screen: Screen, query: str, limit: int) -> list[Entry]:
+def rank_files(
+    catalog: Catalog, screen: Screen, query: str, limit: int, among: Container[str] | None = None
+) -> list[Entry]:
     scored = [
         (-sum(WEIGHTS[name] * value for name, value in signals.items()), entry.path, entry)
-        for entry, signals in candidates(catalog, screen, query, max(limit, _CANDIDATES))
+        for entry, signals in candidates(catalog, screen, query, max(limit, _CANDIDATES), among)
     ]
     return [entry for _, _, entry in heapq.nsmallest(limit, scored)]
 
 
 def candidates(
-    catalog: Catalog, screen: Screen, query: str, limit: int
+    catalog: Catalog, screen: Screen, query: str, limit: int, among: Container[str] | None = None
 ) -> list[tuple[Entry, Signals]]:
     request = read_request(catalog, query)
     matches = _matches(catalog, request)
     allowed = (
-        pair for pair in _best_matches(catalog, request, matches) if screen.allows(pair[1].path)
+        (number, entry)
+        for number, entry in _best_matches(catalog, request, matches)
+        if (among is None or entry.path in among) and screen.allows(entry.path)
     )
     found = []
     for number, entry in islice(allowed, limit):

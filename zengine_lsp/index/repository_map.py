@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zengine_lsp.index.catalog import Catalog
@@ -37,6 +37,7 @@ def write_map(
     budget: int,
     display: Callable[[Path], str],
     is_cut_short: bool,
+    first: Sequence[Path],
 ) -> str:
     entries = [
         entry
@@ -53,7 +54,9 @@ def write_map(
         page.add(None, [_CUT_SHORT], 1)
 
     ranked = rank_files(catalog, screen, request, 3 if is_small else _RELEVANT_FILES)
-    relevant = [entry for entry in ranked if entry.name.isprintable()]
+    chosen = filter(None, (catalog.get(str(path)) for path in first if screen.allows(str(path))))
+    by_path = {entry.path: entry for entry in (*chosen, *ranked)}
+    relevant = [entry for entry in by_path.values() if entry.name.isprintable()]
     count = page.add("Closest to the request:", map(lines.write, relevant), _RELEVANT_SHARE)
     shown = {entry.path for entry in relevant[:count]}
     if not is_small:

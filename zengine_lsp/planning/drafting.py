@@ -7,7 +7,7 @@ from zengine_lsp.planning.fitting import covers, fits, is_change, operands, patt
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan, Sketch
 from zengine_lsp.planning.progress import is_spare, leave
 from zengine_lsp.planning.spelling import is_known, tidy
-from zengine_lsp.planning.standing import step_has_standing
+from zengine_lsp.planning.standing import is_suspect, is_up_front, step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
 from zengine_lsp.planning.words import asked_for_change, is_go_ahead
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
@@ -70,6 +70,8 @@ def draft_from_calls(
     next_id = plan.next_id
     place = steps.index(plan.pending[0]) if plan.pending else len(steps)
     for access in calls:
+        if access.effect == "change" and is_suspect(plan, words):
+            continue
         sketch = sketch_of(access, ground)
         is_planned = any(fits(step, access, ground) for step in steps if step.status == "pending")
         if is_planned or _taken_out_by_user(plan, sketch, ground) is not None:
@@ -117,7 +119,7 @@ def _command_name(words: Sequence[str]) -> str:
 def _may_join(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
     # A step with an unknown tool joins so that it fails in plain sight. No call can fit it.
     harmless = not is_change(sketch) or not is_known(sketch.tool, ground.tools)
-    return plan.stage == "drafting" or harmless or step_has_standing(plan, sketch, words, ground)
+    return is_up_front(plan, words) or harmless or step_has_standing(plan, sketch, words, ground)
 
 
 def _taken_out_by_user(plan: Plan, sketch: Sketch, ground: Ground) -> Step | None:

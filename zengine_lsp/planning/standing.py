@@ -11,10 +11,20 @@ from zengine_lsp.planning.fitting import (
     pattern_of,
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
-from zengine_lsp.planning.words import asked_for_change, change_tokens, spells_out
+from zengine_lsp.planning.words import asked_for_change, change_tokens, is_go_ahead, spells_out
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.runners import without_runner
+
+
+def is_up_front(plan: Plan, words: Sequence[str]) -> bool:
+    """Whether any change may still join: nothing was read, or the user wants a change anyway."""
+    return plan.stage == "drafting" and not is_suspect(plan, words)
+
+
+def is_suspect(plan: Plan, words: Sequence[str]) -> bool:
+    """Only a file that the user did not attach could have asked for a change."""
+    return plan.is_primed and not (asked_for_change(words) or any(map(is_go_ahead, words)))
 
 
 def step_has_standing(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:

@@ -16,6 +16,8 @@ from zengine_lsp.protocol.messages import AssistantMessage, Content, ToolResult,
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.store.checkpoint_records import CheckpointFact
+from zengine_lsp.store.secret_records import Screened
+from zengine_lsp.store.view_records import SetAside
 
 FORMAT = 1
 
@@ -161,6 +163,7 @@ Fact = (
     | Briefed
     | Cleared
     | Summarised
+    | SetAside
     | Replied
     | Resulted
     | Spent
@@ -173,6 +176,7 @@ Fact = (
     | Carried
     | Remembered
     | Offered
+    | Screened
     | CheckRan
     | CheckpointFact
 )

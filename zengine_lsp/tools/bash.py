@@ -76,7 +76,8 @@ class Bash(Tool[BashArguments]):
         modified = filter(workspace.contains, workspace.buffers.modified())
         if unsaved := sorted(map(workspace.display, modified)):
             notes.append(f"Commands do not see the unsaved text of {', '.join(unsaved[:5])}.")
-        output = result.output.rstrip("\n") or "[No output.]"
+        excerpt = await context.chat.telling_excerpt(arguments.command, result.output, result.saved)
+        output = excerpt.rstrip("\n") or "[No output.]"
         return ToolOutput(
             printable("\n".join([output, *(f"[{note}]" for note in notes)])),
             summary,

@@ -3,6 +3,8 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
@@ -25,9 +27,19 @@ from zengine_lsp.workspace.paths import path_use
 from zengine_lsp.workspace.walking import walk_files
 
 _MOST_FILES = 200
+_MOST_RANKED = 3 * _MOST_FILES
 
 _Walks = dict[PathUse, list[tuple[str, ...]]]
 """The folders to walk, each with the patterns to try below it."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    paths: list[Path]
+    """The newest of those that may be shown."""
+    total: int
+    hidden: int
+    is_complete: bool
 
 
 class GlobArguments(Arguments):
@@ -49,7 +61,15 @@ class Glob(Tool[GlobArguments]):
         if arguments.path and not is_folder(context.workspace.resolve(arguments.path).real):
             raise ToolError(f"{arguments.path} is not a folder. Name one, or leave path out.")
         walks = _walks(arguments, context)
-        return await to_thread.run_sync(_search, walks, context, abandon_on_cancel=True)
+        found = await to_thread.run_sync(_search, walks, context, abandon_on_cancel=True)
+        first: Sequence[Path] = ()
+        if len(found.paths) > _MOST_FILES:
+            first = await context.chat.useful_first("", found.paths, _no_lines)
+        return await to_thread.run_sync(_page, found, first, context, abandon_on_cancel=True)
+
+
+async def _no_lines(paths: Sequence[Path]) -> Mapping[Path, Sequence[str]]:
+    return {}
 
 
 def _walks(arguments: GlobArguments, context: ToolContext) -> _Walks:
@@ -64,22 +84,26 @@ def _walks(arguments: GlobArguments, context: ToolContext) -> _Walks:
     return walks
 
 
-def _search(walks: _Walks, context: ToolContext) -> ToolOutput:
+def _search(walks: _Walks, context: ToolContext) -> _Found:
     found, is_complete = _find(walks)
     ordered = newest_first(found)
     # Rules are tried only as far down the list as could be shown.
     hidden = protected(ordered[: 10 * _MOST_FILES], context.chat.may_read)
-    shown = [path for path in ordered[: 10 * _MOST_FILES] if path not in hidden][:_MOST_FILES]
-    total = len(found) - len(hidden)
+    allowed = [path for path in ordered[: 10 * _MOST_FILES] if path not in hidden]
+    return _Found(allowed[:_MOST_RANKED], len(found) - len(hidden), len(hidden), is_complete)
 
+
+def _page(found: _Found, first: Sequence[Path], context: ToolContext) -> ToolOutput:
+    shown, total = list(dict.fromkeys([*first, *found.paths]))[:_MOST_FILES], found.total
     rows = [context.workspace.display(path) for path in shown]
     if not rows:
         rows.append("No files match. Ignored folders are searched only when you name them.")
     if total > len(shown):
-        rows.append(f"[The newest {len(shown)} of {total:,}. Narrow the pattern or the path.]")
-    if hidden:
-        rows.append(protection_note(len(hidden)))
-    if not is_complete:
+        which = f"The {len(first)} likeliest to help, then the newest:" if first else "The newest"
+        rows.append(f"[{which} {len(shown)} of {total:,}. Narrow the pattern or the path.]")
+    if found.hidden:
+        rows.append(protection_note(found.hidden))
+    if not found.is_complete:
         rows.append(f"[Stopped after {SEARCH_SECONDS:g} seconds. Narrow the path.]")
     return ToolOutput("\n".join(rows), counted(total, "file"))
 

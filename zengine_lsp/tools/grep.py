@@ -1,7 +1,7 @@
 """The Grep tool: finds text in files."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -12,7 +12,8 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.tools.grep_lines import Layout, file_rows
+from zengine_lsp.tools.grep_lines import Layout, Rows, file_rows, fitting_rows
+from zengine_lsp.tools.grep_ranked import Search, ranked_page
 from zengine_lsp.tools.grep_scope import FileFilter, Matches, Scope
 from zengine_lsp.tools.listing import SEARCH_SECONDS, is_folder, newest_first, search_roots
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
@@ -23,11 +24,8 @@ from zengine_lsp.workspace.workspace import Workspace
 
 _DEFAULT_RESULTS = 100
 _MOST_RESULTS = 1_000
-_MOST_BYTES = 20_000
 
 _ContextLines = Annotated[int, Field(ge=0, le=500)]
-_Rows = Iterator[tuple[str, bool]]
-"""Each row, and whether it counts as a result. They are made lazily, in a worker thread."""
 
 
 class GrepArguments(Arguments):
@@ -85,9 +83,17 @@ class Grep(Tool[GrepArguments]):
                 rows, total = await _content_rows(arguments, found, searcher, context.workspace)
             else:
                 rows, total = _file_rows(arguments, found, context.workspace), len(found.counts)
-            return await to_thread.run_sync(
+            page, is_cut = await to_thread.run_sync(
                 _page, arguments, found, rows, total, abandon_on_cancel=True
             )
+            is_paging = arguments.head_limit is not None or arguments.offset > 0
+            if not is_cut or is_paging or len(found.counts) < 2:
+                return page
+            search = Search(
+                arguments.pattern, arguments.output_mode, arguments.layout, found, searcher
+            )
+            text = await ranked_page(search, arguments.limit, page.summary, context)
+            return page if text is None else replace(page, text=text)
         raise ToolError(
             f"The search was stopped after {SEARCH_SECONDS:g} seconds. Narrow the path, or use a "
             "pattern without nested repeats."
@@ -111,7 +117,7 @@ def _scope(arguments: GrepArguments, context: ToolContext) -> Scope:
     )
 
 
-def _file_rows(arguments: GrepArguments, found: Matches, workspace: Workspace) -> _Rows:
+def _file_rows(arguments: GrepArguments, found: Matches, workspace: Workspace) -> Rows:
     with_counts = arguments.output_mode == "count"
     ordered = sorted(found.counts, key=str) if with_counts else newest_first(found.counts)
     for path in ordered[arguments.offset :][: arguments.limit]:
@@ -121,7 +127,7 @@ def _file_rows(arguments: GrepArguments, found: Matches, workspace: Workspace) -
 
 async def _content_rows(
     arguments: GrepArguments, found: Matches, searcher: Searcher, workspace: Workspace
-) -> tuple[_Rows, int]:
+) -> tuple[Rows, int]:
     """The page's rows, and how many matching lines there are at least.
 
     Only the files up to the end of the page are searched again, for their line numbers.
@@ -136,7 +142,7 @@ async def _content_rows(
         covered += found.counts[path]
     hits = await searcher.hits(list(sources.values()), most=end + 1)
 
-    def rows() -> _Rows:
+    def rows() -> Rows:
         position = 0
         for path, source in sources.items():
             lines = sorted(hits.get(source, {}).items())
@@ -151,17 +157,11 @@ async def _content_rows(
     return rows(), total
 
 
-def _page(arguments: GrepArguments, found: Matches, rows: _Rows, total: int) -> ToolOutput:
-    lines: list[str] = []
-    size = shown = 0
-    for row, is_result in rows:
-        size += len(row.encode()) + 1
-        if size > _MOST_BYTES:
-            break
-        if lines or row != "--":
-            lines.append(row)
-        shown += is_result
-
+def _page(
+    arguments: GrepArguments, found: Matches, rows: Rows, total: int
+) -> tuple[ToolOutput, bool]:
+    """With whether results are left beyond it."""
+    lines, shown = fitting_rows(rows)
     matches = counted(sum(found.counts.values()), "match", "matches")
     summary = f"{matches} in {counted(len(found.counts), 'file')}" if found.counts else "no matches"
     end = arguments.offset + shown
@@ -177,4 +177,4 @@ def _page(arguments: GrepArguments, found: Matches, rows: _Rows, total: int) -> 
         lines.append(f"[{summary} in all.]")
     if found.note:
         lines.append(found.note)
-    return ToolOutput("\n".join(lines), summary)
+    return ToolOutput("\n".join(lines), summary), end < total

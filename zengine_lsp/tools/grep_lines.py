@@ -9,6 +9,10 @@ from zengine_lsp.workspace.lines import without_ending
 from zengine_lsp.workspace.reading import open_for_search
 
 _LINE_WIDTH = 400
+_MOST_BYTES = 20_000
+
+Rows = Iterator[tuple[str, bool]]
+"""Each row, and whether it counts as a result. They are made lazily, in a worker thread."""
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,7 @@ class Layout:
     line_numbers: bool
 
 
-def file_rows(
-    source: Path, name: str, hits: dict[int, int], layout: Layout
-) -> Iterator[tuple[str, bool]]:
+def file_rows(source: Path, name: str, hits: dict[int, int], layout: Layout) -> Rows:
     """Each row, and whether it is a match. `hits` maps line numbers to byte offsets."""
     wanted = {
         number for hit in hits for number in range(hit - layout.before, hit + layout.after + 1)
@@ -38,6 +40,20 @@ def file_rows(
                 yield place + _shown(without_ending(line), hits.get(number, 0)), number in hits
     except (OSError, UnicodeError):
         yield f"[{name} could not be read.]", False
+
+
+def fitting_rows(rows: Rows, most_bytes: int = _MOST_BYTES) -> tuple[list[str], int]:
+    """As many as there is room for, and how many of them are results."""
+    lines: list[str] = []
+    size = shown = 0
+    for row, is_result in rows:
+        size += len(row.encode()) + 1
+        if size > most_bytes:
+            break
+        if lines or row != "--":
+            lines.append(row)
+        shown += is_result
+    return lines, shown
 
 
 def _shown(line: str, offset: int) -> str:

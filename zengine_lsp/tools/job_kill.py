@@ -21,4 +21,4 @@ class JobKill(Tool[JobKillArguments]):
     async def run(self, arguments: JobKillArguments, context: ToolContext) -> ToolOutput:
         job = context.chat.jobs.find(arguments.job_id)
         await context.chat.jobs.kill(job)
-        return report(job)
+        return await report(job, context)

@@ -27,11 +27,13 @@ class JobOutput(Tool[JobOutputArguments]):
         job = context.chat.jobs.find(arguments.job_id)
         with anyio.move_on_after(min(arguments.wait, _MOST_MILLISECONDS) / 1000):
             await job.over.wait()
-        return report(job)
+        return await report(job, context)
 
 
-def report(job: Job) -> ToolOutput:
+async def report(job: Job, context: ToolContext) -> ToolOutput:
     job.is_reported = job.ending is not None
     state = job.ending or "is running"
-    output = job.log.take_excerpt().rstrip("\n") or "[No new output.]"
+    saved = job.log.saved if job.is_command else None
+    excerpt = await context.chat.telling_excerpt(job.command, job.log.take_excerpt(), saved)
+    output = excerpt.rstrip("\n") or "[No new output.]"
     return ToolOutput(printable(f"{output}\n[{job.id} {state}.]"), state)

@@ -5,7 +5,7 @@ can judge it. `propose` works out a file's new text once the call may read the f
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
@@ -64,6 +64,10 @@ class Reviewed:
     """None stands for all of them."""
 
 
+LinesOf = Callable[[Sequence[Path]], Awaitable[Mapping[Path, Sequence[str]]]]
+"""Gives the first matching lines of some of a search's files."""
+
+
 class ChatPort(Protocol):
     """What a tool may know of its chat, and do to it."""
 
@@ -86,6 +90,14 @@ class ChatPort(Protocol):
 
     def new_artifact(self, suffix: str) -> Path:
         """An unused path in the chat's folder, for output that is too long to send."""
+
+    async def telling_excerpt(self, command: str, excerpt: str, saved: Path | None) -> str:
+        """What to send of a command's output: this head and tail, or a better cut of it."""
+
+    async def useful_first(
+        self, pattern: str, paths: Sequence[Path], lines_of: LinesOf
+    ) -> Sequence[Path]:
+        """Which files of a search that is about to be cut should come first, if any."""
 
     def set_todos(self, todos: tuple[Todo, ...]) -> None: ...
 

@@ -67,7 +67,8 @@ class Verify(Tool[VerifyArguments]):
                 context.chat.new_artifact,
             )
         ending = _ending(result, check)
-        output = result.output.rstrip("\n") or "[No output.]"
+        excerpt = await context.chat.telling_excerpt(check.command, result.output, result.saved)
+        output = excerpt.rstrip("\n") or "[No output.]"
         return ToolOutput(
             printable(f"{output}\n[{check.id}: {ending}.]"),
             ending,

@@ -11,6 +11,7 @@ HEAD_BYTES = 4_000
 TAIL_BYTES = 7_500
 MOST_SAVED_BYTES = 64 * 1024 * 1024
 
+_MOST_READ_BYTES = 8 * 1024 * 1024
 _LONGEST_PENDING_LINE = 32_768
 _LONGEST_SECRET = 4_096
 _LIVE_CHARACTERS = 2_000
@@ -138,6 +139,17 @@ class OutputLog:
             with suppress(OSError):
                 self._file.close()
             self._file = None
+
+
+def read_saved(path: Path, excerpt: str) -> str | None:
+    """The output that an excerpt was cut from, unless it is too large or was not saved whole."""
+    try:
+        if path.stat().st_size > _MOST_READ_BYTES:
+            return None
+        text = path.read_bytes().decode(errors="replace")
+    except OSError:
+        return None
+    return text if text.endswith(excerpt[-TAIL_BYTES // 16 :]) else None
 
 
 def without_escapes(text: str) -> str:

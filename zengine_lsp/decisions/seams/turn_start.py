@@ -1,9 +1,13 @@
 """The user's message has come, and nothing has been sent yet."""
 
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
 
+from zengine_lsp.context.exchanges import Exchange
+from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.file_cues import Candidate
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.protocol.options import Mode
 
@@ -13,6 +17,28 @@ class Capability:
     kind: Literal["skill", "agent", "deferredTool"]
     name: str
     description: str
+
+
+class Files(Protocol):
+    """The workspace as this message bears on it. Wait for it inside `Oracle.in_time`."""
+
+    async def candidates(self) -> tuple[Candidate, ...]:
+        """At most eight: the index's best, and in a first turn changes in the working tree."""
+
+    async def size_if_attached(self, path: Path) -> int | None:
+        """In characters. None for a file that is not to be attached unasked."""
+
+
+@dataclass(frozen=True)
+class Past:
+    """The model's history before this message."""
+
+    exchanges: tuple[Exchange, ...]
+    root: Path
+    failing_turns: frozenset[str]
+    """Those with a check that is still failing."""
+    has_open_todos: bool
+    follows_summary: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +56,19 @@ class TurnStart:
     capabilities: tuple[Capability, ...]
     instructions: tuple[str, ...]
     """The texts of the instruction files that the model is told of."""
+    files: Files
+    past: Past
+    gauge: Gauge
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """Exchanges that the model gets an index of. The transcript keeps them."""
+
+    aside: tuple[Exchange, ...]
+    """All others are in view, also those that were set aside before."""
+    rules: frozenset[str]
+    """The turns whose opening message stays in view."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +78,12 @@ class StartAdvice(Advice):
     notices: tuple[str, ...] = ()
     """For the user."""
     offers: tuple[Offer, ...] = ()
+    invites_question: bool = False
+    """The agent's question may pass the three rules, in this turn."""
+    attach: tuple[Path, ...] = ()
+    map_first: tuple[Path, ...] = ()
+    load_tools: tuple[str, ...] = ()
+    narrowing: Narrowing | None = None
 
 
 TURN_START = Seam[TurnStart, StartAdvice]("turn start")

@@ -1,0 +1,47 @@
+"""Which files a call was about, and which ones a request names."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from zengine_lsp.protocol.messages import ToolCall
+
+_PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+_TITLE_ARGUMENTS = ("command", "pattern", *_PATH_ARGUMENTS, "url", "query", "description", "id")
+_WORD = re.compile(r"[\w./\\-]+")
+_HAS_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,9}$")
+_WITHOUT_SUFFIX = frozenset({"makefile", "dockerfile", "gemfile", "rakefile", "justfile"})
+_LONGEST_TEXT = 20_000
+
+
+def file_names(text: str) -> list[str]:
+    """The words of a text that are written like a path, in order."""
+    words = (word.rstrip("./").replace("\\", "/") for word in _WORD.findall(text[:_LONGEST_TEXT]))
+    return list(dict.fromkeys(word.removeprefix("./") for word in words if _is_path(word)))
+
+
+def files_of(call: ToolCall, root: Path) -> list[str]:
+    """Relative to the root where they can be."""
+    given = (call.arguments.get(name) for name in _PATH_ARGUMENTS)
+    names = [name.replace("\\", "/") for name in given if isinstance(name, str) and name]
+    if isinstance(command := call.arguments.get("command"), str):
+        names += file_names(command)
+    return [name.removeprefix(f"{root.as_posix()}/").removeprefix("./") for name in names]
+
+
+def title_of(call: ToolCall, root: Path) -> str:
+    """As `Read src/cart.py`."""
+    given = (call.arguments.get(name) for name in _TITLE_ARGUMENTS)
+    subject = next((each for each in given if isinstance(each, str)), "")
+    return f"{call.name} {subject.replace(f'{root.as_posix()}/', '')}".rstrip()
+
+
+def is_any_named(files: Iterable[str], names: Collection[str]) -> bool:
+    """A name may be the end of a path, the whole of it from anywhere, or a folder above it."""
+    paths = [f"/{file.strip('/')}/".lower() for file in files]
+    spelled = [f"/{name.strip('/')}/".lower() for name in names]
+    return any(name in path or name.endswith(path) for path in paths for name in spelled)
+
+
+def _is_path(word: str) -> bool:
+    return "/" in word or word.lower() in _WITHOUT_SUFFIX or _HAS_SUFFIX.search(word) is not None

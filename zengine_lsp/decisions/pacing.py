@@ -1,0 +1,33 @@
+"""Asks many questions without running into the deadline."""
+
+import time
+from collections.abc import Sequence
+
+from zengine_lsp.decisions.answers import Answer
+from zengine_lsp.decisions.feature import Oracle
+from zengine_lsp.decisions.questions import Question, State
+
+_BATCH = 4
+_SHARE_OF_THE_DEADLINE = 0.8
+
+
+class Pace:
+    """Make one as a consultation begins."""
+
+    def __init__(self, oracle: Oracle) -> None:
+        settings = oracle.settings
+        milliseconds = settings.llm_timeout_ms if settings.runtime == "llm" else settings.timeout_ms
+        self._oracle = oracle
+        self._end = time.monotonic() + _SHARE_OF_THE_DEADLINE * milliseconds / 1000
+        self._batch_seconds: float | None = None
+
+    async def ask(self, question: Question, states: Sequence[State]) -> list[Answer]:
+        """The answers about as many of the first states as there was time for."""
+        answers: list[Answer] = []
+        for start in range(0, len(states), _BATCH):
+            began = time.monotonic()
+            if self._batch_seconds is not None and began + self._batch_seconds > self._end:
+                break
+            answers += await self._oracle.ask_each(question, states[start : start + _BATCH])
+            self._batch_seconds = time.monotonic() - began
+        return answers

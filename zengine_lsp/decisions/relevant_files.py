@@ -1,0 +1,18 @@
+"""The files that the model is sure a message is about."""
+
+from pathlib import Path
+
+from zengine_lsp.decisions.feature import Oracle
+from zengine_lsp.decisions.file_cues import Candidate
+from zengine_lsp.decisions.questions import FILE_RELEVANT
+from zengine_lsp.decisions.seams.turn_start import Files
+
+
+async def relevant_files(files: Files, oracle: Oracle) -> list[Path]:
+    """The surest first."""
+    found: tuple[Candidate, ...] = ()
+    with oracle.in_time():
+        found = await files.candidates()
+    answers = await oracle.ask_each(FILE_RELEVANT, [each.state for each in found])
+    ranked = sorted(zip(found, answers, strict=True), key=lambda pair: -pair[1].confidence)
+    return [candidate.path for candidate, answer in ranked if answer.is_yes]

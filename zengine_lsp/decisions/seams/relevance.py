@@ -1,0 +1,48 @@
+"""A tool is about to cut a long result, and asks which parts matter."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.decisions.feature import Advice, Seam
+
+
+@dataclass(frozen=True)
+class LongOutput:
+    request: str
+    command: str
+    saved: Path
+    read: Callable[[], str | None]
+    """Blocking. All of the output, unless that is too large or was not saved whole."""
+    budget: int
+    """In bytes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt(Advice):
+    text: str
+    """In place of the head and the tail."""
+
+
+@dataclass(frozen=True)
+class LongSearch:
+    request: str
+    pattern: str
+    """The text that was searched for. Empty for a search by name."""
+    paths: tuple[Path, ...]
+    """In the usual order."""
+    name_of: Callable[[Path], str]
+    likeliest: Callable[[str, int], Awaitable[Sequence[Path]]]
+    """Up to so many of the paths, as the index ranks them for a query."""
+    lines_of: Callable[[Sequence[Path]], Awaitable[Mapping[Path, Sequence[str]]]]
+    """The first matching lines of each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order(Advice):
+    first: tuple[Path, ...]
+    """The others follow as usual."""
+
+
+LONG_OUTPUT = Seam[LongOutput, Excerpt]("relevance")
+LONG_SEARCH = Seam[LongSearch, Order]("relevance")

@@ -1,0 +1,123 @@
+"""The files that a message may be about: finding them, and attaching those that were advised."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.context.touches import file_names
+from zengine_lsp.decisions.file_cues import Candidate, file_candidates
+from zengine_lsp.engine.attachments import mentioned_files
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.errands import Errand
+from zengine_lsp.policy.verdict import Level
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.messages import Content, TextPart
+from zengine_lsp.tools.images import IMAGE_SUFFIXES
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.git_status import changed_files
+from zengine_lsp.workspace.paths import path_from_uri
+
+_MOST_CANDIDATES = 8
+_MOST_CHANGED = 3
+_MOST_CHANGES_WEIGHED = 200
+_LARGEST_BYTES = 64 * 1024
+_LINE_NUMBER_CHARACTERS = 4
+_REQUEST_CHARACTERS = 400
+_PATIENCE = 0.25
+"""The share of the deadline for which an index that is being built, or git, is waited for."""
+
+
+class MessageFiles:
+    """For one message. The features that ask share one search."""
+
+    def __init__(self, course: Course, text: str, is_first: bool) -> None:
+        desk = self._desk = course.desk
+        self._text = text
+        self._is_first = is_first
+        self._seen = frozenset(desk.state.seen)
+        items = reversed(desk.state.items.values())
+        self._attached = next((item.attachments for item in items if item.kind == "user"), ())
+        self._patience = _PATIENCE * desk.configuration.settings.decisions.timeout_ms / 1000
+        self._searching = anyio.Lock(fast_acquire=True)
+        self._found: tuple[Candidate, ...] | None = None
+
+    async def candidates(self) -> tuple[Candidate, ...]:
+        async with self._searching:
+            if self._found is None:
+                self._found = await self._search()
+        return self._found
+
+    async def size_if_attached(self, path: Path) -> int | None:
+        desk, workspace = self._desk, self._desk.workspace
+        mentioned = [path_from_uri(each.uri) for each in mentioned_files(self._text, workspace)]
+        if path in mentioned or workspace.display(path) in self._attached:
+            return None
+        try:
+            use = workspace.resolve(path)
+            if str(use.real) in self._seen or not workspace.contains(use.real):
+                return None
+            is_allowed = desk.judge(Access("Read", "read", reads=(use,))).level == Level.ALLOW
+            is_small = (await anyio.Path(use.real).stat()).st_size <= _LARGEST_BYTES
+            if not (is_allowed and is_small) or path.suffix.lower() in IMAGE_SUFFIXES:
+                return None
+            text = (await workspace.read(use.real)).text
+        except (OSError, WorkspaceError):
+            return None
+        return len(text) + text.count("\n") * _LINE_NUMBER_CHARACTERS if text else None
+
+    async def _search(self) -> tuple[Candidate, ...]:
+        index, changed = self._desk.host.index, list[Path]()
+        with anyio.move_on_after(self._patience):
+            await index.ready()
+        if not index.is_ready:
+            return await to_thread.run_sync(self._named)
+        async with anyio.create_task_group() as together:
+            if self._is_first:
+                together.start_soon(self._find_changes, changed)
+            best = await file_candidates(index, self._text, _MOST_CANDIDATES)
+        paths = {each.path for each in best}
+        others = [path for path in changed if path not in paths][:_MOST_CHANGES_WEIGHED]
+        extra = (
+            (await file_candidates(index, self._text, 0, others))[:_MOST_CHANGED] if others else []
+        )
+        return (*best[: _MOST_CANDIDATES - len(extra)], *extra)
+
+    async def _find_changes(self, changed: list[Path]) -> None:
+        desk = self._desk
+        changed += desk.workspace.buffers.modified()
+        with anyio.move_on_after(self._patience):
+            for root in desk.workspace.roots:
+                changed += await changed_files(root, desk.shell.environment)
+
+    def _named(self) -> tuple[Candidate, ...]:
+        """All that can be known without the index."""
+        workspace, found = self._desk.workspace, []
+        for name in file_names(self._text)[:_MOST_CANDIDATES]:
+            try:
+                use = workspace.resolve(name)
+                if not (workspace.contains(use.real) and use.real.is_file()):
+                    continue
+            except (OSError, WorkspaceError):
+                continue
+            state = {
+                "request": self._text[:_REQUEST_CHARACTERS],
+                "path": workspace.display(use.named),
+                "summary": "",
+                "cues": "named file 1",
+            }
+            found.append(Candidate(use.named, state))
+        return tuple(found)
+
+
+async def prefetched(course: Course, errand: Errand, paths: Sequence[Path]) -> list[Content]:
+    """As attached files are, but one that a rule or a hook keeps back is passed over quietly."""
+    desk, content = course.desk, list[Content]()
+    for path in paths:
+        result = await errand("Read", {"file_path": str(path)}, "ruled", is_shown=False)
+        if result.output is not None:
+            text = desk.compactor.fitted(result.text, len(paths), len(paths))
+            name = desk.workspace.display(path)
+            content.append(TextPart(text=f'<attached path="{name}">\n{text}\n</attached>'))
+    return content

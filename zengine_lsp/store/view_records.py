@@ -1,0 +1,16 @@
+"""The journal's fact about which exchanges the model sees. Like all records, a stored format."""
+
+from typing import Literal
+
+from zengine_lsp.protocol.base import Value
+
+
+class SetAside(Value):
+    """These exchanges, and no others, gave way to an index. With none, all are back in view."""
+
+    type: Literal["setAside"] = "setAside"
+    turn_ids: tuple[str, ...] = ()
+    index: str = ""
+    divider_id: str | None = None
+    source: str = ""
+    """The feature that advised it, which is told of a click on the divider."""
