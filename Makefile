@@ -3,12 +3,12 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test check tools extension generate smoke
+.PHONY: run test check tools extension laya generate model smoke
 
 run: .venv/installed ## Watch the agent fix a failing test in a sample project
 	$(BIN)/zengine demo
 
-test: check extension ## Everything: linters, type checkers, and the tests with real editors
+test: check extension laya ## Everything: linters, type checkers, and the tests with real editors
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 check: .venv/installed-dev tools editors/vscode/node_modules/installed
@@ -26,6 +26,10 @@ generate: .venv/installed-dev ## The clients' types, the settings schema and the
 	$(BIN)/python -m scripts.generate
 	$(BIN)/python -m scripts.settings_reference
 
+model: .venv/installed ## Train the built-in decision model again from training/data
+	$(BIN)/python -m pip install --quiet -e '.[model]'
+	$(BIN)/python -m training
+
 smoke: .venv/installed-dev ## A real llama-server with a small real model, through `zengine run`
 	$(BIN)/python -m pip install --quiet -e '.[smoke]'
 	bash scripts/install_tools.sh llama-server
@@ -33,6 +37,18 @@ smoke: .venv/installed-dev ## A real llama-server with a small real model, throu
 
 tools:
 	@bash scripts/install_tools.sh
+
+laya: .tools/laya/tiny/built ## The real laya-serve and a tiny random checkpoint, for the tests
+
+.tools/laya/installed: tests/support/laya-requirements.txt | .venv/bin/python
+	$(BIN)/python -m venv --without-pip .tools/laya
+	$(BIN)/python -m pip --python .tools/laya/bin/python install --quiet --no-compile -r $<
+	@touch $@
+
+.tools/laya/tiny/built: tests/support/tiny_laya.py .tools/laya/installed
+	rm -rf $(@D)
+	.tools/laya/bin/python -P -W ignore $< $(@D)
+	@touch $@
 
 .venv/bin/python:
 	@test -n "$(PYTHON)" || { echo "Z Engine needs Python 3.11 or later on PATH."; exit 2; }

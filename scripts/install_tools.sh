@@ -26,6 +26,8 @@ lua-language-server||lua-language-server|lua-language-server
 cargo|cargo|rust|rust
 cc|gcc libc6-dev||
 make|make||make
+zsh|zsh|zsh|zsh
+fish|fish|fish|fish
 "
 [ "$(uname)" != Linux ] || programs="${programs}bwrap|bubblewrap||bubblewrap
 "

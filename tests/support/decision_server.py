@@ -20,14 +20,15 @@ class ScriptedDecisions:
     The key `*` stands for every other question. Without it, those are answered `UNSURE`.
     """
 
-    def __init__(self, answers=()):
+    def __init__(self, answers=(), port=0):
+        self._port = port
         self.answers = dict(answers)
         self.asked = []
         """The name and state of each question."""
         self._closed = threading.Event()
 
     def __enter__(self):
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", self._port), _Handler)
         self._server.script = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -60,19 +61,17 @@ class ScriptedDecisions:
         if label in (SLOW, DEAD):
             return None
         if label == NONSENSE:
-            return {"answers": {name: {"noul": 7, "probabilities": {"banana": 1}}}}
+            return {"answers": {name: {"probabilities": {"banana": 1}}}}
         return {"answers": {name: _answer(question, label)}}
 
 
 def _answer(question, label):
-    if question["type"] == "noul":
-        return {"noul": {"yes": _SURE, "no": 1 - _SURE, UNSURE: 0.5}[label]}
-    names = [each.partition(":")[0] for each in question["criteria"]]
+    names = list(question["criteria"])
+    if names == ["a", "b"]:
+        label = {"yes": "a", "no": "b"}.get(label, label)
     assert label in (*names, UNSURE), f"{label} is none of {names}"
     rest = 1 / len(names) if label == UNSURE else (1 - _SURE) / (len(names) - 1)
-    keys = names if question["type"] == "choice" else map(str, range(len(names)))
-    chances = [_SURE if name == label else rest for name in names]
-    return {"probabilities": dict(zip(keys, chances, strict=True))}
+    return {"probabilities": {name: _SURE if name == label else rest for name in names}}
 
 
 class _Server(ThreadingHTTPServer):

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import anyio
+
 from zengine_lsp.cli.screens import harmless
 from zengine_lsp.engine.checkup import check_up
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
@@ -13,10 +15,12 @@ from zengine_lsp.workspace.workspace import Workspace
 async def doctor() -> int:
     """Exits with 2 if something keeps a turn from running. It starts no MCP server."""
     host = Host(Workspace((Path.cwd().resolve(),)), dict(os.environ))
-    try:
-        remarks = await check_up(host, frozenset(SLASH_COMMANDS))
-    finally:
-        await host.connections.aclose()
+    async with anyio.create_task_group() as host.background.tasks:
+        try:
+            remarks = await check_up(host, frozenset(SLASH_COMMANDS))
+        finally:
+            with anyio.CancelScope(shield=True):
+                await host.aclose()
     for remark in remarks:
         text = harmless(remark.text).replace("\n", "\n" + " " * 17)
         print(f"{remark.level:<5} {remark.subject:<10} {text}")

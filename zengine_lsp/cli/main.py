@@ -16,6 +16,12 @@ CANCELLED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if options.command == "completion":
+        # Before anything slow is imported, as a shell may run this at each start.
+        from zengine_lsp.cli.completion import completion_script
+
+        print(completion_script(_parser(), options.shell))
+        return 0
     logging.basicConfig(format="zengine: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -67,6 +73,10 @@ def _dispatch(options: argparse.Namespace) -> int:
             from zengine_lsp.cli.decisions_report import report
 
             return report(options.json)
+        case "decisions" if options.action == "download":
+            from zengine_lsp.cli.decisions_download import download_command
+
+            return anyio.run(download_command, options.model)
         case "decisions":
             from zengine_lsp.cli.decisions import decisions_command
 
@@ -132,6 +142,8 @@ def _parser() -> argparse.ArgumentParser:
     vscode = editors.add_parser("vscode", help="install the VS Code extension")
     vscode.add_argument("--output", type=Path, metavar="FILE.vsix", help="only write the package")
     editors.add_parser("neovim", help="install the Neovim plugin")
+    completion = commands.add_parser("completion", help="print a completion script for a shell")
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
     return parser
 
 
@@ -146,6 +158,13 @@ def _add_decisions(decisions: argparse.ArgumentParser) -> None:
     measure.add_argument("--json", action="store_true", help="print one object for each question")
     report = actions.add_parser("report", help="what each feature did in this folder's chats")
     report.add_argument("--json", action="store_true", help="print it as JSON")
+    download = actions.add_parser("download", help="fetch or repair the laya runtime's model")
+    download.add_argument(
+        "model",
+        nargs="?",
+        choices=["english", "multilingual", "typed-decisions"],
+        help="default: decisions.laya_model",
+    )
 
 
 def _positive(text: str) -> int:

@@ -111,7 +111,9 @@ class DecisionSettings(Table):
     allow_remote: bool = False
     """Whether the endpoint may be on another machine."""
     laya_model: str = "english"
-    """Which of Laya's checkpoints to use."""
+    """`english`, `multilingual`, `typed-decisions`, or the absolute path of your own folder."""
+    sidecar_command: str = "laya-serve"
+    """The program that `sidecar` starts: a name on PATH, or an absolute path."""
     timeout_ms: int = Field(default=250, gt=0)
     """A later answer counts as no answer."""
     llm_timeout_ms: int = Field(default=8000, gt=0)

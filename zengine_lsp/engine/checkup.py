@@ -13,6 +13,7 @@ import anyio
 from zengine_lsp import __version__
 from zengine_lsp.config.extension_settings import HOOK_EVENTS
 from zengine_lsp.config.loading import Configuration
+from zengine_lsp.decisions.readiness import readiness
 from zengine_lsp.engine.commands.catalog import library_of
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.mcp_view import state_line
@@ -41,6 +42,7 @@ async def check_up(host: Host, reserved: frozenset[str]) -> list[Remark]:
     return [
         Remark("ok", "Z Engine", f"{__version__}, on Python {platform.python_version()}"),
         await _model(host, configuration),
+        await _decision_model(host, configuration),
         *_settings(host, configuration),
         _extensions(configuration, library),
         *_skipped(host, library, reserved),
@@ -111,6 +113,11 @@ async def _model(host: Host, configuration: Configuration) -> Remark:
         others = ", ".join(listed[:8])
         return Remark("warn", "Model", f"{found}\nThe server does not list it. It has: {others}.")
     return Remark("ok", "Model", found)
+
+
+async def _decision_model(host: Host, configuration: Configuration) -> Remark:
+    found = await readiness(host.decisions, configuration.settings, host.folders.data)
+    return Remark("ok" if found.is_fine else "warn", "Decisions", found.text)
 
 
 def _settings(host: Host, configuration: Configuration) -> Iterator[Remark]:

@@ -20,7 +20,8 @@ _STAND_INS = frozenset({"lm-studio", "not-needed", "sk-no-key-required", "placeh
 def secret_values(settings: Settings, environment: Mapping[str, str]) -> frozenset[str]:
     """The keys to hide. The stand-ins that local servers are given are ordinary words, not keys."""
     provider = settings.provider
-    values = {environment.get(name, "") for name in (*KEY_VARIABLES, provider.api_key_env or "")}
+    names = (*KEY_VARIABLES, provider.api_key_env, settings.decisions.api_key_env)
+    values = {environment.get(name, "") for name in names if name}
     if provider.api_key:
         values.add(provider.api_key.get_secret_value())
     stripped = {value.strip() for value in values}
@@ -32,14 +33,18 @@ def own_key(provider: ProviderSettings, environment: Mapping[str, str]) -> Key |
     if provider.api_key and (value := provider.api_key.get_secret_value()).strip():
         is_variable = environment.get("ZENGINE_API_KEY", "").strip() == value.strip()
         return _checked(value, "ZENGINE_API_KEY" if is_variable else "provider.api_key")
-    name = provider.api_key_env
+    return named_key(provider.api_key_env, "provider.api_key_env", environment)
+
+
+def named_key(name: str | None, setting: str, environment: Mapping[str, str]) -> Key | None:
+    """The key in the variable that a setting names. Raises `NoModelError`."""
     if not name:
         return None
     if environment.get(name, "").strip():
         return _checked(environment[name], name)
     # Anything but a variable's usual spelling may be the key itself, put in the wrong setting.
     shown = name if re.fullmatch(r"[A-Z][A-Z0-9_]*", name) else "The variable"
-    raise NoModelError(f"{shown}, which provider.api_key_env names, is not set. Set it to the key.")
+    raise NoModelError(f"{shown}, which {setting} names, is not set. Set it to the key.")
 
 
 def vendor_key(vendor: Vendor, environment: Mapping[str, str]) -> Key | None:

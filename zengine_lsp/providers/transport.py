@@ -36,7 +36,7 @@ class Transport:
     @contextlib.asynccontextmanager
     async def stream(self, path: str, body: bytes | None) -> AsyncIterator[AsyncIterator[bytes]]:
         """POST the body, or GET without one, and give the chunks of a successful response."""
-        client = await self._open()
+        client = await self.open()
         method = "GET" if body is None else "POST"
         headers = {} if body is None else {"content-type": "application/json"}
         with self._as_request_errors():
@@ -55,7 +55,7 @@ class Transport:
 
     async def fetch(self, path: str, limit_secs: float, body: object = None) -> JsonObject:
         """Ask for a JSON object. The limit does not count the time that loading httpx takes."""
-        await self._open()
+        await self.open()
         with anyio.move_on_after(limit_secs):
             encoded = None if body is None else to_json(body).encode()
             async with self.stream(path, encoded) as chunks:
@@ -72,7 +72,8 @@ class Transport:
             with anyio.CancelScope(shield=True):
                 await client.aclose()
 
-    async def _open(self) -> "httpx.AsyncClient":
+    async def open(self) -> "httpx.AsyncClient":
+        """Sends nothing. The first request does this by itself."""
         if self._client is None:
             async with self._opening:
                 self._client = self._client or await anyio.to_thread.run_sync(

@@ -14,15 +14,26 @@ def uses_chat_model(settings: DecisionSettings, question: Question | None = None
 def identity_of(settings: DecisionSettings) -> str:
     """Equal for settings that one loaded runtime can serve."""
     chosen = (settings.runtime, settings.endpoint, settings.api_key_env, settings.laya_model)
-    return repr((*chosen, settings.allow_remote))
+    return repr((*chosen, settings.allow_remote, settings.sidecar_command))
 
 
 def open_runtime(around: Surroundings) -> Runtime:
-    if around.settings.decisions.runtime == "builtin":
-        from zengine_lsp.decisions.runtimes.builtin.runtime import Builtin
+    match around.settings.decisions.runtime:
+        case "builtin":
+            from zengine_lsp.decisions.runtimes.builtin.runtime import Builtin
 
-        return Builtin()
+            return Builtin()
+        case "laya":
+            from zengine_lsp.decisions.runtimes.laya.runtime import Laya
 
-    from zengine_lsp.decisions.runtimes.endpoint import Endpoint
+            return Laya(around)
+        case "endpoint":
+            from zengine_lsp.decisions.runtimes.endpoint import Endpoint
 
-    return Endpoint(around)
+            return Endpoint(around)
+        case "sidecar":
+            from zengine_lsp.decisions.runtimes.sidecar import Sidecar
+
+            return Sidecar(around)
+        case "llm":
+            raise AssertionError("The chat model is asked through its chat, and is never loaded.")
