@@ -41,16 +41,16 @@ def unveiled(before: str, edited: str, veil: Veil) -> str | None:
             origins |= _by_lines_above(places, new, sources, old)
     placed = {values[source] for source in origins.values()}
     chosen = {place: values[source] for place, source in origins.items()}
-    for place in sorted(set(range(len(new))) - origins.keys()):
-        # A renamed or moved one is still certain where only one value of its kind is left over.
-        kin = {
-            value
-            for value, spot in zip(values, old, strict=True)
-            if spot.placeholder == new[place].placeholder
-        }
-        if len(left := (kin - placed or kin)) != 1:
+    unplaced = defaultdict(list)
+    for place in set(range(len(new))) - origins.keys():
+        unplaced[new[place].placeholder].append(place)
+    for kind, places in unplaced.items():
+        # A renamed or moved one is still certain where only one of its kind is left over.
+        kin = {value for value, spot in zip(values, old, strict=True) if spot.placeholder == kind}
+        left = kin - placed if len(kin) > 1 and len(places) == 1 else kin
+        if len(left) != 1:
             return None
-        [chosen[place]] = left
+        chosen |= dict.fromkeys(places, left.pop())
     in_order = (chosen[place] for place in range(len(new)))
     return PLACEHOLDER.sub(lambda _: next(in_order), edited)
 

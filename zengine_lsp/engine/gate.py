@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from zengine_lsp.engine.advice.calls import cautions_about
+from zengine_lsp.engine.advice.veiled_calls import propose_unveiled
 from zengine_lsp.engine.consent import Asking, Request
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
@@ -128,13 +129,12 @@ class Gate:
         return Result.denied(f"Refused: {verdict.reason}", "refused by a rule")
 
     async def _propose(self, call: Prepared) -> FileChange | None:
-        change = await call.tool.propose(call.arguments, call.context)
+        change = await propose_unveiled(call, self._desk.screening.ledger)
         if change and change.after.count(PLACEHOLDER) > (change.before or "").count(PLACEHOLDER):
             raise ToolError(
                 f"{PLACEHOLDER} stands for a key that you were not shown. Writing it would destroy "
                 "the key. Use Edit, and leave that line out."
             )
-        self._desk.screening.check(call, change)
         return change
 
     def _refuse_for_plan(self, refused: Refused) -> Result:

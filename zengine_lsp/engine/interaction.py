@@ -94,7 +94,8 @@ class Interaction:
         """The proposal is now the user's own word, and the plan is drafted afresh from it."""
         self._course.hear(proposal)
         self._desk.recorder.record(Chosen(mode=mode))
-        self._executor.update(progress.leave(self._executor.plan).but(stage="drafting"))
+        left = progress.leave(self._executor.plan)
+        self._executor.update(left.but(stage="drafting", is_primed=False))
 
 
 def _answers(answer: ResolveCard | None, questions: tuple[Question, ...]) -> list[str]:

@@ -8,11 +8,14 @@ from zengine_lsp.context.veil import SHORTEST, Secret
 from zengine_lsp.decisions.credentials.values import is_mixed, is_random, is_stand_in, is_test_value
 
 _PASSWORDS = (
-    "pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|kennwort|mot.?de.?passe|contrase[nñ]a|senha|"
-    "wachtwoord|has[lł]o|пароль|密码|パスワード|비밀번호"
+    "pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|mnemonic|kennwort|mot.?de.?passe|senha|"
+    "contrase[nñ]a|wachtwoord|has[lł]o|пароль|密码|パスワード|비밀번호"
 )
 _TOKENS = "secret|token|credentials?|creds|authorization|bearer|geheim(?:nis)?"
-_KEYS = "key|auth|salt|pepper|seed|mnemonic|cookie|sig|signature|pat|pin|api|hook|clave|community"
+_KEYS = (
+    "key|auth|salt|pepper|seed|cookie|sig|signature|pat|pin|api|clave|community|login|bot|otp|jwt|"
+    "hmac|fernet|sas|sk|licen[sc]e|session|access|private|recovery|(?:web)?hook"
+)
 _HINT = re.compile(f"{_PASSWORDS}|{_TOKENS}|{_KEYS}", re.IGNORECASE)
 _SAYS_PASSWORD = re.compile(rf"(?:{_PASSWORDS})(?![a-z])")
 _SAYS_SECRET = re.compile(rf"(?:{_TOKENS})(?![a-z])")
@@ -47,6 +50,7 @@ _EXPRESSION = re.compile(
 _ADDRESS = re.compile(r"\w+://|\.{0,2}/[a-z]+/|~/")
 _PARTS = re.compile(r"[\w+/=.-]+")
 _SHORTEST_CERTAIN = 16
+_FEWEST_DIGITS = 3
 _LONGEST_PHRASE = 100
 _SHOWN_AROUND = 60
 
@@ -116,8 +120,14 @@ def _value_of(assigned: re.Match[str], kind: str) -> str | None:
     """The value, unless it is code, prose or a placeholder."""
     is_bare = assigned["bare"] is not None
     value: str = _NEXT_PARAMETER.sub("", assigned["bare"]) if is_bare else assigned["quoted"]
-    if len(value) < SHORTEST or is_stand_in(value) or _ADDRESS.match(value):
+    value = value.strip('\\"')
+    if len(value) < SHORTEST or is_stand_in(value):
         return None
+    if _ADDRESS.match(value):
+        # The address of a webhook ends in its key.
+        last = value.rpartition("/")[2]
+        is_key = len(last) >= _SHORTEST_CERTAIN and last.isalnum() and is_random(last)
+        return last if is_key and "hook" in value else None
     is_plain_assignment = assigned["operator"].strip() not in ("", ",", ">")
     if is_random(value) and not (is_bare and _is_call(value)):
         return value if is_plain_assignment or is_mixed(value) else None
@@ -137,6 +147,7 @@ def _is_chosen(value: str, kind: str) -> bool:
 
 def _is_call(value: str) -> bool:
     is_member = re.fullmatch(r"[a-z_]\w+\.[A-Za-z_][\w.]*", value) is not None
+    is_member = is_member and sum(map(str.isdigit, value)) < _FEWEST_DIGITS
     return is_member or re.match(r"[A-Za-z_][\w.:]*[(\[]", value) is not None
 
 

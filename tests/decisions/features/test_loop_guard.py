@@ -1,0 +1,134 @@
+"""An agent that goes round in circles is reminded, and at last the user is asked."""
+
+import pytest
+
+from tests.support.model_server import call, reply, say
+from tests.support.watching import bash, plan, read, write
+
+CHECK = bash("sh check.sh")
+AGAIN = "Bash sh check.sh failed in the same way again after an edit."
+FAILING = 'echo "AssertionError at cart.py:$(wc -c < a.txt), in 0.$$s"; exit 1'
+
+
+def across_edits(repeated, times):
+    """The call, with another edit before each of its runs."""
+    return [each for size in range(times) for each in (write("a.txt", "x" * size), repeated)]
+
+
+@pytest.fixture
+def guarded(decide):
+    async def start_chat(*calls, check=FAILING, state="on", most=3, script=(), **more):
+        steps = plan(*dict.fromkeys(each.name for each in calls))
+        return await decide(
+            *(script or [reply(steps, calls[0]), *map(reply, calls[1:])]),
+            features={"loop_guard": state},
+            settings=f'permissions.allow = ["Bash"]\ndecisions.loop_guard.max_reminders = {most}\n',
+            files={"check.sh": check, "b.txt": "b\n"},
+            fallback=say("Done."),
+            **{"mode": "acceptEdits", "answers": {"*": "dead"}, **more},
+        )
+
+    return start_chat
+
+
+@pytest.mark.parametrize(
+    ("check", "advice"),
+    [
+        (FAILING, "fix the code in another way"),
+        ("echo 'error: HTTP 503 Service Unavailable'; exit 1", "retry once more"),
+        ("echo 'No module named yaml'; exit 1", "Fix the environment"),
+    ],
+)
+async def test_a_failure_that_outlives_an_edit_gets_advice_that_fits(guarded, check, advice):
+    chat = await guarded(*across_edits(CHECK, 2), check=check)
+    assert (await chat.run("Go"))["outcome"] == "completed"
+    assert chat.notices == f"Loop guard: {AGAIN} Reminded the agent (1 of 3)."
+    assert advice in chat.model.requests[4].last
+
+
+async def test_the_same_result_is_noticed_at_three_and_again_at_six(guarded):
+    chat = await guarded(*across_edits(read("b.txt"), 7))
+    await chat.run("Go")
+    assert chat.notices.splitlines() == [
+        "Loop guard: Read b.txt gave the same result 3 times. Reminded the agent (1 of 3).",
+        "Loop guard: Read b.txt gave the same result 6 times. Reminded the agent (2 of 3).",
+    ]
+
+
+@pytest.mark.parametrize("check", ["echo fine", 'echo "$(wc -c < a.txt) failed"; exit 1'])
+async def test_a_check_that_passes_or_fails_anew_after_each_edit_is_no_loop(guarded, check):
+    chat = await guarded(*across_edits(CHECK, 4), check=check)
+    await chat.run("Go")
+    assert chat.notices == ""
+
+
+async def test_waits_on_a_silent_job_are_noticed(guarded):
+    start = bash("sleep 600", run_in_background=True)
+    chat = await guarded(start, *[call("JobOutput", job_id="job1")] * 3)
+    assert (await chat.run("Go"))["outcome"] == "completed"
+    assert "Wait longer in one call" in chat.model.requests[4].last
+
+
+async def test_a_subagent_is_watched_and_reminded_by_itself(guarded):
+    look = reply(read("b.txt"))
+    launch = call("Agent", prompt="look", subagent_type="explore")
+    script = [reply(plan("Read", "Agent explore"), read("b.txt"), launch), look, look, look]
+    chat = await guarded(script=script)
+    await chat.run("Go")
+    assert chat.notices.endswith("3 times. Reminded the agent (1 of 3). (explore subagent)")
+    reminded = ["seem to be in a loop" in each.text for each in chat.model.requests]
+    assert reminded[:6] == [False, False, False, False, True, False]
+
+
+async def test_the_main_agents_three_calls_in_a_row_are_left_to_the_stop(guarded):
+    chat = await guarded(*[read("b.txt")] * 3)
+    assert (await chat.run("Go"))["outcome"] == "stopped"
+    assert "Loop guard" not in chat.notices
+
+
+@pytest.mark.parametrize(("answer", "reminders"), [("no", 2), ("yes", 0), ("unsure", 0)])
+async def test_an_unclear_run_is_asked_about_every_four_calls_at_most(guarded, answer, reminders):
+    tries = [bash(f"sh check.sh {number}") for number in range(8)]
+    check = "echo start; echo \"KeyError 'id'\"; echo '3 failed'; exit 1"
+    chat = await guarded(*tries, check=check, answers={"making_progress": answer})
+    await chat.run("Go")
+    first, _ = chat.decisions.states("making_progress")
+    assert first["steps"].splitlines() == [
+        f"Bash sh check.sh {number} -> failed: 3 failed, KeyError 'id'" for number in range(3)
+    ]
+    assert chat.notices.count("no sign of progress") == reminders
+
+
+@pytest.mark.parametrize("action", ["allow", "deny"])
+async def test_after_the_last_reminder_the_next_allowed_call_asks_once(guarded, action):
+    chat = await guarded(*across_edits(CHECK, 3), write("c.txt"), write("d.txt"), most=2)
+    await chat.submit("Go")
+    card = await chat.answer(action, text="Look at the fixture")
+    assert (await chat.finished())["outcome"] == "completed"
+    assert (card["title"], card["text"].startswith(f"Loop guard: {AGAIN}")) == (
+        "Write c.txt?",
+        True,
+    )
+    assert chat.calls[-2:] == [("Write", "ok" if action == "allow" else "denied"), ("Write", "ok")]
+    assert "Look at the fixture" in chat.model.requests[7].last
+
+
+async def test_bypass_gets_only_notices_and_each_turn_counts_afresh(guarded):
+    turn = [reply(plan("Edit", "Bash"), *across_edits(CHECK, 2), write("c.txt")), say("Done.")]
+    chat = await guarded(script=turn * 2, most=1, mode="bypass")
+    await chat.run("Go")
+    await chat.run("Again")
+    assert chat.of("cardOpened") == []
+    assert (chat.notices.count("(1 of 1)"), chat.notices.count("no reminders left")) == (2, 2)
+
+
+@pytest.mark.parametrize(("state", "advice"), [("shadow", 1), ("off", 0)])
+async def test_shadow_only_traces_and_off_does_nothing(guarded, state, advice):
+    chat = await guarded(*across_edits(CHECK, 2), write("c.txt"), most=1, state=state)
+    await chat.run("Go")
+    assert (chat.notices, chat.of("cardOpened")) == ("", [])
+    assert "loop" not in chat.model.requests[-1].text.replace(
+        str(chat.actor.desk.workspace.root), ""
+    )
+    traced = [each.advice for each in await chat.traced()]
+    assert traced == ["remind the agent (1 of 1)", "ask, as reminders have run out"] * advice
