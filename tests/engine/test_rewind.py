@@ -399,3 +399,14 @@ async def test_an_edited_message_may_be_a_command(start):
     await chat.send("chat/editMessage", turnId=await turn(chat), text="/review")
     await chat.finished()
     assert "code review" in chat.model.requests[-1].last
+
+
+async def test_an_edited_message_keeps_the_lines_that_were_attached(start, project):
+    chat = await start(say("One."), say("Two."), files={"a.py": "first\nsecond\nthird\n"})
+    lines = {"type": "file", "uri": (project / "a.py").as_uri(), "startLine": 2, "endLine": 3}
+    await chat.run("Explain", attachments=[lines])
+    message = chat.of("turnStarted")[0]["item"]
+    await chat.send("card/resolve", cardId=message["id"], action="editMessage", text="Shorten")
+    await chat.finished()
+    assert chat.of("turnStarted")[1]["item"]["attachments"] == ["a.py:2-3"]
+    assert "2\tsecond" in chat.model.requests[1].text

@@ -16,6 +16,8 @@ from zengine_lsp.workspace.workspace import Workspace
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 _MOST_MENTIONS = 20
+_IMAGE = "image"
+_LABEL = re.compile(r"(.+?)(?::(\d+)(?:-(\d+))?)?")
 
 
 def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
@@ -33,13 +35,23 @@ def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
 
 def label_of(attachment: Attachment, workspace: Workspace) -> str:
     if isinstance(attachment, ImageAttachment):
-        return "image"
+        return _IMAGE
     path = path_from_uri(attachment.uri)
     name = workspace.display(path) if path else attachment.uri
     first, last = attachment.start_line, attachment.end_line
     if first is None:
         return name
     return f"{name}:{first}" if last in (None, first) else f"{name}:{first}-{last}"
+
+
+def file_of(label: str, workspace: Workspace) -> FileAttachment | None:
+    """The reverse of `label_of`. None for an image."""
+    parts = _LABEL.fullmatch(label)
+    if parts is None or label == _IMAGE:
+        return None
+    first, last = (int(line) if line else None for line in (parts[2], parts[3]))
+    uri = workspace.resolve(parts[1]).named.as_uri()
+    return FileAttachment(uri=uri, start_line=first, end_line=last)
 
 
 async def attached_content(

@@ -4,8 +4,13 @@ from zengine_lsp.engine.ledger import Ledger
 from zengine_lsp.protocol.cards import Action
 
 REWIND = Action(id="rewind", label="Rewind")
-EDIT = Action(id="editMessage", label="Edit", text_prompt="The message to run in its place")
-FORK = Action(id="fork", label="Fork")
+EDIT = Action(
+    id="editMessage",
+    label="Edit",
+    detail="Rewinds the files and the chat to before this message, then runs the new one.",
+    text_prompt="The message to run in its place",
+)
+FORK = Action(id="fork", label="Fork", detail="Opens a copy of the chat up to this message.")
 REVIEW = Action(id="reviewChanges", label="Review changes")
 UNDO = Action(id="undoRewind", label="Undo")
 EARLIER = Action(id="earlierChat", label="Open the chat as it was")

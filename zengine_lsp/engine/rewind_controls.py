@@ -3,6 +3,7 @@
 from typing import get_args
 
 from zengine_lsp.engine import conflicts, rewind_actions
+from zengine_lsp.engine.attachments import file_of
 from zengine_lsp.engine.changes_review import review_markdown, review_of
 from zengine_lsp.engine.checkpointing import listed
 from zengine_lsp.engine.desk import Desk
@@ -102,8 +103,7 @@ async def _press(chat: Editable, answer: ResolveCard) -> None:
             await require_idle(chat)
             await _ask_for_scope(desk, turn_id)
         case rewind_actions.EDIT.id:
-            command = EditMessage(chat_id=answer.chat_id, turn_id=turn_id, text=answer.text or "")
-            await edit_message(chat, command)
+            await _edit(chat, answer, turn_id)
         case rewind_actions.REVIEW.id:
             await _show_review(desk, turn_id)
         case rewind_actions.UNDO.id:
@@ -114,6 +114,18 @@ async def _press(chat: Editable, answer: ResolveCard) -> None:
             await desk.host.front.show_fork(answer.chat_id, turn_id, None)
         case _:
             await desk.host.front.show_fork(answer.chat_id, None, item.id)
+
+
+async def _edit(chat: Editable, answer: ResolveCard, turn_id: str) -> None:
+    """The new message has the files of the old one."""
+    labels = message_of(chat.desk, turn_id).attachments
+    files = tuple(filter(None, (file_of(label, chat.desk.workspace) for label in labels)))
+    text = answer.text or ""
+    await edit_message(
+        chat, EditMessage(chat_id=answer.chat_id, turn_id=turn_id, text=text, attachments=files)
+    )
+    if len(files) < len(labels):
+        chat.desk.recorder.notice("An edited message has no images. Attach them again.", "warning")
 
 
 async def _rewind_and_offer_text(chat: Rewindable, turn_id: str, scope: RewindScope) -> None:
