@@ -101,4 +101,4 @@ async def test_a_file_that_the_last_turn_changed_offers_a_review(serve, project)
     await editor.execute(actions["Run a review?"].command)
     await chat.run(composed[0]["text"])
     assert "asks for a code review" in editor.model.requests[2].last
-    assert editor.model.requests[2].last.endswith("/review new.py")
+    assert editor.model.requests[2].last.count("/review new.py") == 1
