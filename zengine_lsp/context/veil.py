@@ -112,3 +112,5 @@ def strings_in(value: object) -> Iterator[str]:
                 waiting += [*members, *members.values()]
             case list(items) | tuple(items):
                 waiting += items
+            case _:
+                pass

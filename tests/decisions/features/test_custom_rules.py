@@ -10,6 +10,7 @@ from tests.support.model_server import ScriptedModel, call, reply, say
 from tests.support.watching import bash, incidents, plan, write
 
 MET = 'Rule "prod": Does it touch production? The answer seems to be "yes".'
+PERMISSIONS = 'permissions = {allow = ["Bash(touch:*)"], deny = ["Bash(rm:*)"]}\n'
 TOUCH = bash("touch made")
 QUESTION = call(
     "AskUserQuestion",
@@ -33,7 +34,7 @@ def ruled(decide):
             *script,
             features={"custom_rules": state},
             answers={"*": answer},
-            settings=f'permissions.allow = ["Bash(touch:*)"]\npermissions.deny = ["Bash(rm:*)"]\n{rules}',
+            settings=PERMISSIONS + rules,
             mode=mode,
             fallback=say("Done."),
             **more,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.in_process import open_window, write_user_settings
 from tests.support.made_up_secrets import github_token, keys, noise, private_key
 from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, edit, plan, read, until, write
+from zengine_lsp.context.request import side_request
 
 TOKEN, OTHER = github_token(), github_token(1)
 HIDDEN = "[secret withheld by the user: GitHub token]"
@@ -68,7 +70,7 @@ async def test_a_denied_value_is_replaced_from_then_on_and_requests_only_grow(sc
     assert TOKEN not in everything_sent(chat)
     assert f"x{HIDDEN}x" in chat.model.requests[-1].text
     turns = [each.history.turns for each in chat.model.requests]
-    assert all(later[: len(one)] == one for one, later in zip(turns, turns[1:], strict=False))
+    assert all(later[: len(one)] == one for one, later in pairwise(turns))
 
 
 async def test_an_allowed_value_is_sent_and_not_asked_about_again(screened):
@@ -173,6 +175,30 @@ async def test_a_custom_rules_question_carries_no_secret(screened):
     await chat.run("Write a.txt")
     asked = [each.text for each in chat.model.side_requests if "Odd?" in each.text]
     assert asked and all(HIDDEN in text and TOKEN not in text for text in asked)
+
+
+async def test_a_side_request_leaves_the_agent_what_it_wrote_itself(screened):
+    chat = await screened(work(write("a.txt", TOKEN)), say("Done."), say("Yes."))
+    await chat.run("Write a.txt")
+    connection = await chat.actor.desk.connect()
+    await connection.complete("scripted", side_request("title", TOKEN), lambda _: None)
+    await chat.run("Sure?")
+    assert TOKEN in chat.model.requests[-1].raw.decode()
+
+
+async def test_subagents_that_meet_one_value_share_one_card(screened):
+    def play(request):
+        if "Plan" in request.tool_names:
+            return say("Done.")
+        return say("Report.") if request.results else LOOK
+
+    launches = [call("Agent", prompt=task, subagent_type="explore") for task in ("one", "two")]
+    chat = await screened(reply(plan("Agent explore"), *launches), fallback=play)
+    await chat.submit("Look at the settings")
+    await chat.answer("allow")
+    await chat.finished()
+    assert len(chat.of("cardOpened")) == 1
+    assert sum(TOKEN in each.last for each in chat.model.requests) == 2
 
 
 async def test_what_the_user_typed_is_theirs_to_send_even_after_a_denial(screened):

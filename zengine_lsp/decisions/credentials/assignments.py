@@ -13,10 +13,10 @@ _PASSWORDS = (
 )
 _TOKENS = "secret|token|credentials?|creds|authorization|bearer|geheim(?:nis)?"
 _KEYS = (
-    "key|auth|salt|pepper|seed|cookie|sig|signature|pat|pin|api|clave|community|login|bot|otp|jwt|"
+    "key|auth|salt|pepper|seed|cookie|sig(?:nature)?|pat|pin|api|clave|community|login|bot|otp|jwt|"
     "hmac|fernet|sas|sk|licen[sc]e|session|access|private|recovery|(?:web)?hook"
 )
-_HINT = re.compile(f"{_PASSWORDS}|{_TOKENS}|{_KEYS}", re.IGNORECASE)
+_HINT = re.compile(f"{_PASSWORDS}|{_TOKENS}|{_KEYS}")
 _SAYS_PASSWORD = re.compile(rf"(?:{_PASSWORDS})(?![a-z])")
 _SAYS_SECRET = re.compile(rf"(?:{_TOKENS})(?![a-z])")
 _SAYS_KEY = re.compile(rf"(?:(?<![a-z])(?:{_KEYS})|key)(?![a-z])")
@@ -48,6 +48,7 @@ _EXPRESSION = re.compile(
     r"[&*!@$:-]*[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[{].*)?|[(\[{/].*"
 )
 _ADDRESS = re.compile(r"\w+://|\.{0,2}/[a-z]+/|~/")
+_PATTERN = re.compile(r"\[\^?(?:a-z|A-Z|0-9)|\\[dsw][+*{]")
 _PARTS = re.compile(r"[\w+/=.-]+")
 _SHORTEST_CERTAIN = 16
 _FEWEST_DIGITS = 3
@@ -75,8 +76,12 @@ class Assignment:
 
 
 def assignments_in(text: str) -> Iterator[Assignment]:
-    place = 0
-    while hint := _HINT.search(text, place):
+    # Much faster than a search in any case. Only this letter grows when it is lowered.
+    place, lowered = 0, text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "I").lower()
+    while hint := _HINT.search(lowered, place):
+        if "a" <= text[hint.end() : hint.end() + 1] <= "z":
+            place = hint.end()
+            continue
         before = text[max(hint.start() - 60, 0) : hint.start()]
         start = hint.start() - _length(_NAME_PART, before[::-1], 0)
         end = place = hint.end() + _length(_NAME_PART, text, hint.end())
@@ -121,7 +126,9 @@ def _value_of(assigned: re.Match[str], kind: str) -> str | None:
     is_bare = assigned["bare"] is not None
     value: str = _NEXT_PARAMETER.sub("", assigned["bare"]) if is_bare else assigned["quoted"]
     value = value.strip('\\"')
-    if len(value) < SHORTEST or is_stand_in(value):
+    if len(value) < SHORTEST or is_stand_in(value) or _PATTERN.search(value):
+        return None
+    if is_bare and assigned["operator"].strip() == ",":
         return None
     if _ADDRESS.match(value):
         # The address of a webhook ends in its key.

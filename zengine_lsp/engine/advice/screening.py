@@ -63,9 +63,16 @@ class Screening:
         ledger.enter("allowed", theirs)
         # While a card is open its values are withheld, but the answer is worth waiting for.
         settled = ledger.digests("withheld", "allowed") - self._awaited
+        # A side request must not take from the agent's view what it wrote itself.
+        history = asking.state.history.messages() if request.cache_key is None else ()
+        replies = (each for each in history if isinstance(each, AssistantMessage))
+        known = [typed, *(text for reply in replies for text in texts_of(reply))]
 
         def is_settled(secret: Secret) -> bool:
-            return all(piece in typed or digest_of(piece) in settled for piece in secret.pieces)
+            return all(
+                digest_of(piece) in settled or any(piece in text for text in known)
+                for piece in secret.pieces
+            )
 
         def view() -> Outgoing:
             return Outgoing(tuple(_passages(request.messages)), is_settled)
@@ -192,9 +199,11 @@ def _passages(messages: Sequence[Message]) -> Iterator[Passage]:
 
 
 def _typed(state: ChatState) -> str:
-    """The user's messages and their answers to questions."""
+    """The user's messages, their answers to questions, and their notes on denials."""
     texts = []
     for item in state.items.values():
         if item.kind == "user" or (item.kind == "tool" and item.tool == "AskUserQuestion"):
             texts.append(item.text)
+        elif item.kind == "tool" and item.status == "denied":
+            texts.append(item.summary or "")
     return "\n".join(texts)

@@ -78,7 +78,7 @@ class LoopGuard(Feature):
 
     def _watch_of(self, call: CallView) -> Watch:
         key = (call.turn_id, call.agent)
-        watch = self._watches[key] = self._watches.pop(key, None) or Watch(len(call.words))
+        watch = self._watches[key] = self._watches.pop(key, Watch(len(call.words)))
         if len(self._watches) > _MOST_WATCHED:
             del self._watches[next(iter(self._watches))]
         if len(call.words) != watch.words_heard:
