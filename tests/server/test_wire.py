@@ -1,48 +1,16 @@
 """The server on raw pipes: bad messages, a client that stalls or leaves, and signals."""
 
-import json
 import signal
-import subprocess
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from tests.support.environment import ZENGINE
 from tests.support.model_server import ScriptedModel, reply, say
+from tests.support.raw_client import launched
 from tests.support.watching import PATIENCE, bash, plan, until, write
 
 SLEEPER = "echo $$ > pid.new; mv pid.new pid; exec sleep 600"
-
-
-class RawClient:
-    def __init__(self, process):
-        self.process = process
-        self.count = 0
-
-    def send(self, body):
-        body = body if isinstance(body, bytes) else json.dumps({"jsonrpc": "2.0", **body}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self.process.stdin.flush()
-
-    def receive(self, **wanted):
-        while True:
-            length = int(self.process.stdout.readline().partition(b":")[2])
-            self.process.stdout.readline()
-            message = json.loads(self.process.stdout.read(length))
-            fields = message.get("params") or message
-            if all(key in fields and fields[key] == value for key, value in wanted.items()):
-                return fields
-
-    def request(self, method, params):
-        self.count += 1
-        self.send({"id": self.count, "method": method, "params": params})
-        return self.receive(id=self.count)
-
-    def begin(self, mode="bypass"):
-        self.chat = {"chatId": self.request("zengine/chat/open", {})["result"]["chatId"]}
-        self.request("zengine/chat/setMode", self.chat | {"mode": mode})
-        self.request("zengine/chat/submit", self.chat | {"text": "Go"})
 
 
 @pytest.fixture
@@ -51,18 +19,9 @@ def launch(project, environment):
 
         def start(*script):
             model = stack.enter_context(ScriptedModel(script))
-            process = subprocess.Popen(
-                [*ZENGINE, "lsp"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=environment | model.environment("anthropic"),
-            )
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            client = RawClient(process)
+            variables = environment | model.environment("anthropic")
+            client = stack.enter_context(launched(project, variables))
             client.model = model
-            options = {"rootUri": project.as_uri(), "initializationOptions": {"panel": True}}
-            client.request("initialize", {"capabilities": {}, **options})
             return client
 
         yield start

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from zengine_lsp.cli.screens import harmless
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.laya.download import Download
 from zengine_lsp.decisions.runtimes.laya.exports import checkpoint_named
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.syntax.display import harmless
 
 
 async def download_command(name: str | None) -> int:

@@ -7,11 +7,12 @@ from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
-from zengine_lsp.cli.screens import changed_files, harmless, reasons_of
+from zengine_lsp.cli.screens import changed_files, reasons_of
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import ReceiptItem, Tone, ToolItem
 from zengine_lsp.protocol.plan import Step, StepStatus
+from zengine_lsp.syntax.display import harmless
 
 TONES: dict[Tone, str] = {"neutral": "dim", "good": "green", "warning": "yellow", "error": "red"}
 _MARKS: dict[StepStatus, tuple[str, str]] = {

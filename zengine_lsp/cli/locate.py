@@ -13,6 +13,7 @@ from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import build_permissions, may_read
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.syntax.display import harmless
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -32,9 +33,9 @@ async def locate(query: str, limit: int, as_json: bool) -> int:
             if as_json:
                 print(json.dumps(names), flush=True)
             elif query == "-":
-                print(*names, "", sep="\n", flush=True)
+                print(*map(harmless, names), "", sep="\n", flush=True)
             elif names:
-                print(*names, sep="\n", flush=True)
+                print(*map(harmless, names), sep="\n", flush=True)
             else:
                 print("No file matches. Try other words.", file=sys.stderr)
     except BrokenPipeError:

@@ -28,6 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
 
     from zengine_lsp.protocol.base import UserError
+    from zengine_lsp.syntax.display import harmless
 
     try:
         Path.cwd()
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(options)
     except UserError as error:
-        print(error, file=sys.stderr)
+        print(harmless(str(error)), file=sys.stderr)
         return BAD_USAGE
     except KeyboardInterrupt:
         return CANCELLED

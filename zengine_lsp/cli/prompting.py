@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from zengine_lsp.cli import drawing
-from zengine_lsp.cli.screens import harmless
 from zengine_lsp.protocol.cards import Action, Card, Question
 from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.syntax.display import harmless
 
 
 async def ask_card(console: Console, chat_id: str, card: Card) -> ResolveCard:
@@ -35,7 +35,9 @@ async def _choose(console: Console, card: Card) -> Action:
     for action in card.actions:
         detail = harmless(f"  {action.detail}") if action.detail else ""
         console.print(
-            Text.assemble((f" {action.key}  ", "bold cyan"), action.label, (detail, "dim"))
+            Text.assemble(
+                (f" {action.key}  ", "bold cyan"), harmless(action.label), (detail, "dim")
+            )
         )
     by_key = {action.key: action for action in card.actions}
     by_key |= {"yes": card.actions[0], "no": card.actions[-1]}
@@ -72,7 +74,7 @@ def _drop_typeahead() -> None:
 
 async def _read_line(console: Console, prompt: str) -> str | None:
     """None at the end of input. The thread is a daemon, so a cancel need not wait for Enter."""
-    console.print(Text(prompt), end="")
+    console.print(Text(harmless(prompt)), end="")
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[bytes] = asyncio.Queue()
 

@@ -8,11 +8,13 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.cli.screens import Screen, choose_screen
+from zengine_lsp.config.storage import encoding_of, plain_text
 from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.engine import Engine, run_engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.plan_file import read_plan_file
 from zengine_lsp.engine.slash import unknown_command
+from zengine_lsp.engine.steering import LONGEST_MESSAGE
 from zengine_lsp.engine.toolbox import TOOL_NAMES
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
@@ -26,7 +28,7 @@ _UNASKED = ("trust", "suggestion")
 
 
 async def run_command(options: Namespace) -> int:
-    prompt = sys.stdin.read() if options.prompt == "-" else options.prompt
+    prompt = _piped_prompt() if options.prompt == "-" else options.prompt
     screen = choose_screen(options.json)
     host = Host(
         Workspace((Path.cwd().resolve(),)),
@@ -53,6 +55,12 @@ async def run_command(options: Namespace) -> int:
         if options.plan is not None:
             chat.desk.recorder.assume(Drafted(path=str(options.plan.resolve())))
         return await runner.run(chat, prompt)
+
+
+def _piped_prompt() -> str:
+    """PowerShell pipes UTF-16. Of an endless input, only enough is read to be refused."""
+    data = sys.stdin.buffer.read(4 * LONGEST_MESSAGE + 8) if sys.stdin else b""
+    return plain_text(data.decode(encoding_of(data), "replace"))
 
 
 async def _latest_chat(engine: Engine) -> str:

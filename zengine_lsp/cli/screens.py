@@ -1,7 +1,6 @@
 """Where the events of a run go: JSON for scripts, plain text for pipes, or a live terminal."""
 
 import json
-import re
 import sys
 from typing import Protocol
 
@@ -10,14 +9,9 @@ from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, DiffPreview
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.items import NoteItem, ReceiptItem, TextItem, ToolItem
+from zengine_lsp.syntax.display import harmless
 
 _MOST_FILES = 20
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    """Text from a model or a tool must not move the cursor, or reorder what a card shows."""
-    return _UNSAFE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
 
 
 def reasons_of(receipt: ReceiptItem) -> list[str]:

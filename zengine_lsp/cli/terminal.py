@@ -7,12 +7,12 @@ from rich.text import Text
 
 from zengine_lsp.cli import drawing
 from zengine_lsp.cli.prompting import ask_card
-from zengine_lsp.cli.screens import harmless
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, Preview
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.items import NoteItem, TextItem
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.syntax.display import harmless
 
 
 class TerminalScreen:

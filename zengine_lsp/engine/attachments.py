@@ -1,5 +1,6 @@
 """What goes to the model with a message: attached files, `@path` mentions and images."""
 
+import base64
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from zengine_lsp.engine.errands import Errand
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
 from zengine_lsp.protocol.messages import Content, ImagePart, TextPart
+from zengine_lsp.tools.images import image_from_bytes
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.paths import path_from_uri
@@ -60,15 +62,26 @@ async def attached_content(
     """A file that cannot be attached is left out, and the user is told why."""
     content: list[Content] = []
     for attachment in dict.fromkeys(attachments):
-        if isinstance(attachment, ImageAttachment):
-            content.append(ImagePart(media_type=attachment.media_type, data=attachment.data))
-            continue
         label = label_of(attachment, course.desk.workspace)
         try:
-            content += await _read(course, errand, attachment, label, len(attachments))
+            if isinstance(attachment, ImageAttachment):
+                content.append(_pasted(attachment))
+            else:
+                content += await _read(course, errand, attachment, label, len(attachments))
         except (ToolError, WorkspaceError) as error:
             course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
     return content
+
+
+def _pasted(image: ImageAttachment) -> ImagePart:
+    """One that a provider rejects would fail every later request of the chat."""
+    try:
+        data = base64.b64decode(image.data)
+    except ValueError:
+        data = b""
+    if not data:
+        raise ToolError("Its data is empty, or not Base64. Paste it again.")
+    return image_from_bytes(data, "It") or ImagePart(media_type=image.media_type, data=image.data)
 
 
 async def _read(

@@ -13,7 +13,7 @@ from zengine_lsp.engine.plan_file import read_plan_file
 from zengine_lsp.engine.rewind_controls import is_rewind_answer, resolve_rewind
 from zengine_lsp.engine.rewinding import edit_message, rewind
 from zengine_lsp.engine.slash import is_slash_command, run_slash_command
-from zengine_lsp.engine.steering import Steering, Utterance, joined
+from zengine_lsp.engine.steering import Steering, Utterance, heard, joined
 from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
@@ -139,9 +139,7 @@ class Chat:
 
     async def say(self, command: commands.Submit | commands.Interrupt) -> None:
         """For a caller that already runs in the chat's order."""
-        utterance = Utterance(command.text.strip(), command.attachments)
-        if not utterance.text and not utterance.attachments:
-            raise UserError("The message is empty. Type what you want done.")
+        utterance = heard(command.text, command.attachments)
         if is_slash_command(utterance.text):
             await run_slash_command(self, utterance.text, utterance.attachments)
         elif self.turn is None:

@@ -5,6 +5,7 @@ the workspace is scanned before and after it.
 """
 
 import os
+import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -13,12 +14,12 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.ledger import stored_changes
+from zengine_lsp.engine.ledger import stored_changes, stored_path
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.workspace.checkpoints.skipping import METADATA
-from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch, without_new_repositories
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -47,9 +48,14 @@ async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Wa
     if watch is None:
         yield watched
         return
-    watch_id = new_id("watch") if watch.snapshot is not None else None
-    if watch_id is not None:
-        desk.recorder.record(WatchBegan(id=watch_id, turn_id=turn_id))
+    began = WatchBegan(
+        id=new_id("watch"),
+        turn_id=turn_id,
+        named=tuple((stored_path(path), spell(before)) for path, before in watch.named.items()),
+        may_change_others=watch.snapshot is not None,
+        at=time.time(),
+    )
+    desk.recorder.record(began)
     jobs = {job.id for job in desk.jobs.running}
     try:
         yield watched
@@ -58,7 +64,7 @@ async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Wa
         # A command that was cancelled has changed files too.
         with anyio.CancelScope(shield=True):
             changes = await _end(desk, watch, watched, gaps)
-            await _record(desk, FilesChanged(turn_id=turn_id, watch_id=watch_id), changes, gaps)
+            await _record(desk, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
 
 
 def listed(workspace: Workspace, paths: Iterable[str]) -> str:
@@ -153,9 +159,8 @@ async def _record(
         rows, changes = stored_changes(changes[:_ROWS_A_RECORD]), changes[_ROWS_A_RECORD:]
         desk.recorder.record(FilesChanged(turn_id=last.turn_id, changes=rows))
         await anyio.lowlevel.checkpoint()
-    if changes or gaps or last.watch_id:
-        rest = {"changes": stored_changes(changes), "gaps": tuple(gaps)}
-        desk.recorder.record(last.model_copy(update=rest))
+    rest = {"changes": stored_changes(changes), "gaps": tuple(gaps)}
+    desk.recorder.record(last.model_copy(update=rest))
 
 
 def _named(access: Access) -> list[str]:

@@ -14,6 +14,7 @@ from filelock import BaseFileLock
 from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.chat import IN_USE, Chat
+from zengine_lsp.engine.checkpoint_recovery import recover_changes
 from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.host import Host
@@ -174,6 +175,7 @@ class Engine:
                 state.apply(CardClosed(card_id=card_id))
             recorder.notice(IN_USE, "warning")
         else:
+            await recover_changes(desk)
             _mend(desk, damaged, cut_short)
             offer_trust(desk)
             desk.hooks.session_started("resume" if state.title else "startup")

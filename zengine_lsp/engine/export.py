@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import Item, NoteItem, ReceiptItem, TextItem, ToolItem, UserItem
 from zengine_lsp.protocol.queries import ExportedChat
+from zengine_lsp.syntax.display import safe_markdown
 
 
 def export_chat(title: str, items: Iterable[Item]) -> ExportedChat:
     name = re.sub(r"\W+", "-", title.lower()).strip("-") or "chat"
     blocks = [f"# {title}", *filter(None, map(item_markdown, items))]
-    return ExportedChat(file_name=f"{name}.md", markdown="\n\n".join(blocks) + "\n")
+    return ExportedChat(file_name=f"{name}.md", markdown=safe_markdown("\n\n".join(blocks) + "\n"))
 
 
 def item_markdown(item: Item) -> str:

@@ -9,10 +9,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_to_bytes
 
-from zengine_lsp.store.checkpoint_records import CheckpointFact, FilesRestored, StoredChange
+from zengine_lsp.store.checkpoint_records import (
+    CheckpointFact,
+    FilesRestored,
+    StoredChange,
+    WatchBegan,
+)
 from zengine_lsp.workspace.checkpoints.versions import Change, parse, spell
 
-_UNFINISHED = "A command's changes are not on record: it still runs, or Z Engine ended meanwhile."
+UNFINISHED = "A call's changes are not on record: it still runs, or Z Engine ended meanwhile."
 
 
 def stored_path(path: str) -> str:
@@ -56,7 +61,7 @@ class Ledger:
         self._gaps: dict[str, list[str]] = {}
         """It has every turn, in order."""
         self._entries: list[_Entry] = []
-        self._unfinished: dict[str, str] = {}
+        self.unfinished: dict[str, WatchBegan] = {}
 
     def begin_turn(self, turn_id: str) -> None:
         self._gaps.setdefault(turn_id, [])
@@ -65,10 +70,10 @@ class Ledger:
         match fact.type:
             case "watchBegan":
                 self.begin_turn(fact.turn_id)
-                self._unfinished[fact.id] = fact.turn_id
+                self.unfinished[fact.id] = fact
             case "filesChanged":
                 self._gaps.setdefault(fact.turn_id, []).extend(fact.gaps)
-                self._unfinished.pop(fact.watch_id or "", None)
+                self.unfinished.pop(fact.watch_id or "", None)
                 owner = frozenset({fact.turn_id})
                 self._entries += (_Entry(owner, row) for row in fact.changes)
             case "filesRestored":
@@ -96,7 +101,7 @@ class Ledger:
 
     def gaps(self, turn_ids: Collection[str]) -> tuple[str, ...]:
         found = [gap for turn_id in turn_ids for gap in self._gaps.get(turn_id, ())]
-        found += (_UNFINISHED for turn_id in self._unfinished.values() if turn_id in turn_ids)
+        found += (UNFINISHED for began in self.unfinished.values() if began.turn_id in turn_ids)
         return tuple(dict.fromkeys(found))
 
     def _standing(self, turn_ids: frozenset[str]) -> list[_Entry]:

@@ -4,15 +4,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zengine_lsp.engine.recorder import Recorder, new_id
+from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import Attachment
 from zengine_lsp.protocol.events import QueueChanged
 from zengine_lsp.protocol.status import QueuedMessage
+from zengine_lsp.providers.encoding import well_formed
+
+LONGEST_MESSAGE = 4_000_000
+"""In characters: about what a window of a million tokens holds."""
 
 
 @dataclass(frozen=True)
 class Utterance:
     text: str
     attachments: tuple[Attachment, ...] = ()
+
+
+def heard(text: str, attachments: tuple[Attachment, ...]) -> Utterance:
+    """Raises `UserError` for a message that is empty or too long."""
+    if len(text) > LONGEST_MESSAGE:
+        raise UserError(
+            f"The message is over {LONGEST_MESSAGE:,} characters. Save the text as a file, and "
+            "name that."
+        )
+    if not text.strip() and not attachments:
+        raise UserError("The message is empty. Type what you want done.")
+    return Utterance(well_formed(text.strip()), attachments)
 
 
 def joined(utterances: Sequence[Utterance]) -> Utterance:

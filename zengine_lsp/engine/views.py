@@ -15,6 +15,7 @@ from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.queries import Choice
 from zengine_lsp.providers.discovery import OFFERS
 from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.syntax.display import safe_markdown
 
 _MODE_DESCRIPTIONS: dict[Mode, str] = {
     "default": "Ask before edits and commands",
@@ -100,5 +101,7 @@ async def setup(host: Host) -> queries.Setup:
     try:
         connection = await host.connections.get(host.configuration().settings)
     except UserError as error:
-        return found.model_copy(update={"help": str(error)})
-    return found.model_copy(update={"model": f"{connection.model} ({connection.description})"})
+        return found.model_copy(update={"help": safe_markdown(str(error))})
+    return found.model_copy(
+        update={"model": safe_markdown(f"{connection.model} ({connection.description})")}
+    )

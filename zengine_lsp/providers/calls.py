@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zengine_lsp.protocol.base import JsonObject
-from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, ToolCall
+from zengine_lsp.protocol.messages import Message, ModelRequest, ToolCall
 from zengine_lsp.providers.encoding import well_formed
 from zengine_lsp.providers.port import Stop
 from zengine_lsp.providers.portable import wire_name
+from zengine_lsp.syntax.json_text import parse_json
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,7 @@ class CallIntake:
     ) -> tuple[ToolCall, ...]:
         chat = request.cache_key
         taken = self._ids_by_chat.setdefault(chat, set()) if chat else set()
-        for message in request.messages:
-            if isinstance(message, AssistantMessage):
-                taken.update(call.id for call in message.calls)
+        taken.update(_ids_not_among(taken, request.messages))
         names = {wire_name(tool.name): tool.name for tool in request.tools}
         accepted = []
         for call in calls:
@@ -55,11 +54,22 @@ class CallIntake:
         return tuple(accepted)
 
 
+def _ids_not_among(taken: set[str], messages: Sequence[Message]) -> list[str]:
+    """A history grows at its end, so all before a known call is known too."""
+    ids: list[str] = []
+    for message in reversed(messages):
+        if message.role == "assistant" and message.calls:
+            if message.calls[0].id in taken:
+                break
+            ids += (call.id for call in message.calls)
+    return ids
+
+
 def _parse(text: str) -> JsonObject | None:
     try:
-        arguments = json.loads(text)
+        arguments = parse_json(text)
         # Python reads NaN and lone surrogates, which could be neither stored nor sent back.
         json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, RecursionError):
+    except ValueError:
         return None
     return arguments if isinstance(arguments, dict) else None

@@ -11,17 +11,20 @@ from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, Native
 from zengine_lsp.providers import pricing, retries, truncation
 from zengine_lsp.providers.apis import APIS, open_transport
 from zengine_lsp.providers.apis.api import Draft, Target
+from zengine_lsp.providers.bodies import Bodies
 from zengine_lsp.providers.calls import CallIntake
 from zengine_lsp.providers.encoding import to_json, well_formed
 from zengine_lsp.providers.endpoint import Endpoint
 from zengine_lsp.providers.explanations import explain, summarize
 from zengine_lsp.providers.failures import RequestError
 from zengine_lsp.providers.port import Caution, Listener, Reply
-from zengine_lsp.providers.portable import has_images, portable
+from zengine_lsp.providers.portable import has_images
 from zengine_lsp.providers.streaming import stream_reply
 from zengine_lsp.providers.traits import NO_IMAGES, Traits, concessions_for
 
 _LISTING_SECS = 10
+_IMPOSSIBLE = 10**9
+"""As the tokens or the dollars of one request."""
 _TRUNCATED = (
     "The server read only {read:,} tokens of a prompt of about {sent:,}, so the model missed part "
     'of the task. For Ollama, set provider.kind to "ollama" and raise model.context_window.'
@@ -38,6 +41,7 @@ class HttpConnection:
         self._settings = settings
         self._api = APIS[endpoint.kind]
         self._transport = open_transport(endpoint, settings.provider)
+        self._bodies = Bodies(self._api)
         self._intake = CallIntake()
         self._traits: dict[str, Traits] = {}
         self._introduced: set[str] = set()
@@ -108,9 +112,7 @@ class HttpConnection:
             await retries.count_down(delay, reason, retry, most_retries, listener)
 
     def _body(self, model: str, request: ModelRequest, traits: Traits) -> bytes:
-        sendable = portable(request, self.endpoint.kind, model, "images" not in traits.lacks)
-        target = Target(self.endpoint, model, self._settings, traits)
-        return to_json(self._api.build_request(sendable, target)).encode()
+        return self._bodies.write(request, Target(self.endpoint, model, self._settings, traits))
 
     def _concede(
         self,
@@ -161,12 +163,17 @@ class HttpConnection:
 
 
 def _counted(draft: Draft, request: ModelRequest) -> Usage:
-    """The server's counts, or estimates if it sent none."""
-    if draft.usage.prompt_tokens or draft.usage.output_tokens:
-        return draft.usage
+    """The server's counts, or estimates if it sent none that can be true."""
+    usage = draft.usage
+    if usage.cost_usd is not None and not 0 <= usage.cost_usd < _IMPOSSIBLE:
+        usage = usage.model_copy(update={"cost_usd": None})
+    cached = (usage.cache_read_tokens, usage.cache_write_tokens)
+    counts = (usage.input_tokens, *cached, usage.output_tokens)
+    if any(counts) and all(0 <= count < _IMPOSSIBLE for count in counts):
+        return usage
     written = len(draft.text) + sum(len(call.arguments) for call in draft.calls)
     return Usage(
         input_tokens=truncation.estimate_tokens(request),
         output_tokens=written // truncation.CHARACTERS_PER_TOKEN,
-        cost_usd=draft.usage.cost_usd,
+        cost_usd=usage.cost_usd,
     )

@@ -40,6 +40,10 @@ _WORDS: Mapping[Cause, tuple[str, str]] = {
     "stalled": ("went silent", "If the model is only slow, raise provider.idle_timeout_secs."),
     "broken_off": ("ended the stream before the reply was complete", _TRY_AGAIN),
     "garbled": ("sent a reply that cannot be read", _TRY_AGAIN),
+    "endless": (
+        "sent a reply that does not end",
+        "Set model.max_output_tokens, or use another model.",
+    ),
     "not_a_stream": ("did not answer as a model server does", _CHECK_URL),
 }
 

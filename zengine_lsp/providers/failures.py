@@ -1,6 +1,5 @@
 """Works out why a request failed, and whether sending it again can help."""
 
-import json
 import math
 import re
 import time
@@ -10,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.json_text import parse_json
 
 Cause = Literal[
     "auth",
@@ -28,6 +28,7 @@ Cause = Literal[
     "stalled",
     "broken_off",
     "garbled",
+    "endless",
     "not_a_stream",
 ]
 
@@ -141,7 +142,7 @@ def read_failure(
 
 def _error_object(body: str) -> JsonObject:
     try:
-        parsed = json.loads(body)
+        parsed = parse_json(body)
     except ValueError:
         page_title = re.search(r"<title>(.*?)</title>", body, re.IGNORECASE | re.DOTALL)
         return {"message": page_title[1] if page_title else body}

@@ -1,7 +1,6 @@
 """One attempt at a request: from the bytes of its stream to a draft of the reply."""
 
 import contextlib
-import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 
 import anyio
@@ -9,21 +8,31 @@ import anyio
 from zengine_lsp.providers.apis.api import Api, Draft, StreamReader
 from zengine_lsp.providers.failures import RequestError, read_failure
 from zengine_lsp.providers.framing import Event
-from zengine_lsp.providers.port import Listener, Progress
+from zengine_lsp.providers.port import CallBegun, Listener, Progress, ReasoningChunk, TextChunk
 from zengine_lsp.providers.transport import Transport
+from zengine_lsp.syntax.json_text import parse_json
 
 _DRAIN_SECS = 0.1
 _OPENING_BYTES = 4096
+MOST_EVENT_BYTES = 32 * 1024 * 1024
+MOST_STREAM_BYTES = 256 * 1024 * 1024
+MOST_CHARACTERS = 2_000_000
+"""Of text and reasoning. A local model with no output limit can repeat itself for ever."""
+MOST_CALLS = 500
+_IDLE_TIMES_KEPT_ALIVE = 4
+"""A gateway sends keep-alives while a model thinks, and also after it has lost the model."""
 
 
 async def stream_reply(transport: Transport, api: Api, body: bytes, listener: Listener) -> Draft:
     """Raises `RequestError`, also for a stream that has no end marker."""
     reader = api.reader()
+    allowance = _Allowance(transport.idle_secs * _IDLE_TIMES_KEPT_ALIVE)
     async with transport.stream(api.reply_path, body) as chunks:
-        async with contextlib.aclosing(_events(chunks, api)) as events:
+        async with contextlib.aclosing(_events(chunks, api, allowance)) as events:
             async for event in events:
                 with _shape_checked():
                     progress = _read(event, reader)
+                allowance.take_event(event, progress)
                 for item in progress:
                     listener(item)
                 if reader.has_ended:
@@ -37,11 +46,46 @@ async def stream_reply(transport: Transport, api: Api, body: bytes, listener: Li
         return reader.draft()
 
 
-async def _events(chunks: AsyncIterator[bytes], api: Api) -> AsyncGenerator[Event, None]:
+class _Allowance:
+    """What one stream may take. Its methods raise `RequestError` when that is used up."""
+
+    def __init__(self, quiet_secs: float) -> None:
+        self._quiet_secs = quiet_secs
+        self._heard_at = anyio.current_time()
+        self._bytes = self._bytes_of_event = self._characters = self._calls = 0
+
+    def take_chunk(self, chunk: bytes) -> None:
+        self._bytes += len(chunk)
+        self._bytes_of_event += len(chunk)
+        if self._bytes_of_event > MOST_EVENT_BYTES:
+            raise RequestError("endless", f"one event is over {MOST_EVENT_BYTES >> 20} MiB")
+        if self._bytes > MOST_STREAM_BYTES:
+            raise RequestError("endless", f"it is over {MOST_STREAM_BYTES >> 20} MiB")
+        if anyio.current_time() - self._heard_at > self._quiet_secs:
+            raise RequestError("stalled", f"only keep-alives came for {self._quiet_secs:g} s")
+
+    def take_event(self, event: Event, progress: list[Progress]) -> None:
+        self._bytes_of_event = 0
+        if event.name != "ping" and event.data.strip():
+            self._heard_at = anyio.current_time()
+        for item in progress:
+            if isinstance(item, TextChunk | ReasoningChunk):
+                self._characters += len(item.text)
+            self._calls += isinstance(item, CallBegun)
+        if self._calls > MOST_CALLS:
+            raise RequestError("endless", f"it has over {MOST_CALLS} calls")
+        if self._characters > MOST_CHARACTERS:
+            raise RequestError("endless", f"it is over {MOST_CHARACTERS:,} characters")
+
+
+async def _events(
+    chunks: AsyncIterator[bytes], api: Api, allowance: _Allowance
+) -> AsyncGenerator[Event, None]:
     framing = api.framing()
     opening = b""
     is_stream = False
     async for chunk in chunks:
+        allowance.take_chunk(chunk)
         if not is_stream:
             opening = (opening + chunk)[:_OPENING_BYTES]
         for event in framing.feed(chunk):
@@ -58,7 +102,7 @@ async def _events(chunks: AsyncIterator[bytes], api: Api) -> AsyncGenerator[Even
 
 def _is_cut_short(event: Event) -> bool:
     try:
-        json.loads(event.data)
+        parse_json(event.data)
     except ValueError:
         return event.data.strip() != "[DONE]"
     return False
@@ -79,7 +123,7 @@ def _read(event: Event, reader: StreamReader) -> list[Progress]:
         return []
     if not data or event.name == "ping":
         return []
-    payload = json.loads(data)
+    payload = parse_json(data)
     if not isinstance(payload, dict):
         return []
     if payload.get("error") or payload.get("type") == "error":

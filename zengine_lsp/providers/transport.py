@@ -1,7 +1,6 @@
 """HTTP to one endpoint, over one kept-alive client. The only importer of httpx."""
 
 import contextlib
-import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -14,6 +13,7 @@ from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.providers.encoding import to_json
 from zengine_lsp.providers.endpoint import Endpoint, address_of
 from zengine_lsp.providers.failures import RequestError, read_failure
+from zengine_lsp.syntax.json_text import parse_json
 
 if TYPE_CHECKING:
     import httpx
@@ -29,7 +29,7 @@ class Transport:
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], idle_secs: float) -> None:
         self.endpoint = endpoint
         self._headers = {"user-agent": f"zengine/{__version__}", **headers}
-        self._idle_secs = idle_secs
+        self.idle_secs = idle_secs
         self._client: httpx.AsyncClient | None = None
         self._opening = anyio.Lock()
 
@@ -61,7 +61,7 @@ class Transport:
             async with self.stream(path, encoded) as chunks:
                 content = b"".join([chunk async for chunk in chunks])
             with contextlib.suppress(ValueError):
-                if isinstance(parsed := json.loads(content), dict):
+                if isinstance(parsed := parse_json(content), dict):
                     return parsed
             raise RequestError("not_a_stream")
         raise RequestError("unreachable", f"no answer within {limit_secs:g} s")
@@ -97,7 +97,7 @@ class Transport:
                 verify=httpx.create_ssl_context() if url.scheme == "https" else no_certificates,
                 # A proxy cannot reach this machine's loopback.
                 trust_env=not self.endpoint.is_loopback,
-                timeout=httpx.Timeout(self._idle_secs, connect=_CONNECT_SECS),
+                timeout=httpx.Timeout(self.idle_secs, connect=_CONNECT_SECS),
                 limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECS),
             )
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
@@ -121,7 +121,7 @@ class Transport:
                 "certificate" if is_untrusted else "unreachable", str(error)
             ) from None
         except httpx.TimeoutException:
-            raise RequestError("stalled", f"nothing came for {self._idle_secs:g} s") from None
+            raise RequestError("stalled", f"nothing came for {self.idle_secs:g} s") from None
         except httpx.InvalidURL as error:
             raise RequestError("not_found", str(error)) from None
         except (httpx.HTTPError, OSError) as error:

@@ -13,8 +13,8 @@ from zengine_lsp.protocol.queries import Empty
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plain.comments import Comment, comment_within, new_comment
-from zengine_lsp.server.plain.window import legible
 from zengine_lsp.server.session import COMMAND_PREFIX, Session
+from zengine_lsp.syntax.display import harmless
 
 _CONTEXT_LINES = 20
 _MOST_PROBLEMS = 10
@@ -75,7 +75,7 @@ class CodeActions:
         first = max(comment.first - _CONTEXT_LINES, 1)
         around = _lines(document, first, max(comment.last + _CONTEXT_LINES, last))
         message = Compose(text=comment.words, attachments=(around,), send=True)
-        title = f"Send to Z Engine: {legible(shortened(comment.words, 50))}"
+        title = f"Send to Z Engine: {harmless(shortened(comment.words, 50))}"
         found = [self._action(title, "quickfix", message)]
         if self._plain.is_in_use:
             found += self._plain.menus.actions_with(comment.words)

@@ -5,6 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from zengine_lsp.server.session import Session
+from zengine_lsp.syntax.display import safe_markdown
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -23,7 +24,7 @@ def publish_findings(session: Session, path: Path) -> None:
                 types.Position(max(finding.line - 1, 0), 0),
                 types.Position(max(finding.line - 1, 0), _END_OF_LINE),
             ),
-            finding.message,
+            safe_markdown(finding.message),
             _SEVERITIES[finding.severity],
             source="Z Engine",
         )

@@ -17,6 +17,7 @@ from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
+from zengine_lsp.syntax.display import safe_markdown
 
 _TOKEN_TYPES = {
     "id": "number",
@@ -92,7 +93,9 @@ class PlanReading:
             blocks += [*filter(None, [step.note]), *calls[-_MOST_HOVER_CALLS:]]
             veto = veto_for(step, self._ground)
             blocks.append(f"Removing it revokes {revoked(veto) if veto else 'nothing'}.")
-        contents = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join(blocks))
+        contents = types.MarkupContent(
+            types.MarkupKind.Markdown, safe_markdown("\n\n".join(blocks))
+        )
         return types.Hover(contents, self.whole_line(line.number))
 
     async def completions(self, position: types.Position) -> types.CompletionList:

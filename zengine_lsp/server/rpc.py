@@ -20,6 +20,7 @@ from zengine_lsp import __version__
 from zengine_lsp.protocol.base import UserError, Value
 from zengine_lsp.protocol.methods import Method
 from zengine_lsp.server.stdio import Outbox
+from zengine_lsp.syntax.display import safe_markdown
 
 ValueT = TypeVar("ValueT", bound=Value)
 
@@ -165,11 +166,13 @@ ResultT = TypeVar("ResultT")
 
 
 async def reporting_errors(work: Callable[..., Awaitable[ResultT]], *arguments: object) -> ResultT:
-    """Turn a refusal into an error reply that carries its message."""
+    """Turn a refusal into an error reply that carries its message. Editors draw links in that."""
     try:
         return await work(*arguments)
     except UserError as error:
-        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+        raise JsonRpcException(
+            safe_markdown(str(error)), types.LSPErrorCodes.RequestFailed
+        ) from None
 
 
 def _describe(method: Method, error: ValidationError) -> str:

@@ -9,11 +9,15 @@ StoredChange = tuple[str, str, str]
 
 
 class WatchBegan(Value):
-    """A command starts. Until `FilesChanged` names this id, its changes are not on record."""
+    """A call starts. Until `FilesChanged` names this id, its changes are not on record."""
 
     type: Literal["watchBegan"] = "watchBegan"
     id: str
     turn_id: str
+    named: tuple[tuple[str, str], ...] = ()
+    """Each path that it says it writes, with its version before."""
+    may_change_others: bool = True
+    at: float = 0
 
 
 class FilesChanged(Value):

@@ -1,10 +1,10 @@
 """Mends the harmless ways in which models depart from a schema, before validation judges them."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.json_text import parse_json
 
 
 def mended(value: Any, schema: object) -> Any:
@@ -13,8 +13,8 @@ def mended(value: Any, schema: object) -> Any:
         return value
     kind = schema.get("type")
     if kind in ("array", "object") and isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value, strict=False)
+        with suppress(ValueError):
+            value = parse_json(value, strict=False)
     if kind == "array" and isinstance(value, dict):
         value = [value]
 

@@ -20,7 +20,7 @@ def load_image(path: Path, name: str) -> ImagePart | None:
     """Blocks. None when there is no such file, or its bytes are not those of an image."""
     with suppress(OSError):
         if path.stat().st_size > _LARGEST_BYTES:
-            raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a smaller copy of it.")
+            raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Use a smaller copy of it.")
     return image_from_bytes(read_bytes(path, name, _LARGEST_BYTES) or b"", name)
 
 
@@ -30,11 +30,11 @@ def image_from_bytes(data: bytes, name: str) -> ImagePart | None:
     if media_type is None:
         return None
     if len(data) > _LARGEST_BYTES:
-        raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Read a smaller copy of it.")
+        raise ToolError(f"{name} is over {_LARGEST_BYTES:,} bytes. Use a smaller copy of it.")
     # Full-page screenshots are what is small in bytes and too long in pixels, and they are PNGs.
     sides = (int.from_bytes(data[16:20]), int.from_bytes(data[20:24]))
     if media_type == "image/png" and max(sides) > _LONGEST_SIDE:
-        raise ToolError(f"{name} is over {_LONGEST_SIDE:,} pixels long. Read a smaller copy of it.")
+        raise ToolError(f"{name} is over {_LONGEST_SIDE:,} pixels long. Use a smaller copy of it.")
     return ImagePart(media_type=media_type, data=base64.b64encode(data).decode())
 
 

@@ -1,13 +1,13 @@
 """The search services: how each is asked, and how its answer is read."""
 
 import html
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from zengine_lsp.config.extension_settings import WebSettings
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.json_text import parse_json
 from zengine_lsp.tools.tool import ToolError
 
 _ASKED_RESULTS = 20
@@ -60,7 +60,7 @@ def read_hits(status: int, body: bytes, settings: WebSettings) -> list[Hit]:
     if status != 200:
         raise ToolError(f"The search service answered HTTP {status}. {_advice(status, settings)}")
     try:
-        answer = json.loads(body)
+        answer = parse_json(body)
         entries = (answer.get("web") or answer).get("results") or []
         return [
             Hit(

@@ -4,14 +4,22 @@ import errno
 import os
 import secrets
 import stat
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+
+from zengine_lsp.workspace import overwriting
+
+_DRAFT = ".zengine-{}.tmp"
+_DESCRIPTORS = "/proc/self/fd"
 
 
 def write_bytes(path: Path, data: bytes) -> None:
     """Write `data`, making missing folders. Raises `OSError` and leaves the old bytes in place.
 
     The write is atomic unless that would cost the file a hard link, its owner or an attribute.
+    Either way, a kill leaves the old bytes or the new.
     """
     target = Path(os.path.realpath(path))
     try:
@@ -38,22 +46,40 @@ def write_bytes(path: Path, data: bytes) -> None:
     _overwrite(target, data, status)
 
 
+def left_beside(path: Path) -> list[Path]:
+    """The drafts that a kill left in this file's folder, or that are being written there."""
+    return list(path.parent.glob(_DRAFT.format("*")))
+
+
 def _replace(target: Path, data: bytes, status: os.stat_result | None) -> None:
-    temporary = target.with_name(f".zengine-{secrets.token_hex(6)}.tmp")
+    draft = target.with_name(_DRAFT.format(secrets.token_hex(6)))
     mode = 0o666 if status is None else 0o600
+    nameless = _open_nameless(target.parent, mode)
+    opened = draft if nameless is None else nameless
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(opened, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             file.flush()
             if status is not None:
-                _copy_metadata(target, temporary, status)
+                _copy_metadata(target, file.fileno(), status)
                 os.fsync(file.fileno())
-        temporary.replace(target)
+            if nameless is not None:
+                # Only with a folder's descriptor does Python make the call that follows the link.
+                os.link(f"{_DESCRIPTORS}/{nameless}", draft, src_dir_fd=nameless)
+        draft.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
-def _copy_metadata(source: Path, copy: Path, status: os.stat_result) -> None:
+def _open_nameless(folder: Path, mode: int) -> int | None:
+    """A file that a kill cannot leave behind half written, where the system has such files."""
+    if hasattr(os, "O_TMPFILE") and os.access(_DESCRIPTORS, os.R_OK):
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
+    return None
+
+
+def _copy_metadata(source: Path, copy: int, status: os.stat_result) -> None:
     # Changing the owner clears the set-id bits, so the mode comes last.
     os.chown(copy, status.st_uid, status.st_gid)
     wanted = _attributes(source)
@@ -62,10 +88,10 @@ def _copy_metadata(source: Path, copy: Path, status: os.stat_result) -> None:
         os.removexattr(copy, name)
     for name, value in wanted.items() - inherited.items():
         os.setxattr(copy, name, value)
-    copy.chmod(stat.S_IMODE(status.st_mode))
+    os.chmod(copy, stat.S_IMODE(status.st_mode))
 
 
-def _attributes(path: Path) -> dict[str, bytes]:
+def _attributes(path: Path | int) -> dict[str, bytes]:
     try:
         names = os.listxattr(path)
     except OSError as error:
@@ -76,23 +102,12 @@ def _attributes(path: Path) -> dict[str, bytes]:
 
 
 def _overwrite(target: Path, data: bytes, status: os.stat_result) -> None:
-    old = target.read_bytes()
-    try:
-        _fill(target, data)
-    except OSError:
-        # The old bytes still have their blocks, so this works even on a full disk.
-        with suppress(OSError):
-            _fill(target, old)
-        raise
-    finally:
-        # Writing clears the set-id bits.
-        if target.stat().st_mode != status.st_mode:
-            with suppress(PermissionError):
-                target.chmod(stat.S_IMODE(status.st_mode))
-
-
-def _fill(target: Path, data: bytes) -> None:
-    with target.open("r+b") as file:
-        file.write(data)
-        file.truncate()
-        os.fsync(file.fileno())
+    command = [sys.executable, "-I", "-S", overwriting.__file__, str(target), str(len(data))]
+    ended = subprocess.run(command, input=data, capture_output=True, start_new_session=True)
+    # Writing clears the set-id bits.
+    if target.stat().st_mode != status.st_mode:
+        with suppress(PermissionError):
+            target.chmod(stat.S_IMODE(status.st_mode))
+    if ended.returncode != 0:
+        number = ended.returncode if ended.returncode > 0 else errno.EINTR
+        raise OSError(number, os.strerror(number), str(target))

@@ -1,6 +1,5 @@
 """What a hook's exit code and output mean, and what several hooks mean together."""
 
-import json
 from dataclasses import dataclass, replace
 
 from zengine_lsp.config.extension_settings import HookEvent
@@ -8,6 +7,7 @@ from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.extensions.hooks.process import Exit
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.json_text import parse_json
 from zengine_lsp.workspace.output import without_escapes
 
 _LONGEST_TEXT = 10_000
@@ -86,8 +86,8 @@ def _json_object(stdout: str) -> JsonObject | None:
     """All of the output, or else its last line, as a script may print something first."""
     for text, is_whole in ((stdout, True), (stdout.rpartition("\n")[2], False)):
         try:
-            answer = json.loads(text) if text.startswith("{") else {}
-        except (ValueError, RecursionError):
+            answer = parse_json(text) if text.startswith("{") else {}
+        except ValueError:
             continue
         if answer.keys() & _ANSWER_KEYS or (is_whole and text == "{}"):
             return dict(answer)

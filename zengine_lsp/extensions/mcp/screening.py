@@ -3,6 +3,7 @@
 import json
 
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.json_text import MOST_DEPTH, is_too_deep
 
 _LARGEST_SCHEMA = 200_000
 
@@ -29,6 +30,8 @@ def _flaw(schema: object) -> str | None:
         return "is not that of an object"
     if not isinstance(schema.get("properties") or {}, dict):
         return "has properties that are not a table"
+    if is_too_deep(schema):
+        return f"is nested more than {MOST_DEPTH} levels deep"
     if len(json.dumps(schema)) > _LARGEST_SCHEMA:
         return f"is over {_LARGEST_SCHEMA:,} characters"
     return None

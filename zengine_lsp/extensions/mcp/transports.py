@@ -83,8 +83,10 @@ class Line:
             incoming, outgoing = await stack.enter_async_context(older)
             return incoming, outgoing
         await stack.enter_async_context(client)
-        # A server sends an image as one event, of any size.
-        streams = streamable_http_client(address.url, http_client=client, max_sse_event_size=None)
+        # A server sends an image as one event.
+        streams = streamable_http_client(
+            address.url, http_client=client, max_sse_event_size=warden.MOST_MESSAGE_BYTES
+        )
         return await stack.enter_async_context(streams)
 
     def _http_client(self, address: Address) -> httpx2.AsyncClient:

@@ -19,6 +19,7 @@ from zengine_lsp.workspace.process_tree import (
     adopt_orphans,
 )
 
+MOST_MESSAGE_BYTES = 64 * 1024 * 1024
 _GRACE_SECONDS = 0.5
 _KEPT_ERROR_BYTES = 2_000
 _CHUNK_BYTES = 65_536
@@ -27,11 +28,11 @@ _CHUNK_BYTES = 65_536
 class _Warden:
     def __init__(self, arguments: list[str]) -> None:
         adopts, mark = adopt_orphans(), os.urandom(8).hex()
-        # The server writes straight to Z Engine. Only its input and its errors pass through here.
         self._server = subprocess.Popen(
             arguments,
             env={**os.environ, MARK_VARIABLE: mark},
             stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
@@ -40,12 +41,15 @@ class _Warden:
         self._events: SimpleQueue[int | None] = SimpleQueue()
         self._input: SimpleQueue[bytes] = SimpleQueue()
         self._errors = b""
+        self._complaint = ""
 
     def serve(self) -> bytes:
         """Returns how the server ended, and the last of what it wrote to standard error."""
         signal.signal(signal.SIGTERM, lambda *_: self._events.put(None))
         collector = Thread(target=self._collect_errors, daemon=True)
         collector.start()
+        relay = Thread(target=self._relay, daemon=True)
+        relay.start()
         # Two threads, so that the end of input is seen even while the server reads nothing.
         Thread(target=self._listen, daemon=True).start()
         Thread(target=self._feed, daemon=True).start()
@@ -56,8 +60,9 @@ class _Warden:
                 status = self._events.get(timeout=_GRACE_SECONDS)
         self._tree.end()
         collector.join(_GRACE_SECONDS)
+        relay.join(_GRACE_SECONDS)
         ending = "" if status is None else f"It exited with code {status}."
-        return ending.encode() + b"\n" + self._errors
+        return (self._complaint or ending).encode() + b"\n" + self._errors
 
     def _listen(self) -> None:
         with suppress(OSError):
@@ -72,6 +77,21 @@ class _Warden:
             while chunk := self._input.get():
                 pipe.write(chunk)
                 pipe.flush()
+
+    def _relay(self) -> None:
+        """The SDK would hold a line of any length in memory."""
+        assert self._server.stdout is not None
+        length = 0
+        with suppress(OSError):
+            while chunk := os.read(self._server.stdout.fileno(), _CHUNK_BYTES):
+                _, ending, rest = chunk.rpartition(b"\n")
+                length = len(rest) + (0 if ending else length)
+                if length > MOST_MESSAGE_BYTES:
+                    self._complaint = f"It sent a message of over {MOST_MESSAGE_BYTES >> 20} MiB."
+                    self._events.put(None)
+                    return
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
 
     def _collect_errors(self) -> None:
         assert self._server.stderr is not None

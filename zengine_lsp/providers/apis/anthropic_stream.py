@@ -1,6 +1,5 @@
 """Reads a stream of Anthropic's Messages API."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +11,7 @@ from zengine_lsp.providers.calls import RawCall
 from zengine_lsp.providers.encoding import well_formed
 from zengine_lsp.providers.failures import RequestError
 from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop, TextChunk
+from zengine_lsp.syntax.json_text import parse_json
 
 _STOPS: Mapping[str, Stop] = {
     "max_tokens": "cut",
@@ -102,7 +102,7 @@ class AnthropicReader(StreamReader):
                     calls.append(RawCall(block.get("id") or "", block["name"], arguments))
                 case _:
                     if streamed:
-                        block["input"] = json.loads(streamed)
+                        block["input"] = parse_json(streamed)
             blocks.append(block)
         usage = Usage(
             input_tokens=self._usage.get("input_tokens", 0),

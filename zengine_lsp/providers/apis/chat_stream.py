@@ -14,6 +14,7 @@ from zengine_lsp.providers.calls import RawCall
 from zengine_lsp.providers.encoding import well_formed
 from zengine_lsp.providers.failures import RequestError, read_failure
 from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop, TextChunk
+from zengine_lsp.syntax.json_text import parse_json
 
 _STOPS: Mapping[str, Stop] = {"length": "cut", "content_filter": "refused"}
 _FAILED_FINISHES = ("error", "abort", "insufficient_system_resource")
@@ -43,7 +44,7 @@ class _OpenCall:
         if not any(self.arguments):
             return name != self.name
         try:
-            json.loads("".join(self.arguments))
+            parse_json("".join(self.arguments))
         except ValueError:
             return False
         return True

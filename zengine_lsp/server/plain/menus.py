@@ -12,9 +12,10 @@ from lsprotocol import types
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.server.plain.window import Window, inert
+from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.rpc import ClientSilentError
 from zengine_lsp.server.session import COMMAND_PREFIX, Session
+from zengine_lsp.syntax.display import inert
 
 LOOK = "Look first"
 _LOOK_INDEX = -1

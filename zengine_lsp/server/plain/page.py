@@ -14,7 +14,7 @@ from zengine_lsp.protocol.cards import Action, Card, DiffPreview, Option
 from zengine_lsp.protocol.items import Item, ToolItem, UserItem
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.protocol.status import Snapshot, Status
-from zengine_lsp.server.plain.window import legible
+from zengine_lsp.syntax.display import safe_markdown
 
 # Editors take settings from a file's first and last five lines, so those hold no text of a model.
 # These have Emacs reload the page, and Vim treat it as a scratch buffer that is never saved.
@@ -57,7 +57,7 @@ def option_label(option: Option) -> str:
 
 
 def _page(status: str, blocks: Iterable[str]) -> str:
-    body = _EMACS_SETTINGS.sub("\N{NO-BREAK SPACE}", legible("\n\n".join(blocks)))
+    body = _EMACS_SETTINGS.sub("\N{NO-BREAK SPACE}", safe_markdown("\n\n".join(blocks)))
     return f"# Z Engine\n\n{status}\n\n\n{body}\n\n{_FOOT}"
 
 

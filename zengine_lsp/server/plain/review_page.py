@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from zengine_lsp.engine.changes_review import heading_of
 from zengine_lsp.protocol.review import ChangeReview, ReviewComment, ReviewFile, ReviewHunk
-from zengine_lsp.server.plain.window import legible
+from zengine_lsp.syntax.display import harmless
 from zengine_lsp.workspace.lines import split_lines, without_ending
 
 _CONTEXT_LINES = 3
@@ -40,7 +40,7 @@ def review_page(review: ChangeReview) -> str:
         kept = ", kept" if file.kept else ""
         parts.append(f"\n=== {number}. {_one_line(heading_of(file))}{kept}\n")
         parts += _hunks(file)
-    return legible("".join(parts)) + _FOOT
+    return harmless("".join(parts)) + _FOOT
 
 
 def place_at(review: ChangeReview, text: str, line: int) -> Place:

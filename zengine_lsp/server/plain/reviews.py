@@ -20,8 +20,9 @@ from zengine_lsp.protocol.review import (
     SendComments,
 )
 from zengine_lsp.server.plain.review_page import comments_in, place_at, review_page
-from zengine_lsp.server.plain.window import Window, command_action, inert
+from zengine_lsp.server.plain.window import Window, command_action
 from zengine_lsp.server.session import Session
+from zengine_lsp.syntax.display import inert
 from zengine_lsp.tools.wording import counted
 
 _MOST_PAGES = 8

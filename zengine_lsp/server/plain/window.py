@@ -1,6 +1,5 @@
 """Messages and documents for the user, as far as the client can show them."""
 
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -10,26 +9,9 @@ from lsprotocol import types
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.server.rpc import ClientSilentError, Rpc
 from zengine_lsp.server.session import COMMAND_PREFIX
+from zengine_lsp.syntax.display import inert
 
 _ANSWER_SECONDS = 5.0
-
-# Control characters, and those that reorder or hide text.
-_UNPRINTABLE = re.compile(r"[^\t\n -~\xa0-\u2027\u202f-\u2065\u206a-\ud7ff\ue000-\U0010ffff]")
-# Where a space keeps Markdown or HTML from making a link. Entities can spell any scheme, so the
-# syntax is broken as well as the word.
-_LINK_JOINT = re.compile(
-    r"(?<=\])(?=\(|:[ \t]*\S)|(?<=<)(?=a[\s/]|img[\s/]|[\w+.-]+:)|(?<=command:)(?=\S)",
-    re.IGNORECASE,
-)
-
-
-def legible(text: str) -> str:
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
-
-
-def inert(text: str) -> str:
-    """Some editors draw links in a message, and a `command:` link runs when it is clicked."""
-    return _LINK_JOINT.sub(" ", legible(text))
 
 
 def command_action(title: str, command: str, *arguments: object) -> types.CodeAction:
