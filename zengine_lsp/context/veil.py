@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import Any
 
 from zengine_lsp.protocol.messages import (
@@ -15,6 +16,7 @@ from zengine_lsp.protocol.messages import (
 
 SHORTEST = 6
 """A shorter value would be met by chance in ordinary text, and is never withheld."""
+_SHORTEST_FRAGMENT = 10
 PLACEHOLDER = re.compile(r"\[secret withheld by the user: [A-Za-z ]{1,40}\]")
 
 
@@ -52,6 +54,14 @@ class Veil:
         pattern = self.pattern_for(text)
         return pattern.sub(lambda found: self.covering(found[0]), text) if pattern else text
 
+    def with_fragments_in(self, text: str) -> "Veil":
+        """Also covers the start or end of a value where the text was cut through it."""
+        kinds, backwards = dict(self.kinds), text[::-1]
+        for value, kind in self.kinds.items():
+            ends = (start[::-1] for start in _starts_of(value[::-1], backwards))
+            kinds |= dict.fromkeys([*_starts_of(value, text), *ends], kind)
+        return Veil(kinds)
+
     def touches(self, message: Message) -> bool:
         return any(value in text for text in texts_of(message) for value in self.kinds)
 
@@ -88,6 +98,11 @@ class Veil:
         if isinstance(value, list):
             return [self._over_json(each) for each in value]
         return self.over_text(value) if isinstance(value, str) else value
+
+
+def _starts_of(value: str, text: str) -> Iterator[str]:
+    for found in re.finditer(re.escape(value[:_SHORTEST_FRAGMENT]), text):
+        yield commonprefix([value, text[found.start() : found.start() + len(value)]])
 
 
 def texts_of(message: Message) -> Iterator[str]:

@@ -177,6 +177,15 @@ async def test_a_custom_rules_question_carries_no_secret(screened):
     assert asked and all(HIDDEN in text and TOKEN not in text for text in asked)
 
 
+async def test_a_side_request_carries_no_half_of_a_withheld_value(screened):
+    chat = await screened(LOOK, say("Seen."))
+    await denying(chat)
+    connection = await chat.actor.desk.connect()
+    excerpt = side_request("summary", f"a {TOKEN[:22]} [cut] {TOKEN[25:]} b")
+    await connection.complete("scripted", excerpt, lambda _: None)
+    assert f"a {HIDDEN} [cut] {HIDDEN} b" in [each.text for each in chat.model.side_requests]
+
+
 async def test_a_side_request_leaves_the_agent_what_it_wrote_itself(screened):
     chat = await screened(work(write("a.txt", TOKEN)), say("Done."), say("Yes."))
     await chat.run("Write a.txt")

@@ -154,6 +154,9 @@ class _Screened:
             # Reasoning is signed together with all before it, so it is void from here on.
             self.asking.recorder.record(ReasoningDropped())
             messages = tuple(map(_without_native, messages))
+        if veil.kinds and not is_main:
+            # A side request is made of excerpts.
+            veil = await to_thread.run_sync(veil.with_fragments_in, "".join(texts_of(messages[-1])))
         known = self._veiled if veil is self._sent else {}
         if veil.kinds:
             known = await to_thread.run_sync(_veiled, veil, messages, known, abandon_on_cancel=True)
