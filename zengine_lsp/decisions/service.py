@@ -50,6 +50,10 @@ class DecisionService:
         self._waiting_turns = 0
         self._quiet: anyio.Event | None = None
 
+    @property
+    def is_loading(self) -> bool:
+        return any(not loading.over.is_set() for loading in self._loadings.values())
+
     def prepare(self, settings: Settings) -> None:
         """Begin to load in the background."""
         if not uses_chat_model(settings.decisions):

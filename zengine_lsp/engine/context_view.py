@@ -9,9 +9,14 @@ from zengine_lsp.engine.wording import money, tokens
 from zengine_lsp.protocol.messages import UserMessage
 from zengine_lsp.protocol.queries import Row, Section, View
 
+_PROGRESS_MS = 1000
+
 
 def context_view(desk: Desk) -> View:
-    return View(sections=(window_section(desk), cost_section(desk), *decisions_sections(desk)))
+    return View(
+        sections=(window_section(desk), cost_section(desk), *decisions_sections(desk)),
+        refresh_ms=_PROGRESS_MS if desk.host.decisions.is_loading else None,
+    )
 
 
 def window_section(desk: Desk) -> Section:

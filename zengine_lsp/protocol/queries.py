@@ -159,6 +159,8 @@ class View(Value):
     """A page of sections."""
 
     sections: tuple[Section, ...]
+    refresh_ms: int | None = None
+    """Set while the page shows progress. If it is still open by then, ask for it again."""
 
 
 class ProviderOffer(Value):

@@ -57,8 +57,10 @@ async def test_the_decisions_view_shows_the_progress_and_turns_go_on(start, hub,
     share = 100 * (hub.export.size - len(hub.contents[GRAPH]) + PAUSE_AT) // hub.export.size
     await until(lambda: shown() == f"Model (laya): Downloading Laya (english): {share}% of 1 MB")
     assert (await chat.run("Say OK"))["outcome"] == "completed"
+    assert context_view(chat.actor.desk).refresh_ms == 1000
     hub.release.set()
     await until(lambda: shown() == "Model (laya): Ready")
+    assert context_view(chat.actor.desk).refresh_ms is None
 
 
 @pytest.mark.parametrize("knows_ranges", [True, False])

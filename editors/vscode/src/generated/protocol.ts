@@ -969,4 +969,6 @@ export interface UserItem {
 /** A page of sections. */
 export interface View {
   readonly sections: Section[];
+  /** Set while the page shows progress. If it is still open by then, ask for it again. */
+  readonly refreshMs?: number;
 }

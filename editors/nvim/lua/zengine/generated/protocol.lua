@@ -730,3 +730,4 @@
 ---A page of sections.
 ---@class zengine.View
 ---@field sections zengine.Section[]
+---@field refreshMs? integer # Set while the page shows progress. If it is still open by then, ask for it again.
