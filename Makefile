@@ -3,7 +3,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test check tools extension laya generate model smoke
+.PHONY: run test check tools extension laya generate model smoke bench
 
 run: .venv/installed ## Watch the agent fix a failing test in a sample project
 	$(BIN)/zengine demo
@@ -34,6 +34,9 @@ smoke: .venv/installed-dev ## A real llama-server with a small real model, throu
 	$(BIN)/python -m pip install --quiet -e '.[smoke]'
 	bash scripts/install_tools.sh llama-server
 	$(BIN)/python -m tests.smoke.llama
+
+bench: .venv/installed-dev ## Z Engine beside Codex CLI, opencode and aider: see docs/speed.md
+	$(BIN)/python -m tests.bench.peers
 
 tools:
 	@bash scripts/install_tools.sh
