@@ -27,6 +27,8 @@ class Catalog:
         self.terms: dict[Field, dict[str, bytearray]] = {field: {} for field in FIELDS}
         self.text_count = 0
         self.total_length = 0
+        self.revision = 0
+        """Rises after each change."""
 
     def get(self, path: str) -> Entry | None:
         number = self.numbers.get(path)
@@ -72,12 +74,14 @@ class Catalog:
             self.numbers[entry.path] = number
             self.text_count += entry.role != "skipped"
             self.total_length += entry.length
+        self.revision += 1
 
     def remove(self, path: str) -> None:
         if entry := self.get(path):
             self.entries[self.numbers.pop(path)] = None
             self.text_count -= entry.role != "skipped"
             self.total_length -= entry.length
+            self.revision += 1
 
     def saved_part(self) -> "Catalog":
         """The catalog with no trace of removed files or of unsaved text: itself, if it has none."""

@@ -12,7 +12,7 @@ _DEFINITIONS_THAT_COUNT = 5
 
 
 class Importance:
-    """Remembers its counts, so it serves one map only."""
+    """Remembers its counts, so it serves only until the catalog changes."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog

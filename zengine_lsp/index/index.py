@@ -20,6 +20,7 @@ from zengine_lsp.index.lookup import (
 from zengine_lsp.index.ranking import rank_files
 from zengine_lsp.index.repository_map import write_map
 from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.survey import Surveyor
 from zengine_lsp.index.upkeep import Upkeep
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -27,6 +28,10 @@ __all__ = ["Symbol", "WorkspaceIndex"]
 
 _Answer = TypeVar("_Answer")
 _Arguments = TypeVarTuple("_Arguments")
+
+_LEAST_SURVEY_PAUSE = 1.0
+_PAUSE_TIMES_A_SURVEY = 20
+"""While files keep changing, surveys take no more than a twentieth of a core."""
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +56,8 @@ class WorkspaceIndex:
         self._contents = Contents(data_folder)
         self._upkeep = Upkeep(workspace, self._contents, self._current_screen)
         self._became_ready: anyio.Event | None = None
+        self._surveyor = Surveyor(workspace.display)
+        self._caught_up: anyio.Event | None = None
 
     async def run(self, progress: Callable[[int, int], None], watch: bool = True) -> None:
         """Build or refresh, then if `watch`, keep current until cancelled.
@@ -60,6 +67,8 @@ class WorkspaceIndex:
         # In a task of its own, so that its threads also learn of a cancel that asyncio makes.
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._upkeep.run, progress, self._mark_ready, watch)
+            if watch:
+                tasks.start_soon(self._keep_surveyed)
 
     def roots_changed(self) -> None:
         self.is_ready = False
@@ -85,8 +94,8 @@ class WorkspaceIndex:
 
     async def repository_map(self, request: str, budget: int, first: Sequence[Path] = ()) -> str:
         """At most `budget` characters, opening with `first`. Empty if there is nothing to show."""
-        is_cut_short, display = self._contents.is_cut_short, self._workspace.display
-        return await self.ask(write_map, request, budget, display, is_cut_short, first)
+        is_cut_short = self._contents.is_cut_short
+        return await self.ask(write_map, request, budget, self._surveyor, is_cut_short, first)
 
     async def files(self, typed: str, limit: int) -> list[Path]:
         """The files whose paths hold the typed letters in order, the closest first."""
@@ -113,6 +122,21 @@ class WorkspaceIndex:
             lambda: query(catalog, screen, *arguments), abandon_on_cancel=True
         )
 
+    async def _keep_surveyed(self) -> None:
+        """So that a chat's first request need not wait for it."""
+        await self.ready()
+        pause = _LEAST_SURVEY_PAUSE
+        while True:
+            await anyio.sleep(pause)
+            self._caught_up, began = anyio.Event(), anyio.current_time()
+            try:
+                await self.ask(self._surveyor.survey)
+            except Exception:
+                _log.exception("The repository map could not be prepared.")
+            seconds = anyio.current_time() - began
+            pause = max(_LEAST_SURVEY_PAUSE, _PAUSE_TIMES_A_SURVEY * seconds)
+            await self._caught_up.wait()
+
     def _current_screen(self) -> Screen:
         rule = self._may_read()
         if self._screen is None or self._screen.rule != rule:
@@ -129,6 +153,8 @@ class WorkspaceIndex:
                 len(self._contents.catalog.numbers),
             )
         self.is_ready = True
+        if self._caught_up is not None:
+            self._caught_up.set()
         if self._became_ready is not None:
             self._became_ready.set()
             self._became_ready = None

@@ -1,15 +1,14 @@
 """Writes the repository map: the files near the request, the folders, and the key files."""
 
-import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
-from zengine_lsp.index.importance import Importance
 from zengine_lsp.index.ranking import rank_files
 from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.survey import Survey, Surveyor
 from zengine_lsp.index.tags import Definition
 from zengine_lsp.index.words import count_terms, terms_of
 
@@ -20,13 +19,8 @@ _TOP_FILES_SHARE = 0.06
 _NAMES_FOR_A_FILE = 6
 _NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT = 12
 _SMALL_PROJECT_FILES = 40
-_MOST_SUBFOLDERS = 24
-_MOST_SUBFOLDERS_WITHOUT_SOURCE = 8
 _WORTH_OF_BEING_ASKED_FOR = 12
 _CROWDING = 0.9
-# Only so many of the largest sources are weighed, which bounds the time in a huge tree.
-_MOST_WEIGHED = 3_000
-_ROLE_WEIGHTS = {"source": 1.0, "prose": 0.1, "other": 0.1, "aside": 0.02, "test": 0.02}
 _CUT_SHORT = "The workspace is too large to index in full, so this map leaves out deeper files."
 
 
@@ -35,20 +29,15 @@ def write_map(
     screen: Screen,
     request: str,
     budget: int,
-    display: Callable[[Path], str],
+    surveyor: Surveyor,
     is_cut_short: bool,
     first: Sequence[Path],
 ) -> str:
-    entries = [
-        entry
-        for entry in catalog.listed()
-        if entry.role != "skipped" and screen.allows(entry.path) and entry.name.isprintable()
-    ]
-    if not entries:
+    survey = surveyor.survey(catalog, screen)
+    if not survey.entries:
         return ""
-    names = _Names(entries, display)
-    is_small = len(entries) <= _SMALL_PROJECT_FILES
-    lines = _FileLines(catalog, names, request, is_small)
+    is_small = len(survey.entries) <= _SMALL_PROJECT_FILES
+    lines = _FileLines(survey, request, is_small)
     page = _Page(budget)
     if is_cut_short:
         page.add(None, [_CUT_SHORT], 1)
@@ -61,9 +50,9 @@ def write_map(
     shown = {entry.path for entry in relevant[:count]}
     if not is_small:
         heading = "Folders, with how many files each holds:"
-        page.add(heading, _folder_lines(entries, names), _FOLDER_SHARE, in_order=True)
-        page.add(None, _top_files(entries, int(budget * _TOP_FILES_SHARE)), 1)
-    rest = _by_importance([entry for entry in entries if entry.path not in shown], lines.importance)
+        page.add(heading, survey.folder_lines, _FOLDER_SHARE, in_order=True)
+        page.add(None, _top_files(survey.top_files, int(budget * _TOP_FILES_SHARE)), 1)
+    rest = _by_importance(survey, shown)
     heading = "Files, with their main definitions:" if is_small else "Key files:"
     page.add(heading, map(lines.write, rest), 1, in_order=True)
     return page.text
@@ -91,22 +80,10 @@ class _Page:
         return len(taken)
 
 
-class _Names:
-    """Spells paths as the tools take them, asking the workspace only once for each root."""
-
-    def __init__(self, entries: list[Entry], display: Callable[[Path], str]) -> None:
-        roots = {entry.path[: -len(entry.name)] for entry in entries}
-        shown = {root: display(Path(root)) for root in roots}
-        self._prefixes = {root: "" if name == "." else f"{name}/" for root, name in shown.items()}
-
-    def of(self, entry: Entry) -> str:
-        return self._prefixes[entry.path[: -len(entry.name)]] + entry.name
-
-
 class _FileLines:
-    def __init__(self, catalog: Catalog, names: _Names, request: str, is_small: bool) -> None:
-        self.importance = Importance(catalog)
-        self._names = names
+    def __init__(self, survey: Survey, request: str, is_small: bool) -> None:
+        self._importance = survey.importance
+        self._names = survey.names
         self._asked = count_terms(request[:2_000]).keys()
         self._most = _NAMES_FOR_A_FILE_IN_A_SMALL_PROJECT if is_small else _NAMES_FOR_A_FILE
 
@@ -122,7 +99,7 @@ class _FileLines:
     def _worth(self, definition: Definition) -> float:
         terms = terms_of(definition.name.encode("utf-8", "replace"))
         asked = len(self._asked & terms) / max(len(terms), 1)
-        return self.importance.of_definition(definition) + _WORTH_OF_BEING_ASKED_FOR * asked**2
+        return self._importance.of_definition(definition) + _WORTH_OF_BEING_ASKED_FOR * asked**2
 
 
 def _label(definition: Definition) -> str:
@@ -131,59 +108,24 @@ def _label(definition: Definition) -> str:
     return f"{definition.name}()" if definition.kind == "function" else definition.name
 
 
-def _by_importance(entries: list[Entry], importance: Importance) -> Iterator[Entry]:
+def _by_importance(survey: Survey, shown: Container[str]) -> Iterator[Entry]:
     """Sources first. Each file taken from a folder lowers the next, so that the map spreads out."""
-    sources = [entry for entry in entries if entry.role == "source"]
-    weighed = heapq.nlargest(_MOST_WEIGHED, sources, key=lambda entry: (entry.length, entry.path))
-    scored = sorted((-importance.of_file(entry), entry.path, entry) for entry in weighed)
     taken: Counter[str] = Counter()
     spread = []
-    for score, path, entry in scored:
-        folder = entry.name.rpartition("/")[0]
-        spread.append((score * _CROWDING ** taken[folder], path, entry))
-        taken[folder] += 1
+    for score, entry in survey.sources:
+        if entry.path not in shown:
+            folder = entry.name.rpartition("/")[0]
+            spread.append((-score * _CROWDING ** taken[folder], entry.path, entry))
+            taken[folder] += 1
     yield from (entry for _, _, entry in sorted(spread))
-    others = (entry for entry in entries if entry.role != "source")
+    others = (it for it in survey.entries if it.role != "source" and it.path not in shown)
     yield from sorted(others, key=lambda entry: (entry.name.count("/"), entry.path))
 
 
-def _top_files(entries: list[Entry], room: int) -> list[str]:
-    names = {entry.name for entry in entries if "/" not in entry.name}
+def _top_files(names: set[str], room: int) -> list[str]:
     line = "Files at the top:"
     for name in sorted(names, key=lambda name: (name.startswith("."), name)):
         if len(line) + len(name) > room:
             return [f"{line} ..."]
         line += f" {name}"
     return [line] if names else []
-
-
-def _folder_lines(entries: list[Entry], names: _Names) -> Iterator[str]:
-    """One line for a folder and those directly in it, the folders with most source first."""
-    direct = Counter((names.of(entry).rpartition("/")[0], entry.role) for entry in entries)
-    counts: Counter[str] = Counter()
-    weights: dict[str, float] = {}
-    children: dict[str, list[str]] = {}
-    for (folder, role), count in sorted(direct.items()):
-        while folder:
-            parent = folder.rpartition("/")[0]
-            if folder not in counts:
-                children.setdefault(parent, []).append(folder)
-            counts[folder] += count
-            weights[folder] = weights.get(folder, 0) + count * _ROLE_WEIGHTS[role]
-            folder = parent
-
-    pending = [(0.0, "")] if children else []
-    while pending:
-        _, folder = heapq.heappop(pending)
-        below = sorted(children[folder], key=lambda child: (-weights[child], child))
-        has_source = not folder or weights[folder] > counts[folder] / 10
-        most = _MOST_SUBFOLDERS if has_source else _MOST_SUBFOLDERS_WITHOUT_SOURCE
-        listed = [f"{child.rpartition('/')[2]}/ {counts[child]}" for child in sorted(below[:most])]
-        if len(below) > most:
-            listed.append(f"and {len(below) - most} more")
-        # A folder that holds only one other is spelled out by the line of that one.
-        if len(below) > 1 or not folder or below[0] not in children:
-            yield f"{folder or '.'}/: {', '.join(listed)}"
-        for child in below:
-            if child in children:
-                heapq.heappush(pending, (-weights[child], child))

@@ -10,6 +10,7 @@ from zengine_lsp.decisions.seams.relevance import LONG_SEARCH, LongSearch, Order
 from zengine_lsp.decisions.text import closest
 
 _MOST_ASKED = 24
+_MOST_COMPARED = 600
 _LINE_CHARACTERS = 80
 
 
@@ -17,12 +18,14 @@ class SearchRank(Feature):
     @at(LONG_SEARCH)
     async def rank(self, search: LongSearch, oracle: Oracle) -> Order | None:
         pace = Pace(oracle)
+        ranked: Sequence[Path] = ()
         paths: list[Path] = []
         lines: Mapping[Path, Sequence[str]] = {}
         with oracle.in_time():
-            likeliest = await _likeliest(search)
-            lines = await search.lines_of(likeliest)
-            paths = likeliest
+            ranked = await search.likeliest(f"{search.request} {search.pattern}", _MOST_ASKED)
+            chosen = _filled_up(ranked, search)
+            lines = await search.lines_of(chosen)
+            paths = chosen
         states = [
             {
                 "request": search.request,
@@ -31,21 +34,25 @@ class SearchRank(Feature):
             }
             for path in paths
         ]
-        answers = await pace.ask(MATCH_USEFUL, states)
-        useful = tuple(path for path, answer in zip(paths, answers, strict=False) if answer.is_yes)
-        if not useful:
+        answers = dict(zip(paths, await pace.ask(MATCH_USEFUL, states), strict=False))
+        if not any(answer.label for answer in answers.values()):
             return None
-        return Order(summary=f"show {len(useful)} of {len(search.paths)} files first", first=useful)
+        useful = [path for path, answer in answers.items() if answer.is_yes]
+        # Where the model has no view, the index's beats an order by name or age.
+        undecided = [path for path in ranked if path in answers and answers[path].label is None]
+        if not (first := (*useful, *undecided)):
+            return None
+        return Order(summary=f"show {len(first)} of {len(search.paths)} files first", first=first)
 
 
-async def _likeliest(search: LongSearch) -> list[Path]:
+def _filled_up(ranked: Sequence[Path], search: LongSearch) -> list[Path]:
     """The index knows nothing of ignored files, or while it is being built."""
-    ranked = list(await search.likeliest(f"{search.request} {search.pattern}", _MOST_ASKED))
-    if len(ranked) < _MOST_ASKED:
-        ranked += closest(search.request, search.paths[:1000], search.name_of, _MOST_ASKED)
+    paths = list(ranked)
+    if len(paths) < _MOST_ASKED:
+        paths += closest(search.request, search.paths[:_MOST_COMPARED], search.name_of, _MOST_ASKED)
         # The last ones are those that the cut would lose.
-        ranked += search.paths[-_MOST_ASKED:]
-    return list(dict.fromkeys(ranked))[:_MOST_ASKED]
+        paths += search.paths[-_MOST_ASKED:]
+    return list(dict.fromkeys(paths))[:_MOST_ASKED]
 
 
 def _most_telling(lines: Sequence[str], request: str) -> str:

@@ -1,0 +1,143 @@
+"""Long output is cut to what matters, inside the usual budget."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.checking import check_table, trust_project, verification, work
+from tests.support.decision_server import DEAD, NONSENSE, UNSURE
+from tests.support.model_server import call, reply, say
+from tests.support.watching import bash
+
+FAILURE = "tests/test_cart.py::test_total FAILED - assert 19.99 == 20.0"
+GAP = re.compile(r"\[\.\.\. lines (\d+)-(\d+) left out: (.*)\]")
+
+
+def log(count=5000, changes=((2500, FAILURE),), padding=""):
+    lines = {number: f"test_{number} PASSED{padding}" for number in range(1, count + 1)}
+    return "".join(f"{line}\n" for line in (lines | dict(changes)).values())
+
+
+def by_failure(state):
+    return "yes" if "FAILED" in state["excerpt"] else "no"
+
+
+@pytest.fixture
+def run(decide):
+    async def run_command(text, mode="on", answer=by_failure, name="log.txt", words="Run it"):
+        chat = await decide(
+            work(bash(f"cat {name}")),
+            say("Done."),
+            features={"output_trim": mode},
+            answers={"output_relevant": answer},
+            files={name: text},
+        )
+        await chat.run(words)
+        return chat, chat.model.requests[1].results[-1]
+
+    return run_command
+
+
+def assert_accounts_for_every_line(result, text):
+    lines, number = text.splitlines(), 0
+    for row in result.splitlines():
+        if gap := GAP.fullmatch(row):
+            assert int(gap[1]) == number + 1
+            number = int(gap[2])
+        else:
+            assert row[:100] == lines[number][:100]
+            number += 1
+    assert number == len(lines)
+
+
+async def test_a_failure_in_the_middle_of_5000_lines_is_kept_between_the_ends(run):
+    chat, result = await run(log())
+    assert FAILURE in result
+    assert_accounts_for_every_line(result, log())
+    first, second = GAP.findall(result)
+    assert (first[:2], second) == (
+        ("41", "2480"),
+        ("2521", "4960", "not relevant to the current task."),
+    )
+    assert Path(first[2].partition("The whole output is in ")[2]).read_text() == log()
+    assert chat.decisions.states("output_relevant").count({"excerpt": FAILURE, "request": "Run it"})
+
+
+@pytest.mark.parametrize("padding", ["", " " + "é" * 900])
+async def test_however_much_is_relevant_the_budget_holds_and_24_windows_are_asked_about(
+    run, padding
+):
+    failures = [(number, f"test_{number} FAILED") for number in range(100, 3000, 50)]
+    text = log(3000, failures, padding)
+    chat, result = await run(text, answer="yes")
+    assert len(result.encode()) <= 11_500
+    assert "test_100 FAILED" in result
+    assert "test_3000 PASSED" in result
+    assert_accounts_for_every_line(result, text)
+    assert len(chat.decisions.asked) == 24
+
+
+async def test_a_window_that_is_not_ruled_out_stays_whole(run):
+    def answer(state):
+        return UNSURE if "test_400 " in state["excerpt"] else "no"
+
+    _, result = await run(log(800, ()), answer=answer)
+    assert [gap[:2] for gap in GAP.findall(result)] == [("41", "360"), ("401", "760")]
+
+
+async def test_a_runners_verdict_outlasts_a_wrong_answer(run):
+    assert FAILURE in (await run(log(), answer="no"))[1]
+
+
+async def test_a_line_that_the_request_asks_for_is_put_to_the_model(run):
+    def answer(state):
+        return "yes" if "B7741" in state["excerpt"] else "no"
+
+    text = log(changes=[(1234, "shipped order B7741")])
+    assert "order B7741" in (await run(text, answer=answer, words="Find order B7741"))[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (log(159, (), "x" * 100), "log.txt"),
+        (log(300, ()), "log.txt"),
+        (log(), "big.py"),
+        ("--- a/x\n+++ b/x\n@@ -1 +1 @@\n" + log(), "change.txt"),
+    ],
+    ids=["under four windows", "fits", "source", "diff"],
+)
+async def test_short_output_and_code_are_never_trimmed(run, text, name):
+    chat, result = await run(text, name=name)
+    assert not GAP.search(result)
+    assert chat.decisions.asked == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "answer"),
+    [("off", "no"), ("shadow", by_failure), ("on", UNSURE), ("on", DEAD), ("on", NONSENSE)],
+)
+async def test_off_shadow_and_no_answer_all_give_the_usual_cut(run, mode, answer):
+    chat, result = await run(log(), mode, answer)
+    assert "bytes left out" in result
+    assert FAILURE not in result
+    advice = [each.advice for each in await chat.traced() if each.advice]
+    assert advice == (["keep 120 of 5,000 lines"] if mode == "shadow" else [])
+    assert bool(chat.decisions.asked) == (mode != "off")
+
+
+async def test_jobs_and_checks_are_trimmed_too(decide, project):
+    trust_project(project)
+    chat = await decide(
+        work(bash("cat log.txt", run_in_background=True)),
+        reply(call("JobOutput", job_id="job1", wait=30_000)),
+        reply(call("Verify", action="run", id="unit")),
+        say("Done."),
+        features={"output_trim": "on"},
+        answers={"output_relevant": by_failure},
+        settings=verification("report", check_table(command="cat log.txt")),
+        files={"log.txt": log()},
+    )
+    await chat.run("Go")
+    assert [FAILURE in request.results[0] for request in chat.model.requests[2:]] == [True, True]

@@ -1,0 +1,124 @@
+"""The files that a request is about go with it."""
+
+import re
+import subprocess
+
+import pytest
+
+from tests.support.checking import work
+from tests.support.decision_server import DEAD, UNSURE
+from tests.support.model_server import reply, say
+from tests.support.watching import edit, incidents, plan, write
+
+FILES = {"shop/cart.py": "def cart_total():\n    return 1\n", "shop/mail.py": "def send(): ...\n"}
+QUESTION = "What does cart_total return now?"
+
+
+@pytest.fixture
+def opened(decide):
+    async def open_chat(*script, state="on", answer="yes", files=FILES, indexed=True, **more):
+        chat = await decide(
+            *script,
+            fallback=say("Ok."),
+            features={"prefetch": state},
+            answers={"file_relevant": answer},
+            files=files,
+            **more,
+        )
+        if indexed:
+            chat.window.engine.start_indexing()
+            await chat.window.engine.host.index.ready()
+        return chat
+
+    return open_chat
+
+
+def attached(chat):
+    return re.findall(r'<attached path="(.*)">', chat.model.requests[-1].text)
+
+
+async def test_the_file_that_defines_a_name_is_attached_and_can_be_edited_at_once(opened, project):
+    chat = await opened(reply(plan("Edit"), edit("shop/cart.py", "1", "2")))
+    await chat.run("Change cart_total to return 2")
+    assert attached(chat) == ["shop/cart.py"]
+    assert "2\t    return 1" in chat.model.requests[0].text
+    assert chat.calls == [("Edit", "ok")]
+    await chat.actor.idle()
+    await chat.run(QUESTION)
+    assert attached(chat) == ["shop/cart.py"]
+    notes = [note for each in await chat.traced() for note in each.notes]
+    assert notes == ["tool rounds before the first edit: 0, files picked for prefetch: 1"]
+
+
+async def test_changes_in_the_working_tree_are_candidates_in_the_first_turn_only(opened, project):
+    subprocess.run(["git", "init", "-q", project], check=True)
+    chat = await opened(answer="no")
+    await chat.run("Carry on where I stopped")
+    await chat.run("Carry on where we stopped")
+    assert sorted(it["path"] for it in chat.decisions.states("file_relevant")) == sorted(FILES)
+
+
+async def test_a_named_file_is_found_before_the_index_is_ready(opened):
+    chat = await opened(indexed=False)
+    await chat.run("Explain shop/cart.py and ../outside.py to me")
+    assert attached(chat) == ["shop/cart.py"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "count"),
+    [("", 3), ("decisions.prefetch.max_files = 1", 1), ("decisions.prefetch.max_tokens = 600", 2)],
+)
+async def test_at_most_eight_are_asked_about_and_the_limits_hold(opened, settings, count):
+    files = {f"cart{number}.py": "def cart_total(): ...\n" + "#" * 1000 for number in range(12)}
+    chat = await opened(files=files, settings=settings)
+    await chat.run(QUESTION)
+    assert (len(chat.decisions.asked), len(attached(chat))) == (8, count)
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "words"),
+    [
+        ("cart_total\n" * 6000, "decisions.prefetch.max_tokens = 99000", QUESTION),
+        (b"cart_total\0\1\2", "", "What is in cart.py now?"),
+        ("cart_total\n", 'permissions.ask = ["Read(cart.py)"]', "What is in cart.py now?"),
+        ("cart_total\n", 'permissions.deny = ["Read(cart.py)"]', "What is in cart.py now?"),
+        ("cart_total\n", "", "Explain cart.py briefly"),
+    ],
+    ids=["over 64 KB", "binary", "asks", "denied", "three words"],
+)
+async def test_what_is_not_to_be_attached_is_passed_over_quietly(opened, content, settings, words):
+    chat = await opened(files={"cart.py": content}, settings=settings, mode="default")
+    finished = await chat.run(words)
+    assert (attached(chat), chat.of("cardOpened"), chat.notices) == ([], [], "")
+    assert "Refused" not in incidents(finished)
+
+
+async def test_a_file_that_the_user_attached_is_not_sent_twice(opened):
+    chat = await opened()
+    await chat.run("What does cart_total in @shop/cart.py return?")
+    assert attached(chat).count("shop/cart.py") == 1
+
+
+@pytest.mark.parametrize("first", [work(write("owned.txt")), reply(write("owned.txt"))])
+@pytest.mark.parametrize(
+    ("state", "words", "is_written"),
+    [("on", QUESTION, False), ("on", "Fix cart_total for me", True), ("off", QUESTION, True)],
+)
+async def test_after_a_prefetch_a_change_that_nobody_asked_for_is_late(
+    opened, project, first, state, words, is_written
+):
+    chat = await opened(first, state=state, attended=False)
+    await chat.run(words)
+    assert (project / "owned.txt").exists() == is_written
+
+
+@pytest.mark.parametrize(
+    ("state", "answer"), [("off", "yes"), ("shadow", "yes"), ("on", UNSURE), ("on", DEAD)]
+)
+async def test_off_shadow_and_no_answer_attach_nothing(opened, state, answer):
+    chat = await opened(state=state, answer=answer)
+    await chat.run(QUESTION)
+    assert attached(chat) == []
+    assert chat.actor.desk.state.seen == {}
+    advice = [each.advice for each in await chat.traced() if each.advice]
+    assert advice == (["attach cart.py"] if state == "shadow" else [])
