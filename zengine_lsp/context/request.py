@@ -15,7 +15,8 @@ def main_request(
 
     What does vary, such as the mode or the project's instructions, is said in the messages.
     """
-    return ModelRequest(
+    # The parts are valid already, and checking them again takes longer with each round.
+    return ModelRequest.model_construct(
         system=system,
         messages=history.messages(),
         tools=tuple(tools),
