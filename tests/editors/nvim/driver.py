@@ -39,6 +39,13 @@ end
 return table.concat(rows, "\\n")
 """
 
+_GO_TO = r"""
+local name, text = ...
+vim.api.nvim_set_current_win(vim.fn.bufwinid(name))
+vim.cmd("normal! G$")
+vim.fn.search("\\V" .. text, "bc")
+"""
+
 
 class Neovim:
     def __init__(self, program, folder, arguments=("--clean",), columns=160, lines=50):
@@ -108,6 +115,11 @@ class Neovim:
     def enter(self, filetype):
         """Wait for the cursor to arrive in a buffer of this filetype."""
         self.until(lambda: self.filetype == filetype)
+
+    def go_to(self, name, text):
+        """Put the cursor on the last place where this buffer of the plugin holds this text."""
+        self.until(lambda: text in "\n".join(self.lines(f"zengine://{name}")))
+        self.lua(_GO_TO, f"zengine://{name}", text)
 
     def finish(self, turns=1):
         self.until(lambda: self.lua("return events").count("ZEngineTurnFinished") >= turns)

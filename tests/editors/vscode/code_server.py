@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.environment import REPOSITORY, ZENGINE, clean_environment
 from tests.support.model_server.server import MODEL
+from zengine_lsp.config.decision_settings import FEATURE_IDS
 
 VSIX = REPOSITORY / "editors/vscode/dist/zengine.vsix"
 
@@ -49,6 +50,9 @@ class CodeServer:
     def __init__(self, home):
         self.home = home
         self.environment = clean_environment(home) | {"EXTENSIONS_GALLERY": "{}"}
+        # The features are turned off one by one instead, so that a test can switch one on.
+        del self.environment["ZENGINE_DECISIONS"]
+        self.settings = Path(self.environment["ZENGINE_CONFIG_DIR"], "settings.toml")
 
     def __enter__(self):
         assert VSIX.exists(), "Run `npm run package` in editors/vscode first."
@@ -100,9 +104,9 @@ class CodeServer:
         if key_variable:
             provider["api_key_env"] = key_variable
         settings = {"provider": provider, "model": {"main": MODEL, "context_window": 1_000_000}}
-        folder = Path(self.environment["ZENGINE_CONFIG_DIR"])
-        folder.mkdir(exist_ok=True)
-        (folder / "settings.toml").write_text(tomlkit.dumps(settings))
+        settings["experimental"] = dict.fromkeys(FEATURE_IDS, "off")
+        self.settings.parent.mkdir(exist_ok=True)
+        self.settings.write_text(tomlkit.dumps(settings))
 
     def _launcher(self):
         program = shutil.which("code-server", path=self.environment["PATH"])

@@ -33,14 +33,17 @@ export function App() {
 }
 
 function ChatPage() {
+  // Offers stand back while the turn waits, so that the card which it waits for is in sight.
+  const waiting = cards.value.filter((card) => card.waiting);
+  const shown = waiting.length > 0 ? waiting : cards.value;
   return (
     <>
       <PlanRail key={`plan ${chatId.value}`} />
       <Todos />
       <Transcript key={chatId.value} />
-      {cards.value.length > 0 && (
+      {shown.length > 0 && (
         <div class="cards" aria-live="polite">
-          {cards.value.map((card) => (
+          {shown.map((card) => (
             <CardView key={`${chatId.value}/${card.id}`} chatId={chatId.value} card={card} />
           ))}
         </div>

@@ -212,8 +212,9 @@ end
 
 --- The line that stands for a folded run of tool calls.
 ---@param calls zengine.ToolItem[]
+---@param width integer
 ---@return zengine.Chunk[]
-function M.group_label(calls)
+function M.group_label(calls, width)
   local names, failed = {}, 0
   for _, call in ipairs(calls) do
     if not vim.list_contains(names, call.tool) then
@@ -221,11 +222,14 @@ function M.group_label(calls)
     end
     failed = failed + (call.status == "ok" and 0 or 1)
   end
+  local count = text.count(#calls, "call")
+  local trouble = failed > 0 and (" · %d not ok"):format(failed) or ""
+  local room = math.max(width - text.width(count .. trouble) - 8, 8)
   return {
     failed == 0 and TOOL_ICONS.ok or WARNING_ICON,
-    { text.count(#calls, "call"), "ZEngineTitle" },
-    { failed > 0 and (" · %d not ok"):format(failed) or "", "ZEngineWarning" },
-    { " · " .. text.one_line(table.concat(names, ", ")), "ZEngineMuted" },
+    { count, "ZEngineTitle" },
+    { trouble, "ZEngineWarning" },
+    { " · " .. text.truncate(table.concat(names, ", "), room), "ZEngineMuted" },
   }
 end
 

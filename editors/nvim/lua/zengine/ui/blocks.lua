@@ -172,7 +172,7 @@ function Blocks:fold_label(first_line, end_line)
     local item = self.list[index].item
     table.insert(calls, item.kind == "tool" and item or nil)
   end
-  local label = #calls > 1 and items.group_label(calls)
+  local label = #calls > 1 and items.group_label(calls, self.list[first].canvas.width)
     or self.list[first].canvas.fold_label
     or { { vim.fn.getline(first_line) } }
   return vim.list_extend(vim.list_slice(label), { { " ▸", "ZEngineMuted" } })

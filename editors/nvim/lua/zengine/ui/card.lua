@@ -229,14 +229,18 @@ function M.enter()
   return window ~= nil
 end
 
-local function hide()
-  local was_current = layout.window("card") == vim.api.nvim_get_current_win()
-  unbind()
-  if was_current then
+--- Takes the cursor back to where it was, if it is on the card.
+local function leave()
+  if layout.window("card") == vim.api.nvim_get_current_win() then
     local is_back = came_from and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), came_from)
     vim.api.nvim_set_current_win(is_back and came_from or layout.window("prompt") --[[@as integer]])
   end
   came_from = nil
+end
+
+local function hide()
+  unbind()
+  leave()
   layout.hide("card")
 end
 
@@ -250,6 +254,10 @@ function M.render(chat, has_draft)
   end
   layout.show("card", M.buffer())
   local is_new = not (shown and shown.chat.id == chat.id and vim.deep_equal(shown.card, card))
+  if shown and shown.card.waiting and not card.waiting then
+    -- An offer that was behind an approval must not get the key meant for the next approval.
+    leave()
+  end
   if is_new or not shown then
     unbind()
     local form = #card.questions > 0 and Form.new(card.questions) or nil

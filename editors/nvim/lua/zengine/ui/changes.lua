@@ -22,6 +22,7 @@ local EVENTS_OF_CHANGE = { "toolFinished", "turnFinished", "notice", "itemRemove
 ---@field params zengine.ReviewParams
 ---@field review zengine.ChangeReview
 ---@field page? zengine.ChangesPage
+---@field queue fun()[] The request under way, then those that wait for it.
 ---@field covered integer The buffer whose place it took.
 
 ---@type zengine.OpenChanges?
@@ -132,22 +133,44 @@ function M.close()
   vim.api.nvim_buf_delete(M.buffer(), { force = true })
 end
 
+--- One request at a time, since the answer to a later one could be the older review.
+---@param current zengine.OpenChanges
+---@param method "zengine/review/get"|"zengine/review/decide"
+---@param params table
+---@param on_done fun(failure?: string)
+local function update(current, method, params, on_done)
+  ---@param failure? string
+  local function finish(failure)
+    table.remove(current.queue, 1)
+    if current.queue[1] then
+      current.queue[1]()
+    end
+    on_done(failure)
+  end
+  table.insert(current.queue, function()
+    server.request(method, vim.tbl_extend("error", current.params, params), function(review)
+      adopt(current, review)
+      finish()
+    end, finish)
+  end)
+  if #current.queue == 1 then
+    current.queue[1]()
+  end
+end
+
 ---@param on_done? fun()
 function M.refresh(on_done)
   local current = M.current
   if not current or not server.client() or vim.fn.win_findbuf(M.buffer())[1] == nil then
     return
   end
-  server.request("zengine/review/get", current.params, function(review)
-    adopt(current, review)
-    if on_done then
-      on_done()
-    end
-  end, function(failure)
-    -- A turn that was rewound has no review any more.
-    if current == M.current then
+  update(current, "zengine/review/get", {}, function(failure)
+    if failure and current == M.current then
+      -- A turn that was rewound has no review any more.
       M.close()
       notify.info("The review has closed. " .. failure)
+    elseif on_done and not failure then
+      on_done()
     end
   end)
 end
@@ -155,13 +178,12 @@ end
 ---@param action "keep"|"revert"
 ---@param id string Of a hunk, a file or the review.
 function M.decide(action, id)
-  local current = assert(M.current)
-  local decision = vim.tbl_extend("error", current.params, { action = action, ids = { id } })
-  server.request("zengine/review/decide", decision, function(review)
-    adopt(current, review)
-  end, function(failure)
-    notify.warn(failure)
-    M.refresh()
+  local decision = { action = action, ids = { id } }
+  update(assert(M.current), "zengine/review/decide", decision, function(failure)
+    if failure then
+      notify.warn(failure)
+      M.refresh()
+    end
   end)
 end
 
@@ -170,7 +192,8 @@ function M.open(params)
   server.request("zengine/review/get", params, function(review)
     M.close()
     local window = layout.code_window()
-    M.current = { params = params, review = review, covered = vim.api.nvim_win_get_buf(window) }
+    local covered = vim.api.nvim_win_get_buf(window)
+    M.current = { params = params, review = review, queue = {}, covered = covered }
     comments.follow(params.chatId, review)
     vim.cmd.stopinsert()
     vim.api.nvim_set_current_win(window)

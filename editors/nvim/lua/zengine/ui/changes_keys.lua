@@ -142,7 +142,9 @@ local function close()
   local count = #comments.of(changes.current.params.chatId)
   changes.close()
   if count > 0 then
-    notify.info(("Not sent, and kept for the next review: %s."):format(text.count(count, "comment")))
+    notify.info(
+      ("Not sent, and kept for the next review: %s."):format(text.count(count, "comment"))
+    )
   end
 end
 

@@ -11,6 +11,8 @@ local text = require("zengine.text")
 local M = {}
 
 local BAR_CELLS = 20
+--- Wider values are words, not figures, and are not lined up on the right.
+local FIGURE_CELLS = 16
 
 ---@param value string
 ---@param width integer
@@ -26,8 +28,9 @@ local function draw_rows(canvas, rows, choose)
   local label_width, value_width = 0, 0
   for _, row in ipairs(rows) do
     label_width = math.max(label_width, math.min(text.width(text.one_line(row.label)), 32))
-    value_width = math.max(value_width, math.min(text.width(text.one_line(row.value or "")), 16))
+    value_width = math.max(value_width, text.width(text.one_line(row.value or "")))
   end
+  value_width = value_width <= FIGURE_CELLS and value_width or 0
   for _, row in ipairs(rows) do
     local value = row.value or ""
     local chunks = { { "  " .. row.label .. padding(row.label, label_width) } }

@@ -198,9 +198,16 @@ function M.scroll_to_end(window)
       return
     end
     local last = vim.fn.line("$")
+    local column = math.max(#vim.fn.getline(last) - 1, 0)
+    local block = blocks and blocks.list[#blocks.list]
+    local buttons = block and (block.canvas.targets[#block.canvas.lines] or {}).buttons
+    if buttons then
+      -- A redraw must not move the cursor from the button that the user is about to press.
+      column = vim.fn.line(".") == last and vim.fn.col(".") - 1 or buttons[1].from
+    end
     -- From the top, Neovim scrolls so that the window is full.
     vim.fn.winrestview({ topline = 1, skipcol = 0 })
-    vim.api.nvim_win_set_cursor(0, { last, math.max(#vim.fn.getline(last) - 1, 0) })
+    vim.api.nvim_win_set_cursor(0, { last, column })
   end)
 end
 

@@ -8,6 +8,8 @@ import { chatId, phase, status, wantedSection } from "../state";
 import { useQuery } from "../useQuery";
 import { PageFrame } from "./PageFrame";
 
+const MARGIN_PX = 10;
+
 export function ContextPage() {
   const stale = `${status.value?.contextTokens ?? 0} ${phase.value}`;
   const { result, error, refresh } = useQuery(
@@ -18,7 +20,9 @@ export function ContextPage() {
   const wanted = wantedSection.value;
   useLayoutEffect(() => {
     if (result && wanted !== undefined) {
-      document.querySelector(`section[aria-label="${wanted}"]`)?.scrollIntoView();
+      // `scrollIntoView` would move the frames around the page too.
+      const section = document.querySelector<HTMLElement>(`section[aria-label="${wanted}"]`);
+      section?.parentElement?.scrollTo({ top: section.offsetTop - MARGIN_PX });
       wantedSection.value = undefined;
     }
   }, [result, wanted]);
