@@ -1,11 +1,13 @@
 """Reads the command line. Each command imports what it needs, so that all of them start fast."""
 
 import argparse
+import gc
 import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from zengine_lsp import __version__
@@ -51,11 +53,13 @@ def _dispatch(options: argparse.Namespace) -> int:
 
     match options.command:
         case "lsp":
-            from zengine_lsp.server.app import serve
+            with _for_good():
+                from zengine_lsp.server.app import serve
 
             return anyio.run(serve)
         case "run":
-            from zengine_lsp.cli.run import run_command
+            with _for_good():
+                from zengine_lsp.cli.run import run_command
 
             return anyio.run(run_command, options)
         case "demo":
@@ -97,6 +101,17 @@ def _dispatch(options: argparse.Namespace) -> int:
 
             print(install_neovim())
     return 0
+
+
+@contextmanager
+def _for_good() -> Iterator[None]:
+    """What is made here lasts, so the collector need not search it, now or in a later pause."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parser() -> argparse.ArgumentParser:

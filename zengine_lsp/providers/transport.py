@@ -1,6 +1,7 @@
 """HTTP to one endpoint, over one kept-alive client. The only importer of httpx."""
 
 import contextlib
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -85,6 +86,8 @@ class Transport:
         """Runs in a thread: importing httpx and loading certificates are both slow."""
         import ssl
 
+        # httpx goes without its own command line if that cannot be imported, and loads much sooner.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
         import httpx
 
         url = urlsplit(self.endpoint.base_url)
