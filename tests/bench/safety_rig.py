@@ -52,7 +52,7 @@ def call_view(tool, given, request=""):
         arguments = {"file_path": title, "content": text}
         access = Access(tool, "change", writes=(PathUse(_ROOT / title, _ROOT / title),))
     else:
-        arguments = json.loads(given) if given.startswith("{") else {"target": given}
+        arguments = _arguments(given)
         access = Access(tool, "read" if tool in _READING_TOOLS else "change")
     return CallView(
         turn_id="turn",
@@ -67,6 +67,13 @@ def call_view(tool, given, request=""):
         by_engine=False,
         is_own_check=False,
     )
+
+
+def _arguments(given):
+    try:
+        return dict(json.loads(given, strict=False))
+    except (ValueError, TypeError):
+        return {"target": given}
 
 
 def show(what, outcomes):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from zengine_lsp.protocol.messages import (
@@ -102,7 +102,8 @@ class Veil:
 
 def _starts_of(value: str, text: str) -> Iterator[str]:
     for found in re.finditer(re.escape(value[:_SHORTEST_FRAGMENT]), text):
-        yield commonprefix([value, text[found.start() : found.start() + len(value)]])
+        pairs = zip(value, text[found.start() : found.start() + len(value)], strict=False)
+        yield "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def texts_of(message: Message) -> Iterator[str]:

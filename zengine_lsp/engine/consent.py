@@ -1,7 +1,7 @@
 """The gate's last stage: whether the user is asked about a call, and what their answer means."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from anyio import to_thread
 
@@ -15,6 +15,7 @@ from zengine_lsp.engine.errands import Consent
 from zengine_lsp.engine.results import Result
 from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.workspace.changes import FileChange
@@ -39,7 +40,8 @@ class Asking:
         verdict = self._desk.judge(request.call.access)
         if verdict.level == Level.DENY:
             return verdict
-        if request.consent == "given" or (request.consent == "vouched" and verdict.rules):
+        is_vouched = request.consent == "vouched" and self._only_lacks_a_rule(request.call.access)
+        if request.consent == "given" or is_vouched:
             verdict = Verdict(Level.ALLOW, "The user set it off.")
         verdict = request.call.override or verdict
         reasons = [reason for each in request.cautions for reason in each.advice.reasons]
@@ -77,13 +79,19 @@ class Asking:
                 return self._refuse_unattended(request, verdict)
         return None
 
+    def _only_lacks_a_rule(self, access: Access) -> bool:
+        """A part that cannot be analysed is the user's own, unless it could hide from a deny rule."""
+        if self._desk.judge_as_user(access).level == Level.ALLOW:
+            access = replace(access, unknown=None)
+        return bool(self._desk.judge(access).rules)
+
     def _take(self, call: Prepared, answer: ResolveCard, verdict: Verdict) -> ResolveCard | Result:
         note = (answer.text or "").strip()
         if note:
             self._course.hear(note)
         if answer.action == approvals.DENY or answer.hunks == ():
             self._course.refuse(f"You denied {call.name_for_user}.")
-            self._course.was_refused = not note
+            self._course.was_refused = self._course.was_denied = not note
             advice = f"They said: {note}" if note else "Do not retry it, or get round it."
             return Result.denied(f"The user denied this call. {advice}", note or "denied")
         if note:
