@@ -75,6 +75,7 @@ def test_a_random_value_is_found_by_its_place(form, kind):
         f'"next_page_token": "{VALUE}"',
         f"public_key = {VALUE}",
         f'if text.startswith("{private_key()[0]}"):\n    return load_pem_rsa2048_private(text)',
+        "To clone it, pass %[1]s--clone%[1]s.",
         "Enter your password when the prompt asks for it.",
     ],
 )

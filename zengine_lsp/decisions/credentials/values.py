@@ -10,7 +10,7 @@ _MEAN_RUN_OF_WORDS = 3.3
 _FEWEST_BITS = 3.0
 _STAND_IN = re.compile(
     r"x{5}|\*{3}|\.{3}|\u2026|your|placeholder|redacted|withheld|change.?(?:me|it|this)|"
-    r"\$\{|\$\(|\{\{|#\{|%\(|%[sdvq]\b|\{[\w.\[\]]*\}|^\$\w+$|^<.*>$|^%\w+%$|^__\w+__$",
+    r"\$\{|\$\(|\{\{|#\{|%\(|%\[\d|%[sdvq]\b|\{[\w.\[\]]*\}|^\$\w+$|^<.*>$|^%\w+%$|^__\w+__$",
     re.IGNORECASE,
 )
 _TEST_VALUE = re.compile(
