@@ -46,6 +46,8 @@ def close_turn(
         recorder.record(PlanUpdated(steps=steps, version=state.plan_version))
     if ending.can_continue and desk.host.attended:
         recorder.record(CardOpened(card=_continue_card()))
+    if recorder.journal is not None and (complaint := recorder.journal.complaint) is not None:
+        incidents = [*incidents, Incident(text=complaint, kind="error")]
     listed = tuple(dict.fromkeys([*filter(None, [ending.incident]), *incidents]))
     verdict = verdict or judge_cut_short(tally.runs, bool(tally.changed) or tally.may_have_changed)
     badge, is_off = verdict.badge, desk.configuration.settings.verification.mode == "off"

@@ -30,7 +30,7 @@ from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.store.chats import ChatFolder, ChatStore
-from zengine_lsp.store.journal import Journal, read_journal
+from zengine_lsp.store.journal import read_journal
 from zengine_lsp.store.records import Drafted, Titled
 from zengine_lsp.tools.wording import counted
 
@@ -160,7 +160,7 @@ class Engine:
         lock = folder.try_lock()
         try:
             state, damaged = await to_thread.run_sync(_replay, folder)
-            journal = Journal(folder.journal) if lock is not None else None
+            journal = folder.open_journal() if lock is not None else None
         except BaseException:
             if lock is not None:
                 lock.release()

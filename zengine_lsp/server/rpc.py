@@ -19,7 +19,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from zengine_lsp import __version__
 from zengine_lsp.protocol.base import UserError, Value
 from zengine_lsp.protocol.methods import Method
-from zengine_lsp.server.stdio import Outbox
+from zengine_lsp.server.stdio import MOST_MESSAGE_BYTES, Outbox
 from zengine_lsp.syntax.display import safe_markdown
 
 ValueT = TypeVar("ValueT", bound=Value)
@@ -33,6 +33,8 @@ _REPLACED = (
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
     types.EXIT,
 )
+
+_UNREADABLE = f"The message is not JSON, or is over {MOST_MESSAGE_BYTES >> 20} MiB."
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Rpc(LanguageServer):
         try:
             data = json.loads(body)
         except (ValueError, RecursionError):
-            self._reject(None, types.ErrorCodes.ParseError, "The message is not JSON, or too long.")
+            self._reject(None, types.ErrorCodes.ParseError, _UNREADABLE)
             return
         if not isinstance(data, dict):
             self._reject(None, types.ErrorCodes.InvalidRequest, "A message must be a JSON object.")

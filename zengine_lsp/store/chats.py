@@ -61,7 +61,15 @@ class ChatFolder:
             lock.acquire(blocking=False)
         except Timeout:
             return None
+        except OSError as error:
+            raise self._cannot_open(error) from error
         return lock
+
+    def open_journal(self) -> Journal:
+        try:
+            return Journal(self.journal)
+        except OSError as error:
+            raise self._cannot_open(error) from error
 
     def is_unused(self) -> bool:
         """Whether the journal holds nothing after its header."""
@@ -71,6 +79,12 @@ class ChatFolder:
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
+
+    def _cannot_open(self, error: OSError) -> UserError:
+        return UserError(
+            f"The chat in {self.path} cannot be opened: {error.strerror}. Check its permissions "
+            "and the free space, or set ZENGINE_DATA_DIR to a folder on a local disk."
+        )
 
 
 class ChatStore:
@@ -90,7 +104,10 @@ class ChatStore:
                 journal = Journal(folder.journal)
                 journal.append(encode(Header(root=str(self._root))))
                 journal.close()
+                if journal.failure is not None:
+                    raise journal.failure
         except OSError as error:
+            folder.remove()
             raise UserError(
                 f"A chat cannot be stored in {self._folder}: {error.strerror}. Make room there, "
                 "or set ZENGINE_DATA_DIR to a folder that you can write to."

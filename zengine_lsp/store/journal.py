@@ -50,7 +50,9 @@ def read_journal(path: Path) -> Contents:
                 f"This chat is stored in format {record.format}, and this version of Z Engine "
                 f"reads up to {FORMAT}. Upgrade Z Engine to open it."
             )
-        records.append(record)
+        # A reply that a merge of two copies has doubled would repeat its calls' ids.
+        if record.type != "replied" or [record] != records[-1:]:
+            records.append(record)
     return Contents(records, damaged)
 
 
@@ -59,10 +61,21 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._folder = path.parent
         self._descriptor = os.open(path, flags, 0o600)
         self._unwritten = b"\n" if self._ends_mid_line() else b""
         self.failure: OSError | None = None
         """Why the latest records are not on disk yet. They are tried again with the next."""
+
+    @property
+    def complaint(self) -> str | None:
+        """The failure, in words for the user."""
+        if self.failure is None:
+            return None
+        return (
+            f"The chat cannot be saved in {self._folder}: {self.failure.strerror}. "
+            "Put that right, or export the chat."
+        )
 
     def append(self, line: str) -> None:
         self._unwritten += line.encode("utf-8", "replace") + b"\n"

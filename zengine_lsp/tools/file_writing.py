@@ -19,6 +19,7 @@ from zengine_lsp.workspace.errors import WorkspaceError
 _LONGEST_OTHER_CHANGE = 3_000
 _LONGEST_HUNK = 600
 _MOST_LISTED_HUNKS = 20
+_DEEPEST_PATH = 100
 _READ_FIRST = "Read the part that you will change, then try again. Both can be in one reply."
 
 Rewrite = Callable[[Any, Path, str | None], str]
@@ -41,6 +42,8 @@ class FileWritingTool(Tool[ArgumentsT]):
 
     def access(self, arguments: ArgumentsT, context: ToolContext) -> Access:
         use = context.workspace.resolve(self.target(arguments))
+        if len(use.real.parts) > _DEEPEST_PATH:
+            raise ToolError(f"The path is over {_DEEPEST_PATH} folders deep. Use a shorter one.")
         return Access(self.name, "change", writes=(use,))
 
     async def propose(

@@ -36,6 +36,10 @@ def answer_call(name, arguments):
     if name == "grow":
         TOOLS.append({"name": "grown", "inputSchema": OBJECT})
         send(method="notifications/tools/list_changed")
+    if name == "flood":
+        print("." * 300_000, file=sys.stderr, flush=True)
+    while name == "flood" and (arguments or {}).get("endless"):
+        print("z" * 1_000_000, end="", flush=True)
     if name == "hang":
         Path("hanging").touch()
     if name == "ids":

@@ -18,6 +18,7 @@ from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
 from zengine_lsp.workspace.ignoring import IgnoreFile, inherited_rules, is_ignored, rules_within
 
 MOST_BYTES = 2 * 1024**3
+MOST_SECONDS = 60
 _SECOND = 1_000_000_000
 
 _Stamp = tuple[int, int, int, int, int]
@@ -76,11 +77,13 @@ class Scanner:
         self._listings: dict[str, _Listing] = {}
         self._known: dict[str, tuple[_Stamp, Version]] = {}
         self._stored: dict[str, Scanned] = {}
+        self._deadline = 0.0
 
     def scan(self, roots: tuple[str, ...], largest: int, most_files: int) -> Snapshot:
         """Nothing is copied until the whole is known to be within the limits."""
         self._recall()
         began = time.time_ns()
+        self._deadline = time.monotonic() + MOST_SECONDS
         skipped: set[str] = set()
         found = _within_limits(self._walk(roots, skipped, began), largest, most_files)
         contents = Contents(self._storage, largest)
@@ -93,7 +96,7 @@ class Scanner:
             if entry is not None and entry[0] == stamp:
                 versions[path], known[path] = entry[1], entry
                 continue
-            from_thread.check_cancelled()
+            self._check_time()
             try:
                 status = os.lstat(path)
                 version = self._recalled(path, status) or contents.read(path, status)
@@ -109,6 +112,14 @@ class Scanner:
         contents.store()
         self._remember(known, learnt)
         return Snapshot(roots, versions, frozenset(skipped), tuple(uncopied))
+
+    def _check_time(self) -> None:
+        from_thread.check_cancelled()
+        if time.monotonic() >= self._deadline:
+            raise TooLargeError(
+                f"copying the workspace takes over {MOST_SECONDS} s. List some files in "
+                ".gitignore, or turn off checkpoints.enabled"
+            )
 
     def _recall(self) -> None:
         if self._storage is not None and (now := self._storage.generation()) != self._generation:
@@ -170,7 +181,7 @@ class Scanner:
             rules = rules_within(Path(folder), outer) if last.has_rules else outer
             if rules == last.rules:
                 return last
-        from_thread.check_cancelled()
+        self._check_time()
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry for entry in scan}
