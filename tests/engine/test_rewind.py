@@ -410,3 +410,26 @@ async def test_an_edited_message_keeps_the_lines_that_were_attached(start, proje
     await chat.finished()
     assert chat.of("turnStarted")[1]["item"]["attachments"] == ["a.py:2-3"]
     assert "2\tsecond" in chat.model.requests[1].text
+
+
+@pytest.mark.parametrize(
+    ("command", "moved"),
+    [
+        ("mv data kept", "kept/a.csv"),
+        ("mv ../photos .", "photos/p.jpg"),
+        ("sh move.sh", "env.txt"),
+        ('for each in data/*; do mv "$each" .; done', "a.csv"),
+    ],
+)
+async def test_a_file_that_was_moved_in_from_an_uncovered_place_is_never_deleted(
+    start, project, command, moved
+):
+    only_copies = {"data/a.csv": "a", ".env": "e", "../photos/p.jpg": "p"}
+    files = {".gitignore": "data/\n.env\n", "move.sh": "mv .env env.txt", "old": "o", **only_copies}
+    chat = await start(*running(f"{command}; cp old made; mv old renamed"), files=files)
+    for name in files:
+        os.utime(project / name, (1, 1))
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert {moved, "old"} <= set(names(project))
+    assert not {"made", "renamed"} & set(names(project))
+    assert f"so it is left where it is: {moved}" in chat.notices

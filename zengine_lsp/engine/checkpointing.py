@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+from anyio import to_thread
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.ledger import stored_changes, stored_path
@@ -20,7 +21,7 @@ from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.workspace.checkpoints.skipping import METADATA
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
-from zengine_lsp.workspace.checkpoints.watching import Watch, without_new_repositories
+from zengine_lsp.workspace.checkpoints.watching import Watch, moved_in, without_new_repositories
 from zengine_lsp.workspace.workspace import Workspace
 
 _OFF = "Checkpoints are off (checkpoints.enabled), so changes were not copied."
@@ -63,7 +64,7 @@ async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Wa
         gaps = [_JOB for job in desk.jobs.running if job.id not in jobs]
         # A command that was cancelled has changed files too.
         with anyio.CancelScope(shield=True):
-            changes = await _end(desk, watch, watched, gaps)
+            changes = await _end(desk, access, watch, watched, gaps)
             await _record(desk, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
 
 
@@ -136,7 +137,9 @@ def _record_gap(desk: Desk, turn_id: str, gap: str) -> None:
         desk.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
 
 
-async def _end(desk: Desk, watch: Watch, watched: Watched, gaps: list[str]) -> Sequence[Change]:
+async def _end(
+    desk: Desk, access: Access, watch: Watch, watched: Watched, gaps: list[str]
+) -> Sequence[Change]:
     try:
         changes = await desk.host.checkpoints.end(desk.configuration.settings.checkpoints, watch)
     except CheckpointError as error:
@@ -148,7 +151,14 @@ async def _end(desk: Desk, watch: Watch, watched: Watched, gaps: list[str]) -> S
     changes, repositories = without_new_repositories(changes)
     if repositories:
         gaps.append(f"A new repository is left whole: {listed(desk.workspace, repositories)}.")
-    return changes
+    if watch.snapshot is None or all(change.before for change in changes):
+        return changes
+    runs_mv = any(Path(word).name == "mv" for use in access.commands for word in use.words)
+    may_move_anything = runs_mv and access.unknown is not None
+    if moved := await to_thread.run_sync(moved_in, changes, watch, may_move_anything):
+        names = listed(desk.workspace, sorted(moved))
+        gaps.append(f"Moved from a place that is not covered, so it is left where it is: {names}.")
+    return [change for change in changes if change.path not in moved]
 
 
 async def _record(

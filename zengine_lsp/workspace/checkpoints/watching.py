@@ -1,6 +1,7 @@
 """Works out what one call changed, from copies made before it and a look after it."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +10,11 @@ from pathlib import Path
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
 from zengine_lsp.workspace.checkpoints.contents import Contents
 from zengine_lsp.workspace.checkpoints.scanning import Snapshot
+from zengine_lsp.workspace.checkpoints.skipping import CACHES
 from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a
+
+_CLOCK_LAG_SECONDS = 0.05
+"""How far the times of files may be behind the system's clock."""
 
 
 @dataclass(eq=False)
@@ -22,6 +27,7 @@ class Watch:
     """The editor's latest saves, when it began."""
     claimed: dict[str, Change] = field(default_factory=dict)
     """What other calls, rewinds and reverts have changed since it began."""
+    began: float = field(default_factory=time.time)
 
     def claim(self, changes: Iterable[Change]) -> None:
         for change in changes:
@@ -71,6 +77,29 @@ def without_new_repositories(changes: Sequence[Change]) -> tuple[tuple[Change, .
     inside = tuple(folder + os.sep for folder in repositories)
     rest = (each for each in changes if not (each.path + os.sep).startswith(inside))
     return tuple(rest), repositories
+
+
+def moved_in(changes: Sequence[Change], watch: Watch, may_move_anything: bool) -> set[str]:
+    """The new files that came from where no copy is made, so that deleting them would lose them.
+
+    A moved file keeps its time. So does an unpacked one, hence the need for a sign of a move.
+    """
+    copied = {each.before.digest for each in changes if each.before is not None}
+    old = set()
+    for path, before, after in changes:
+        if before is None and after and after.has_content and after.digest not in copied:
+            with suppress(OSError):
+                if os.lstat(path).st_mtime < watch.began - _CLOCK_LAG_SECONDS:
+                    old.add(path)
+    return old if old and (may_move_anything or _has_uncovered_path_gone(watch)) else set()
+
+
+def _has_uncovered_path_gone(watch: Watch) -> bool:
+    if (snapshot := watch.snapshot) is None:
+        return False
+    folders = (path for path, version in watch.named.items() if is_a("folder", version))
+    uncovered = [*snapshot.skipped, *(it for it in folders if not snapshot.has_looked_in(it))]
+    return any(not os.path.lexists(it) and Path(it).name not in CACHES for it in uncovered)
 
 
 def without_claimed(change: Change, watch: Watch) -> Change:
