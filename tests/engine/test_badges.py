@@ -211,3 +211,22 @@ async def test_a_subagent_s_changes_and_checks_count_for_the_turn(start, calls, 
     finished = await chat.run("Have the total fixed")
     assert finished["badge"] == badge
     assert [link["path"] for link in finished["item"]["files"]] == ["total.txt"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "mode", "statuses"),
+    [
+        ('deny = ["Verify"]', "bypass", ["denied", "ok"]),
+        ('ask = ["Verify"]\nallow = ["Bash"]', "default", ["denied", "ok"]),
+        ('allow = ["Verify"]', "default", ["ok", "denied"]),
+    ],
+)
+async def test_a_rule_for_verify_holds_for_its_runs_alone(start, project, rules, mode, statuses):
+    trust_project(project)
+    settings = f"[permissions]\n{rules}\n{SETTINGS}"
+    script = work(verify("unit"), bash(CHECK)), DONE
+    chat = await start(
+        *script, files=FILES, settings=settings, mode=mode, attended=False, fallback=DONE
+    )
+    await chat.run("Run the checks")
+    assert [status for _, status in chat.calls] == statuses

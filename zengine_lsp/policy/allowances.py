@@ -42,7 +42,7 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode)
         reading = replace(access, reads=tuple(outside), writes=())
         yield from _path_gaps(reading, allow, places, may_edit=False)
         return
-    whole_line = allows_whole_line(access, allow)
+    whole_line = allows_whole_line(access, allow) or any(rule.names_check(access) for rule in allow)
     for command in () if whole_line else access.commands:
         if command.read_only or any(rule.matches_command(command.allowable) for rule in allow):
             continue

@@ -32,7 +32,7 @@ class Matcher:
         if access.tool in _RESOURCE_TOOLS and self._names_server(access.subject):
             return True
         if not self._names_tool(access.tool):
-            return False
+            return self.names_check(access)
         specifier = self.rule.specifier
         if specifier is None:
             return True
@@ -43,6 +43,12 @@ class Matcher:
         if self.rule.tool in ("Skill", "Agent"):
             return _names_extension(specifier, access.subject)
         return command_matches(specifier, access.subject.strip())
+
+    def names_check(self, access: Access) -> bool:
+        """A run by the Verify tool meets that tool's rules, as well as those of its command."""
+        if access.check is None or self.rule.tool != "Verify":
+            return False
+        return self.rule.specifier is None or command_matches(self.rule.specifier, access.check)
 
     def matches_command(self, forms: tuple[str, ...]) -> bool:
         if not self._names_tool("Bash"):

@@ -54,5 +54,7 @@ class Access:
     """The folders that a sandbox lets the command change, if that may stand in for approval."""
     via: str | None = None
     """Another tool whose steps the call fits too, as a run of a check fits a `Verify` step."""
+    check: str | None = None
+    """The id of the check that the Verify tool runs, which is what its rules name."""
     leaves_sandbox: bool = False
     """The sandbox is on, and the command is to run outside it."""

@@ -46,8 +46,9 @@ class Verify(Tool[VerifyArguments]):
     def access(self, arguments: VerifyArguments, context: ToolContext) -> Access:
         if arguments.action == "list":
             return Access(self.name, "read")
-        line = BashArguments(command=_line(self.check_of(arguments), context))
-        return replace(Bash().access(line, context), via=self.name)
+        check = self.check_of(arguments)
+        line = BashArguments(command=_line(check, context))
+        return replace(Bash().access(line, context), via=self.name, check=check.id)
 
     async def run(self, arguments: VerifyArguments, context: ToolContext) -> ToolOutput:
         if arguments.action == "list":
