@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tests.support.checking import check_table, verify
 from tests.support.model_server import Hold, call, http_error, reply, say
 from tests.support.watching import bash, incidents, plan, reached, read, until, write
 
@@ -281,3 +282,21 @@ async def test_a_deny_rule_names_a_subagent(start):
     chat = await start(fallback=script, settings='permissions.deny = ["Task(explore)"]')
     await chat.run("Go")
     assert chat.calls == [("Agent", "denied")]
+
+
+async def test_a_pass_does_not_count_if_another_subagent_edited_while_it_ran(start, project):
+    check = "touch ../began; until [ -e ../go ]; do sleep 0.01; done"
+    hold, after = Hold(), Hold()
+    script = playing(
+        [reply(plan("Agent"), agent("general", "check"), agent("general", "write")), say("Done.")],
+        check=[reply(verify("unit")), say("Passed.")],
+        write=[reply(write("a.py"), text="Writing", hold=hold), say("Wrote.", hold=after)],
+    )
+    chat = await start(fallback=script, files={"check.sh": check}, settings=check_table())
+    await chat.submit("Go")
+    await until((project.parent / "began").exists)
+    hold.release()
+    await reached(after.reached)
+    (project.parent / "go").touch()
+    after.release()
+    assert (await chat.finished())["badge"] == "unverified"

@@ -31,6 +31,7 @@ class _Start:
     watch: RunWatch
     may_change_anything: bool
     earlier_runs: int
+    earlier_changes: int
     fingerprint: str | None
     """Taken only where no checkpoint will tell what the call changed."""
 
@@ -47,6 +48,8 @@ class _Page:
     may_have_changed: bool = False
     before_jobs: str | None = None
     """The fingerprint from before the first background job, whose changes no call reports."""
+    changes: int = 0
+    """How many calls changed something. Those of subagents can end in the middle of a run."""
     stale_runs: int = 0
     started: dict[str, _Start] = field(default_factory=dict)
     commands: list[str] = field(default_factory=list)
@@ -89,7 +92,7 @@ class CheckLedger:
         if line.sightings:
             await to_thread.run_sync(drop_stale_bytecode, tuple(page.changed))
             await watch.hold(page.edited)
-        start = _Start(line, watch, may_change_anything, len(self._runs), fingerprint)
+        start = _Start(line, watch, may_change_anything, len(self._runs), page.changes, fingerprint)
         page.started[call.call.id] = start
 
     async def after_call(
@@ -108,10 +111,12 @@ class CheckLedger:
         if is_unknown and start.fingerprint is not None:
             is_unknown = start.fingerprint != await self._fingerprint()
         del page.started[call.call.id]
+        was_overtaken = page.changes != start.earlier_changes
         if paths or is_unknown:
             page.changed |= dict.fromkeys(paths)
             page.edited.update(() if call.is_opaque else paths)
             page.may_have_changed |= is_unknown
+            page.changes += 1
             page.stale_runs = len(self._runs)
             page.commands.clear()
         elif call.is_opaque and line.may_be_unknown_check and result and result.exit_code == 0:
@@ -119,7 +124,7 @@ class CheckLedger:
         is_off = self._desk.configuration.settings.verification.mode == "off"
         if result is None or not line.sightings or is_off:
             return output
-        has_held_still = not paths and await start.watch.has_held_still()
+        has_held_still = not (paths or was_overtaken) and await start.watch.has_held_still()
         return self._annotated(output, await self._record(start, result, has_held_still))
 
     async def evidence(self) -> Evidence:
