@@ -36,7 +36,7 @@ class Hooks:
 
     def __init__(self, desk: "Desk") -> None:
         self._desk = desk
-        self._runner = HookRunner(desk.workspace.root)
+        self._runner = HookRunner(desk.workspace.root, desk.host.background.start)
         self._start: Occasion | None = None
         self._starting = anyio.Lock(fast_acquire=True)
         self._started: set[Hook] = set()

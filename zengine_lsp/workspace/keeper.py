@@ -32,8 +32,9 @@ FINISHED = b"f"
 FAILED = b"x"
 """Why the shell did not start."""
 
-Request = tuple[list[str], str, dict[str, str], str]
-"""The shell's arguments, folder and environment, and a scratch file to read back and remove."""
+Request = tuple[list[str], str, dict[str, str], str, bool]
+"""The shell's arguments, folder and environment, a scratch file to read back and remove, and
+whether the command lasts until what its shell left running has exited."""
 
 _DRAIN_SECONDS = 0.2
 
@@ -59,7 +60,7 @@ class _Keeper:
 
     def _run(self, request: Request) -> bool:
         """Returns whether to take another request."""
-        arguments, folder, environment, scratch = request
+        arguments, folder, environment, scratch, awaits_all = request
         mark = os.urandom(8).hex()
         reading, writing = os.pipe()
         try:
@@ -83,7 +84,8 @@ class _Keeper:
         abandoned = Event()
         relay = Thread(target=self._relay, args=(reading, abandoned), daemon=True)
         relay.start()
-        Thread(target=lambda: self._events.put(tree.wait()), daemon=True).start()
+        wait = tree.wait_for_all if awaits_all else tree.wait
+        Thread(target=lambda: self._events.put(wait()), daemon=True).start()
         status = self._events.get()
         survivors = tree.end()
         left = _take(scratch)

@@ -38,7 +38,9 @@ def find_program(name: str, search_path: str) -> str | None:
 
 
 @contextmanager
-def shell_request(command: str, folder: Path, environment: Mapping[str, str]) -> Iterator[Request]:
+def shell_request(
+    command: str, folder: Path, environment: Mapping[str, str], awaits_all: bool
+) -> Iterator[Request]:
     """The command goes in through a scratch file, since the length of an argument is limited."""
     if "\0" in command:
         raise WorkspaceError("The command holds a null character. Write it as an escape.")
@@ -60,7 +62,8 @@ def shell_request(command: str, folder: Path, environment: Mapping[str, str]) ->
             ) from error
         script = _script(shlex.quote(scratch), is_bash=bash is not None)
         variables = {**environment, **_UNATTENDED, "PWD": str(folder)}
-        yield [program, "-c", script, Path(program).name], str(folder), variables, scratch
+        arguments = [program, "-c", script, Path(program).name]
+        yield arguments, str(folder), variables, scratch, awaits_all
 
 
 def _scratch_folder(stack: ExitStack) -> Path:

@@ -17,6 +17,7 @@ MARK_VARIABLE = "ZENGINE_COMMAND"
 _GRACE_SECONDS = 0.05
 _KILLING_SECONDS = 1.0
 _POLL_SECONDS = 0.002
+_SLOW_POLL_SECONDS = 1.0
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -43,6 +44,13 @@ class ProcessTree(ABC):
     @abstractmethod
     def members(self) -> set[int]: ...
 
+    def wait_for_all(self) -> int:
+        """As `wait`, but until what the shell left running has exited too."""
+        status = self.wait()
+        while self.members():
+            time.sleep(_SLOW_POLL_SECONDS)
+        return status
+
     def end(self) -> int:
         """End all members, and return how many there were.
 
@@ -66,6 +74,12 @@ class AdoptedTree(ProcessTree):
         # Orphans are reaped as they exit, or a script that waits for one to go would hang.
         with suppress(ChildProcessError):
             while self._shell.returncode is None:
+                self._reaped(*os.wait())
+        return self._shell.returncode or 0
+
+    def wait_for_all(self) -> int:
+        with suppress(ChildProcessError):
+            while True:
                 self._reaped(*os.wait())
         return self._shell.returncode or 0
 

@@ -42,7 +42,10 @@ class Shell:
         environment: Mapping[str, str],
         redact: Callable[[str], str] = lambda text: text,
         sandbox: Sandbox | None = None,
+        awaits_all: bool = False,
     ) -> None:
+        """With `awaits_all`, a run goes on until what its shell left running has exited too."""
+        self._awaits_all = awaits_all
         self.environment = environment
         self.sandbox = sandbox
         self._root = cwd
@@ -96,11 +99,13 @@ class Shell:
         folder = self._cwd = self.cwd
         sandbox = self.sandbox if confined else None
         with closing(log), ExitStack() as stack:
-            request = stack.enter_context(shell_request(command, folder, self.environment))
+            request = stack.enter_context(
+                shell_request(command, folder, self.environment, self._awaits_all)
+            )
             if sandbox is not None:
-                arguments, place, variables, scratch = request
+                arguments, place, variables, scratch, awaits_all = request
                 prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
-                request = [*prefix, *arguments], place, variables, scratch
+                request = [*prefix, *arguments], place, variables, scratch, awaits_all
             began = anyio.current_time()
             ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
             seconds = anyio.current_time() - began

@@ -1,9 +1,11 @@
-"""Runs one hook's command. Its three streams are files, so no pipe can fill up and stall it."""
+"""Runs hooks' commands. Their three streams are files, so no pipe can fill up and stall one."""
 
 import json
+import math
 import shlex
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
@@ -12,11 +14,17 @@ from anyio import to_thread
 from zengine_lsp.config.extension_settings import Hook
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.jobs import Spawn
 from zengine_lsp.workspace.shell import Shell
+
+MOST_LINGERING = 16
+"""Hooks that have answered and left something running."""
 
 _MOST_MEGABYTES = 32
 _MOST_BYTES = _MOST_MEGABYTES * 1024 * 1024
 _WATCH_SECONDS = 0.02
+_SLOW_WATCH_SECONDS = 0.1
+_GRACE_SECONDS = 2
 
 
 class HookError(Exception):
@@ -30,50 +38,118 @@ class Exit:
     stderr: str
 
 
-async def run_hook(hook: Hook, payload: JsonObject, shell: Shell) -> Exit:
-    """On any way out, all that the hook started is gone. Raises `HookError`."""
-    try:
-        with tempfile.TemporaryDirectory(prefix="zengine-hook-", ignore_cleanup_errors=True) as at:
-            return await _run_in(Path(at), hook, payload, shell)
-    except (OSError, WorkspaceError) as error:
-        raise HookError(f"could not be run: {error}") from error
+class HookProcesses:
+    """Hooks get a shell of their own: no sandbox holds it, and it stays in the project's root.
 
+    A hook has answered when its command exits. What it leaves running, such as a sound, goes on.
+    """
 
-async def _run_in(folder: Path, hook: Hook, payload: JsonObject, shell: Shell) -> Exit:
-    stdout, stderr = folder / "out", folder / "err"
-    streams = (folder / "in", stdout, stderr)
-    await to_thread.run_sync(_prepare, payload, *streams)
-    names = [shlex.quote(str(path)) for path in streams]
-    # The subshell keeps a hook's `cd` from moving the next one.
-    line = f"(eval {shlex.quote(hook.command)}) <{names[0]} >>{names[1]} 2>>{names[2]}"
+    def __init__(self, root: Path, spawn: Spawn) -> None:
+        self._shell = Shell(root, {}, awaits_all=True)
+        self._spawn = spawn
+        self._runs: list[_Run] = []
 
-    def is_flooding() -> bool:
-        return _size(stdout) + _size(stderr) > _MOST_BYTES
-
-    async def stop_a_flood(scope: anyio.CancelScope) -> None:
-        while not is_flooding():
-            await anyio.sleep(_WATCH_SECONDS)
-        scope.cancel()
-
-    result, failure = None, None
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(stop_a_flood, tasks.cancel_scope)
+    async def run(self, hook: Hook, payload: JsonObject, environment: Mapping[str, str]) -> Exit:
+        """Unless it answers, all that the hook started is gone. Raises `HookError`."""
+        self._shell.environment = environment
+        self._runs = [each for each in self._runs if not each.over.is_set()]
+        run = _Run()
+        self._runs.append(run)
+        self._spawn(lambda: run.see_through(hook, payload, self._shell))
         try:
-            result = await shell.run(line, hook.timeout_secs)
-        except WorkspaceError as error:
-            # Raised outside the task group, so that it is not wrapped in an exception group.
-            failure = error
-        tasks.cancel_scope.cancel()
-    if failure is not None:
-        raise failure
-    if result is None or is_flooding():
-        raise HookError(f"wrote more than {_MOST_MEGABYTES} MB, and was stopped.")
-    if result.timed_out:
-        raise HookError(f"timed out after {hook.timeout_secs:g} s, and was stopped.")
-    if result.exit_code is None:
-        raise HookError("was stopped.")
-    out, err = await to_thread.run_sync(lambda: (_text(stdout), _text(stderr)))
-    return Exit(result.exit_code, out, err)
+            with anyio.move_on_after(hook.timeout_secs):
+                await run.settled.wait()
+        finally:
+            answer = run.answer
+            if not isinstance(answer, Exit):
+                await run.stop()
+        if not isinstance(answer, Exit):
+            raise HookError(answer or f"timed out after {hook.timeout_secs:g} s, and was stopped.")
+        lingering = [it for it in self._runs if it.settled.is_set() and not it.over.is_set()]
+        for oldest in lingering[:-MOST_LINGERING]:
+            oldest.scope.cancel()
+        return answer
+
+    async def aclose(self) -> None:
+        """A terminal run closes right after its Stop hooks, whose leavings get a moment."""
+        with anyio.move_on_after(_GRACE_SECONDS, shield=True):
+            for run in self._runs:
+                await run.over.wait()
+        for run in self._runs:
+            await run.stop()
+        await self._shell.aclose()
+
+
+@dataclass
+class _Run:
+    answer: Exit | str | None = None
+    """The hook's exit, or why there is none."""
+    settled: anyio.Event = field(default_factory=anyio.Event)
+    over: anyio.Event = field(default_factory=anyio.Event)
+    """None of its processes is left."""
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+
+    async def see_through(self, hook: Hook, payload: JsonObject, shell: Shell) -> None:
+        try:
+            with (
+                self.scope,
+                tempfile.TemporaryDirectory(
+                    prefix="zengine-hook-", ignore_cleanup_errors=True
+                ) as at,
+            ):
+                await self._run_in(Path(at), hook, payload, shell)
+        except OSError as error:
+            self._settle(f"could not be run: {error}")
+        finally:
+            self._settle("was stopped.")
+            self.over.set()
+
+    async def stop(self) -> None:
+        self.scope.cancel()
+        with anyio.CancelScope(shield=True):
+            await self.over.wait()
+
+    async def _run_in(self, folder: Path, hook: Hook, payload: JsonObject, shell: Shell) -> None:
+        files = [folder / name for name in ("in", "out", "err", "code")]
+        await to_thread.run_sync(_prepare, payload, files[0], *files[1:])
+        given, out, err, code = (shlex.quote(str(path)) for path in files)
+        # The subshell keeps a hook's `cd` from moving the next one.
+        line = f"(eval {shlex.quote(hook.command)}) <{given} >>{out} 2>>{err}; echo $? >{code}"
+
+        async def watch() -> None:
+            while await self._look(*files[1:]):
+                await anyio.sleep(_SLOW_WATCH_SECONDS if self.answer else _WATCH_SECONDS)
+            self.scope.cancel()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            try:
+                await shell.run(line, math.inf)
+            except (OSError, WorkspaceError) as error:
+                self._settle(f"could not be run: {error}")
+            tasks.cancel_scope.cancel()
+        await self._look(*files[1:])
+
+    async def _look(self, stdout: Path, stderr: Path, code: Path) -> bool:
+        """Take the answer if it has come. False if the hook must be stopped."""
+        has_exited = self.answer is None and _size(code) > 0
+        if _size(stdout) + _size(stderr) > _MOST_BYTES:
+            self._settle(f"wrote more than {_MOST_MEGABYTES} MB, and was stopped.")
+            return False
+        if has_exited:
+            self._settle(await to_thread.run_sync(_exit_of, stdout, stderr, code))
+        return True
+
+    def _settle(self, answer: Exit | str) -> None:
+        self.answer = self.answer or answer
+        self.settled.set()
+
+
+def _exit_of(stdout: Path, stderr: Path, code: Path) -> Exit | str:
+    try:
+        return Exit(int(_text(code)), _text(stdout), _text(stderr))
+    except (OSError, ValueError) as error:
+        return f"left no answer that can be read: {error}"
 
 
 def _prepare(payload: JsonObject, given: Path, *outputs: Path) -> None:
