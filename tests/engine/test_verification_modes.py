@@ -129,3 +129,35 @@ async def test_a_cancel_ends_an_automatic_check(begin, project):
     await chat.send("chat/cancel")
     finished = await chat.finished()
     assert (finished["outcome"], finished["badge"]) == ("cancelled", "unverified")
+
+
+async def test_a_failure_goes_back_though_nobody_was_there_to_approve_a_command(begin):
+    script = work(BOTCH, bash("sh other.sh")), DONE, reply(edit("total.txt", " again", "")), DONE
+    check = check_table(command="grep -qx wrong total.txt")
+    chat = await begin(verification("auto", check), *script, mode="acceptEdits", attended=False)
+    assert (await chat.run("Fix the total"))["badge"] == "verified"
+
+
+async def test_a_failure_does_not_go_back_past_the_users_no(begin):
+    script = work(BOTCH, bash("sh other.sh")), DONE
+    chat = await begin(verification("auto"), *script, mode="acceptEdits")
+    await chat.submit("Fix the total")
+    await chat.answer("deny")
+    assert ((await chat.finished())["badge"], len(chat.model.requests)) == ("failed", 2)
+
+
+async def test_a_check_whose_program_is_a_variable_runs_with_no_card(begin):
+    check = check_table(command="${RUNNER:-sh} check.sh")
+    chat = await begin(
+        verification("auto", check), work(FIX), DONE, mode="acceptEdits", attended=False
+    )
+    assert (await chat.run("Fix the total"))["badge"] == "verified"
+
+
+async def test_a_named_file_that_a_script_changed_is_no_gap(begin):
+    script = work(bash("sh fix.sh")), DONE
+    chat = await begin(verification("auto"), *script)
+    (chat.actor.desk.workspace.root / "fix.sh").write_text("echo right > total.txt")
+    finished = await chat.run("Fix total.txt")
+    assert (finished["badge"], finished["incidents"]) == ("verified", [])
+    assert len(chat.model.requests) == 2

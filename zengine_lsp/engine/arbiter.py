@@ -113,6 +113,9 @@ class Arbiter:
             return False
         names = untouched_names(course.requests, course.done)
         untouched = await to_thread.run_sync(self._locate, names) if names else {}
+        # A script changes files that its call does not name.
+        changed = self._desk.state.turn.changed if self._desk.state.turn else {}
+        untouched = {name: path for name, path in untouched.items() if str(path) not in changed}
         if not asked_for_change(course.requests):
             seen = self._desk.state.seen
             untouched = {name: path for name, path in untouched.items() if str(path) not in seen}

@@ -80,7 +80,7 @@ class Asking:
         return None
 
     def _only_lacks_a_rule(self, access: Access) -> bool:
-        """A part that cannot be analysed is the user's own, unless it could hide from a deny rule."""
+        """What cannot be analysed is the user's own, unless it could hide from a deny rule."""
         if self._desk.judge_as_user(access).level == Level.ALLOW:
             access = replace(access, unknown=None)
         return bool(self._desk.judge(access).rules)

@@ -37,6 +37,8 @@ class Course:
     rounds_before_edit: int | None = None
     was_refused: bool = False
     """The latest change met the user's no, or a rule's."""
+    was_denied: bool = False
+    """The user has said no on a card, with no word on what to do, since the latest change."""
     guards: list[RevokedFiles] = field(default_factory=list)
     """One for each command that is running, the subagents' too."""
     ending: Ending | None = None

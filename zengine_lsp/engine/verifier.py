@@ -126,7 +126,9 @@ class Verifier:
         # The model cannot save a buffer or supply a check, and must not get round the user's no.
         usable = [each for each in evidence.checks if each.id not in self._refused]
         is_hopeless = bool(evidence.unsaved) or not any(each.can_prove for each in usable)
-        is_blocked = self._course.was_refused or (judgement.badge != "failed" and is_hopeless)
+        # A rule's no to some other call is no reason to keep a failure from it.
+        course, has_failed = self._course, judgement.badge == "failed"
+        is_blocked = course.was_denied if has_failed else course.was_refused or is_hopeless
         if is_blocked or self._sendings == MOST_SENDINGS_BACK or not (has_acted or is_strict):
             self._give_up(judgement)
             return False
