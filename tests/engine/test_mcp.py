@@ -242,3 +242,15 @@ def test_zengine_run_waits_for_servers_hides_the_key_and_leaves_no_process(proje
     assert "The key is unset" in model.requests[0].text
     process_ids = [int(word) for word in model.requests[1].results[-1].split()]
     assert list(map(psutil.pid_exists, process_ids)) == [False, False]
+
+
+async def test_a_plan_is_still_up_front_after_tools_were_loaded(connected):
+    chat = await connected(
+        reply(call("LoadMcpTools", names=["mcp__odd__ids"])),
+        reply(call("mcp__odd__ids")),
+        say("Ok."),
+        settings=f"mcp.defer_above = 3\n{ODD}",
+        attended=False,
+    )
+    assert (await chat.run("Go"))["incidents"] == []
+    assert chat.calls == [("LoadMcpTools", "ok"), ("mcp__odd__ids", "ok")]

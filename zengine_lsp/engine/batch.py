@@ -21,7 +21,8 @@ from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
 
-_BRING_IN_NOTHING = ("TodoWrite", "calculate")
+_BRING_IN_NOTHING = ("TodoWrite", "calculate", "LoadMcpTools")
+"""The last shows only what a server with fewer tools has in the first request."""
 _CUT_SHORT = Result("cancelled", "Cancelled by user.", "cancelled by user")
 
 
@@ -50,7 +51,9 @@ class Batches:
         self, tool: str, arguments: JsonObject, consent: Consent, is_shown: bool
     ) -> Result:
         call = self._calls.prepare(ToolCall(id=new_id("errand"), name=tool, arguments=arguments))
-        call = call if isinstance(call, Result) else await self._calls.hooked(call)
+        # Such a read only adds context, and the turn does as well without it.
+        is_dispensable = consent == "ruled" and not is_shown
+        call = call if isinstance(call, Result) else await self._calls.hooked(call, is_dispensable)
         if isinstance(call, Result):
             return call
         admission = await self._gate.admit_errand(call, consent)
@@ -170,7 +173,7 @@ class Batches:
         if call.tool.name in FILE_WRITING_TOOLS and course.rounds_before_edit is None:
             course.rounds_before_edit = course.rounds - 1
         if call.access.effect == "change":
-            course.was_refused = False
+            course.was_refused = course.was_denied = False
             course.repeats.reset(but=call.identity)
 
 

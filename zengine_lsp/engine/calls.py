@@ -40,8 +40,11 @@ class Calls:
             return Result.error(f"The arguments cannot be used: {error}.")
         return prepared.as_own_check() if self._verifier.is_own_check(prepared.access) else prepared
 
-    async def hooked(self, call: Prepared) -> Prepared | Result:
-        """The call as its `PreToolUse` hooks leave it, validated again."""
+    async def hooked(self, call: Prepared, is_dispensable: bool = False) -> Prepared | Result:
+        """The call as its `PreToolUse` hooks leave it, validated again.
+
+        The block of a call that `is_dispensable` is no incident of the turn.
+        """
         if call.tool.name == "Plan":
             return call
         outcome = await self._course.desk.hooks.before_tool(call)
@@ -49,7 +52,8 @@ class Calls:
             self._course.end(endings.halted(outcome.halt))
             return Result.denied(f"A hook ended the turn: {outcome.halt}", "stopped by a hook")
         if outcome.block is not None:
-            self._course.refuse(f"A hook blocked {call.name_for_user}: {outcome.block}")
+            if not is_dispensable:
+                self._course.refuse(f"A hook blocked {call.name_for_user}: {outcome.block}")
             return Result.denied(f"A hook blocked this call: {outcome.block}", "blocked by a hook")
         remarks = outcome.context
         if outcome.updated_input is not None:
