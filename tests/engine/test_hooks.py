@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
+from zengine_lsp.engine.advice.conversation import earlier_messages
 
 LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'
 
@@ -370,3 +372,75 @@ async def test_a_new_hook_needs_no_restart(start, heard):
     write_user_settings(hook("UserPromptSubmit", LOG))
     await chat.run("Two")
     assert [each["prompt"] for each in heard()] == ["Two"]
+
+
+async def test_continue_false_in_a_subagent_ends_the_whole_turn(start):
+    stop = answer(**{"continue": False, "stopReason": "Out of budget"})
+    script = reply(plan("Agent"), call("Agent", prompt="Write a")), reply(write("a"))
+    settings = hook("PreToolUse", stop, matcher="Write")
+    chat = await start(*script, settings=settings, fallback=say("Done"))
+    finished = await chat.run("Go")
+    assert (finished["outcome"], len(chat.model.requests)) == ("stopped", 2)
+    assert "Out of budget" in incidents(finished)
+
+
+async def test_a_blocked_prompt_is_no_title_and_is_quoted_to_no_model(start):
+    script = reply(plan("Write"), write("a")), say("A"), say("B")
+    chat = await start(*script, settings=hook("UserPromptSubmit", "! grep -q hunter2 || exit 2"))
+    blocked = await chat.run("Log in with hunter2")
+    assert [each.title for each in await chat.window.engine.summaries()] == ["New chat"]
+    await chat.run("Write a")
+    assert [each.title for each in await chat.window.engine.summaries()] == ["Write a"]
+    await chat.send("chat/rewind", turnId=blocked["turnId"], scope="code")
+    last = await chat.run("Thanks")
+    assert "hunter2" not in chat.model.requests[-1].text
+    state = chat.actor.desk.state
+    assert [each.opening.request for each in state.history.exchanges(())] == ["Write a"]
+    assert earlier_messages(state, last["turnId"], 5) == ("Write a",)
+
+
+async def test_a_hook_that_keeps_back_a_file_the_engine_would_bring_is_no_incident(start):
+    files = {".claude/commands/look.md": "Look at @a", "a": "secret"}
+    chat = await start(say("A"), files=files, settings=hook("PreToolUse", "exit 2", matcher="Read"))
+    assert (await chat.run("/look"))["incidents"] == []
+    assert "left out a" in chat.notices
+    assert "secret" not in chat.model.requests[0].text
+
+
+@pytest.mark.parametrize(
+    "starting",
+    [
+        "sh left.sh &",
+        shlex.join([sys.executable, "-c", "from subprocess import *; Popen(['sh', 'left.sh'])"]),
+    ],
+)
+async def test_what_a_hook_leaves_running_goes_on_until_the_chat_closes(start, project, starting):
+    left = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; touch played; exec sleep 600"
+    settings = hook("UserPromptSubmit", f"echo It is Friday; {starting}")
+    chat = await start(say("A"), files={"left.sh": left}, settings=settings)
+    await chat.run("One")
+    assert "It is Friday" in chat.model.requests[0].last
+    (project / "go").touch()
+    await until((project / "played").exists)
+    await chat.window.engine.close(chat.id)
+    assert not psutil.pid_exists(int((project / "pid").read_text()))
+
+
+async def test_what_a_hook_leaves_running_is_ended_if_it_floods(start, project):
+    left = "(until [ -e go ]; do sleep 0.01; done; exec yes) & echo $! > pid"
+    chat = await start(say("A"), settings=hook("Stop", left))
+    await chat.run("One")
+    pid = int((project / "pid").read_text())
+    assert psutil.pid_exists(pid)
+    (project / "go").touch()
+    await until(lambda: not psutil.pid_exists(pid))
+
+
+async def test_only_so_many_hooks_leave_something_running(start, project, monkeypatch):
+    monkeypatch.setattr("zengine_lsp.extensions.hooks.process.MOST_LINGERING", 1)
+    chat = await start(say("A"), say("B"), settings=hook("Stop", "sleep 600 & echo $! >> pids"))
+    await chat.run("One")
+    await chat.run("Two")
+    first, second = map(int, (project / "pids").read_text().split())
+    await until(lambda: not psutil.pid_exists(first))
+    assert psutil.pid_exists(second)

@@ -30,6 +30,8 @@ class History:
         self._content: list[Content] = []
         self._openings: dict[int, Opening] = {}
         """By the place of the message that each turn began in."""
+        self._unanswered: Opening | None = None
+        """The opening that the latest turn joined, as it was before."""
         self._turns = 0
         self._turns_at_summary: int | None = None
         self._aside: Aside | None = None
@@ -38,9 +40,21 @@ class History:
     def add_turn(self, turn_id: str, request: str) -> None:
         self._turns += 1
         place = len(self._closed)
-        unanswered = self._openings.get(place, Opening("", 0, ""))
+        self._unanswered = self._openings.get(place)
+        unanswered = self._unanswered or Opening("", 0, "")
         request = f"{unanswered.request}\n\n{request}".strip()
         self._openings[place] = Opening(turn_id, self._turns, request, unanswered.has_summary)
+
+    def drop_turn(self, turn_id: str) -> None:
+        """The latest turn's message was never sent, so no index of exchanges may quote it."""
+        place = next((at for at, each in self._openings.items() if each.turn_id == turn_id), None)
+        if place is None:
+            return
+        self._turns -= 1
+        if self._unanswered is None:
+            del self._openings[place]
+        else:
+            self._openings[place] = self._unanswered
 
     def add_content(self, content: tuple[Content, ...]) -> None:
         self._content += content

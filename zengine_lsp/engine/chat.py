@@ -14,7 +14,7 @@ from zengine_lsp.engine.rewind_controls import is_rewind_answer, resolve_rewind
 from zengine_lsp.engine.rewinding import edit_message, rewind
 from zengine_lsp.engine.slash import is_slash_command, run_slash_command
 from zengine_lsp.engine.steering import Steering, Utterance, heard, joined
-from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
+from zengine_lsp.engine.titles import LONGEST_TITLE, UNTITLED, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
 from zengine_lsp.engine.turn import Invocation, Opening, Turn
@@ -175,11 +175,14 @@ class Chat:
         desk, text = self.desk, opening.request.text
         desk.broker.withdraw_offers()
         desk.attention.notices.clear()
-        is_first = desk.state.title is None
+        is_first = desk.state.title in (None, UNTITLED)
         if is_first:
-            self._recorder.record(Titled(title=first_title(text)))
+            may_be_blocked = desk.configuration.settings.hooks.UserPromptSubmit
+            self._recorder.record(Titled(title=UNTITLED if may_be_blocked else first_title(text)))
 
         def on_accepted() -> None:
+            if is_first and desk.state.title == UNTITLED:
+                self._recorder.record(Titled(title=first_title(text)))
             if is_first and (fast := desk.configuration.settings.model.fast) and text:
                 desk.background.start(lambda: improve_title(desk, fast, text))
 

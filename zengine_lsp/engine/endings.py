@@ -1,6 +1,6 @@
 """Every way that a turn can end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zengine_lsp.engine.wording import money
 from zengine_lsp.planning.plan import mention
@@ -13,6 +13,8 @@ class Ending:
     outcome: Outcome
     incident: Incident | None = None
     can_continue: bool = False
+    is_halt: bool = False
+    """It ends the whole turn, even if it came to a subagent."""
 
 
 def _stopped(text: str, can_continue: bool = False) -> Ending:
@@ -38,7 +40,7 @@ def failed(reason: str, can_continue: bool = False) -> Ending:
 
 
 def halted(reason: str) -> Ending:
-    return _stopped(f"A hook ended the turn: {reason}")
+    return replace(_stopped(f"A hook ended the turn: {reason}"), is_halt=True)
 
 
 def prompt_blocked(reason: str) -> Ending:

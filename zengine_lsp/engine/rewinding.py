@@ -150,7 +150,8 @@ async def _rewind(desk: Desk, message: UserItem, turn_id: str, scope: RewindScop
         sentences += _restored(files) or ["No file was changed."]
     if scope == "code":
         words = shortened(message.text, 200)
-        tell_model(desk, f'The user took back your changes, from "{words}" on, in', files)
+        since = "" if turn_id in desk.state.unsent else f', from "{words}" on,'
+        tell_model(desk, f"The user took back your changes{since} in", files)
     else:
         await recut(desk, ChatCut(id=restoration.id, turn_id=turn_id))
         tell_of_remains(desk, restoration.turn_ids)

@@ -66,6 +66,8 @@ class ChatState:
     replied_at: float = 0
     last_turn_id: str | None = None
     last_outcome: Outcome | None = None
+    unsent: set[str] = field(default_factory=set)
+    """The turns whose message has not been told to the model, as when a hook blocked it."""
     carried: records.Carried | None = None
     ledger: Ledger = field(default_factory=Ledger)
     offers: dict[str, records.Offered] = field(default_factory=dict)
@@ -94,11 +96,10 @@ class ChatState:
                 self.turn, self.carried = Tally(event.turn_id), None
                 self.ledger.begin_turn(event.turn_id)
                 self.history.add_turn(event.turn_id, event.item.text)
+                self.unsent.add(event.turn_id)
                 self.items[event.item.id] = event.item
             case "turnFinished":
-                self.turn, self.last_outcome = None, event.outcome
-                self.last_turn_id = event.turn_id
-                self.items[event.item.id] = event.item
+                self._finish_turn(event)
             case "itemUpdated" | "toolStarted" | "toolFinished":
                 self.items[event.item.id] = event.item
             case "notice" | "chip":
@@ -126,6 +127,8 @@ class ChatState:
         match fact.type:
             case "said":
                 self.history.add_content(fact.content)
+                if self.turn is not None:
+                    self.unsent.discard(self.turn.turn_id)
             case "briefed":
                 self.briefings[fact.key], self.sources[fact.key] = fact.text, fact.source
                 self.history.add_content((tagged(fact.text),))
@@ -183,6 +186,13 @@ class ChatState:
                 self.ledger.apply(fact)
             case "header":
                 pass
+
+    def _finish_turn(self, event: events.TurnFinished) -> None:
+        self.turn, self.last_outcome = None, event.outcome
+        self.last_turn_id = event.turn_id
+        self.items[event.item.id] = event.item
+        if event.turn_id in self.unsent:
+            self.history.drop_turn(event.turn_id)
 
     def _spend(self, usage: Usage) -> None:
         self.usage += usage

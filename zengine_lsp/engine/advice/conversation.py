@@ -8,7 +8,8 @@ from zengine_lsp.engine.state import ChatState
 def earlier_messages(state: ChatState, turn_id: str, count: int) -> tuple[str, ...]:
     """The user's last messages outside this turn, the latest last."""
     items = reversed(state.items.values())
-    texts = (item.text for item in items if item.kind == "user" and item.turn_id != turn_id)
+    left_out = {turn_id, *state.unsent}
+    texts = (item.text for item in items if item.kind == "user" and item.turn_id not in left_out)
     return tuple(islice(texts, count))[::-1]
 
 

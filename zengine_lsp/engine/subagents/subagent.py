@@ -70,6 +70,8 @@ class Subagent:
             self._hand_over()
             with anyio.CancelScope(shield=True):
                 await self._desk.shell.aclose()
+        if ending.is_halt:
+            self._parent.end(ending)
         usage = self._relay.state.usage
         spent = tokens(usage.prompt_tokens + usage.output_tokens)
         summary = f"{counted(self._relay.calls, 'call')}, {spent} tokens"
