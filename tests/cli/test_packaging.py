@@ -112,7 +112,9 @@ def test_the_wheel_holds_the_whole_package_and_the_notices_and_nothing_else(buil
     added = {name for name in names - sources if ".dist-info/" not in name}
     assert {name for name in added if not name.startswith("zengine_lsp/editors/")} == set()
     assert not any("node_modules" in name or "/test/" in name for name in added)
-    assert built["wheel"].stat().st_size < 25e6
+    with zipfile.ZipFile(built["wheel"]) as archive:
+        rest = [each for each in archive.infolist() if "/weights/" not in each.filename]
+    assert sum(each.compress_size for each in rest) < 3e6
 
 
 def test_the_sdist_holds_no_tests_or_training_data(built):

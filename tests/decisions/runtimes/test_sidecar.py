@@ -54,7 +54,8 @@ def hard_cases():
     for count in (2, 4, 8, 12, 40):
         options = tuple((f"kind {place}", "a long one " * place) for place in range(count))
         yield Question("own", ("text",), "Which is it? " * count, options, "choice", True), STATE
-    yield Question("own", ("text",), "[MASK]?", (("no", ""), ("yes", "")), "choice", True), STATE
+    options = (("no", ""), ("yes", "a long one " * 40))
+    yield Question("own", ("text",), "[MASK]?", options, "choice", True), STATE
     for text in ("", 'a [MASK] [SEP] "b"\n\\', "日本語 é 🙂 \ud800 \0", "word " * 20_000):
         yield STANDING_RULE, {"text": text}
 

@@ -105,7 +105,8 @@ class _Server:
         try:
             with self._scope:
                 status = await self._run(program, checkpoint, inherited)
-                self.state = f"laya-serve ended with status {status}. {self._last_words()}".strip()
+                ended = "was stopped" if status is None else f"ended with status {status}"
+                self.state = f"laya-serve {ended}. {self._last_words()}".strip()
         except (WorkspaceError, NoAnswerError, OSError) as error:
             self.state = f"{program} could not be started. {error}"
         finally:
@@ -131,7 +132,7 @@ class _Server:
         try:
             await client.open()
             # Not in the project: Laya prefers a folder there to the published model of that name.
-            await link.submit(([program], Path(program).anchor, variables, ""))
+            await link.submit(([program], Path(program).anchor, variables, "", False))
             return (await link.follow(hear)).status
         finally:
             self.client, self.state = None, "laya-serve has ended."
