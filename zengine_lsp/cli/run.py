@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import anyio
+from anyio import to_thread
 
 from zengine_lsp.cli.screens import Screen, choose_screen
 from zengine_lsp.config.storage import encoding_of, plain_text
@@ -13,6 +14,7 @@ from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.engine import Engine, run_engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.preloading import preload_model_libraries, preload_turn
 from zengine_lsp.engine.slash import unknown_command
 from zengine_lsp.engine.steering import LONGEST_MESSAGE
 from zengine_lsp.engine.toolbox import TOOL_NAMES
@@ -34,6 +36,7 @@ async def run_command(options: Namespace) -> int:
         Workspace((Path.cwd().resolve(),)),
         dict(os.environ),
         attended=screen.can_ask,
+        ends_with_turn=True,
         allow_late_steps=options.allow_late_steps,
         max_iterations=options.max_iterations,
     )
@@ -42,10 +45,13 @@ async def run_command(options: Namespace) -> int:
         if not lines:
             raise UserError(f"{options.plan} has no steps. Write one a line, as `Look :: Read`.")
     runner = Runner(screen)
+    settings = host.configuration().settings
+    preload_model_libraries(settings)
     async with run_engine(host, runner.publish) as engine:
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
         await runner.check_set_up(chat)
         engine.start_indexing()
+        await to_thread.run_sync(preload_turn, settings)
         await host.ready()
         if (unknown := await unknown_command(host, prompt.strip())) is not None:
             raise UserError(unknown)

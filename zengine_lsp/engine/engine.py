@@ -4,7 +4,7 @@ import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import anyio
 from anyio import to_thread
@@ -19,6 +19,7 @@ from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.mcp_access import start_servers
+from zengine_lsp.engine.preloading import preload_turn
 from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment
@@ -97,6 +98,7 @@ class Engine:
         start_servers(self.host, settings)
         if is_any_in_use(settings):
             self.host.decisions.prepare(settings)
+        self.host.background.start(partial(to_thread.run_sync, preload_turn, settings))
 
     def chat(self, chat_id: str) -> Chat:
         if chat_id not in self._open:

@@ -45,7 +45,8 @@ class Bodies:
         head = self._build(request, rest, target)
         items = _take_history(head)
         if len(rest) >= _UNSETTLED + _SETTLED_AT_ONCE and rest[-_UNSETTLED].role == "assistant":
-            latest = _take_history(self._build(request, rest[-_UNSETTLED:], target))
+            bare = request.model_copy(update={"tools": ()})
+            latest = _take_history(self._build(bare, rest[-_UNSETTLED:], target))
             json = settled.json + _joined(items[: -len(latest)]) + b","
             settled, items = _Settled(target, messages[:-_UNSETTLED], json), latest
         self._settled[request.cache_key] = settled

@@ -17,6 +17,7 @@ from zengine_lsp.protocol.messages import (
     ModelRequest,
     TextPart,
     ToolResult,
+    ToolSpec,
     UserMessage,
 )
 from zengine_lsp.protocol.options import ProviderKind
@@ -41,12 +42,7 @@ def portable(request: ModelRequest, kind: ProviderKind, model: str, images: bool
             sent = _assistant_message(message, kind, model)
             call_ids = {old.id: new.id for old, new in zip(message.calls, sent.calls, strict=True)}
             messages.append(sent)
-    tools = tuple(
-        tool.model_copy(
-            update={"name": wire_name(tool.name), "input_schema": _object_schema(tool.input_schema)}
-        )
-        for tool in request.tools
-    )
+    tools = tuple(map(_tool, request.tools))
     return request.model_copy(update={"messages": tuple(messages), "tools": tools})
 
 
@@ -67,6 +63,12 @@ def _plain(name: str, longest: int) -> str:
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:10]
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[: longest - len(digest) - 1]
     return f"{stem}_{digest}"
+
+
+def _tool(tool: ToolSpec) -> ToolSpec:
+    name, schema = wire_name(tool.name), _object_schema(tool.input_schema)
+    unchanged = (name, schema) == (tool.name, tool.input_schema)
+    return tool if unchanged else tool.model_copy(update={"name": name, "input_schema": schema})
 
 
 def _assistant_message(

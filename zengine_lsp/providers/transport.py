@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
 _CONNECT_SECS = 10
 _KEEP_ALIVE_SECS = 120
 _LONGEST_ERROR_BYTES = 64 * 1024
+
+
+def import_httpx() -> None:
+    """With the parts that it imports only when a client is made."""
+    # httpx goes without its own command line if that cannot be imported, and loads much sooner.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    import_module("httpx")
+    import_module("httpcore")
 
 
 class Transport:
@@ -86,8 +95,7 @@ class Transport:
         """Runs in a thread: importing httpx and loading certificates are both slow."""
         import ssl
 
-        # httpx goes without its own command line if that cannot be imported, and loads much sooner.
-        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+        import_httpx()
         import httpx
 
         url = urlsplit(self.endpoint.base_url)

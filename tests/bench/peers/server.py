@@ -29,7 +29,7 @@ _CHATS = [
 _MAP = "A map of the workspace"
 _ANSWER = Step("The model writes a long answer, word by word. " * 40, is_paced=True)
 _PING_SECONDS = 0.002
-_PAUSE_SECONDS = 1
+_PAUSE_SECONDS = 2
 """Between two messages, which no user would send faster."""
 _TURNS, _ROUNDS_A_TURN = 10, 101
 _SOURCE = "def total(items):\n    return sum(item.price * item.count for item in items)\n\n" * 5
@@ -44,6 +44,8 @@ def measure_on_django(agent: ZEngine) -> Figures:
             firsts, laters = [], []
             for first, later in _CHATS:
                 client.open()
+                with (project / "django/shortcuts.py").open("a") as file:
+                    file.write("# The user has been at work.\n")
                 firsts.append(_submit_to_request(client, model, first))
                 if _MAP not in model.latest_body:
                     raise BrokenRunError("A chat's first request had no repository map.")
@@ -60,7 +62,7 @@ def measure_long_chat(agent: ZEngine) -> Figures:
         window = "model.context_window = 1000000"
         with _serving(agent, home, project, model, window) as client:
             client.open()
-            time.sleep(3 * _PAUSE_SECONDS)
+            time.sleep(_PAUSE_SECONDS)
             for start in range(0, len(paths), _ROUNDS_A_TURN):
                 reads = paths[start : start + _ROUNDS_A_TURN]
                 model.script += agent.opening("read")
@@ -71,7 +73,7 @@ def measure_long_chat(agent: ZEngine) -> Figures:
         if not all(f"payload-{it:02}" in model.latest_body for it in range(len(paths))):
             raise BrokenRunError("The long chat's last request did not hold every round.")
         with _serving(agent, home, project, model, window) as client:
-            time.sleep(3 * _PAUSE_SECONDS)
+            time.sleep(_PAUSE_SECONDS)
             began = time.monotonic()
             if "result" not in client.request("zengine/chat/open", chat):
                 raise BrokenRunError("The long chat did not open again.")

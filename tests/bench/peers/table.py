@@ -76,7 +76,9 @@ def _ranges(runs: Runs) -> str:
     lines = []
     for row in (*_BESIDE, *_ALONE):
         columns = [[run[row.key] for run in each if row.key in run] for each in runs.values()]
-        cells = [f"{min(it):.3g} to {max(it):.3g}" if it else "" for it in columns]
+        cells = [
+            f"{_worded(min(it), row)} to {_worded(max(it), row)}" if it else "" for it in columns
+        ]
         if any(cells):
             lines.append([row.title, *cells])
     return _markdown(["Lowest and highest", *runs], lines)

@@ -6,6 +6,7 @@ last message is new to the provider, so only that is searched.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -58,19 +59,20 @@ class Screening:
         ledger, advisers = self.ledger, self._desk.advisers
         if not (ledger.withholds or advisers.is_watched(BEFORE_REQUEST)):
             return
-        typed = _typed(self._desk.state)
-        theirs = (Secret(kind, (it,)) for it, kind in ledger.veil.kinds.items() if it in typed)
+        # Going through a long transcript takes time, and most requests hold no secret.
+        typed = cache(partial(_typed, self._desk.state))
+        theirs = (Secret(kind, (it,)) for it, kind in ledger.veil.kinds.items() if it in typed())
         ledger.enter("allowed", theirs)
         # While a card is open its values are withheld, but the answer is worth waiting for.
         settled = ledger.digests("withheld", "allowed") - self._awaited
         # A side request must not take from the agent's view what it wrote itself.
         history = asking.state.history.messages() if request.cache_key is None else ()
         replies = (each for each in history if isinstance(each, AssistantMessage))
-        known = [typed, *(text for reply in replies for text in texts_of(reply))]
+        known = [text for reply in replies for text in texts_of(reply)]
 
         def is_settled(secret: Secret) -> bool:
             return all(
-                digest_of(piece) in settled or any(piece in text for text in known)
+                digest_of(piece) in settled or any(piece in text for text in (typed(), *known))
                 for piece in secret.pieces
             )
 
