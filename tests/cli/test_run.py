@@ -6,6 +6,7 @@ import pty
 import select
 import signal
 import subprocess
+import threading
 
 import pytest
 
@@ -188,3 +189,25 @@ def test_a_terminal_shows_the_plan_and_a_coloured_diff_and_takes_the_answer(
     assert "\x1b[32m+hello" in screen
     assert "Plan" in screen
     assert (project / "a.txt").exists()
+
+
+def test_a_run_waits_for_a_subagent_in_the_background(project, environment):
+    stopped = threading.Event()
+    main = [reply(plan("Agent"), call("Agent", prompt="Write a", run_in_background=True))]
+    subagent = [reply(write("a.txt")), say("Wrote it.")]
+
+    def answer(request):
+        if "You are a subagent" in request.system:
+            stopped.wait(PATIENCE)
+            return subagent.pop(0)
+        if main:
+            return main.pop()
+        stopped.set()
+        return say("It has ended." if "job1 finished" in request.text else "It is at work.")
+
+    with ScriptedModel([], fallback=answer) as model:
+        command = [*ZENGINE, "run", "Go", "--mode", "bypass"]
+        variables = environment | model.environment("openai_chat")
+        done = subprocess.run(command, cwd=project, env=variables, capture_output=True, text=True)
+    assert (done.returncode, (project / "a.txt").exists()) == (0, True)
+    assert "It has ended." in done.stdout

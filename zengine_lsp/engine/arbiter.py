@@ -67,6 +67,8 @@ class Arbiter:
         await self._review.boundary(before_pass=False)
         executor.update(progress.answered(executor.plan, self._course.ground))
         executor.reflect()
+        if await self._hear_out_subagents():
+            return None
         if self._has_news() or self._send_back() or await self._close_gaps() or self._has_news():
             return None
         text = reply.message.text
@@ -88,6 +90,17 @@ class Arbiter:
             self._course.notes.append(notes.kept_working(outcome.block))
             self._desk.recorder.notice(f"A hook keeps the agent working: {outcome.block}")
         return outcome.ends_chain
+
+    async def _hear_out_subagents(self) -> bool:
+        """Those in the background would be ended with the process, their work half done."""
+        desk = self._desk
+        at_work = desk.jobs.unreported_work
+        if not desk.host.ends_with_turn or not at_work:
+            return False
+        desk.recorder.set_activity("Waiting for subagents")
+        for job in at_work:
+            await job.over.wait()
+        return True
 
     def _has_news(self) -> bool:
         return bool(self._desk.state.queue or self._course.notes)

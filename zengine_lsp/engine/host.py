@@ -69,6 +69,8 @@ class Host:
     """Someone is there to answer a card."""
     restricted: bool = False
     """The editor does not trust the workspace."""
+    ends_with_turn: bool = False
+    """The process does, so no later turn can take up what this one leaves running."""
     allow_late_steps: bool = False
     max_iterations: int | None = None
     """Overrides `runtime.max_iterations`."""

@@ -41,6 +41,11 @@ class Jobs:
     def running(self) -> list[Job]:
         return [job for job in self._jobs.values() if job.ending is None]
 
+    @property
+    def unreported_work(self) -> list[Job]:
+        """Those that are no commands, and of whose end the model has not heard."""
+        return [job for job in self._jobs.values() if not (job.is_command or job.is_reported)]
+
     def start(self, command: str, shell: Shell, new_artifact: Callable[[str], Path]) -> Job:
         self._check_room()
         # In a shell of its own, so that its `cd` does not move the chat's.
