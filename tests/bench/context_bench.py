@@ -10,15 +10,18 @@ from collections import defaultdict
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.support.environment import clean_environment
 from tests.support.in_process import open_window, write_user_settings
 from tests.support.model_server import ScriptedModel, say
 from training.mine_files import history, is_a_request
 from zengine_lsp.config.decision_settings import FEATURE_IDS
+from zengine_lsp.decisions import pacing
 from zengine_lsp.decisions.dispatcher import Dispatcher
 
-SEAM_MILLISECONDS = defaultdict(list)
+SLOWDOWN = 80
+SEAM_TIMES = defaultdict(list)
 """By feature, for each consultation in which a question was asked."""
 
 
@@ -49,9 +52,11 @@ class Bench:
 
 @asynccontextmanager
 async def bench_on(tree, settings=""):
-    """PATIENT=1 in the environment lifts the deadline, to measure quality on a busy machine."""
+    """On a busy machine set BUSY=1: the 250 ms for questions are then of processor time."""
     before = dict(os.environ)
-    settings += "\ndecisions.timeout_ms = 20000" * ("PATIENT" in before)
+    if "BUSY" in before:
+        settings += f"\ndecisions.timeout_ms = {250 * SLOWDOWN}"
+        pacing.time = SimpleNamespace(monotonic=lambda: clocks()[1] * SLOWDOWN)
     with tempfile.TemporaryDirectory() as home, ScriptedModel(fallback=say("Done.")) as model:
         os.environ.clear()
         os.environ.update(clean_environment(Path(home)))
@@ -83,25 +88,39 @@ def time_the_seams():
 
     async def timed(self, feature, *arguments):
         size = self.trace.stat().st_size if self.trace.exists() else 0
-        began = time.perf_counter()
+        began = clocks()
         advice = await run(self, feature, *arguments)
-        milliseconds = (time.perf_counter() - began) * 1000
+        taken = since(began)
         news = self.trace.read_bytes()[size:].splitlines() if self.trace.exists() else []
         if any(json.loads(line)["asked"] for line in news):
-            SEAM_MILLISECONDS[feature].append(milliseconds)
+            SEAM_TIMES[feature].append(taken)
         return advice
 
     Dispatcher._run = timed
 
 
-def spread(values):
-    ordered = sorted(values)
-    high = ordered[min(int(len(ordered) * 0.95), len(ordered) - 1)]
-    return f"median {statistics.median(ordered):.0f} ms, p95 {high:.0f} ms (n={len(ordered)})"
+def clocks():
+    """The wall, and the processor time of all threads and of child processes."""
+    children = os.times()
+    used = time.process_time() + children.children_user + children.children_system
+    return time.perf_counter(), used
+
+
+def since(began):
+    return tuple((now - then) * 1000 for now, then in zip(clocks(), began, strict=True))
+
+
+def spread(times):
+    """Processor time is what one idle core would take, however busy the machine is."""
+    parts = []
+    for clock, values in zip(("wall", "processor"), zip(*times, strict=True), strict=True):
+        high = sorted(values)[int(len(values) * 0.95)]
+        parts.append(f"{clock} median {statistics.median(values):.0f} ms, p95 {high:.0f} ms")
+    return f"{'; '.join(parts)} (n={len(times)})"
 
 
 def print_seam_times():
-    for feature, times in SEAM_MILLISECONDS.items():
+    for feature, times in SEAM_TIMES.items():
         print(f"{feature} at its seam: {spread(times)}")
     print(f"load average: {os.getloadavg()[0]:.1f}")
 

@@ -11,10 +11,11 @@ prices it: 0.1 for the prefix shared with the request before, 1.25 for the rest.
 
 import asyncio
 import json
-import os
 import re
 import sys
 from collections import Counter, defaultdict
+from itertools import takewhile
+from pathlib import Path
 
 from tests.bench.context_bench import bench_on, commits_of, print_seam_times, share, time_the_seams
 from tests.support.model_server import call, reply, say
@@ -65,7 +66,7 @@ async def replay(bench, tasks, features):
             if call_id not in results_before:
                 counts["cleared"] += 1
                 counts["needed cleared"] += path in commit.files
-                counts["named cleared"] += bool(path) and os.path.basename(path) in commit.request
+                counts["named cleared"] += bool(path) and Path(path).name in commit.request
         about |= dict.fromkeys(turns, frozenset(changed))
     counts.update(priced(bench.model.requests))
     counts["summaries"] = len(bench.model.side_requests)
@@ -94,7 +95,8 @@ def priced(requests):
     for request in requests:
         parts = [json.dumps(part) for part in (request.body["tools"], *request.body["messages"])]
         tokens = sum(map(len, parts)) // 4
-        cached = sum(map(len, os.path.commonprefix([before, parts]))) // 4
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(before, parts, strict=False))
+        cached = sum(len(part) for part, _ in shared) // 4
         counts.update(tokens=tokens, cost=cached * CACHE_READ + (tokens - cached) * CACHE_WRITE)
         before = parts
     return counts

@@ -21,14 +21,14 @@ REQUESTS = ("Run the tests and tell me what fails", "Why is the suite red?", "Ch
 FORMATS = {
     "pytest": r"^_+ (\S.*?) _+$(?s:.*?)^E +(\S.*)$",
     "mocha": r"^  \d+\) (?:.*\n)*? +(\S.*):\n\n? +(\S*Error\b.*|Uncaught .*)$",
-    "go test": r"^ +(\w+_test\.go:\d+: .*)$(?s:.*?)^ *(--- FAIL: \S+)",
+    r"\bgo test": r"^ +(\w+_test\.go:\d+: .*)$(?s:.*?)^ *(--- FAIL: \S+)",
     "cargo": r"^thread '(.*?)' .*panicked at .*\n(.*)$",
     "tap": r"^ *not ok \d+ - (.*)$(?s:.*?)^ *error: (?:\|-\n *)?(\S.*)$",
 }
 
 
 def decisive_lines(case):
-    [pattern] = [pattern for runner, pattern in FORMATS.items() if runner in case["command"]]
+    pattern = next(it for runner, it in FORMATS.items() if re.search(runner, case["command"]))
     found = re.findall(pattern, case["log"], re.MULTILINE)[:FAILURES]
     return [line.strip()[:200] for failure in found for line in failure]
 
@@ -59,7 +59,7 @@ async def main(folder):
                 for mode, features in (("off", ()), ("on", ("output_trim",))):
                     result = await result_of(bench, request, *features)
                     lost = [line for line in decisive if line not in result]
-                    counts[mode], counts[f"{mode} kept"] = len(result.encode()), not lost
+                    counts[mode], counts[f"{mode} kept"] = len(result.encode()), int(not lost)
                 largest = max(largest, counts["on"])
                 if lost:
                     print(f"{path.stem}: lost {lost}")
@@ -68,9 +68,9 @@ async def main(folder):
     for group, it in sorted(totals.items(), key=lambda pair: pair[0] == "all"):
         print(
             f"{group}: decisive lines kept Off {share(it['off kept'], it['logs'])}, "
-            f"On {share(it['on kept'], it['logs'])}; bytes a log: whole {it['whole'] // it['logs']}, "
-            f"Off {it['off'] // it['logs']}, On {it['on'] // it['logs']}; "
-            f"{1 - it['on'] / it['off']:.1%} fewer than Off"
+            f"On {share(it['on kept'], it['logs'])}; bytes a log: "
+            f"whole {it['whole'] // it['logs']}, Off {it['off'] // it['logs']}, "
+            f"On {it['on'] // it['logs']}; {1 - it['on'] / it['off']:.1%} fewer than Off"
         )
     print(f"largest result On: {largest} bytes")
     print_seam_times()

@@ -1,7 +1,8 @@
-"""The files that the model is sure a message is about."""
+"""What the model makes of the files that a message may be about."""
 
 from pathlib import Path
 
+from zengine_lsp.decisions.answers import Answer
 from zengine_lsp.decisions.feature import Oracle
 from zengine_lsp.decisions.file_cues import Candidate
 from zengine_lsp.decisions.questions import FILE_RELEVANT
@@ -10,9 +11,13 @@ from zengine_lsp.decisions.seams.turn_start import Files
 
 async def relevant_files(files: Files, oracle: Oracle) -> list[Path]:
     """The surest first."""
+    return [path for path, answer in await judged_files(files, oracle) if answer.is_yes]
+
+
+async def judged_files(files: Files, oracle: Oracle) -> list[tuple[Path, Answer]]:
     found: tuple[Candidate, ...] = ()
     with oracle.in_time():
         found = await files.candidates()
     answers = await oracle.ask_each(FILE_RELEVANT, [each.state for each in found])
     ranked = sorted(zip(found, answers, strict=True), key=lambda pair: -pair[1].confidence)
-    return [candidate.path for candidate, answer in ranked if answer.is_yes]
+    return [(candidate.path, answer) for candidate, answer in ranked]

@@ -7,7 +7,7 @@ from zengine_lsp.decisions.questions import NEW_TASK
 
 CACHE_SECONDS = 300
 """A provider's prompt cache lasts this long, and a longer pause ends a task."""
-_LONGEST_REPLY = 24
+LONGEST_REPLY = 24
 
 
 async def starts_new_task(
@@ -16,10 +16,10 @@ async def starts_new_task(
     """`earlier` are the user's messages before this one, the latest last."""
     if not earlier:
         return True
-    if len(text) <= _LONGEST_REPLY:
+    if len(text) <= LONGEST_REPLY:
         return False
     if idle_seconds is not None and idle_seconds > CACHE_SECONDS:
         return True
     # "Yes, do that" says nothing of what the last task was about.
-    previous = next((each for each in reversed(earlier) if len(each) > _LONGEST_REPLY), earlier[-1])
+    previous = next((each for each in reversed(earlier) if len(each) > LONGEST_REPLY), earlier[-1])
     return (await oracle.ask(NEW_TASK, text=text, previous=previous)).is_yes

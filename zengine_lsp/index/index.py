@@ -14,6 +14,7 @@ from zengine_lsp.index.lookup import (
     Symbol,
     find_definitions,
     find_files,
+    find_newest,
     find_references,
     find_symbols,
 )
@@ -100,6 +101,10 @@ class WorkspaceIndex:
     async def files(self, typed: str, limit: int) -> list[Path]:
         """The files whose paths hold the typed letters in order, the closest first."""
         return await self.ask(find_files, typed, limit)
+
+    async def newest(self, limit: int) -> list[Path]:
+        """The files that were changed last, the latest first."""
+        return await self.ask(find_newest, limit)
 
     async def symbols(self, typed: str, limit: int) -> list[Symbol]:
         return await self.ask(find_symbols, typed, limit)

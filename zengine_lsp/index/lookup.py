@@ -1,5 +1,6 @@
 """Finds files and symbols by name."""
 
+import heapq
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 from anyio import from_thread
 
 from zengine_lsp.index.catalog import Catalog
-from zengine_lsp.index.entries import Entry
+from zengine_lsp.index.entries import UNSURE, Entry
 from zengine_lsp.index.extraction import text_on_disk
 from zengine_lsp.index.languages import language_of
 from zengine_lsp.index.screen import Screen
@@ -26,6 +27,12 @@ class Symbol:
     path: Path
     line: int
     """From 1."""
+
+
+def find_newest(catalog: Catalog, screen: Screen, limit: int) -> list[Path]:
+    """A file that is `UNSURE` was changing as it was read, so none is newer."""
+    newest = heapq.nlargest(limit, catalog.listed(), lambda it: (it.stamp == UNSURE, it.stamp[1]))
+    return [Path(entry.path) for entry in newest if screen.allows(entry.path)]
 
 
 def find_files(catalog: Catalog, screen: Screen, typed: str, limit: int) -> list[Path]:

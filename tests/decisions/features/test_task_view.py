@@ -31,6 +31,9 @@ def talked(decide):
             files=FILES,
             **more,
         )
+        chat.window.engine.start_indexing()
+        await chat.window.engine.host.index.ready()
+        chat.decisions.answers["file_relevant"] = "no"
         for topic in topics:
             calls = first if topic == TOPICS[0] else ()
             chat.model.add(work(read(f"{topic}.txt"), *calls))
@@ -131,6 +134,12 @@ async def test_a_later_task_brings_back_what_it_needs(talked):
 async def test_hard_keeps_stay_whatever_the_model_says(talked, first, text):
     chat = await talked(first=first, settings="decisions.task_view.keep_recent_exchanges = 1")
     assert await in_view(chat, text) == ["apples", "eels"]
+
+
+async def test_an_exchange_about_a_file_that_may_matter_again_stays(talked):
+    chat = await talked(settings="decisions.task_view.keep_recent_exchanges = 1")
+    chat.decisions.answers["file_relevant"] = lambda it: UNSURE if "bricks" in it["path"] else "no"
+    assert await in_view(chat, "Now build me a wall out of bricks") == ["bricks", "eels"]
 
 
 @pytest.mark.parametrize(("rule", "is_kept"), [("yes", True), (UNSURE, True), ("no", False)])

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.context.notes import QUOTED_CHARACTERS
 from zengine_lsp.context.touches import file_names, is_any_named
+from zengine_lsp.decisions.answers import Answer
 from zengine_lsp.decisions.feature import Feature, Oracle, at
 from zengine_lsp.decisions.pacing import Pace
-from zengine_lsp.decisions.questions import EXCHANGE_NEEDED, STANDING_RULE
+from zengine_lsp.decisions.questions import EXCHANGE_NEEDED, NEW_TASK, STANDING_RULE
+from zengine_lsp.decisions.relevant_files import judged_files
 from zengine_lsp.decisions.seams.turn_start import TURN_START, Narrowing, StartAdvice, TurnStart
-from zengine_lsp.decisions.tasks import CACHE_SECONDS, starts_new_task
+from zengine_lsp.decisions.tasks import CACHE_SECONDS, LONGEST_REPLY
 from zengine_lsp.decisions.text import closest, in_context
 
 _FEWEST_TOKENS_WHILE_WARM = 30_000
@@ -18,20 +20,25 @@ _MOST_RECALLED = 4
 _REQUEST_CHARACTERS = 120
 _ANSWER_CHARACTERS = 60
 _FILES = 3
+_TASK_CHARACTERS = 400
 
 
 class TaskView(Feature):
     @at(TURN_START)
     async def narrow(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
         pace, exchanges = Pace(oracle), view.past.exchanges
+        if not await self._is_new_task(view, oracle):
+            return None
         request = in_context(view.text, view.earlier)
         free = _free(view, request, oracle.settings.task_view.keep_recent_exchanges)
         before = {each.opening.turn_id for each in exchanges if each.is_aside}
         if not before and not _is_worth_it(free, view):
             return None
-        if not (_is_cold(view) or await starts_new_task(view.text, view.earlier, None, oracle)):
-            return None
 
+        # The same code is often worked on under quite another description.
+        judged = await judged_files(view.files, oracle)
+        near = [path.as_posix() for path, answer in judged if answer.guess and not answer.is_no]
+        free = [each for each in free if not is_any_named(each.files(view.past.root), near)]
         aside = await _unneeded(free, request, view, pace)
         turn_ids = {each.opening.turn_id for each in aside}
         # Bringing one back costs the cache in any case.
@@ -42,6 +49,18 @@ class TaskView(Feature):
             summary=f"set aside {len(aside)} of {len(exchanges)} exchanges, {tokens:,} tokens",
             narrowing=Narrowing(aside, await self._rules(aside, pace)),
         )
+
+    async def _is_new_task(self, view: TurnStart, oracle: Oracle) -> bool:
+        """A message is compared with the one that opened the task: a follow-up says little."""
+        if len(view.text) <= LONGEST_REPLY:
+            return _is_cold(view)
+        previous = self.memory.get("task") or next(reversed(view.earlier), None)
+        answer = Answer()
+        if previous is not None:
+            answer = await oracle.ask(NEW_TASK, text=view.text, previous=previous)
+        if not answer.is_no:
+            self.memory.keep("task", view.text[:_TASK_CHARACTERS])
+        return answer.is_yes or _is_cold(view)
 
     async def _rules(self, aside: Sequence[Exchange], pace: Pace) -> frozenset[str]:
         """The index quotes a short message whole. A long one may set a rule, until a sure no."""

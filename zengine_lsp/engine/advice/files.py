@@ -16,12 +16,12 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import Content, TextPart
 from zengine_lsp.tools.images import IMAGE_SUFFIXES
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.git_status import changed_files
+from zengine_lsp.workspace.git_status import changed_among
 from zengine_lsp.workspace.paths import path_from_uri
 
 _MOST_CANDIDATES = 8
 _MOST_CHANGED = 3
-_MOST_CHANGES_WEIGHED = 200
+_NEWEST_FILES = 16
 _LARGEST_BYTES = 64 * 1024
 _LINE_NUMBER_CHARACTERS = 4
 _REQUEST_CHARACTERS = 400
@@ -70,28 +70,28 @@ class MessageFiles:
         return len(text) + text.count("\n") * _LINE_NUMBER_CHARACTERS if text else None
 
     async def _search(self) -> tuple[Candidate, ...]:
-        index, changed = self._desk.host.index, list[Path]()
+        index = self._desk.host.index
         with anyio.move_on_after(self._patience):
             await index.ready()
         if not index.is_ready:
             return await to_thread.run_sync(self._named)
-        async with anyio.create_task_group() as together:
-            if self._is_first:
-                together.start_soon(self._find_changes, changed)
-            best = await file_candidates(index, self._text, _MOST_CANDIDATES)
-        paths = {each.path for each in best}
-        others = [path for path in changed if path not in paths][:_MOST_CHANGES_WEIGHED]
-        extra = (
-            (await file_candidates(index, self._text, 0, others))[:_MOST_CHANGED] if others else []
-        )
-        return (*best[: _MOST_CANDIDATES - len(extra)], *extra)
+        changed = await self._changes() if self._is_first else []
+        found = await file_candidates(index, self._text, _MOST_CANDIDATES, changed)
+        unchanged = [each for each in found if each.path not in changed]
+        spare = unchanged[_MOST_CANDIDATES - (len(found) - len(unchanged)) :]
+        return tuple(each for each in found if each not in spare)
 
-    async def _find_changes(self, changed: list[Path]) -> None:
-        desk = self._desk
-        changed += desk.workspace.buffers.modified()
-        with anyio.move_on_after(self._patience):
-            for root in desk.workspace.roots:
-                changed += await changed_files(root, desk.shell.environment)
+    async def _changes(self) -> list[Path]:
+        """Git is asked only about the newest files: about all of a large tree it takes too long."""
+        workspace, environment = self._desk.workspace, self._desk.shell.environment
+        newest = await self._desk.host.index.newest(_NEWEST_FILES)
+        changed: set[Path] = set()
+        for root in workspace.roots:
+            changed |= await to_thread.run_sync(
+                changed_among, newest, root, environment, self._patience, abandon_on_cancel=True
+            )
+        saved = (path for path in newest if path in changed)
+        return list(dict.fromkeys([*workspace.buffers.modified(), *saved]))[:_MOST_CHANGED]
 
     def _named(self) -> tuple[Candidate, ...]:
         """All that can be known without the index."""

@@ -1,7 +1,7 @@
 """Sets earlier exchanges aside as advised, and brings them back when the user asks."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,7 +46,7 @@ async def narrow(desk: "Desk", source: str, narrowing: Narrowing) -> None:
     """Anything unexpected leaves the history as it is."""
     recorder, state, aside = desk.recorder, desk.state, narrowing.aside
     try:
-        await to_thread.run_sync(_save, desk, [each for each in aside if not each.is_aside])
+        await to_thread.run_sync(_save, desk, aside)
     except OSError:
         logger.exception("Exchanges could not be set aside")
         return
@@ -91,11 +91,13 @@ def _file_name(exchange: Exchange) -> str:
     return f"task-view-turn-{exchange.opening.number}.txt"
 
 
-def _save(desk: "Desk", exchanges: list[Exchange]) -> None:
+def _save(desk: "Desk", exchanges: Sequence[Exchange]) -> None:
     desk.folder.artifacts.mkdir(parents=True, exist_ok=True)
     for exchange in exchanges:
-        whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages(exchange.messages))
         path = desk.folder.artifacts / _file_name(exchange)
+        if exchange.is_aside and path.exists():
+            continue
+        whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages(exchange.messages))
         path.write_text(desk.recorder.keys.redact(whole), encoding="utf-8", errors="replace")
 
 

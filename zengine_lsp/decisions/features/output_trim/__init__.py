@@ -30,9 +30,11 @@ class OutputTrim(Feature):
         if log is None:
             return None
         middle = sorted(log.windows[1:-1], key=lambda window: window.weight, reverse=True)
-        if len(middle) > _MOST_ASKED:
-            # Where not all can be asked about, one routine window is as good as another.
-            telling = sum(bool(window.telling) for window in middle)
+        # Beside a failure, or where not all can be asked about, routine windows are passed over.
+        telling = sum(bool(window.telling) for window in middle)
+        if middle[0].has_failure:
+            middle = middle[: min(telling, _MOST_ASKED)]
+        elif len(middle) > _MOST_ASKED:
             middle = middle[: min(max(telling, _FEWEST_ASKED), _MOST_ASKED)]
         states = [{"excerpt": log.digest(each), "request": output.request} for each in middle]
         answered = list(zip(middle, await pace.ask(OUTPUT_RELEVANT, states), strict=False))

@@ -55,6 +55,10 @@ class Window:
     """The score and the place of each line that stands out, the highest score first."""
 
     @property
+    def has_failure(self) -> bool:
+        return any(score >= MESSAGE for score, _ in self.telling)
+
+    @property
     def weight(self) -> tuple[int, int]:
         """What went wrong says more than that something did."""
         scores = {score for score, _ in self.telling}
