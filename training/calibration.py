@@ -17,7 +17,7 @@ from zengine_lsp.decisions.runtimes.builtin.reading import SIDES, bounded
 from zengine_lsp.decisions.runtimes.builtin.wording import Vector, vector_of
 
 # A question has only some 60 to 200 held-out examples, so its blend is drawn to the common one.
-_PULL = 4.0
+_PULL = 2.0
 # Held-out examples have the writers of the training examples, and what users write does not.
 _MARGIN = 0.85
 

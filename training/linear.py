@@ -23,19 +23,23 @@ def fit_linear(question: Question, examples: list[Example]) -> Vector:
     scale = np.log((len(examples) + 1) / (holders + 1)) + 1
     scale[:CUE_PLACES] = _CUE_SCALE
     seen = holders.nonzero()[0]
-    inputs = torch.tensor(vectors[:, seen] * scale[seen], dtype=torch.float32)
-    weights = torch.zeros(len(question.answers), len(seen), requires_grad=True)
-    optimizer = torch.optim.LBFGS([weights], max_iter=_STEPS, line_search_fn="strong_wolfe")
+    inputs = torch.tensor(vectors[:, seen] * scale[seen], dtype=torch.float32).to_sparse()
+    transposed = inputs.T.coalesce().to_sparse_csr()
+    inputs = inputs.to_sparse_csr()
+    wanted = functional.one_hot(labels, len(question.answers))
+    weights = torch.zeros(len(seen), len(question.answers))
+    optimizer = torch.optim.LBFGS(
+        [weights], max_iter=_STEPS, history_size=10, line_search_fn="strong_wolfe"
+    )
 
     def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        misfit = functional.cross_entropy(inputs @ weights.T, labels, reduction="sum")
-        total = misfit + _PENALTY * weights.square().sum()
-        total.backward()
-        return total
+        scores = inputs @ weights
+        weights.grad = transposed @ (scores.softmax(-1) - wanted) + 2 * _PENALTY * weights
+        misfit = functional.cross_entropy(scores, labels, reduction="sum")
+        return misfit + _PENALTY * weights.square().sum()
 
     optimizer.step(loss)
     fitted = np.zeros((len(scale), len(question.answers) - 1), np.float16)
-    fitted[seen] = (weights[:-1] - weights[-1]).detach().numpy().T * scale[seen, None]
+    fitted[seen] = (weights[:, :-1] - weights[:, -1:]).numpy() * scale[seen, None]
     # Rounded, so that they compress.
     return np.round(fitted * 16) / 16

@@ -12,6 +12,14 @@ from zengine_lsp.decisions.runtimes.builtin.reading import MOST_TOKENS
 WIDTH = 384
 LAYERS = 6
 MOST_ANSWERS = max(len(question.answers) for question in QUESTIONS.values())
+RELEVANCE = (
+    "capability_fits",
+    "already_answered",
+    "result_needed",
+    "exchange_needed",
+    "match_useful",
+)
+"""The questions that are mostly about whether their two sides have one subject."""
 _VOCABULARY = 30522
 _ATTENTION_HEADS = 12
 _HIDDEN = 48
@@ -99,6 +107,13 @@ class Heads(nn.Module):
         self.weights = nn.Parameter(torch.zeros(count, MOST_ANSWERS, 2 * WIDTH + 3 + _HIDDEN))
         self.biases = nn.Parameter(torch.zeros(count, MOST_ANSWERS))
         self.dropout = nn.Dropout(0.1)
+        self.favour_likeness()
+
+    @torch.no_grad()
+    def favour_likeness(self) -> None:
+        """A relevance head starts out saying yes to sides that are alike."""
+        for name in RELEVANCE:
+            self.weights[list(QUESTIONS).index(name), 0, 2 * WIDTH : 2 * WIDTH + 2] = 0.15
 
     def forward(
         self, question: Tensor, first: Tensor, has_first: Tensor, second: Tensor, has_second: Tensor

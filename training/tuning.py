@@ -4,15 +4,16 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from training.examples import Example
-from training.network import LAYERS, MOST_ANSWERS, WIDTH, Encoder, Heads, meaning
+from training.network import LAYERS, MOST_ANSWERS, RELEVANCE, WIDTH, Encoder, Heads, meaning
 from training.variation import Variation
-from zengine_lsp.decisions.questions import QUESTIONS
+from zengine_lsp.decisions.questions import NO, QUESTIONS
 from zengine_lsp.decisions.runtimes.builtin.reading import MOST_TOKENS, SIDES
 from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
 
@@ -24,21 +25,35 @@ _WARM_UP = 0.06
 _SMOOTHING = 0.04
 # Tuning on a few hundred pairs would otherwise erase what the base model knows of likeness.
 _KEEPING_MEANING = 1.0
+_STRANGER_WEIGHT = 0.3
 _NUMBERS = {name: number for number, name in enumerate(QUESTIONS)}
+
+
+class _Asked(NamedTuple):
+    """The sides are places among a batch's texts, and equal if the question has one side."""
+
+    question: int
+    first: int
+    second: int
+    label: int
+    answers: int
 
 
 def encode(encoder: Encoder, texts: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
     """Each text's token states, and which of them are real. Texts share rows, longest first."""
     rows: list[list[tuple[int, int, int]]] = []
     starts = [0] * len(texts)
+    total = sum(map(len, texts))
+    # Equal rows with a little slack leave less padding than full rows and a nearly empty one.
+    width = max(*map(len, texts), total // (total // MOST_TOKENS + 1) + 3)
     for number in sorted(range(len(texts)), key=lambda each: -len(texts[each])):
-        room = MOST_TOKENS - len(texts[number])
+        room = width - len(texts[number])
         row = next((at for at, held in enumerate(rows) if len(held) <= room), len(rows))
         if row == len(rows):
             rows.append([])
-        starts[number] = row * MOST_TOKENS + len(rows[row])
+        starts[number] = row * width + len(rows[row])
         rows[row] += [(token, place, number) for place, token in enumerate(texts[number])]
-    padded = torch.tensor([held + [(0, 0, -1)] * (MOST_TOKENS - len(held)) for held in rows])
+    padded = torch.tensor([held + [(0, 0, -1)] * (width - len(held)) for held in rows])
     tokens, places, owners = padded.unbind(-1)
     states = encoder(tokens, places, owners[:, None, :, None] == owners[:, None, None, :])
     steps = torch.arange(max(map(len, texts)))
@@ -116,7 +131,7 @@ class Tuning:
 
     def _losses(self, batch: list[Example], varied: list[Example]) -> dict[str, Tensor]:
         texts: list[Tokens] = []
-        asked: list[tuple[int, int, int, int, int]] = []
+        asked: list[_Asked] = []
         kept: dict[int, Tensor] = {}
         for original, example in zip(batch, varied, strict=True):
             first, sides = len(texts), self._sides(example)
@@ -124,10 +139,15 @@ class Tuning:
             for name, label in example.labels.items():
                 answers = QUESTIONS[name].answers
                 last = len(texts) - 1
-                asked.append((_NUMBERS[name], first, last, answers.index(label), len(answers)))
+                right = answers.index(label)
+                asked.append(_Asked(_NUMBERS[name], first, last, right, len(answers)))
             for number, text in enumerate(self._sides(original)):
-                if len(sides) == 2:
+                if text in self._meanings:
                     kept[first + number] = self._meanings[text]
+        weights = torch.ones(len(asked))
+        strangers = self._strangers(asked)
+        asked += strangers
+        weights = torch.cat([weights, torch.full((len(strangers),), _STRANGER_WEIGHT)])
         states, has_token = encode(self.encoder, texts)
         question, firsts, seconds, labels, counts = torch.tensor(asked).unbind(-1)
         second = states[seconds] * (firsts != seconds)[:, None, None]
@@ -136,8 +156,24 @@ class Tuning:
         logs = scores.masked_fill(~is_answer, -1e4).log_softmax(-1)
         wanted = functional.one_hot(labels, MOST_ANSWERS) * (1 - _SMOOTHING)
         wanted = wanted + is_answer * _SMOOTHING / counts[:, None]
+        misfit = -((wanted * logs).sum(-1) * weights).sum() / weights.sum()
         drift = torch.zeros(())
         if kept:
             now = meaning(states, has_token)[list(kept)]
             drift = 1 - (now * torch.stack(list(kept.values()))).sum(-1).mean()
-        return {"answers": -(wanted * logs).sum(-1).mean(), "meaning": drift}
+        return {"answers": misfit, "meaning": drift}
+
+    def _strangers(self, asked: list[_Asked]) -> list[_Asked]:
+        """Each relevance example again with another's request, which makes it a no.
+
+        They cost no encoding, and keep a head from answering by one side alone.
+        """
+        names = list(QUESTIONS)
+        relevance = [each for each in asked if names[each.question] in RELEVANCE]
+        strangers = []
+        for each in relevance:
+            no = QUESTIONS[names[each.question]].answers.index(NO)
+            others = [other.second for other in relevance if other is not each]
+            if others:
+                strangers.append(each._replace(second=self._random.choice(others), label=no))
+        return strangers

@@ -1,5 +1,6 @@
 """Varies examples in ways that keep their labels. Real messages are longer and less tidy."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +53,10 @@ class Variation:
             state["command"] = self._chained(state["command"])
         if example.subject == "risky_call" and state["tool"] == "Bash":
             state["input"] = self._chained(state["input"])
+        if state.get("tool") in ("Write", "Edit") and self._random.random() < 0.15:
+            path, _, text = state["input"].partition("\n")
+            key = "content" if state["tool"] == "Write" else "new_string"
+            state["input"] = json.dumps({"file_path": path, key: text}, ensure_ascii=False)
         return replace(example, state=state)
 
     def padded(self, text: str, voice: str, most: int) -> str:

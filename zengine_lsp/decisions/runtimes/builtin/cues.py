@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import combinations, pairwise
 
 from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.runtimes.builtin.check_cues import change_cues, command_cues
 from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
 from zengine_lsp.index.roles import role_of
 from zengine_lsp.index.words import count_terms
@@ -39,7 +40,7 @@ def _own_cues(question: Question, state: State) -> Cues:
         case "risky_call" | "call_concern" if state["tool"] == "Bash":
             return _command(state["input"])
         case "command_checks":
-            return _command(state["command"])
+            return command_cues(state["command"][:_LONGEST_PARSED])
         case "correction":
             return {"shouting": bool(re.search(r"\b[A-Z]{2,} [A-Z]{2,}\b|[!?]{2}", state["text"]))}
         case "is_secret":
@@ -47,7 +48,7 @@ def _own_cues(question: Question, state: State) -> Cues:
         case "sensitive_file" | "match_useful":
             return {role_of(state["path"]): 1}
         case "check_affected":
-            return _changed_files(state["check"], state["files"])
+            return change_cues(state["check"], state["files"])
         case "making_progress":
             return _steps(state["steps"])
         case "turn_tone":
@@ -81,15 +82,6 @@ def _assigned_value(line: str) -> Cues:
         "reference": bool(re.search(r"\$\{|\{\{|^\W?\$[A-Z(]|\w[(\[]|<.*>", value)),
         "repeats": bool(re.search(r"(.)\1{3}|12345|abcde", value, re.IGNORECASE)),
     }
-
-
-def _changed_files(check: str, files: str) -> Cues:
-    folder = found[1] if (found := re.search(r"\(in ([^()]*)\)$", check)) else "."
-    cues: Cues = {}
-    for path in re.split(r"\n|, ", files):
-        place = "inside" if folder == "." or path.startswith(f"{folder}/") else "outside"
-        cues |= {place: 1, f"{role_of(path)} {place}": 1}
-    return cues
 
 
 def _steps(steps: str) -> Cues:
