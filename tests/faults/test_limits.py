@@ -4,13 +4,11 @@ import base64
 import json
 import resource
 import subprocess
-import sys
 
 import pytest
 
-from tests.support.environment import REPOSITORY, ZENGINE
-from tests.support.in_process import write_user_settings
-from tests.support.model_server import ScriptedModel, broken_call, call, http_error, reply, say
+from tests.support.environment import ZENGINE
+from tests.support.model_server import ScriptedModel, broken_call, http_error, reply, say
 from tests.support.model_server.script import Pending
 from tests.support.watching import bash, incidents, plan, read, write
 from zengine_lsp.protocol.base import UserError
@@ -45,21 +43,18 @@ async def assert_goes_on_after_reopening(chat):
 def test_floods_are_refused_by_a_server_whose_memory_is_capped(launch, project):
     with (project / "huge.txt").open("wb") as file:
         file.truncate(8 * 1024 * MIB)
-    odd = json.dumps([str(REPOSITORY / "tests/extensions/mcp/odd_server.py")])
-    write_user_settings(f"[mcp.servers.odd]\ncommand = {json.dumps(sys.executable)}\nargs = {odd}")
-    floods = read("huge.txt"), bash("seq 1 5000000"), call("mcp__odd__flood", endless=True)
+    floods = read("huge.txt"), bash("seq 1 5000000")
     client = launch(
-        reply(plan("Read", "Bash", "mcp__odd__flood"), *floods),
+        reply(plan("Read", "Bash"), *floods),
         b"data: " + b"x" * 33 * MIB,
         say("Here."),
         preexec_fn=cap_memory,
     )
     client.open()
     assert "one event is over 32 MiB" in incidents(client.run("Go"))
-    file, command, server = client.model.requests[1].results[1:]
+    file, command = client.model.requests[1].results[1:]
     assert "the limit is 16,777,216 bytes" in file
     assert "5000000" in command and len(command) < 13_000
-    assert "a message of over 64 MiB" in server
 
     client.process.stdin.write(b"Content-Length: %d\r\n\r\n" % (MEMORY_CAP + MIB))
     for _ in range(MEMORY_CAP // MIB + 1):

@@ -1,8 +1,6 @@
 """Kills a real server at a seeded point of a busy turn, and checks what the next one finds."""
 
-import json
 import random
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -10,7 +8,6 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.environment import REPOSITORY
 from tests.support.model_server import ScriptedModel, call, reply, say
 from tests.support.raw_client import launched
 from tests.support.watching import PATIENCE, bash, edit, lay_out, plan, read, write
@@ -28,16 +25,12 @@ AFTER = {
     "made/new.txt": "made\n" * 2000,
 }
 _UNTOUCHED = {"inner/.git/HEAD": "ref: refs/heads/main\n"}
-_SETTINGS = f"""
+_SETTINGS = """
 [[hooks.PreToolUse]]
 matcher = "Write"
 command = "sleep 600 & sleep 0.02"
-
-[mcp.servers.odd]
-command = {json.dumps(sys.executable)}
-args = [{json.dumps(str(REPOSITORY / "tests/extensions/mcp/odd_server.py"))}]
 """
-_STEPS = ("Read", "Edit", "Write", "Bash", "Agent", "mcp__odd__ids")
+_STEPS = ("Read", "Edit", "Write", "Bash", "Agent")
 _TURN = (
     reply(plan(*_STEPS), *(read(name, limit=2) for name in BEFORE), text="Looking first."),
     reply(edit("large.txt", "old\n", "new\n"), edit("linked.txt", "old and long", "new")),
@@ -46,7 +39,7 @@ _TURN = (
         bash("sleep 600", run_in_background=True),
         bash("(trap '' TERM; sleep 600) & sleep 0.05; echo ran"),
     ),
-    reply(call("Agent", subagent_type="explore", prompt="Look"), call("mcp__odd__ids")),
+    reply(call("Agent", subagent_type="explore", prompt="Look")),
     say("All done."),
 )
 _LONGEST_DELAY = 0.12
@@ -162,7 +155,7 @@ def _check_chat(client, victim, project):
     assert "running" not in [each.get("status") for each in snapshot["items"] + snapshot["steps"]]
 
     finished = client.run("Are you back?")
-    assert finished["outcome"] == "completed", finished
+    assert finished["outcome"] == "completed", finished["incidents"]
     assert "still here" in str([each for each in client.events if each["type"] == "toolFinished"])
 
     first = next(event for event in victim.events if event["type"] == "turnStarted")

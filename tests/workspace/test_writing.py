@@ -30,6 +30,18 @@ def test_mode_group_and_hard_links_are_kept(script, is_linked):
     assert set(script.parent.iterdir()) == {script, twin}
 
 
+@pytest.mark.parametrize("lacking", [["O_TMPFILE"], ["O_TMPFILE", "listxattr", "chown"]])
+def test_a_system_that_lacks_linuxs_calls_writes_all_the_same(script, monkeypatch, lacking):
+    for name in lacking:
+        monkeypatch.delattr(os, name)
+    new = script.with_name("new")
+    for path in (script, new):
+        write_bytes(path, b"echo b\n")
+    assert set(new.parent.iterdir()) == {script, new}
+    assert script.read_bytes() == new.read_bytes() == b"echo b\n"
+    assert stat.S_IMODE(script.stat().st_mode) == 0o2750
+
+
 def test_extended_attributes_are_kept_by_an_atomic_write(script):
     os.setxattr(script, "user.origin", b"here")
     with script.open("rb") as reader:

@@ -57,6 +57,17 @@ def grants_file(root: Path, folders: Folders) -> Path:
     return folders.data / "grants" / f"{real.name[:40]}-{digest}.toml"
 
 
+def _misnamed(path: Path) -> tuple[Problem, ...]:
+    """A file that works on macOS and Windows must not be passed over in silence on Linux."""
+    try:
+        beside = list(path.parent.iterdir()) if path.name.startswith("settings.") else []
+    except OSError:
+        return ()
+    message = f"It is not read, because of its letter case. Rename it to {path.name}."
+    others = (each for each in beside if each != path and each.name.lower() == path.name)
+    return tuple(Problem(each, None, message) for each in others)
+
+
 def read_layer(path: Path) -> Layer:
     try:
         content = read_small_file(path)
@@ -72,7 +83,7 @@ def read_layer(path: Path) -> Layer:
             "Make it a readable text file, or remove it."
         )
         return Layer(problems=(Problem(path, None, message, blocking=True),))
-    return Layer() if content is None else _parse(path, content)
+    return Layer(problems=_misnamed(path)) if content is None else _parse(path, content)
 
 
 @lru_cache(maxsize=64)

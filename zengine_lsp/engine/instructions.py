@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from zengine_lsp.config.folders import claude_folder
+from zengine_lsp.config.storage import plain_text
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
@@ -47,7 +48,7 @@ async def read_instructions(desk: Desk, folders: Iterable[Path]) -> dict[Path, s
             continue
         name = desk.workspace.display(path)
         try:
-            text = (await desk.workspace.read(path)).text.replace("\r\n", "\n").strip()
+            text = plain_text((await desk.workspace.read(path)).text).strip()
         except WorkspaceError as error:
             desk.warn_once(f"The instructions in {name} are left out. {error}")
             continue

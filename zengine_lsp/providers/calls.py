@@ -19,6 +19,10 @@ class RawCall:
     name: str
     arguments: str
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(part, str) for part in (self.id, self.name, self.arguments)):
+            raise TypeError("a call's id or name is not text")
+
 
 class CallIntake:
     """Remembers each chat's ids, because a compacted history no longer shows them all."""

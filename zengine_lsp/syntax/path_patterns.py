@@ -6,6 +6,7 @@ anything below a folder could match.
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -125,4 +126,5 @@ def _in_fnmatch_syntax(found: re.Match[str]) -> str:
 
 
 def _folded(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name.casefold() for name in names)
+    """A file system that ignores case, such as macOS's, also ignores how accents are composed."""
+    return tuple(unicodedata.normalize("NFC", name).casefold() for name in names)

@@ -75,6 +75,9 @@ def _check_specifier(tool: str, specifier: str) -> None:
 
 def command_matches(pattern: str, command: str) -> bool:
     """`*` stands for any text, and a closing `:*` or ` *` for any further words or none."""
+    # A rule that was copied from a web page may have no-break spaces in it.
+    if "\xa0" in pattern and command_matches(pattern.replace("\xa0", " "), command):
+        return True
     if pattern.endswith((":*", " *")):
         prefix = pattern[:-2].rstrip()
         return _wildcards_match(prefix, command) or _wildcards_match(f"{prefix} *", command)

@@ -5,6 +5,7 @@ The grammar is made for highlighting. It takes some commands for plain text, as 
 """
 
 import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 _MOST_DEPTH = 200
 _MOST_NODES = 5000
+_MOST_BARS = 2500
+"""A pipeline that ends in an error takes quadratic memory: 70 MB at this length."""
+_MOST_CPU_SECONDS = 0.25
+_PIECE_BYTES = 1024
 # To bash, every character beyond ASCII is plain text. The grammar is shown a dot for each byte.
 _TO_ASCII = bytes(range(128)) + b"." * 128
 # It would drop the dash of `python - <<EOF`, so it is shown a dot for that too.
@@ -39,6 +44,26 @@ class ShellSyntaxError(Exception):
         super().__init__(phrase)
 
 
+def _parsed(source: bytes) -> "Node":
+    """The grammar's recovery from errors takes quadratic time, so a long line is fed in pieces."""
+    from tree_sitter import Parser
+
+    parser = Parser(_bash())
+    if len(source) <= _PIECE_BYTES:
+        return parser.parse(source).root_node
+    if source.count(b"|") > _MOST_BARS:
+        raise ShellSyntaxError("is too complex")
+    deadline = time.thread_time() + _MOST_CPU_SECONDS
+
+    def piece(start: int, _point: object) -> bytes:
+        return source[start : start + _PIECE_BYTES] if time.thread_time() < deadline else b""
+
+    root = parser.parse(piece).root_node
+    if time.thread_time() >= deadline:
+        raise ShellSyntaxError("is too complex")
+    return root
+
+
 class ShellTree:
     def __init__(self, line: str) -> None:
         if re.search("[\0\ud800-\udfff]", line):
@@ -50,11 +75,9 @@ class ShellTree:
         self._check()
 
     def _parse(self, line: str) -> None:
-        from tree_sitter import Parser
-
         self._source = line.encode()
         shown = _DASH_BEFORE_REDIRECT.sub(b".", self._source.translate(_TO_ASCII))
-        self.root = Parser(_bash()).parse(shown).root_node
+        self.root = _parsed(shown)
 
     def text(self, node: "Node") -> str:
         return self.between(node.start_byte, node.end_byte)

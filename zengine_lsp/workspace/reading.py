@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from dataclasses import dataclass
 from itertools import islice
@@ -55,12 +56,22 @@ def declared_encoding(start: bytes) -> Encoding:
     return next((each for each in _MARKED if start.startswith(each.mark)), Encoding())
 
 
+def _unmarked_utf16(data: bytes) -> Encoding | None:
+    """Some Windows programs write no mark. Such a file is known by starting with plain ASCII."""
+    start = data[:16]
+    if b"\0" in start and len(start) >= 8:
+        for codec in ("utf-16-le", "utf-16-be"):
+            if re.fullmatch(r"[\t\n\r -~]+", start.decode(codec, "replace")):
+                return Encoding(codec)
+    return None
+
+
 def read_text(path: Path, name: str) -> DiskText | None:
     """None when there is no such file. Errors call the file `name`."""
     data = read_bytes(path, name, LARGEST_TEXT_BYTES)
     if data is None:
         return None
-    encoding = declared_encoding(data)
+    encoding = _unmarked_utf16(data) or declared_encoding(data)
     body = data[len(encoding.mark) :]
     try:
         text = body.decode(encoding.codec)

@@ -80,6 +80,12 @@ async def test_a_bad_tool_or_a_bad_answer_costs_only_itself(serve):
     assert "echo" in await call(servers, "mcp__odd__echo")
 
 
+async def test_a_server_whose_message_never_ends_is_stopped(serve):
+    servers = await serve(odd=ODD)
+    with pytest.raises(McpError, match="a message of over 64 MiB"):
+        await call(servers, "mcp__odd__flood", endless=True)
+
+
 async def test_each_server_that_cannot_start_says_why_and_the_rest_work(serve):
     servers = await serve(
         odd={**ODD, "env": {"GREETING": "${HELLO:-hello} ${WHO}"}},
