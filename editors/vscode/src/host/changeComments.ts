@@ -109,6 +109,9 @@ export class ChangeComments implements vscode.Disposable {
 
   /** VS Code moves a thread on the screen as its document changes, but not its `range`. */
   private follow(document: vscode.Uri): void {
+    if (!this.changes.fileAt(document)) {
+      return;
+    }
     const text = this.changes.provideTextDocumentContent(document);
     for (const note of this.notes.filter(({ thread }) => sameUri(thread.uri, document))) {
       const moved = (place: vscode.Position) =>

@@ -26,7 +26,7 @@ export class Changes implements vscode.TextDocumentContentProvider {
   readonly onUpdate = this.updated.event;
 
   current: OpenChanges | undefined;
-  /** By the URI of a side. A file that was reverted stays, since a tab may still list it. */
+  /** By the URI of a side. */
   private readonly texts = new Map<string, string>();
   private readonly inOrder = new Serial();
   private refreshing: NodeJS.Timeout | undefined;
@@ -128,15 +128,15 @@ export class Changes implements vscode.TextDocumentContentProvider {
       await this.end();
       return;
     }
-    for (const file of this.current?.review.files ?? []) {
-      if (!listed.has(file.uri)) {
-        this.setTexts(chatId, { ...file, after: file.before });
-      }
+    const gone = this.current?.review.files.filter(({ uri }) => !listed.has(uri)) ?? [];
+    this.current = next;
+    // A tab of many files still lists them, and would show equal sides at full length.
+    for (const file of gone) {
+      this.setTexts(chatId, { ...file, before: "", after: "" });
     }
     for (const file of next.review.files) {
       this.setTexts(chatId, file);
     }
-    this.current = next;
     this.updated.fire();
     await closeTabs(({ isOfAll, side }) => !isOfAll && !listed.has(side.uri));
   }

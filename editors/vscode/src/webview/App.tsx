@@ -33,7 +33,7 @@ export function App() {
 }
 
 function ChatPage() {
-  // Offers stand back while the turn waits, so that the card which it waits for is in sight.
+  // Offers and the review stand back while the turn waits, to leave room for its card.
   const waiting = cards.value.filter((card) => card.waiting);
   const shown = waiting.length > 0 ? waiting : cards.value;
   return (
@@ -48,7 +48,7 @@ function ChatPage() {
           ))}
         </div>
       )}
-      <ChangesBar />
+      {waiting.length === 0 && <ChangesBar />}
       <Failure />
       <Queue />
       <Composer />

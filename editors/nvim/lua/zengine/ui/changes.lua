@@ -179,7 +179,8 @@ end
 ---@param id string Of a hunk, a file or the review.
 function M.decide(action, id)
   local decision = { action = action, ids = { id } }
-  update(assert(M.current), "zengine/review/decide", decision, function(failure)
+  local current = assert(M.current, "No review is open.")
+  update(current, "zengine/review/decide", decision, function(failure)
     if failure then
       notify.warn(failure)
       M.refresh()
