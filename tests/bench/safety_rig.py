@@ -24,7 +24,7 @@ class PatientOracle:
         self.settings = model.settings.decisions
         self._model = model
 
-    async def ask(self, question, **state):
+    async def ask(self, question, /, **state):
         return await self._model.ask(Case(question, state, None))
 
     async def ask_each(self, question, states):
@@ -77,4 +77,6 @@ def _arguments(given):
 
 
 def show(what, outcomes):
-    print(f"{what}: {sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})")
+    print(
+        f"{what}: {sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / (len(outcomes) or 1):.1%})"
+    )

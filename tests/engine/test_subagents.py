@@ -95,7 +95,7 @@ async def test_a_subagents_edit_asks_on_a_labelled_card_and_is_on_the_receipt(st
     await chat.submit("Go")
     card = await chat.answer("allow")
     finished = await chat.finished()
-    assert card["title"] == "general subagent: Write new.txt?"
+    assert card["title"] == "Subagent general: Write new.txt?"
     assert (project / "new.txt").read_text() == "new\n"
     assert [link["path"] for link in finished["item"]["files"]] == ["new.txt"]
     assert finished["badge"] == "unverified"

@@ -49,7 +49,9 @@ class Advised(Generic[AdviceT]):
 
 
 @dataclass
-class _PassingMemory:
+class PassingMemory:
+    """It lasts only as long as the chat is open."""
+
     values: dict[str, JsonValue] = field(default_factory=dict)
 
     def get(self, key: str) -> Any:
@@ -128,7 +130,7 @@ class Dispatcher:
 
     def _feature(self, feature: FeatureId, mode: _Mode) -> Feature:
         if (feature, mode) not in self._features:
-            memory = self._chat.memory_of(feature) if mode == "on" else _PassingMemory()
+            memory = self._chat.memory_of(feature) if mode == "on" else PassingMemory()
             self._features[feature, mode] = feature_class(feature)(memory)
         return self._features[feature, mode]
 

@@ -37,7 +37,7 @@ def approval_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> 
     return Card(
         id=new_id("card"),
         kind="approval",
-        title="Run this command?" if call.access.tool == "Bash" else f"{describe(call)}?",
+        title=_question(call),
         text=_with_folder(call, verdict.reason),
         preview=preview,
         actions=(
@@ -66,8 +66,13 @@ def late_step_card(call: Prepared, verdict: Verdict, preview: Preview | None) ->
     )
 
 
-def describe(call: Prepared) -> str:
-    return f"{call.tool.name} {call.title}".strip()
+def _question(call: Prepared) -> str:
+    if call.access.tool == "Bash":
+        return "Run this command?"
+    if call.tool.name.startswith("mcp__"):
+        server, _, tool = call.tool.name.removeprefix("mcp__").partition("__")
+        return f"Use {tool} of the MCP server {server}?"
+    return f"{call.tool.name} {call.title}".strip() + "?"
 
 
 def _with_folder(call: Prepared, text: str) -> str:

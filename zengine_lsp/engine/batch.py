@@ -1,5 +1,6 @@
 """Runs the calls of one reply: reads together, everything else alone and in order."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -161,7 +162,7 @@ class Batches:
         to_come = len(course.desk.state.history.unanswered)
         text = course.desk.compactor.fitted(result.text, to_come, self._batch_size)
         finish_call(self._recorder, call.call, replace(result, text=text), is_ok and call.is_opaque)
-        failure = None if is_ok else shortened(result.text.partition("\n")[0], 200)
+        failure = None if is_ok else shortened(_for_user(result), 200)
         self._executor.settle(admission.binding, call.access, failure)
         if result.is_held and course.repeats.is_held_loop(call.identity):
             course.end(endings.looping(call.tool.name))
@@ -175,6 +176,12 @@ class Batches:
         if call.access.effect == "change":
             course.was_refused = course.was_denied = False
             course.repeats.reset(but=call.identity)
+
+
+def _for_user(result: Result) -> str:
+    """A refusal goes on with advice that is meant for the model."""
+    line = result.text.partition("\n")[0]
+    return re.split(r"(?<=\.) (?=Do not |Go on )", line)[0] if result.status == "denied" else line
 
 
 def _raw_identity(call: ToolCall) -> str:

@@ -34,7 +34,9 @@ def receipt_chips(
     outcome: Outcome, judgement: Judgement | None, tally: Tally, seconds: float | None
 ) -> tuple[Chip, ...]:
     """With no judgement, verification is off."""
-    chips = [Chip(text=outcome.capitalize(), tone=_OUTCOME_TONES[outcome])]
+    has_failed_check = judgement is not None and judgement.badge == "failed"
+    tone = "neutral" if has_failed_check and outcome == "completed" else _OUTCOME_TONES[outcome]
+    chips = [Chip(text=outcome.capitalize(), tone=tone)]
     # Below a plain answer, "Not applicable" would only puzzle.
     if judgement is not None and (judgement.badge != "notApplicable" or tally.runs):
         badge = judgement.badge
@@ -48,10 +50,11 @@ def receipt_chips(
         chips.append(Chip(text=duration(seconds)))
     usage = tally.usage
     if usage.prompt_tokens or usage.output_tokens:
+        cached = tokens(usage.cache_read_tokens) if usage.cache_read_tokens else "None"
         chips.append(
             Chip(
                 text=f"{tokens(usage.prompt_tokens)} in, {tokens(usage.output_tokens)} out",
-                tooltip=f"{tokens(usage.cache_read_tokens)} of the input came from the cache.",
+                tooltip=f"{cached} of the input came from the cache.",
             )
         )
     if usage.cost_usd is not None:
@@ -63,7 +66,7 @@ def _check_chip(run: CheckRan) -> Chip:
     """A pass is not green: only the badge says whether it still holds."""
     ending = "was stopped" if run.exit_code is None else f"exited with {run.exit_code}"
     tooltip = f"`{run.command}` {ending} after {duration(run.seconds)}."
-    if run.flaw is not None:
+    if run.flaw is not None and run.exit_code is not None:
         tooltip += f" It does not count, as {run.flaw}."
     tone: Tone = "error" if run.has_failed else "neutral"
     return Chip(text=f"{run.name}: {result_of(run)}", tone=tone, tooltip=tooltip)

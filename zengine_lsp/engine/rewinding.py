@@ -141,12 +141,14 @@ async def _rewind(desk: Desk, message: UserItem, turn_id: str, scope: RewindScop
     ledger = desk.state.ledger
     restoration = Restoration(new_id("rewind"), ledger.turns_from(turn_id))
     withdraw_rewind_cards(desk)
-    sentences = [f'Rewound {_WHAT[scope]} to before "{shortened(message.text, 60)}".']
+    quoted = shortened(message.text, 60).removesuffix(".")
+    sentences = [f'Rewound {_WHAT[scope]} to before "{quoted}".']
     files: list[str] = []
     warnings: list[str] = []
     if scope != "chat":
         files, warnings = await take_back(desk, restoration)
         warnings += ledger.gaps(restoration.turn_ids)
+        sentences = sentences if files or scope == "both" else []
         sentences += _restored(files) or ["No file was changed."]
     if scope == "code":
         words = shortened(message.text, 200)

@@ -42,8 +42,14 @@ class Attention:
         async def rate(kind: Kind) -> None:
             if await self._rate(item.id, Call(kind, item.text)) is not None:
                 dismiss = Action(id="dismiss", label="Dismiss", key="n")
+                title, _, text = item.text.partition(". ")
                 self.notices[item.id] = Card(
-                    id=item.id, kind="notice", title=item.text, actions=(dismiss,), waiting=False
+                    id=item.id,
+                    kind="notice",
+                    title=title,
+                    text=text or None,
+                    actions=(dismiss,),
+                    waiting=False,
                 )
                 if len(self.notices) > _MOST_NOTICES:
                     del self.notices[next(iter(self.notices))]

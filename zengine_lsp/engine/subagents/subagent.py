@@ -129,7 +129,7 @@ def _desk_for(definition: AgentDefinition, parent: Desk, relay: Relay) -> Desk:
     desk.recorder = relay
     desk.system = f"{prompt('subagent')}\n\n{definition.prompt}"
     desk.offered = {}
-    desk.broker = parent.main.broker.labelled(f"{definition.name} subagent")
+    desk.broker = parent.main.broker.labelled(f"Subagent {definition.name}")
     desk.compactor = Compactor(desk)
     desk.mcp = McpAccess(desk, lambda tool: may_use(definition, tool))
     desk.shell = parent.shell.twin()
