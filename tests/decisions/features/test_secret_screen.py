@@ -163,7 +163,7 @@ async def test_a_subagent_asks_under_its_name_and_the_answer_holds_for_the_chat(
     script = [reply(plan("Agent explore"), launch), LOOK, say("Report."), LOOK, say("Done.")]
     chat = await screened(*script)
     card = await denying(chat)
-    assert card["title"].startswith("explore subagent: Send 1 possible secret from Read output")
+    assert card["title"].startswith("Subagent explore: Send 1 possible secret from Read output")
     assert HIDDEN in chat.model.requests[-1].last
     assert TOKEN not in everything_sent(chat)
 
