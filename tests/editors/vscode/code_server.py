@@ -36,6 +36,8 @@ SETTINGS = {
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
 }
 
+_START_TRIES = 4
+
 _CHROMIUM_ARGUMENTS = [
     "--disable-gpu",
     "--disable-quic",
@@ -75,12 +77,16 @@ class CodeServer:
         )
         options = "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check"
         log = self.home / "code-server.log"
-        with log.open("w") as output:
-            self._process = psutil.Popen(
-                [*command, *options.split()], env=self.environment, stdout=output, stderr=output
-            )
-        self.url = self._wait_for_address(log)
-        return self
+        # code-server gives its own child a few seconds to start, which a loaded machine can miss.
+        for _ in range(_START_TRIES):
+            with log.open("w") as output:
+                self._process = psutil.Popen(
+                    [*command, *options.split()], env=self.environment, stdout=output, stderr=output
+                )
+            self.url = self._wait_for_address(log)
+            if self.url:
+                return self
+        raise AssertionError(f"code-server ended:\n{log.read_text()}")
 
     def __exit__(self, *exception):
         processes = [self._process, *self._process.children(recursive=True)]
@@ -120,7 +126,7 @@ class CodeServer:
         while not (found := re.search(r"listening on (http://[\d.:]+)/", log.read_text())):
             with contextlib.suppress(psutil.TimeoutExpired):
                 self._process.wait(timeout=0.05)
-                raise AssertionError(f"code-server ended:\n{log.read_text()}")
+                return None
         return found[1]
 
 

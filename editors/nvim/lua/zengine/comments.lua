@@ -12,7 +12,8 @@
 local M = {}
 
 -- The first is Neovim 0.12's name for the second.
-local diff = vim.text.diff or vim["diff"]
+---@diagnostic disable-next-line: deprecated
+local diff = vim.text.diff or vim.diff
 
 ---@type table<string, zengine.Comment[]>
 local unsent = {}
