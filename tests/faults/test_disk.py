@@ -1,12 +1,15 @@
 """A real disk of 4 MB, and files that the server may not write, also when the tests run as root."""
 
+import subprocess
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
 
-from tests.support.model_server import reply, say
+from tests.support.environment import ZENGINE
+from tests.support.model_server import ScriptedModel, reply, say
 from tests.support.watching import bash, edit, incidents, lay_out, plan, read, write
 
 UNPRIVILEGED = ("bwrap", "--dev-bind", "/", "/", "--cap-drop", "ALL", "--die-with-parent")
@@ -92,6 +95,14 @@ def test_no_chat_is_begun_on_a_full_disk_and_one_is_once_there_is_room(on_small_
     ballast.unlink()
     client.open()
     assert client.run("Go")["outcome"] == "completed"
+
+
+def test_a_run_whose_output_cannot_be_written_says_so(project, environment):
+    with ScriptedModel([say("Four.")]) as model, Path("/dev/full").open("w") as full:
+        options = {"cwd": project, "env": environment | model.environment(), "text": True}
+        done = subprocess.run([*ZENGINE, "run", "Go"], stdout=full, stderr=PIPE, **options)
+    assert done.returncode == 2
+    assert done.stderr.endswith("No space left on device. Make room for it.\n")
 
 
 def test_a_read_only_file_or_folder_is_left_alone_with_the_reason(launch, project):

@@ -84,6 +84,7 @@ class Runner:
         self._finished: TurnFinished | None = None
         self._news = anyio.Event()
         self._is_cancelled = False
+        self._failure: str | None = None
         self._asking = anyio.CancelScope()
         self._chat: Chat | None = None
 
@@ -93,9 +94,11 @@ class Runner:
         self._news.set()
         try:
             self._screen.show(chat_id, seq, event)
-        except BrokenPipeError:
-            # Whoever read the output has gone, as `head` does.
+        except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # A broken pipe is no fault: whoever read the output has had enough, as `head` does.
+            if not isinstance(error, BrokenPipeError):
+                self._failure = f"The output cannot be written: {error.strerror}. Make room for it."
             self._cancel()
 
     async def check_set_up(self, chat: Chat) -> None:
@@ -117,6 +120,8 @@ class Runner:
                 await chat.idle()
         finally:
             self._screen.close()
+        if self._failure is not None:
+            raise UserError(self._failure)
         return exit_code(self._finished)
 
     async def _attend(self, chat: Chat) -> bool:
