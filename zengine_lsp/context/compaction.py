@@ -42,9 +42,7 @@ def results_to_clear(messages: Sequence[Message], gauge: Gauge) -> list[ToolResu
 
 def older_results(messages: Sequence[Message]) -> list[ToolResult]:
     """All but the most recent ones, which are never cleared."""
-    results = [
-        result for each in messages if isinstance(each, UserMessage) for result in each.results
-    ]
+    results = [result for each in messages if each.role == "user" for result in each.results]
     # The model has not seen the results of the last message yet, however many they are.
     unseen = len(messages[-1].results) if isinstance(messages[-1], UserMessage) else 0
     return results[: -max(KEPT_RESULTS, unseen)]

@@ -38,6 +38,8 @@ def title_of(call: ToolCall, root: Path) -> str:
 
 def is_any_named(files: Iterable[str], names: Collection[str]) -> bool:
     """A name may be the end of a path, the whole of it from anywhere, or a folder above it."""
+    if not names:
+        return False
     paths = [f"/{file.strip('/')}/".lower() for file in files]
     spelled = [f"/{name.strip('/')}/".lower() for name in names]
     return any(name in path or name.endswith(path) for path in paths for name in spelled)

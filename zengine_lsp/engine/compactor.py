@@ -12,7 +12,7 @@ from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.advice.narrowing import retire_divider
-from zengine_lsp.engine.advice.pressure import advised_clearing
+from zengine_lsp.engine.advice.pressure import ClearingAdvice
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import gauge_of, model_of
@@ -37,6 +37,7 @@ class Compactor:
         self._desk = desk
         self._recorder = desk.recorder
         self._folder = desk.folder
+        self._advice = ClearingAdvice(desk)
         self._rewriting = anyio.Lock(fast_acquire=True)
 
     @property
@@ -60,7 +61,7 @@ class Compactor:
         """Call it before each request. `requests` are the user's words in the running turn."""
         async with self._rewriting:
             planned = self._planned()
-            await self._clear(await advised_clearing(self._desk, planned, requests, self.gauge()))
+            await self._clear(await self._advice.in_place_of(planned, requests, self.gauge()))
             has_past = len(self._state.history.messages()) > 1
             if has_past and self.gauge().share > compaction.SUMMARISE_ABOVE:
                 await self._summarise(connection, requests)

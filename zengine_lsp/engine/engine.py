@@ -11,6 +11,7 @@ from anyio import to_thread
 from anyio.abc import TaskGroup
 from filelock import BaseFileLock
 
+from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.chat import IN_USE, Chat
@@ -24,7 +25,7 @@ from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment
 from zengine_lsp.engine.timeline import surviving
-from zengine_lsp.engine.toolbox import fixed_sizes
+from zengine_lsp.engine.toolbox import fixed_sizes, prepare_specs
 from zengine_lsp.engine.trusting import offer_trust
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
@@ -98,7 +99,14 @@ class Engine:
         start_servers(self.host, settings)
         if is_any_in_use(settings):
             self.host.decisions.prepare(settings)
-        self.host.background.start(partial(to_thread.run_sync, preload_turn, settings))
+        self.host.background.start(partial(self._settle_in, settings))
+
+    async def _settle_in(self, settings: Settings) -> None:
+        await to_thread.run_sync(preload_turn, settings)
+        await prepare_specs()
+        await self.host.ready()
+        # The libraries stay, and a collection that went through them would be a long pause.
+        gc.freeze()
 
     def chat(self, chat_id: str) -> Chat:
         if chat_id not in self._open:
@@ -159,6 +167,7 @@ class Engine:
         await self.host.aclose()
 
     async def _load(self, folder: ChatFolder, cut_short: endings.Ending = endings.CRASHED) -> Chat:
+        await prepare_specs()
         lock = folder.try_lock()
         try:
             state, damaged = await to_thread.run_sync(_replay, folder)

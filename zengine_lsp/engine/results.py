@@ -44,6 +44,10 @@ def item_id_of(call: ToolCall) -> str:
     return f"call-{call.id}"
 
 
+def call_id_of(item: ToolItem) -> str:
+    return item.id.removeprefix("call-")
+
+
 def start_call(recorder: Recorder, call: ToolCall, title: str, step: int | None) -> ToolItem:
     turn = recorder.state.turn
     item = ToolItem(

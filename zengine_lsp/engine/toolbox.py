@@ -3,7 +3,10 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
+
+from anyio.lowlevel import checkpoint
 
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.results import item_id_of
@@ -32,6 +35,13 @@ TOOL_NAMES = frozenset(
 
 Source = Callable[[], Iterable[Tool[Any]]]
 """The tools that one part of the engine has now. It is asked before each request."""
+
+
+async def prepare_specs() -> None:
+    """One at a time, as making them all at once would hold up the event loop."""
+    for tool in _STANDING:
+        tool_spec(tool)
+        await checkpoint()
 
 
 def fixed_sizes(desk: Desk) -> dict[str, int]:
@@ -81,7 +91,7 @@ class Prepared:
         """The arguments as hooks and features see them."""
         return self.arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
-    @property
+    @cached_property
     def title(self) -> str:
         return self.tool.title(self.arguments, self.context)
 

@@ -1,6 +1,7 @@
 """Builds the language server, and runs it on standard input and output."""
 
 import os
+import sys
 from pathlib import Path
 
 import anyio
@@ -20,9 +21,13 @@ from zengine_lsp.workspace.buffers import Buffers
 from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
+_SWITCH_SECONDS = 0.001
+"""After each system call, the event loop waits this long for the GIL while the index is busy."""
+
 
 async def serve() -> int:
     """Run until the client leaves or a signal comes. Returns the exit code that LSP asks for."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
     incoming, outgoing = take_stdio()
     over = anyio.Event()
     on_ending_signal(over.set)
