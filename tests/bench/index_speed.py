@@ -92,6 +92,10 @@ async def run_live(tree, data_folder):
         while not await index.definitions(name):
             await anyio.sleep(0.002)
 
+    async def map_after_a_change(text):
+        index._contents.catalog.revision += 1
+        await index.repository_map(text, 6_000)
+
     stalls = []
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(index.run, lambda done, total: None)
@@ -108,7 +112,7 @@ async def run_live(tree, data_folder):
         await measure("symbols", lambda text: index.symbols(text, 50), ["g", "qset", "Model"] * 3)
         await measure("definitions", index.definitions, ["QuerySet", "save", "reverse"] * 3)
         await measure("references", index.references, ["bulk_create", "Paginator", "slugify"])
-        await measure("repository_map", lambda text: index.repository_map(text, 6_000), REQUESTS)
+        await measure("repository_map", map_after_a_change, REQUESTS)
         await change(sources[0])
         await measure("A changed file", change, sources[len(sources) // 2 :: len(sources) // 40])
         await measure("The largest source", change, sources[-1:] * 3)

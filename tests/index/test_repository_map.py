@@ -58,3 +58,22 @@ async def test_files_of_a_second_root_are_spelled_as_the_tools_take_them(indexed
     await indexed.build({"a.py": ""})
 
     assert f"\n{other}/lib.py: Library\n" in await indexed.index.repository_map("", 6_000)
+
+
+async def test_a_later_map_follows_the_files_and_the_read_rules(indexed):
+    async def shown():
+        return set((await indexed.index.repository_map("hello", 6_000)).splitlines()[1:])
+
+    await indexed.watch({"cart.py": "class Cart: ...", "tax.py": "class Tax: ..."})
+    assert await shown() == {"cart.py: Cart", "tax.py: Tax"}
+
+    indexed.write({"invoice.py": "class Invoice: ..."})
+    await indexed.until_found("Invoice", ["invoice.py"])
+    assert await shown() == {"cart.py: Cart", "tax.py: Tax", "invoice.py: Invoice"}
+
+    (indexed.root / "invoice.py").unlink()
+    await indexed.until_found("Invoice", [])
+    assert await shown() == {"cart.py: Cart", "tax.py: Tax"}
+
+    indexed.denied.add("tax.py")
+    assert await shown() == {"cart.py: Cart"}

@@ -1,6 +1,7 @@
 """Runs Z Engine beside Codex CLI, opencode and aider. docs/speed.md gives the method."""
 
 import argparse
+import json
 import os
 import shutil
 import sys
@@ -47,6 +48,7 @@ def _measure(cache: Cache, options: argparse.Namespace) -> dict[str, list[Figure
                 figures |= measure_on_django(agent)
             if isinstance(agent, ZEngine) and "long" in options.parts:
                 figures |= measure_long_chat(agent)
+            print(json.dumps({key: round(it, 3) for key, it in figures.items()}), file=sys.stderr)
             runs[agent.name].append(figures)
     return runs
 
