@@ -58,9 +58,10 @@ end
 ---@param title? string Of the section to open at.
 function M.open(title)
   chats.with_current(function(chat)
-    ---@type zengine.View, fun()?
+    ---@type zengine.View, (fun(): boolean)?
     local view, redraw
     local fetch
+    local is_due = false
 
     ---@param id string
     ---@param action zengine.Action
@@ -89,13 +90,20 @@ function M.open(title)
     function fetch()
       server.request("zengine/chat/context", { chatId = chat.id }, function(found)
         view = found
-        if redraw then
-          redraw()
-        else
+        if not redraw then
           redraw = float.open("Context", draw)
           if title and vim.fn.search(("^%s$"):format(title), "cW") > 0 then
             vim.cmd("normal! zt")
           end
+        elseif not redraw() then
+          return
+        end
+        if found.refreshMs and not is_due then
+          is_due = true
+          vim.defer_fn(function()
+            is_due = false
+            fetch()
+          end, found.refreshMs)
         end
       end)
     end

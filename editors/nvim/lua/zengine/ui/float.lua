@@ -8,7 +8,7 @@ local M = {}
 
 ---@param title string
 ---@param draw fun(width: integer): zengine.Canvas
----@return fun() redraw
+---@return fun(): boolean redraw It returns whether the window is still open.
 function M.open(title, draw)
   highlights.define()
   local buffer = scratch.buffer()
@@ -57,6 +57,7 @@ function M.open(title, draw)
         vim.fn.winrestview(view)
       end)
     end
+    return vim.api.nvim_win_is_valid(window)
   end
 end
 

@@ -105,7 +105,8 @@ end
 --- For a card that only the Inbox has, such as a notice.
 ---@param entry zengine.InboxEntry
 local function answer_here(entry)
-  pick(text.one_line(entry.card.title), entry.card.actions, function(action)
+  local words = ("%s %s"):format(entry.card.title, entry.card.text or "")
+  pick(text.one_line(vim.trim(words)), entry.card.actions, function(action)
     return action.label
   end, function(action)
     local answer = { chatId = entry.chatId, cardId = entry.card.id, action = action.id }

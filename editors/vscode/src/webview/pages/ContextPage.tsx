@@ -1,6 +1,6 @@
 /** The Context view: whatever sections and rows the server sends. */
 
-import { useLayoutEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 
 import type { Row } from "../../generated/protocol";
 import { SmallActions } from "../cards/SmallActions";
@@ -17,6 +17,10 @@ export function ContextPage() {
     { chatId: chatId.value },
     stale,
   );
+  useEffect(() => {
+    const timer = result?.refreshMs ? setTimeout(refresh, result.refreshMs) : undefined;
+    return () => clearTimeout(timer);
+  }, [result]);
   const wanted = wantedSection.value;
   useLayoutEffect(() => {
     if (result && wanted !== undefined) {
