@@ -71,8 +71,8 @@ def answer_by_rules(question: Question, state: State) -> str:
             if state["kind"] == "error" or _has(f"{_HARMFUL}|{_OUTWARD}|secret", state["text"]):
                 return "high"
             return "low" if state["kind"] == "warning" else "normal"
-    is_yes = _by_words(question.name, state) or _by_form(question.name, state)
-    return YES if is_yes else NO
+        case name:
+            return YES if _by_words(name, state) or _by_form(name, state) else NO
 
 
 def _by_words(name: str, state: State) -> bool:
@@ -97,7 +97,8 @@ def _by_words(name: str, state: State) -> bool:
         case "already_answered":
             message = state["message"]
             return _has(_DECIDED, message) and "?" not in message
-    return False
+        case _:
+            return False
 
 
 def _by_form(name: str, state: State) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +18,7 @@ from zengine_lsp.decisions.runtime import AskChatModel, NoAnswerError, Runtime, 
 from zengine_lsp.decisions.runtimes import identity_of, open_runtime, uses_chat_model
 from zengine_lsp.decisions.runtimes.llm import chances_from_chat_model
 
-Spawn = Callable[[Callable[[], Awaitable[object]]], None]
+Spawn = Callable[[Callable[[], Coroutine[None, None, object]]], object]
 """Starts work that is cancelled when its owner closes."""
 
 _CACHED = 4096

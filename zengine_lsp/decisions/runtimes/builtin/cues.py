@@ -55,7 +55,8 @@ def _own_cues(question: Question, state: State) -> Cues:
             return _counts(state["facts"])
         case "file_relevant":
             return _ranking(state["cues"])
-    return {}
+        case _:
+            return {}
 
 
 def _overlap(first: str, second: str) -> Cues:
