@@ -85,7 +85,7 @@ def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
     if access.effect != "read" or not is_stoppable:
         return None
     fitting = [step for step in plan.steps if fits(step, access, ground)]
-    taken_out = [step for step in fitting if step.status == "removed" or step.id in plan.declined]
+    taken_out = [step for step in fitting if plan.is_taken_out(step)]
     staying = [step for step in fitting if step in plan.live and step.status != "done"]
     return next(
         (

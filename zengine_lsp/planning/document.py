@@ -86,8 +86,7 @@ def lines_of(plan: Plan) -> tuple[Line, ...]:
     """A plan as its document shows it. Removed steps are gone from there."""
     shown = [step for step in plan.steps if step.status != "removed"]
     return tuple(
-        Line(Sketch(step.label, step.tool, step.target), step.id, step.status, number)
-        for number, step in enumerate(shown)
+        Line(Sketch.of(step), step.id, step.status, number) for number, step in enumerate(shown)
     )
 
 

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from zengine_lsp.planning.fitting import covers, fits, is_change, operands, pattern_of, same_family
+from zengine_lsp.planning.fitting import (
+    covers,
+    fits,
+    has_effect_of,
+    is_change,
+    operands,
+    pattern_of,
+)
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan, Sketch
 from zengine_lsp.planning.progress import is_spare, leave
 from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.standing import is_suspect, is_up_front, step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
-from zengine_lsp.planning.words import asked_for_change, is_go_ahead
+from zengine_lsp.planning.words import wants_change
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
 
@@ -83,8 +90,7 @@ def draft_from_calls(
             steps.insert(place, sketch.step(next_id, "engine"))
             place, next_id = place + 1, next_id + 1
     spare = Sketch("Make the change", "Edit")
-    is_asked = asked_for_change(words) or any(map(is_go_ahead, words))
-    if is_asked and veto_of_step(plan, spare, ground) is None:
+    if wants_change(words) and veto_of_step(plan, spare, ground) is None:
         steps.append(spare.step(next_id, "engine"))
         next_id += 1
     return plan.but(steps=tuple(steps), next_id=next_id, stage="running")
@@ -123,26 +129,21 @@ def _may_join(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) 
 
 
 def _taken_out_by_user(plan: Plan, sketch: Sketch, ground: Ground) -> Step | None:
-    if any(_has_effect_of(sketch, step) for step in plan.pending):
+    if any(has_effect_of(sketch, step) for step in plan.pending):
         return None
     if (veto := veto_of_step(plan, sketch, ground)) is not None:
         return veto.step
     for step in plan.steps:
-        is_taken_out = step.status == "removed" or step.id in plan.declined
         is_named_alike = step.target is not None or step.label == sketch.label
-        is_same = _has_effect_of(sketch, step) and (is_named_alike or is_change(step))
-        if is_taken_out and step.status != "done" and is_same:
+        is_same = has_effect_of(sketch, step) and (is_named_alike or is_change(step))
+        if plan.is_taken_out(step) and step.status != "done" and is_same:
             return step
     return None
 
 
-def _has_effect_of(sketch: Sketch, step: Step) -> bool:
-    return same_family(step.tool, sketch.tool) and step.target == sketch.target
-
-
 def _same_step(sketch: Sketch, steps: Sequence[Step], may_be_past: bool) -> Step | None:
     """The step that a sketch repeats: one with its label too, or else a pending one."""
-    alike = [step for step in steps if _has_effect_of(sketch, step)]
+    alike = [step for step in steps if has_effect_of(sketch, step)]
     pending = [step for step in alike if step.status == "pending"]
     for step in (*pending, *(alike if may_be_past else ())):
         if step.label == sketch.label and step.status != "failed":

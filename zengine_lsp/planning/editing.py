@@ -81,5 +81,5 @@ def _restore(plan: Plan, lines: list[Line], step_id: int) -> None:
         return
     later = plan.steps[plan.steps.index(step) :]
     before = next((other.id for other in later if other.id in shown), None)
-    line = Line(Sketch(step.label, step.tool, step.target), step.id, "pending")
+    line = Line(Sketch.of(step), step.id, "pending")
     lines.insert(_place(lines, before), line)

@@ -39,6 +39,10 @@ def same_family(step_tool: str, tool: str) -> bool:
     return step_tool == tool or both_write or is_of_server(tool, step_tool)
 
 
+def has_effect_of(sketch: Sketch, step: Step) -> bool:
+    return same_family(step.tool, sketch.tool) and step.target == sketch.target
+
+
 def fits(step: Step, access: Access, ground: Ground) -> bool:
     if step.tool == access.via:
         return True

@@ -60,9 +60,7 @@ def find_gaps(
     ground: Ground,
 ) -> list[Sketch]:
     """The steps to add. `untouched` has those of `untouched_names` that are workspace files."""
-    taken_out = [
-        step for step in plan.steps if step.status == "removed" or step.id in plan.declined
-    ]
+    taken_out = [step for step in plan.steps if plan.is_taken_out(step)]
     gaps: list[Sketch] = []
     for name, path in untouched.items():
         target = pattern_of(path, ground)

@@ -32,6 +32,10 @@ class Sketch:
     tool: str
     target: str | None = None
 
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        return cls(step.label, step.tool, step.target)
+
     def step(self, step_id: int, author: Literal["model", "user", "engine"]) -> Step:
         return Step(id=step_id, label=self.label, tool=self.tool, target=self.target, author=author)
 
@@ -70,6 +74,10 @@ class Plan(Value):
 
     def find(self, step_id: int | None) -> Step | None:
         return next((step for step in self.steps if step.id == step_id), None)
+
+    def is_taken_out(self, step: Step) -> bool:
+        """The user removed it, skipped it or ticked it off."""
+        return step.status == "removed" or step.id in self.declined
 
     def with_step(self, step_id: int, **changes: Any) -> Self:
         steps = (

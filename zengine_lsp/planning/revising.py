@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from zengine_lsp.planning.document import Line
-from zengine_lsp.planning.fitting import covers, is_change, same_family
+from zengine_lsp.planning.fitting import covers, has_effect_of, is_change
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
 from zengine_lsp.protocol.plan import Step
@@ -85,10 +85,7 @@ def match_lines(plan: Plan, lines: Sequence[Line]) -> list[Step | None]:
     """The step that each line stands for. A copied line, with its id, is a new step."""
 
     def is_same(line: Line, step: Step) -> bool:
-        return line.sketch == Sketch(step.label, step.tool, step.target)
-
-    def has_effect(line: Line, step: Step) -> bool:
-        return same_family(step.tool, line.sketch.tool) and step.target == line.sketch.target
+        return line.sketch == Sketch.of(step)
 
     matched: list[Step | None] = [None] * len(lines)
     # Finished steps go last, so that a line typed afresh stands for one that is still to run.
@@ -98,7 +95,7 @@ def match_lines(plan: Plan, lines: Sequence[Line]) -> list[Step | None]:
             for step in free if matched[index] is None else ():
                 has_id = line.id == step.id
                 tests = (has_id and is_same(line, step), has_id)
-                if (*tests, is_same(line, step), has_effect(line, step))[attempt]:
+                if (*tests, is_same(line, step), has_effect_of(line.sketch, step))[attempt]:
                     matched[index] = step
                     free.remove(step)
                     break

@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from zengine_lsp.planning.fitting import (
-    covers,
-    fits,
-    path_patterns,
-    pattern_of,
-)
+from zengine_lsp.planning.fitting import covers, fits, path_patterns, pattern_of
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
-from zengine_lsp.planning.words import asked_for_change, change_tokens, is_go_ahead, spells_out
+from zengine_lsp.planning.words import (
+    asked_for_change,
+    change_tokens,
+    spells_out,
+    wants_change,
+)
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.runners import without_runner
@@ -24,14 +24,12 @@ def is_up_front(plan: Plan, words: Sequence[str]) -> bool:
 
 def is_suspect(plan: Plan, words: Sequence[str]) -> bool:
     """Only a file that the user did not attach could have asked for a change."""
-    return plan.is_primed and not (asked_for_change(words) or any(map(is_go_ahead, words)))
+    return plan.is_primed and not wants_change(words)
 
 
 def step_has_standing(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
     """An earlier step covers it, or the user asked for a change and named its target."""
-    earlier = [
-        step for step in plan.steps if step.status != "removed" and step.id not in plan.declined
-    ]
+    earlier = [step for step in plan.steps if not plan.is_taken_out(step)]
     if any(covers(step, sketch, ground) for step in (*earlier, *plan.replaced)):
         return True
     if sketch.target is None:

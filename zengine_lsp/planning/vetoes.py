@@ -120,13 +120,13 @@ def _forbids_write(veto: Veto, use: PathUse, ground: Ground) -> bool:
 def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
     step = veto.step
     if step.tool == access.via:
-        return not any(other.target and fits(other, access, ground) for other in plan.live)
+        return not _has_own_step(plan, access, ground)
     if access.tool in FILE_WRITING_TOOLS or not same_family(step.tool, access.tool):
         return False
     if step.tool != "Bash":
         return True
     if step.target is None:
-        return not any(other.target and fits(other, access, ground) for other in plan.live)
+        return not _has_own_step(plan, access, ground)
     planned = ground.shell_access(step.target)
     removed = [use for use in planned.commands if not use.read_only or planned.effect == "read"]
     forms = [
@@ -136,13 +136,16 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         for words in (command.words, *command_words(spelling))
     ]
     # Other operands do not make it another command, unless a step that stayed names them.
-    has_own_step = any(other.target and fits(other, access, ground) for other in plan.live)
-    telling = slice(None if has_own_step else 2)
+    telling = slice(None if _has_own_step(plan, access, ground) else 2)
     return (access.subject or "").split() == step.target.split() or any(
         _is_form_of(operands(form), operands(use.words)[telling])
         for use in removed
         for form in forms
     )
+
+
+def _has_own_step(plan: Plan, access: Access, ground: Ground) -> bool:
+    return any(other.target and fits(other, access, ground) for other in plan.live)
 
 
 def _is_form_of(given: Sequence[str], removed: Sequence[str]) -> bool:

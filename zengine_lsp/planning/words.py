@@ -79,6 +79,11 @@ def asked_for_change(words: Iterable[str]) -> bool:
     return any(clause.intent == "change" for clause in clauses(words))
 
 
+def wants_change(words: Sequence[str]) -> bool:
+    """The user asked for one, or said yes to whatever the agent last offered."""
+    return asked_for_change(words) or any(map(_is_go_ahead, words))
+
+
 def change_tokens(words: Iterable[str]) -> frozenset[str]:
     """What the user named in asking for a change or a run. Empty if they asked for neither."""
     found = clauses(words)
@@ -89,7 +94,7 @@ def change_tokens(words: Iterable[str]) -> frozenset[str]:
     points_back = any(_PRONOUN.search(clause.text.lower()) for clause in requests)
     counted = ("change", "run", "other", "read") if points_back else ("change", "run", "other")
     named = {token for clause in found if clause.intent in counted for token in clause.tokens}
-    return frozenset(named - (negated_paths(found)))
+    return frozenset(named - negated_paths(found))
 
 
 def spells_out(words: Sequence[str], command: Sequence[str]) -> bool:
@@ -109,9 +114,9 @@ def spells_out(words: Sequence[str], command: Sequence[str]) -> bool:
     )
 
 
-def is_go_ahead(text: str) -> bool:
-    """A bare yes to whatever the agent last offered."""
-    return _GO_AHEAD.fullmatch(" ".join(re.findall(r"[a-z]+", text[:80].lower()))) is not None
+def _is_go_ahead(text: str) -> bool:
+    """A bare yes. Other words count in any script."""
+    return _GO_AHEAD.fullmatch(" ".join(re.findall(r"[^\W\d_]+", text[:80].lower()))) is not None
 
 
 def negated_paths(found: Iterable[Clause]) -> set[str]:
