@@ -2,8 +2,8 @@
 
 import json
 
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.cards import Action, Card, CodePreview, Preview
 from zengine_lsp.workspace.changes import FileChange

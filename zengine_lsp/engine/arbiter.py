@@ -36,12 +36,8 @@ class Arbiter:
         settings, journal = self._desk.configuration.settings, self._desk.recorder.journal
         if self._course.ending is not None:
             return self._course.ending
-        if journal is not None and journal.failure is not None:
-            return endings.failed(
-                f"The chat cannot be saved in {self._desk.folder.path}: "
-                f"{journal.failure.strerror}. Put that right, or export the chat.",
-                can_continue=True,
-            )
+        if journal is not None and (complaint := journal.complaint) is not None:
+            return endings.failed(complaint, can_continue=True)
         if self._course.rounds >= settings.agents.max_turns:
             return endings.round_cap(settings.agents.max_turns)
         cap, usage = settings.model.max_chat_cost_usd, self._desk.main.state.usage

@@ -13,10 +13,10 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.gate import Admission, Gate
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.results import Result, finish_call, start_call
 from zengine_lsp.engine.review import Review
-from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject

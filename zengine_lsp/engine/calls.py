@@ -11,8 +11,9 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.guarding import run_guarded
 from zengine_lsp.engine.hook_edits import hooks_after
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
-from zengine_lsp.engine.toolbox import Prepared, Toolbox
+from zengine_lsp.engine.toolbox import Toolbox
 from zengine_lsp.engine.verifier import Verifier
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ToolCall

@@ -9,16 +9,17 @@ from anyio.abc import TaskGroup
 from zengine_lsp.engine import endings, openings
 from zengine_lsp.engine.clicks import take_click
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.openings import Invocation, Opening
 from zengine_lsp.engine.plan_file import read_plan_file
 from zengine_lsp.engine.rewind_controls import is_rewind_answer, resolve_rewind
 from zengine_lsp.engine.rewinding import edit_message, rewind
 from zengine_lsp.engine.slash import is_slash_command, run_slash_command
 from zengine_lsp.engine.steering import Steering, Utterance, heard, joined
-from zengine_lsp.engine.titles import LONGEST_TITLE, UNTITLED, first_title, improve_title
+from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
-from zengine_lsp.engine.turn import Invocation, Opening, Turn
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.turn import Turn
+from zengine_lsp.engine.wording import UNTITLED, shortened
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import PlanResumed
@@ -177,6 +178,7 @@ class Chat:
         desk.attention.notices.clear()
         is_first = desk.state.title in (None, UNTITLED)
         if is_first:
+            # A message that a hook blocks must not live on as the title.
             may_be_blocked = desk.configuration.settings.hooks.UserPromptSubmit
             self._recorder.record(Titled(title=UNTITLED if may_be_blocked else first_title(text)))
 

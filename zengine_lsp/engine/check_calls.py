@@ -3,19 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anyio import to_thread
 
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.tools.bash import BashArguments
 from zengine_lsp.tools.verify import Verify, VerifyArguments
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.folder import Stamp, stamp_of
 from zengine_lsp.verify.recognition import Sighting, is_only_checks, recognise, widened
 from zengine_lsp.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.toolbox import Prepared
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Line:
         return not any(each.flaw or each.is_exact for each in self.sightings)
 
 
-async def line_of(call: "Prepared", checks: Sequence[Check]) -> Line:
+async def line_of(call: Prepared, checks: Sequence[Check]) -> Line:
     arguments, folder = call.arguments, call.context.shell.cwd
     if isinstance(call.tool, Verify) and isinstance(arguments, VerifyArguments):
         check = call.tool.check_of(arguments)

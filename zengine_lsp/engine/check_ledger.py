@@ -9,6 +9,7 @@ from anyio import to_thread
 
 from zengine_lsp.engine.check_calls import Line, RunWatch, line_of
 from zengine_lsp.engine.check_findings import FailingTests
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.tools.verify import Verify
@@ -22,7 +23,6 @@ from zengine_lsp.workspace.shell import CommandResult
 
 if TYPE_CHECKING:
     from zengine_lsp.engine.desk import Desk
-    from zengine_lsp.engine.toolbox import Prepared
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class CheckLedger:
         search_path = desk.shell.environment.get("PATH", "")
         await self.known.refresh(desk.workspace.roots, search_path, configured)
 
-    async def before_call(self, call: "Prepared") -> None:
+    async def before_call(self, call: Prepared) -> None:
         """For every change, and every shell line."""
         page, line = self._page, await line_of(call, self.known.checks)
         may_change_anything = call.is_opaque and not line.only_checks
@@ -96,7 +96,7 @@ class CheckLedger:
         page.started[call.call.id] = start
 
     async def after_call(
-        self, call: "Prepared", output: ToolOutput, changed: Sequence[Path] | None
+        self, call: Prepared, output: ToolOutput, changed: Sequence[Path] | None
     ) -> ToolOutput:
         """`changed` is None where the call may have changed more than its output says."""
         page = self._page

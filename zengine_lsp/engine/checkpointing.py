@@ -6,7 +6,7 @@ the workspace is scanned before and after it.
 
 import os
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,18 +17,17 @@ from anyio import to_thread
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.ledger import stored_changes, stored_path
 from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.wording import listed
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.workspace.checkpoints.skipping import METADATA
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch, moved_in, without_new_repositories
-from zengine_lsp.workspace.workspace import Workspace
 
 _OFF = "Checkpoints are off (checkpoints.enabled), so changes were not copied."
 _JOB = "What a background job changes is not covered."
 _DEVICES = ("/dev/", "/proc/")
 _ROWS_A_RECORD = 500
-_MOST_NAMED = 5
 
 
 @dataclass
@@ -66,14 +65,6 @@ async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Wa
         with anyio.CancelScope(shield=True):
             changes = await _end(desk, access, watch, watched, gaps)
             await _record(desk, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
-
-
-def listed(workspace: Workspace, paths: Iterable[str]) -> str:
-    """A few of the paths, for a sentence."""
-    every = list(paths)
-    names = ", ".join(workspace.display(Path(path)) for path in every[:_MOST_NAMED])
-    others = len(every) - _MOST_NAMED
-    return f"{names} and {others:,} more" if others > 0 else names
 
 
 def size_warning(desk: Desk, access: Access) -> str | None:

@@ -12,8 +12,8 @@ from zengine_lsp.engine import approvals
 from zengine_lsp.engine.checkpointing import size_warning
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
-from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError

@@ -8,7 +8,6 @@ from anyio.abc import TaskGroup
 
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.rules import SourcedRule
-from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine.advice.attention import Attention
 from zengine_lsp.engine.advice.port import dispatcher_of
 from zengine_lsp.engine.advice.screening import Screening
@@ -18,7 +17,7 @@ from zengine_lsp.engine.check_ledger import CheckLedger
 from zengine_lsp.engine.compactor import Compactor
 from zengine_lsp.engine.hooking import Hooks
 from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.mcp_access import McpAccess, start_servers
+from zengine_lsp.engine.mcp_access import McpAccess
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.sandboxing import sandbox_for, sandbox_problem
 from zengine_lsp.engine.state import ChatState
@@ -95,9 +94,7 @@ class Desk:
         if problem := sandbox_problem(self.host, settings.sandbox):
             self.warn_once(problem)
         self._permissions = self._build_permissions()
-        start_servers(self.host, settings)
-        if is_any_in_use(settings):
-            self.host.decisions.prepare(settings)
+        self.host.start_services(settings)
         self.recorder.refresh()
 
     async def read_library(self) -> None:

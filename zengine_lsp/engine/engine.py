@@ -12,14 +12,12 @@ from anyio.abc import TaskGroup
 from filelock import BaseFileLock
 
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine import endings
 from zengine_lsp.engine.chat import IN_USE, Chat
 from zengine_lsp.engine.checkpoint_recovery import recover_changes
 from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.mcp_access import start_servers
 from zengine_lsp.engine.preloading import preload_turn
 from zengine_lsp.engine.recorder import Publish, Recorder, new_id
 from zengine_lsp.engine.state import ChatState
@@ -27,6 +25,7 @@ from zengine_lsp.engine.status import Moment
 from zengine_lsp.engine.timeline import surviving
 from zengine_lsp.engine.toolbox import fixed_sizes, prepare_specs
 from zengine_lsp.engine.trusting import offer_trust
+from zengine_lsp.engine.wording import UNTITLED
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem
@@ -96,9 +95,7 @@ class Engine:
     def warm_up(self) -> None:
         """Call it once the roots are known, so that the first turn finds everything running."""
         settings = self.host.configuration().settings
-        start_servers(self.host, settings)
-        if is_any_in_use(settings):
-            self.host.decisions.prepare(settings)
+        self.host.start_services(settings)
         self.host.background.start(partial(self._settle_in, settings))
 
     async def _settle_in(self, settings: Settings) -> None:
@@ -127,7 +124,7 @@ class Engine:
         async with self._opening:
             folder = await to_thread.run_sync(self._store.create, self._store.find(chat_id))
             chat = await self._load(folder, endings.FORKED)
-        recorder, title = chat.desk.recorder, chat.desk.state.title or "New chat"
+        recorder, title = chat.desk.recorder, chat.desk.state.title or UNTITLED
         divider = NoteItem(id=new_id("divider"), kind="divider", text=f"Forked from {title}")
         recorder.record(ItemUpdated(item=divider))
         recorder.record(Titled(title=f"{title} (fork)"))

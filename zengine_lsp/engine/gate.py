@@ -9,9 +9,9 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.keys import PLACEHOLDER
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
 from zengine_lsp.engine.review import Review
-from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.planning.binding import Binding, Bound, Late, Refused
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.items import Incident

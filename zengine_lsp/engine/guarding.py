@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.revoked import PutBack, RevokedFiles
-from zengine_lsp.engine.toolbox import Prepared
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.tools.bash import BashArguments

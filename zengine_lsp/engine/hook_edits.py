@@ -12,7 +12,7 @@ from anyio import to_thread
 
 from zengine_lsp.engine.checkpointing import watching
 from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.toolbox import Prepared
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.extensions.hooks.outcome import Outcome
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.tools.tool import ToolOutput

@@ -11,6 +11,7 @@ import anyio
 from zengine_lsp.config.extension_settings import Hook
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.context import notes
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.extensions.hooks import events
 from zengine_lsp.extensions.hooks.events import Occasion, Session
 from zengine_lsp.extensions.hooks.outcome import Outcome
@@ -24,7 +25,6 @@ from zengine_lsp.workspace.errors import WorkspaceError
 
 if TYPE_CHECKING:
     from zengine_lsp.engine.desk import Desk
-    from zengine_lsp.engine.toolbox import Prepared
 
 MOST_CONTINUATIONS = 5
 _CLOSING_SECONDS = 5
@@ -57,11 +57,11 @@ class Hooks:
             self._desk.recorder.record(Briefed(key=_BRIEFING, text=text, source=digest))
         return outcome
 
-    async def before_tool(self, call: "Prepared") -> Outcome:
+    async def before_tool(self, call: Prepared) -> Outcome:
         """`updated_input` holds all of the arguments, which must be validated again."""
         return await self._run(self._occasion_of(call), self._test_for(call))
 
-    async def after_tool(self, call: "Prepared", output: str, went_well: bool) -> Outcome:
+    async def after_tool(self, call: Prepared, output: str, went_well: bool) -> Outcome:
         occasion = events.after_tool(self._occasion_of(call), output, went_well)
         return await self._run(occasion, self._test_for(call))
 
@@ -127,7 +127,7 @@ class Hooks:
         # A chat that was only opened is not worth keeping for a warning.
         recorder.notice(recorder.keys.redact(text), "warning", keep=recorder.state.turn is not None)
 
-    def _occasion_of(self, call: "Prepared") -> Occasion:
+    def _occasion_of(self, call: Prepared) -> Occasion:
         root = self._desk.workspace.root
         occasion = events.before_tool(call.tool.name, call.call.id, call.input, root)
         if call.tool.name != "Bash":
@@ -135,7 +135,7 @@ class Hooks:
         # A guard needs it to tell what a command's relative paths mean.
         return replace(occasion, fields=occasion.fields | {"cwd": str(call.context.shell.cwd)})
 
-    def _test_for(self, call: "Prepared") -> Callable[[Hook, Occasion], bool]:
+    def _test_for(self, call: Prepared) -> Callable[[Hook, Occasion], bool]:
         """Whether a hook's `only_if` names the call, as the hooks before it have left it."""
 
         def applies(hook: Hook, occasion: Occasion) -> bool:

@@ -18,7 +18,7 @@ from zengine_lsp.engine.front import Front
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import Permissions, build_permissions, may_read
-from zengine_lsp.providers.discovery import KEY_VARIABLES, connect
+from zengine_lsp.providers.discovery import KEY_VARIABLES, connect, secret_values
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.workspace import Workspace
@@ -92,6 +92,15 @@ class Host:
         self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
         self.checkpoints = Checkpoints(self.workspace, self.folders.data)
         self.decisions = DecisionService(self.environment, self.folders.data, self.background.start)
+
+    def start_services(self, settings: Settings) -> None:
+        """Start the MCP servers and the decision model of these settings. It returns at once."""
+        environment = self.child_environment(settings, secret_values(settings, self.environment))
+        self.mcp.configure(
+            settings.mcp.servers, self.workspace.roots, environment, self.environment
+        )
+        if is_any_in_use(settings):
+            self.decisions.prepare(settings)
 
     async def ready(self) -> None:
         """Wait a bounded time for what loads in the background."""

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from zengine_lsp.config.settings import Settings
 from zengine_lsp.extensions.mcp.offers import RemoteTool, ServerState
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import ToolItem
-from zengine_lsp.providers.discovery import secret_values
 from zengine_lsp.tools.load_mcp_tools import LoadMcpTools
 from zengine_lsp.tools.mcp_resources import ListMcpResources, ReadMcpResource
 from zengine_lsp.tools.mcp_tool import McpTool
@@ -18,17 +16,9 @@ from zengine_lsp.workspace.workspace import printable
 
 if TYPE_CHECKING:
     from zengine_lsp.engine.desk import Desk
-    from zengine_lsp.engine.host import Host
 
 _LONGEST_INSTRUCTIONS = 2_000
 _LONGEST_LIST = 3_000
-
-
-def start_servers(host: "Host", settings: Settings) -> None:
-    """Make the running servers those of the settings. It returns at once."""
-    secrets = frozenset(secret_values(settings, host.environment))
-    environment = host.child_environment(settings, secrets)
-    host.mcp.configure(settings.mcp.servers, host.workspace.roots, environment, host.environment)
 
 
 class McpAccess:

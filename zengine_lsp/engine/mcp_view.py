@@ -1,7 +1,6 @@
 """What `/mcp` and `/doctor` say of the MCP servers."""
 
 from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.mcp_access import start_servers
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.extensions.mcp.offers import ServerState
 from zengine_lsp.tools.wording import counted
@@ -16,7 +15,7 @@ _HELP = "`/mcp NAME` lists what a server offers, and `/mcp reconnect NAME` start
 async def mcp_report(desk: Desk, argument: str) -> str:
     """Markdown for `/mcp`, `/mcp NAME` or `/mcp reconnect NAME`. Raises `UserError`."""
     desk.reload_rules()
-    start_servers(desk.host, desk.configuration.settings)
+    desk.host.start_services(desk.configuration.settings)
     servers = desk.host.mcp
     verb, _, name = argument.strip().partition(" ")
     if verb == "reconnect" and name:

@@ -1,15 +1,44 @@
 """How a turn begins: afresh, from the user's own plan, by Continue, or by an interrupt."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 
 from zengine_lsp.context import notes
+from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.errands import Errand
 from zengine_lsp.engine.steering import Utterance
-from zengine_lsp.engine.turn import Opening
 from zengine_lsp.planning.document import Line
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.revising import revise
 from zengine_lsp.protocol.items import Outcome
+from zengine_lsp.protocol.messages import Content
 from zengine_lsp.store.records import Carried
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A slash command that starts a turn."""
+
+    words: str
+    """What of its template counts as the user's own words."""
+    expand: Callable[[Course, Errand], Awaitable[Sequence[Content]]]
+    """Gives its body. Raising `UserError` fails the turn."""
+    model: str | None = None
+    rules: tuple[str, ...] = ()
+    """Allow rules, for this turn only."""
+    on_answer: Callable[[str], None] = lambda _: None
+    """Takes the last reply of a turn that completed."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a turn starts from."""
+
+    request: Utterance
+    plan: Plan = field(default_factory=Plan)
+    earlier_words: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    command: Invocation | None = None
 
 
 def fresh(request: Utterance, last_outcome: Outcome | None) -> Opening:

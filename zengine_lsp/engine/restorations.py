@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from anyio import to_thread
 
-from zengine_lsp.engine.checkpointing import listed
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.ledger import Restoration, parsed_changes, stored_changes, stored_path
+from zengine_lsp.engine.wording import listed
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.checkpoint_records import FilesRestored, StoredChange
 from zengine_lsp.workspace.checkpoints.contents import Contents

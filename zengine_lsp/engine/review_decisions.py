@@ -8,11 +8,11 @@ from anyio import to_thread
 
 from zengine_lsp.engine.changes_review import OpenReview, open_review, review_of
 from zengine_lsp.engine.chat import IN_USE, Chat
-from zengine_lsp.engine.checkpointing import listed
 from zengine_lsp.engine.ledger import Restoration
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.restorations import carry_out, files_of, troubles_of
 from zengine_lsp.engine.rewinding import announce, note_for_model, tell_model
+from zengine_lsp.engine.wording import listed
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import FileAttachment, Submit
 from zengine_lsp.protocol.review import (

@@ -5,7 +5,6 @@ from typing import get_args
 from zengine_lsp.engine import conflicts, rewind_actions
 from zengine_lsp.engine.attachments import file_of
 from zengine_lsp.engine.changes_review import review_markdown, review_of
-from zengine_lsp.engine.checkpointing import listed
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.restorations import limits_of, prospect_of
@@ -20,7 +19,7 @@ from zengine_lsp.engine.rewinding import (
     tell_model,
     undo,
 )
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.wording import listed, shortened
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.commands import EditMessage, ResolveCard, RewindScope

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from zengine_lsp.context.notes import tagged
-from zengine_lsp.engine.checkpointing import listed
 from zengine_lsp.engine.conflicts import ask_about_conflicts, withdraw_rewind_cards
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.ledger import Restoration, real_path
@@ -13,7 +12,7 @@ from zengine_lsp.engine.recutting import recut, require_journal
 from zengine_lsp.engine.restorations import limits_of, prospect_of, take_back
 from zengine_lsp.engine.rewind_actions import EARLIER, UNDO
 from zengine_lsp.engine.trusting import refresh_settings
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.wording import listed, shortened
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import EditMessage, RewindScope, Submit
 from zengine_lsp.protocol.events import ItemUpdated, Noted

@@ -6,7 +6,7 @@ from pathlib import Path
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.state import ChatState
-from zengine_lsp.engine.wording import MODE_LABELS, money
+from zengine_lsp.engine.wording import MODE_LABELS, UNTITLED, money
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.protocol.status import Pet, Phase, Status
 from zengine_lsp.providers.port import Connection
@@ -89,7 +89,7 @@ def status_of(state: ChatState, moment: Moment) -> Status:
     document = moment.paused_on or state.draft
     mood = _MOOD_OF_PHASE.get(phase) or _mood_at_rest(state, moment)
     return Status(
-        title=state.title or "New chat",
+        title=state.title or UNTITLED,
         phase=phase,
         activity=moment.activity if phase == "working" else None,
         mode=mode,

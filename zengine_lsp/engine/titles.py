@@ -10,8 +10,6 @@ from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.store.records import Spent, Titled
 
 LONGEST_TITLE = 60
-UNTITLED = "New chat"
-"""It stands in while hooks may yet block the first message."""
 
 
 def first_title(request: str) -> str:

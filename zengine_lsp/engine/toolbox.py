@@ -1,20 +1,14 @@
 """The tools that a turn offers, and the first stage of a call: checking its arguments."""
 
-import json
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from anyio.lowlevel import checkpoint
 
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import item_id_of
-from zengine_lsp.engine.wording import shortened
 from zengine_lsp.planning.plan import Ground
-from zengine_lsp.policy.verdict import Verdict
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
-from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
 from zengine_lsp.tools.ask_user_question import AskUserQuestion
@@ -22,7 +16,7 @@ from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments, tool_spec
 from zengine_lsp.tools.exit_plan_mode import ExitPlanMode
 from zengine_lsp.tools.plan import PlanTool
 from zengine_lsp.tools.shell_access import shell_access
-from zengine_lsp.tools.tool import Arguments, ChatPort, Tool, ToolContext, ToolError
+from zengine_lsp.tools.tool import ChatPort, Tool, ToolContext, ToolError
 from zengine_lsp.workspace.workspace import Workspace
 
 _STANDING: tuple[Tool[Any], ...] = (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
@@ -58,62 +52,6 @@ def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Grou
         real_path=lambda raw: workspace.resolve(raw).real,
         shell_access=lambda line: shell_access(line, workspace.root),
     )
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """A call with valid arguments."""
-
-    call: ToolCall
-    tool: Tool[Any]
-    arguments: Arguments
-    context: ToolContext
-    access: Access
-    named_step: int | None
-    override: Verdict | None = None
-    """A hook's word on it, which never lifts a denial."""
-    remarks: tuple[str, ...] = ()
-    """What hooks add to its result."""
-    is_own_check: bool = False
-
-    @property
-    def name_for_user(self) -> str:
-        return shortened(f"{self.tool.name} {self.title}".strip(), 160)
-
-    @property
-    def is_opaque(self) -> bool:
-        """A change whose effects are not all known in advance."""
-        is_known = self.tool.name in FILE_WRITING_TOOLS or self.tool.delegates
-        return self.access.effect == "change" and not is_known
-
-    @property
-    def input(self) -> JsonObject:
-        """The arguments as hooks and features see them."""
-        return self.arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
-
-    @cached_property
-    def title(self) -> str:
-        return self.tool.title(self.arguments, self.context)
-
-    @property
-    def identity(self) -> str:
-        """The same for two calls that would do the same."""
-        arguments = self.arguments.model_dump(mode="json", exclude={"description"})
-        return json.dumps([self.tool.name, arguments], sort_keys=True)
-
-    @property
-    def runs_with_others(self) -> bool:
-        moves = any(use.words[:1] in (("cd",), ("pushd",)) for use in self.access.commands)
-        is_read = self.access.effect == "read" and not self.tool.runs_alone and not moves
-        return is_read or self.tool.delegates
-
-    def as_own_check(self) -> "Prepared":
-        return replace(self, access=replace(self.access, via="Verify"), is_own_check=True)
-
-    def again(self) -> "Prepared":
-        """With its paths resolved afresh: a link may have moved while a person was asked."""
-        again = replace(self, access=self.tool.access(self.arguments, self.context))
-        return again.as_own_check() if self.is_own_check else again
 
 
 class Toolbox:

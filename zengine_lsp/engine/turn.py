@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
 import anyio
 
@@ -18,17 +17,16 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.crew import Crew
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
-from zengine_lsp.engine.errands import Errand
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.model_names import model_named
+from zengine_lsp.engine.openings import Opening
 from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.steering import Steering, Utterance
+from zengine_lsp.engine.steering import Steering
 from zengine_lsp.engine.streaming import stream_reply
 from zengine_lsp.engine.subagents.launching import Subagents
 from zengine_lsp.engine.telling import Telling
 from zengine_lsp.engine.toolbox import ground_of
 from zengine_lsp.planning import progress
-from zengine_lsp.planning.plan import Plan
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import TurnStarted
 from zengine_lsp.protocol.messages import Content
@@ -38,32 +36,6 @@ from zengine_lsp.store.records import Carried
 _ROUNDS_BEFORE_TODO_REMINDER = 10
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Invocation:
-    """A slash command that starts a turn."""
-
-    words: str
-    """What of its template counts as the user's own words."""
-    expand: Callable[[Course, Errand], Awaitable[Sequence[Content]]]
-    """Gives its body. Raising `UserError` fails the turn."""
-    model: str | None = None
-    rules: tuple[str, ...] = ()
-    """Allow rules, for this turn only."""
-    on_answer: Callable[[str], None] = lambda _: None
-    """Takes the last reply of a turn that completed."""
-
-
-@dataclass(frozen=True)
-class Opening:
-    """What a turn starts from."""
-
-    request: Utterance
-    plan: Plan = field(default_factory=Plan)
-    earlier_words: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    command: Invocation | None = None
 
 
 class Turn:

@@ -14,7 +14,7 @@ from zengine_lsp.decisions.seams.checks import (
 )
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Errand
-from zengine_lsp.engine.toolbox import Prepared
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.tools.tool import ToolOutput

@@ -1,6 +1,13 @@
-"""How modes, counts, times and money are put into words, the same in every client."""
+"""How modes, counts, times, money and paths are put into words, the same in every client."""
+
+from collections.abc import Iterable
+from pathlib import Path
 
 from zengine_lsp.protocol.options import Mode
+from zengine_lsp.workspace.workspace import Workspace
+
+UNTITLED = "New chat"
+_MOST_NAMED = 5
 
 MODE_LABELS: dict[Mode, str] = {
     "default": "Ask",
@@ -33,3 +40,11 @@ def shortened(text: str, limit: int) -> str:
         return line
     head = line[: limit - 1]
     return f"{head.rpartition(' ')[0] or head}\N{HORIZONTAL ELLIPSIS}"
+
+
+def listed(workspace: Workspace, paths: Iterable[str]) -> str:
+    """A few of the paths, for a sentence."""
+    every = list(paths)
+    names = ", ".join(workspace.display(Path(path)) for path in every[:_MOST_NAMED])
+    others = len(every) - _MOST_NAMED
+    return f"{names} and {others:,} more" if others > 0 else names

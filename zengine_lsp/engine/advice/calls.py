@@ -12,8 +12,8 @@ from zengine_lsp.decisions.seams.calls import (
 from zengine_lsp.decisions.text import last_sentence
 from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
-from zengine_lsp.engine.toolbox import Prepared
 
 _EARLIER_MESSAGES = 3
 

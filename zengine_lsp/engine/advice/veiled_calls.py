@@ -6,7 +6,7 @@ from typing import Any
 from zengine_lsp.context.unveiling import unveiled
 from zengine_lsp.context.veil import PLACEHOLDER, strings_in
 from zengine_lsp.engine.advice.secret_ledger import SecretLedger
-from zengine_lsp.engine.toolbox import Prepared
+from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.tools.file_writing import FileWritingTool
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.changes import FileChange

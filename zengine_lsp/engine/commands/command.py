@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.openings import Invocation
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.steering import Utterance
-from zengine_lsp.engine.turn import Invocation
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import TextItem

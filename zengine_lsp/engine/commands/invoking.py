@@ -11,7 +11,7 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.errands import Errand
 from zengine_lsp.engine.findings import Finding
-from zengine_lsp.engine.turn import Invocation
+from zengine_lsp.engine.openings import Invocation
 from zengine_lsp.extensions.commands import PromptCommand
 from zengine_lsp.extensions.findings import read_findings
 from zengine_lsp.extensions.listing import agent_reminders
