@@ -292,3 +292,10 @@ async def test_changes_on_disk_show_in_completion_and_in_the_next_turn(start, pr
     assert await offered("/go") == {"/go": "<far> Goes", "/git:go-on": "Third"}
     assert list(await offered("Ask @agent-ex")) == ["@agent-explore"]
     assert "Second" in await sent(chat, "/go")
+
+
+async def test_a_command_with_backticks_stays_whole_in_the_plan(start):
+    chat = await start(reply(plan("Date :: Bash echo `date` now")), fallback=say("No."))
+    await chat.run("Go")
+    await chat.submit("/plan")
+    assert "(`` Bash echo `date` now ``)" in chat.of("itemUpdated")[-1]["item"]["text"]

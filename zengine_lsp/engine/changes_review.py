@@ -1,6 +1,5 @@
 """The review of what a turn or a chat changed. It is worked out afresh from the files each time."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.markdown import fenced
 from zengine_lsp.engine.restorations import Prospect, limits_of, prospect_of
 from zengine_lsp.engine.rewinding import message_of
 from zengine_lsp.engine.wording import shortened
@@ -69,8 +69,7 @@ def review_markdown(review: ChangeReview) -> str:
     for file in review.files:
         blocks.append(heading_of(file))
         if diff := "".join(hunk.diff for hunk in file.hunks):
-            fence = "`" + max(["``", *re.findall("`+", diff)], key=len)
-            blocks.append(f"{fence}diff\n{diff}{fence}")
+            blocks.append(fenced(diff, "diff"))
     return "\n\n".join(blocks)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from zengine_lsp.engine.markdown import fenced
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import Item, NoteItem, ReceiptItem, TextItem, ToolItem, UserItem
 from zengine_lsp.protocol.queries import ExportedChat
@@ -28,7 +29,7 @@ def item_markdown(item: Item) -> str:
             if item.preview is not None:
                 return f"{line}\n\n{preview_markdown(item.preview)}"
             shows_output = item.text and (item.tool == "Bash" or item.status != "ok")
-            return f"{line}\n\n{_fenced(item.text, '')}" if shows_output else line
+            return f"{line}\n\n{fenced(item.text)}" if shows_output else line
         case NoteItem():
             return "> " + item.text.replace("\n", "\n> ")
         case ReceiptItem():
@@ -41,14 +42,8 @@ def item_markdown(item: Item) -> str:
 def preview_markdown(preview: Preview) -> str:
     match preview:
         case DiffPreview():
-            return _fenced(preview.diff, "diff")
+            return fenced(preview.diff, "diff")
         case CodePreview():
-            return _fenced(preview.text, preview.language or "")
+            return fenced(preview.text, preview.language or "")
         case MarkdownPreview():
             return preview.text
-
-
-def _fenced(text: str, language: str) -> str:
-    longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -7,6 +7,7 @@ from lsprotocol import types
 from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.completion import complete_path
 from zengine_lsp.engine.export import item_markdown
+from zengine_lsp.engine.markdown import code_span
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
 from zengine_lsp.planning.document import Line, parse, split_lines
 from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
@@ -82,7 +83,7 @@ class PlanReading:
         plan = self.plan
         matched = match_lines(plan, self.parsed.lines) if plan else []
         step = matched[self.parsed.lines.index(line)] if matched else None
-        blocks = [f"`{effect_of(line.sketch)}`: {step.status if step else 'a new step'}"]
+        blocks = [f"{code_span(effect_of(line.sketch))}: {step.status if step else 'a new step'}"]
         if step is not None and self.chat is not None and self.chat.turn is not None:
             turn_id = self.chat.turn.course.turn_id
             calls = [

@@ -6,6 +6,7 @@ from zengine_lsp.engine import instructions
 from zengine_lsp.engine.commands.command import ChatControls, print_output, require_idle
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.export import export_chat
+from zengine_lsp.engine.markdown import code_span
 from zengine_lsp.engine.trusting import trust_workspace
 from zengine_lsp.engine.wording import MODE_LABELS, shortened
 from zengine_lsp.policy.verdict import Level
@@ -51,7 +52,7 @@ async def remember(chat: ChatControls, argument: str) -> None:
 async def jobs(chat: ChatControls, argument: str) -> None:
     running = chat.desk.jobs.running
     if not argument:
-        lines = [f"- {job.id}: `{shortened(job.command, 100)}`" for job in running]
+        lines = [f"- {job.id}: {code_span(shortened(job.command, 100))}" for job in running]
         print_output(chat.desk, "\n".join(lines) or "No job is running.")
         return
     job = next((each for each in running if argument == f"kill {each.id}"), None)

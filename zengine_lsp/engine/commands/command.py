@@ -1,6 +1,5 @@
 """The form of a built-in command, and what it may do to its chat."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,12 +49,6 @@ class SlashCommand:
 def print_output(desk: Desk, markdown: str) -> None:
     item = TextItem(id=new_id("output"), kind="output", text=markdown)
     desk.recorder.record(ItemUpdated(item=item))
-
-
-def code_span(text: str) -> str:
-    longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
-    marks = "`" * (longest + 1)
-    return f"{marks} {text} {marks}" if longest else f"`{text}`"
 
 
 def require_idle(

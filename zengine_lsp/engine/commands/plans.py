@@ -2,6 +2,7 @@
 
 from zengine_lsp.engine.commands.command import ChatControls, print_output, require_idle
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.markdown import code_span, fenced
 from zengine_lsp.engine.plan_file import create_plan_file
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.protocol.events import PlanPaused
@@ -26,7 +27,7 @@ async def plan(chat: ChatControls, argument: str) -> None:
 
 async def _plan_report(desk: Desk) -> str:
     steps = [
-        f"{place}. {step.label} (`{effect_of(step)}`): {step.status}"
+        f"{place}. {step.label} ({code_span(effect_of(step))}): {step.status}"
         for place, step in enumerate(desk.state.steps, 1)
     ]
     report = "**Plan**\n\n" + "\n".join(steps) if steps else "There is no plan yet."
@@ -36,7 +37,7 @@ async def _plan_report(desk: Desk) -> str:
         draft = (await desk.workspace.read(desk.state.draft)).text.strip()
     except WorkspaceError as error:
         draft = str(error)
-    return f"{report}\n\n**Draft for your next request**\n\n```\n{draft or '(no steps)'}\n```"
+    return f"{report}\n\n**Draft for your next request**\n\n{fenced(draft or '(no steps)')}"
 
 
 async def draft(chat: ChatControls, argument: str) -> None:

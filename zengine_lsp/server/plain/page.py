@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 from zengine_lsp.engine.export import item_markdown, preview_markdown
+from zengine_lsp.engine.markdown import code_span
 from zengine_lsp.planning.document import BOXES
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.protocol.cards import Action, Card, DiffPreview, Option
@@ -83,7 +84,7 @@ def _card(card: Card) -> str:
 def _step(step: Step) -> str:
     note = f": {step.note}" if step.note else ""
     box = f"[{BOXES[step.status]}]" if step.status in BOXES else f"({step.status})"
-    return f"{box} {step.label} (`{effect_of(step)}`){note}"
+    return f"{box} {step.label} ({code_span(effect_of(step))}){note}"
 
 
 def _listed(title: str, rows: Iterable[str]) -> str:
