@@ -6,6 +6,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from tests.support.in_process import write_user_settings
 from tests.support.model_server import reply, say
 from tests.support.watching import PATIENCE, plan, read, write
 
@@ -123,3 +124,13 @@ async def test_a_settings_file_is_completed_from_the_schema(serve, project, text
         types.CompletionParams(document, end)
     )
     assert offer in [item.label for item in found.items]
+
+
+async def test_exporting_a_closed_chat_runs_no_hook(serve, project):
+    write_user_settings('[[hooks.SessionEnd]]\ncommand = "echo ended >> log"\n')
+    editor = await serve(say("Walruses swim."))
+    chat = await editor.open_chat()
+    await chat.run("Tell me")
+    await chat.send("chat/close")
+    assert "Walruses swim." in (await chat.send("chat/export"))["markdown"]
+    assert (project / "log").read_text() == "ended\n"

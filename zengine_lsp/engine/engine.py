@@ -17,26 +17,23 @@ from zengine_lsp.engine.chat import IN_USE, Chat
 from zengine_lsp.engine.checkpoint_recovery import recover_changes
 from zengine_lsp.engine.closing import close_turn
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.export import export_chat
 from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.preloading import preload_turn
 from zengine_lsp.engine.recorder import Publish, Recorder, new_id
-from zengine_lsp.engine.state import ChatState
+from zengine_lsp.engine.replay import replay
 from zengine_lsp.engine.status import Moment
-from zengine_lsp.engine.timeline import surviving
 from zengine_lsp.engine.toolbox import fixed_sizes, prepare_specs
 from zengine_lsp.engine.trusting import offer_trust
 from zengine_lsp.engine.wording import UNTITLED
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import CardClosed, ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem
+from zengine_lsp.protocol.queries import ExportedChat
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.store.chats import ChatFolder, ChatStore
-from zengine_lsp.store.journal import read_journal
 from zengine_lsp.store.records import Drafted, Titled
 from zengine_lsp.tools.wording import counted
-
-_LONG_CHAT = 2000
-"""In records."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +135,13 @@ class Engine:
             for summary in await to_thread.run_sync(self._store.summaries, query)
         ]
 
+    async def export(self, chat_id: str) -> ExportedChat:
+        """A chat that is closed stays so, and none of its hooks runs."""
+        if chat_id in self._open:
+            return export_chat(self.chat(chat_id).desk.state)
+        state, _ = await to_thread.run_sync(replay, self._store.find(chat_id).journal)
+        return export_chat(state)
+
     async def close(self, chat_id: str) -> None:
         async with self._opening:
             await self._close(chat_id)
@@ -167,7 +171,7 @@ class Engine:
         await prepare_specs()
         lock = folder.try_lock()
         try:
-            state, damaged = await to_thread.run_sync(_replay, folder)
+            state, damaged = await to_thread.run_sync(replay, folder.journal)
             journal = folder.open_journal() if lock is not None else None
         except BaseException:
             if lock is not None:
@@ -205,23 +209,6 @@ class Engine:
             opened.lock.release()
             if desk.folder.is_unused():
                 desk.folder.remove()
-
-
-def _replay(folder: ChatFolder) -> tuple[ChatState, int]:
-    # Replaying makes many lasting objects and no cycles, so the collector has nothing to find.
-    gc.disable()
-    try:
-        contents = read_journal(folder.journal)
-        state = ChatState()
-        for record in surviving(contents.records):
-            state.apply(record)
-        if len(contents.records) > _LONG_CHAT:
-            gc.freeze()
-    except OSError as error:
-        raise UserError(f"{folder.journal} cannot be read: {error.strerror}.") from error
-    finally:
-        gc.enable()
-    return state, contents.damaged
 
 
 def _mend(desk: Desk, damaged: int, cut_short: endings.Ending) -> None:

@@ -1,17 +1,15 @@
 """Cuts a chat's conversation, or undoes a cut: folds the journal anew, and has clients follow."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from anyio import to_thread
 
 from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.replay import replay
 from zengine_lsp.engine.state import ChatState
-from zengine_lsp.engine.timeline import surviving
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.checkpoint_records import ChatCut, CutUndone
-from zengine_lsp.store.journal import read_journal
 
 
 def require_journal(desk: Desk) -> None:
@@ -32,7 +30,7 @@ async def recut(desk: Desk, fact: ChatCut | CutUndone) -> None:
         # A job's end or a title can be recorded while the journal is being read.
         while True:
             size = path.stat().st_size
-            new = await to_thread.run_sync(_fold, path, fact)
+            new, _ = await to_thread.run_sync(replay, path, fact)
             if size == path.stat().st_size:
                 break
     except OSError as error:
@@ -47,13 +45,6 @@ async def recut(desk: Desk, fact: ChatCut | CutUndone) -> None:
         recorder.show(event)
     recorder.state = new
     recorder.refresh()
-
-
-def _fold(journal: Path, fact: ChatCut | CutUndone) -> ChatState:
-    state = ChatState()
-    for record in surviving([*read_journal(journal).records, fact]):
-        state.apply(record)
-    return state
 
 
 def _differences(old: ChatState, new: ChatState) -> Iterator[events.Event]:

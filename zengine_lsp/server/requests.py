@@ -8,7 +8,6 @@ from zengine_lsp.engine.changes_review import review_of
 from zengine_lsp.engine.chat import Chat
 from zengine_lsp.engine.completion import complete_message
 from zengine_lsp.engine.context_view import context_view
-from zengine_lsp.engine.export import export_chat
 from zengine_lsp.engine.forking import fork
 from zengine_lsp.engine.review_decisions import decide, send_comments
 from zengine_lsp.protocol import methods, queries
@@ -32,7 +31,7 @@ class Requests:
             methods.CLOSE: lambda params: engine.close(params.chat_id),
             methods.DELETE: lambda params: engine.delete(params.chat_id),
             methods.LIST: self._list,
-            methods.EXPORT: self._export,
+            methods.EXPORT: lambda params: engine.export(params.chat_id),
             methods.COMPLETE: lambda params: complete_message(engine.host, params.text),
             methods.CHOICES: lambda params: views.choices(engine.chat(params.chat_id), params),
             methods.CONTEXT: self._context,
@@ -65,13 +64,6 @@ class Requests:
 
     async def _list(self, params: queries.ListChats) -> queries.ChatList:
         return queries.ChatList(chats=tuple(await self._engine.summaries(params.query or "")))
-
-    async def _export(self, params: ChatParams) -> queries.ExportedChat:
-        was_open = any(chat.id == params.chat_id for chat in self._engine.chats)
-        recorder = (await self._engine.open(params.chat_id)).desk.recorder
-        if not was_open:
-            await self._engine.close(params.chat_id)
-        return export_chat(recorder.status.title, recorder.state.items.values())
 
     async def _context(self, params: ChatParams) -> queries.View:
         return context_view(self._engine.chat(params.chat_id).desk)
