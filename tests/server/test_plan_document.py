@@ -1,9 +1,13 @@
 """The language features of a plan document."""
 
+import sys
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from tests.support.environment import REPOSITORY
+from tests.support.in_process import write_user_settings
 from tests.support.model_server import reply, say
 from tests.support.watching import plan, read, until, write
 
@@ -140,3 +144,16 @@ async def test_the_features_are_claimed_for_plans_alone_where_the_client_allows(
     hover = next(each for each in editor.registrations if each.id == "hover")
     assert hover.register_options == {"documentSelector": [{"pattern": "**/*.zplan"}]}
     assert (await serve(client=types.ClientCapabilities())).capabilities.hover_provider
+
+
+async def test_a_step_may_name_a_running_mcp_server(serve, project):
+    program = str(REPOSITORY / "tests/extensions/mcp/odd_server.py")
+    write_user_settings(f"[mcp.servers.odd]\ncommand = {sys.executable!r}\nargs = [{program!r}]\n")
+    editor = await serve(files={"own.zplan": ""})
+    chat = await editor.open_chat()
+    await chat.submit("/mcp reconnect odd")
+    await until(lambda: "odd: ready" in chat.notices)
+    editor.path = project / "own.zplan"
+    editor.document = editor.open(editor.path)
+    found = await diagnostics_of(editor, "Ask :: mcp__odd\nAsk :: mcp__absent\n")
+    assert [line for line, _, _ in found] == [1]

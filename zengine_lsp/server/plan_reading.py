@@ -39,11 +39,12 @@ class PlanReading:
     def __init__(self, session: Session, document: OpenDocument) -> None:
         self.document = document
         self.texts = split_lines(document.text)
-        self.parsed = parse(document.text, TOOL_NAMES)
+        host = session.engine.host
+        self._ground = ground_of(host.workspace, {*TOOL_NAMES, *host.mcp.tools})
+        self.parsed = parse(document.text, self._ground.tools)
         self.chat = next((chat for chat in session.engine.chats if _uses(chat, document)), None)
         self._session = session
         self._positions = session.documents.positions
-        self._ground = ground_of(session.engine.host.workspace)
 
     @property
     def plan(self) -> Plan | None:
@@ -65,7 +66,7 @@ class PlanReading:
             for error in self.parsed.errors
         ]
         for line in self.parsed.lines:
-            if not is_known(line.sketch.tool, TOOL_NAMES):
+            if not is_known(line.sketch.tool, self._ground.tools):
                 message = (
                     f"There is no tool named {line.sketch.tool}, so this step will fail. "
                     f"The tools are {', '.join(_STEP_TOOLS)}."
