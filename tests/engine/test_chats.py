@@ -188,3 +188,31 @@ async def test_a_chat_whose_file_was_deleted_says_that_it_is_not_saved(start):
     chat = await start()
     chat.actor.desk.folder.remove()
     assert "was deleted" in incidents(await chat.run("Hello"))
+
+
+async def test_a_search_finds_words_with_quotes_and_backslashes(start):
+    chat = await start(say('It is in src\\cart.py, under "total".'))
+    await chat.run("Where?")
+    found = await chat.window.engine.summaries('src\\cart.py "total"')
+    assert [each.chat_id for each in found] == [chat.id]
+
+
+async def test_a_turn_that_was_cut_short_at_a_question_has_changed_nothing(start):
+    question = {"question": "Which?", "options": [{"label": "One"}, {"label": "Two"}]}
+    chat = await start(
+        reply(plan("AskUserQuestion"), call("AskUserQuestion", questions=[question]))
+    )
+    await chat.submit("Ask me which")
+    await chat.card()
+    fork = chat.window.watch(await chat.window.engine.fork(chat.id))
+    assert (await fork.finished())["badge"] == "notApplicable"
+
+
+async def test_a_fault_in_background_work_ends_no_chat(start, caplog):
+    async def broken():
+        raise KeyError("unforeseen")
+
+    chat = await start(say("Still here."))
+    chat.actor.desk.background.start(broken)
+    assert (await chat.run("Hello"))["outcome"] == "completed"
+    assert "unforeseen" in caplog.text

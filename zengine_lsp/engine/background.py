@@ -1,5 +1,6 @@
 """Work that no turn waits for, and that ends when its owner closes."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -7,6 +8,8 @@ import anyio
 from anyio.abc import TaskGroup
 
 from zengine_lsp.protocol.base import UserError
+
+logger = logging.getLogger(__name__)
 
 
 class Background:
@@ -23,6 +26,9 @@ class Background:
             try:
                 with scope, suppress(UserError):
                     await work()
+            except Exception:
+                # It shares a task group with every turn of every chat.
+                logger.exception("Background work failed")
             finally:
                 del self._running[scope]
                 over.set()

@@ -9,6 +9,8 @@ from zengine_lsp.engine.receipts import receipt_chips
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.results import Result, finish_call, item_id_of
 from zengine_lsp.engine.rewind_actions import receipt_actions
+from zengine_lsp.planning.fitting import is_change
+from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.events import (
     CardClosed,
@@ -80,7 +82,7 @@ def _answer_open_calls(desk: Desk, ending: Ending) -> None:
         began = isinstance(item, ToolItem) and item.status == "running"
         text = "Cancelled by user." if by_user else "The turn ended before this call finished."
         text += " It may have been carried out in part." if began else " It did not run."
-        may_have_changed = began and call.name not in ("Read", "Glob", "Grep")
+        may_have_changed = began and is_change(Sketch(call.name, call.name))
         result = Result("cancelled", text, "cancelled by user" if by_user else "not finished")
         finish_call(desk.recorder, call, result, may_have_changed=may_have_changed)
 

@@ -1,6 +1,7 @@
 """The chats of one workspace on disk: a folder each, with a journal, a lock and saved output."""
 
 import hashlib
+import json
 import re
 import secrets
 import shutil
@@ -153,5 +154,10 @@ def _holds(data: bytes, title: str, words: list[str]) -> bool:
     texts = (
         text for line in _CONVERSATION_LINE.findall(data) for text in _TEXT_FIELD.findall(line)
     )
-    conversation = f"{title} {b' '.join(texts).decode(errors='replace')}".casefold()
-    return all(word in conversation for word in words)
+    conversation = f"{_escaped(title)} {b' '.join(texts).decode(errors='replace')}".casefold()
+    return all(_escaped(word) in conversation for word in words)
+
+
+def _escaped(text: str) -> str:
+    """As a journal spells it."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]
