@@ -211,3 +211,28 @@ def test_a_run_waits_for_a_subagent_in_the_background(project, environment):
         done = subprocess.run(command, cwd=project, env=variables, capture_output=True, text=True)
     assert (done.returncode, (project / "a.txt").exists()) == (0, True)
     assert "It has ended." in done.stdout
+
+
+def test_a_reader_that_has_had_enough_of_a_report_causes_no_traceback(project, environment):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [*ZENGINE, "doctor"],
+        cwd=project,
+        env=environment,
+        stdout=writing,
+        stderr=subprocess.PIPE,
+    )
+    os.close(writing)
+    assert done.stderr == b""
+
+
+def test_ctrl_c_during_a_summary_exits_with_130(project, environment):
+    hold = Hold()
+    with ScriptedModel([say("One."), say("Sum", hold=hold)], script_side_requests=True) as model:
+        place = {"cwd": project, "env": environment | model.environment("openai_chat")}
+        subprocess.run([*ZENGINE, "run", "Go"], check=True, **place)
+        with subprocess.Popen([*ZENGINE, "run", "--continue", "/compact"], **place) as process:
+            assert hold.reached.wait(PATIENCE)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE) == 130

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 
+from zengine_lsp.cli.output import discard_output
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.config.settings import Settings
@@ -81,8 +82,8 @@ async def with_decision_model(work: Callable[[DecisionModel], Awaitable[int]]) -
             # Raised outside of the task group, which would wrap it.
             failure = error
         except BrokenPipeError:
-            # The reader has had enough, as `head` does. What is still buffered must go nowhere.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # The reader has had enough, as `head` does.
+            discard_output()
         finally:
             tasks.cancel_scope.cancel()
             with anyio.CancelScope(shield=True):
@@ -94,8 +95,7 @@ async def with_decision_model(work: Callable[[DecisionModel], Awaitable[int]]) -
 
 def _patient_settings() -> Settings:
     configuration = load_configuration((Path.cwd().resolve(),), os.environ)
-    if blocking := [str(problem) for problem in configuration.problems if problem.blocking]:
-        raise UserError("\n".join(blocking))
+    configuration.require_readable()
     for problem in configuration.problems:
         print(problem, file=sys.stderr)
     settings = configuration.settings

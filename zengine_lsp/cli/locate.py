@@ -27,27 +27,22 @@ async def locate(query: str, limit: int, as_json: bool) -> int:
 
     # The event loop's own handler could not interrupt the wait for a line.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        for each in _queries(query):
-            names = [workspace.display(path) for path in await index.locate(each, limit)]
-            if as_json:
-                print(json.dumps(names), flush=True)
-            elif query == "-":
-                print(*map(harmless, names), "", sep="\n", flush=True)
-            elif names:
-                print(*map(harmless, names), sep="\n", flush=True)
-            else:
-                print("No file matches. Try other words.", file=sys.stderr)
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does. What is still buffered must go nowhere.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for each in _queries(query):
+        names = [workspace.display(path) for path in await index.locate(each, limit)]
+        if as_json:
+            print(json.dumps(names), flush=True)
+        elif query == "-":
+            print(*map(harmless, names), "", sep="\n", flush=True)
+        elif names:
+            print(*map(harmless, names), sep="\n", flush=True)
+        else:
+            print("No file matches. Try other words.", file=sys.stderr)
     return 0
 
 
 def _read_rule(workspace: Workspace) -> Callable[[Path], bool]:
     configuration = load_configuration(workspace.roots, os.environ)
-    if blocking := [str(problem) for problem in configuration.problems if problem.blocking]:
-        raise UserError("\n".join(blocking))
+    configuration.require_readable()
     permissions = build_permissions(configuration.rules, workspace.roots, Path.home().resolve())
     return partial(may_read, permissions=permissions)
 

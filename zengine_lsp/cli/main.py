@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from zengine_lsp import __version__
+from zengine_lsp.cli.output import discard_output
 
 BAD_USAGE = 2
 CANCELLED = 130
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="zengine: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="replace", line_buffering=True)
 
     from zengine_lsp.protocol.base import UserError
     from zengine_lsp.syntax.display import harmless
@@ -41,6 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.chdir(Path.home())
     try:
         return _dispatch(options)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does.
+        discard_output()
+        return 0
     except UserError as error:
         print(harmless(str(error)), file=sys.stderr)
         return BAD_USAGE

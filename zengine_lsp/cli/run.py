@@ -8,6 +8,7 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
+from zengine_lsp.cli.output import discard_output
 from zengine_lsp.cli.screens import Screen, choose_screen
 from zengine_lsp.config.storage import encoding_of, plain_text
 from zengine_lsp.engine.chat import Chat
@@ -49,7 +50,9 @@ async def run_command(options: Namespace) -> int:
     preload_model_libraries(settings)
     async with run_engine(host, runner.publish) as engine:
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
-        await runner.check_set_up(chat)
+        # A missing model is a fault of the set-up, not a failed turn.
+        chat.desk.configuration.require_readable()
+        await chat.desk.connect()
         engine.start_indexing()
         await to_thread.run_sync(preload_turn, settings)
         await host.ready()
@@ -95,18 +98,11 @@ class Runner:
         try:
             self._screen.show(chat_id, seq, event)
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_output()
             # A broken pipe is no fault: whoever read the output has had enough, as `head` does.
             if not isinstance(error, BrokenPipeError):
                 self._failure = f"The output cannot be written: {error.strerror}. Make room for it."
             self._cancel()
-
-    async def check_set_up(self, chat: Chat) -> None:
-        """A missing model is a fault of the set-up, not a failed turn."""
-        blocking = [str(each) for each in chat.desk.configuration.problems if each.blocking]
-        if blocking:
-            raise UserError("\n".join(blocking))
-        await chat.desk.connect()
 
     async def run(self, chat: Chat, prompt: str) -> int:
         """Returns the exit code."""
@@ -122,6 +118,9 @@ class Runner:
             self._screen.close()
         if self._failure is not None:
             raise UserError(self._failure)
+        if self._finished is None:
+            # A command such as /compact starts no turn.
+            return 130 if self._asking.cancelled_caught else 0
         return exit_code(self._finished)
 
     async def _attend(self, chat: Chat) -> bool:
@@ -147,9 +146,7 @@ class Runner:
             self._chat.cancel()
 
 
-def exit_code(finished: TurnFinished | None) -> int:
-    if finished is None:
-        return 0
+def exit_code(finished: TurnFinished) -> int:
     match finished.outcome:
         case "completed" if finished.badge == "failed":
             return 1

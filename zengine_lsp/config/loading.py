@@ -20,6 +20,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.config.shapes import nested
 from zengine_lsp.config.tightening import only_tightens
 from zengine_lsp.config.trust import is_trusted
+from zengine_lsp.protocol.base import UserError
 
 __all__ = ["Configuration", "Problem", "SourcedRule", "Withheld", "load_configuration"]
 
@@ -54,6 +55,11 @@ class Configuration:
     withheld: tuple[Withheld, ...]
     hook_files: Mapping[Hook, Path]
     """Where each hook is written."""
+
+    def require_readable(self) -> None:
+        """Raises `UserError` if a deny rule may have been lost."""
+        if blocking := "\n".join(str(each) for each in self.problems if each.blocking):
+            raise UserError(f"Nothing runs until these settings can be read:\n{blocking}")
 
 
 def load_configuration(

@@ -13,9 +13,7 @@ def refresh_settings(desk: Desk) -> None:
     configuration = desk.host.configuration()
     for problem in configuration.problems:
         desk.warn_once(str(problem))
-    if blocking := [str(problem) for problem in configuration.problems if problem.blocking]:
-        listed = "\n".join(blocking)
-        raise UserError(f"Nothing runs until these settings can be read:\n{listed}")
+    configuration.require_readable()
     desk.configure(configuration)
     for withheld in configuration.withheld:
         desk.warn_once(
