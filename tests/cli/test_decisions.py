@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -71,8 +72,9 @@ def test_each_line_is_answered_as_it_comes_until_an_interrupt(project, environme
         for answer in ("yes", "no"):
             print(line(answer), file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["answer"] == answer
+        time.sleep(0.2)  # Lets it begin to wait for the next line, which is the hard case.
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, "")
+        assert (process.wait(30), process.stderr.read()) == (130, "")
 
 
 def test_a_bad_line_is_explained_and_the_rest_are_answered(decisions, echoing):
@@ -99,7 +101,7 @@ def test_a_runtime_that_fails_is_named(decisions, echoing):
     done = decisions("ask", lines=line(DEAD))
 
     assert done.returncode == 1
-    assert f"{echoing.url} gave no answer" in replies(done)[0]["error"]
+    assert f"{echoing.url.removeprefix('http://')} broke off" in replies(done)[0]["error"]
 
 
 def test_a_runtime_that_is_not_set_up_says_how_to(decisions):
@@ -157,7 +159,7 @@ def test_eval_stops_when_the_runtime_stays_silent(decisions, project, echoing):
     done = decisions("eval", "--cases", "own.jsonl")
 
     assert (done.returncode, len(echoing.asked)) == (2, 5)
-    assert "gave no answer" in done.stderr
+    assert "broke off its answer" in done.stderr
 
 
 @pytest.mark.parametrize(

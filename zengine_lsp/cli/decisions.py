@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -10,9 +9,8 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from anyio import to_thread
-
 from zengine_lsp.cli.decision_model import DecisionModel, with_decision_model
+from zengine_lsp.cli.standard_input import read_lines
 from zengine_lsp.decisions.case_lines import (
     TEST_CASES,
     Case,
@@ -62,10 +60,8 @@ async def _ask(model: DecisionModel) -> int:
 
 
 async def _lines() -> AsyncIterator[tuple[int, bytes]]:
-    # Not `sys.stdin`, whose lock Python needs at exit, when a cancelled read may still hold it.
-    source = os.fdopen(0, "rb", closefd=False)
     number = 0
-    while line := await to_thread.run_sync(source.readline, abandon_on_cancel=True):
+    async for line in read_lines():
         number += 1
         if line.strip():
             yield number, line

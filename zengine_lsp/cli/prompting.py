@@ -1,15 +1,13 @@
 """Puts a card to the user on a terminal. Nothing but an explicit key accepts it."""
 
-import asyncio
-import os
 import sys
-import threading
 from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
 
 from zengine_lsp.cli import drawing
+from zengine_lsp.cli.standard_input import read_some
 from zengine_lsp.protocol.cards import Action, Card, Question
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.syntax.display import harmless
@@ -73,18 +71,7 @@ def _drop_typeahead() -> None:
 
 
 async def _read_line(console: Console, prompt: str) -> str | None:
-    """None at the end of input. The thread is a daemon, so a cancel need not wait for Enter."""
+    """None at the end of input."""
     console.print(Text(harmless(prompt)), end="")
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[bytes] = asyncio.Queue()
-
-    def read() -> None:
-        data = b""
-        with suppress(OSError):
-            data = os.read(sys.stdin.fileno(), 65536)
-        with suppress(RuntimeError):
-            loop.call_soon_threadsafe(lines.put_nowait, data)
-
-    threading.Thread(target=read, daemon=True).start()
-    data = await lines.get()
+    data = await read_some()
     return data.decode(errors="replace").strip() if data else None
