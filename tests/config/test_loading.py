@@ -1,5 +1,7 @@
 """Layers and trust."""
 
+from functools import partial
+
 import pytest
 
 from zengine_lsp.config.loading import Withheld
@@ -170,6 +172,7 @@ def test_a_feature_has_one_id_however_it_is_written(project, folders, write, loa
     ],
 )
 def test_what_runs_sends_or_loosens_waits_for_trust(project, folders, write, load, line):
+    load = partial(load, ZENGINE_DECISIONS="")
     defaults = load().settings
     write("project", line)
     assert load().settings == defaults

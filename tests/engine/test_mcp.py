@@ -59,7 +59,7 @@ async def test_the_git_server_reads_freely_and_asks_before_a_change(connected, p
     await chat.submit("Stage it all")
     card = await chat.answer("allow")
     assert (await chat.finished())["outcome"] == "completed"
-    assert "mcp__git__git_add" in card["title"]
+    assert card["title"] == "Use git_add of the MCP server git?"
     assert json.loads(card["preview"]["text"])["files"] == ["a.txt"]
     assert "mcp__git__git_log" in chat.model.requests[0].tool_names
     assert "ReadMcpResource" not in chat.model.requests[0].tool_names

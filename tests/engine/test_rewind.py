@@ -372,8 +372,8 @@ async def test_a_command_that_never_ended_is_disclosed_as_not_on_record(start, p
     await chat.submit("Go")
     await until((project / "new").exists)
     copy = chat.window.watch(await fork(chat.window.engine, chat.id))
-    with pytest.raises(UserError, match="not on record"):
-        await copy.submit("/rewind code")
+    await copy.submit("/rewind")
+    assert "not on record" in open_card(copy)["text"]
 
 
 async def test_a_subagents_changes_belong_to_the_turn(start, project):
