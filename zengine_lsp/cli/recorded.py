@@ -42,6 +42,9 @@ class RecordedModel:
     def context_window(self, model: str) -> int | None:
         return None
 
+    def takes_optional_effort(self, model: str) -> bool:
+        return False
+
     async def models(self) -> tuple[str, ...]:
         return (self.model,)
 

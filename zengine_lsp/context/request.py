@@ -9,7 +9,12 @@ from zengine_lsp.protocol.options import Effort
 
 
 def main_request(
-    system: str, history: History, tools: Sequence[ToolSpec], effort: Effort | None, chat_id: str
+    system: str,
+    history: History,
+    tools: Sequence[ToolSpec],
+    chat_id: str,
+    chosen_effort: Effort | None,
+    routed_effort: Effort | None,
 ) -> ModelRequest:
     """The system text never varies and tools are only added, so that caches and signatures hold.
 
@@ -20,7 +25,8 @@ def main_request(
         system=system,
         messages=history.messages(),
         tools=tuple(tools),
-        effort=effort,
+        effort=chosen_effort or routed_effort,
+        is_effort_optional=chosen_effort is None,
         cache_key=chat_id,
     )
 

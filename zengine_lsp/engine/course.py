@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from zengine_lsp.decisions.seams.route import Route
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
 from zengine_lsp.engine.repeats import Repeats
@@ -33,6 +34,8 @@ class Course:
     """A rule of the user's tells the agent to ask."""
     relevant_files: tuple[Path, ...] = ()
     """They come first in the repository map."""
+    unshown_route: Route | None = None
+    """Its chip waits until the server has taken the first request."""
     rounds: int = 0
     rounds_before_edit: int | None = None
     was_refused: bool = False

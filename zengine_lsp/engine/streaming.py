@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from zengine_lsp.context.request import main_request
+from zengine_lsp.engine.advice.routing import show_route
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.engine.status import effort_of, model_of
@@ -36,9 +37,10 @@ async def stream_reply(course: Course, connection: port.Connection) -> port.Repl
 async def _stream_once(course: Course, connection: port.Connection) -> port.Reply:
     desk = course.desk
     recorder, state, moment = desk.recorder, desk.state, desk.recorder.moment
-    effort = effort_of(state, moment) or moment.turn_effort
-    specs = tuple(desk.offered.values())
-    request = main_request(desk.system, state.history, specs, effort, recorder.chat_id)
+    specs, effort = tuple(desk.offered.values()), effort_of(state, moment)
+    request = main_request(
+        desk.system, state.history, specs, recorder.chat_id, effort, moment.turn_effort
+    )
     live = _LiveReply(course)
     recorder.set_activity("Thinking")
     try:
@@ -51,6 +53,7 @@ async def _stream_once(course: Course, connection: port.Connection) -> port.Repl
         if said := live.keep():
             recorder.record(Replied(message=AssistantMessage(text=said)))
         raise
+    show_route(course)
     recorder.record(Replied(message=reply.message, usage=reply.usage, at=time.time()))
     live.keep()
     return reply
@@ -64,6 +67,8 @@ class _LiveReply:
         self._attempt = 0
 
     def take(self, progress: port.Progress) -> None:
+        if not isinstance(progress, port.Retrying | port.Caution):
+            show_route(self._course)
         match progress:
             case port.TextChunk():
                 self._append("assistant", progress.text)

@@ -77,6 +77,8 @@ class ModelRequest(Value):
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     effort: Effort | None = None
+    is_effort_optional: bool = False
+    """The user did not ask for it, so it is quietly left out where it may not be welcome."""
     cache_key: str | None = None
     """The same for all requests of a chat. Without one, no cache markers are sent."""
 

@@ -53,6 +53,9 @@ class HttpConnection:
         known = [window for window in (self._settings.model.context_window, served) if window]
         return min(known, default=self._listed_windows.get(model))
 
+    def takes_optional_effort(self, model: str) -> bool:
+        return self._traits.get(model, Traits()).takes_optional_effort
+
     async def models(self) -> tuple[str, ...]:
         try:
             return await self._api.list_models(self._transport, _LISTING_SECS)
@@ -112,6 +115,8 @@ class HttpConnection:
             await retries.count_down(delay, reason, retry, most_retries, listener)
 
     def _body(self, model: str, request: ModelRequest, traits: Traits) -> bytes:
+        if request.is_effort_optional and not traits.takes_optional_effort:
+            request = request.model_copy(update={"effort": None})
         return self._bodies.write(request, Target(self.endpoint, model, self._settings, traits))
 
     def _concede(

@@ -91,6 +91,9 @@ class Connection(Protocol):
     def context_window(self, model: str) -> int | None:
         """The window as far as it is known by now. It does no I/O."""
 
+    def takes_optional_effort(self, model: str) -> bool:
+        """True until the server has said otherwise. It does no I/O."""
+
     async def models(self) -> tuple[str, ...]:
         """The models that the server lists. Raises `ProviderError`."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from zengine_lsp.protocol.options import Effort
-from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.failures import Cause, RequestError
 
 Feature = Literal[
     "reasoning_with_tools",
@@ -14,6 +14,7 @@ Feature = Literal[
     "encrypted_reasoning",
     "effort_above_high",
     "effort",
+    "optional_effort",
     "images",
     "stream_usage",
     "max_tokens_field",
@@ -32,6 +33,11 @@ class Traits:
     thinking: Literal["adaptive", "budget"] | None = None
     """How to ask a Claude model to think."""
     lacks: frozenset[Feature] = frozenset()
+
+    @property
+    def takes_optional_effort(self) -> bool:
+        refusals = ("optional_effort", "effort", "reasoning_with_tools")
+        return bool(self.efforts) and self.lacks.isdisjoint(refusals)
 
     def nearest_effort(self, wanted: Effort | None) -> Effort | None:
         """The highest level on offer that is not above the wanted one, else the lowest."""
@@ -54,46 +60,51 @@ class Concession:
     feature: Feature
     pattern: str
     caution: str | None = None
+    causes: tuple[Cause, ...] = ("rejected",)
 
 
 NO_IMAGES = "This model cannot see images, so they are left out. Set model.main to one that can."
 
+_ABOUT_EFFORT = (
+    r"effort|output_config|support thinking|thinking.* not supported|parameter: 'reasoning"
+)
 _CONCESSIONS = (
+    Concession("reasoning_summary", r"reasoning.summar"),
+    Concession("encrypted_reasoning", r"encrypted.content|'include'"),
+    Concession("optional_effort", _ABOUT_EFFORT, causes=("rejected", "server")),
     Concession(
         "reasoning_with_tools",
         r"tools with reasoning_effort",
         "This model cannot both reason and call tools over Chat Completions, so it does not "
         'reason. Set provider.kind to "openai_responses".',
     ),
-    Concession("reasoning_summary", r"reasoning.summar"),
-    Concession("encrypted_reasoning", r"encrypted.content|'include'"),
     Concession(
         "effort_above_high",
         r"effort|'xhigh'|'max'",
         'This model takes no effort above "high", so that is used.',
     ),
     Concession(
-        "effort",
-        r"effort|output_config|support thinking|thinking.* not supported|parameter: 'reasoning",
-        "This model does not take that reasoning effort, so none is sent.",
+        "effort", _ABOUT_EFFORT, "This model does not take that reasoning effort, so none is sent."
     ),
     Concession(
         "images",
         r"(not|n't) support.{0,20}(image|vision)|image.{0,30}(not|only) supported"
         r"|support image input|not a multimodal|unknown variant .image_url",
         NO_IMAGES,
+        # OpenRouter refuses an image with a 404, and llama.cpp with a 500.
+        causes=("rejected", "not_found", "server"),
     ),
     Concession("stream_usage", r"stream_options"),
     Concession("max_tokens_field", r"use .max_completion_tokens"),
     Concession("cache_hints", r"cache_control|prompt_cache_key"),
+    # Some servers do not say what they refuse.
+    Concession("optional_effort", "", causes=("rejected", "template")),
 )
 
 
 def concessions_for(failure: RequestError) -> Iterator[Concession]:
     """The features that this refusal may be about, the smallest loss first."""
     for concession in _CONCESSIONS:
-        # OpenRouter refuses an image with a 404, and llama.cpp with a 500.
-        others = ("not_found", "server") if concession.feature == "images" else ()
-        is_refusal = failure.status is not None and failure.cause in ("rejected", *others)
+        is_refusal = failure.status is not None and failure.cause in concession.causes
         if is_refusal and re.search(concession.pattern, failure.detail, re.IGNORECASE):
             yield concession

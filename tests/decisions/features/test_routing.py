@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.model_server import call, reply, say
+from tests.support.model_server import call, http_error, reply, say
 from tests.support.watching import plan
 
 RENAME = "Rename the helper in the cart module"
@@ -65,6 +65,39 @@ async def test_a_large_request_is_never_simple(routed, text):
     chat = await routed()
     await chat.run(text)
     assert efforts(chat) == ["medium"]
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "Unrecognized request argument supplied: reasoning_effort"),
+        (400, "Function tools with reasoning_effort are not supported"),
+        (422, "Invalid request"),
+        (500, "Error in the chat template"),
+        (500, "UnsupportedParamsError: reasoning_effort"),
+    ],
+)
+async def test_a_model_that_refuses_the_effort_is_quietly_left_unrouted(routed, status, message):
+    chat = await routed(http_error(status, {"error": {"message": message}}))
+    endings = [(await chat.run(text))["outcome"] for text in (RENAME, REDESIGN)]
+    assert (endings, efforts(chat)) == (["completed"] * 2, ["low", None, None])
+    assert (chips(chat), chat.notices, len(chat.decisions.asked)) == ([], "", 1)
+    await chat.send("chat/setEffort", effort="high")
+    await chat.run(RENAME)
+    assert efforts(chat)[-1] == "high"
+
+
+async def test_a_model_with_no_levels_is_not_made_to_think(routed):
+    chat = await routed(provider="ollama")
+    await chat.run(RENAME)
+    assert ("think" in chat.model.requests[0].body, chips(chat)) == (False, [])
+
+
+async def test_a_slash_command_is_not_sized_by_its_name_and_ends_the_route(routed):
+    chat = await routed()
+    for text in (RENAME, "/init", "Add more"):
+        await chat.run(text)
+    assert efforts(chat) == ["low", None, None]
 
 
 async def test_an_effort_that_the_user_set_stays(routed):

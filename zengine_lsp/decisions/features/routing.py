@@ -20,6 +20,10 @@ class Routing(Feature):
         may_switch = task.has_fast_model and oracle.settings.routing.allow_model_switch
         if not (task.has_free_effort or may_switch):
             return None
+        if task.is_command:
+            # Its name says nothing of its size, and what follows is about its work.
+            self.memory.keep("level", None)
+            return None
         is_new = task.is_subagent or await starts_new_task(
             task.text, task.earlier, task.idle_seconds, oracle
         )

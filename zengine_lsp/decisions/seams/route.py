@@ -12,8 +12,10 @@ class Task:
     has_fast_model: bool
     """The fast model could stand in: nothing has picked a model, and its window is as large."""
     is_subagent: bool = False
+    is_command: bool = False
+    """The text is a slash command."""
     has_free_effort: bool = False
-    """The user has left the effort unset."""
+    """The user has left the effort unset, and the model is not known to refuse one."""
     earlier: tuple[str, ...] = ()
     idle_seconds: float | None = None
 

@@ -1,13 +1,14 @@
 """The route seam: the effort and the model for a task."""
 
-from zengine_lsp.decisions.seams.route import ROUTE, Route, Task
+from zengine_lsp.decisions.seams.route import ROUTE, Task
 from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.status import ASSUMED_WINDOW, effort_of
+from zengine_lsp.engine.status import ASSUMED_WINDOW, effort_of, model_of
 from zengine_lsp.protocol.events import Noted
 from zengine_lsp.protocol.items import NoteItem
+from zengine_lsp.protocol.options import Effort
 
 _EARLIER_MESSAGES = 5
 
@@ -20,7 +21,8 @@ async def route_turn(course: Course, text: str) -> None:
         return Task(
             text,
             has_fast_model=_fast_model(desk) is not None,
-            has_free_effort=effort_of(desk.state, moment) is None,
+            is_command=course.is_command,
+            has_free_effort=_has_free_effort(desk),
             earlier=earlier_messages(desk.state, course.turn_id, _EARLIER_MESSAGES),
             idle_seconds=desk.state.idle_seconds,
         )
@@ -28,7 +30,16 @@ async def route_turn(course: Course, text: str) -> None:
     for each in await desk.advisers.consult(ROUTE, view):
         model = _fast_model(desk) if each.advice.is_fast else None
         moment.turn_effort, moment.turn_model = each.advice.effort, model or moment.turn_model
-        _show(course, "Routed", each.advice, model)
+        course.unshown_route = each.advice
+
+
+def show_route(course: Course) -> None:
+    """Call it once the server answers. Only then is it known whether it took the effort."""
+    route, course.unshown_route = course.unshown_route, None
+    if route is not None:
+        desk = course.desk
+        model = desk.recorder.moment.turn_model if route.is_fast else None
+        _show(course, "Routed", route.why, model, route.effort if _has_free_effort(desk) else None)
 
 
 async def route_subagent(course: Course, task: str) -> str | None:
@@ -39,9 +50,16 @@ async def route_subagent(course: Course, task: str) -> str | None:
     )
     for each in given:
         if each.advice.is_fast:
-            _show(course, "Subagent routed", each.advice, fast)
+            _show(course, "Subagent routed", each.advice.why, fast, None)
             return fast
     return None
+
+
+def _has_free_effort(desk: Desk) -> bool:
+    state, moment = desk.state, desk.recorder.moment
+    if (connection := moment.connection) is None or effort_of(state, moment) is not None:
+        return False
+    return connection.takes_optional_effort(model_of(state, moment, connection))
 
 
 def _fast_model(desk: Desk) -> str | None:
@@ -57,9 +75,11 @@ def _fast_model(desk: Desk) -> str | None:
     return fast if other >= main else None
 
 
-def _show(course: Course, heading: str, route: Route, model: str | None) -> None:
-    if route.why is not None:
-        chosen = ", ".join(filter(None, [model, route.effort and f"{route.effort} effort"]))
-        text = f"{heading}: {chosen}, for {route.why}"
+def _show(
+    course: Course, heading: str, why: str | None, model: str | None, effort: Effort | None
+) -> None:
+    chosen = ", ".join(filter(None, [model, effort and f"{effort} effort"]))
+    if why is not None and chosen:
+        text = f"{heading}: {chosen}, for {why}"
         item = NoteItem(id=new_id("chip"), kind="chip", text=text, turn_id=course.turn_id)
         course.desk.main.recorder.record(Noted(type="chip", text=text, item=item))

@@ -140,6 +140,9 @@ class _Screened:
     def context_window(self, model: str) -> int | None:
         return self.inner.context_window(model)
 
+    def takes_optional_effort(self, model: str) -> bool:
+        return self.inner.takes_optional_effort(model)
+
     async def models(self) -> tuple[str, ...]:
         return await self.inner.models()
 

@@ -92,6 +92,9 @@ async def ollama_traits(transport: Transport, target: Target) -> Traits:
     architecture = _at(shown, "model_info", "general.architecture")
     trained = _size(shown, "model_info", f"{architecture}.context_length")
     traits = Traits(min(window, trained or window), efforts=_UP_TO_HIGH)
+    if "gpt-oss" not in target.model:
+        # The others have no levels, so a low effort would only make them think.
+        traits = traits.without("optional_effort")
     if abilities := shown.get("capabilities"):
         traits = traits if "thinking" in abilities else traits.without("effort")
         traits = traits if "vision" in abilities else traits.without("images")
