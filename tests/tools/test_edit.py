@@ -32,6 +32,10 @@ def file(project):
         (b"\xef\xbb\xbfa = 1\n", "a = 1", "b = 1", b"\xef\xbb\xbfb = 1\n"),
         (b"north\nsouth", "south", "south\neast", b"north\nsouth\neast"),
         (b"north\nsouth", "north", "up", b"up\nsouth"),
+        (b"north\nsouth", "south\n", "south\neast\n", b"north\nsouth\neast"),
+        (b"a\r\nb", "a\nb\n", "a\nc\n", b"a\r\nc"),
+        (b"a\rb\rc\r", "a\nb", "a\nx\nb", b"a\rx\rb\rc\r"),
+        (b"# Gr\xfc\xdfe\nn = 1\n", "1", "'é'", b"# Gr\xfc\xdfe\nn = '\xe9'\n"),
         (b"a\n", "a", r"\1 \g<0> $&", b"\\1 \\g<0> $&\n"),
         (
             b"note:\n\techo it\xe2\x80\x99s ok  \n\techo one\n",
@@ -120,6 +124,15 @@ async def test_a_character_that_the_encoding_lacks_is_refused_before_approval(ca
     file.write_bytes(b"# Gr\xfc\xdfe\n")
     with pytest.raises(ToolError, match="latin-1, cannot hold '€'"):
         await call.edit(file, "#", "€", during_approval=pytest.fail)
+
+
+@pytest.mark.parametrize("start", ["Grüße".encode() + b"\xff", "Привет".encode("cp1251")])
+async def test_a_file_of_unknown_encoding_takes_only_ascii(call, file, start):
+    file.write_bytes(start + b" = 1")
+    with pytest.raises(ToolError, match="encoding is unknown, so 'é'"):
+        await call.edit(file, "1", "é", during_approval=pytest.fail)
+    await call.edit(file, "1", "2")
+    assert file.read_bytes() == start + b" = 2"
 
 
 async def test_an_edit_needs_a_fresh_read_but_not_after_its_own_write(call, file):

@@ -13,7 +13,7 @@ from zengine_lsp.tools.tool import ArgumentsT, Reviewed, Tool, ToolContext, Tool
 from zengine_lsp.tools.wording import clipped, counted
 from zengine_lsp.workspace.buffers import comparable
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.documents import Document, check_writable
+from zengine_lsp.workspace.documents import Document, check_new_characters, check_writable
 from zengine_lsp.workspace.errors import WorkspaceError
 
 _LONGEST_OTHER_CHANGE = 3_000
@@ -123,6 +123,7 @@ class FileWritingTool(Tool[ArgumentsT]):
         try:
             # The user is not asked about a change that cannot be written.
             check_writable(document, change.after)
+            check_new_characters(document, change.after)
         except WorkspaceError as error:
             raise ToolError(str(error)) from error
         # The comparison is made here, off the event loop, and the change remembers it.

@@ -5,7 +5,7 @@ import re
 from zengine_lsp.tools.nearest import FOLDED, nearest_text
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.diffing import differences, shared_ends
-from zengine_lsp.workspace.lines import carry_endings, ending_near, with_line_feeds
+from zengine_lsp.workspace.lines import carry_endings, ending_near, with_line_feeds, without_ending
 
 _Span = tuple[int, int]
 
@@ -23,7 +23,15 @@ def replace(text: str, old: str, new: str, replace_all: bool) -> str:
             )
         return carry_endings(text, new, ending_near(text, 0))
 
+    if "\r" in text and "\n" not in text and "\r" not in old + new:
+        # Classic Mac OS, and some exports, end each line with a lone CR.
+        return replace(text.replace("\r", "\n"), old, new, replace_all).replace("\n", "\r")
+
     spans = _spans(text, old, overlapping=not replace_all)
+    if not spans and not text.endswith("\n") and with_line_feeds(text + "\n").endswith(old):
+        # Read does not show that the last line has no ending, so the model may quote one.
+        ended = text + ending_near(text, len(text))
+        return without_ending(replace(ended, old, new, replace_all))
     if not spans and not replace_all and (retyped := _retyped(with_line_feeds(text), old, new)):
         old, new = retyped
         spans = _spans(text, old, overlapping=True)

@@ -1,6 +1,7 @@
 """A file's text as it stands, from its buffer or the disk, and how the two forms of it map."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from zengine_lsp.workspace.lines import (
     without_ending,
 )
 from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, DiskText, Encoding, read_text
+
+_NOT_LATIN_1 = re.compile(r"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{3}")
+"""UTF-8 that a stray byte has spoilt, or a whole word of another script."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,18 @@ def check_writable(document: Document | None, text: str) -> None:
         raise WorkspaceError(
             f"The new text holds a null character or is over {LARGEST_TEXT_BYTES:,} bytes, so "
             "nothing was changed. Write such a file with a command."
+        )
+
+
+def check_new_characters(document: Document | None, text: str) -> None:
+    """Raise `WorkspaceError` where Latin-1 bytes would land in a file of some other encoding."""
+    if document is None or document.unsaved or not document.encoding.is_guessed:
+        return
+    added = [each for each in set(text) - set(document.text) if not each.isascii()]
+    if added and _NOT_LATIN_1.search(document.text):
+        raise WorkspaceError(
+            f"The file is not valid UTF-8 and its encoding is unknown, so {min(added)!r} cannot be "
+            "added and nothing was changed. Use ASCII, or convert the file first."
         )
 
 
