@@ -71,6 +71,13 @@ async def test_git_starts_no_pager_and_no_editor(project, environment):
     assert "first" in result.output and "empty commit message" in result.output
 
 
+async def test_the_editors_of_other_programs_do_not_wait_either(project, environment):
+    shell = Shell(project, environment | {"HGEDITOR": "code --wait", "SVN_EDITOR": "code --wait"})
+    result = await shell.run("echo $HGEDITOR $SVN_EDITOR", 60)
+    await shell.aclose()
+    assert result.output == "true true\n"
+
+
 async def test_a_command_may_be_longer_than_an_argument(shell):
     result = await shell.run(f"wc -c <<'END'\n{'x' * 500_000}\nEND", 60)
     assert result.output.strip() == "500001"
