@@ -28,6 +28,7 @@ from zengine_lsp.providers.retries import delay_before
 
 AT_ONCE = {"retry-after": "0"}
 NO_RETRIES = {"max_retries": 0}
+HALF = {"id": "1", "function": {"name": "Write", "arguments": '{"content": "hal'}}
 
 
 async def failure_of(client):
@@ -63,6 +64,10 @@ async def test_a_broken_stream_is_withdrawn_and_sent_again(serve, client_of):
         ("anthropic", events({"type": "ping"}, "[DONE]"), "before the reply was complete"),
         ("anthropic", anthropic_stream(stop_reason="schema_enforcement_failed"), "schemas"),
         ("openai_chat", events(delta(content="a"), error("Gone", code=502), "[DONE]"), "Gone"),
+        ("openai_chat", events({"object": "error", "message": "Died"}, "[DONE]"), "Died"),
+        ("openai_chat", b'{"error": {"message": "Died"}}\n\n' + events("[DONE]"), "Died"),
+        ("openai_chat", events(delta("network_error"), "[DONE]"), "ended with network_error"),
+        ("openai_chat", events(delta(tool_calls=[HALF]), "[DONE]"), "before the reply was"),
         ("openai_chat", events(delta("error"), "[DONE]"), "ended with error"),
         ("openai_chat", events("{broken", "[DONE]"), "cannot be read"),
         ("openai_chat", events({"choices": [7]}, "[DONE]"), "cannot be read"),
@@ -144,6 +149,11 @@ async def test_a_wait_of_days_stops_at_once_with_the_reset_time(serve, client_of
     assert "allowance spent. The limit resets in 5 days, at 2" in str(failure)
 
 
+async def test_an_outage_of_days_is_not_called_a_moment(serve, client_of):
+    failure = await failure_of(client_of(serve(http_error(500, None, {"Retry-After": "432000"}))))
+    assert "5 days" in str(failure) and "moment" not in str(failure)
+
+
 def test_each_way_to_state_a_wait_is_read():
     def wait(headers, body=""):
         return read_failure(body, 429, headers).wait_secs
@@ -167,6 +177,18 @@ def test_delays_double_up_to_eight_seconds():
         (http_error(400, error("prompt is too long: 210000 tokens > 100000 maximum")), 100_000),
         (http_error(400, {"message": "This model's maximum context length is 32768."}), 32_768),
         (http_error(400, [error("The input token count (9) exceeds the tokens allowed (8).")]), 8),
+        *(
+            (http_error(400, error(words)), 8192)
+            for words in (
+                "The prompt (length 9100) is longer than the maximum model length of 8192.",
+                "The input (9100 tokens) is longer than the model's context length (8192 tokens).",
+                "This model's maximum prompt length is 8192 but the request contains 9100 tokens.",
+                "Prompt contains 9100 tokens, too large for model with 8192 maximum context length",
+                "Your request exceeded model token limit: 8192",
+                "prompt token count of 9100 exceeds the limit of 8192",
+                "This model's maximum context length is 8,192 tokens.",
+            )
+        ),
         (events(error("Too much.", code="context_length_exceeded")), None),
         (http_error(413, "<html><title>413 Request Entity Too Large</title></html>"), None),
         (http_error(500, {"error": "no user query found in messages"}), None),

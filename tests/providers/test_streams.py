@@ -76,7 +76,7 @@ async def test_no_call_of_a_refused_reply_can_run(serve, client_of, kind):
     assert answer.message.calls[0].unreadable_arguments
 
 
-@pytest.mark.parametrize("arguments", ["[1]", '{"a": NaN}', '{"a": "\\ud83d"}', "{}{}"])
+@pytest.mark.parametrize("arguments", ["[1]", '{"a": NaN}', '{"a": "\\ud83d"}', '{"a": 1}{}'])
 async def test_arguments_that_are_no_storable_object_are_unreadable(serve, client_of, arguments):
     answer = await client_of(serve(reply(broken_call("Read", arguments)))).ask()
     assert answer.message.calls[0].unreadable_arguments == arguments
@@ -125,6 +125,26 @@ A, B, C = (f'{{"path":"{name}"}}' for name in "abc")
                 for part in ("", one[:4], one[4:], "")
             ],
             id="name and id on every fragment",
+        ),
+        pytest.param(
+            [
+                chunk
+                for one in (A, B, C)
+                for chunk in (fragment("{}", "Read", index=0, id=one), fragment(one, index=0))
+            ],
+            id="opened with empty arguments",
+        ),
+        pytest.param(
+            [fragment(one, "Read", index=0, id=one) for one in (A, A, B, B, C, C)],
+            id="each sent again",
+        ),
+        pytest.param(
+            [
+                fragment(part, name, index=2 * number + offset)
+                for number, one in enumerate((A, B, C))
+                for offset, (part, name) in enumerate([(one[:4], "Read"), (one[4:], None)])
+            ],
+            id="an index for each fragment",
         ),
         pytest.param([fragment({"path": name}, "Read") for name in "abc"], id="objects"),
     ],

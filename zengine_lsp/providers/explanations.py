@@ -64,9 +64,11 @@ def summarize(failure: RequestError, endpoint: Endpoint) -> str:
 def explain(failure: RequestError, endpoint: Endpoint) -> ProviderError:
     detail = _presentable(failure.detail, endpoint)
     sentences = [summarize(failure, endpoint) + (f": {detail}." if detail else ".")]
-    if failure.wait_secs and failure.cause in ("quota", "rate_limit", "overloaded"):
+    fix = _fix(failure, endpoint)
+    if failure.wait_secs and failure.cause in ("quota", "rate_limit", "overloaded", "server"):
         sentences.append(_reset_time(failure.wait_secs))
-    sentences.append(_fix(failure, endpoint))
+        fix = fix.removeprefix(_TRY_AGAIN)
+    sentences.append(fix)
     if failure.request_id:
         sentences.append(f"Request id: {_presentable(failure.request_id, endpoint)}.")
     message = " ".join(filter(None, sentences))

@@ -66,7 +66,8 @@ _SIGNS: tuple[tuple[Cause, str], ...] = (
         r"exceed_context_size_error|context_length_exceeded|request_too_large|prompt is too long"
         r"|maximum context length|exceeds? (the )?(\w+ )?context (size|window|limit|length)"
         r"|input token count.*exceeds|context length of only|greater than the context length"
-        r"|no user query found",
+        r"|no user query found|maximum (prompt|model) length|model's context length"
+        r"|model token limit|prompt token count .*exceeds|input is too long",
     ),
     (
         "stale_reasoning",
@@ -80,11 +81,13 @@ _SIGNS: tuple[tuple[Cause, str], ...] = (
 )
 
 _WINDOW_PATTERNS = (
-    r"maximum context length is (\d+)",
+    r"maximum (?:context|prompt|model) length (?:is|of) (\d+)",
+    r"with (\d+) maximum context length",
     r"tokens > (\d+) maximum",
     r"context limit: \d+ \+ \d+ > (\d+)",
-    r"context size \((\d+) tokens\)",
-    r"configured limit of (\d+) tokens",
+    r"context (?:size|window|length) (?:\(|of |is )(\d+)",
+    r"(?:configured|exceeds the) limit of (\d+)",
+    r"(?:token limit:|while limit is) (\d+)",
     r"tokens allowed \((\d+)\)",
     r"context length of only (\d+)",
     r"n_ctx: (\d+)",
@@ -169,6 +172,7 @@ def _window(error: JsonObject, detail: str) -> int | None:
     stated = error.get("n_ctx")
     if isinstance(stated, int) and stated > 0:
         return stated
+    detail = re.sub(r"(?<=\d),(?=\d{3}\b)", "", detail)
     for pattern in _WINDOW_PATTERNS:
         if found := re.search(pattern, detail):
             return int(found[1]) or None

@@ -71,6 +71,9 @@ class ServerSentEvents:
             elif field == "error":
                 # Not in the standard, but older llama.cpp reports a failure this way.
                 events.append(Event("error", value))
+            elif field == '{"error"':
+                # Some gateways break off with the bare body of an error response.
+                events.append(Event("error", line))
         return events
 
 

@@ -126,7 +126,7 @@ def _read(event: Event, reader: StreamReader) -> list[Progress]:
     payload = parse_json(data)
     if not isinstance(payload, dict):
         return []
-    if payload.get("error") or payload.get("type") == "error":
+    if payload.get("error") or "error" in (payload.get("type"), payload.get("object")):
         raise read_failure(data)
     return list(reader.read(payload))
 

@@ -17,7 +17,7 @@ from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop
 from zengine_lsp.syntax.json_text import parse_json
 
 _STOPS: Mapping[str, Stop] = {"length": "cut", "content_filter": "refused"}
-_FAILED_FINISHES = ("error", "abort", "insufficient_system_resource")
+_FAILED_FINISHES = ("error", "abort", "network_error", "insufficient_system_resource")
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _STREAMED_DETAIL_FIELDS = ("text", "summary", "data")
 
@@ -37,12 +37,22 @@ class _OpenCall:
             # A few servers make up a new id for each nameless fragment.
             if call_id != self.id:
                 return bool(name)
-            if not arguments.lstrip().startswith("{"):
+            if not arguments.lstrip().startswith("{") or self.is_replaced_by(arguments):
                 return False
         if not (name and self.name):
             return False
         if not any(self.arguments):
             return name != self.name
+        return self.is_complete
+
+    def is_replaced_by(self, arguments: str) -> bool:
+        """Some servers open a call with `{}`, and some send all of it again at its end."""
+        if not arguments.startswith("{"):
+            return False
+        return "".join(self.arguments) in ("{}", arguments) and self.is_complete
+
+    @property
+    def is_complete(self) -> bool:
         try:
             parse_json("".join(self.arguments))
         except ValueError:
@@ -63,7 +73,11 @@ class ChatReader(StreamReader):
     @property
     def is_whole(self) -> bool:
         # Servers differ in which of the two end markers they send.
-        return self.has_ended or bool(self._finish_reason)
+        if self._finish_reason:
+            return True
+        # A gateway that has lost the model may still send `[DONE]`, in the middle of a call.
+        is_cut = any(any(call.arguments) and not call.is_complete for call in self._calls[-1:])
+        return self.has_ended and not is_cut
 
     def read_done(self) -> None:
         self.has_ended = True
@@ -127,6 +141,9 @@ class ChatReader(StreamReader):
         candidates = [call for call in self._calls if index in (None, call.index)]
         call = next((call for call in reversed(candidates) if call_id and call.id == call_id), None)
         call = call or (candidates[-1] if candidates else None)
+        if call is None and self._calls and not (call_id or name or self._calls[-1].is_complete):
+            # The index counts fragments, and not calls.
+            call = self._calls[-1]
         if call is None or call.is_followed_by(call_id, name, arguments):
             call = _OpenCall(index)
             self._calls.append(call)
@@ -134,6 +151,8 @@ class ChatReader(StreamReader):
         if name and not call.name:
             call.name = name
             yield CallBegun(well_formed(name))
+        if call.is_replaced_by(arguments):
+            call.arguments.clear()
         call.arguments.append(arguments)
         for key, value in delta.items():
             if value and key not in ("index", "id", "type", "function"):
