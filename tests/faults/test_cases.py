@@ -111,3 +111,26 @@ def test_a_schema_of_alternatives_is_kept_and_one_too_deep_costs_only_its_tool()
     assert skipped == [
         "The tool deep is left out, as its input schema is nested more than 100 levels deep."
     ]
+
+
+BY_ID = {"properties": {"id": {"type": "integer"}}, "required": ["id"]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "required"),
+    [
+        ({"$ref": "#/$defs/A", "$defs": {"A": BY_ID | {"$ref": "#/$defs/A"}}}, ["id"]),
+        ({"anyOf": [{"$ref": "#/definitions/A"}], "definitions": {"A": BY_ID}}, []),
+        ({"allOf": [True, {"properties": None}, BY_ID], "oneOf": None, "not": {}}, ["id"]),
+    ],
+)
+def test_whatever_stands_at_the_top_of_a_schema_becomes_one_object(schema, required):
+    (tool,), _ = screened_tools([{"name": "pick", "inputSchema": schema}])
+    shown = {key: value for key, value in tool["inputSchema"].items() if "def" not in key}
+    assert shown == BY_ID | {"type": "object", "required": required}
+
+
+def test_an_array_in_a_schema_always_has_items():
+    schema = {"properties": {"tags": {"anyOf": [{"type": "array"}]}}}
+    (tool,), _ = screened_tools([{"name": "pick", "inputSchema": schema}])
+    assert tool["inputSchema"]["properties"]["tags"]["anyOf"] == [{"type": "array", "items": {}}]

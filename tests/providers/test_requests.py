@@ -15,7 +15,6 @@ from zengine_lsp.protocol.messages import (
     AssistantMessage,
     TextPart,
     ToolCall,
-    ToolSpec,
     UserMessage,
 )
 from zengine_lsp.providers.port import ProviderError
@@ -157,13 +156,11 @@ async def test_a_reply_whose_calls_were_removed_is_sent_without_them(serve, clie
 
 
 @pytest.mark.parametrize("kind", KINDS)
-async def test_a_tool_that_no_api_would_take_is_renamed_and_flattened(serve, client_of, kind):
-    branches = [{"properties": {name: {"type": "string"}}} for name in "ab"]
-    tool = ToolSpec(name="mcp__a.b__" + "c" * 70, description="", input_schema={"anyOf": branches})
+async def test_a_tool_that_no_api_would_take_is_renamed(serve, client_of, kind):
+    tool = READ.model_copy(update={"name": "mcp__a.b__" + "c" * 70})
     server = serve(lambda sent: reply(call(sent.tool_names[1], a="1")))
     answer = await client_of(server, kind).ask(tools=(READ, tool))
     assert answer.message.calls[0].name == tool.name
-    assert list(server.requests[0].history.tools[1][2]["properties"]) == ["a", "b"]
 
 
 async def test_cache_markers_are_on_the_system_text_and_the_last_two_requests(serve, client_of):

@@ -8,7 +8,6 @@ import hashlib
 import re
 from collections.abc import Mapping
 
-from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
     Content,
@@ -28,7 +27,6 @@ _NO_TEXT = TextPart(text="(no text)")
 _UNSEEN_IMAGE = TextPart(text="(an image, which this model cannot see)")
 _LONGEST_NAME = 64
 _LONGEST_ID = 40
-_COMBINATORS = ("allOf", "anyOf", "oneOf")
 
 
 def portable(request: ModelRequest, kind: ProviderKind, model: str, images: bool) -> ModelRequest:
@@ -66,9 +64,8 @@ def _plain(name: str, longest: int) -> str:
 
 
 def _tool(tool: ToolSpec) -> ToolSpec:
-    name, schema = wire_name(tool.name), _object_schema(tool.input_schema)
-    unchanged = (name, schema) == (tool.name, tool.input_schema)
-    return tool if unchanged else tool.model_copy(update={"name": name, "input_schema": schema})
+    name = wire_name(tool.name)
+    return tool if name == tool.name else tool.model_copy(update={"name": name})
 
 
 def _assistant_message(
@@ -111,13 +108,3 @@ def _visible(content: tuple[Content, ...], images: bool) -> tuple[Content, ...]:
         elif part.text and not part.text.isspace():
             parts.append(part)
     return tuple(parts)
-
-
-def _object_schema(schema: JsonObject) -> JsonObject:
-    """Fold top-level alternatives into one object. The tool still checks its own arguments."""
-    properties: JsonObject = {}
-    for combinator in _COMBINATORS:
-        for branch in schema.get(combinator, ()):
-            properties |= branch.get("properties", {})
-    kept = {key: value for key, value in schema.items() if key not in (*_COMBINATORS, "$schema")}
-    return {**kept, "type": "object", "properties": properties | schema.get("properties", {})}

@@ -14,7 +14,7 @@ ODD_ARGUMENTS = {"step": {"type": "string"}, "filter[name]": {"type": "string"},
 TOOLS = [
     {"name": "echo", "inputSchema": OBJECT, "annotations": {"readOnlyHint": True}},
     {"name": "files/read.all", "inputSchema": {"properties": ODD_ARGUMENTS, "required": ["step"]}},
-    {"name": "files.read/all", "inputSchema": OBJECT},
+    {"name": "files.read/all", "inputSchema": {"anyOf": [True, OBJECT], "oneOf": None}},
     {"name": "long" * 30, "inputSchema": OBJECT},
     {"name": "broken", "inputSchema": {"type": "array"}},
     {"description": "It has no name."},

@@ -2,6 +2,7 @@
 
 import json
 
+from zengine_lsp.extensions.mcp.schemas import object_schema
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.syntax.json_text import MOST_DEPTH, is_too_deep
 
@@ -38,21 +39,11 @@ def _flaw(schema: object) -> str | None:
 
 
 def _reduced(tool: JsonObject) -> JsonObject:
-    schema = tool.get("inputSchema") or {}
-    properties = (schema.get("properties") or {}).items()
-    required = schema["required"] if isinstance(schema.get("required"), list) else []
     annotations = tool.get("annotations")
     is_read_only = isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
     return {
         "name": tool["name"],
         "description": next(filter(_is_text, (tool.get("description"), tool.get("title"))), ""),
-        "inputSchema": {
-            **{keyword: value for keyword, value in schema.items() if keyword != "$schema"},
-            "type": "object",
-            "properties": {
-                name: each if isinstance(each, dict) else {} for name, each in properties
-            },
-            "required": list(filter(_is_text, required)),
-        },
+        "inputSchema": object_schema(tool.get("inputSchema") or {}),
         "annotations": {"readOnlyHint": is_read_only},
     }
