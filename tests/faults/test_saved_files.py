@@ -14,13 +14,13 @@ FORMS = [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\n"), ("utf-1
 @pytest.mark.parametrize(("codec", "ending"), [*FORMS, ("cp1252", "\r")])
 async def test_instructions_and_plans_mean_the_same(start, project, codec, ending):
     texts = {
-        "Agents.MD": "# Rules\nCafé style.\n@more.md\n",
+        "Agents.MD": "# Rules\nCafé style \u2014 €5.\n@more.md\n",
         "a.zplan": "// Mine\nCafé :: read a\n",
     }
     files = {name: text.replace("\n", ending).encode(codec) for name, text in texts.items()}
     chat = await start(say("Ok."), files=files | {"more.md": "Use pnpm."})
     await chat.run("Go")
-    assert "# Rules\nCafé style." in chat.model.requests[0].text
+    assert "# Rules\nCafé style \u2014 €5." in chat.model.requests[0].text
     assert "Use pnpm." in chat.model.requests[0].text
     _, (line,) = await read_plan_file(Workspace((project,)), project / "a.zplan", ["Read"])
     assert (line.sketch.label, line.sketch.tool, line.sketch.target) == ("Café", "Read", "a")
@@ -52,3 +52,16 @@ def test_a_settings_file_in_another_letter_case_is_named(project, environment):
     (problem,) = load_configuration((project,), environment, False).problems
     assert "Settings.TOML" in str(problem)
     assert "Rename it to settings.toml" in str(problem)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        (".z-engine/settings.toml", '[model]\nmain =\xa0"a"', "a no-break space"),
+        (".mcp.json", "{\n\u201cmcpServers\u201d: {}}", "a curly quote"),
+    ],
+)
+def test_a_look_alike_that_breaks_a_file_is_named(project, environment, name, text, cause):
+    lay_out(project, {name: text})
+    (problem,) = load_configuration((project,), environment, False).problems
+    assert (problem.line, cause in problem.message) == (2, True)

@@ -17,6 +17,12 @@ from zengine_lsp.config.salvage import salvage_rules
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
 
 _SERVERS_FILE = ".mcp.json"
+_LOOK_ALIKES = {
+    "\xa0": "a no-break space",
+    "\u200b": "a zero-width space",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "a curly quote"),
+}
+"""Text that is copied from a web page has these, and the eye does not find them."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,10 @@ def _syntax_fault(path: Path, text: str, error: Exception) -> tuple[int, str]:
     cause = re.split(r"""\s*[("':]""", str(error))[0].removesuffix("Expected") or "Unexpected text"
     if isinstance(error, json.JSONDecodeError):
         cause = error.msg
+    for character in "".join(text.split("\n")[line - 1 : line]):
+        if character in _LOOK_ALIKES:
+            cause += f"; the line has {_LOOK_ALIKES[character]}"
+            break
     return line, f"This is not valid {path.suffix[1:].upper()} ({cause[0].lower()}{cause[1:]})."
 
 

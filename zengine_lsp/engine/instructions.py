@@ -12,6 +12,7 @@ from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.documents import Document
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.ignoring import repository_of
 
@@ -48,7 +49,7 @@ async def read_instructions(desk: Desk, folders: Iterable[Path]) -> dict[Path, s
             continue
         name = desk.workspace.display(path)
         try:
-            text = plain_text((await desk.workspace.read(path)).text).strip()
+            text = _prose(await desk.workspace.read(path))
         except WorkspaceError as error:
             desk.warn_once(f"The instructions in {name} are left out. {error}")
             continue
@@ -85,6 +86,14 @@ async def remember(desk: Desk, words: str) -> Path:
     except WorkspaceError as error:
         raise UserError(str(error)) from error
     return use.named
+
+
+def _prose(document: Document) -> str:
+    text = document.text
+    if document.encoding.is_guessed and not document.unsaved:
+        # Windows has its quotes and dashes where Latin-1 has control characters.
+        text = text.encode("latin-1").decode("cp1252", "replace")
+    return plain_text(text).strip()
 
 
 def _own_folders(desk: Desk) -> list[Path]:
