@@ -13,10 +13,15 @@ from anyio import from_thread
 
 from zengine_lsp.index.entries import Listed
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES
-from zengine_lsp.workspace.ignoring import IgnoreFile, inherited_rules, is_ignored, rules_within
+from zengine_lsp.workspace.ignoring import (
+    IgnoreFile,
+    inherited_rules,
+    is_ignored,
+    is_tool_folder,
+    rules_within,
+)
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
-_MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
 _NOT_ENTERED_AT_HOME = (".", "Library", "AppData")
 _SECOND = 1_000_000_000
 
@@ -103,7 +108,7 @@ class Scan:
     ) -> list[tuple[str, Folder]]:
         with os.scandir(path) as listing:
             children = {child.name: child for child in listing}
-        if folder.prefix and not _MARKS_A_TOOL_FOLDER.isdisjoint(children):
+        if folder.prefix and is_tool_folder(children):
             return []
         if ".git" in children or ".gitignore" in children:
             folder = Folder(folder.prefix, rules_within(Path(path), folder.rules))

@@ -1,6 +1,5 @@
 """Where a model is served, and with which key."""
 
-import ipaddress
 import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 from zengine_lsp.protocol.options import ProviderKind
 from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import VENDORS, Vendor
+from zengine_lsp.syntax.hosts import is_loopback
 
 _OLLAMA_PORT = 11434
 
@@ -41,12 +41,7 @@ class Endpoint:
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.base_url).hostname or ""
-        try:
-            address = ipaddress.ip_address(host)
-        except ValueError:
-            return host == "localhost" or host.endswith(".localhost")
-        return address.is_loopback or address.is_unspecified
+        return is_loopback(urlsplit(self.base_url).hostname)
 
     def url(self, path: str) -> str:
         """Return the URL of an API's path. A query in the base URL is kept, a login is not."""

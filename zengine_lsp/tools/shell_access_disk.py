@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from zengine_lsp.syntax.words import Word
+from zengine_lsp.workspace.ignoring import repository_of
 
 _MOST_ENTRIES = 5000
 _MOST_PATHS = 1000
@@ -82,8 +83,7 @@ class Disk:
 
 def repository_top(folder: Path) -> Path:
     """The top of the git repository that holds `folder`, else the folder itself."""
-    tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
-    return next(tops, folder)
+    return repository_of(folder) or folder
 
 
 def is_bare_repository(folder: Path) -> bool:

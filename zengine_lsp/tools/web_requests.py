@@ -16,6 +16,7 @@ from anyio import to_thread
 
 from zengine_lsp import __version__
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.syntax.hosts import is_loopback
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.tools.web_addresses import Address
 
@@ -144,7 +145,7 @@ def _proxy_for(url: httpx.URL) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     # A proxy cannot reach this machine's loopback.
-    if not proxy or url.host in ("localhost", "127.0.0.1", "::1"):
+    if not proxy or is_loopback(url.host):
         return None
     if urllib.request.proxy_bypass(url.netloc.decode()):
         return None

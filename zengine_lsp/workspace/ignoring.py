@@ -1,12 +1,15 @@
-"""What git ignores, and which repository a path is in."""
+"""What git ignores, which folders belong to tools, and which repository a path is in."""
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import read_text
+
+_MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,11 @@ class IgnoreFile:
 def repository_of(path: Path) -> Path | None:
     folders = (path, *path.parents)
     return next((folder for folder in folders if os.path.lexists(folder / ".git")), None)
+
+
+def is_tool_folder(names: Iterable[str]) -> bool:
+    """Whether a folder with these entries is a virtual environment or a declared cache."""
+    return not _MARKS_A_TOOL_FOLDER.isdisjoint(names)
 
 
 def inherited_rules(root: Path) -> tuple[IgnoreFile, ...]:

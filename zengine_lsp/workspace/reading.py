@@ -71,6 +71,16 @@ def read_text(path: Path, name: str) -> DiskText | None:
     data = read_bytes(path, name, LARGEST_TEXT_BYTES)
     if data is None:
         return None
+    decoded = decode_text(data)
+    if decoded is None:
+        raise WorkspaceError(
+            f"{name} is a binary file ({len(data):,} bytes). Use a command that knows its format."
+        )
+    return decoded
+
+
+def decode_text(data: bytes) -> DiskText | None:
+    """None for binary data."""
     encoding = _unmarked_utf16(data) or declared_encoding(data)
     body = data[len(encoding.mark) :]
     try:
@@ -79,11 +89,7 @@ def read_text(path: Path, name: str) -> DiskText | None:
         # Latin-1 gives every byte a character, so it keeps a file in any legacy encoding intact.
         encoding = Encoding("latin-1", encoding.mark)
         text = body.decode(encoding.codec)
-    if "\0" in text:
-        raise WorkspaceError(
-            f"{name} is a binary file ({len(data):,} bytes). Use a command that knows its format."
-        )
-    return DiskText(text, encoding)
+    return None if "\0" in text else DiskText(text, encoding)
 
 
 def read_bytes(path: Path, name: str, limit: int) -> bytes | None:

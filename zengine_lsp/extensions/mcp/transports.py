@@ -18,13 +18,13 @@ from mcp_types import JSONRPCResponse
 from zengine_lsp.extensions.mcp import warden
 from zengine_lsp.extensions.mcp.launch import Address, Program
 from zengine_lsp.extensions.mcp.screening import screened_tools
+from zengine_lsp.syntax.hosts import is_loopback
 from zengine_lsp.workspace.keeper_link import python_command
 from zengine_lsp.workspace.output import without_escapes
 
 _CONNECT_SECONDS = 15
 _SHOWN_LINES = 6
 _SHOWN_CHARACTERS = 600
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 Streams = tuple[Any, Any]
 """To read and to write. The SDK does not export their types."""
@@ -95,7 +95,7 @@ class Line:
             # Each request has a time limit of its own, and a stream of notifications has none.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             # A proxy cannot reach this machine's loopback.
-            trust_env=urlsplit(address.url).hostname not in _LOOPBACK_NAMES,
+            trust_env=not is_loopback(urlsplit(address.url).hostname),
             event_hooks={"response": [self._note_status]},
         )
 

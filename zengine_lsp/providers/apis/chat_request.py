@@ -14,15 +14,16 @@ from zengine_lsp.protocol.messages import (
 from zengine_lsp.providers.apis.api import Target
 from zengine_lsp.providers.apis.parts import (
     CACHE_MARKER,
+    IMAGE_FOLLOWS,
     arguments_to_replay,
+    chat_tools,
     data_url,
-    function_of,
     images_of,
+    system_messages,
     text_of,
 )
 from zengine_lsp.providers.vendors import DEEPSEEK, GEMINI, OPENAI, OPENROUTER
 
-_IMAGE_FOLLOWS = "The image is in the next message."
 _UNSIGNED_CALL = {
     "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
 }
@@ -44,13 +45,8 @@ def build(request: ModelRequest, target: Target) -> JsonObject:
     is_cached = request.cache_key is not None and target.takes("cache_hints")
     if is_cached and target.endpoint.vendor is OPENAI:
         body["prompt_cache_key"] = request.cache_key
-    if request.tools:
-        body["tools"] = [
-            {"type": "function", "function": function_of(tool)} for tool in request.tools
-        ]
-    messages: list[JsonObject] = []
-    if request.system.strip():
-        messages.append({"role": "system", "content": request.system})
+    body |= chat_tools(request)
+    messages = system_messages(request)
     for message in request.messages:
         if isinstance(message, UserMessage):
             messages.extend(_user(message))
@@ -87,7 +83,7 @@ def _user(message: UserMessage) -> Iterator[JsonObject]:
     # A tool message holds only text, so its images go into the user's message.
     content: list[Content] = []
     for result in message.results:
-        text = text_of(result.content) or _IMAGE_FOLLOWS
+        text = text_of(result.content) or IMAGE_FOLLOWS
         yield {"role": "tool", "tool_call_id": result.call_id, "content": text}
         if images := images_of(result.content):
             content += [TextPart(text=f"From the result of {result.call_id}:"), *images]

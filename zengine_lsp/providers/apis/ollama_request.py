@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, UserMessage
 from zengine_lsp.providers.apis.api import Target
-from zengine_lsp.providers.apis.parts import function_of, images_of, text_of
+from zengine_lsp.providers.apis.parts import (
+    IMAGE_FOLLOWS,
+    chat_tools,
+    images_of,
+    system_messages,
+    text_of,
+)
 
 
 def build(request: ModelRequest, target: Target) -> JsonObject:
@@ -16,13 +22,8 @@ def build(request: ModelRequest, target: Target) -> JsonObject:
     if effort := target.traits.nearest_effort(request.effort):
         # Only gpt-oss has levels. Other models think or do not.
         body["think"] = effort if "gpt-oss" in target.model else True
-    if request.tools:
-        body["tools"] = [
-            {"type": "function", "function": function_of(tool)} for tool in request.tools
-        ]
-    messages: list[JsonObject] = []
-    if request.system.strip():
-        messages.append({"role": "system", "content": request.system})
+    body |= chat_tools(request)
+    messages = system_messages(request)
     tool_names: dict[str, str] = {}
     for message in request.messages:
         if isinstance(message, UserMessage):
@@ -37,7 +38,7 @@ def _user(message: UserMessage, tool_names: Mapping[str, str]) -> Iterator[JsonO
     # Templates show only the user's images to the model, so those of results go there.
     images = []
     for result in message.results:
-        text = text_of(result.content) or "The image is in the next message."
+        text = text_of(result.content) or IMAGE_FOLLOWS
         yield {"role": "tool", "tool_name": tool_names.get(result.call_id, ""), "content": text}
         images += images_of(result.content)
     images += images_of(message.content)

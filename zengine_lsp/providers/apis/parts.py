@@ -4,10 +4,19 @@ import json
 from collections.abc import Iterable
 
 from zengine_lsp.protocol.base import JsonObject
-from zengine_lsp.protocol.messages import Content, ImagePart, TextPart, ToolCall, ToolSpec, Usage
+from zengine_lsp.protocol.messages import (
+    Content,
+    ImagePart,
+    ModelRequest,
+    TextPart,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
 from zengine_lsp.providers.encoding import to_json
 
 CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
+IMAGE_FOLLOWS = "The image is in the next message."
 
 
 def text_of(content: Iterable[Content]) -> str:
@@ -24,6 +33,16 @@ def data_url(image: ImagePart) -> str:
 
 def function_of(tool: ToolSpec) -> JsonObject:
     return {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+
+
+def chat_tools(request: ModelRequest) -> JsonObject:
+    """The `tools` field of Chat Completions and of Ollama, which is absent if there are none."""
+    tools = [{"type": "function", "function": function_of(tool)} for tool in request.tools]
+    return {"tools": tools} if tools else {}
+
+
+def system_messages(request: ModelRequest) -> list[JsonObject]:
+    return [{"role": "system", "content": request.system}] if request.system.strip() else []
 
 
 def arguments_to_replay(call: ToolCall, received: str | None) -> str:

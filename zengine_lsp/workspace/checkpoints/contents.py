@@ -13,7 +13,12 @@ from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of
 from zengine_lsp.workspace.checkpoints.versions import Version
 from zengine_lsp.workspace.documents import disk_form, load_document
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.reading import DiskText, Encoding, declared_encoding, read_bytes
+from zengine_lsp.workspace.reading import (
+    DiskText,
+    Encoding,
+    decode_text,
+    read_bytes,
+)
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
@@ -54,15 +59,7 @@ class Contents:
         """None for all but a text file. The text encodes back to the same bytes."""
         if version is None or version.kind != "file":
             return None
-        data = self.data(version)
-        encoding = declared_encoding(data)
-        body = data[len(encoding.mark) :]
-        try:
-            text = body.decode(encoding.codec)
-        except UnicodeDecodeError:
-            encoding = Encoding("latin-1", encoding.mark)
-            text = body.decode(encoding.codec)
-        return None if "\0" in text else DiskText(text, encoding)
+        return decode_text(self.data(version))
 
     def with_text(self, version: Version, text: str, encoding: Encoding) -> Version:
         try:

@@ -12,10 +12,16 @@ from pathlib import Path
 from anyio import from_thread
 
 from zengine_lsp.workspace.checkpoints.contents import Contents
-from zengine_lsp.workspace.checkpoints.skipping import is_tool_folder, skipped_among
+from zengine_lsp.workspace.checkpoints.skipping import skipped_among
 from zengine_lsp.workspace.checkpoints.storage import Scanned, Storage
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
-from zengine_lsp.workspace.ignoring import IgnoreFile, inherited_rules, is_ignored, rules_within
+from zengine_lsp.workspace.ignoring import (
+    IgnoreFile,
+    inherited_rules,
+    is_ignored,
+    is_tool_folder,
+    rules_within,
+)
 
 MOST_BYTES = 2 * 1024**3
 MOST_SECONDS = 60

@@ -16,7 +16,6 @@ _ALWAYS = (
     | CACHES
     | {"node_modules", ".tox", ".nox", ".gradle", ".next", ".turbo", ".nyc_output", ".coverage"}
 )
-_MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
 _OUTPUT_BESIDE = (
     (("Cargo.toml", "pom.xml"), ("target",)),
     (("build.gradle", "build.gradle.kts"), ("build",)),
@@ -24,11 +23,6 @@ _OUTPUT_BESIDE = (
 )
 # The scratch files of Vim, Emacs and our own writes.
 _SCRATCH = re.compile(r"\..+\.sw[a-p]|\.#.+|#.+#|\.zengine-\w+\.tmp")
-
-
-def is_tool_folder(names: Collection[str]) -> bool:
-    """Whether a folder with these entries is a virtual environment or a declared cache."""
-    return not _MARKS_A_TOOL_FOLDER.isdisjoint(names)
 
 
 def skipped_among(names: Collection[str]) -> set[str]:
