@@ -78,6 +78,17 @@ async def test_however_much_is_relevant_the_budget_holds_and_24_windows_are_aske
     assert len(chat.decisions.asked) == 24
 
 
+async def test_a_failure_keeps_its_name_and_repeats_take_no_room_from_one_that_differs(run):
+    changes = [(1000, "____ test_first ____"), (1100, "E   KeyError: 'id'")]
+    changes += [(number, "E   assert False") for number in range(1200, 4000, 10)]
+    text = log(changes=[*changes, (4500, "E   OSError: disk full")])
+    _, result = await run(text, answer="yes")
+    for line in ("____ test_first ____", "KeyError: 'id'", "assert False", "OSError: disk full"):
+        assert line in result
+    assert len(result.encode()) <= 11_500 / 2
+    assert_accounts_for_every_line(result, text)
+
+
 async def test_a_window_that_is_not_ruled_out_stays_whole(run):
     def answer(state):
         return UNSURE if "test_400 " in state["excerpt"] else "no"

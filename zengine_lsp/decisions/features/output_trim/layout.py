@@ -1,11 +1,12 @@
 """Fits the windows that stay into the output budget, and marks every gap."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 
-from zengine_lsp.decisions.features.output_trim.windows import DETAIL, VERDICT, Log, Window
+from zengine_lsp.decisions.features.output_trim.windows import DETAIL, MESSAGE, VERDICT, Log, Window
 
 _NOT_RELEVANT = "not relevant to the current task"
 _NO_ROOM = "no room for them here"
@@ -16,7 +17,13 @@ _LAST_LINES = 8
 _BEST_OF_A_WINDOW = 2
 _MARGIN = 5
 """A failure's cause may lie just across the edge of its window."""
-_FIRST_FAILURES = 4
+_FIRST_FAILURES = 6
+_LINES_OF_A_MESSAGE = 3
+_GAP_IN_A_MESSAGE = 2
+_NAME_REACH = 400
+_SURROUNDED = 2
+_SHARE_BESIDE_A_FAILURE = 0.5
+"""The first failures say what to do next. More of them, or passing tests, only cost tokens."""
 _MOST_WINDOWS = 100
 
 
@@ -32,19 +39,20 @@ class Verdicts:
 def excerpt_of(log: Log, verdicts: Verdicts, saved: Path, budget: int) -> tuple[str, int]:
     """The text, and how many of the log's lines it has."""
     where = f" The whole output is in {saved}"
-    room = budget - len(where.encode()) - _MARKER_BYTES
-    shown: dict[int, str] = {}
-    for group in _by_priority(log, verdicts, budget):
-        for place in group:
-            if place in shown or not 0 <= place < len(log.lines):
-                continue
-            line = _clipped(log.lines[place])
-            gaps_added = 1 - (place - 1 in shown) - (place + 1 in shown)
-            cost = len(line.encode()) + 1 + gaps_added * _MARKER_BYTES
-            if cost > room:
-                break
-            shown[place] = line
-            room -= cost
+    page = _Page(log, len(where.encode()) + _MARKER_BYTES)
+    failing = _failing_windows(log, verdicts)
+    for group in _essentials(log, failing, verdicts):
+        page.add(group, budget)
+    limit = int(budget * _SHARE_BESIDE_A_FAILURE) if failing else budget
+    for group in _further_failures(log, failing, page):
+        page.add(group, limit)
+    ends = (log.windows[-1], log.windows[0])
+    for window in (*verdicts.relevant, *ends, *verdicts.unsure):
+        if not failing:
+            page.add(window.places[::-1] if window is ends[0] else window.places, limit)
+        elif page.size + page.cost_of(window.places) <= limit:
+            page.add(window.places, limit)
+    shown = page.lines
 
     staying = (log.windows[0], log.windows[-1], *verdicts.relevant, *verdicts.unsure)
     wanted = {place for window in staying for place in window.places}
@@ -61,30 +69,88 @@ def excerpt_of(log: Log, verdicts: Verdicts, saved: Path, budget: int) -> tuple[
     return "\n".join(rows), len(shown)
 
 
-def _by_priority(log: Log, verdicts: Verdicts, budget: int) -> Iterator[Iterable[int]]:
-    """Groups of lines. Where not all fit, the failures themselves are the last to go."""
-    first, last = log.windows[0], log.windows[-1]
-    yield first.places[:_FIRST_LINES]
-    yield range(len(log.lines) - 1, len(log.lines) - 1 - _LAST_LINES, -1)
-    ends = [last.places[::-1], first.places]
-    if sum(len(log.lines[place].encode()) + 1 for place in chain(*ends)) <= budget // 3:
-        yield from ends
+class _Page:
+    """The lines that are shown so far, by place, and their bytes with those of the gaps."""
 
-    in_doubt = [*verdicts.relevant, *verdicts.unsure, first, last, *_unasked(log, verdicts)]
+    def __init__(self, log: Log, size: int) -> None:
+        self.lines: dict[int, str] = {}
+        self.size = size
+        self._log = log
+
+    def add(self, places: Iterable[int], limit: int) -> None:
+        """Up to the first that does not fit."""
+        for place in places:
+            if place in self.lines or not 0 <= place < len(self._log.lines):
+                continue
+            gaps_added = 1 - (place - 1 in self.lines) - (place + 1 in self.lines)
+            cost = self.cost_of([place]) + gaps_added * _MARKER_BYTES
+            if self.size + cost > limit:
+                return
+            self.lines[place] = _clipped(self._log.lines[place])
+            self.size += cost
+
+    def cost_of(self, places: Iterable[int]) -> int:
+        new = (self._log.lines[place] for place in places if place not in self.lines)
+        return sum(len(_clipped(line).encode()) + 1 for line in new)
+
+
+def _failing_windows(log: Log, verdicts: Verdicts) -> list[Window]:
+    """Those that say what went wrong come first, in the order of the log."""
+    ends = (log.windows[0], log.windows[-1])
+    in_doubt = [*verdicts.relevant, *verdicts.unsure, *ends, *_unasked(log, verdicts)]
     failing = [window for window in in_doubt if _failures(window)]
     failing.sort(key=lambda window: (-window.weight[0], window.places.start))
-    del failing[_MOST_WINDOWS:]
-    for window in failing[:_FIRST_FAILURES]:
-        yield from (_around(place, 1) for place in _failures(window)[: _FIRST_FAILURES * 2])
-    for window in failing:
-        yield from (_around(place, 1) for place in log.best_lines(window)[:_BEST_OF_A_WINDOW])
+    return failing[:_MOST_WINDOWS]
+
+
+def _essentials(log: Log, failing: Sequence[Window], verdicts: Verdicts) -> Iterator[Iterable[int]]:
+    """Groups of lines that may take the whole budget: the ends, and the first failures."""
+    yield log.windows[0].places[:_FIRST_LINES]
+    yield range(len(log.lines) - 1, len(log.lines) - 1 - _LAST_LINES, -1)
+    named = _verdicts_in(log.windows)
+    messages = sorted(
+        place for window in failing for score, place in window.telling if score == MESSAGE
+    )
+    for run in islice(_runs(messages), _FIRST_FAILURES):
+        yield from (_around(place, 1) for place in run[:_LINES_OF_A_MESSAGE])
+        # Some runners name a test before its message, and some after.
+        after = bisect_right(named, run[0])
+        yield [it for it in named[max(after - 1, 0) : after + 1] if abs(it - run[0]) < _NAME_REACH]
     # A runner's own word that a test failed stands, whatever the model made of its window.
-    for window in verdicts.ruled_out:
-        yield from (_around(place, _MARGIN) for score, place in window.telling if score == VERDICT)
-    yield from (_around(place, 1) for window in failing for place in _failures(window))
-    yield from ends
-    yield from (_around(place, _MARGIN) for window in failing for place in _failures(window))
-    yield from (window.places for window in (*verdicts.relevant, *verdicts.unsure))
+    yield _verdicts_in(verdicts.ruled_out)[:_FIRST_FAILURES]
+    yield _verdicts_in(failing)[:_FIRST_FAILURES]
+
+
+def _further_failures(log: Log, failing: Sequence[Window], page: _Page) -> Iterator[Iterable[int]]:
+    """The surroundings of the first, then what the others add. A repeated line adds nothing."""
+    for window in failing[:_SURROUNDED]:
+        yield _around(log.best_lines(window)[0], _MARGIN)
+    best = [place for window in failing for place in log.best_lines(window)[:_BEST_OF_A_WINDOW]]
+    others = [place for window in failing for place in _failures(window)]
+    seen, new = set(page.lines.values()), []
+    for place in (*best, *_verdicts_in(log.windows), *others):
+        if place in page.lines or log.lines[place] not in seen:
+            seen.add(log.lines[place])
+            new.append(place)
+    yield from ([place] for place in new)
+    for margin in (1, _MARGIN):
+        yield from (_around(place, margin) for place in new)
+
+
+def _runs(places: Sequence[int]) -> Iterator[list[int]]:
+    """The lines of one message are close together."""
+    run: list[int] = []
+    for place in places:
+        if run and place - run[-1] > _GAP_IN_A_MESSAGE:
+            yield run
+            run = []
+        run.append(place)
+    if run:
+        yield run
+
+
+def _verdicts_in(windows: Iterable[Window]) -> list[int]:
+    return sorted(place for each in windows for score, place in each.telling if score == VERDICT)
 
 
 def _unasked(log: Log, verdicts: Verdicts) -> list[Window]:
