@@ -39,6 +39,12 @@ async def test_a_file_that_a_command_deleted_prompts_it(suggesting):
     assert "files deleted by a command" in (await chat.card())["title"]
 
 
+@pytest.mark.parametrize("commands", [("echo 1 > repro.py", "rm repro.py"), ("mv old.txt b.txt",)])
+async def test_a_scratch_file_or_a_move_is_no_deletion(suggesting, commands):
+    chat = await suggesting(reply(plan("Bash"), *map(bash, commands)), files={"old.txt": "x"})
+    assert (chat.calls, chat.of("cardOpened")) == ([("Bash", "ok")] * len(commands), [])
+
+
 async def test_ordinary_files_and_look_alikes_prompt_nothing(suggesting):
     chat = await suggesting(
         *writing("author.py", "tests/test_auth.py", "docs/login.md"), answer="yes"
