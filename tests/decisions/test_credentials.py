@@ -69,6 +69,8 @@ def test_a_random_value_is_found_by_its_place(form, kind):
         'api_key = "your-api-key-here"',
         "postgres://user:password@localhost/shop",
         "postgres://postgres:postgres@db/shop",
+        "postgresql://app:postgres@db/shop",
+        "mysql://root:bookshop@db:3306/bookshop",
         "https://user:{password}@host/",
         "GITHUB_TOKEN=" + "ghp_" + "x" * 36,
         "commit = " + noise(40, alphabet="0123456789abcdef"),

@@ -186,6 +186,12 @@ async def test_a_side_request_carries_no_half_of_a_withheld_value(screened):
     assert f"a {HIDDEN} [cut] {HIDDEN} b" in [each.text for each in chat.model.side_requests]
 
 
+async def test_an_excerpt_for_a_remote_decision_model_carries_no_half_either(screened):
+    chat = await screened(LOOK, say("Seen."))
+    await denying(chat)
+    assert chat.actor.desk.screening.conceal(f"deploy = {TOKEN[:22]}") == f"deploy = {HIDDEN}"
+
+
 async def test_a_side_request_leaves_the_agent_what_it_wrote_itself(screened):
     chat = await screened(work(write("a.txt", TOKEN)), say("Done."), say("Yes."))
     await chat.run("Write a.txt")

@@ -30,10 +30,16 @@ _KEYS = tuple(
     )
 )
 _BLANKED = re.compile(r"x{8}|your[_-]", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://([^\s:/@\"'<>]{0,128}+):([^\s/\"'<>]{1,256})@([\w.\[-]{1,255})")
+_URL_PASSWORD = re.compile(
+    r"://([^\s:/@\"'<>]{0,128}+):([^\s/\"'<>]{1,256})@([\w.\[-]{1,255})(?::\d{1,5})?(?:/(\w{1,64}))?"
+)
 _USUAL_IN_EXAMPLES = re.compile(
     r"(?:my|the|a|some|db)?[_-]?(?:pass(?:word|wd)?|secret|token|example|test)\w{0,3}",
     re.IGNORECASE,
+)
+# Withholding one of these would blank the product's name wherever the chat has it.
+_FACTORY_PASSWORD = re.compile(
+    "postgres(?:ql)?|mariadb|mongodb|rabbitmq|minioadmin|wordpress|airflow|keycloak|elastic|docker"
 )
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_LINE_BREAK = re.compile(r"\\+[rn]|\r?\n")
@@ -52,9 +58,10 @@ def known_formats(text: str) -> Iterator[Secret]:
 
 
 def _url_passwords(text: str) -> Iterator[Secret]:
-    for user, password, host in _URL_PASSWORD.findall(text):
+    for user, password, host, database in _URL_PASSWORD.findall(text):
         is_example = _USUAL_IN_EXAMPLES.fullmatch(password) or is_stand_in(password)
-        if len(password) >= SHORTEST and not is_example and password not in (user, host):
+        is_name = password in (user, host, database) or _FACTORY_PASSWORD.fullmatch(password)
+        if len(password) >= SHORTEST and not is_example and not is_name:
             yield Secret("password in a URL", (password,))
 
 

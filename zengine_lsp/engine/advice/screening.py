@@ -52,7 +52,8 @@ class Screening:
 
         self.ledger.learn_at_once(text)
         found = {piece: each.kind for each in search(text).secrets for piece in each.pieces}
-        return Veil({**found, **self.ledger.veil.kinds}).over_text(text)
+        withheld = self.ledger.veil.with_fragments_in(text)
+        return Veil({**found, **withheld.kinds}).over_text(text)
 
     async def settle(self, request: ModelRequest, asking: "Desk") -> None:
         """See that the ledger has a word on every likely secret in a request."""
