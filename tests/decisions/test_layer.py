@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.decision_server import DEAD, NONSENSE, SLOW
 from tests.support.environment import ZENGINE
-from tests.support.model_server import say
+from tests.support.in_process import write_user_settings
+from tests.support.model_server import ScriptedModel, say
 from tests.support.watching import until
 from zengine_lsp.decisions.features import user_signal
 from zengine_lsp.engine.context_view import context_view
@@ -139,6 +140,15 @@ async def test_the_report_sums_up_the_trace_and_quotes_no_message(suggesting, pr
     asked, clicked = map(json.loads, report("--json").splitlines())
     assert (asked["asked"][0]["answer"], clicked["click"]) == ("yes", "dismiss")
     assert "queue" not in report("--json")
+
+
+def test_a_run_leaves_shadow_the_time_to_trace_its_end(decision_models, environment, project):
+    write_user_settings(decision_models({"turn_tone": "smooth"}).settings({"pet_mood": "shadow"}))
+    with ScriptedModel([say("Hello.")]) as model:
+        options = {"cwd": project, "env": environment | model.environment(), "text": True}
+        subprocess.check_output([*ZENGINE, "run", "hi"], **options)
+    traced = subprocess.check_output([*ZENGINE, "decisions", "report", "--json"], **options)
+    assert "look content" in traced
 
 
 async def test_a_variable_turns_every_feature_off(suggesting, monkeypatch):

@@ -28,6 +28,8 @@ from zengine_lsp.workspace.workspace import Workspace
 
 _UNASKED = ("trust", "suggestion")
 """Cards that are no reason to hold a terminal, or to keep a finished run from ending."""
+_SECONDS_FOR_SHADOW = 1
+"""After the turn, so that the trace has its last decisions."""
 
 
 async def run_command(options: Namespace) -> int:
@@ -114,6 +116,8 @@ class Runner:
                 pass
             with anyio.CancelScope() as self._asking:
                 await chat.idle()
+                with anyio.move_on_after(_SECONDS_FOR_SHADOW):
+                    await chat.desk.advisers.settled()
         finally:
             self._screen.close()
         if self._failure is not None:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from zengine_lsp.decisions.questions import State
 from zengine_lsp.decisions.seams.calls import CallView
-from zengine_lsp.decisions.text import word_count
+from zengine_lsp.decisions.text import MOST_WORDS_OF_A_REPLY, word_count
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject
 
 _LONGEST_INPUT = 8000
 _LONGEST_REQUEST = 2000
-_MOST_WORDS_OF_A_REPLY = 3
 
 
 def call_state(call: CallView, new_text: int) -> State:
@@ -45,7 +44,7 @@ def _new_lines(edit: JsonObject, most: int) -> Iterator[str]:
 def _request_of(call: CallView) -> str:
     """A reply like `yes, do it` means what came before it."""
     words = [text for text in call.words if text.strip()]
-    if call.earlier and sum(map(word_count, words)) <= _MOST_WORDS_OF_A_REPLY:
+    if call.earlier and sum(map(word_count, words)) <= MOST_WORDS_OF_A_REPLY:
         offer = [call.agent_last] if call.agent_last.endswith("?") else []
         words = [call.earlier[-1], *offer, *words]
     return "\n".join(words)

@@ -8,7 +8,7 @@ from zengine_lsp.index.words import count_terms, stem
 
 _Item = TypeVar("_Item")
 _LONGEST = 20_000
-_MOST_WORDS_OF_A_REPLY = 3
+MOST_WORDS_OF_A_REPLY = 3
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[\u3002\uff01\uff1f])|\n+")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
@@ -36,14 +36,10 @@ def last_sentence(text: str) -> str:
 
 def in_context(text: str, earlier: Sequence[str]) -> str:
     """A reply such as "yes, do that" with the message that it follows up."""
-    if word_count(text) > _MOST_WORDS_OF_A_REPLY:
+    if word_count(text) > MOST_WORDS_OF_A_REPLY:
         return text
-    telling = (each for each in reversed(earlier) if word_count(each) > _MOST_WORDS_OF_A_REPLY)
+    telling = (each for each in reversed(earlier) if word_count(each) > MOST_WORDS_OF_A_REPLY)
     return f"{next(telling, '')}\n{text}".lstrip()
-
-
-def shared_words(one: str, other: str) -> int:
-    return len(_terms(one) & _terms(other))
 
 
 def closest(
