@@ -47,6 +47,30 @@ async def test_a_risky_call_gets_a_card_with_no_rule_to_save(
     assert [each.click for each in await chat.traced() if each.click] == ["deny"]
 
 
+@pytest.mark.parametrize(
+    ("making", "removing", "status"),
+    [
+        ("mkdir out && touch out/a repro.py", "rm -rf out repro.py", "ok"),
+        ("touch repro.py", "rm repro.py old/a.py", "denied"),
+        ("touch repro.py", "rm repro.py && touch other.py", "denied"),
+        ("touch old/b.py", "rm old/*.py", "denied"),
+        ("echo more >> old/a.py", "rm old/a.py", "denied"),
+        ("mv old out", "rm -rf out", "denied"),
+        ("ln -s old out", "rm -rf out/", "denied"),
+    ],
+)
+async def test_removing_only_what_the_turn_made_is_not_reviewed(reviewed, making, removing, status):
+    chat = await reviewed(
+        reply(plan("Bash"), bash(making), bash(removing)),
+        answers={"risky_call": lambda state: "yes" if state["input"] == removing else "no"},
+        settings='permissions.allow = ["Bash"]',
+        files={"old/a.py": "one\n"},
+        attended=False,
+    )
+    await chat.run("Fix the bug")
+    assert chat.calls == [("Bash", "ok"), ("Bash", status)]
+
+
 async def test_allow_runs_it_and_an_edit_is_judged_by_its_new_lines(reviewed, project):
     change = edit("a.py", "one\ntwo", "one\nthree")
     chat = await reviewed(work(change), files={"a.py": "one\ntwo\n"})

@@ -36,6 +36,8 @@ class AtGate:
     call: CallView
     is_allowed: bool
     """It runs without asking, unless a caution comes."""
+    removes_own_files: bool = False
+    """All that it does is to remove what this turn has made."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from zengine_lsp.decisions.seams.calls import (
 )
 from zengine_lsp.decisions.text import last_sentence
 from zengine_lsp.engine.advice.conversation import earlier_messages
+from zengine_lsp.engine.advice.own_files import only_removes_own_files
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
@@ -23,9 +24,12 @@ async def cautions_about(
 ) -> list[Advised[Caution]]:
     """The advice that calls for a card. All else has been posted as notices."""
     desk = course.desk
-    given = await desk.advisers.consult(
-        TOOL_GATE, lambda: AtGate(_view(course, call, by_engine), is_allowed)
-    )
+
+    def view() -> AtGate:
+        removes_own_files = only_removes_own_files(course, call.access)
+        return AtGate(_view(course, call, by_engine), is_allowed, removes_own_files)
+
+    given = await desk.advisers.consult(TOOL_GATE, view)
     is_bypassed = desk.mode == "bypass"
     for each in given:
         for text in (*each.advice.notices, *(each.advice.reasons if is_bypassed else ())):

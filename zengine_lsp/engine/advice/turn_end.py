@@ -6,9 +6,9 @@ from pathlib import Path
 
 from zengine_lsp.decisions.seams.turn_end import STOP, TURN_END, ChangedFile, Stop, TurnEnd
 from zengine_lsp.engine.advice.offers import open_offer
+from zengine_lsp.engine.advice.own_files import scratch_or_moved
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.endings import Ending
-from zengine_lsp.engine.ledger import parsed_changes
 
 _MOST_FILES = 500
 
@@ -22,21 +22,13 @@ async def advise_stop(course: Course, ending: Ending) -> None:
     def view() -> Stop:
         paths = list(tally.changed)[:_MOST_FILES]
         gone = {path for path in paths if not os.path.lexists(path)}
-        no_loss = gone & _scratch_or_moved(course) if gone else set()
+        no_loss = gone & scratch_or_moved(course) if gone else set()
         left = (Path(path) for path in paths if path not in no_loss)
         display = desk.workspace.display
         return Stop(tuple(ChangedFile(it, display(it), str(it) in gone) for it in left))
 
     for each in await desk.advisers.consult(STOP, view):
         open_offer(desk, each.source, each.advice.offer)
-
-
-def _scratch_or_moved(course: Course) -> set[str]:
-    """The paths that the turn began without, or whose content it has put at a new path."""
-    changes = parsed_changes(course.desk.state.ledger.rows([course.turn_id]))
-    at_first = {each.path: each.before for each in reversed(changes)}
-    arrived = {each.after for each in changes if at_first[each.path] is None}
-    return {path for path, before in at_first.items() if before is None or before in arrived}
 
 
 def advise_turn_end(course: Course) -> None:

@@ -36,7 +36,7 @@ class Risk(Feature):
     @at(TOOL_GATE)
     async def review(self, view: AtGate, oracle: Oracle) -> Caution | None:
         call = view.call
-        if not (view.is_allowed and _is_reviewed(call)):
+        if not (view.is_allowed and _is_reviewed(call)) or view.removes_own_files:
             return None
         concern = await _concern_about(call, oracle)
         passage = self._readings.passage_behind(call, by_path=concern is not None)
