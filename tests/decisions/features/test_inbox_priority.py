@@ -3,6 +3,7 @@ import pytest
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, plan, until
 from zengine_lsp.decisions.trace import read_decisions
+from zengine_lsp.engine.advice import attention
 from zengine_lsp.engine.views import inbox
 
 LEVELS = {
@@ -44,11 +45,21 @@ async def heard_from(project, count):
     return path.read_text()
 
 
-async def test_the_inbox_is_sorted_and_only_high_or_unrated_cards_notify(waiting, project):
+async def test_the_inbox_is_sorted_and_only_high_or_unrated_cards_notify(
+    waiting, project, monkeypatch
+):
+    monkeypatch.setattr(attention, "QUIET_SECONDS", 3600)
     chats = await waiting("on")
     heard = await heard_from(project, 2)
     assert [chat.id in heard for chat in chats] == [False, False, True, True]
     assert order(chats[0]) == ["touch high", "touch normal", "touch unrated", "touch low"]
+
+
+async def test_a_routine_card_that_is_left_open_notifies_in_the_end(waiting, project, monkeypatch):
+    monkeypatch.setattr(attention, "QUIET_SECONDS", 0.1)
+    chats = await waiting("on")
+    heard = await heard_from(project, 4)
+    assert all(chat.id in heard for chat in chats)
 
 
 @pytest.mark.parametrize("mode", ["shadow", "off"])

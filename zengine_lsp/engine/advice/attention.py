@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import anyio
+
 from zengine_lsp.decisions.seams.attention import ATTENTION, Call, Kind, Level
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.items import NoteItem
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
 _RANKS: dict[Level, int] = {"high": 0, "normal": 1, "low": 2}
 _KINDS: dict[str, Kind] = {"question": "question", "proposal": "proposal"}
 _MOST_NOTICES = 20
+QUIET_SECONDS = 30
+"""A routine card holds up its turn too, so whoever has not seen it by then is told of it."""
 
 
 class Attention:
@@ -30,8 +34,13 @@ class Attention:
 
         async def rate() -> None:
             level = await self._rate(card.id, Call(_KINDS.get(card.kind, "approval"), _gist(card)))
-            if level in (None, "high") and desk.advisers.may_advise(ATTENTION):
-                desk.hooks.notify(card.title)
+            if not desk.advisers.may_advise(ATTENTION):
+                return
+            if level not in (None, "high"):
+                await anyio.sleep(QUIET_SECONDS)
+                if card.id not in desk.state.cards:
+                    return
+            desk.hooks.notify(card.title)
 
         if not desk.advisers.may_advise(ATTENTION):
             desk.hooks.notify(card.title)
