@@ -16,10 +16,10 @@ from tests.bench.context_bench import (
     time_the_seams,
 )
 from tests.support.model_server import say
-from zengine_lsp.decisions.catalog import FEATURES
+from zengine_lsp.decisions.catalog import GRADUATED
 
 CONTEXT = ("compaction", "task_view", "session_context", "prefetch", "output_trim", "search_rank")
-DEFAULTS = tuple(name for name, entry in FEATURES.items() if entry.has_graduated)
+DEFAULTS = tuple(sorted(GRADUATED))
 SUBJECTS = ("QuerySet.bulk_create()", "the admin's date hierarchy", "django/utils/text.py")
 SUBJECTS += ("the CSRF middleware", "migrations with a renamed index", "URLValidator")
 ASKS = ("Fix a crash in {} on empty input", "Explain how {} works", "Add tests for {}, please")

@@ -17,8 +17,6 @@ from zengine_lsp.decisions.feature import Feature
 class Entry:
     title: str
     purpose: str
-    has_graduated: bool = False
-    """It met its bar in `docs/decision-results.md`, so it is On by default."""
 
 
 FEATURES: Mapping[FeatureId, Entry] = {
@@ -69,12 +67,29 @@ FEATURES: Mapping[FeatureId, Entry] = {
     ),
 }
 
+GRADUATED: frozenset[FeatureId] = frozenset(
+    {
+        "output_trim",
+        "search_rank",
+        "routing",
+        "secret_screen",
+        "completion_check",
+        "plan_suggest",
+        "memory_suggest",
+        "review_suggest",
+        "user_signal",
+        "pet_mood",
+        "inbox_priority",
+    }
+)
+"""These met their bars in `docs/decision-results.md`, so they are On by default."""
+
 
 def modes_of(settings: Settings) -> dict[FeatureId, FeatureMode]:
     if not settings.decisions.enabled:
         return dict.fromkeys(FEATURES, "off")
     defaults: dict[FeatureId, FeatureMode] = {
-        feature: "on" if entry.has_graduated else "off" for feature, entry in FEATURES.items()
+        feature: "on" if feature in GRADUATED else "off" for feature in FEATURES
     }
     if settings.decisions.rules:
         defaults["custom_rules"] = "on"
