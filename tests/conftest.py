@@ -1,6 +1,7 @@
 """Every test runs in a scrubbed environment, with its own home, settings and data."""
 
 import os
+import signal
 from contextlib import AsyncExitStack
 
 import pytest
@@ -9,6 +10,9 @@ from tests.support.environment import clean_environment
 from tests.support.in_process import open_window, write_user_settings
 from tests.support.model_server import ScriptedModel
 from tests.support.watching import lay_out
+
+# A suite started with `&` ignores SIGINT, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
