@@ -25,7 +25,7 @@ from zengine_lsp.decisions.runtimes.builtin.vocabulary import Vocabulary
 _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _SEED = 0
-_EPOCHS = 5
+_EPOCHS = 3
 _MOST_BYTES = 25_000_000
 
 

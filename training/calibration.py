@@ -18,8 +18,6 @@ from zengine_lsp.decisions.runtimes.builtin.wording import Vector, vector_of
 
 # A question has only some 60 to 200 held-out examples, so its blend is drawn to the common one.
 _PULL = 2.0
-# Held-out examples have the writers of the training examples, and what users write does not.
-_MARGIN = 0.85
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,7 @@ def calibrate(held_out: Mapping[str, Scored]) -> Calibration:
     optimizer.step(loss)
     blends = {}
     for name, question in QUESTIONS.items():
-        margin = _MARGIN if SIDES[name] else 1
-        encoder, linear = _rounded(logarithms(name).exp() * margin)
+        encoder, linear = _rounded(logarithms(name).exp())
         blends[name] = Blend(answers=question.answers, encoder=encoder, linear=linear)
     encoder, linear = _rounded(foreign.exp())
     return Calibration(blends=blends, foreign_encoder=encoder, foreign_linear=linear)
