@@ -98,7 +98,22 @@ async def test_a_window_that_is_not_ruled_out_stays_whole(run):
 
 
 async def test_a_runners_verdict_outlasts_a_wrong_answer(run):
-    assert FAILURE in (await run(log(), answer="no"))[1]
+    text = log(changes=[(2500, FAILURE), (2510, "E   KeyError: 'id'")])
+    _, result = await run(text, answer="no")
+    assert FAILURE in result
+    assert "KeyError: 'id'" in result
+
+
+async def test_ruling_out_a_routine_window_is_enough_to_keep_a_doubtful_failure(run):
+    _, result = await run(log(), answer=lambda it: UNSURE if "FAILED" in it["excerpt"] else "no")
+    assert FAILURE in result
+
+
+async def test_a_test_with_many_messages_does_not_crowd_out_the_next(run):
+    changes = [(1000 + 4 * n, f"a_test.go:{n}: {'long ' * 70}") for n in range(40)]
+    changes += [(1160, "--- FAIL: TestA"), (1170, "b_test.go:7: nil"), (1180, "--- FAIL: TestB")]
+    _, result = await run(log(changes=changes, padding=" ." * 100), answer="yes")
+    assert "b_test.go:7: nil" in result
 
 
 async def test_a_line_that_the_request_asks_for_is_put_to_the_model(run):

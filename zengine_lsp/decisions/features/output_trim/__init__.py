@@ -33,7 +33,8 @@ class OutputTrim(Feature):
         # Beside a failure, or where not all can be asked about, routine windows are passed over.
         telling = sum(bool(window.telling) for window in middle)
         if middle[0].has_failure:
-            middle = middle[: min(telling, _MOST_ASKED)]
+            # One of them goes first, as a confident no is enough to act on.
+            middle = [*middle[telling:][-1:], *middle[:telling]][:_MOST_ASKED]
         elif len(middle) > _MOST_ASKED:
             middle = middle[: min(max(telling, _FEWEST_ASKED), _MOST_ASKED)]
         states = [{"excerpt": log.digest(each), "request": output.request} for each in middle]

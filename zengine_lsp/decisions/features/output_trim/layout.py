@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 
 from zengine_lsp.decisions.features.output_trim.windows import DETAIL, MESSAGE, VERDICT, Log, Window
@@ -108,16 +108,21 @@ def _essentials(log: Log, failing: Sequence[Window], verdicts: Verdicts) -> Iter
     yield log.windows[0].places[:_FIRST_LINES]
     yield range(len(log.lines) - 1, len(log.lines) - 1 - _LAST_LINES, -1)
     named = _verdicts_in(log.windows)
+    # A runner's own word that a test failed stands, whatever the model made of its window.
+    reported = [window for window in verdicts.ruled_out if _verdicts_in([window])]
     messages = sorted(
-        place for window in failing for score, place in window.telling if score == MESSAGE
+        place for each in (*failing, *reported) for score, place in each.telling if score == MESSAGE
     )
-    for run in islice(_runs(messages), _FIRST_FAILURES):
+    # A test with many messages must not crowd out the next test.
+    tests = groupby(_runs(messages), lambda run: bisect_right(named, run[0]))
+    by_test = [list(runs) for _, runs in tests]
+    in_turns = (run for turn in zip_longest(*by_test) for run in turn if run)
+    for run in islice(in_turns, _FIRST_FAILURES):
         yield from (_around(place, 1) for place in run[:_LINES_OF_A_MESSAGE])
         # Some runners name a test before its message, and some after.
         after = bisect_right(named, run[0])
         yield [it for it in named[max(after - 1, 0) : after + 1] if abs(it - run[0]) < _NAME_REACH]
-    # A runner's own word that a test failed stands, whatever the model made of its window.
-    yield _verdicts_in(verdicts.ruled_out)[:_FIRST_FAILURES]
+    yield _verdicts_in(reported)[:_FIRST_FAILURES]
     yield _verdicts_in(failing)[:_FIRST_FAILURES]
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, islice
 
 WINDOW_LINES = 40
@@ -98,7 +99,9 @@ def read_log(text: str, request: str) -> Log:
         return [bisect_right(ends, at + 1) - 1 for at in islice(_found(word, lowered), most)]
 
     suspects = {place for word in _WORDS for place in places_of(word, _MOST_HITS_A_WORD)}
-    scores = {place: _score(lines[place]) for place in suspects if place < len(lines)}
+    # Failures with one cause repeat the same lines.
+    score_of = cache(_score)
+    scores = {place: score_of(lines[place]) for place in suspects if place < len(lines)}
     for word in _words_of(request):
         places = places_of(word, _MOST_HITS_OF_A_RARE_WORD + 1)
         if len(places) <= _MOST_HITS_OF_A_RARE_WORD:
