@@ -12,7 +12,7 @@ from zengine_lsp.decisions.questions import Question, State
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.builtin.language import is_foreign
 from zengine_lsp.decisions.runtimes.builtin.networks import Networks
-from zengine_lsp.decisions.runtimes.builtin.passages import passages_of
+from zengine_lsp.decisions.runtimes.builtin.passages import passages_of, sentences_of
 from zengine_lsp.decisions.runtimes.builtin.reading import bounded
 from zengine_lsp.decisions.runtimes.builtin.wording import Vector, vector_of
 
@@ -67,11 +67,17 @@ class Model:
     def _search(self, question: Question, passages: list[State]) -> Vector:
         """The linear model picks the passages, and the one nearest to a yes decides."""
         passages = [bounded(question, passage) for passage in passages]
-        passages.sort(key=lambda passage: -_lead(self._linear_scores(question, passage)))
-        best = max(_lead(self._scores(question, each)) for each in passages[:_PASSAGES_ENCODED])
+        best, passage = self._likeliest(question, passages, _PASSAGES_ENCODED)
         if best > 0:
+            # The sentences around the one that matters water it down.
+            best = max(best, self._likeliest(question, sentences_of(question, passage), 1)[0])
             best = max(0, best - _DOUBT_OF_A_PASSAGE * math.log(len(passages)))
         return np.array([best, 0], np.float32)
+
+    def _likeliest(self, question: Question, texts: list[State], most: int) -> tuple[float, State]:
+        ranked = sorted(texts, key=lambda text: -_lead(self._linear_scores(question, text)))
+        scored = [(_lead(self._scores(question, text)), text) for text in ranked[:most]]
+        return max(scored, key=lambda each: each[0])
 
     def _scores(self, question: Question, state: State) -> Vector:
         blend = self._calibration.blends[question.name]

@@ -11,7 +11,8 @@ from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
 from zengine_lsp.decisions.runtimes.builtin.wording import Vector
 from zengine_lsp.decisions.runtimes.onnx_session import open_session
 
-_TEXTS_REMEMBERED = 96
+_TEXTS_REMEMBERED = 32
+"""A long one holds some 0.4 MiB of the process's memory."""
 
 
 class Networks:

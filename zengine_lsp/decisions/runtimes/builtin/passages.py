@@ -31,10 +31,19 @@ def passages_of(question: Question, state: State) -> list[State]:
     # What a file holds is not run, and means little without the path.
     if field == "input" and state.get("tool") != "Bash":
         return []
+    passages = dict.fromkeys(_joined(_pieces(field, state)))
+    return [{**state, field: passage} for passage in passages]
+
+
+def sentences_of(question: Question, passage: State) -> list[State]:
+    field = SEARCHED[question.name]
+    return [{**passage, field: piece} for piece in _pieces(field, passage)] or [passage]
+
+
+def _pieces(field: str, state: State) -> list[str]:
     ends = _COMMAND_END if field == "input" else _SENTENCE_END
     sentences = ends.split(both_ends(state[field], MOST_CHARACTERS))
-    pieces = [piece for sentence in sentences for piece in _wrapped(sentence.strip())]
-    return [{**state, field: passage} for passage in dict.fromkeys(_joined(pieces))]
+    return [piece for sentence in sentences for piece in _wrapped(sentence.strip())]
 
 
 def _wrapped(sentence: str) -> list[str]:
