@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from zengine_lsp.index.words import count_terms, stem
@@ -50,6 +51,14 @@ def closest(
     scored = [(len(wanted & _terms(text_of(item))), item) for item in items]
     ranked = sorted((each for each in scored if each[0]), key=lambda each: -each[0])
     return [item for _, item in ranked[:count]]
+
+
+def closest_first(
+    request: str, items: Sequence[_Item], text_of: Callable[[_Item], str], count: int
+) -> list[_Item]:
+    """As `closest`, filled up with the first of the rest: one thing can be said in other words."""
+    near = closest(request, items, text_of, count)
+    return [*near, *islice((item for item in items if item not in near), count - len(near))]
 
 
 def _terms(text: str) -> set[str]:

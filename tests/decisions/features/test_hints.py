@@ -34,6 +34,14 @@ async def test_the_six_closest_are_asked_about_and_two_are_named_once(hinting):
     assert "a fit for the skill report1 and the skill report2." in chat.model.requests[1].last
 
 
+async def test_a_skill_that_shares_no_word_is_asked_about_if_there_is_room(decide):
+    files = {path: text for path, text in FILES.items() if "poetry" in path}
+    answers = {"capability_fits": lambda state: "yes" if state["name"] == "poetry" else "no"}
+    chat = await decide(say("OK"), features={"hints": "on"}, answers=answers, files=files)
+    await chat.run("Write a haiku about the release")
+    assert "a fit for the skill poetry." in chat.model.requests[0].text
+
+
 async def test_a_message_of_under_five_words_gets_no_hint(hinting):
     chat = await hinting()
     await chat.run("Export the sales report")

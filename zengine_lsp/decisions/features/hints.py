@@ -3,7 +3,7 @@
 from zengine_lsp.decisions.feature import Feature, Oracle, at
 from zengine_lsp.decisions.questions import CAPABILITY_FITS
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
-from zengine_lsp.decisions.text import closest, word_count
+from zengine_lsp.decisions.text import closest_first, word_count
 
 _FEWEST_WORDS = 5
 _MOST_ASKED = 6
@@ -22,9 +22,9 @@ class Hints(Feature):
             for each in view.capabilities
             if each.kind in _KINDS and (title := f"{_KINDS[each.kind]} {each.name}") not in named
         }
-        titles = closest(
+        titles = closest_first(
             view.text,
-            unnamed,
+            list(unnamed),
             lambda it: f"{unnamed[it].name} {unnamed[it].description}",
             _MOST_ASKED,
         )

@@ -3,7 +3,7 @@
 from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
 from zengine_lsp.decisions.questions import ALREADY_ANSWERED
 from zengine_lsp.decisions.seams.ask_user import ASK_USER, Asking, Pointer
-from zengine_lsp.decisions.text import closest
+from zengine_lsp.decisions.text import closest_first
 
 _MOST_MESSAGES = 3
 
@@ -28,9 +28,8 @@ class QuestionCheck(Feature):
 
 
 async def _answer_to(question: str, messages: tuple[str, ...], oracle: Oracle) -> str | None:
-    latest_first = messages[::-1]
-    likely = [*closest(question, latest_first, str, _MOST_MESSAGES), *latest_first]
-    for message in list(dict.fromkeys(likely))[:_MOST_MESSAGES]:
+    latest_first = list(dict.fromkeys(reversed(messages)))
+    for message in closest_first(question, latest_first, str, _MOST_MESSAGES):
         if (await oracle.ask(ALREADY_ANSWERED, question=question, message=message)).is_yes:
             return message
     return None
