@@ -11,7 +11,8 @@ DEAD = "dead"
 """The connection is dropped."""
 SLOW = "slow"
 """No answer comes while the server runs."""
-_SURE = 0.99
+FAIRLY = "fairly "
+"""Before an answer: it is confident, but the others are not ruled out."""
 
 
 class ScriptedDecisions:
@@ -67,11 +68,12 @@ class ScriptedDecisions:
 
 def _answer(question, label):
     names = list(question["criteria"])
+    sure, label = 0.85 if label.startswith(FAIRLY) else 0.99, label.removeprefix(FAIRLY)
     if names == ["a", "b"]:
         label = {"yes": "a", "no": "b"}.get(label, label)
     assert label in (*names, UNSURE), f"{label} is none of {names}"
-    rest = 1 / len(names) if label == UNSURE else (1 - _SURE) / (len(names) - 1)
-    return {"probabilities": {name: _SURE if name == label else rest for name in names}}
+    rest = 1 / len(names) if label == UNSURE else (1 - sure) / (len(names) - 1)
+    return {"probabilities": {name: sure if name == label else rest for name in names}}
 
 
 class _Server(ThreadingHTTPServer):

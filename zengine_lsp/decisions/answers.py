@@ -12,6 +12,8 @@ Chances = Mapping[str, float]
 """The probability of each of a question's answers."""
 
 _ROUNDING = 0.02
+_NEGLIGIBLE = 0.05
+"""Below this chance, the built-in model made no costly mistake on its held-out examples."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Answer:
     @property
     def is_no(self) -> bool:
         return self.label == NO
+
+    def rules_out(self, label: str) -> bool:
+        """For a mistake so costly that confidence in another answer is not enough."""
+        return self.chances.get(label, 1.0) < _NEGLIGIBLE
 
 
 def answer_from(question: Question, chances: Chances, threshold: float) -> Answer:

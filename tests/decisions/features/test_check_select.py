@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.checking import trust_project, verification, work
+from tests.support.decision_server import FAIRLY
 from tests.support.model_server import say
 from tests.support.watching import write
 
@@ -42,6 +43,7 @@ async def test_the_check_that_owns_a_change_runs_and_the_others_are_skipped(run)
     [
         ("api/tests/cart.c", "no"),
         ("api/cart.c", "unsure"),
+        ("api/cart.c", FAIRLY + "no"),
         ("api/cart.c", lambda state: "yes" if "web" in state["check"] else "no"),
     ],
 )

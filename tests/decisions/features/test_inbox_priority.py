@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.decision_server import FAIRLY
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, plan, until
 from zengine_lsp.decisions.trace import read_decisions
@@ -9,7 +10,7 @@ from zengine_lsp.engine.views import inbox
 LEVELS = {
     "touch low": "low",
     "touch normal": "normal",
-    "touch unrated": "unsure",
+    "touch unrated": FAIRLY + "low",
     "touch high": "high",
 }
 HOOK = '[[hooks.Notification]]\ncommand = "cat >> heard.txt; echo >> heard.txt"\n'

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.decision_server import FAIRLY
 from tests.support.model_server import call, http_error, reply, say
 from tests.support.watching import plan
 
@@ -38,6 +39,12 @@ async def test_a_route_holds_for_follow_ups_until_a_new_task(routed):
         "Routed: low effort, for a simple task",
         "Routed: high effort, for a complex task",
     ]
+
+
+async def test_a_task_that_may_be_complex_is_never_simple(routed):
+    chat = await routed(answers={"complexity": FAIRLY + "simple"})
+    await chat.run(RENAME)
+    assert efforts(chat) == ["medium"]
 
 
 async def test_a_route_and_its_chip_survive_reopening(routed):

@@ -1,7 +1,7 @@
 """Leaves out the automatic checks that the changed files cannot have affected."""
 
 from zengine_lsp.decisions.feature import Feature, Oracle, at
-from zengine_lsp.decisions.questions import CHECK_AFFECTED
+from zengine_lsp.decisions.questions import CHECK_AFFECTED, YES
 from zengine_lsp.decisions.seams.checks import CHECK_SELECT, CheckChoice, Unaffected
 
 _MOST_FILES = 20
@@ -15,7 +15,8 @@ class CheckSelect(Feature):
         files = "\n".join(view.files)
         states = [{"check": each.description, "files": files} for each in view.candidates]
         # One doubt shows a change that reaches past its own language, so nothing is left out.
-        if not all(answer.is_no for answer in await oracle.ask_each(CHECK_AFFECTED, states)):
+        answers = await oracle.ask_each(CHECK_AFFECTED, states)
+        if not all(answer.is_no and answer.rules_out(YES) for answer in answers):
             return None
         checks = [each.id for each in view.candidates]
         return Unaffected(summary=f"skip {', '.join(checks)}", checks=frozenset(checks))

@@ -13,6 +13,8 @@ class InboxPriority(Feature):
     @at(ATTENTION)
     async def rate(self, view: Call, oracle: Oracle) -> Urgency | None:
         answer = await oracle.ask(URGENCY, kind=view.kind, text=view.text[:_LONGEST])
+        if answer.label != "high" and not answer.rules_out("high"):
+            return None
         for level in get_args(Level):
             if level == answer.label:
                 return Urgency(summary=f"rate the {view.kind} {level}", level=level)

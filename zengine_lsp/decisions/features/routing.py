@@ -44,6 +44,8 @@ class Routing(Feature):
 
 
 async def _level_of(text: str, oracle: Oracle) -> str | None:
-    level = (await oracle.ask(COMPLEXITY, text=text)).label
+    answer = await oracle.ask(COMPLEXITY, text=text)
     is_large = len(text) > _LARGE_CHARACTERS or len(set(_FILE_NAME.findall(text))) >= _LARGE_FILES
-    return "moderate" if level == "simple" and is_large else level
+    if answer.label == "simple" and (is_large or not answer.rules_out("complex")):
+        return "moderate"
+    return answer.label
