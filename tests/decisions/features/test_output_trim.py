@@ -89,6 +89,15 @@ async def test_a_failure_keeps_its_name_and_repeats_take_no_room_from_one_that_d
     assert_accounts_for_every_line(result, text)
 
 
+async def test_a_log_too_large_to_search_keeps_its_first_failures_and_its_end(run):
+    changes = [(3000 + 10 * n, f"E   KeyError: {n}") for n in range(40)]
+    text = log(100_000, [*changes, (100_000, "40 failed")], padding=" ." * 40)
+    _, result = await run(text, answer="yes")
+    assert "KeyError: 0" in result
+    assert result.splitlines()[-1] == "40 failed"
+    assert_accounts_for_every_line(result, text)
+
+
 async def test_a_window_that_is_not_ruled_out_stays_whole(run):
     def answer(state):
         return UNSURE if "test_400 " in state["excerpt"] else "no"

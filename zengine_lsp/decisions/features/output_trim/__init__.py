@@ -34,7 +34,7 @@ class OutputTrim(Feature):
         telling = sum(bool(window.telling) for window in middle)
         if middle[0].has_failure:
             # One of them goes first, as a confident no is enough to act on.
-            middle = [*middle[telling:][-1:], *middle[:telling]][:_MOST_ASKED]
+            middle = [*middle[telling : telling + 1], *middle[:telling]][:_MOST_ASKED]
         elif len(middle) > _MOST_ASKED:
             middle = middle[: min(max(telling, _FEWEST_ASKED), _MOST_ASKED)]
         states = [{"excerpt": log.digest(each), "request": output.request} for each in middle]
@@ -57,7 +57,7 @@ def _log_of(output: LongOutput) -> Log | None:
     if text is None or _shows_code(output.command, text):
         return None
     log = read_log(text, output.request)
-    return log if log.full_windows >= _FEWEST_WINDOWS else None
+    return log if log and log.full_windows >= _FEWEST_WINDOWS else None
 
 
 def _shows_code(command: str, text: str) -> bool:

@@ -10,6 +10,9 @@ from itertools import accumulate, islice
 WINDOW_LINES = 40
 MENTION, DETAIL, MESSAGE, VERDICT = 1, 2, 3, 4
 
+_MOST_SEARCHED = 8_000_000
+_FIRST_LINES, _LAST_LINES = 6_000, 200
+_MANY_MESSAGES = 30
 _LINES_IN_A_DIGEST = 2
 _DIGEST_LINE = 90
 _READ_OF_A_LINE = 300
@@ -21,7 +24,7 @@ _WORDS = (
     *("fail", "error", "err!", "exception", "panic", "fatal", "assert", "traceback", "not ok"),
     *("expect", "got", "want", "actual", "received", "left:", "right:", "_test.go:", "\ne "),
     *("denied", "refused", "not found", "no such", "timed out", "abort", "segmentation"),
-    *("undefined", "cannot", "unable", "killed", "critical", "warn", "passing", "\n> ", "\n__"),
+    *("undefined", "cannot", "unable", "killed", "critical", "warn", "passing", "\n> ", "\n_"),
     *"✗✖✘✕×●",  # noqa: RUF001
 )
 _ROUTINE = re.compile(
@@ -30,7 +33,7 @@ _ROUTINE = re.compile(
     r"|^\s+at .*node[:_]"
 )
 _SCORES = (
-    (VERDICT, r"\bFAIL(ED|URE)?\b|^\s*(not ok\b|[✗✖✘✕×●] )|^_{2,} .+ _{2,}$| ERROR +\["),  # noqa: RUF001
+    (VERDICT, r"\bFAIL(ED|URE)?\b|^\s*(not ok\b|[✗✖✘✕×●] )|^_+ .+ _+$| ERROR +\["),  # noqa: RUF001
     (
         MESSAGE,
         r"^E {2,}\S|(Error|Exception)( \[\w+\])?(:|$)|\b(ERROR|FATAL|CRITICAL|ERR!|Traceback)"
@@ -46,6 +49,7 @@ _SCORES = (
     ),
 )
 _PATTERNS = [(score, re.compile(pattern)) for score, pattern in _SCORES]
+_QUOTED_IN_SOURCE = re.compile(r""" {4}[^"']*["'].*["'][])]*,$""")
 _PADDING = re.compile(r"([\s=_.*-])\1{3,}")
 
 
@@ -90,9 +94,36 @@ class Log:
         return "\n".join(_shortened(self.lines[place]) for place in places)
 
 
-def read_log(text: str, request: str) -> Log:
+def read_log(text: str, request: str) -> Log | None:
+    """None if there is too much to search."""
     lines = text.removesuffix("\n").split("\n")
-    lowered = f"\n{text.lower()}"
+    scores = _scores_at_the_ends(lines, request) if len(lines) > 2 * _FIRST_LINES else None
+    if scores is None and len(text) > _MOST_SEARCHED:
+        return None
+    scores = scores or _scores_in(lines, request)
+    telling: dict[int, list[tuple[int, int]]] = {}
+    for place, score in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):
+        if score:
+            telling.setdefault(place // WINDOW_LINES, []).append((score, place))
+    windows = [
+        Window(range(start, min(start + WINDOW_LINES, len(lines))), tuple(telling.get(number, ())))
+        for number, start in enumerate(range(0, len(lines), WINDOW_LINES))
+    ]
+    return Log(lines, windows)
+
+
+def _scores_at_the_ends(lines: list[str], request: str) -> dict[int, int] | None:
+    """If the log begins with more failures than can be shown, its middle adds nothing."""
+    scores = _scores_in(lines[:_FIRST_LINES], request)
+    if [*scores.values()].count(MESSAGE) < _MANY_MESSAGES:
+        return None
+    last = len(lines) - _LAST_LINES
+    return scores | {last + place: it for place, it in _scores_in(lines[last:], request).items()}
+
+
+def _scores_in(lines: list[str], request: str) -> dict[int, int]:
+    """By the place of the line."""
+    lowered = "\n".join(["", *lines]).lower()
     ends = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
 
     def places_of(word: str, most: int) -> list[int]:
@@ -106,15 +137,7 @@ def read_log(text: str, request: str) -> Log:
         places = places_of(word, _MOST_HITS_OF_A_RARE_WORD + 1)
         if len(places) <= _MOST_HITS_OF_A_RARE_WORD:
             scores |= {place: scores.get(place) or MENTION for place in places}
-    telling: dict[int, list[tuple[int, int]]] = {}
-    for place, score in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):
-        if score:
-            telling.setdefault(place // WINDOW_LINES, []).append((score, place))
-    windows = [
-        Window(range(start, min(start + WINDOW_LINES, len(lines))), tuple(telling.get(number, ())))
-        for number, start in enumerate(range(0, len(lines), WINDOW_LINES))
-    ]
-    return Log(lines, windows)
+    return scores
 
 
 def _found(word: str, text: str) -> Iterator[int]:
@@ -135,7 +158,8 @@ def _score(line: str) -> int:
         line = f"{line[: _READ_OF_A_LINE - 60]} {line[-60:]}"
     if _ROUTINE.search(line):
         return 0
-    return next((score for score, pattern in _PATTERNS if pattern.search(line)), 0)
+    score = next((score for score, pattern in _PATTERNS if pattern.search(line)), 0)
+    return MENTION if score == MESSAGE and _QUOTED_IN_SOURCE.match(line) else score
 
 
 def _shortened(line: str) -> str:
