@@ -23,3 +23,11 @@ async def starts_new_task(
     # "Yes, do that" says nothing of what the last task was about.
     previous = next((each for each in reversed(earlier) if len(each) > LONGEST_REPLY), earlier[-1])
     return (await oracle.ask(NEW_TASK, text=text, previous=previous)).is_yes
+
+
+async def whole_task(text: str, earlier: Sequence[str], oracle: Oracle) -> str:
+    """A message, after those of `earlier` that it may be a follow-up to."""
+    messages, first = [*earlier, text], len(earlier)
+    while not await starts_new_task(messages[first], messages[:first], None, oracle):
+        first -= 1
+    return "\n".join(messages[first:])

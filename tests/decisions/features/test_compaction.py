@@ -81,3 +81,13 @@ async def test_shadow_and_no_answer_clear_just_what_off_does(run):
         chat = await run(*READS, mode=mode, answer=answer, words="Look at 5.txt")
         assert in_view(chat) == in_view(off)
         assert any(each.advice for each in await chat.traced()) == (mode == "shadow")
+
+
+@pytest.mark.parametrize(("is_new", "stays"), [("no", True), (UNSURE, True), ("yes", False)])
+async def test_a_named_file_stays_through_the_follow_ups_of_its_task(run, is_new, stays):
+    chat = await run(reply(read("5.txt")), words="Find the mistake in 5.txt")
+    chat.decisions.answers["new_task"] = is_new
+    chat.model.add(*READS[8:])
+    await chat.run("Now look whether the others have it too")
+    assert "6" not in in_view(chat)
+    assert ("5" in in_view(chat)) == stays

@@ -11,9 +11,12 @@ from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import NO, RESULT_NEEDED, YES
 from zengine_lsp.decisions.seams.calls import AFTER_CALL, AfterCall, Remark
 from zengine_lsp.decisions.seams.pressure import PRESSURE, Clearing, OldResult, Pressure
+from zengine_lsp.decisions.tasks import whole_task
 
 _SMALLEST_UNRELATED = SMALLEST_CLEARED // 4
 _MOST_ASKED_EARLY = 8
+_SMALLEST_EARLY_SHARE = 0.4
+"""Of the request. What stays is paid for again in full, as the prompt cache is lost."""
 _RESULT_CHARACTERS = 100
 _CALL_CHARACTERS = 100
 _MOST_REMEMBERED = 200
@@ -24,16 +27,19 @@ _LINE_NUMBER = re.compile(r"^\d+\t", re.MULTILINE)
 class Compaction(Feature):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
-        self._task = ""
+        self._heard: tuple[str, ...] = ()
+        self._request = self._task = ""
         self._labels: dict[str, str | None] = {}
         """For that task, by call id. None where the model abstained."""
 
     @at(PRESSURE)
     async def choose(self, view: Pressure, oracle: Oracle) -> Clearing | None:
-        task = "\n".join([view.request, *view.todos])
+        if (heard := (*view.earlier, view.request)) != self._heard:
+            self._heard, self._request = heard, await whole_task(view.request, view.earlier, oracle)
+        task = "\n".join([self._request, *view.todos])
         if task != self._task:
             self._task, self._labels = task, {}
-        named = file_names(view.request)
+        named = file_names(self._request)
         sizeable = [each for each in view.results if each.size >= _SMALLEST_UNRELATED]
         free = [each for each in sizeable if not _is_hard_keep(each, named, view)]
         if view.planned:
@@ -100,7 +106,9 @@ def _is_hard_keep(result: OldResult, named: Sequence[str], view: Pressure) -> bo
 
 
 def _frees_enough(results: Sequence[OldResult], view: Pressure) -> bool:
-    return is_worth_clearing(sum(each.size for each in results), view.gauge)
+    freed = sum(each.size for each in results)
+    pays_early = freed >= view.gauge.size * _SMALLEST_EARLY_SHARE
+    return is_worth_clearing(freed, view.gauge) and (bool(view.planned) or pays_early)
 
 
 def _gist(result: OldResult) -> str:

@@ -1,5 +1,6 @@
 """The window is filling up, and old results may be cleared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zengine_lsp.context.sizes import Gauge
@@ -20,6 +21,8 @@ class OldResult:
 @dataclass(frozen=True)
 class Pressure:
     request: str
+    earlier: Sequence[str]
+    """The user's last few messages before it, the latest last."""
     todos: tuple[str, ...]
     """The open ones."""
     results: tuple[OldResult, ...]

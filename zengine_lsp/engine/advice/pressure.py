@@ -9,7 +9,6 @@ from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.sizes import Gauge, content_size
 from zengine_lsp.context.touches import files_of, title_of
 from zengine_lsp.decisions.seams.pressure import PRESSURE, OldResult, Pressure
-from zengine_lsp.decisions.text import in_context
 from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.advice.failures import failures_in
 from zengine_lsp.engine.results import call_id_of
@@ -52,9 +51,9 @@ class ClearingAdvice:
                 replace(each, is_failing_check=True) if each.call_id in failing else each
                 for each in results
             ]
-        earlier = earlier_messages(state, state.turn.turn_id if state.turn else "", 3)
         return Pressure(
-            request=in_context("\n".join(requests), earlier),
+            request="\n".join(requests),
+            earlier=earlier_messages(state, state.turn.turn_id if state.turn else "", 3),
             todos=tuple(todo.content for todo in state.todos if todo.status != "completed"),
             results=tuple(results),
             planned=frozenset(result.call_id for result in planned),
