@@ -5,9 +5,21 @@ import random
 import pytest
 
 from tests.support.fuzzing import TARGETS
+from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 from zengine_lsp.syntax.shell import parse_line
 
 _SEEDS = {"streams": 430, "journals": 60}
+
+
+@pytest.mark.parametrize(("name", "seed"), [("shell", 3971), ("journals", 1037)])
+async def test_a_seed_that_once_failed_passes(project, name, seed):
+    async with TARGETS[name](project, 20_000) as attempt:
+        await attempt(random.Random(seed))
+
+
+def test_a_rule_for_a_path_longer_than_any_is_refused():
+    with pytest.raises(RuleError, match="4,096"):
+        parse_rule(f"Read({'[' * 20_000})")
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -25,6 +25,7 @@ TOOL_ALIASES = {
 _CANONICAL = {tool.casefold(): tool for tool in KNOWN_TOOLS} | {
     alias.casefold(): tool for alias, tool in TOOL_ALIASES.items()
 }
+_LONGEST_PATH = 4096
 _RULE = re.compile(r"([A-Za-z0-9_.*-]+)\s*(?:\((.*)\))?", re.DOTALL)
 _WILDCARD = re.compile(r"(?<!\\)\*")
 
@@ -65,6 +66,8 @@ def _check_specifier(tool: str, specifier: str) -> None:
         raise RuleError("has empty brackets. Put a pattern in them, or leave them out")
     if "\N{REPLACEMENT CHARACTER}" in specifier:
         raise RuleError("has a character that could not be decoded. Save the file as UTF-8")
+    if tool != "Bash" and len(specifier) > _LONGEST_PATH:
+        raise RuleError(f"is over {_LONGEST_PATH:,} characters long. Give each path its own rule")
     if tool == "WebFetch" and not re.fullmatch(r"(?i)domain\s*:\s*[^\s/]+", specifier):
         raise RuleError("does not name a domain. Write it as WebFetch(domain:example.com)")
     if tool.casefold().startswith("mcp__"):

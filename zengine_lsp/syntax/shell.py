@@ -8,7 +8,7 @@ from itertools import dropwhile
 
 from zengine_lsp.syntax.shell_commands import RESERVED_WORDS, Collector, Flow, Surroundings
 from zengine_lsp.syntax.shell_line import Redirect, Routes, ShellLine
-from zengine_lsp.syntax.shell_tree import ShellSyntaxError, ShellTree
+from zengine_lsp.syntax.shell_tree import NOT_TEXT, ShellSyntaxError, ShellTree
 from zengine_lsp.syntax.shell_walk import Walk
 from zengine_lsp.syntax.words import Word, texts
 
@@ -29,7 +29,7 @@ def parse_line(line: str) -> ShellLine:
         parsed = False
         collector.doubts.clear()
         collector.doubt(str(error), hides_commands=True)
-        _guess_commands(line[:_MOST_CHARACTERS], collector)
+        _guess_commands(NOT_TEXT.sub("", line[:_MOST_CHARACTERS]), collector)
     return ShellLine(
         tuple(dict.fromkeys(collector.commands)),
         tuple(dict.fromkeys(collector.redirects)),

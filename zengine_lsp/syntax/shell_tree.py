@@ -26,6 +26,7 @@ _DASH_BEFORE_REDIRECT = re.compile(rb"(?<= )-(?= +\d*[<>])")
 # The grammar fails on the common `<<EOF 2>&1 |`, and that redirect touches no file.
 _MERGED_BEFORE_PIPE = re.compile(r"""(<<-? ?['"]?\w+['"]?) 2>&1(?= \|)""")
 
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 EXPANSIONS = frozenset(
     {"simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"}
 )
@@ -66,7 +67,7 @@ def _parsed(source: bytes) -> "Node":
 
 class ShellTree:
     def __init__(self, line: str) -> None:
-        if re.search("[\0\ud800-\udfff]", line):
+        if NOT_TEXT.search(line):
             raise ShellSyntaxError("holds characters that are not text")
         self._parse(line)
         if self.root.has_error and _MERGED_BEFORE_PIPE.search(line):

@@ -111,7 +111,8 @@ def _content(part: Content) -> JsonObject:
 
 
 def _assistant(message: AssistantMessage) -> list[JsonObject]:
-    native = message.native.blocks if message.native else ()
+    saved = message.native.blocks if message.native else ()
+    native = [it for it in saved if it["type"] != "text" or str(it.get("text") or "").strip()]
     if not native or sum(block["type"] == "tool_use" for block in native) != len(message.calls):
         text = [{"type": "text", "text": message.text}] if message.text else []
         return [*text, *(_tool_use(call) for call in message.calls)]
