@@ -11,7 +11,9 @@ from zengine_lsp.syntax.shell import parse_line
 _SEEDS = {"streams": 430, "journals": 60}
 
 
-@pytest.mark.parametrize(("name", "seed"), [("shell", 3971), ("journals", 1037)])
+@pytest.mark.parametrize(
+    ("name", "seed"), [("shell", 3971), *(("journals", it) for it in (1037, 1826, 2237))]
+)
 async def test_a_seed_that_once_failed_passes(project, name, seed):
     async with TARGETS[name](project, 20_000) as attempt:
         await attempt(random.Random(seed))

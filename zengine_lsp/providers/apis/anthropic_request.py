@@ -111,9 +111,9 @@ def _content(part: Content) -> JsonObject:
 
 
 def _assistant(message: AssistantMessage) -> list[JsonObject]:
-    saved = message.native.blocks if message.native else ()
-    native = [it for it in saved if it["type"] != "text" or str(it.get("text") or "").strip()]
-    if not native or sum(block["type"] == "tool_use" for block in native) != len(message.calls):
+    native = message.native.blocks if message.native else ()
+    is_whole = native and all(map(_is_whole, native))
+    if not is_whole or sum(block["type"] == "tool_use" for block in native) != len(message.calls):
         text = [{"type": "text", "text": message.text}] if message.text else []
         return [*text, *(_tool_use(call) for call in message.calls)]
     calls = iter(message.calls)
@@ -124,6 +124,21 @@ def _assistant(message: AssistantMessage) -> list[JsonObject]:
         # A message may not end with thinking, which a reply that was cut can.
         blocks.append({"type": "text", "text": NO_REPLY})
     return blocks
+
+
+def _is_whole(block: JsonObject) -> bool:
+    """A block of a damaged journal would have every later request refused."""
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return bool(text.strip())
+        case {"type": "thinking", "thinking": str(), "signature": str()}:
+            return True
+        case {"type": "redacted_thinking", "data": str()}:
+            return True
+        case {"type": str(kind)}:
+            return kind not in ("", "text", "thinking", "redacted_thinking")
+        case _:
+            return False
 
 
 def _tool_use(call: ToolCall) -> JsonObject:
