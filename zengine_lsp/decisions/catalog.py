@@ -69,15 +69,18 @@ FEATURES: Mapping[FeatureId, Entry] = {
 
 GRADUATED: frozenset[FeatureId] = frozenset(
     {
+        "prefetch",
         "output_trim",
         "search_rank",
         "routing",
         "secret_screen",
         "completion_check",
+        "check_select",
         "plan_suggest",
         "memory_suggest",
         "review_suggest",
         "user_signal",
+        "hints",
         "pet_mood",
         "inbox_priority",
     }
