@@ -108,3 +108,10 @@ def feature_class(feature: FeatureId) -> type[Feature]:
     module = import_module(f"zengine_lsp.decisions.features.{feature}")
     found: type[Feature] = getattr(module, feature.title().replace("_", ""))
     return found
+
+
+def import_features(settings: Settings) -> None:
+    """Those that are in use. It blocks."""
+    for feature, mode in modes_of(settings).items():
+        if mode != "off":
+            feature_class(feature)

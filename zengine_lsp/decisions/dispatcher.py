@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Generic, Literal, Protocol
 
 import anyio
+from anyio import to_thread
 from pydantic import JsonValue
 
 from zengine_lsp.config.decision_settings import FeatureId
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.catalog import feature_class, modes_of
+from zengine_lsp.decisions.catalog import feature_class, import_features, modes_of
 from zengine_lsp.decisions.consultation import Consultation
 from zengine_lsp.decisions.feature import AdviceT, Feature, Memory, Seam, View, advisers_of
 from zengine_lsp.decisions.service import DecisionService, Spawn
@@ -72,6 +73,11 @@ class Dispatcher:
         self._joined_for: Settings | None = None
         self._waiting: deque[Callable[[], Awaitable[object]]] = deque(maxlen=_MOST_WAITING)
         self._drained: anyio.Event | None = None
+
+    async def load(self) -> None:
+        """Import the features in a thread, which their first seam would do on the event loop."""
+        if (settings := self._chat.settings) is not self._joined_for:
+            await to_thread.run_sync(import_features, settings)
 
     def is_watched(self, seam: Seam[Any, Any]) -> bool:
         """Whether any feature would look at a view of this seam."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.catalog import feature_class, is_any_in_use, modes_of
+from zengine_lsp.decisions.catalog import import_features, is_any_in_use
 from zengine_lsp.providers.transport import import_httpx
 
 
@@ -22,6 +22,4 @@ def preload_model_libraries(settings: Settings) -> None:
 def preload_turn(settings: Settings) -> None:
     with suppress(Exception):
         import_httpx()
-        for feature, mode in modes_of(settings).items():
-            if mode != "off":
-                feature_class(feature)
+        import_features(settings)

@@ -20,6 +20,7 @@ _EARLIER_MESSAGES = 20
 
 async def advise_turn_start(course: Course, text: str, errand: Errand) -> list[Content]:
     """Returns what is to go with the user's message."""
+    await course.desk.advisers.load()
     async with anyio.create_task_group() as together:
         together.start_soon(route_turn, course, text)
         paths = await _consult(course, text)
