@@ -18,6 +18,9 @@ from zengine_lsp.index.screen import Screen
 from zengine_lsp.index.words import count_terms
 
 _RANKED = 150
+_FEW_RIVALS = 5
+_SCORE_OF_ANY_FILE = 2.0
+"""A stand-in rival, so that a weak match does not look certain for being the only one."""
 _REQUEST_CHARACTERS = 400
 _NAMES_IN_SUMMARY = 12
 
@@ -44,6 +47,8 @@ def _find(
     ranked = candidates(catalog, screen, request, max(limit, _RANKED))
     ranked.sort(key=lambda pair: (-_score(pair[1]), pair[0].path))
     scores = [_score(signals) for _, signals in ranked]
+    if len(scores) < _FEW_RIVALS:
+        scores.append(_SCORE_OF_ANY_FILE)
     places = {entry.path: place for place, (entry, _) in enumerate(ranked)}
     paths = [entry.path for entry, _ in ranked[:limit]]
     found = []
@@ -69,13 +74,13 @@ def _score(signals: Signals) -> float:
 
 def _cues(place: int, scores: list[float], signals: Signals) -> Signals:
     """`share` is the file's part of all the likelihood, and `lead` is over the best other file."""
-    score = scores[place]
-    total = sum(math.exp(each - scores[0]) for each in scores)
-    best_other = max(scores[:place] + scores[place + 1 :], default=0.0)
+    score, best = scores[place], max(scores)
+    total = sum(math.exp(each - best) for each in scores)
+    best_other = max(scores[:place] + scores[place + 1 :])
     return {
         "rank": place + 1,
         "score": score,
-        "share": math.exp(score - scores[0]) / total,
+        "share": math.exp(score - best) / total,
         "lead": score - best_other,
         **{name: float(value) for name, value in signals.items() if value},
     }

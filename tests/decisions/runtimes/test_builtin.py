@@ -124,6 +124,16 @@ async def test_the_file_that_a_request_names_is_relevant_and_a_hidden_one_is_not
     assert [answer_from(FILE_RELEVANT, each, 0.8).label for each in chances] == ["yes", "no", "no"]
 
 
+async def test_a_weak_match_is_not_relevant_for_being_the_only_one(runtime, project, tmp_path):
+    lay_out(project, {"README.md": "Run the tests with unittest.", "cart.py": "total = 0"})
+    index = WorkspaceIndex(Workspace((project,)), tmp_path / "data", lambda: Path.exists)
+    await index.run(lambda done, total: None, watch=False)
+
+    [only] = await file_candidates(index, "Always run the linter before you commit", 4)
+
+    assert (await runtime.chances(FILE_RELEVANT, only.state))["yes"] < 0.5
+
+
 def test_the_weights_fit_in_25_megabytes():
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) <= 25_000_000
 
