@@ -43,8 +43,9 @@ async def test_unrelated_results_go_even_when_short_and_needed_ones_stay(run):
     assert in_view(chat).isdisjoint({"short", "0", "2"})
     asked = chat.decisions.states("result_needed")
     assert len(asked) == len({each["call"] for each in asked})
-    assert asked[0]["request"] == "Look around the place\nCount the walruses"
-    assert asked[0]["result"].startswith("text of 0 filler words")
+    [first] = [each for each in asked if each["call"] == "Read 0.txt"]
+    assert first["request"] == "Look around the place\nCount the walruses"
+    assert first["result"].startswith("text of 0 filler words")
 
 
 async def test_named_files_a_failing_check_and_files_edited_since_always_stay(run):
