@@ -10,7 +10,7 @@ from zengine_lsp.engine.views import inbox
 LEVELS = {
     "touch low": "low",
     "touch normal": "normal",
-    "touch unrated": FAIRLY + "low",
+    "touch unrated": "unsure",
     "touch high": "high",
 }
 HOOK = '[[hooks.Notification]]\ncommand = "cat >> heard.txt; echo >> heard.txt"\n'
@@ -46,9 +46,11 @@ async def heard_from(project, count):
     return path.read_text()
 
 
+@pytest.mark.parametrize("doubtful", ["unsure", FAIRLY + "low"])
 async def test_the_inbox_is_sorted_and_only_high_or_unrated_cards_notify(
-    waiting, project, monkeypatch
+    waiting, project, monkeypatch, doubtful
 ):
+    monkeypatch.setitem(LEVELS, "touch unrated", doubtful)
     monkeypatch.setattr(attention, "QUIET_SECONDS", 3600)
     chats = await waiting("on")
     heard = await heard_from(project, 2)
