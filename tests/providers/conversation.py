@@ -35,7 +35,7 @@ def results(message, *content, then=(), is_error=False):
 
 
 def request(*messages, **fields):
-    usual = {"system": "Be brief.", "tools": (READ,), "cache_key": "chat-1"}
+    usual = {"purpose": "agent", "system": "Be brief.", "tools": (READ,), "cache_key": "chat-1"}
     return ModelRequest(messages=messages or (user("Go."),), **{**usual, **fields})
 
 

@@ -90,7 +90,7 @@ def damaged_records(text, chance):
 async def streams(project, longest_run):
     """A stream gives a clear error, or a reply that the journal can hold."""
     question = UserMessage(content=(TextPart(text="Go"),))
-    request = ModelRequest(system="Be brief.", messages=(question,))
+    request = ModelRequest(purpose="agent", system="Be brief.", messages=(question,))
     settings = Settings.model_validate({"provider": {"max_retries": 0}})
     with ScriptedModel(script_side_requests=True) as model:
         whole = reply(read("a"), bash("ls"), text="Look.", reasoning="Hm.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from zengine_lsp.context.history import History
 from zengine_lsp.prompts import prompt
-from zengine_lsp.protocol.messages import ModelRequest, TextPart, ToolSpec, UserMessage
+from zengine_lsp.protocol.messages import ModelRequest, Purpose, TextPart, ToolSpec, UserMessage
 from zengine_lsp.protocol.options import Effort
 
 
@@ -22,6 +22,7 @@ def main_request(
     """
     # The parts are valid already, and checking them again takes longer with each round.
     return ModelRequest.model_construct(
+        purpose="agent",
         system=system,
         messages=history.messages(),
         tools=tuple(tools),
@@ -31,7 +32,7 @@ def main_request(
     )
 
 
-def side_request(task: str, text: str) -> ModelRequest:
-    """A request with no tools and no history. `task` names its prompt."""
+def side_request(purpose: Purpose, text: str) -> ModelRequest:
+    """A request with no tools and no history. Its prompt is named after its purpose."""
     message = UserMessage(content=(TextPart(text=text),))
-    return ModelRequest(system=prompt(task), messages=(message,))
+    return ModelRequest(purpose=purpose, system=prompt(purpose), messages=(message,))

@@ -9,7 +9,7 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Errand
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
-from zengine_lsp.protocol.messages import Content, ImagePart, TextPart
+from zengine_lsp.protocol.messages import Content, ImagePart, attached_file
 from zengine_lsp.tools.images import image_from_bytes
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -101,4 +101,4 @@ async def _read(
     if result.output is None:
         raise ToolError(result.text)
     text = course.desk.compactor.fitted(result.text, count, count)
-    return [TextPart(text=f'<attached path="{label}">\n{text}\n</attached>'), *result.output.images]
+    return [attached_file(label, text), *result.output.images]

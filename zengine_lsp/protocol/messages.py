@@ -11,6 +11,12 @@ from zengine_lsp.protocol.options import Effort, ProviderKind
 class TextPart(Value):
     type: Literal["text"] = "text"
     text: str
+    attached_file: str | None = None
+    """The name of the file that the text is from, if it was attached to a message."""
+
+
+def attached_file(name: str, text: str) -> TextPart:
+    return TextPart(text=f'<attached path="{name}">\n{text}\n</attached>', attached_file=name)
 
 
 class ImagePart(Value):
@@ -70,9 +76,14 @@ class ToolSpec(Value):
     input_schema: JsonObject
 
 
+Purpose = Literal["agent", "blind_plan", "title", "summary", "decision"]
+"""`agent` continues the conversation of an agent or a subagent. The others are side requests."""
+
+
 class ModelRequest(Value):
     """One request. Roles alternate, starting and ending with the user's."""
 
+    purpose: Purpose
     system: str
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()

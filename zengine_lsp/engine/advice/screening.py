@@ -67,7 +67,7 @@ class Screening:
         # While a card is open its values are withheld, but the answer is worth waiting for.
         settled = ledger.digests("withheld", "allowed") - self._awaited
         # A side request must not take from the agent's view what it wrote itself.
-        history = asking.state.history.messages() if request.cache_key is None else ()
+        history = asking.state.history.messages() if request.purpose != "agent" else ()
         replies = (each for each in history if isinstance(each, AssistantMessage))
         known = [text for reply in replies for text in texts_of(reply)]
 
@@ -81,7 +81,7 @@ class Screening:
             return Outgoing(tuple(_passages(request.messages)), is_settled)
 
         for each in await advisers.consult(BEFORE_REQUEST, view):
-            if request.cache_key is None:
+            if request.purpose != "agent":
                 unknown = self._open_among(each.advice.found)
                 ledger.enter("unasked", (secret for secret, _ in unknown))
             else:
@@ -151,7 +151,7 @@ class _Screened:
         await self.inner.aclose()
 
     async def complete(self, model: str, request: ModelRequest, listener: Listener) -> Reply:
-        ledger, is_main = self.screening.ledger, request.cache_key is not None
+        ledger, is_main = self.screening.ledger, request.purpose == "agent"
         await ledger.learn(text for message in request.messages for text in texts_of(message))
         before = self._sent or ledger.veil
         await self.screening.settle(request, self.asking)
@@ -203,7 +203,7 @@ def _passages(messages: Sequence[Message]) -> Iterator[Passage]:
         yield from (Passage(source, it.text) for it in result.content if isinstance(it, TextPart))
     for part in last.content:
         if isinstance(part, TextPart):
-            is_file = part.text.startswith("<attached ")
+            is_file = part.attached_file is not None
             yield Passage("an attached file" if is_file else "added context", part.text)
 
 

@@ -9,7 +9,7 @@ from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.errands import Errand
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.extensions.templates import Inline, mentioned_paths
-from zengine_lsp.protocol.messages import Content, TextPart
+from zengine_lsp.protocol.messages import Content, TextPart, attached_file
 from zengine_lsp.workspace.errors import WorkspaceError
 
 _LARGEST_FILE = 256 * 1024
@@ -85,7 +85,7 @@ class Expansion:
             pages.append(_PAGE_END.sub("", result.text))
             if end is None or int(end[1]) <= offset or sum(map(len, pages)) > _MOST_IN_ALL:
                 text = "\n".join(pages)
-                attached = TextPart(text=f'<attached path="{name}">\n{text}\n</attached>')
+                attached = attached_file(name, text)
                 return [attached, *(result.output.images if result.output else ())]
             offset = int(end[1])
 
