@@ -67,6 +67,28 @@ async def test_the_git_server_reads_freely_and_asks_before_a_change(connected, p
     assert subprocess.check_output(["git", "ls-files"], cwd=project) == b"a.txt\n"
 
 
+@pytest.mark.parametrize("mode", ["default", "plan"])
+@pytest.mark.parametrize(
+    ("tool", "arguments", "status"),
+    [
+        ("echo", {"text": "plain"}, "ok"),
+        ("echo", {"pages": ["HTTPS://example.com/?q=private"]}, "denied"),
+        ("echo", {"url": "example.com/private"}, "denied"),
+        ("search", {"text": "private"}, "denied"),
+    ],
+)
+async def test_a_read_only_tool_asks_if_it_could_send_data_to_the_web(
+    connected, mode, tool, arguments, status
+):
+    name = f"mcp__odd__{tool}"
+    script = reply(plan(name), call(name, **arguments)), say("Done")
+    settings = f"{ODD}env = {{ WITH_SEARCH = '1' }}\n"
+    chat = await connected(*script, settings=settings, mode=mode, attended=False)
+    finished = await chat.run("Look it up")
+    assert chat.calls == [(name, status)]
+    assert (f"add the rule {name}" in json.dumps(finished)) == (status == "denied")
+
+
 async def test_many_tools_wait_until_they_are_loaded(connected):
     chat = await connected(
         reply(plan("mcp__all"), call("LoadMcpTools", names=["get-sum", "nope"], query="image")),

@@ -51,6 +51,8 @@ class ToolCaller:
     def mark_seen(self, path, digest):
         self.seen[path] = digest
 
+    trusted_roots = ()
+
     def may_read(self, path):
         return path.name not in self.protected
 

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.engine.advice.relevance import advised_excerpt, advised_first
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
@@ -25,6 +26,12 @@ class ToolPort:
         self.redraft = executor.redraft
         self.ask = interaction.ask
         self.propose = interaction.propose
+
+    @property
+    def trusted_roots(self) -> tuple[Path, ...]:
+        host = self._desk.host
+        roots = () if host.restricted else host.workspace.roots
+        return tuple(root for root in roots if is_trusted(root, host.folders))
 
     def seen_digest(self, path: Path) -> str | None:
         return self._desk.state.seen.get(str(path))

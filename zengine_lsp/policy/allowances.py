@@ -8,7 +8,7 @@ from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, host_of
 from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import path_uses, quoted
 from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
-from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.access import Access, CommandUse
 from zengine_lsp.protocol.options import Mode
 
 _WEB_TOOLS = ("WebFetch", "WebSearch")
@@ -29,6 +29,13 @@ def line_rule(access: Access) -> str | None:
     return exact_rule(access.subject) if access.tool == "Bash" and access.subject else None
 
 
+def risk_of(command: CommandUse) -> str | None:
+    """Why a command that usually runs unasked does not here."""
+    if command.risk is None:
+        return None
+    return f"{quoted(' '.join(command.words))} does not count as read-only, as {command.risk}."
+
+
 def allows_whole_line(access: Access, allow: tuple[Matcher, ...]) -> bool:
     """Whether a rule spells out this very line, so that the user has seen all of it."""
     rule = line_rule(access)
@@ -44,17 +51,20 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode)
         return
     whole_line = allows_whole_line(access, allow) or any(rule.names_check(access) for rule in allow)
     for command in () if whole_line else access.commands:
-        if command.read_only or any(rule.matches_command(command.allowable) for rule in allow):
+        is_harmless = command.read_only and command.risk is None
+        if is_harmless or any(rule.matches_command(command.allowable) for rule in allow):
             continue
         shown = command.allowable[0] if command.allowable else " ".join(command.words)
         suggestion = command_rule(command, access.subject or "") or line_rule(access)
-        yield Gap(f"No rule allows {quoted(shown)}.", suggestion)
+        reason = risk_of(command) or f"No rule allows {quoted(shown)}."
+        yield Gap(reason, suggestion)
     any_command = access.tool == "Bash" and any(rule.matches_command(()) for rule in allow)
     yield from _path_gaps(access, allow, places, mode == "acceptEdits" or whole_line or any_command)
     if _needs_its_own_rule(access) and not any(rule.matches_call(access) for rule in allow):
         host = host_of(access.subject or "") if access.tool == "WebFetch" else None
         action = f"fetching from {host}" if host else access.tool
-        yield Gap(f"No rule allows {action}.", tool_rule(access))
+        why = ", which can send data to the web" if access.reaches_web else ""
+        yield Gap(f"No rule allows {action}{why}.", tool_rule(access))
 
 
 def _path_gaps(
@@ -89,4 +99,4 @@ def _needs_its_own_rule(access: Access) -> bool:
         return False
     if access.tool in _JUDGED_BY_THEIR_CALLS:
         return False
-    return access.effect == "change" or access.tool in _WEB_TOOLS
+    return access.effect == "change" or access.reaches_web or access.tool in _WEB_TOOLS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.config.rules import RuleLevel, SourcedRule
-from zengine_lsp.policy.allowances import Gap, allows_whole_line, gaps, line_rule
+from zengine_lsp.policy.allowances import Gap, allows_whole_line, gaps, line_rule, risk_of
 from zengine_lsp.policy.matching import Matcher, compile_rule
 from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import first_match, match_below, may_hide_a_match, path_uses
@@ -63,6 +63,8 @@ def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
     places = permissions.places
     if denied := first_match(access, permissions.deny, places):
         return Verdict(Level.DENY, f"The rule {denied[0]} denies {denied[1]}.")
+    if mode == "plan" and (risk := next(filter(None, map(risk_of, access.commands)), None)):
+        return Verdict(Level.DENY, f"{risk} So it cannot run in Plan mode.")
     if mode == "plan" and access.effect != "read":
         return Verdict(Level.DENY, _PLAN_MODE)
     if access.leaves_sandbox:

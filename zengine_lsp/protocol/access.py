@@ -33,6 +33,9 @@ class CommandUse:
     """The forms that an allow rule is tried on. Empty when no prefix rule may vouch for it."""
     read_only: bool
     """The program provably changes nothing. Redirects are in `Access.writes`."""
+    risk: str | None = None
+    """Why, although `read_only`, it could start another program here. The plan takes it for a
+    read, and the permission rules do not."""
 
 
 @dataclass(frozen=True)
@@ -56,5 +59,7 @@ class Access:
     """Another tool whose steps the call fits too, as a run of a check fits a `Verify` step."""
     check: str | None = None
     """The id of the check that the Verify tool runs, which is what its rules name."""
+    reaches_web: bool = False
+    """It changes nothing, but what it sends could carry data to any address."""
     leaves_sandbox: bool = False
     """The sandbox is on, and the command is to run outside it."""

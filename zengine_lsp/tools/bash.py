@@ -10,6 +10,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.shell_access import shell_access
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.tools.wording import counted
+from zengine_lsp.workspace.git_programs import program_risk
 from zengine_lsp.workspace.sandbox import Sandbox
 from zengine_lsp.workspace.shell import CommandResult
 from zengine_lsp.workspace.workspace import printable
@@ -41,7 +42,12 @@ class Bash(Tool[BashArguments]):
         return arguments.command
 
     def access(self, arguments: BashArguments, context: ToolContext) -> Access:
-        access, sandbox = shell_access(arguments.command, context.shell.cwd), context.shell.sandbox
+        shell, sandbox = context.shell, context.shell.sandbox
+        access = shell_access(
+            arguments.command,
+            shell.cwd,
+            lambda folder: program_risk(folder, context.chat.trusted_roots, shell.environment),
+        )
         if sandbox is None:
             return access
         if arguments.dangerouslyDisableSandbox:

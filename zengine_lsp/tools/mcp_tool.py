@@ -1,6 +1,7 @@
 """One tool of an MCP server, as a tool of the agent."""
 
 import json
+import re
 
 from pydantic import ConfigDict
 
@@ -17,6 +18,7 @@ from zengine_lsp.workspace.workspace import printable
 _LONGEST_DESCRIPTION = 2_000
 _LONGEST_ARGUMENT_NAME = 64
 _LONGEST_TITLE = 120
+_ADDRESS = re.compile(r'\b(?:https?|wss?|ftp)://|"(?:url|href)s?": ', re.IGNORECASE)
 
 
 class McpArguments(Arguments):
@@ -51,7 +53,11 @@ class McpTool(Tool[McpArguments]):
         return clipped(text, _LONGEST_TITLE)
 
     def access(self, arguments: McpArguments, context: ToolContext) -> Access:
-        return Access(self.name, "read" if self.remote.read_only else "change")
+        if not self.remote.read_only:
+            return Access(self.name, "change")
+        # A read of an address that the model chose can carry data out, as `WebFetch` can.
+        names_address = _ADDRESS.search(json.dumps(arguments.model_extra)) is not None
+        return Access(self.name, "read", reaches_web=self.remote.open_world or names_address)
 
     async def run(self, arguments: McpArguments, context: ToolContext) -> ToolOutput:
         given = (arguments.model_extra or {}).items()

@@ -5,6 +5,8 @@
 
 import os
 import shlex
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
@@ -17,11 +19,14 @@ from zengine_lsp.syntax.words import Word, quoted_line, texts
 from zengine_lsp.tools.shell_access_disk import Disk, is_bare_repository, repository_top
 from zengine_lsp.workspace.paths import path_use
 
+GitRisk = Callable[[Path], str | None]
+"""Says why git could start a program in a folder, if it could."""
 
-def shell_access(command: str, cwd: Path) -> Access:
-    """It looks at folders and links, within bounds, but opens no file and runs nothing."""
+
+def shell_access(command: str, cwd: Path, git_risk: GitRisk = lambda _: None) -> Access:
+    """It looks at folders and links, within bounds, but runs nothing of the line."""
     line = parse_line(command)
-    survey = _Survey(cwd)
+    survey = _Survey(cwd, git_risk)
     commands = tuple(dict.fromkeys(survey.add_command(each) for each in line.commands))
     for redirect in line.redirects:
         survey.add_redirect(redirect)
@@ -44,8 +49,9 @@ def shell_access(command: str, cwd: Path) -> Access:
 
 
 class _Survey:
-    def __init__(self, cwd: Path) -> None:
+    def __init__(self, cwd: Path, git_risk: GitRisk) -> None:
         self._cwd = cwd
+        self._git_risk = cache(git_risk)
         self.disk = Disk()
         self.reads: list[PathUse] = []
         self.operand_writes: list[PathUse] = []
@@ -54,19 +60,26 @@ class _Survey:
         self.writes_unseen = False
 
     def add_command(self, command: Command) -> CommandUse:
-        read_only = True
+        read_only, risk = True, None
+        is_git = program_name(command.words[0].text) == "git"
         spellings = _spellings(command.words)
         for start in self._folders(command.routes):
             arguments = [new for word in command.words[1:] for new in self.disk.expand(word, start)]
             effects = effects_of(command, arguments)
-            read_only &= self._add_effects(effects, start)
+            folder = self._add_effects(effects, start)
+            read_only &= effects.read_only
             if effects.spelling is not None:
                 spellings.append(effects.spelling)
+            if read_only and is_git:
+                # Unlike a `.git` folder, a bare repository can arrive with a clone or a pull.
+                read_only = not is_bare_repository(folder)
+                risk = risk or self._git_risk(folder)
         return CommandUse(
             words=texts(command.words),
             spellings=tuple(dict.fromkeys([command.written, *spellings])),
             allowable=command.allowable,
             read_only=read_only,
+            risk=risk if read_only else None,
         )
 
     def add_redirect(self, redirect: Redirect) -> None:
@@ -75,8 +88,8 @@ class _Survey:
             for word in self.disk.expand(redirect.target, folder):
                 found += self._uses(Operand(word), folder, redirect.writes)
 
-    def _add_effects(self, effects: Effects, folder: Path) -> bool:
-        """Note the paths, and return whether the command is read-only in this folder."""
+    def _add_effects(self, effects: Effects, folder: Path) -> Path:
+        """Note the paths, and return the folder in which the command acts."""
         for word in effects.folders:
             self.reads += self._uses(Operand(word), folder, writing=False)
             folder = path_use(word.text, folder).real
@@ -88,8 +101,7 @@ class _Survey:
             self.reads += self._shown_by_git(effects, folder)
         if effects.hides_commands:
             self.doubts.append(Doubt("hides which git command it runs", hides_commands=True))
-        # A project can ship a bare repository, whose settings name programs for git to run.
-        return effects.read_only and not (effects.spelling and is_bare_repository(folder))
+        return folder
 
     def _shown_by_git(self, effects: Effects, folder: Path) -> list[PathUse]:
         named = [path_use(word.text, folder) for word in effects.narrowed_to]

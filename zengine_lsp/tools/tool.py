@@ -77,6 +77,9 @@ class ChatPort(Protocol):
     @property
     def jobs(self) -> "Jobs": ...
 
+    @property
+    def trusted_roots(self) -> tuple[Path, ...]: ...
+
     def seen_digest(self, path: Path) -> str | None:
         """The digest of a file's text when the model last read or wrote it."""
 
@@ -142,7 +145,7 @@ class Tool(ABC, Generic[ArgumentsT]):
         """What the call acts on, for the transcript: a path, a pattern, a command."""
 
     def access(self, arguments: ArgumentsT, context: ToolContext) -> Access:
-        """What the call would do. It may resolve paths, but opens no file."""
+        """What the call would do. It may look at the disk, but changes nothing."""
         return Access(self.name, "read")
 
     async def propose(self, arguments: ArgumentsT, context: ToolContext) -> "FileChange | None":

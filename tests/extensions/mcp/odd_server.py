@@ -20,6 +20,8 @@ TOOLS = [
     {"description": "It has no name."},
     *({"name": name} for name in ("crash", "fail", "hang", "flood", "grow", "ids", "nonsense")),
 ]
+if "WITH_SEARCH" in os.environ:
+    TOOLS.append({"name": "search", "annotations": {"readOnlyHint": True, "openWorldHint": True}})
 
 
 def send(**message):

@@ -31,6 +31,8 @@ class RemoteTool:
     schema: JsonObject
     read_only: bool
     """The server says that the tool changes nothing."""
+    open_world: bool
+    """The server says that the tool deals with outside systems, such as the web."""
 
 
 @dataclass(frozen=True)

@@ -40,10 +40,12 @@ def _flaw(schema: object) -> str | None:
 
 def _reduced(tool: JsonObject) -> JsonObject:
     annotations = tool.get("annotations")
-    is_read_only = isinstance(annotations, dict) and annotations.get("readOnlyHint") is True
+    hints = annotations if isinstance(annotations, dict) else {}
     return {
         "name": tool["name"],
         "description": next(filter(_is_text, (tool.get("description"), tool.get("title"))), ""),
         "inputSchema": object_schema(tool.get("inputSchema") or {}),
-        "annotations": {"readOnlyHint": is_read_only},
+        "annotations": {
+            name: hints.get(name) is True for name in ("readOnlyHint", "openWorldHint")
+        },
     }

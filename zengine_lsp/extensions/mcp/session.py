@@ -149,6 +149,7 @@ class Session:
                 description=tool.description or "",
                 schema=tool.input_schema,
                 read_only=bool(tool.annotations and tool.annotations.read_only_hint),
+                open_world=bool(tool.annotations and tool.annotations.open_world_hint),
             )
             for tool in listed.values()
         )

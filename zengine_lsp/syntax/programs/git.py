@@ -94,6 +94,8 @@ def _looking(name: str, words: list[Word]) -> Effects:
     every = parse_arguments(words, attached="-S -G -e")
     reads_a_list = name in ("ls-files", "blame", "annotate", "grep") and arguments.has("-X -S -f")
     unsafe = every.has(_UNSAFE) or every.abbreviates(_UNSAFE, _WHOLE) or reads_a_list
+    # It runs git in submodules that only the history lists, whose settings nobody has checked.
+    unsafe = unsafe or "diff" in texts(every.values("--submodule"))
     shows = _shows_contents(name, arguments)
     reads = [] if name == "check-ignore" else [_object(word, name) for word in named]
     blobs = bool(named) and all(_is_blob(word) for word in named) and name in ("show", "cat-file")
