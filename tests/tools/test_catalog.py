@@ -56,7 +56,7 @@ def test_blank_options_are_left_out_and_json_text_stays_text():
     [
         (
             "Read",
-            {"path": "a"},
+            {"where": "a"},
             "file_path is missing. Call it as Read(file_path, offset?, limit?)",
         ),
         ("Write", {"file_path": "a", "content": None}, "content is missing"),

@@ -1,6 +1,7 @@
 """One request to the model: shown as it streams, and recorded once it is whole."""
 
 import time
+from dataclasses import replace
 from typing import Literal
 
 from zengine_lsp.context.request import main_request
@@ -13,6 +14,7 @@ from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.protocol.messages import AssistantMessage
 from zengine_lsp.providers import port
 from zengine_lsp.store.records import ReasoningDropped, Replied
+from zengine_lsp.tools.aliases import canonical_call
 
 _Kind = Literal["assistant", "reasoning"]
 
@@ -53,6 +55,8 @@ async def _stream_once(course: Course, connection: port.Connection) -> port.Repl
         if said := live.keep():
             recorder.record(Replied(message=AssistantMessage(text=said)))
         raise
+    calls = (canonical_call(call, desk.tool_names, desk.offered) for call in reply.message.calls)
+    reply = replace(reply, message=reply.message.model_copy(update={"calls": tuple(calls)}))
     show_route(course)
     recorder.record(Replied(message=reply.message, usage=reply.usage, at=time.time()))
     live.keep()

@@ -9,6 +9,7 @@ from anyio import CancelScope, to_thread
 
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.new_errors import ErrorWatch
+from zengine_lsp.tools.placeholders import refuse_placeholders
 from zengine_lsp.tools.tool import ArgumentsT, Reviewed, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.tools.wording import clipped, counted
 from zengine_lsp.workspace.buffers import comparable
@@ -28,6 +29,8 @@ Rewrite = Callable[[Any, Path, str | None], str]
 class FileWritingTool(Tool[ArgumentsT]):
     matches_again: ClassVar[bool] = True
     """Whether the call still means the same when the file changes during approval."""
+    edits_lines: ClassVar[bool] = True
+    """False where the lines of the file are not the lines that the model wrote."""
 
     @abstractmethod
     def target(self, arguments: ArgumentsT) -> str:
@@ -119,6 +122,8 @@ class FileWritingTool(Tool[ArgumentsT]):
     ) -> FileChange:
         before = document.text if document else None
         after = (rewrite or self.rewrite)(arguments, path, before)
+        if before is not None and rewrite is None and self.edits_lines:
+            refuse_placeholders(before, after)
         change = FileChange(path, before, after, is_fixed=rewrite is not None)
         try:
             # The user is not asked about a change that cannot be written.

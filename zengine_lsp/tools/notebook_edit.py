@@ -8,7 +8,8 @@ from typing import Literal
 
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.tools.file_writing import FileWritingTool, require_text
-from zengine_lsp.tools.notebooks import Notebook, parse_notebook
+from zengine_lsp.tools.notebooks import Notebook, joined, parse_notebook
+from zengine_lsp.tools.placeholders import refuse_placeholders
 from zengine_lsp.tools.tool import Arguments, ToolError
 from zengine_lsp.workspace.lines import ending_near, split_lines
 
@@ -27,6 +28,7 @@ class NotebookEditArguments(Arguments):
 class NotebookEdit(FileWritingTool[NotebookEditArguments]):
     name = "NotebookEdit"
     arguments = NotebookEditArguments
+    edits_lines = False
 
     def target(self, arguments: NotebookEditArguments) -> str:
         return arguments.notebook_path
@@ -46,6 +48,7 @@ class NotebookEdit(FileWritingTool[NotebookEditArguments]):
             return _insert(text, notebook, after, cell)
 
         index = _find(notebook, arguments.cell_id)
+        refuse_placeholders(joined(notebook.cells[index].get("source")), arguments.new_source)
         cell = _changed_cell(notebook.cells[index], arguments.cell_type, arguments.new_source)
         start, end = notebook.spans[index]
         return text[:start] + _dumped(text, cell) + text[end:]

@@ -58,7 +58,7 @@ def render_notebook(notebook: Notebook) -> str:
     parts = []
     for index, cell in enumerate(notebook.cells):
         parts.append(f"[{cell.get('cell_type')} cell, id {notebook.cell_id(index)}]")
-        parts.append(_joined(cell.get("source")).removesuffix("\n"))
+        parts.append(joined(cell.get("source")).removesuffix("\n"))
         outputs = cell.get("outputs")
         for output in outputs if isinstance(outputs, list) else ():
             if isinstance(output, dict):
@@ -69,15 +69,15 @@ def render_notebook(notebook: Notebook) -> str:
 
 def _output_text(output: JsonObject) -> str:
     if output.get("output_type") == "error":
-        trace = _joined(output.get("traceback"), separator="\n")
+        trace = joined(output.get("traceback"), separator="\n")
         return f"{output.get('ename')}: {output.get('evalue')}\n{trace}"
     data = output.get("data")
     if not isinstance(data, dict):
-        return _joined(output.get("text"))
+        return joined(output.get("text"))
     others = [f"({kind} not shown)" for kind in data if kind.startswith("image/")]
-    return "\n".join([_joined(data.get("text/plain")), *others])
+    return "\n".join([joined(data.get("text/plain")), *others])
 
 
-def _joined(value: object, separator: str = "") -> str:
+def joined(value: object, separator: str = "") -> str:
     """Notebooks store text either whole or as a list of lines."""
     return separator.join(map(str, value)) if isinstance(value, list) else str(value or "")

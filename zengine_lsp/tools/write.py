@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from pydantic import model_validator
+
+from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.tools.file_writing import FileWritingTool
 from zengine_lsp.tools.tool import Arguments
 from zengine_lsp.workspace.lines import carry_endings, ending_near
@@ -10,6 +13,14 @@ from zengine_lsp.workspace.lines import carry_endings, ending_near
 class WriteArguments(Arguments):
     file_path: str
     content: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_appending(cls, given: JsonObject) -> JsonObject:
+        """Other agents' tools can append. To ignore that argument would lose the file's text."""
+        if given.get("append") in (True, "true") or given.get("mode") in ("a", "append"):
+            raise ValueError("it replaces the whole file and cannot append, so use Edit for that")
+        return given
 
 
 class Write(FileWritingTool[WriteArguments]):

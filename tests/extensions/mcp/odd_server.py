@@ -11,8 +11,13 @@ from pathlib import Path
 SHOWN = ("GREETING", "ZENGINE_API_KEY")
 OBJECT = {"type": "object"}
 ODD_ARGUMENTS = {"step": {"type": "string"}, "filter[name]": {"type": "string"}, "any": True}
+TYPED = {
+    "type": "object",
+    "properties": {"pageSize": {"type": "integer"}, "where": {"$ref": "#/$defs/Where"}},
+    "$defs": {"Where": {"type": "object", "properties": {"code": {"type": "string"}}}},
+}
 TOOLS = [
-    {"name": "echo", "inputSchema": OBJECT, "annotations": {"readOnlyHint": True}},
+    {"name": "echo", "inputSchema": TYPED, "annotations": {"readOnlyHint": True}},
     {"name": "files/read.all", "inputSchema": {"properties": ODD_ARGUMENTS, "required": ["step"]}},
     {"name": "files.read/all", "inputSchema": {"anyOf": [True, OBJECT], "oneOf": None}},
     {"name": "long" * 30, "inputSchema": OBJECT},
