@@ -11,7 +11,7 @@ SETTINGS = """{
   "$schema": "https://json.schemastore.org/claude-code-settings.json",
   "model": "opus",
   "permissions": {
-    "defaultMode": "bypassPermissions",
+    "defaultMode": "default",
     "allow": ["Bash(npm run test:*)", "LS", "Task(explore)"],
     "deny": ["Read(./clé.pem)", "NotebookRead"]
   },
@@ -110,8 +110,8 @@ def test_a_matcher_means_what_it_means_there(write, load, written, matches, miss
     [
         ("PreToolUse", "PermissionRequest", 10, "Hooks for PermissionRequest never run"),
         ('"type": "command"', '"type": "prompt"', 11, "A hook of type prompt never runs"),
-        ("Edit|Write", "Edit(", 11, "is not a regular expression"),
-        ('"opus",', '"opus"', 4, "This is not valid JSON (expecting ',' delimiter)"),
+        ('"default"', '"bypassPermissions"', 5, "does not follow permissions.defaultMode"),
+        ('"NotebookRead"', '"Read(!sample.env)"', 7, "rules have no exceptions"),
     ],
 )
 def test_what_cannot_be_used_is_named_and_costs_no_deny_rule(write, load, old, new, line, message):

@@ -137,11 +137,11 @@ def test_decision_rules_add_up_and_nested_tables_merge_by_key(project, folders, 
 
 
 @pytest.mark.parametrize("fault", ['when = "maybe"', 'options = ["yes"]', 'matcher = "("'])
-def test_an_invalid_decision_rule_is_skipped_by_name(write, load, fault):
+def test_an_invalid_decision_rule_stops_turns(write, load, fault):
     write("user", f"{RULE.format('bad')}{fault}\n{RULE.format('good')}")
     (problem,) = load().problems
-    assert 'The rule "bad" is skipped' in problem.message
-    assert [rule.name for rule in load().settings.decisions.rules] == ["good"]
+    assert problem.blocking
+    assert "(item 1)" in problem.message
 
 
 def test_a_feature_has_one_id_however_it_is_written(project, folders, write, load):
@@ -165,7 +165,6 @@ def test_a_feature_has_one_id_however_it_is_written(project, folders, write, loa
         'experimental.secret_screen = "shadow"',
         'verification.mode = "auto"',
         "checkpoints.enabled = false",
-        "sandbox.enabled = true",
         "sandbox.network = true",
         'sandbox.writable = ["~"]',
         "agents.max_running = 50",

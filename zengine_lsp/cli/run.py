@@ -54,6 +54,7 @@ async def run_command(options: Namespace) -> int:
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
         # A missing model is a fault of the set-up, not a failed turn.
         chat.desk.configuration.require_readable()
+        chat.desk.configuration.require_mode(options.mode)
         await chat.desk.connect()
         engine.start_indexing()
         await to_thread.run_sync(preload_turn, settings)

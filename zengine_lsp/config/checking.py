@@ -1,23 +1,50 @@
-"""Checks a settings document value by value, so that one mistake costs only that value."""
+"""Checks a settings document value by value, and tells harmless mistakes from unsafe ones."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 from pydantic import ValidationError
 
 from zengine_lsp.config.decision_settings import FEATURE_IDS, FEATURE_PREFIX, feature_id
+from zengine_lsp.config.guards import guard_within, is_guard, may_hold_rules, meant_setting
 from zengine_lsp.config.problems import Key, dotted
 from zengine_lsp.config.rules import RULE_LEVELS
-from zengine_lsp.config.salvage import looks_like_a_rule, resembles_deny
 from zengine_lsp.config.settings import FORMAT_VERSION, Settings
 from zengine_lsp.config.shapes import is_a, merges_by_key, nested, spelt_properly, table_in
 from zengine_lsp.config.table import Table
-from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, RuleError, parse_rule
+from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, NegatedRuleError, RuleError, parse_rule
+from zengine_lsp.syntax.restrictions import parse_restrictions
 
 Values = dict[tuple[str, ...], Any]
 """Valid values, by their whole key. A later file replaces one of them whole, or adds to it."""
+
+_EXPECTED = {
+    "missing": "is missing",
+    "literal_error": "should be {expected}",
+    "value_error": "{error}",
+    "greater_than": "should be more than {gt:g}",
+    "greater_than_equal": "should be {ge:g} or more",
+    "less_than_equal": "should be {le:g} or less",
+    "string_too_short": "should not be empty",
+    "string_type": "should be text, in quotes",
+    "tuple_type": "should be a list",
+    "finite_number": "should be a number",
+    **dict.fromkeys(("bool_type", "bool_parsing"), "should be true or false"),
+    **dict.fromkeys(("float_type", "float_parsing"), "should be a number, such as 2.5"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "should be a whole number"),
+    **dict.fromkeys(("dict_type", "model_type"), "should be a table"),
+}
+"""By the type of pydantic's error."""
+_OTHER_TOOL_NAMES = {
+    **dict.fromkeys(("Shell", "Sh", "Terminal", "Command", "Exec", "Execute", "Run"), "Bash"),
+    **dict.fromkeys(("Delete", "Update", "Create", "Modify"), "Edit"),
+    **dict.fromkeys(("View", "Open", "File"), "Read"),
+    **dict.fromkeys(("Fetch", "Web"), "WebFetch"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +54,10 @@ class Finding:
     blocking: bool = False
     value: object = None
     """Only for finding the line."""
+    settled_by: tuple[str, ...] | None = None
+    """A setting of ours that makes the finding moot, once the user has set it."""
+    is_misplaced: bool = False
+    """What it is about belongs in another table than the one that holds it."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +70,15 @@ def check_document(document: dict[str, Any]) -> Checked:
     checker = _Checker()
     checker.check_table(Settings, (), document)
     return Checked(checker.values, tuple(checker.findings))
+
+
+def check_value(table: str, name: str, text: str) -> tuple[object, str | None]:
+    """A setting's value from outside any file, and what it should be instead if it is not valid."""
+    inner = table_in(Settings, table)
+    assert inner is not None
+    value = spelt_properly(inner, name, text)
+    fault = _fault((table, name), value)
+    return value, _expectation(fault) if fault else None
 
 
 class _Checker:
@@ -69,7 +109,7 @@ class _Checker:
         if isinstance(content, dict):
             return content
         cause = f"{dotted(key)} must be a table. Put its keys below a line [{dotted(key)}]."
-        self.findings.append(Finding(key, cause, blocking=key == ("permissions",)))
+        self.findings.append(Finding(key, cause, blocking=is_guard(key)))
         return {}
 
     def _check_version(self, version: object) -> None:
@@ -81,32 +121,55 @@ class _Checker:
             self.findings.append(Finding(("version",), message, blocking=True))
 
     def _unknown(self, key: Key, value: object, table: type[Table]) -> None:
-        message = f"{dotted(key)} is not a setting. {_nearest(key, table)}"
+        meant = meant_setting(key, table)
         # A hook's matcher or a server's name may look like a rule, and is none.
-        blocking = key[0] not in ("hooks", "mcp") and _may_hold_deny_rules(str(key[-1]), value)
-        if blocking or key[-1] == "deny":
-            message += " Deny rules belong in permissions.deny."
-        self.findings.append(Finding(key, message, blocking or key[-1] == "deny"))
+        has_rules = key[0] not in ("hooks", "mcp") and may_hold_rules(str(key[-1]), value)
+        has_rules |= key[-1] == "deny"
+        blocking = is_guard(meant) if meant else len(key) > 1 and is_guard(key)
+        if not blocking and (inner := guard_within(value)):
+            meant, blocking = inner, True
+        fix = f"Remove it, or use one of: {', '.join(table.model_fields)}."
+        if meant:
+            fix = f"Did you mean {dotted(meant)}?"
+        if has_rules:
+            fix += " Rules belong in permissions.deny, permissions.ask or permissions.allow."
+        message = f"{dotted(key)} is not a setting. {fix}"
+        is_misplaced = has_rules or (meant is not None and meant[0] != key[0])
+        self.findings.append(
+            Finding(key, message, blocking or has_rules, is_misplaced=is_misplaced)
+        )
 
     def _rules(self, level: str, value: object) -> tuple[str, ...]:
-        rules = []
+        rules: list[str] = []
+        restricts = level != "allow"
         for index, item in enumerate(value if isinstance(value, list) else [value]):
             key = ("permissions", level, index)
             try:
                 if not isinstance(item, str):
                     raise RuleError('is not text. Write it in quotes, such as "Read(./.env)"')
-                rule = parse_rule(item)
+                parsed = parse_restrictions(item) if restricts else [parse_rule(item)]
             except RuleError as error:
-                lost = level == "deny" and str(item).strip() != ""
-                self.findings.append(Finding(key, f"{dotted(key)} {error}.", lost, item))
+                # Without its exception, a list of deny rules is only stricter.
+                lost = restricts and not isinstance(error, NegatedRuleError) and str(item).strip()
+                self.findings.append(Finding(key, f"{dotted(key)} {error}.", bool(lost), item))
                 continue
-            rules.append(str(rule))
-            if rule.tool not in KNOWN_TOOLS and not re.match(r"(?i)mcp__|.*\*", rule.tool):
-                near = get_close_matches(rule.tool.capitalize(), KNOWN_TOOLS, n=1, cutoff=0.75)
-                fix = f"Did you mean {near[0]}?" if near else "Correct or remove it."
-                message = f"{dotted(key)} names no tool of Z Engine. {fix}"
-                self.findings.append(Finding(key, message, level == "deny" and bool(near), item))
+            rules += map(str, parsed)
+            for rule in parsed:
+                self._check_tool(key, rule.tool, restricts, item)
         return tuple(rules)
+
+    def _check_tool(self, key: Key, tool: str, restricts: bool, item: str) -> None:
+        is_known = any(fnmatchcase(each.casefold(), tool.casefold()) for each in KNOWN_TOOLS)
+        if is_known or re.fullmatch(r"(?i)mcp(__[\w*-]*[^_]|_{0,2}\*.*)|\*\w+\**", tool):
+            return
+        near = get_close_matches(tool.capitalize(), KNOWN_TOOLS, n=1, cutoff=0.75)
+        meant = _OTHER_TOOL_NAMES.get(tool.capitalize(), near[0] if near else None)
+        fix = "Write Bash(command:*), Read(path), Edit(path) or mcp__server__tool."
+        message = f"{dotted(key)} names no tool of Z Engine. "
+        message += f"Did you mean {meant}?" if meant else fix
+        # A tool that only another agent has cannot be called here, so its rule has nothing to do.
+        is_foreign = not meant and re.fullmatch(r"(?!Mcp|MCP)[A-Z][A-Za-z]+", tool)
+        self.findings.append(Finding(key, message, restricts and not is_foreign, item))
 
     def _check_entries(self, table: type[Table], path: tuple[str, ...], content: object) -> None:
         """A table whose keys are names: of servers, or of features."""
@@ -128,7 +191,9 @@ class _Checker:
         if not near:
             fix = f"Remove it, or use one of: {', '.join(FEATURE_IDS)}."
         message = f"experimental.{written} is not a feature. {fix}"
-        blocking = _may_hold_deny_rules(written, value)
+        meant = guard_within({written: value})
+        blocking = may_hold_rules(written, value) or meant is not None
+        blocking |= bool(near) and is_guard(("experimental", near[0]))
         self.findings.append(Finding(("experimental", written), message, blocking))
 
     def _check_items(self, table: type[Table], path: tuple[str, ...], value: object) -> None:
@@ -157,58 +222,31 @@ class _Checker:
         return known
 
     def _is_valid(self, key: tuple[str, ...], value: object, shown: Key = ()) -> bool:
-        try:
-            Settings.model_validate(nested({key: value}))
-        except ValidationError as error:
-            first = error.errors()[0]
-            shown = shown or key
-            place = (*shown, *first["loc"][len(shown) :])
-            expected = re.sub(r"^(Input|String) should", "should", first["msg"])
-            expected = re.sub(r"valid dictionary.*", "table", expected).partition(", unable")[0]
-            expected = expected.removeprefix("Value error, ").replace("valid tuple", "list")
-            if first["type"] == "missing":
-                expected = "is missing"
-            message = f"{dotted(place)} {expected}. {_subject(key, value)} until you correct it."
-            self.findings.append(Finding(place, message))
-            return False
-        return True
+        fault = _fault(key, value)
+        if fault is None:
+            return True
+        shown = shown or key
+        place = (*shown, *fault["loc"][len(shown) :])
+        has_rules = key[0] != "hooks" and isinstance(value, dict) and may_hold_rules("", value)
+        blocking = has_rules or is_guard((*key, *fault["loc"][len(key) :]))
+        outcome = "Correct or remove it." if blocking else "It is ignored until you correct it."
+        message = f"{dotted(place)} {_expectation(fault)}. {outcome}"
+        self.findings.append(Finding(place, message, blocking, is_misplaced=has_rules))
+        return False
+
+
+def _fault(key: tuple[str, ...], value: object) -> Mapping[str, Any] | None:
+    try:
+        Settings.model_validate(nested({key: value}))
+    except ValidationError as error:
+        return error.errors()[0]
+    return None
+
+
+def _expectation(fault: Mapping[str, Any]) -> str:
+    return _EXPECTED.get(fault["type"], "is not valid").format_map(fault.get("ctx", {}))
 
 
 def _as_text(value: object) -> object:
     """`PORT = 80` and `DEBUG = true` are meant as text."""
     return str(value).lower() if isinstance(value, int | float) else value
-
-
-def _subject(key: tuple[str, ...], value: object) -> str:
-    match key, value:
-        case ("decisions", "rules"), [{"name": str(name)}]:
-            return f'The rule "{name}" is skipped'
-        case _:
-            return "It is ignored"
-
-
-def _nearest(key: Key, table: type[Table]) -> str:
-    name = str(key[-1]).casefold()
-    fields = {field.casefold(): field for field in table.model_fields}
-    near = get_close_matches(name, fields, n=1)
-    for other in Settings.model_fields if len(key) <= 2 else ():
-        other_table = table_in(Settings, other)
-        if other_table is not None and name in other_table.model_fields:
-            return f"Did you mean {other}.{name}?"
-    if near:
-        names = [part for part in key[:-1] if isinstance(part, str)]
-        return f"Did you mean {dotted((*names, fields[near[0]]))}?"
-    return f"Remove it, or use one of: {', '.join(table.model_fields)}."
-
-
-def _may_hold_deny_rules(name: str, value: object) -> bool:
-    if isinstance(value, dict):
-        inner = [f"{name}.{key}" if resembles_deny(name) else key for key in value]
-        return any(map(_may_hold_deny_rules, inner, value.values()))
-    if resembles_deny(name):
-        return bool(value)
-    if get_close_matches(name.casefold(), ["allow", "ask"]):
-        return False
-    if isinstance(value, list):
-        return any(_may_hold_deny_rules(name, item) for item in value)
-    return isinstance(value, str) and looks_like_a_rule(value)

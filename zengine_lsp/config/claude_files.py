@@ -3,21 +3,16 @@
 import json
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from zengine_lsp.config.checking import Finding
+from zengine_lsp.config.claude_guards import translate_guards
 from zengine_lsp.config.extension_settings import HOOK_EVENTS, McpServer
-from zengine_lsp.config.rules import RULE_LEVELS
-from zengine_lsp.config.salvage import resembles_deny
 
 _STRING_OR_SLACK = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[\]}])')
 _PLAIN_MATCHER = re.compile(r"[\w|, -]*")
-_FOREIGN_TOOL = re.compile(
-    r"\s*(?:LS|NotebookRead|TodoRead|SlashCommand|EnterPlanMode|ToolSearch|PowerShell|Monitor"
-    r"|Task(?:Create|Get|List|Update)|Cron\w+|\w+Worktree)\b"
-)
-"""Claude Code's tools that have no counterpart here, so that rules for them have nothing to do."""
 
 
 @dataclass
@@ -35,21 +30,15 @@ def parse_json(text: str) -> dict[str, Any]:
         text = pattern.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     document = json.loads(text.strip(" ") if text.strip() else "{}", object_pairs_hook=_joined)
     if not isinstance(document, dict):
-        raise ValueError("Expecting an object")
+        raise json.JSONDecodeError("Expecting an object in braces", text, 0)
     return document
 
 
 def translate_settings(source: dict[str, Any]) -> Translation:
-    """Only hooks, permission rules and switched-off servers are taken."""
-    result = Translation()
-    for name, content in source.items():
-        if name == "permissions":
-            result.document[name] = _rules(content)
-        elif name == "hooks" and source.get("disableAllHooks") is not True:
-            result.document[name] = _hooks(content, result)
-        elif isinstance(content, dict) and "deny" in content and name != "sandbox":
-            # The check will find it misplaced, and say so.
-            result.document[name] = {"deny": content["deny"]}
+    """Takes hooks, permission rules, switched-off servers, and what makes things stricter."""
+    result = Translation(*translate_guards(source))
+    if "hooks" in source and source.get("disableAllHooks") is not True:
+        result.document["hooks"] = _hooks(source["hooks"], result)
     if isinstance(names := source.get("disabledMcpjsonServers"), list) and names:
         result.document["mcp"] = {"servers": {str(name): {"enabled": False} for name in names}}
     return result
@@ -76,23 +65,17 @@ def _joined(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return joined
 
 
-def _rules(permissions: object) -> object:
-    if not isinstance(permissions, dict):
-        return permissions or {}
-    return {
-        level: [rule for rule in _listed(rules) if not _FOREIGN_TOOL.match(str(rule))]
-        for level, rules in permissions.items()
-        if level in RULE_LEVELS or resembles_deny(level)
-    }
-
-
 def _hooks(events: object, result: Translation) -> object:
     if not isinstance(events, dict):
         return events or {}
     hooks: dict[str, list[object]] = {}
     for event, groups in events.items():
         if event not in HOOK_EVENTS:
-            if groups:
+            names = {each.casefold(): each for each in HOOK_EVENTS}
+            if groups and (near := get_close_matches(event.casefold(), names, n=1, cutoff=0.88)):
+                message = f"hooks.{event} is not an event. Did you mean {names[near[0]]}?"
+                result.findings.append(Finding(("hooks", event), message, blocking=True))
+            elif groups:
                 known = ", ".join(HOOK_EVENTS)
                 result.leave_out(event, f"Hooks for {event} never run. The events are: {known}.")
             continue

@@ -3,26 +3,20 @@
 import hashlib
 import json
 import os
-import re
-import tomllib
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from zengine_lsp.config.checking import Values, check_document
+import tomli
+
+from zengine_lsp.config.checking import Finding, Values, check_document
 from zengine_lsp.config.claude_files import parse_json, translate_servers, translate_settings
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.problems import Problem, line_in_json, line_of
-from zengine_lsp.config.salvage import salvage_rules
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+from zengine_lsp.config.syntax_faults import syntax_fault
 
 _SERVERS_FILE = ".mcp.json"
-_LOOK_ALIKES = {
-    "\xa0": "a no-break space",
-    "\u200b": "a zero-width space",
-    **dict.fromkeys("\u2018\u2019\u201c\u201d", "a curly quote"),
-}
-"""Text that is copied from a web page has these, and the eye does not find them."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,11 @@ class Layer:
     values: Values = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     path: Path | None = None
+
+    @property
+    def is_claude_settings(self) -> bool:
+        path = self.path
+        return path is not None and path.suffix == ".json" and path.name != _SERVERS_FILE
 
 
 def user_file(folders: Folders) -> Path:
@@ -56,6 +55,13 @@ def project_files(root: Path) -> tuple[Path, ...]:
     )
 
 
+def enclosing_folders(root: Path) -> tuple[Path, ...]:
+    """The folders above `root` in its repository, from the repository's top downwards."""
+    folders = (root, *root.parents)
+    top = next((n for n, each in enumerate(folders) if os.path.lexists(each / ".git")), 0)
+    return folders[top:0:-1]
+
+
 def grants_file(root: Path, folders: Folders) -> Path:
     """The rules that the user saved for an untrusted project, out of that project's reach."""
     real = root.resolve()
@@ -69,9 +75,10 @@ def _misnamed(path: Path) -> tuple[Problem, ...]:
         beside = list(path.parent.iterdir()) if path.name.startswith("settings.") else []
     except OSError:
         return ()
-    message = f"It is not read, because of its letter case. Rename it to {path.name}."
-    others = (each for each in beside if each != path and each.name.lower() == path.name)
-    return tuple(Problem(each, None, message) for each in others)
+    message = f"It is not read under this name. Rename it to {path.name}."
+    names = (path.name, f"{path.name}.txt")
+    others = (each for each in beside if each != path and each.name.lower() in names)
+    return tuple(Problem(each, None, message, blocking=True) for each in others)
 
 
 def read_layer(path: Path) -> Layer:
@@ -84,10 +91,7 @@ def read_layer(path: Path) -> Layer:
         if path.name == _SERVERS_FILE:
             message = f"The file cannot be read, so its servers are left out: {error.strerror}."
             return Layer(problems=(Problem(path, None, message),))
-        message = (
-            f"The file cannot be read, so its deny rules are unknown: {error.strerror}. "
-            "Make it a readable text file, or remove it."
-        )
+        message = f"The file cannot be read: {error.strerror}. Make it readable, or remove it."
         return Layer(problems=(Problem(path, None, message, blocking=True),))
     return Layer(problems=_misnamed(path)) if content is None else _parse(path, content)
 
@@ -100,64 +104,29 @@ def _parse(path: Path, content: bytes) -> Layer:
         line = text.partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
         message = "This line has bytes that are not valid text. Save the file as UTF-8."
         problems.append(Problem(path, line, message))
-    if path.suffix == ".json":
-        return _parse_json(path, text, problems)
+    is_json, has_servers = path.suffix == ".json", path.name == _SERVERS_FILE
     try:
-        document = tomllib.loads(text)
+        document = parse_json(text) if is_json else tomli.loads(text)
     except (ValueError, RecursionError) as error:
-        return _salvaged(path, text, error)
+        return Layer(problems=(_unparsed(path, text, error),))
+    findings: list[Finding] = []
+    if is_json:
+        translation = translate_servers(document) if has_servers else translate_settings(document)
+        document, findings = translation.document, translation.findings
     checked = check_document(document)
-    for finding in checked.findings:
-        line = line_of(text, finding.key, finding.value)
-        problems.append(Problem(path, line, finding.message, finding.blocking))
+    for each in (*findings, *checked.findings):
+        line = (line_in_json if is_json else line_of)(text, each.key, each.value)
+        table = str(each.key[0]) if each.key and not each.is_misplaced else None
+        problems.append(Problem(path, line, each.message, each.blocking, table, each.settled_by))
     return Layer(checked.values, tuple(problems), path)
 
 
-def _parse_json(path: Path, text: str, problems: list[Problem]) -> Layer:
-    has_servers = path.name == _SERVERS_FILE
-    try:
-        source = parse_json(text)
-    except (ValueError, RecursionError) as error:
-        if not has_servers:
-            return _salvaged(path, text, error)
-        line, fault = _syntax_fault(path, text, error)
-        message = f"{fault} Until you correct it, its servers are left out."
-        return Layer(problems=(Problem(path, line, message),))
-    translation = translate_servers(source) if has_servers else translate_settings(source)
-    checked = check_document(translation.document)
-    for finding in (*translation.findings, *checked.findings):
-        line = line_in_json(text, finding.key, finding.value)
-        problems.append(Problem(path, line, finding.message, finding.blocking))
-    return Layer(checked.values, tuple(problems), path)
-
-
-def _syntax_fault(path: Path, text: str, error: Exception) -> tuple[int, str]:
-    """The line, and a sentence that holds none of the file's text."""
-    place = re.search(r"(?:\(at|:) line (\d+)", str(error))
-    line = int(place[1]) if place else text.rstrip().count("\n") + 1
-    # What follows the first quote or bracket is text from the file.
-    cause = re.split(r"""\s*[("':]""", str(error))[0].removesuffix("Expected") or "Unexpected text"
-    if isinstance(error, json.JSONDecodeError):
-        cause = error.msg
-    for character in "".join(text.split("\n")[line - 1 : line]):
-        if character in _LOOK_ALIKES:
-            cause += f"; the line has {_LOOK_ALIKES[character]}"
-            break
-    return line, f"This is not valid {path.suffix[1:].upper()} ({cause[0].lower()}{cause[1:]})."
-
-
-def _salvaged(path: Path, text: str, error: Exception) -> Layer:
-    salvage = salvage_rules(text)
-    document = {"permissions": {"deny": salvage.deny, "ask": salvage.ask}}
-    if path.suffix == ".json":
-        document = translate_settings(document).document
-    checked = check_document(document)
-    lost = any(finding.blocking for finding in checked.findings)
-    blocking = lost or not salvage.complete or "\0" in text
-    line, fault = _syntax_fault(path, text, error)
-    outcome = (
-        "A deny rule may have been lost, so correct it to go on."
-        if blocking
-        else "Until you correct it, only the file's deny and ask rules apply."
-    )
-    return Layer(checked.values, (Problem(path, line, f"{fault} {outcome}", blocking),), path)
+def _unparsed(path: Path, text: str, error: Exception) -> Problem:
+    lines = text.rstrip().split("\n")
+    line, cause = 1, "It is nested too deeply, or has a number that is too long"
+    if isinstance(error, json.JSONDecodeError | tomli.TOMLDecodeError):
+        line, cause = min(error.lineno, len(lines)), error.msg
+    message = syntax_fault(path.suffix[1:].upper(), cause, lines[line - 1])
+    if path.name == _SERVERS_FILE:
+        return Problem(path, line, f"{message} Until then, its servers are left out.")
+    return Problem(path, line, message, blocking=True)

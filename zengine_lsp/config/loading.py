@@ -1,14 +1,15 @@
 """Puts the settings files and the environment together, under each project's trust."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from zengine_lsp.config.checking import Values, check_document
+from zengine_lsp.config.checking import Values, check_value
 from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook
 from zengine_lsp.config.folders import claude_folder, find_folders
 from zengine_lsp.config.layers import (
     Layer,
+    enclosing_folders,
     grants_file,
     project_files,
     read_layer,
@@ -21,6 +22,7 @@ from zengine_lsp.config.shapes import nested
 from zengine_lsp.config.tightening import only_tightens
 from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.options import Mode
 
 __all__ = ["Configuration", "Problem", "SourcedRule", "Withheld", "load_configuration"]
 
@@ -35,6 +37,9 @@ _ADDING_UP = {
     *(("hooks", event) for event in HOOK_EVENTS),
     ("decisions", "rules"),
 }
+_SANDBOX = ("sandbox", "enabled")
+_NEED_TRUST = ("provider", "hooks", "mcp", "decisions")
+"""Tables of which an untrusted project may set nothing, so a mistake in one loses nothing."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,22 @@ class Configuration:
     hook_files: Mapping[Hook, Path]
     """Where each hook is written."""
 
+    @property
+    def is_usable(self) -> bool:
+        return not any(problem.blocking for problem in self.problems)
+
+    def require_mode(self, mode: Mode | None) -> None:
+        """Raises `UserError` if the settings refuse this mode."""
+        if mode == "bypass" and not self.settings.permissions.allow_bypass:
+            raise UserError(
+                "Bypass mode is turned off, by permissions.allow_bypass or by Claude Code's "
+                "disableBypassPermissionsMode. Choose another mode, or remove that setting."
+            )
+
     def require_readable(self) -> None:
-        """Raises `UserError` if a deny rule may have been lost."""
+        """Raises `UserError` if something that protects the user may have been lost."""
         if blocking := "\n".join(str(each) for each in self.problems if each.blocking):
-            raise UserError(f"Nothing runs until these settings can be read:\n{blocking}")
+            raise UserError(f"Nothing runs until you correct these settings:\n{blocking}")
 
 
 def load_configuration(
@@ -70,31 +87,83 @@ def load_configuration(
     own_files = (claude_folder(environment) / "settings.json", user_file(folders))
     read = [read_layer(path) for path in own_files]
     user, _ = _overlaid({}, read, trusted=True)
+    own = list(read)
     rules = [] if roots else _rules_in(user, folders.config)
     withheld = []
-    chosen, first_is_trusted = user, False
+    chosen, first_is_trusted = _with_safe_sandbox(user, own), False
     for index, root in enumerate(roots):
         trusted = not restricted and is_trusted(root, folders)
-        layers = [read_layer(path) for path in project_files(root) if path not in own_files]
+        inherited = user
+        for folder in enclosing_folders(root.resolve()):
+            layers = _project_layers(folder, own_files, trusted=False)
+            rules += _enclosing_rules(layers, folder, root.resolve())
+            layers = [_from_above(layer) for layer in layers]
+            inherited, _ = _overlaid(inherited, layers, trusted=False)
+            read += layers
+        layers = _project_layers(root, own_files, trusted)
         grants = read_layer(grants_file(root, folders))
         read += [*layers, grants]
-        values, ignored = _overlaid(user, layers, trusted)
+        values, ignored = _overlaid(inherited, layers, trusted)
         values = _merged(values, grants.values)
         rules += _rules_in(values, root.resolve())
         if ignored:
             withheld.append(Withheld(root, ignored))
         if index == 0:
-            chosen, first_is_trusted = values, trusted
+            chosen = _with_safe_sandbox(values, own + layers if trusted else own)
+            first_is_trusted = trusted
     variables = _environment_layer(environment)
+    settled = {key for layer in read if not layer.is_claude_settings for key in layer.values}
     problems = [problem for layer in (*read, variables) for problem in layer.problems]
     return Configuration(
         settings=_settings(_merged(chosen, variables.values)),
         rules=tuple(dict.fromkeys(rules)),
-        problems=tuple(dict.fromkeys(problems)),
+        problems=tuple(each for each in dict.fromkeys(problems) if each.settled_by not in settled),
         trusted=first_is_trusted,
         withheld=tuple(withheld),
         hook_files=_hook_files(read),
     )
+
+
+def _project_layers(root: Path, own_files: tuple[Path, ...], trusted: bool) -> list[Layer]:
+    layers = [read_layer(path) for path in project_files(root) if path not in own_files]
+    if trusted:
+        return layers
+    return [replace(each, problems=tuple(map(_when_untrusted, each.problems))) for each in layers]
+
+
+def _when_untrusted(problem: Problem) -> Problem:
+    return replace(problem, blocking=False) if problem.table in _NEED_TRUST else problem
+
+
+def _enclosing_rules(layers: list[Layer], folder: Path, root: Path) -> list[SourcedRule]:
+    """The deny and ask rules of a folder above the opened one, which start from that folder."""
+    rules = []
+    for layer in layers:
+        restrictions = [rule for rule in _rules_in(layer.values, folder) if rule.level != "allow"]
+        rules += restrictions
+        if layer.is_claude_settings:
+            # Claude Code starts a relative path from the folder that it was opened in.
+            rules += [replace(rule, root=root) for rule in restrictions]
+    return rules
+
+
+def _from_above(layer: Layer) -> Layer:
+    """A file above the opened folder, without its rules, and with only the problems that matter."""
+    problems = [problem for problem in layer.problems if problem.blocking]
+    if layer.values.get(("hooks", "PreToolUse")) and layer.path is not None:
+        message = "Its hooks do not run in a subfolder. To use them, open its own project."
+        problems.append(Problem(layer.path, None, message))
+    values = {key: value for key, value in layer.values.items() if key not in _ADDING_UP}
+    return Layer(values, tuple(problems), layer.path)
+
+
+def _with_safe_sandbox(values: Values, trusted: list[Layer]) -> Values:
+    """A sandbox stands in for approvals only if the user turned it on in our own settings."""
+    if not values.get(_SANDBOX):
+        return values
+    if any(layer.values.get(_SANDBOX) and not layer.is_claude_settings for layer in trusted):
+        return values
+    return {("sandbox", "auto_allow"): False, **values}
 
 
 def _overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Values, tuple[str, ...]]:
@@ -102,12 +171,17 @@ def _overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Value
     ignored: list[str] = []
     for layer in layers:
         accepted = layer.values
+        if layer.is_claude_settings and ("permissions", "mode") in accepted:
+            # Its mode is taken only where it is the stricter one, so trust would change nothing.
+            key = ("permissions", "mode")
+            if not only_tightens(key, accepted[key], _settings(values)):
+                accepted = {each: value for each, value in accepted.items() if each != key}
         if not trusted:
-            current = _settings(values)
+            current, wanted = _settings(values), accepted
             accepted = {
-                key: value for key, value in accepted.items() if only_tightens(key, value, current)
+                key: value for key, value in wanted.items() if only_tightens(key, value, current)
             }
-            ignored += [dotted(key) for key in layer.values if key not in accepted]
+            ignored += [dotted(key) for key in wanted if key not in accepted]
         values = _merged(values, accepted)
     return values, tuple(dict.fromkeys(ignored))
 
@@ -147,12 +221,13 @@ def _environment_layer(environment: Mapping[str, str]) -> Layer:
     problems = []
     for variable, (table, key) in _VARIABLES.items():
         if text := environment.get(variable, "").strip():
-            checked = check_document({table: {key: text}})
-            values |= checked.values
-            for finding in checked.findings:
-                cause = finding.message.replace(dotted(finding.key), variable).partition(". ")[0]
+            value, fault = check_value(table, key, text)
+            if fault is None:
+                values[table, key] = value
+            else:
                 # Going on would send the project to a provider that the user did not choose.
-                problems.append(Problem(None, None, f"{cause}. Correct or unset it.", True))
+                message = f"{variable} {fault}. Correct or unset it."
+                problems.append(Problem(None, None, message, blocking=True))
     if (servers := environment.get("ZENGINE_LOCAL_SERVERS")) is not None:
         urls = (url.strip() for url in servers.split(","))
         values["provider", "local_servers"] = tuple(url for url in urls if url)

@@ -19,7 +19,11 @@ class Problem:
     message: str
     """The cause and the fix. It never holds a setting's value, which could be a key."""
     blocking: bool = False
-    """Going on is not safe, as when a deny rule may have been lost."""
+    """Going on is not safe, since something that protects the user may have been lost."""
+    table: str | None = None
+    """The table of settings that it is about. None is the whole file."""
+    settled_by: tuple[str, ...] | None = None
+    """A setting that makes the problem moot, once the user has set it."""
 
     def __str__(self) -> str:
         if self.path is None:

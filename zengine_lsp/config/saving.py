@@ -1,9 +1,10 @@
 """Saves the rules of "Always in this project", and the mode of a decision feature."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import tomli
 
 from zengine_lsp.config.decision_settings import (
     FEATURE_IDS,
@@ -110,7 +111,7 @@ def _changed(content: bytes, change: _Change) -> bytes:
     change(document)
     text = tomlkit.dumps(document)
     # Never write what the reader would refuse.
-    tomllib.loads(text)
+    tomli.loads(text)
     if "\r\n" in original:
         text = text.replace("\n", "\r\n")
     mark = "\ufeff" if original.startswith("\ufeff") else ""

@@ -78,6 +78,8 @@ class PermissionSettings(Table):
 
     mode: Mode = "default"
     """The mode that a new chat starts in."""
+    allow_bypass: bool = True
+    """`false` refuses Bypass mode."""
     allow: tuple[str, ...] = ()
     """Rules for calls that run without asking."""
     ask: tuple[str, ...] = ()

@@ -26,6 +26,8 @@ def read_small_file(path: Path) -> bytes | None:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
+        if path.is_symlink():
+            raise OSError(0, "it is a link to a file that does not exist") from None
         return None
     if not stat.S_ISREG(status.st_mode):
         raise OSError(0, "it is not a regular file")

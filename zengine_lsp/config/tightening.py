@@ -15,6 +15,7 @@ _CAPS = {
 }
 _STRICTEST_VALUES: dict[tuple[str, ...], object] = {
     ("permissions", "allow"): (),
+    ("permissions", "allow_bypass"): False,
     ("sandbox", "network"): False,
     ("sandbox", "writable"): (),
     ("sandbox", "auto_allow"): False,
@@ -36,8 +37,10 @@ def only_tightens(key: tuple[str, ...], value: Any, current: Settings) -> bool:
     if key[0] == "hooks":
         return not value
     if key == ("sandbox", "enabled"):
-        # Turning the sandbox on could otherwise let commands run that ask today.
-        return value is True and (current.sandbox.enabled or not current.sandbox.auto_allow)
+        # With `auto_allow` written out, turning the sandbox on lets commands run that ask today.
+        sandbox = current.sandbox
+        would_allow = sandbox.auto_allow and "auto_allow" in sandbox.model_fields_set
+        return value is True and (sandbox.enabled or not would_allow)
     if key == ("verification", "mode"):
         return value == "report" and current.verification.mode in ("off", "report")
     return key in _RULES or (key in _STRICTEST_VALUES and value == _STRICTEST_VALUES[key])

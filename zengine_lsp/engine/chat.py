@@ -63,6 +63,7 @@ class Chat:
                 case commands.EditQueue():
                     self._steering.replace(command.queue)
                 case commands.SetMode():
+                    self.desk.host.configuration().require_mode(command.mode)
                     self.choose(Chosen(mode=command.mode))
                 case commands.SetModel():
                     self.choose(Chosen(model=command.model.strip()))
@@ -202,7 +203,8 @@ class Chat:
             turn.close(ending)
             state = self.desk.state
             # Words that missed the turn are the next message. After a cancel they wait.
-            if state.queue and (ending.outcome != "cancelled" or self._is_prompted):
+            is_next = state.queue and (ending.outcome != "cancelled" or self._is_prompted)
+            if is_next and self._may_start_queued():
                 request = joined(self._steering.take())
                 if state.carried is not None:
                     self._start(openings.after_interrupt(request, state.carried, ending.outcome))
@@ -210,6 +212,14 @@ class Chat:
                     self._start(openings.fresh(request, state.last_outcome))
             else:
                 self._idle.set()
+
+    def _may_start_queued(self) -> bool:
+        try:
+            refresh_settings(self.desk)
+        except UserError as error:
+            self._recorder.notice(f"{error}\nYour message waits, and goes with your next.", "error")
+            return False
+        return True
 
     async def _resolve(self, command: commands.ResolveCard) -> None:
         if is_rewind_answer(self.desk, command):

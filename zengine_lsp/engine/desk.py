@@ -94,7 +94,8 @@ class Desk:
         if problem := sandbox_problem(self.host, settings.sandbox):
             self.warn_once(problem)
         self._permissions = self._build_permissions()
-        self.host.start_services(settings)
+        if configuration.is_usable:
+            self.host.start_services(settings)
         self.recorder.refresh()
 
     async def read_library(self) -> None:
@@ -107,6 +108,7 @@ class Desk:
 
     async def connect(self) -> Connection:
         """Every request that leaves goes through what this returns."""
+        self.configuration.require_readable()
         connection = await self.host.connections.get(self.configuration.settings)
         self.recorder.moment.connection = connection
         self.recorder.refresh()
@@ -137,7 +139,7 @@ class Desk:
     def reload_rules(self) -> None:
         """Take up a rule that was just saved, unless a settings file has broken meanwhile."""
         configuration = self.host.configuration()
-        if not any(problem.blocking for problem in configuration.problems):
+        if configuration.is_usable:
             self.main.configure(configuration)
 
     def may_read(self, path: Path) -> bool:

@@ -91,8 +91,10 @@ class Engine:
 
     def warm_up(self) -> None:
         """Call it once the roots are known, so that the first turn finds everything running."""
-        settings = self.host.configuration().settings
-        self.host.start_services(settings)
+        configuration = self.host.configuration()
+        settings = configuration.settings
+        if configuration.is_usable:
+            self.host.start_services(settings)
         self.host.background.start(partial(self._settle_in, settings))
 
     async def _settle_in(self, settings: Settings) -> None:

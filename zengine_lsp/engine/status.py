@@ -52,7 +52,9 @@ class Moment:
 
 
 def mode_of(state: ChatState, moment: Moment) -> Mode:
-    return state.mode or moment.settings.permissions.mode
+    permissions = moment.settings.permissions
+    mode = state.mode or permissions.mode
+    return "default" if mode == "bypass" and not permissions.allow_bypass else mode
 
 
 def model_of(state: ChatState, moment: Moment, connection: Connection) -> str:

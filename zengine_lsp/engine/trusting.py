@@ -9,10 +9,11 @@ from zengine_lsp.protocol.events import CardOpened
 
 
 def refresh_settings(desk: Desk) -> None:
-    """Read the settings before a turn. Raises `UserError` if a deny rule may have been lost."""
+    """Read the settings before a turn. Raises `UserError` if it is not safe to go on."""
     configuration = desk.host.configuration()
     for problem in configuration.problems:
-        desk.warn_once(str(problem))
+        if not problem.blocking:
+            desk.warn_once(str(problem))
     configuration.require_readable()
     desk.configure(configuration)
     for withheld in configuration.withheld:

@@ -42,6 +42,7 @@ async def choices(chat: Chat, params: queries.ChoicesParams) -> queries.Choices:
                     confirm=_BYPASS_WARNING if mode == "bypass" else None,
                 )
                 for mode, label in MODE_LABELS.items()
+                if mode != "bypass" or chat.desk.configuration.settings.permissions.allow_bypass
             ]
         case "effort":
             rows = [
@@ -99,7 +100,9 @@ async def setup(host: Host) -> queries.Setup:
         providers=OFFERS, settings_uri=(host.folders.config / "settings.toml").as_uri()
     )
     try:
-        connection = await host.connections.get(host.configuration().settings)
+        configuration = host.configuration()
+        configuration.require_readable()
+        connection = await host.connections.get(configuration.settings)
     except UserError as error:
         return found.model_copy(update={"help": safe_markdown(str(error))})
     return found.model_copy(

@@ -7,8 +7,14 @@ from urllib.parse import urlsplit
 
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
-from zengine_lsp.syntax.path_patterns import PathPattern, rule_pattern
+from zengine_lsp.syntax.path_patterns import PathPatterns, restriction_patterns, rule_pattern
 from zengine_lsp.syntax.permission_rules import Rule, command_matches, parse_rule
+from zengine_lsp.syntax.restrictions import (
+    command_readings,
+    domain_readings,
+    name_readings,
+    path_readings,
+)
 
 FILE_READING_TOOLS = frozenset({"Read", "Grep", "Glob"})
 FILE_TOOLS = FILE_READING_TOOLS | FILE_WRITING_TOOLS
@@ -22,7 +28,9 @@ class Matcher:
     rule: Rule
     restricts: bool
     """A deny or ask rule, which is read generously. An allow rule is read narrowly."""
-    pattern: PathPattern | None
+    pattern: PathPatterns | None
+    readings: tuple[str, ...] = ()
+    """What the specifier stands for, where it is not a path."""
 
     def __str__(self) -> str:
         return str(self.rule)
@@ -36,25 +44,25 @@ class Matcher:
         specifier = self.rule.specifier
         if specifier is None:
             return True
-        if access.subject is None or self.pattern is not None:
+        subject = access.subject
+        if subject is None or self.pattern is not None:
             return False
         if self.rule.tool == "WebFetch":
-            return self._matches_domain(specifier.partition(":")[2], access.subject)
+            return any(self._matches_domain(domain, subject) for domain in self.readings)
         if self.rule.tool in ("Skill", "Agent"):
-            return _names_extension(specifier, access.subject)
-        return command_matches(specifier, access.subject.strip())
+            return any(_names_extension(name, subject) for name in self.readings)
+        return self._matches_text(subject.strip())
 
     def names_check(self, access: Access) -> bool:
         """A run by the Verify tool meets that tool's rules, as well as those of its command."""
         if access.check is None or self.rule.tool != "Verify":
             return False
-        return self.rule.specifier is None or command_matches(self.rule.specifier, access.check)
+        return self.rule.specifier is None or self._matches_text(access.check)
 
     def matches_command(self, forms: tuple[str, ...]) -> bool:
         if not self._names_tool("Bash"):
             return False
-        specifier = self.rule.specifier
-        return specifier is None or any(command_matches(specifier, form) for form in forms)
+        return self.rule.specifier is None or any(map(self._matches_text, forms))
 
     def governs(self, tool: str, writing: bool) -> bool:
         """Whether the rule has a say in the paths that `tool` reads or writes."""
@@ -70,6 +78,9 @@ class Matcher:
 
     def covers(self, path: Path) -> bool:
         return self.pattern is None or self.pattern.covers(path)
+
+    def _matches_text(self, text: str) -> bool:
+        return any(command_matches(reading, text) for reading in self.readings)
 
     def _names_tool(self, tool: str) -> bool:
         own, name = self.rule.tool.casefold(), tool.casefold()
@@ -91,11 +102,22 @@ def compile_rule(sourced: SourcedRule, home: Path) -> Matcher:
     """Raises `RuleError`, which no rule from the settings or from a verdict does."""
     rule = parse_rule(sourced.text)
     restricts = sourced.level != "allow"
-    pattern = None
-    if rule.tool in FILE_TOOLS and rule.specifier is not None:
-        # Many file systems ignore case, so `.ENV` must not get past a rule for `.env`.
-        pattern = rule_pattern(rule.specifier, sourced.root, home, ignore_case=restricts)
-    return Matcher(rule, restricts, pattern)
+    specifier = rule.specifier
+    if specifier is None:
+        return Matcher(rule, restricts, None)
+    if rule.tool in FILE_TOOLS and restricts:
+        return Matcher(
+            rule, True, restriction_patterns(path_readings(specifier), sourced.root, home)
+        )
+    if rule.tool in FILE_TOOLS:
+        pattern = rule_pattern(specifier, sourced.root, home, ignore_case=False)
+        return Matcher(rule, False, PathPatterns((pattern,)))
+    if rule.tool == "WebFetch":
+        readings = domain_readings(specifier)
+    else:
+        readings = command_readings(specifier) if rule.tool == "Bash" else name_readings(specifier)
+    # The first reading is the literal one.
+    return Matcher(rule, restricts, None, tuple(readings if restricts else readings[:1]))
 
 
 def host_of(url: str) -> str | None:

@@ -7,6 +7,7 @@ anything below a folder could match.
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -63,6 +64,35 @@ class PathPattern:
             if segment == _ANY_DEPTH and position in positions:
                 positions.add(position + 1)
         return positions
+
+
+@dataclass(frozen=True)
+class PathPatterns:
+    """Matches what any of its patterns does."""
+
+    patterns: tuple[PathPattern, ...]
+
+    def covers(self, path: PurePath) -> bool:
+        return any(pattern.covers(path) for pattern in self.patterns)
+
+    def may_match_below(self, folder: PurePath) -> bool:
+        return any(pattern.may_match_below(folder) for pattern in self.patterns)
+
+
+def restriction_patterns(texts: Iterable[str], root: PurePath, home: PurePath) -> PathPatterns:
+    """The paths of a deny or ask rule, for which `/etc/hosts` is an absolute path too."""
+    patterns = []
+    for text in texts:
+        # Many file systems ignore case, so `.ENV` must not get past a rule for `.env`.
+        patterns.append(rule_pattern(text, root, home, ignore_case=True))
+        if re.match(r"/[^/*?\[]+(/|$)", text):
+            absolute = rule_pattern(f"/{text}", root, home, ignore_case=True)
+            # In a project that lies in /var, `/var/**` is the project's own folder of that name.
+            is_ambiguous = absolute.segments[:1] == _folded(root.parts[1:2]) and all(
+                _WILDCARD.search(segment) for segment in absolute.segments[1:]
+            )
+            patterns += [] if is_ambiguous else [absolute]
+    return PathPatterns(tuple(dict.fromkeys(patterns)))
 
 
 def rule_pattern(text: str, root: PurePath, home: PurePath, ignore_case: bool) -> PathPattern:

@@ -34,6 +34,10 @@ class RuleError(ValueError):
     """The message gives the cause and the fix, and does not repeat the rule."""
 
 
+class NegatedRuleError(RuleError):
+    """The rule makes an exception to others, as `Read(!sample.env)` does."""
+
+
 @dataclass(frozen=True)
 class Rule:
     tool: str
@@ -73,7 +77,9 @@ def _check_specifier(tool: str, specifier: str) -> None:
     if tool.casefold().startswith("mcp__"):
         raise RuleError("gives a pattern to an MCP tool. Write mcp__server or mcp__server__tool")
     if tool != "Bash" and specifier.startswith("!"):
-        raise RuleError("starts with !, but rules have no exceptions. List what it should match")
+        raise NegatedRuleError(
+            "starts with !, but rules have no exceptions, so it is ignored. Narrow the other rules"
+        )
 
 
 def command_matches(pattern: str, command: str) -> bool:

@@ -122,13 +122,6 @@ async def test_an_agent_that_does_not_ask_meets_one_card_at_its_first_change(rul
     assert [status for _, status in chat.calls] == ["ok"] * 3
 
 
-async def test_an_invalid_rule_is_named_and_skipped_and_the_others_act(ruled):
-    chat = await ruled(rule("block", name="broken") + rule("notice"), work(TOUCH))
-    await chat.run("Go")
-    assert 'The rule "broken" is skipped' in chat.notices
-    assert [name for name, _ in chat.decisions.asked] == ["rule:prod"]
-
-
 @pytest.mark.parametrize("is_trusted", [True, False])
 async def test_a_projects_rules_add_up_once_it_is_trusted(ruled, project, is_trusted):
     (project / ".z-engine").mkdir()

@@ -1,0 +1,191 @@
+"""What the author of a deny or ask rule meant by it.
+
+Such a rule holds under every likely reading, since one reading too many only makes it stricter. An
+allow rule has just its literal reading, and never comes here.
+"""
+
+import re
+from contextlib import suppress
+
+from zengine_lsp.syntax.braces import expand_braces
+from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, Rule, RuleError, parse_rule
+
+PATH_TOOLS = frozenset({"Read", "Grep", "Glob", "Write", "Edit", "MultiEdit", "NotebookEdit"})
+_TOOLS_WITH_A_SUBJECT = PATH_TOOLS | {
+    *("Bash", "WebFetch", "WebSearch", "Skill", "Agent", "Verify"),
+    *("ListMcpResources", "ReadMcpResource"),
+}
+_BASH_SWITCHES = ("run_in_background", "dangerouslyDisableSandbox")
+_NEED_OPERANDS = frozenset(
+    {"rm", "rmdir", "mv", "cp", "dd", "shred", "chmod", "chown", "kill", "pkill", "killall", "sudo"}
+    | {"curl", "wget", "nc", "ssh", "scp", "rsync", "git", "docker", "kubectl", "terraform", "aws"}
+)
+"""Programs that do nothing without an operand, so a rule for the bare name is meant for any use."""
+
+_QUOTES = "\"'`\u2018\u2019\u201c\u201d"
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_UNESCAPED = str.maketrans({"\b": "\\b", "\t": "\\t", "\n": "\\n", "\f": "\\f", "\r": "\\r"})
+"""TOML and JSON read the `\\n` of `"secrets\\notes.txt"` as a line break."""
+_HOME = re.compile(r"(?i)\$(?:HOME\b|\{(?:HOME|userHome)\}|env:USERPROFILE\b)|%USERPROFILE%")
+_PROJECT = re.compile(
+    r"\$(?:(?:CLAUDE_PROJECT_DIR|PWD)\b|\{(?:CLAUDE_PROJECT_DIR|PWD|workspace\w+)\})"
+)
+_VARIABLE = re.compile(r"(?<!\\)\$(?:[A-Z_]{2}|\{|env:)|%[A-Z_]{2,}%|^~[A-Za-z]\w*/")
+_EXPRESSION = re.compile(r"^\^|(?<!\\)\$$|\.[*+]\\\.|[@+!]\(.*\)|\([^()]*\|[^()]*\)")
+_PARAMETER = re.compile(r"([A-Za-z_]\w*)\s*:\s*(.+)", re.DOTALL)
+_PATH_PARAMETER = re.compile(r"(?:(?:file_?|notebook_)?path|file|glob)\s*[:=]\s*(?://(?=/))?")
+
+
+def parse_restrictions(text: str) -> list[Rule]:
+    """The rules in one item of a deny or ask list. Raises `RuleError` if one could not hold."""
+    text = _unquoted(_INVISIBLE.sub("", text))
+    pieces = _rules_in(text)
+    rules = [parse_rule(_unquoted(piece)) for piece in pieces]
+    for rule in rules:
+        if rule.specifier is not None:
+            _check(rule.tool, rule.specifier)
+    return rules
+
+
+def parameter_in(tool: str, specifier: str) -> tuple[str, str] | None:
+    """The name and the pattern of `Tool(name:pattern)`. `Bash(timeout:*)` names a program."""
+    found = _PARAMETER.fullmatch(specifier)
+    if found is None or (tool == "Bash" and found[2] == "*" and found[1] not in _BASH_SWITCHES):
+        return None
+    return found[1], _unquoted(found[2])
+
+
+def path_readings(specifier: str) -> list[str]:
+    """Patterns in the documented syntax."""
+    written = _HOME.sub("~", _PROJECT.sub(".", specifier.translate(_UNESCAPED)))
+    if named := _PATH_PARAMETER.match(written):
+        written = written[named.end() :]
+    readings = [specifier]
+    for each in _without_braces(written) or ():
+        for path in filter(None, map(_unquoted, (each, *_listed_paths(each)))):
+            readings += _spellings(path)
+    return list(dict.fromkeys(readings))
+
+
+def command_readings(specifier: str) -> list[str]:
+    """Patterns in the documented syntax."""
+    written = specifier.removeprefix("command:") if specifier != "command:*" else specifier
+    readings = [specifier, specifier.translate(_UNESCAPED)]
+    for expanded in expand_braces(written) or [written]:
+        for each in (expanded, *_listed_commands(expanded)):
+            command = re.sub(r"\s*:\s*\*+$", ":*", " ".join(_unquoted(each).split()))
+            # A colon stands for a space in `git:push:*` and in `curl:* | sh`.
+            spaced = re.sub(r"^([\w.-]+):(?!\*$)|:(?=\*.)", r"\1 ", command)
+            program, *words = spaced.split() or [""]
+            if program in _NEED_OPERANDS and all(word.startswith("-") for word in words):
+                spaced = spaced if spaced.endswith("*") else f"{spaced} *"
+            readings += [command, spaced, _HOME.sub("~", spaced), spaced.replace(" ~", " $HOME")]
+    return list(dict.fromkeys(filter(None, readings)))
+
+
+def domain_readings(specifier: str) -> list[str]:
+    """The hosts of `domain:HOST`, each without a port."""
+    written = specifier.partition(":")[2].strip()
+    hosts = (
+        re.sub(r"^([^:]+):(\d+|\*)$", r"\1", _unquoted(host)).lstrip(".")
+        for expanded in expand_braces(written) or [written]
+        for host in re.split(r"[,|;](?:domain:)?", expanded)
+    )
+    return list(dict.fromkeys([written, *filter(None, hosts)]))
+
+
+def name_readings(specifier: str) -> list[str]:
+    """The names of skills, subagents or checks."""
+    names = (
+        _unquoted(name)
+        for expanded in expand_braces(specifier) or [specifier]
+        for name in re.split(r"[,|]", expanded)
+    )
+    return list(dict.fromkeys([specifier, *filter(None, names)]))
+
+
+def _check(tool: str, specifier: str) -> None:
+    parameter = parameter_in(tool, specifier)
+    is_real = tool in KNOWN_TOOLS or "*" in tool
+    if is_real and tool not in _TOOLS_WITH_A_SUBJECT and parameter is None:
+        raise RuleError("gives a pattern to a tool that takes none. Leave out the brackets")
+    if tool == "Bash" and specifier.startswith("^"):
+        raise RuleError("is a regular expression. Write a command, such as Bash(git push:*)")
+    is_switch = parameter is not None and parameter[1].lower() in ("true", "false")
+    if tool == "Bash" and parameter and is_switch and parameter[0] not in _BASH_SWITCHES:
+        raise RuleError(f"names no parameter of Bash. Use {' or '.join(_BASH_SWITCHES)}")
+    if tool not in PATH_TOOLS:
+        return
+    if _VARIABLE.search(_HOME.sub("~", _PROJECT.sub(".", specifier))):
+        raise RuleError(
+            "has a variable, which rules do not fill in. Write the path out, as ~/folder or "
+            "//absolute/folder"
+        )
+    if _EXPRESSION.search(specifier):
+        raise RuleError("is a regular expression. Write a glob, such as Read(**/*.{pem,key})")
+    if _without_braces(specifier) is None:
+        raise RuleError("has braces that cannot be expanded. Give each path its own rule")
+
+
+def _without_braces(path: str) -> list[str] | None:
+    return expand_braces(re.sub(r"\s*,\s*", ",", path)) if "{" in path else [path]
+
+
+def _rules_in(text: str) -> list[str]:
+    """`Read(a), Edit(b)` is two rules. A bracket inside a command does not end its rule."""
+    pieces, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if depth < 0:
+            return [text]
+        if depth == 0 and character in ",;|\n":
+            pieces.append("")
+        else:
+            pieces[-1] += character
+            if depth == 0 and character == ")":
+                pieces.append("")
+    pieces = [piece for piece in pieces if piece.strip(f"{_QUOTES} \t")]
+    with suppress(RuleError):
+        if depth == 0 and pieces and all(parse_rule(_unquoted(piece)) for piece in pieces):
+            return pieces
+    if len(pieces) > 1 and re.search(r"\)[\s,;|].*\b[A-Z]\w+\(", text):
+        raise RuleError("holds several rules. Put each in quotes of its own, with commas between")
+    return [text]
+
+
+def _listed_paths(text: str) -> list[str]:
+    """`.env, .env.local` is two paths. A space separates only what looks like patterns."""
+    pieces = re.split(r"[,|;]", text)
+    words = text.split()
+    return pieces + words if all(word[0] in "./~*" for word in words) else pieces
+
+
+def _listed_commands(text: str) -> list[str]:
+    """`rm:*, mv:*` and `rm|mv` are two commands each, and `curl:* | sh` is one."""
+    if re.fullmatch(r"[\w-]+(\s*,\s*[\w-]+)+|[\w-]+(\|[\w-]+)+", text):
+        pieces = re.split(r"\s*[,|]\s*", text)
+        return pieces if _NEED_OPERANDS.issuperset(pieces) else []
+    pieces = re.split(r"(?<=\*)\s*,\s*", text)
+    if len(pieces) == 1 and all(piece.strip().endswith(":*") for piece in text.split("|")):
+        return text.split("|")
+    return pieces
+
+
+def _spellings(path: str) -> list[str]:
+    spellings = [path]
+    # A backslash at the very start escapes a character, as in `\\#notes`.
+    if "\\" in path and not re.match(r"\\[^\w.]", path):
+        path = path.replace("\\", "/")
+    path = re.sub(r"^([A-Za-z]):/", r"//\1/", path)
+    path = re.sub(r":\*$", "*", path)
+    path = re.sub(r"(?<=/)\*\*(?=[^/*])", "**/*", path)
+    spellings.append(path)
+    if re.fullmatch(r"(?!\.\.?/|~/)[^/]+(/\*+)+/?", path):
+        spellings.append(f"**/{path}")
+    return spellings
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    is_quoted = len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES
+    return text[1:-1].strip() if is_quoted and not set(text[1:-1]) & set(_QUOTES) else text
