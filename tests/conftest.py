@@ -1,4 +1,4 @@
-"""Every test runs in a scrubbed environment, with its own home, settings and data."""
+"""Every test runs with the default settings, in a scrubbed environment with a home of its own."""
 
 import os
 import signal
@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.support.environment import clean_environment
+from tests.support.environment import PATIENT, clean_environment
 from tests.support.in_process import open_window, write_user_settings
 from tests.support.model_server import ScriptedModel
 from tests.support.watching import lay_out
@@ -18,7 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def environment(tmp_path_factory, monkeypatch):
     """The environment of this test, which is also what a child process should be given."""
-    clean = clean_environment(tmp_path_factory.mktemp("home"))
+    clean = clean_environment(tmp_path_factory.mktemp("home")) | PATIENT
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)

@@ -60,11 +60,8 @@ async def bench_on(tree, settings=""):
     with tempfile.TemporaryDirectory() as home, ScriptedModel(fallback=say("Done.")) as model:
         os.environ.clear()
         os.environ.update(clean_environment(Path(home)))
-        os.environ.pop("ZENGINE_DECISIONS", None)
         try:
             async with open_window(tree, model.environment(), attended=False) as window:
-                window.engine.start_indexing()
-                await window.engine.host.index.ready()
                 yield Bench(window, model, settings)
         finally:
             os.environ.clear()

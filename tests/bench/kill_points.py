@@ -21,7 +21,6 @@ def main(count=200, first=0):
     while seed < end:
         with tempfile.TemporaryDirectory() as scratch:
             environment = clean_environment(Path(scratch))
-            del environment["ZENGINE_DECISIONS"]
             seeds = range(seed, min(seed + KILLS_A_WORKSPACE, end))
             try:
                 for place in kill_repeatedly(Path(scratch), environment, seeds):

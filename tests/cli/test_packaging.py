@@ -85,7 +85,6 @@ def prefix(built, tmp_path_factory):
 
 @pytest.fixture
 def zengine(prefix, project, environment):
-    del environment["ZENGINE_DECISIONS"]
     environment["PATH"] = os.pathsep.join([str(prefix / "bin"), environment["PATH"]])
     return lambda *arguments, **options: run(
         prefix / "bin" / "zengine", *arguments, cwd=project, env=environment, **options

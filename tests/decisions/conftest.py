@@ -3,13 +3,16 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.decision_server import ScriptedDecisions
+from tests.support.environment import PATIENT
 from zengine_lsp.decisions.trace import read_decisions
 
 
 @pytest.fixture(autouse=True)
-def features_allowed(environment, monkeypatch):
-    monkeypatch.delenv("ZENGINE_DECISIONS")
-    del environment["ZENGINE_DECISIONS"]
+def deadline_from_the_settings(environment, monkeypatch):
+    """The variable would override the deadlines that these tests set."""
+    for name in PATIENT:
+        monkeypatch.delenv(name)
+        del environment[name]
 
 
 @pytest.fixture
@@ -23,13 +26,13 @@ def decide(decision_models, start):
     """As `start`, with `features` in the modes given and a decision model that gives `answers`.
 
     The chat gains that model as `decisions`, and `traced(feature)`, which waits for Shadow.
+    A test that needs the index starts it.
     """
 
     async def start_chat(*script, features, answers=(), settings="", timeout_ms=30_000, **more):
         model = decision_models(answers)
-        chat = await start(
-            *script, settings=model.settings(features, timeout_ms) + settings, **more
-        )
+        settings = model.settings(features, timeout_ms) + settings
+        chat = await start(*script, settings=settings, indexed=False, **more)
 
         async def traced(feature=None):
             advisers = chat.actor.desk.advisers

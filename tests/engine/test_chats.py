@@ -83,8 +83,8 @@ async def test_a_torn_last_record_loses_only_itself(start):
     await chat.window.engine.close(chat.id)
     journal.write_bytes(journal.read_bytes() + b'{"type":"said","cont')
     await (await reopen(chat)).run("Second")
-    texts = [item.get("text") for item in (await reopen(chat)).snapshot()["items"]]
-    assert [text for text in texts if text] == [
+    items = (await reopen(chat)).snapshot()["items"]
+    assert [item["text"] for item in items if item["kind"] in ("user", "assistant", "notice")] == [
         "First",
         "One.",
         "1 damaged record could not be read. The rest is whole.",

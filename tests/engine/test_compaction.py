@@ -211,6 +211,7 @@ async def test_the_request_and_the_plan_survive_a_summary_after_a_failed_turn(st
     await chat.run("Look for penguins")
     await chat.submit(way)
     await chat.actor.idle()
-    summary = chat.actor.desk.state.history.messages()[0].content[1].text
+    opening = chat.actor.desk.state.history.messages()[0].content
+    [summary] = [part.text for part in opening if "replaced by this summary" in part.text]
     assert "Count walruses" in summary
     assert ("word for word:\nLook for penguins" in summary) == (way == "continue")

@@ -13,15 +13,9 @@ FILES = {
 MAP = "A map of the workspace"
 
 
-async def index(chat):
-    chat.window.engine.start_indexing()
-    await chat.window.engine.host.index.ready()
-
-
 async def test_the_map_is_sent_once_and_stays_the_same_for_the_chat(start, project):
     settings = 'permissions.deny = ["Read(shop/secret.py)"]'
     chat = await start(*[say("Ok.")] * 3, files=FILES, settings=settings)
-    await index(chat)
     await chat.run("Hello")
     (project / "shop/new.py").write_text("def newcomer(): ...\n")
     await chat.run("Again")
@@ -38,10 +32,13 @@ async def test_the_map_is_sent_once_and_stays_the_same_for_the_chat(start, proje
 
 async def test_a_cold_index_holds_no_request_up_and_its_map_is_appended_later(start):
     hold = Hold()
-    chat = await start(reply(read("shop/pay.py"), hold=hold), say("Ok."), files=FILES)
+    chat = await start(
+        reply(read("shop/pay.py"), hold=hold), say("Ok."), files=FILES, indexed=False
+    )
     await chat.submit("Go")
     await reached(hold.reached)
-    await index(chat)
+    chat.window.engine.start_indexing()
+    await chat.window.engine.host.index.ready()
     hold.release()
     await chat.finished()
     first, second = chat.model.requests
@@ -51,7 +48,6 @@ async def test_a_cold_index_holds_no_request_up_and_its_map_is_appended_later(st
 async def test_the_map_keeps_to_its_budget(start):
     many = {f"pkg/m{n}.py": f"def function_{n}(): ...\n" for n in range(200)}
     chat = await start(say("Ok."), files=many, settings="context.repo_map_chars = 500")
-    await index(chat)
     await chat.run("Hello")
     text = re.search(f"{MAP}.*?\n\n(.*?)\n</z-engine>", chat.model.requests[0].text, re.DOTALL)[1]
     assert 100 < len(text) <= 500
@@ -63,7 +59,6 @@ async def test_the_lsp_tool_is_answered_by_the_index_when_no_editor_is_there(sta
         for operation in ("definition", "references")
     ]
     chat = await start(reply(*asks), say("Ok."), files=FILES)
-    await index(chat)
     await chat.run("Go")
     definition, references = chat.model.requests[1].results
     assert definition.startswith("shop/cart.py:1: def grand_total(items):")

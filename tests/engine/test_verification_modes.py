@@ -18,6 +18,8 @@ from tests.support.model_server import reply, say
 from tests.support.watching import bash, edit, incidents, read, until
 
 DONE = say("Done.")
+NO_CLAIM = say("I changed the sum, and have not tested it.")
+"""After a claim of success the engine would run the checks itself."""
 BUILD = check_table("build", "sh -c :", "build")
 
 
@@ -91,16 +93,17 @@ async def test_auto_runs_a_check_again_that_failed_before_the_last_change(begin)
 
 
 async def test_only_strict_keeps_an_unverified_turn_going(begin):
-    chat = await begin(verification("strict", BUILD), work(FIX), DONE, reply(verify("build")), DONE)
+    script = work(FIX), NO_CLAIM, reply(verify("build")), DONE
+    chat = await begin(verification("strict", BUILD), *script)
     assert (await chat.run("Fix the total"))["badge"] == "verified"
     assert "not Verified yet" in chat.model.requests[2].last
-    chat = await begin(verification("auto", BUILD), work(FIX), DONE)
+    chat = await begin(verification("auto", BUILD), work(FIX), NO_CLAIM)
     assert (await chat.run("Fix the total"))["badge"] == "unverified"
 
 
 @pytest.mark.parametrize(("check", "requests"), [(BUILD, 5), ("\n", 2)])
 async def test_strict_gives_up_at_the_bound_or_at_once_with_no_check(begin, check, requests):
-    chat = await begin(verification("strict", check), work(FIX), fallback=DONE)
+    chat = await begin(verification("strict", check), work(FIX), fallback=NO_CLAIM)
     finished = await chat.run("Fix the total")
     assert (finished["badge"], len(chat.model.requests)) == ("unverified", requests)
     assert "Not verified" in incidents(finished)

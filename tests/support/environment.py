@@ -11,6 +11,9 @@ _PATH = os.pathsep.join(
     [str(Path(sys.executable).parent), str(REPOSITORY / ".tools" / "bin"), os.environ["PATH"]]
 )
 
+PATIENT = {"ZENGINE_DECISIONS_TIMEOUT_MS": "60000"}
+"""Features then wait for the decision model and the index, however busy the machine is."""
+
 
 def clean_environment(home):
     return {
@@ -21,6 +24,4 @@ def clean_environment(home):
         "ZENGINE_DATA_DIR": str(home / "data"),
         # Empty, so that the search for a model never tries the usual ports.
         "ZENGINE_LOCAL_SERVERS": "",
-        # Whether a real model answers in time depends on the machine's load.
-        "ZENGINE_DECISIONS": "off",
     }

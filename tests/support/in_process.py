@@ -3,15 +3,21 @@
 import asyncio
 import os
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.support.watching import WatchedChat
+from zengine_lsp.decisions.catalog import is_any_in_use
+from zengine_lsp.decisions.runtimes.builtin import model as builtin
 from zengine_lsp.engine.engine import run_engine
 from zengine_lsp.engine.host import Host
 from zengine_lsp.protocol.methods import COMMANDS
 from zengine_lsp.workspace.workspace import Workspace
 
 _PARAMS = {method.name: method.params for method in COMMANDS}
+_load_once = cache(builtin.Model)
+"""The real decision model takes a tenth of a second to load, so all windows share one."""
 
 
 def write_user_settings(text):
@@ -41,9 +47,23 @@ class Window:
         return watched
 
 
+async def _warm_up(engine, indexed):
+    host = engine.host
+    settings = host.configuration().settings
+    if is_any_in_use(settings) and settings.decisions.runtime == "builtin":
+        with patch.object(builtin, "Model", _load_once):
+            await host.decisions.ready(settings)
+    if indexed:
+        engine.start_indexing()
+        await host.index.ready()
+
+
 @asynccontextmanager
-async def open_window(project, environment, **host_options):
-    """The engine runs in a task of its own, so a fixture may enter and leave this in two tasks."""
+async def open_window(project, environment, indexed=True, **host_options):
+    """A window that has been open for a moment: its decision model and its index are ready.
+
+    The engine runs in a task of its own, so a fixture may enter and leave this in two tasks.
+    """
     events, ready, over = [], asyncio.Future(), asyncio.Event()
 
     def publish(chat_id, seq, event):
@@ -52,12 +72,14 @@ async def open_window(project, environment, **host_options):
     async def serve():
         host = Host(Workspace((project,)), {**os.environ, **environment}, **host_options)
         async with run_engine(host, publish) as engine:
+            await _warm_up(engine, indexed)
             ready.set_result(engine)
             await over.wait()
 
     task = asyncio.create_task(serve())
     try:
-        yield Window(await ready, events)
+        await asyncio.wait([ready, task], return_when=asyncio.FIRST_COMPLETED)
+        yield Window(ready.result(), events)
     finally:
         over.set()
         await task

@@ -76,12 +76,6 @@ def test_a_turn_is_rewound_undone_edited_and_forked(nvim, model, changed):
     nvim.until(lambda: "(fork)" in nvim.lua("return require('zengine').status().title"))
 
 
-@pytest.fixture
-def features_allowed(monkeypatch):
-    monkeypatch.delenv("ZENGINE_DECISIONS")
-
-
-@pytest.mark.usefixtures("features_allowed")
 def test_a_feature_is_switched_from_the_context_view(nvim):
     nvim.run("ZEngine decisions")
     nvim.enter("zengine-view")

@@ -11,9 +11,8 @@ import psutil
 import tomlkit
 from playwright.sync_api import sync_playwright
 
-from tests.support.environment import REPOSITORY, ZENGINE, clean_environment
+from tests.support.environment import PATIENT, REPOSITORY, ZENGINE, clean_environment
 from tests.support.model_server.server import MODEL
-from zengine_lsp.config.decision_settings import FEATURE_IDS
 
 VSIX = REPOSITORY / "editors/vscode/dist/zengine.vsix"
 
@@ -51,9 +50,7 @@ class CodeServer:
 
     def __init__(self, home):
         self.home = home
-        self.environment = clean_environment(home) | {"EXTENSIONS_GALLERY": "{}"}
-        # The features are turned off one by one instead, so that a test can switch one on.
-        del self.environment["ZENGINE_DECISIONS"]
+        self.environment = clean_environment(home) | PATIENT | {"EXTENSIONS_GALLERY": "{}"}
         self.settings = Path(self.environment["ZENGINE_CONFIG_DIR"], "settings.toml")
 
     def __enter__(self):
@@ -110,7 +107,6 @@ class CodeServer:
         if key_variable:
             provider["api_key_env"] = key_variable
         settings = {"provider": provider, "model": {"main": MODEL, "context_window": 1_000_000}}
-        settings["experimental"] = dict.fromkeys(FEATURE_IDS, "off")
         self.settings.parent.mkdir(exist_ok=True)
         self.settings.write_text(tomlkit.dumps(settings))
 

@@ -25,7 +25,6 @@ _NEWEST_FILES = 16
 _LARGEST_BYTES = 64 * 1024
 _LINE_NUMBER_CHARACTERS = 4
 _REQUEST_CHARACTERS = 400
-_LONGEST_WAIT_SECONDS = 2
 _PATIENCE = 0.25
 """The share of the deadline for which an index that is being built, or git, is waited for."""
 
@@ -41,7 +40,7 @@ class MessageFiles:
         items = reversed(desk.state.items.values())
         self._attached = next((item.attachments for item in items if item.kind == "user"), ())
         deadline = desk.configuration.settings.decisions.timeout_ms / 1000
-        self._patience = min(_PATIENCE * deadline, _LONGEST_WAIT_SECONDS)
+        self._patience = _PATIENCE * deadline
         self._searching = anyio.Lock(fast_acquire=True)
         self._found: tuple[Candidate, ...] | None = None
 
