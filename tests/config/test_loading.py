@@ -50,6 +50,13 @@ def test_the_environment_names_a_provider(load):
     assert load(ZENGINE_LOCAL_SERVERS="").settings.provider.local_servers == ()
 
 
+def test_the_environment_sets_the_decision_deadline(load):
+    assert load(ZENGINE_DECISIONS_TIMEOUT_MS="900").settings.decisions.timeout_ms == 900
+    for wrong in ("0", "soon"):
+        (problem,) = load(ZENGINE_DECISIONS_TIMEOUT_MS=wrong).problems
+        assert str(problem).startswith("ZENGINE_DECISIONS_TIMEOUT_MS should be")
+
+
 def test_an_unknown_provider_is_not_replaced_by_another(load):
     (problem,) = load(ZENGINE_PROVIDER="openai").problems
     assert str(problem).startswith("ZENGINE_PROVIDER should be 'anthropic', 'openai_chat'")

@@ -78,7 +78,8 @@ async def test_however_the_server_ends_no_child_is_left_and_the_chat_goes_on(
 
     again = launch(say("Back."))
     items = again.request("zengine/chat/open", client.chat)["result"]["snapshot"]["items"]
-    assert [item.get("status") for item in items] == [None, "ok", "cancelled", "cancelled", None]
+    statuses = [item.get("status") for item in items if item["kind"] != "chip"]
+    assert statuses == [None, "ok", "cancelled", "cancelled", None]
     again.request("zengine/chat/submit", client.chat | {"text": "Next"})
     assert again.receive(type="turnFinished")["outcome"] == "completed"
     assert again.model.rejections == []

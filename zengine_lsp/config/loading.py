@@ -31,6 +31,7 @@ _VARIABLES = {
     "ZENGINE_BASE_URL": ("provider", "base_url"),
     "ZENGINE_API_KEY": ("provider", "api_key"),
     "ZENGINE_MODEL": ("model", "main"),
+    "ZENGINE_DECISIONS_TIMEOUT_MS": ("decisions", "timeout_ms"),
 }
 _ADDING_UP = {
     *(("permissions", level) for level in RULE_LEVELS),
@@ -221,7 +222,8 @@ def _environment_layer(environment: Mapping[str, str]) -> Layer:
     problems = []
     for variable, (table, key) in _VARIABLES.items():
         if text := environment.get(variable, "").strip():
-            value, fault = check_value(table, key, text)
+            is_number = key == "timeout_ms" and text.isdecimal()
+            value, fault = check_value(table, key, int(text) if is_number else text)
             if fault is None:
                 values[table, key] = value
             else:
