@@ -38,7 +38,7 @@ async def test_a_queued_message_waits_for_the_correction(start):
 
 
 async def test_continue_waits_for_the_correction(start):
-    chat = await start(http_error(400, "No"), say("Ok."))
+    chat = await start(http_error(401), say("Ok."))
     await chat.run("Go")
     (card,) = chat.snapshot()["cards"]
     write_user_settings(BROKEN)

@@ -88,9 +88,11 @@ def test_an_endless_prompt_is_refused_and_one_from_powershell_is_read(project, e
     ids=["text", "reasoning", "calls", "event", "replayed block", "error"],
 )
 async def test_a_reply_past_a_limit_fails_its_turn_and_no_other(start, answer, words):
-    chat = await start(answer, say("Ok."), settings=NO_RETRIES)
+    # A rejected request is sent again without the effort that routing chose, so this may repeat.
+    chat = await start(fallback=answer, settings=NO_RETRIES)
     assert words in incidents(await chat.run("Go"))
     assert chat.calls == []
+    chat.model.add(say("Ok."))
     await assert_goes_on_after_reopening(chat)
 
 
