@@ -151,6 +151,13 @@ def test_an_invalid_decision_rule_stops_turns(write, load, fault):
     assert "(item 1)" in problem.message
 
 
+def test_a_price_stays_with_the_model_that_it_was_written_for(write, load):
+    write("user", '[model]\nmain = "cheap"\nprice = {input = 1, output = 2}')
+    assert load(ZENGINE_MODEL="cheap").settings.model.price.output == 2
+    model = load(ZENGINE_MODEL="dear").settings.model
+    assert (model.price, model.prices["cheap"].output) == (None, 2)
+
+
 def test_a_feature_has_one_id_however_it_is_written(project, folders, write, load):
     trust(project, folders)
     write("user", 'experimental = {decisions_risk = "off", hints = "Shadow"}')

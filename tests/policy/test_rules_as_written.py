@@ -60,6 +60,10 @@ COMMANDS = [
     ("Bash(curl:*, wget:*)", "wget a.test"),
     ("Bash(curl|wget)", "wget a.test"),
     ("Bash(curl)", "curl a.test"),
+    ("Bash(rm -rf:*)", "rm -fr old"),
+    ("Bash(rm -rf *)", "sudo /bin/rm old -v --force -R"),
+    ("Bash(rm -rf /)", "rm -r -f /"),
+    ("Bash(git push --force:*)", "git push origin main -f"),
     ("Bash(make $HOME/a)", "make ~/a"),
 ]
 
@@ -145,6 +149,15 @@ def test_a_rule_that_cannot_hold_stops_turns(project, environment, level, rule, 
     assert problem.blocking
     assert f"permissions.{level} (item 2)" in problem.message
     assert fix in problem.message
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["rm -r old", "rm -- -rf", "echo rm -fr", "git commit -m 'use push -f'", "git add -f a"],
+)
+def test_a_rule_with_options_needs_them_all(gate, command):
+    deny = ["Bash(rm -rf:*)", "Bash(git push -f:*)", "Bash(git commit -f:*)"]
+    assert gate.level(command, deny=deny) != "deny"
 
 
 def test_an_exception_is_ignored_and_stops_nothing(gate, level_of):

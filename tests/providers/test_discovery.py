@@ -176,6 +176,20 @@ async def test_ollama_is_spoken_to_natively_with_a_model_that_can_call_tools(fin
     assert (connection.endpoint.kind, connection.model) == ("ollama", "able")
 
 
+CLOUD = [{"name": "big:cloud"}, {"name": "big:1b-cloud"}, {"name": "my", "remote_host": "a.test"}]
+
+
+@pytest.mark.parametrize("cloud", CLOUD, ids=str)
+async def test_an_ollama_cloud_model_is_used_only_by_name_and_shown_as_such(find, serve, cloud):
+    both = serve(pages={"/api/tags": {"models": [cloud, {"name": "small"}]}}).url
+    only = serve(pages={"/api/tags": {"models": [cloud]}}).url
+    assert (await find(local_servers=[only, both])).model == "small"
+    with pytest.raises(NoModelError, match="only cloud models"):
+        await find(local_servers=[only])
+    named = await find(local_servers=[both], model=cloud["name"])
+    assert named.description.startswith("Ollama's cloud, through 127.0.0.1")
+
+
 async def test_llama_server_is_not_taken_for_ollama(find, serve):
     both = {"models": [{"name": "smol"}], "data": [{"id": "smol"}]}
     connection = await find(base_url=serve(pages={"/api/tags": both, "/v1/models": both}).url)

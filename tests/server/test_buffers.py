@@ -23,7 +23,9 @@ async def test_unsaved_typing_is_read_kept_and_then_saved_for_commands(serve, pr
     )
     editor.open(project / "a.py")
     editor.type(project / "a.py", "w = 1\nmine = 7\n")
-    await (await editor.open_chat("bypass")).run("Go")
+    chat = await editor.open_chat("bypass")
+    await chat.run("Go")
+    assert "a.py was saved with your unsaved typing" in chat.notices
     assert "mine = 7" in editor.model.requests[1].results[1]
     assert editor.text(project / "a.py") == (project / "copy.py").read_text() == "w = 2\nmine = 7\n"
     assert len(editor.edits) == len(editor.saves) == 1

@@ -1,11 +1,13 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.buffer_editor import BufferEditor
+from tests.support.repositories import repository
 from tests.support.tool_caller import make_files
 from zengine_lsp.tools import grep, grep_scope
 from zengine_lsp.tools.tool import ToolError
@@ -32,7 +34,11 @@ FILES = {
 
 
 def use_fallback(call):
-    call.shell.environment = {"PATH": ""}
+    programs = Path.home() / "bin"
+    programs.mkdir(exist_ok=True)
+    if not (programs / "git").exists():
+        (programs / "git").symlink_to(shutil.which("git"))
+    call.shell.environment = {"PATH": str(programs), "HOME": str(Path.home())}
 
 
 @pytest.fixture(params=["ripgrep", "fallback"])
@@ -77,6 +83,17 @@ async def test_ripgrep_and_the_fallback_agree(call, project, monkeypatch, in_rep
     use_fallback(call)
     assert await results() == with_ripgrep
     assert not any("No matches" in text for text in with_ripgrep)
+
+
+async def test_a_linked_worktree_is_searched_as_git_sees_it(search, project):
+    main = project.parent / "main"
+    script = "echo word > kept.log; git add .; git commit -qm Log; git worktree add ../project"
+    repository(main, script)
+    make_files(main, {".git/info/exclude": "local.txt\n"})
+    make_files(Path.home(), {".config/git/ignore": "*.log\n/src/notes\n"})
+    make_files(project, dict.fromkeys(["src/a", "src/notes", "local.txt", "new.log"], "word\n"))
+    assert sorted((await search("word", "files_with_matches")).split()) == ["kept.log", "src/a"]
+    assert await search("word", "files_with_matches", path="src") == "src/a"
 
 
 async def test_ignored_and_binary_files_are_skipped_and_encodings_read(search, project):

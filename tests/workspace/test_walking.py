@@ -1,5 +1,9 @@
 import subprocess
+from pathlib import Path
 
+import pytest
+
+from tests.support.repositories import repository
 from tests.support.tool_caller import make_files
 from zengine_lsp.workspace.walking import walk_files
 
@@ -28,6 +32,24 @@ def test_the_files_are_those_that_git_lists(project):
         command = ["git", "ls-files", "--others", "--exclude-standard"]
         listed = subprocess.check_output(command, cwd=folder, text=True).split()
         assert names(folder) == sorted(listed)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_global_ignore_file_and_a_worktrees_excludes_count_as_for_git(project, named):
+    script = "mkdir out; touch out/kept; git add .; git commit -qm Out; git worktree add ../linked"
+    repository(project, script)
+    own = "private*\n/top\nout/\n"
+    included = {".gitconfig": "[include]\npath = more", "more": "[core]\nexcludesFile = ~/mine"}
+    make_files(Path.home(), included | {"mine": own} if named else {".config/git/ignore": own})
+    make_files(project, {".git/info/exclude": "local.txt\n"})
+    for top in (project, project.parent / "linked"):
+        files = ["private.md", "private.txt", "local.txt", "top", "src/top", "src/private", "out/a"]
+        make_files(top, dict.fromkeys(files, "") | {".gitignore": "!private.txt\n"})
+        for folder in (top, top / "src"):
+            command = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+            listed = subprocess.check_output(command, cwd=folder, text=True).split()
+            assert names(folder) == sorted(listed)
+        assert {"private.md", "local.txt", "out/a", "out/kept"} & {*names(top)} == {"out/kept"}
 
 
 def test_an_ignored_folder_is_walked_when_it_is_the_root(project):

@@ -39,6 +39,7 @@ _ADDING_UP = {
     ("decisions", "rules"),
 }
 _SANDBOX = ("sandbox", "enabled")
+_PRICE = ("model", "price")
 _NEED_TRUST = ("provider", "hooks", "mcp", "decisions")
 """Tables of which an untrusted project may set nothing, so a mistake in one loses nothing."""
 
@@ -189,6 +190,12 @@ def _overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Value
 
 def _merged(lower: Values, upper: Values) -> Values:
     merged = {**lower, **upper}
+    main = lower.get(("model", "main"))
+    if main not in (None, merged.get(("model", "main"))) and _PRICE in lower:
+        # The price stays with the model that it was written for.
+        merged.setdefault(("model", "prices", str(main)), lower[_PRICE])
+        if _PRICE not in upper:
+            del merged[_PRICE]
     for key in upper.keys() & _ADDING_UP:
         items = (*lower.get(key, ()), *upper[key])
         merged[key] = tuple({repr(item): item for item in items}.values())

@@ -70,7 +70,13 @@ class ModelSettings(Table):
     max_chat_cost_usd: float | None = Field(default=None, gt=0)
     """A chat sends no further request once it has cost this much."""
     price: Price | None = None
-    """The price of the main model."""
+    """The price of the main model, and of no other."""
+    prices: dict[str, Price] = Field(default_factory=dict)
+    """Prices by the model's name, as in `"qwen3-max" = { input = 1.2, output = 6 }`."""
+
+    def __hash__(self) -> int:
+        """Connections are kept by their settings, and `prices` has no hash of its own."""
+        return hash((self.main, self.fast, self.max_chat_cost_usd))
 
 
 class PermissionSettings(Table):

@@ -13,7 +13,7 @@ from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
 from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.protocol.messages import AssistantMessage
 from zengine_lsp.providers import port
-from zengine_lsp.store.records import ReasoningDropped, Replied
+from zengine_lsp.store.records import ReasoningDropped, Replied, Spent
 from zengine_lsp.tools.aliases import canonical_call
 
 _Kind = Literal["assistant", "reasoning"]
@@ -71,7 +71,7 @@ class _LiveReply:
         self._attempt = 0
 
     def take(self, progress: port.Progress) -> None:
-        if not isinstance(progress, port.Retrying | port.Caution):
+        if not isinstance(progress, port.Retrying | port.Caution | port.Billed):
             show_route(self._course)
         match progress:
             case port.TextChunk():
@@ -84,6 +84,8 @@ class _LiveReply:
                 self._wait(progress)
             case port.Caution():
                 self._course.desk.warn_once(progress.text)
+            case port.Billed():
+                self._recorder.record(Spent(usage=progress.usage))
 
     def withdraw(self) -> None:
         for item_id in self._item_ids.values():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.context.request import side_request
 from zengine_lsp.context.sizes import Gauge
+from zengine_lsp.engine.billing import billing_listener
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.providers.port import Connection, ProviderError
 from zengine_lsp.store.records import Spent
@@ -64,7 +65,7 @@ async def _in_parts(
         blocks += [f"The user wants the summary to dwell on: {focus}"] if focus else []
         blocks.append(f"Write the summary, in at most {longest // 8} words.")
         request = side_request("summary", recorder.keys.redact("\n\n".join(blocks)))
-        reply = await connection.complete(model, request, lambda _: None)
+        reply = await connection.complete(model, request, billing_listener(recorder))
         recorder.record(Spent(usage=reply.usage))
         summary = middle_cut(reply.message.text.strip(), min(longest, room // 3)) or summary
     return summary

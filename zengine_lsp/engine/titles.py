@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from zengine_lsp.context.request import side_request
+from zengine_lsp.engine.billing import billing_listener
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.protocol.base import UserError
@@ -22,7 +23,9 @@ async def improve_title(desk: Desk, model: str, request: str) -> None:
     with suppress(ProviderError, UserError):
         connection = await desk.connect()
         text = desk.recorder.keys.redact(request)[:2000]
-        reply = await connection.complete(model, side_request("title", text), lambda _: None)
+        reply = await connection.complete(
+            model, side_request("title", text), billing_listener(desk.recorder)
+        )
         desk.recorder.record(Spent(usage=reply.usage))
         title = shortened(
             reply.message.text.strip().partition("\n")[0].strip("\"'#*. "), LONGEST_TITLE

@@ -59,7 +59,9 @@ class Scan:
         self._bounds = HOME_BOUNDS if is_home else PROJECT_BOUNDS
 
     def walk(self, may_read: Callable[[str], bool]) -> None:
-        pending = deque((root, Folder("", inherited_rules(Path(root)))) for root in self.roots)
+        pending = deque(
+            (root, Folder("", inherited_rules(Path(root), with_global=True))) for root in self.roots
+        )
         while pending and not self.is_cut_short:
             from_thread.check_cancelled()
             path, outer = pending.popleft()
@@ -111,7 +113,7 @@ class Scan:
         if folder.prefix and is_tool_folder(children):
             return []
         if ".git" in children or ".gitignore" in children:
-            folder = Folder(folder.prefix, rules_within(Path(path), folder.rules))
+            folder = Folder(folder.prefix, rules_within(Path(path), folder.rules, with_global=True))
         self.folders[path] = folder
         below = []
         for name in sorted(children):

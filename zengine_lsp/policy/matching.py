@@ -6,12 +6,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from zengine_lsp.config.rules import SourcedRule
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse
 from zengine_lsp.syntax.path_patterns import PathPatterns, restriction_patterns, rule_pattern
 from zengine_lsp.syntax.permission_rules import Rule, command_matches, parse_rule
 from zengine_lsp.syntax.restrictions import (
     command_readings,
     domain_readings,
+    matches_in_any_order,
     name_readings,
     path_readings,
 )
@@ -63,6 +64,20 @@ class Matcher:
         if not self._names_tool("Bash"):
             return False
         return self.rule.specifier is None or any(map(self._matches_text, forms))
+
+    def restricts_command(self, command: CommandUse) -> bool:
+        """For a deny or ask rule, which no spelling and no order of options gets past."""
+        if self.matches_command(command.spellings):
+            return True
+        programs = {form.partition(" ")[0] for form in command.spellings}
+        names = [word.rpartition("/")[2] for word in command.words]
+        return self._names_tool("Bash") and any(
+            matches_in_any_order(reading, (name, *command.words[place + 1 :]))
+            for place, name in enumerate(names)
+            if name in programs
+            for reading in self.readings
+            if reading.startswith(f"{name} ")
+        )
 
     def governs(self, tool: str, writing: bool) -> bool:
         """Whether the rule has a say in the paths that `tool` reads or writes."""

@@ -27,7 +27,7 @@ def first_match(
     """A rule that matches, and the part of the call that it matches, as a phrase."""
     for matcher in matchers:
         for command in access.commands:
-            if matcher.matches_command(command.spellings):
+            if matcher.restricts_command(command):
                 return matcher, f"running {quoted(' '.join(command.words))}"
         for use, writing in path_uses(access):
             if matcher.governs(access.tool, writing) and (

@@ -4,7 +4,7 @@ import json
 import logging
 from dataclasses import replace
 
-import anyio.to_thread
+import anyio
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, NativeReply, Usage
@@ -17,9 +17,10 @@ from zengine_lsp.providers.encoding import to_json, well_formed
 from zengine_lsp.providers.endpoint import Endpoint
 from zengine_lsp.providers.explanations import explain, summarize
 from zengine_lsp.providers.failures import RequestError
-from zengine_lsp.providers.port import Caution, Listener, Reply
+from zengine_lsp.providers.metering import Meter
+from zengine_lsp.providers.port import Billed, Caution, Listener, Reply
 from zengine_lsp.providers.portable import has_images
-from zengine_lsp.providers.streaming import stream_reply
+from zengine_lsp.providers.streaming import stream_reply, usage_so_far
 from zengine_lsp.providers.traits import NO_IMAGES, Traits, concessions_for
 
 _LISTING_SECS = 10
@@ -29,6 +30,7 @@ _TRUNCATED = (
     "The server read only {read:,} tokens of a prompt of about {sent:,}, so the model missed part "
     'of the task. For Ollama, set provider.kind to "ollama" and raise model.context_window.'
 )
+_RELAYED = "{model} is an Ollama cloud model, so your requests leave this computer."
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +40,8 @@ class HttpConnection:
         self.endpoint = endpoint
         self.model = model
         self.description = f"{endpoint.label}, {endpoint.found_by}"
+        if endpoint.relays(model):
+            self.description = f"Ollama's cloud, through {endpoint.address}, {endpoint.found_by}"
         self._settings = settings
         self._api = APIS[endpoint.kind]
         self._transport = open_transport(endpoint, settings.provider)
@@ -45,13 +49,13 @@ class HttpConnection:
         self._intake = CallIntake()
         self._traits: dict[str, Traits] = {}
         self._introduced: set[str] = set()
-        self._listed_windows: dict[str, int | None] = {}
+        self._meter = Meter(endpoint, model, settings.model)
         self._cautioned: set[str] = set()
 
     def context_window(self, model: str) -> int | None:
         served = self._traits.get(model, Traits()).context_window
         known = [window for window in (self._settings.model.context_window, served) if window]
-        return min(known, default=self._listed_windows.get(model))
+        return min(known, default=self._meter.listed_windows.get(model))
 
     def takes_optional_effort(self, model: str) -> bool:
         return self._traits.get(model, Traits()).takes_optional_effort
@@ -74,7 +78,10 @@ class HttpConnection:
             native = NativeReply(provider=self.endpoint.kind, model=model, blocks=blocks)
         calls = self._intake.accept(draft.calls, draft.stop, request)
         message = AssistantMessage(text=well_formed(draft.text), calls=calls, native=native)
-        usage = await self._priced(model, _counted(draft, request))
+        usage = _credible(draft.usage)
+        is_estimate = not (usage.prompt_tokens or usage.output_tokens)
+        usage = _estimated(draft, request, usage.cost_usd) if is_estimate else usage
+        usage = await self._meter.priced_reply(model, usage, is_estimate)
         return Reply(message, draft.stop, self._untruncated(usage, request, len(body), listener))
 
     async def aclose(self) -> None:
@@ -90,9 +97,10 @@ class HttpConnection:
                 target = Target(self.endpoint, model, self._settings, Traits())
                 self._traits[model] = await self._api.learn_traits(self._transport, target)
                 self._introduced.add(model)
+            await self._admit(model, request, listener)
             body = self._body(model, request, self._traits[model])
             try:
-                return await stream_reply(self._transport, self._api, body, listener), body
+                return await self._attempt(model, body, listener), body
             except RequestError as error:
                 failure = error
             explanation = explain(failure, self.endpoint)
@@ -113,6 +121,26 @@ class HttpConnection:
                 raise explanation
             reason = summarize(failure, self.endpoint)
             await retries.count_down(delay, reason, retry, most_retries, listener)
+
+    async def _admit(self, model: str, request: ModelRequest, listener: Listener) -> None:
+        """Raises `ProviderError` if the spending cap could not count the request."""
+        is_relayed = self._traits[model].is_relayed or self.endpoint.relays(model)
+        is_side_request = request.purpose != "agent"
+        remark = await self._meter.check(model, is_relayed, is_side_request)
+        remark = _RELAYED.format(model=model) if is_relayed else remark
+        if remark and not is_side_request:
+            self._caution(remark, listener)
+
+    async def _attempt(self, model: str, body: bytes, listener: Listener) -> Draft:
+        reader = self._api.reader()
+        try:
+            return await stream_reply(self._transport, self._api, reader, body, listener)
+        except (RequestError, anyio.get_cancelled_exc_class()):
+            usage = _credible(usage_so_far(reader))
+            if usage != Usage():
+                with anyio.CancelScope(shield=True):
+                    listener(Billed(await self._meter.priced(model, usage)))
+            raise
 
     def _body(self, model: str, request: ModelRequest, traits: Traits) -> bytes:
         if request.is_effort_optional and not traits.takes_optional_effort:
@@ -137,19 +165,6 @@ class HttpConnection:
                 return True
         return False
 
-    async def _priced(self, model: str, usage: Usage) -> Usage:
-        cost = usage.cost_usd
-        if cost is None and self._settings.model.price:
-            cost = pricing.cost_at(self._settings.model.price, usage)
-        if not self.endpoint.is_loopback:
-            listed = await anyio.to_thread.run_sync(
-                pricing.look_up, self.endpoint, model, usage, abandon_on_cancel=True
-            )
-            if listed:
-                self._listed_windows[model] = listed.context_window
-                cost = listed.cost_usd if cost is None else cost
-        return usage.model_copy(update={"cost_usd": cost})
-
     def _untruncated(
         self, usage: Usage, request: ModelRequest, body_bytes: int, listener: Listener
     ) -> Usage:
@@ -167,18 +182,21 @@ class HttpConnection:
             listener(Caution(text))
 
 
-def _counted(draft: Draft, request: ModelRequest) -> Usage:
-    """The server's counts, or estimates if it sent none that can be true."""
-    usage = draft.usage
+def _credible(usage: Usage) -> Usage:
+    """The server's report, without what cannot be true."""
     if usage.cost_usd is not None and not 0 <= usage.cost_usd < _IMPOSSIBLE:
         usage = usage.model_copy(update={"cost_usd": None})
     cached = (usage.cache_read_tokens, usage.cache_write_tokens)
     counts = (usage.input_tokens, *cached, usage.output_tokens)
-    if any(counts) and all(0 <= count < _IMPOSSIBLE for count in counts):
+    if all(0 <= count < _IMPOSSIBLE for count in counts):
         return usage
+    return Usage(cost_usd=usage.cost_usd)
+
+
+def _estimated(draft: Draft, request: ModelRequest, cost_usd: float | None) -> Usage:
     written = len(draft.text) + sum(len(call.arguments) for call in draft.calls)
     return Usage(
         input_tokens=truncation.estimate_tokens(request),
         output_tokens=written // truncation.CHARACTERS_PER_TOKEN,
-        cost_usd=usage.cost_usd,
+        cost_usd=cost_usd,
     )

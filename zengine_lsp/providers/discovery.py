@@ -74,7 +74,7 @@ class _Search:
         if able and not (self._model and able[0] is OPENROUTER):
             return await self._hosted(able[0])
         local = [] if self._kind and self._model else await self._local_servers()
-        for served in local:
+        for served in sorted(local, key=lambda served: not served.own_models):
             if not self._model or served.has(self._model):
                 return served.endpoint, self._model or await best_model(served, self._provider)
         if able:

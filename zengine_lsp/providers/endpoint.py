@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 from zengine_lsp.protocol.options import ProviderKind
 from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import VENDORS, Vendor
-from zengine_lsp.syntax.hosts import is_loopback
+from zengine_lsp.syntax.hosts import is_loopback, is_private
 
 _OLLAMA_PORT = 11434
+_CLOUD_TAG = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Endpoint:
     key: Key | None = None
     vendor: Vendor | None = None
     """Whose own server this is."""
+    cloud_models: frozenset[str] = frozenset()
+    """Those that Ollama lists as running elsewhere, if it was asked."""
 
     @property
     def address(self) -> str:
@@ -42,6 +45,16 @@ class Endpoint:
     @property
     def is_loopback(self) -> bool:
         return is_loopback(urlsplit(self.base_url).hostname)
+
+    @property
+    def is_nearby(self) -> bool:
+        """On this machine, or on the user's own network with no key to bill."""
+        return self.is_loopback or (not self.key and is_private(urlsplit(self.base_url).hostname))
+
+    def relays(self, model: str) -> bool:
+        """Whether the server is an Ollama that sends this model's requests on to a cloud."""
+        is_listed = not self.cloud_models.isdisjoint((model, f"{model}:latest"))
+        return is_listed or (self.vendor is None and _CLOUD_TAG.search(model) is not None)
 
     def url(self, path: str) -> str:
         """Return the URL of an API's path. A query in the base URL is kept, a login is not."""

@@ -43,7 +43,14 @@ class Caution:
     text: str
 
 
-Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | Caution
+@dataclass(frozen=True)
+class Billed:
+    """What the server reported for an attempt that then failed or was cancelled."""
+
+    usage: Usage
+
+
+Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | Caution | Billed
 Listener = Callable[[Progress], None]
 
 Stop = Literal["finished", "cut", "paused", "refused"]

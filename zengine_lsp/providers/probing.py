@@ -11,9 +11,10 @@ import anyio
 from zengine_lsp.config.settings import ProviderSettings
 from zengine_lsp.protocol.options import ProviderKind
 from zengine_lsp.providers.apis import APIS, open_transport
-from zengine_lsp.providers.apis.catalogues import ollama_details
+from zengine_lsp.providers.apis.catalogues import ollama_cloud_models, ollama_details
 from zengine_lsp.providers.endpoint import Endpoint
 from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.port import NoModelError
 
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|\bbge-|minilm", re.IGNORECASE)
 _MOST_MODELS_INSPECTED = 12
@@ -24,6 +25,11 @@ class Served:
     endpoint: Endpoint
     models: tuple[str, ...]
     """Those that can chat. There is at least one."""
+
+    @property
+    def own_models(self) -> tuple[str, ...]:
+        """Those that the server runs itself. No other is used unless the user names it."""
+        return tuple(model for model in self.models if not self.endpoint.relays(model))
 
     def has(self, model: str) -> bool:
         return model in self.models or f"{model}:latest" in self.models
@@ -51,8 +57,11 @@ async def probe(
                     return error
                 failure = error
                 continue
+            cloud = (
+                await ollama_cloud_models(transport) if endpoint.kind == "ollama" else frozenset()
+            )
         if models := tuple(model for model in listed if not _NOT_FOR_CHAT.search(model)):
-            return Served(endpoint, models)
+            return Served(replace(endpoint, cloud_models=cloud), models)
         return RequestError("not_found", "it lists no model that can chat")
     return failure
 
@@ -76,10 +85,16 @@ async def probe_all(
 
 async def best_model(served: Served, settings: ProviderSettings) -> str:
     """The first that is listed. Ollama tells which can call tools, so there, the first of those."""
-    if served.endpoint.kind == "ollama" and len(served.models) > 1:
+    models = served.own_models
+    if not models:
+        raise NoModelError(
+            f"{served.endpoint.label} has only cloud models, which would send your code off this "
+            f"computer. Pull a local model, or choose one with ZENGINE_MODEL={served.models[0]}."
+        )
+    if served.endpoint.kind == "ollama" and len(models) > 1:
         async with contextlib.aclosing(open_transport(served.endpoint, settings)) as transport:
-            for model in served.models[:_MOST_MODELS_INSPECTED]:
+            for model in models[:_MOST_MODELS_INSPECTED]:
                 details = await ollama_details(transport, model)
                 if "tools" in (details.get("capabilities") or ("tools",)):
                     return model
-    return served.models[0]
+    return models[0]

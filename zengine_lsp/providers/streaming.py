@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 
 import anyio
 
+from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.providers.apis.api import Api, Draft, StreamReader
 from zengine_lsp.providers.failures import RequestError, read_failure
 from zengine_lsp.providers.framing import Event
@@ -23,9 +24,10 @@ _IDLE_TIMES_KEPT_ALIVE = 4
 """A gateway sends keep-alives while a model thinks, and also after it has lost the model."""
 
 
-async def stream_reply(transport: Transport, api: Api, body: bytes, listener: Listener) -> Draft:
+async def stream_reply(
+    transport: Transport, api: Api, reader: StreamReader, body: bytes, listener: Listener
+) -> Draft:
     """Raises `RequestError`, also for a stream that has no end marker."""
-    reader = api.reader()
     allowance = _Allowance(transport.idle_secs * _IDLE_TIMES_KEPT_ALIVE)
     async with transport.stream(api.reply_path, body) as chunks:
         async with contextlib.aclosing(_events(chunks, api, allowance)) as events:
@@ -44,6 +46,13 @@ async def stream_reply(transport: Transport, api: Api, body: bytes, listener: Li
         listener(item)
     with _shape_checked():
         return reader.draft()
+
+
+def usage_so_far(reader: StreamReader) -> Usage:
+    """Of a stream that failed, perhaps because its counts were not numbers."""
+    with contextlib.suppress(RequestError), _shape_checked():
+        return reader.usage
+    return Usage()
 
 
 class _Allowance:

@@ -32,6 +32,8 @@ class Traits:
     """The levels that the model accepts, from the lowest."""
     thinking: Literal["adaptive", "budget"] | None = None
     """How to ask a Claude model to think."""
+    is_relayed: bool = False
+    """Ollama sends its requests on to a cloud."""
     lacks: frozenset[Feature] = frozenset()
 
     @property

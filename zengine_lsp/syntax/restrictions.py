@@ -5,6 +5,7 @@ allow rule has just its literal reading, and never comes here.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from zengine_lsp.syntax.braces import expand_braces
@@ -21,6 +22,11 @@ _NEED_OPERANDS = frozenset(
     | {"curl", "wget", "nc", "ssh", "scp", "rsync", "git", "docker", "kubectl", "terraform", "aws"}
 )
 """Programs that do nothing without an operand, so a rule for the bare name is meant for any use."""
+_SAME_OPTIONS = {
+    "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r"},
+    "git": {"--force": "-f"},
+    **{program: {"--recursive": "-R"} for program in ("chmod", "chown")},
+}
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
@@ -81,6 +87,37 @@ def command_readings(specifier: str) -> list[str]:
                 spaced = spaced if spaced.endswith("*") else f"{spaced} *"
             readings += [command, spaced, _HOME.sub("~", spaced), spaced.replace(" ~", " $HOME")]
     return list(dict.fromkeys(filter(None, readings)))
+
+
+def matches_in_any_order(pattern: str, words: Sequence[str]) -> bool:
+    """Whether a command has a pattern's options, however they are ordered, joined or spelt.
+
+    `rm -rf:*` matches `rm -f -R a`, and `git push --force:*` matches `git push origin -f`.
+    """
+    is_open = pattern.endswith((":*", " *"))
+    wanted = (pattern[:-2] if is_open else pattern).split()
+    options, operands = _options_and_operands(wanted)
+    given_options, given = _options_and_operands(words)
+    if not options or any("*" in word for word in wanted) or not options <= given_options:
+        return False
+    return given[: len(operands)] == operands if is_open else given == operands
+
+
+def _options_and_operands(words: Sequence[str]) -> tuple[set[str], list[str]]:
+    options: set[str] = set()
+    operands: list[str] = []
+    for place, word in enumerate(words):
+        if word == "--":
+            operands += words[place + 1 :]
+            break
+        if re.fullmatch(r"-[A-Za-z]{1,4}", word):
+            options.update(f"-{letter}" for letter in word[1:])
+        elif word.startswith("-"):
+            options.add(word)
+        else:
+            operands.append(word)
+    same = _SAME_OPTIONS.get(operands[0], {}) if operands else {}
+    return {same.get(option, option) for option in options}, operands
 
 
 def domain_readings(specifier: str) -> list[str]:

@@ -102,6 +102,8 @@ class FileWritingTool(Tool[ArgumentsT]):
                 "Commands see the old text until it is saved."
             )
             report.append(notice)
+        elif written.had_typing:
+            notice = f"{name} was saved with your unsaved typing, so that commands see the edit."
         report += await _catch_up(context, expected.after, written.document)
         report += await watch.report()
         return ToolOutput(

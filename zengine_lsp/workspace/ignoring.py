@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.git_ignores import common_folder, global_ignore_file
 from zengine_lsp.workspace.reading import read_text
 
 _MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
@@ -30,24 +31,28 @@ def is_tool_folder(names: Iterable[str]) -> bool:
     return not _MARKS_A_TOOL_FOLDER.isdisjoint(names)
 
 
-def inherited_rules(root: Path) -> tuple[IgnoreFile, ...]:
+def inherited_rules(root: Path, with_global: bool = False) -> tuple[IgnoreFile, ...]:
+    """The user's global ignore file keeps files from the model. A rewind still covers them."""
     repository = repository_of(root)
     rules: tuple[IgnoreFile, ...] = ()
     if repository is None:
-        return rules
+        return _load(root, global_ignore_file(root)) if with_global else rules
     folder = repository
     for name in root.relative_to(repository).parts:
-        rules = rules_within(folder, rules)
+        rules = rules_within(folder, rules, with_global)
         folder /= name
         if is_ignored(f"{folder}/", rules):
             rules = ()
     return rules
 
 
-def rules_within(folder: Path, outer: tuple[IgnoreFile, ...]) -> tuple[IgnoreFile, ...]:
+def rules_within(
+    folder: Path, outer: tuple[IgnoreFile, ...], with_global: bool = False
+) -> tuple[IgnoreFile, ...]:
     """The rules in force in a folder, the nearest first. A nested repository starts afresh."""
     if os.path.lexists(folder / ".git"):
-        outer = _load(folder, folder / ".git" / "info" / "exclude")
+        outer = _load(folder, common_folder(folder) / "info" / "exclude")
+        outer += _load(folder, global_ignore_file(folder)) if with_global else ()
     return _load(folder, folder / ".gitignore") + outer
 
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from anyio import to_thread
 
 from zengine_lsp.workspace import plain_search
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.git_ignores import global_ignore_file, tracked_but_ignored
 from zengine_lsp.workspace.ignoring import repository_of
 from zengine_lsp.workspace.keeper_link import python_command
 from zengine_lsp.workspace.launching import find_program
+from zengine_lsp.workspace.reading import is_binary
+from zengine_lsp.workspace.walking import walk_files
 
 _RECORD = re.compile(rb"([^\0]+)\0(\d+)(?::(\d+):[^\n]*)?\r?\n")
 _FILES_PER_RUN = 100
@@ -29,6 +33,17 @@ class Query:
     multiline: bool = False
     names: tuple[str, ...] = ()
     """When there are any, a file in a folder is searched only if its name matches one."""
+
+
+@dataclass(frozen=True)
+class _GitRules:
+    """What ripgrep does not find out by itself about the files that git ignores."""
+
+    options: tuple[str, ...] = ()
+    tracked: tuple[Path, ...] = ()
+    """Files to search although a pattern names them."""
+    only: frozenset[Path] | None = None
+    """If given, the files whose matches count."""
 
 
 class Searcher:
@@ -44,12 +59,19 @@ class Searcher:
         """The number of matches in every file that was searched, zeros included."""
         options = ["--count", "--include-zero", "--hidden", "--glob=!.git"]
         options += ["--no-ignore-dot", "--no-ignore-global"]
-        if repository_of(root) is None:
+        repository = repository_of(root)
+        if repository is None:
             options += ["--no-require-git", "--no-ignore-parent"]
         for name in self._query.names:
             options += [f"--type-add=wanted:{name}", "--type=wanted"]
-        output = await self._run([root], options, {"count": True})
-        return await to_thread.run_sync(_read_counts, output, abandon_on_cancel=True)
+        rules = _GitRules()
+        if self._ripgrep is not None and root.is_dir():
+            rules = await to_thread.run_sync(_git_rules, root, repository, abandon_on_cancel=True)
+        output = await self._run([root], [*options, *rules.options], {"count": True})
+        for start in range(0, len(rules.tracked), _FILES_PER_RUN):
+            batch = rules.tracked[start : start + _FILES_PER_RUN]
+            output += await self._run(batch, options, {"count": True})
+        return await to_thread.run_sync(_read_counts, output, rules.only, abandon_on_cancel=True)
 
     async def hits(self, files: Sequence[Path], most: int) -> dict[Path, dict[int, int]]:
         """For each file, its first `most` matching lines, with the byte offset of the match."""
@@ -111,8 +133,26 @@ class Searcher:
             ) from error
 
 
-def _read_counts(output: bytes) -> dict[Path, int]:
-    return {Path(os.fsdecode(record[1])): int(record[2]) for record in _RECORD.finditer(output)}
+def _git_rules(root: Path, repository: Path | None) -> _GitRules:
+    tracked = []
+    for path in tracked_but_ignored(root) if repository else ():
+        # ripgrep searches any file that it is given by name.
+        with suppress(OSError):
+            tracked += [] if path.is_symlink() or is_binary(path) else [path]
+    file = global_ignore_file(repository or root)
+    try:
+        lines = file.read_bytes().splitlines() if file.is_file() else []
+    except OSError:
+        lines = []
+    # ripgrep does not start such a pattern from the repository's top, so the walker decides.
+    is_anchored = any(re.match(rb"(?!#|!?\*\*/).*/\S", line) for line in lines)
+    only = frozenset(walk_files(root)) if is_anchored else None
+    return _GitRules((f"--ignore-file={file}",) if lines else (), tuple(tracked), only)
+
+
+def _read_counts(output: bytes, only: frozenset[Path] | None) -> dict[Path, int]:
+    counts = {Path(os.fsdecode(record[1])): int(record[2]) for record in _RECORD.finditer(output)}
+    return counts if only is None else {path: counts[path] for path in counts if path in only}
 
 
 def _read_hits(output: bytes, found: dict[Path, dict[int, int]]) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from zengine_lsp.workspace.ignoring import inherited_rules, is_ignored, rules_within
+from zengine_lsp.workspace.git_ignores import tracked_but_ignored
+from zengine_lsp.workspace.ignoring import inherited_rules, is_ignored, repository_of, rules_within
 
 
 def walk_files(root: Path, depth: float = math.inf) -> Iterator[Path]:
@@ -14,8 +15,19 @@ def walk_files(root: Path, depth: float = math.inf) -> Iterator[Path]:
 
     The ignore files of the repository above `root` count too, unless they ignore `root` itself.
     A `depth` of 1 gives only the files directly in `root`.
+    Files that git tracks in spite of a pattern come last.
     """
-    pending = [(os.fspath(root), inherited_rules(root), 1)]
+    seen = set()
+    for path in _unignored(root, depth):
+        seen.add(path)
+        yield path
+    for path in tracked_but_ignored(root) if repository_of(root) else ():
+        if path not in seen and len(path.relative_to(root).parts) <= depth:
+            yield path
+
+
+def _unignored(root: Path, depth: float) -> Iterator[Path]:
+    pending = [(os.fspath(root), inherited_rules(root, with_global=True), 1)]
     while pending:
         folder, rules, level = pending.pop()
         try:
@@ -24,7 +36,7 @@ def walk_files(root: Path, depth: float = math.inf) -> Iterator[Path]:
         except OSError:
             continue
         if ".git" in entries or ".gitignore" in entries:
-            rules = rules_within(Path(folder), rules)
+            rules = rules_within(Path(folder), rules, with_global=True)
 
         folders = []
         for name in sorted(entries.keys() - {".git"}):

@@ -33,6 +33,8 @@ class Written:
     document: Document
     """As it stands now. An editor that formats on saving may have changed it further."""
     unsaved_reason: str | None = None
+    had_typing: bool = False
+    """The buffer held text of the user's that was not on disk before the write."""
 
     @property
     def saved(self) -> bool:
@@ -99,9 +101,10 @@ class Workspace:
             if (document.text if document else None) != change.before:
                 raise self._changed_meanwhile(change.path)
             await to_thread.run_sync(check_writable, document, change.after)
+            had_typing = document is not None and document.unsaved
             with anyio.CancelScope(shield=True):
                 unsaved_reason = await self._write(change, document)
-                written = Written(await self.read(change.path), unsaved_reason)
+                written = Written(await self.read(change.path), unsaved_reason, had_typing)
         return written
 
     async def _write(self, change: FileChange, document: Document | None) -> str | None:

@@ -86,6 +86,16 @@ async def test_only_a_confident_answer_that_is_listed_acts(ruled, answer, acts):
     assert chat.notices == (MET.replace('"yes"', '"live"') if acts else "")
 
 
+@pytest.mark.parametrize("event", ["PreToolUse", "UserPromptSubmit"])
+async def test_a_rule_of_ask_asks_when_no_answer_is_confident(ruled, project, event):
+    chat = await ruled(rule("ask", event), work(TOUCH), answer="unsure")
+    await chat.submit("Go")
+    card = await chat.answer("deny")
+    await chat.finished()
+    assert "No confident answer" in card["text"]
+    assert not (project / "made").exists()
+
+
 async def test_a_rule_allows_nothing(ruled):
     chat = await ruled(rule("ask"), work(bash("rm a"), bash("make")), answer="no", attended=False)
     await chat.run("Go")

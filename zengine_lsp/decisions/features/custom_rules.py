@@ -23,8 +23,8 @@ from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, Turn
 _SHOWN_OF_AN_EDIT = 4000
 _LONGEST_MESSAGE = 8000
 
-_Met = Sequence[tuple[DecisionRule, str]]
-"""The rules that are to act, each with the answer that it got."""
+_Met = Sequence[tuple[DecisionRule, str | None]]
+"""The rules that are to act, each with the answer that it got, if any was confident."""
 
 
 class CustomRules(Feature):
@@ -114,7 +114,12 @@ async def _met(rules: Sequence[DecisionRule], state: State, oracle: Oracle) -> _
         for place in range(len(rules)):
             together.start_soon(ask, place)
     answered = zip(rules, labels, strict=True)
-    return [(rule, label) for rule, label in answered if label is not None and label in rule.when]
+    # A rule that asks is a guard, so only a confident answer lets a call past it.
+    return [
+        (rule, label)
+        for rule, label in answered
+        if label in rule.when or (label is None and rule.action == "ask")
+    ]
 
 
 def _question(rule: DecisionRule, state: State) -> Question:
@@ -131,7 +136,8 @@ def _question(rule: DecisionRule, state: State) -> Question:
 
 def _worded(met: _Met, action: str = "remind") -> tuple[str, ...]:
     return tuple(
-        f'Rule "{rule.name}": {rule.question} The answer seems to be "{label}".'
+        f'Rule "{rule.name}": {rule.question} '
+        + ("No confident answer came." if label is None else f'The answer seems to be "{label}".')
         for rule, label in met
         if rule.action == action
     )

@@ -9,6 +9,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.trace import FILE_NAME
+from zengine_lsp.engine.billing import billing_listener
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ModelRequest
@@ -52,7 +53,7 @@ class _Port:
         try:
             connection = await self.desk.connect()
             model = self.settings.model.fast or self.desk.state.model or connection.model
-            reply = await connection.complete(model, request, lambda _: None)
+            reply = await connection.complete(model, request, billing_listener(self.desk.recorder))
         except (ProviderError, UserError) as error:
             raise NoAnswerError(str(error)) from error
         self.desk.recorder.record(Spent(usage=reply.usage))

@@ -104,11 +104,14 @@ class AnthropicReader(StreamReader):
                     if streamed:
                         block["input"] = parse_json(streamed)
             blocks.append(block)
-        usage = Usage(
+        return Draft(text + self._refusal, calls, blocks, stop, self.usage)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(
             input_tokens=self._usage.get("input_tokens", 0),
             cache_read_tokens=self._usage.get("cache_read_input_tokens", 0),
             cache_write_tokens=self._usage.get("cache_creation_input_tokens", 0),
             output_tokens=self._usage.get("output_tokens", 0),
             cost_usd=self._usage.get("cost"),
         )
-        return Draft(text + self._refusal, calls, blocks, stop, usage)

@@ -50,6 +50,11 @@ class StreamReader(ABC):
     def is_whole(self) -> bool:
         return self.has_ended
 
+    @property
+    def usage(self) -> Usage:
+        """What the server has reported so far, which a stream that breaks off has cost too."""
+        return Usage()
+
     @abstractmethod
     def read(self, event: JsonObject) -> Iterator[Progress]: ...
 

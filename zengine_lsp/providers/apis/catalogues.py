@@ -81,7 +81,7 @@ async def _listed_traits(transport: Transport, path: str, model: str) -> Traits:
 async def ollama_traits(transport: Transport, target: Target) -> Traits:
     shown: JsonObject = {}
     loaded: JsonObject = {}
-    if _entries(await _optional(transport, "/api/tags"), "models", "name"):
+    if listed := _entries(await _optional(transport, "/api/tags"), "models", "name"):
         shown = await ollama_details(transport, target.model)
         running = _entries(await _optional(transport, "/api/ps"), "models", "name")
         loaded = running.get(target.model) or running.get(f"{target.model}:latest") or {}
@@ -91,7 +91,9 @@ async def ollama_traits(transport: Transport, target: Target) -> Traits:
     window = target.settings.model.context_window or max(sizes)
     architecture = _at(shown, "model_info", "general.architecture")
     trained = _size(shown, "model_info", f"{architecture}.context_length")
-    traits = Traits(min(window, trained or window), efforts=_UP_TO_HIGH)
+    entry = listed.get(target.model) or listed.get(f"{target.model}:latest") or {}
+    is_relayed = _is_remote(entry) or _is_remote(shown)
+    traits = Traits(min(window, trained or window), efforts=_UP_TO_HIGH, is_relayed=is_relayed)
     if "gpt-oss" not in target.model:
         # The others have no levels, so a low effort would only make them think.
         traits = traits.without("optional_effort")
@@ -99,6 +101,15 @@ async def ollama_traits(transport: Transport, target: Target) -> Traits:
         traits = traits if "thinking" in abilities else traits.without("effort")
         traits = traits if "vision" in abilities else traits.without("images")
     return traits
+
+
+async def ollama_cloud_models(transport: Transport) -> frozenset[str]:
+    listed = _entries(await _optional(transport, "/api/tags"), "models", "name")
+    return frozenset(name for name, entry in listed.items() if _is_remote(entry))
+
+
+def _is_remote(entry: JsonObject) -> bool:
+    return bool(entry.get("remote_host") or entry.get("remote_model"))
 
 
 async def ollama_details(transport: Transport, model: str) -> JsonObject:

@@ -79,6 +79,10 @@ class ChatReader(StreamReader):
         is_cut = any(any(call.arguments) and not call.is_complete for call in self._calls[-1:])
         return self.has_ended and not is_cut
 
+    @property
+    def usage(self) -> Usage:
+        return self._usage
+
     def read_done(self) -> None:
         self.has_ended = True
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.providers.apis.api import Draft, StreamReader
 from zengine_lsp.providers.apis.parts import arguments_received, openai_usage
 from zengine_lsp.providers.calls import RawCall
@@ -43,6 +44,7 @@ class ResponsesReader(StreamReader):
             case "response.completed" | "response.incomplete":
                 yield from self._end(event["response"], event["type"] == "response.incomplete")
             case "response.failed":
+                self._response = event["response"]
                 raise read_failure(json.dumps(event["response"].get("error") or {}))
             case _:
                 pass
@@ -76,14 +78,17 @@ class ResponsesReader(StreamReader):
             for item in self._items
             if item["type"] == "function_call"
         ]
+        return Draft("".join(self._text), calls, self._replayable(), self._stop(), self.usage)
+
+    @property
+    def usage(self) -> Usage:
         counts = self._response.get("usage") or {}
-        usage = openai_usage(
+        return openai_usage(
             counts.get("input_tokens"),
             counts.get("input_tokens_details"),
             counts.get("output_tokens"),
             counts.get("cost"),
         )
-        return Draft("".join(self._text), calls, self._replayable(), self._stop(), usage)
 
     def _stop(self) -> Stop:
         reason = (self._response.get("incomplete_details") or {}).get("reason")

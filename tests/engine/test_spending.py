@@ -1,0 +1,50 @@
+"""What a chat's cost counts."""
+
+import pytest
+
+from tests.support.model_server import Hold, reply, say
+from tests.support.watching import incidents, reached
+
+MILLION = {"input_tokens": 1_000_000, "output_tokens": 0}
+PRICED = "[model]\nmax_chat_cost_usd = 50\nprice = { input = 1, output = 1 }\n"
+
+
+def cost(chat):
+    return chat.snapshot()["status"]["cost"]
+
+
+async def test_each_model_is_counted_at_its_own_price(start):
+    prices = '[model.prices]\n"big-1.5" = { input = 10, output = 10 }'
+    chat = await start(fallback=say("Ok.", usage=MILLION), settings=PRICED + prices)
+    await chat.run("Go")
+    await chat.send("chat/setModel", model="big-1.5")
+    await chat.run("Go")
+    assert cost(chat) == "$11.00"
+    await chat.send("chat/setModel", model="claude-opus-9")
+    assert "price of claude-opus-9 is not known" in incidents(await chat.run("Go"))
+    assert len(chat.model.requests) == 2
+
+
+async def test_a_free_local_model_is_not_held_up_by_a_cap(start):
+    chat = await start(fallback=say("Ok."), settings="model.max_chat_cost_usd = 1")
+    assert [(await chat.run("Go"))["outcome"] for _ in range(2)] == ["completed"] * 2
+    assert chat.notices.count("taken to be a free local model") == 1
+
+
+async def test_an_attempt_that_broke_off_is_counted(start):
+    script = reply(text="Half", cut=True, usage=MILLION), say("Ok.", usage=MILLION)
+    chat = await start(*script, settings=PRICED, provider="anthropic")
+    await chat.run("Go")
+    assert cost(chat) == "$2.00"
+
+
+@pytest.mark.parametrize(("provider", "spent"), [("anthropic", "$1.00"), ("openai_chat", None)])
+async def test_a_cancelled_attempt_is_counted_if_it_was_reported(start, provider, spent):
+    hold = Hold()
+    chat = await start(say("Half", hold=hold, usage=MILLION), settings=PRICED, provider=provider)
+    await chat.submit("Go")
+    await reached(hold.reached)
+    await chat.next("textDelta")
+    await chat.send("chat/cancel")
+    await chat.finished()
+    assert chat.snapshot()["status"].get("cost") == spent
