@@ -56,7 +56,7 @@ class _Reader:
             if name in RULE_LEVELS:
                 rules = value if isinstance(value, list) else [] if value is None else [value]
                 self._add(name, [rule for rule in rules if not _FOREIGN_RULE.fullmatch(str(rule))])
-            elif name == "defaultMode":
+            elif name == "defaultMode" and value:
                 self._read_mode(key, value)
             elif name == "disableBypassPermissionsMode":
                 if value is True or str(value).strip().casefold() == "disable":
@@ -115,7 +115,7 @@ class _Reader:
             self._pass_over((name,))
 
     def _read_mode(self, key: Key, value: object) -> None:
-        mode = str(value or "default").strip().casefold()
+        mode = str(value).strip().casefold()
         if mode in _MODES:
             self.permissions["mode"] = _MODES[mode]
         if mode in _LOOSER_MODES or mode == "dontask":

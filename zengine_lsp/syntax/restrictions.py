@@ -82,6 +82,7 @@ def command_readings(specifier: str) -> list[str]:
             command = re.sub(r"\s*:\s*\*+$", ":*", " ".join(_unquoted(each).split()))
             # A colon stands for a space in `git:push:*` and in `curl:* | sh`.
             spaced = re.sub(r"^([\w.-]+):(?!\*$)|:(?=\*.)", r"\1 ", command)
+            spaced = " | ".join(part.strip() for part in spaced.split("|"))
             program, *words = spaced.split() or [""]
             if program in _NEED_OPERANDS and all(word.startswith("-") for word in words):
                 spaced = spaced if spaced.endswith("*") else f"{spaced} *"
@@ -94,8 +95,8 @@ def matches_in_any_order(pattern: str, words: Sequence[str]) -> bool:
 
     `rm -rf:*` matches `rm -f -R a`, and `git push --force:*` matches `git push origin -f`.
     """
-    is_open = pattern.endswith((":*", " *"))
-    wanted = (pattern[:-2] if is_open else pattern).split()
+    ending = re.search(r"[: ]\*$|(?<=\w)\*$", pattern)
+    is_open, wanted = ending is not None, pattern[: ending.start() if ending else None].split()
     options, operands = _options_and_operands(wanted)
     given_options, given = _options_and_operands(words)
     if not options or any("*" in word for word in wanted) or not options <= given_options:
@@ -170,17 +171,15 @@ def _without_braces(path: str) -> list[str] | None:
 
 def _rules_in(text: str) -> list[str]:
     """`Read(a), Edit(b)` is two rules. A bracket inside a command does not end its rule."""
-    pieces, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
+    pieces, depth, start = [], 0, 0
+    for mark in re.finditer(r"[(),;|\n]", text):
+        depth += (mark[0] == "(") - (mark[0] == ")")
         if depth < 0:
             return [text]
-        if depth == 0 and character in ",;|\n":
-            pieces.append("")
-        else:
-            pieces[-1] += character
-            if depth == 0 and character == ")":
-                pieces.append("")
+        if depth == 0:
+            pieces.append(text[start : mark.end() if mark[0] == ")" else mark.start()])
+            start = mark.end()
+    pieces.append(text[start:])
     pieces = [piece for piece in pieces if piece.strip(f"{_QUOTES} \t")]
     with suppress(RuleError):
         if depth == 0 and pieces and all(parse_rule(_unquoted(piece)) for piece in pieces):
@@ -194,7 +193,8 @@ def _listed_paths(text: str) -> list[str]:
     """`.env, .env.local` is two paths. A space separates only what looks like patterns."""
     pieces = re.split(r"[,|;]", text)
     words = text.split()
-    return pieces + words if all(word[0] in "./~*" for word in words) else pieces
+    pieces += words if all(word[0] in "./~*" for word in words) else []
+    return [piece for piece in pieces if piece.strip("*./~ ")]
 
 
 def _listed_commands(text: str) -> list[str]:
