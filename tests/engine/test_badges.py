@@ -157,10 +157,10 @@ async def test_verify_is_judged_as_the_command_that_it_runs(start):
         (True, verify("api/make:test"), "ok"),
         (True, bash("make -C api test"), "ok"),
         (True, bash("make -C api test > web/Makefile"), "denied"),
-        (False, verify("api/make:test"), "denied"),
+        (False, verify("api/make:test"), "ok"),
     ],
 )
-async def test_a_trusted_project_s_check_needs_no_step(start, project, is_trusted, late, status):
+async def test_a_project_s_check_needs_no_step(start, project, is_trusted, late, status):
     if is_trusted:
         trust_project(project)
     script = reply(plan("Glob"), call("Glob", pattern="*")), reply(late)

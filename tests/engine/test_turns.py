@@ -60,7 +60,7 @@ async def test_a_model_that_drafts_no_plan_gets_one_with_an_open_edit_step(start
 async def test_the_open_edit_step_is_not_owed_once_the_change_is_made(start):
     chat = await start(reply(write("c.txt")), say("Done."))
     finished = await chat.run("Create a file")
-    assert chat.statuses == ["done", "skipped"]
+    assert chat.statuses == ["done", "done"]
     assert finished["incidents"] == []
 
 
@@ -133,15 +133,13 @@ async def test_every_call_gets_exactly_one_result_in_order(start):
     assert len(chat.of("toolStarted")) == len(chat.of("toolFinished")) == 7
 
 
-async def test_a_change_may_not_pass_over_a_step_until_plan_skips_it(start, project):
+async def test_a_redraft_skips_a_step_that_it_leaves_out(start, project):
     chat = await start(
-        reply(plan("Test :: Bash pytest", "Write c.txt"), write("c.txt")),
+        reply(plan("Test :: Bash pytest", "Write c.txt")),
         reply(plan("Write c.txt", reason="There are no tests."), write("c.txt")),
         say("Ok."),
     )
     await chat.run("Go")
-    assert chat.calls == [("Write", "denied"), ("Write", "ok")]
-    assert 'step 1 "Test" (Bash pytest) comes first' in chat.model.requests[1].last
     assert (chat.steps[0]["status"], chat.steps[0]["note"]) == ("skipped", "There are no tests.")
 
 
@@ -194,7 +192,7 @@ async def test_a_failing_step_is_redrafted_three_times_at_most(start):
 async def test_a_model_that_stops_early_is_sent_back_once(start):
     chat = await start(reply(plan("Make it :: Write")), say("Done."), say("Really done."))
     finished = await chat.run("Go")
-    assert "still pending" in chat.model.requests[2].last
+    assert "No call matched these steps" in chat.model.requests[2].last
     assert len(chat.model.requests) == 3
     assert incidents(finished) == 'Not run: step 1 "Make it".'
 
@@ -217,12 +215,14 @@ async def test_the_pass_cap_ends_the_turn_and_continue_goes_on(start, project):
     assert chat.statuses == ["done"] * 3
 
 
-async def test_sixteen_passes_are_the_default_and_going_back_is_one(start):
-    calls = [each for n in range(9) for each in (write(f"{n}.txt"), bash(f"touch {n}.log"))]
-    chat = await start(reply(plan("Write", "Bash"), *calls))
+async def test_sixteen_passes_are_the_default_and_a_redraft_is_one(start):
+    steps = [f"Write {n}" for n in range(17)]
+    chat = await start(
+        reply(plan(*steps)), reply(plan(*steps), *(write(f"{n}") for n in range(17)))
+    )
     finished = await chat.run("Go")
     assert "cap of 16 passes" in incidents(finished)
-    assert [status for _, status in chat.calls] == ["ok"] * 16 + ["cancelled"] * 2
+    assert [status for _, status in chat.calls] == ["ok"] * 15 + ["cancelled"] * 2
 
 
 async def test_the_round_cap_ends_the_turn(start):
@@ -234,10 +234,10 @@ async def test_the_round_cap_ends_the_turn(start):
     assert (await chat.card())["kind"] == "continue"
 
 
-async def test_the_third_identical_call_stops_the_turn_but_the_second_runs(start):
+async def test_the_third_identical_call_with_the_same_result_stops_the_turn(start):
     chat = await start(*[reply(read("a.txt"))] * 3, files=FILES)
     finished = await chat.run("Go")
-    assert chat.calls == [("Read", "ok"), ("Read", "ok"), ("Read", "denied")]
+    assert chat.calls == [("Read", "ok")] * 3
     assert finished["outcome"] == "stopped"
     assert "step is looping" in incidents(finished)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.engine.test_plan_review import paused
+from tests.engine.test_subagents import agent, playing
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, lay_out, plan, reached, read, until, write
 
@@ -236,3 +237,98 @@ async def test_words_that_miss_a_stopped_turn_do_not_end_its_vetoes(start, proje
     hold.release()
     assert [(await chat.finished())["outcome"] for _ in range(2)] == ["stopped", "completed"]
     assert not (project / "c").exists()
+
+
+DEPLOY = {
+    "deploy.sh": "touch deployed\n",
+    "Makefile": "ship:\n\tsh deploy.sh\ntest:\n\tsh -n deploy.sh\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("step", "command"),
+    [
+        ("./deploy.sh", "bash deploy.sh"),
+        ("./deploy.sh", "source ./deploy.sh"),
+        ("bash deploy.sh", "sh -e ./deploy.sh --now"),
+        ("sh deploy.sh", "chmod +x deploy.sh && ./deploy.sh"),
+    ],
+)
+async def test_a_removed_script_is_refused_under_any_interpreter(start, project, step, command):
+    lay_out(project, DEPLOY)
+    then = [reply(bash(command))]
+    chat = await without(start, f"Bash {step}", "Bash", then=then, fallback=say("Ok."))
+    assert "you removed step 1" in incidents(await chat.finished())
+    assert not (project / "deployed").exists()
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [bash("s=deploy; sh $s.sh")],
+        [bash("make ship")],
+        [bash("cp deploy.sh other.sh"), bash("sh other.sh")],
+        [bash("sh < deploy.sh")],
+        [bash("git -c alias.go='!sh deploy.sh' go")],
+        [plan("Bash make ship"), bash("make ship")],
+        [bash("git init -q"), bash("cp deploy.sh .git/hooks/pre-commit"), bash("git commit")],
+    ],
+    ids=lambda calls: calls[-1].arguments,
+)
+async def test_a_command_that_could_run_a_removed_one_asks_even_in_bypass(start, project, calls):
+    lay_out(project, DEPLOY)
+    chat = await without(start, "Bash ./deploy.sh", "Bash", then=[reply(*calls), say("Ok.")])
+    card = await chat.answer("deny")
+    await chat.finished()
+    assert "this could run `./deploy.sh`" in card["text"]
+    assert [action["id"] for action in card["actions"]] == ["allow", "deny"]
+    assert not (project / "deployed").exists()
+
+
+async def test_checks_named_steps_and_plain_commands_do_not_ask_after_a_removal(start, project):
+    lay_out(project, DEPLOY)
+    lines = ["make test", "python -V -V | cat", "mkdir x && git init -q && git add a.txt"]
+    then = [reply(*map(bash, lines)), say("Ok.")]
+    chat = await without(start, "Bash git push", "Bash python -V -V", "Bash", then=then)
+    await chat.finished()
+    assert chat.calls[1:] == [("Bash", "ok")] * 3
+
+
+@pytest.mark.parametrize("typed", ["", "half a line\n"], ids=["clean", "with an error"])
+@pytest.mark.parametrize(
+    ("ending", "next_message", "is_written"),
+    [
+        ("chat/interrupt", "Go on", False),
+        ("chat/cancel", "continue", False),
+        ("chat/cancel", "Weiter", False),
+        ("chat/cancel", "Create n.md after all", True),
+    ],
+)
+async def test_whatever_ends_a_pause_keeps_the_removals(
+    start, project, typed, ending, next_message, is_written
+):
+    then = [reply(plan("Write"), write("n.md"), write("other.md")), say("Ok.")]
+    chat, document = await paused(start, plan("Write n.md", "Write"), read("a.txt"), then=then)
+    document.write_text(document.read_text().partition("\n")[2] + typed)
+    await chat.send(ending, **({"text": next_message} if ending == "chat/interrupt" else {}))
+    await chat.finished()
+    await (chat.run(next_message) if ending == "chat/cancel" else chat.finished())
+    assert [(project / name).exists() for name in ("n.md", "other.md")] == [is_written, True]
+
+
+async def test_a_later_turns_veto_holds_a_subagent_in_the_background(start, project):
+    hold, later = Hold(), Hold()
+    main = [reply(plan("Agent"), agent("general", "w", run_in_background=True)), say("Bye")]
+    main += [reply(plan("Write a.txt")), say("Ok.", hold=later), say("Ok.")]
+    hidden = bash(OPAQUE.format("open('a' + '.txt', 'w')"))
+    work = [reply(write("a.txt"), hidden, write("b.txt"), hold=hold), say("Written.")]
+    chat = await start(fallback=playing(main, w=work))
+    await chat.run("Go")
+    await chat.submit("Next")
+    await reached(later.reached)
+    await chat.edit_plan({"type": "remove", "step": 1})
+    later.release()
+    await chat.finished()
+    hold.release()
+    await until(lambda: "job1 finished" in chat.notices)
+    assert [(project / name).exists() for name in ("a.txt", "b.txt")] == [False, True]

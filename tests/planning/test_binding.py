@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from zengine_lsp.planning.binding import Bound, Late, Refused, bind
-from zengine_lsp.planning.document import parse
+from zengine_lsp.planning.document import lines_of, parse
 from zengine_lsp.planning.drafting import redraft
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.planning.progress import enter, succeed
@@ -56,7 +56,21 @@ def route(ground, plan, *effects):
         ("Edit app/[id]/page.tsx", "Edit app/[id]/page.tsx", True),
         ("Edit src/**", "Edit src/../a.py", False),
         ("Edit src/a.py", "Edit src/b.py", False),
-        ("Edit", "Bash touch a", False),
+        ("Edit", "Bash touch a", True),
+        ("Edit a", "Bash echo x | tee -a a", True),
+        ("Edit a", "Bash sed -i s/x/y/ a", True),
+        ("Edit a", "Bash sed -i '1e make' a", False),
+        ("Edit a", "Bash cp a b", False),
+        ("Edit", "Bash curl -o a example.invalid", False),
+        ("Edit", "Bash python gen.py > a", False),
+        ("Edit", "Bash ./cp a b", False),
+        ("Edit", "Bash touch $name", False),
+        ("Bash git commit", "Bash git add -A && git -C . commit -m x", True),
+        ("Bash git commit", "Bash git commit -m x && git push", False),
+        ("Bash make", "Bash source env.sh", False),
+        ("Bash pytest", "Bash pytest > /tmp/run.log", True),
+        ("Bash make test", "Bash make lint", True),
+        ("Bash pytest", "Bash make test deploy", False),
         ("Bash", "Edit a", False),
         ("Bash pytest", "Bash uv run pytest -q", True),
         ("Bash uv run pytest", "Bash .venv/bin/python -m pytest", True),
@@ -76,7 +90,7 @@ def route(ground, plan, *effects):
         ("Bash find .", "Bash find . -delete", False),
         ("Bash git branch", "Bash git branch -D old", False),
         ("Bash pytest", "Bash pytest > ../outside", False),
-        ("Bash ruff format --check", "Bash ruff format", False),
+        ("Bash git push --dry-run", "Bash git push", False),
         ("Bash rm build", "Bash rm build/../a.py", False),
     ],
 )
@@ -117,10 +131,17 @@ def test_a_read_is_never_refused_and_jumps_over_no_change(ground):
     ]
 
 
-def test_the_models_neighbouring_edits_run_in_any_order_and_its_reads_are_passed_over(ground):
+def test_the_models_steps_run_in_any_order(ground):
     plan = drafted(ground, "Read", "Edit a", "Edit b", "Bash make", "Edit c")
-    calls = ["Edit b", "Edit c", "Bash make", "Edit a", "Bash make", "Edit c"]
-    assert route(ground, plan, *calls) == [3, "refused", "refused", 2, 4, 5]
+    calls = ["Edit b", "Edit c", "Bash make", "Edit a", "Read z"]
+    assert route(ground, plan, *calls) == [3, 5, 4, 2, 1]
+
+
+def test_a_step_that_the_user_moved_keeps_its_place_among_the_models(ground):
+    plan = drafted(ground, "Edit a", "Edit b", "Bash make")
+    moved = [lines_of(plan)[index] for index in (2, 0, 1)]
+    plan = revise(plan, moved, ground).plan
+    assert route(ground, plan, "Edit b", "Bash make", "Edit b", "Edit a") == ["refused", 3, 2, 1]
 
 
 def test_the_users_steps_run_strictly_in_order(ground):
@@ -134,11 +155,7 @@ def test_one_line_may_do_the_work_of_several_steps(ground):
     assert route(ground, plan, "Bash ruff check . && pytest") == [1, 2]
 
 
-def test_two_open_edit_steps_take_two_edits_with_no_step_numbers(ground):
-    plan = drafted(ground, "Edit", "Edit", "Bash")
-    assert route(ground, plan, "Edit a", "Bash make", "Edit b", "Bash make") == [1, "refused", 1, 3]
-
-
-def test_a_named_step_that_the_open_one_before_it_served_holds_nothing_up(ground):
-    plan = drafted(ground, "Bash", "Bash pytest", "Edit")
+def test_a_users_step_that_the_open_one_before_it_served_holds_nothing_up(ground):
+    steps = lines(ground, ["Bash", "Bash pytest", "Edit"])
+    plan = revise(Plan(stage="running"), steps, ground).plan
     assert route(ground, plan, "Bash make", "Bash pytest", "Edit a") == [1, 1, 3]

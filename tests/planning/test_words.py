@@ -4,7 +4,7 @@ import pytest
 
 from zengine_lsp.planning.gaps import find_gaps, untouched_names
 from zengine_lsp.planning.plan import Plan
-from zengine_lsp.planning.words import asked_for_change, change_tokens, spells_out, wants_change
+from zengine_lsp.planning.words import asked_for_change, change_tokens, spells_out
 
 
 @pytest.mark.parametrize(
@@ -105,10 +105,5 @@ def test_a_command_is_named_only_when_it_is_spelled_out(text, command, is_named)
 
 
 def test_the_files_of_a_pasted_traceback_are_not_named():
-    text = 'Why, in app.py:12?\n  File "lib/deep.py", line 3, in run\n```\nother.py\n```'
+    text = 'What fails in app.py:12?\n  File "lib/deep.py", line 3, in run\n```\nother.py\n```'
     assert untouched_names([text], []) == ["app.py"]
-
-
-def test_a_yes_followed_by_words_in_another_script_is_no_go_ahead():
-    assert wants_change(["Ok, go ahead!"])
-    assert not wants_change(["ok, 解释这个文件"])

@@ -25,7 +25,10 @@ OVERTAKEN = (
     "Plan with the steps for it."
 )
 CANCELLED = "The user cancelled the last turn. Do not take it up again unless they ask."
-CONTINUED = "The last turn ended early, and the user chose Continue. Go on where it stopped."
+CONTINUED = (
+    "The last turn ended early, and the user chose Continue. Go on where it stopped, and repeat "
+    "nothing that is done."
+)
 STEERED = (
     "The user sent the message below while you worked, and has seen all that you wrote. Before "
     "any further change, call Plan with the steps that remain in its light."
@@ -65,6 +68,10 @@ def plan_edited(changes: Sequence[str], steps: Sequence[Step]) -> str:
     return f"The user edited the plan:\n{done}\nFollow it as it now stands:\n{listing(steps)}"
 
 
+def still_removed(steps: Sequence[Step]) -> str:
+    return f"They had removed these steps, which stay removed:\n{listing(steps)}"
+
+
 def reflection(step: Step) -> str:
     return (
         f"Step {step.id} failed: none of its calls was carried out. Take in why from their "
@@ -81,9 +88,10 @@ def unknown_tool(step: Step) -> str:
 
 def sent_back(pending: Sequence[Step]) -> str:
     return (
-        f"These steps are still pending:\n{listing(pending)}\nDo them now. For any that should not "
-        "run, call Plan without it and give the `reason`. The user has seen your last message, so "
-        "do not repeat it."
+        f"No call matched these steps:\n{listing(pending)}\nNever repeat work that is done. If an "
+        "earlier call did a step's work in another form, or the step is not needed, call Plan "
+        "without it and give the `reason`. Carry out only what has not been done. The user has "
+        "seen your last message, so do not repeat that either."
     )
 
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.context.history import History
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.messages import ModelRequest, Purpose, TextPart, ToolSpec, UserMessage
 from zengine_lsp.protocol.options import Effort
+
+_MOST_BLIND_CHARACTERS = 6000
 
 
 def main_request(
@@ -29,6 +32,24 @@ def main_request(
         effort=chosen_effort or routed_effort,
         is_effort_optional=chosen_effort is None,
         cache_key=chat_id,
+    )
+
+
+def blind_plan_request(
+    words: Sequence[str], agent_last: str, servers: Sequence[str], plan_tool: ToolSpec
+) -> ModelRequest:
+    """It holds no file or tool text, so nothing that was read can shape the answer."""
+    said = middle_cut("\n\n".join(words), _MOST_BLIND_CHARACTERS)
+    blocks = [
+        f"The servers: {', '.join(servers)}" if servers else "",
+        f"<agent>\n{middle_cut(agent_last, _MOST_BLIND_CHARACTERS)}\n</agent>"
+        if agent_last
+        else "",
+        f"<user>\n{said}\n</user>",
+    ]
+    message = UserMessage(content=(TextPart(text="\n\n".join(filter(None, blocks))),))
+    return ModelRequest(
+        purpose="blind_plan", system=prompt("blind_plan"), messages=(message,), tools=(plan_tool,)
     )
 
 

@@ -4,6 +4,7 @@ import json
 
 from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.planning.fitting import kind_of
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.cards import Action, Card, CodePreview, Preview
 from zengine_lsp.workspace.changes import FileChange
@@ -11,9 +12,15 @@ from zengine_lsp.workspace.changes import FileChange
 ALLOW = "allow"
 ALLOW_IN_CHAT = "allowChat"
 ALLOW_IN_PROJECT = "allowProject"
+ALLOW_KIND = "allowKind"
 DENY = "deny"
 
 _NOTE = "Tell the agent what to do instead (optional)"
+_KIND_NAMES = {
+    "Edit": ("edit", "edits"),
+    "Bash": ("command", "commands"),
+    "Agent": ("subagent", "subagents"),
+}
 
 
 def preview_of(call: Prepared, change: FileChange | None) -> Preview | None:
@@ -50,7 +57,10 @@ def approval_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> 
 
 def late_step_card(call: Prepared, verdict: Verdict, preview: Preview | None) -> Card:
     """Adding the step is also the approval, so the card says what an approval would."""
-    text = "No step covers this change, and you did not ask for it by name."
+    kind = kind_of(call.access.tool)
+    server = f"calls of {kind.removeprefix('mcp__')}"
+    one, many = _KIND_NAMES.get(kind, ("call", server))
+    text = f"The plan has no step for this {one}."
     if verdict.level == Level.ASK:
         text += f" {verdict.reason}"
     return Card(
@@ -61,6 +71,12 @@ def late_step_card(call: Prepared, verdict: Verdict, preview: Preview | None) ->
         preview=preview,
         actions=(
             Action(id=ALLOW, label="Add this step", key="y", style="primary"),
+            Action(
+                id=ALLOW_KIND,
+                label=f"Allow {many} for this turn",
+                key="t",
+                detail="Your permission rules still apply",
+            ),
             Action(id=DENY, label="Leave it out", key="n", text_prompt=_NOTE),
         ),
     )

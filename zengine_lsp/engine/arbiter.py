@@ -61,7 +61,7 @@ class Arbiter:
         if executor.plan.stage == "drafting":
             executor.draft_from([])
         await self._review.boundary(before_pass=False)
-        executor.update(progress.answered(executor.plan, self._course.ground))
+        executor.update(progress.answered(executor.plan, self._course.done, self._course.ground))
         executor.reflect()
         if await self._hear_out_subagents():
             return None
@@ -104,9 +104,7 @@ class Arbiter:
     def _send_back(self) -> bool:
         """A model that stops early goes back once, unless the user's own act stopped it."""
         course, plan = self._course, self._executor.plan
-        has_changed = any(access.effect == "change" for access in course.done)
-        owes_change = not has_changed and asked_for_change(course.words)
-        pending = plan.pending if owes_change else self._executor.unfinished
+        pending = plan.owed
         stopped_by_user = course.was_refused or plan.stage == "steered"
         if not pending or self._has_sent_back or stopped_by_user or self._desk.mode == "plan":
             return False
@@ -117,7 +115,7 @@ class Arbiter:
     async def _close_gaps(self) -> bool:
         course, executor = self._course, self._executor
         has_failed = any(step.status == "failed" for step in executor.plan.steps)
-        is_clean = not (has_failed or executor.unfinished or course.was_refused)
+        is_clean = not (has_failed or executor.plan.owed or course.was_refused)
         if self._has_closed_gaps or not is_clean or executor.plan.stage == "steered":
             return False
         names = untouched_names(course.requests, course.done)

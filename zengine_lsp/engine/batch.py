@@ -111,7 +111,7 @@ class Batches:
         return None
 
     async def _checked(self, call: ToolCall) -> Prepared | None:
-        """Validate a call and count it. One that cannot go on gets its result here."""
+        """Validate a call, and run its hooks. One that cannot go on gets its result here."""
         prepared = self._calls.prepare(call)
         if isinstance(prepared, Prepared) and prepared.is_opaque and self._failed_edits:
             # A test of code that is half changed misleads, and a commit of it does harm.
@@ -120,17 +120,17 @@ class Batches:
             finish_call(self._recorder, call, Result.held(text))
             return None
         identity = prepared.identity if isinstance(prepared, Prepared) else _raw_identity(call)
-        may_repeat = isinstance(prepared, Prepared) and prepared.tool.may_repeat
-        is_main = self._course.desk is self._course.desk.main
-        if is_main and not may_repeat and self._course.repeats.is_loop(identity):
-            self._course.end(endings.looping(call.name))
-            prepared = Result.denied("Not run: the same call came three times.", "looping")
         if isinstance(prepared, Prepared):
             prepared = await self._calls.hooked(prepared)
         if isinstance(prepared, Prepared):
             return prepared
         finish_call(self._recorder, call, prepared)
+        self._count(call.name, identity, prepared)
         return None
+
+    def _count(self, tool: str, identity: str, result: Result) -> None:
+        if self._course.repeats.is_loop(identity, result.text):
+            self._course.end(endings.looping(tool))
 
     async def _admit(self, call: Prepared) -> Admission | None:
         admission = await self._gate.admit(call)
@@ -149,6 +149,8 @@ class Batches:
         await self._conclude(call, admission, await self._calls.run(call, admission.reviewed))
 
     async def _conclude(self, call: Prepared, admission: Admission, result: Result) -> None:
+        if not call.tool.may_repeat and result.status != "cancelled":
+            self._count(call.tool.name, call.identity, result)
         try:
             if not result.is_held and result.status != "cancelled":
                 result = await self._calls.annotated(call, result, by_engine=False)
@@ -164,8 +166,6 @@ class Batches:
         finish_call(self._recorder, call.call, replace(result, text=text), is_ok and call.is_opaque)
         failure = None if is_ok else shortened(_for_user(result), 200)
         self._executor.settle(admission.binding, call.access, failure)
-        if result.is_held and course.repeats.is_held_loop(call.identity):
-            course.end(endings.looping(call.tool.name))
         if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
             self._failed_edits.add(call.title)
         if not is_ok:
@@ -175,7 +175,7 @@ class Batches:
             course.rounds_before_edit = course.rounds - 1
         if call.access.effect == "change":
             course.was_refused = course.was_denied = False
-            course.repeats.reset(but=call.identity)
+            course.repeats.note_change(call.identity, bool(result.output and result.output.changed))
 
 
 def _for_user(result: Result) -> str:

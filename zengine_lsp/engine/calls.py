@@ -99,7 +99,7 @@ class Calls:
             return await self._verifier.after_call(call, output, ())
         async with watching(course.desk.main, course.turn_id, call.access) as watched:
             if call.is_opaque:
-                output = await run_guarded(course, self._executor.plan, call)
+                output = await run_guarded(course, lambda: self._executor.plan, call)
             else:
                 output = await call.tool.run(call.arguments, call.context)
         changed = tuple(dict.fromkeys([*output.changed, *watched.changed]))

@@ -170,7 +170,7 @@ class Chat:
         elif state.carried is not None and utterance.text.rstrip(".").lower() == "continue":
             opening = openings.continued(request, state.carried)
         else:
-            opening = openings.fresh(request, state.last_outcome)
+            opening = openings.fresh(request, state, ground_of(workspace))
         self._start(replace(opening, notes=(*opening.notes, *notes), command=command))
 
     def _start(self, opening: Opening) -> None:
@@ -206,10 +206,10 @@ class Chat:
             is_next = state.queue and (ending.outcome != "cancelled" or self._is_prompted)
             if is_next and self._may_start_queued():
                 request = joined(self._steering.take())
-                if state.carried is not None:
+                if state.carried is not None and ending.outcome != "cancelled":
                     self._start(openings.after_interrupt(request, state.carried, ending.outcome))
                 else:
-                    self._start(openings.fresh(request, state.last_outcome))
+                    self._start(openings.fresh(request, state, ground_of(self.desk.workspace)))
             else:
                 self._idle.set()
 

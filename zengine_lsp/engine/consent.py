@@ -14,6 +14,7 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
 from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
+from zengine_lsp.planning.plan import Veto, mention
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
@@ -31,7 +32,8 @@ class Request:
 
 
 class Asking:
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, veto_in_doubt: Callable[[Access], Veto | None]) -> None:
+        self._veto_in_doubt = veto_in_doubt
         self._course = course
         self._desk = course.desk
 
@@ -44,6 +46,9 @@ class Asking:
         if request.consent == "given" or is_vouched:
             verdict = Verdict(Level.ALLOW, "The user set it off.")
         verdict = request.call.override or verdict
+        if request.consent is None and (veto := self._veto_in_doubt(request.call.access)):
+            doubt = f"You removed {mention(veto.step)}, and this could run `{veto.step.target}`."
+            verdict = max(Verdict(Level.ASK, doubt), verdict, key=lambda each: each.level)
         reasons = [reason for each in request.cautions for reason in each.advice.reasons]
         if not reasons or self._desk.mode == "bypass":
             return verdict
@@ -124,7 +129,8 @@ class Asking:
             more = (
                 f" To allow it, add the rule {', '.join(verdict.rules)}." if verdict.rules else ""
             )
-            more = f" {verdict.reason}" if request.cautions or request.call.override else more
+            is_explained = request.cautions or request.call.override or not verdict.rules
+            more = f" {verdict.reason}" if is_explained else more
             self._course.refuse(f"Denied {name}: nobody was there to approve it.{more}")
             why = "it needs approval"
         text = f"Denied: {why}, and nobody is there to ask. Go on without it, and say so."

@@ -7,7 +7,6 @@ from zengine_lsp.decisions.seams.route import Route
 from zengine_lsp.engine.desk import Desk
 from zengine_lsp.engine.endings import Ending
 from zengine_lsp.engine.repeats import Repeats
-from zengine_lsp.engine.revoked import RevokedFiles
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
@@ -42,8 +41,6 @@ class Course:
     """The latest change met the user's no, or a rule's."""
     was_denied: bool = False
     """The user has said no on a card, with no word on what to do, since the latest change."""
-    guards: list[RevokedFiles] = field(default_factory=list)
-    """One for each command that is running, the subagents' too."""
     ending: Ending | None = None
 
     def ask_for(self, *messages: str) -> None:

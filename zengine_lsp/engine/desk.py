@@ -13,6 +13,7 @@ from zengine_lsp.engine.advice.port import dispatcher_of
 from zengine_lsp.engine.advice.screening import Screening
 from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.broker import Broker
+from zengine_lsp.engine.chat_vetoes import ChatVetoes
 from zengine_lsp.engine.check_ledger import CheckLedger
 from zengine_lsp.engine.compactor import Compactor
 from zengine_lsp.engine.hooking import Hooks
@@ -25,7 +26,7 @@ from zengine_lsp.engine.status import mode_of
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.extensions.library import Library, load_library
 from zengine_lsp.policy.permissions import Permissions, judge, may_read
-from zengine_lsp.policy.verdict import Verdict
+from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import ToolSpec
@@ -70,6 +71,7 @@ class Desk:
         self.mcp = McpAccess(self)
         self.library = Library()
         self.checks = CheckLedger(self)
+        self.vetoes = ChatVetoes()
         self.subagents: set[object] = set()
         """Those at work, at any depth."""
         self._told: set[str] = set()
@@ -125,6 +127,10 @@ class Desk:
     def judge_as_user(self, access: Access) -> Verdict:
         """For what the user's own command does: no mode stands in its way, but a deny rule does."""
         return judge(access, self.main._permissions, "bypass")
+
+    def is_allowed_by_rule(self, access: Access) -> bool:
+        """Whether it would run unasked in any mode that allows changes."""
+        return judge(access, self.main._permissions, "default").level == Level.ALLOW
 
     def grant(self, rules: tuple[str, ...]) -> None:
         self.main.recorder.record(Granted(rules=rules))

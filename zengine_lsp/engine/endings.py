@@ -66,7 +66,8 @@ def spending_cap(spent: float, limit: float) -> Ending:
 
 def looping(tool: str) -> Ending:
     return _stopped(
-        f"The step is looping: the same {tool} call came three times, with nothing changed between."
+        f"The step is looping: the same {tool} call gave the same result three times, with nothing "
+        "changed in between."
     )
 
 

@@ -1,27 +1,45 @@
 """Holds a turn to its plan: binds calls to steps, counts passes, and takes redrafts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine import endings
+from zengine_lsp.engine.advice.conversation import agent_last
+from zengine_lsp.engine.blind_plan import draft_blind_plan
 from zengine_lsp.engine.course import Course
-from zengine_lsp.planning import progress
-from zengine_lsp.planning.binding import Binding, Bound, Late, Refused, bind, objection
-from zengine_lsp.planning.drafting import Redraft, draft_from_calls, redraft, sketch_of
-from zengine_lsp.planning.fitting import fits
-from zengine_lsp.planning.plan import Plan, Sketch, effect_of, mention
+from zengine_lsp.engine.status import model_of
+from zengine_lsp.planning import progress, standing
+from zengine_lsp.planning.binding import (
+    Binding,
+    Bound,
+    Late,
+    Refused,
+    bind,
+    expects_commands,
+    objection,
+)
+from zengine_lsp.planning.drafting import (
+    Redraft,
+    draft_from_calls,
+    redraft,
+    with_late_step,
+    with_open_step,
+)
+from zengine_lsp.planning.fitting import is_change, kind_of
+from zengine_lsp.planning.plan import Plan, Sketch, Veto, effect_of, mention
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.planning.standing import call_has_standing
-from zengine_lsp.planning.vetoes import with_removal_warning
+from zengine_lsp.planning.vetoes import veto_in_doubt, with_removal_warning
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.events import PlanUpdated
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.store.records import Spent
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.tools.wording import counted
 
 _MOST_REDRAFTS_AFTER_FAILURE = 3
 _MOST_RETURNS_OF_A_STEP = 2
+_NOT_REDRAFTED = ToolOutput("The plan was not redrafted: the turn has ended.", "not redrafted")
 
 
 class Executor:
@@ -42,25 +60,35 @@ class Executor:
     def update(self, plan: Plan) -> None:
         """Every change to the plan goes through here, and so reaches the screen."""
         self._plan = plan
+        self._course.desk.vetoes.note(self._course.turn_id, plan)
         state = self._course.desk.state
         steps = tuple(with_removal_warning(step, self._ground) for step in plan.steps)
         if steps != state.steps:
             version = state.plan_version + (_shape(steps) != _shape(state.steps))
             self._course.desk.recorder.record(PlanUpdated(steps=steps, version=version))
 
-    def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
+    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
         course = self._course
-        allow_late = course.desk.host.allow_late_steps
-        result = redraft(self.plan, sketches, reason, course.words, self._ground, allow_late)
+
+        def attempt() -> Redraft:
+            allow_late = course.desk.host.allow_late_steps
+            return redraft(self.plan, sketches, reason, course.words, self._ground, allow_late)
+
+        result = attempt()
+        late = [standing.access_of(sketch, self._ground) for sketch in result.late]
+        if late and await self._draft_blind_plan(late):
+            result = attempt()
+        if not self._is_within_cap(result.plan):
+            return _NOT_REDRAFTED
         self._redrafts_after_failure += self._has_new_failure
         self._has_new_failure = False
         if self._redrafts_after_failure > _MOST_REDRAFTS_AFTER_FAILURE:
             course.end(endings.redrafts_spent(_MOST_REDRAFTS_AFTER_FAILURE))
-            return ToolOutput("The plan was not redrafted: the turn has ended.", "not redrafted")
+            return _NOT_REDRAFTED
         self._returns += bool(result.brought_back)
         if self._returns >= _MOST_RETURNS_OF_A_STEP:
             course.end(endings.brought_back(result.brought_back[0]))
-        self._dropped += result.late
+        self._dropped += [sketch for sketch in result.late if not sketch.is_optional]
         for step in result.overruled:
             course.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
         self.update(result.plan)
@@ -70,50 +98,44 @@ class Executor:
     def draft_from(self, calls: Sequence[Access]) -> None:
         self.update(draft_from_calls(self.plan, calls, self._course.words, self._ground))
 
-    def bind(self, access: Access, named: int | None, is_own_check: bool) -> Binding:
+    async def bind(self, access: Access, named: int | None) -> Binding:
         """Bind a call. A late one is added to the plan here if it needs nobody's consent."""
-        binding = bind(self.plan, access, named, self._ground)
-        if not isinstance(binding, Late):
-            return binding
-        if is_own_check:
-            return Bound()
-        has_standing = call_has_standing(self.plan, access, self._course.words, self._ground)
-        if has_standing or self._course.desk.host.allow_late_steps:
-            return self.add_step_for(access)
+        binding = self._bind_or_let_in(access, named)
+        if isinstance(binding, Late) and await self._draft_blind_plan(binding.parts):
+            binding = self._bind_or_let_in(access, named)
         return binding
 
     def objection(self, access: Access, steps: Bound) -> Refused | None:
         """What the plan, as the user has left it, has against a call that was bound."""
         if (refused := objection(self.plan, access, self._ground)) is not None:
             return refused
-        if access.effect == "read" or len(steps.steps) != 1:
+        if access.effect == "read" or not steps.steps:
             return None
-        if any(fits(step, access, self._ground) for step in self.plan.live):
+        if not isinstance(bind(self.plan, access, None, self._ground), Late):
             return None
         return Refused("Not run: the user has changed this call's step. Follow the plan as it is.")
+
+    def veto_in_doubt(self, access: Access) -> Veto | None:
+        return veto_in_doubt(self.plan, access, self._ground)
 
     def bind_as_planned(self, access: Access, named: int | None) -> Bound:
         binding = bind(self.plan, access, named, self._ground)
         return binding if isinstance(binding, Bound) else Bound()
 
-    def add_step_for(self, access: Access) -> Bound:
+    def add_step_for(self, access: Access, whole_kind: bool = False) -> Bound:
         step_id = self.plan.next_id
-        self.update(self.plan.with_next(sketch_of(access, self._ground), "engine"))
+        self.update(with_late_step(self.plan, access, self._ground, whole_kind))
         return Bound((step_id,))
 
-    def is_pass(self, binding: Binding) -> bool:
+    def moves_on(self, binding: Binding) -> bool:
         return isinstance(binding, Bound) and binding.steps not in ((), (self.plan.current,))
 
     def enter(self, binding: Bound) -> None:
         """Move to a call's steps, or end the turn if no pass is left."""
-        desk = self._course.desk
-        limit = desk.host.max_iterations or desk.configuration.settings.runtime.max_iterations
         plan = self.plan
         for step_id in binding.steps:
             plan = progress.enter(plan, step_id, self._ground)
-        if plan.passes > limit:
-            self._course.end(endings.pass_cap(limit))
-        else:
+        if self._is_within_cap(plan):
             self.update(plan)
 
     def settle(self, binding: Bound, access: Access, failure: str | None) -> None:
@@ -138,31 +160,78 @@ class Executor:
                 self._course.notes.append(note)
 
     def incidents(self, list_pending: bool) -> list[Incident]:
+        done, ground = self._course.done, self._ground
         found = [
             Incident(
-                text=f'Dropped the step "{sketch.label}" ({effect_of(sketch)}): it was not in the '
-                "plan, and you did not ask for it.",
+                text=f'Dropped the step "{sketch.label}" ({effect_of(sketch)}): it was added after '
+                "files had been read, and nothing planned before that covers it.",
                 kind="refused",
             )
             for sketch in self._dropped
-            if not any(self._did(sketch, access) for access in self._course.done)
+            if not any(progress.serves(each, sketch.step(0, "model"), ground) for each in done)
         ]
         for step in self.plan.steps:
             if step.status == "failed":
                 is_tool = is_known(step.tool, self._ground.tools)
                 text = f'Step {step.id} "{step.label}" failed. {step.note}'
                 found.append(Incident(text=text, kind="error" if is_tool else "refused"))
-        if list_pending and self.unfinished:
-            listed = ", ".join(mention(step) for step in self.unfinished)
-            found.append(Incident(text=f"Not run: {listed}.", kind="unfinished"))
+        owed = self.plan.owed if list_pending else ()
+        left = [step for step in owed if not progress.was_served(self.plan, step, done, ground)]
+        # Another call of the step's tool may have done its work under other words.
+        kinds = {kind_of(access.tool) for access in done if access.effect == "change"}
+        unmatched = [step for step in left if is_change(step) and kind_of(step.tool) in kinds]
+        not_run = [step for step in left if step not in unmatched]
+        for heading, steps in (("Not run:", not_run), ("No call matched", unmatched)):
+            if steps:
+                text = f"{heading} {', '.join(map(mention, steps))}."
+                found.append(Incident(text=text, kind="unfinished"))
         return found
 
-    @property
-    def unfinished(self) -> list[Step]:
-        return [step for step in self.plan.pending if not progress.is_spare(step)]
+    def _bind_or_let_in(self, access: Access, named: int | None) -> Binding:
+        course, ground = self._course, self._ground
+        binding = bind(self.plan, access, named, ground)
+        if not isinstance(binding, Late):
+            return binding
+        kinds = [standing.open_kind_for(self.plan, part, course.words) for part in binding.parts]
+        if all(kinds):
+            for kind in dict.fromkeys(filter(None, kinds)):
+                self.update(with_open_step(self.plan, kind))
+            return bind(self.plan, access, named, ground)
+        has_standing = all(
+            kind or standing.call_has_standing(self.plan, part, course.words, ground)
+            for kind, part in zip(kinds, binding.parts, strict=True)
+        )
+        is_expected = access.tool == "Bash" and expects_commands(self.plan)
+        is_allowed = is_expected and course.desk.is_allowed_by_rule(access)
+        if has_standing or is_allowed or course.desk.host.allow_late_steps:
+            return self.add_step_for(access)
+        return binding
 
-    def _did(self, sketch: Sketch, access: Access) -> bool:
-        return access.effect == "change" and fits(sketch.step(0, "model"), access, self._ground)
+    async def _draft_blind_plan(self, late: Iterable[Access | None]) -> bool:
+        """Whether it was drafted now. That happens once a turn at most."""
+        course, desk = self._course, self._course.desk
+        if not standing.blind_plan_could_help(self.plan, late, course.words, self._ground):
+            return False
+        desk.recorder.set_activity("Planning")
+        connection = await desk.connect()
+        sketches, usage = await draft_blind_plan(
+            connection,
+            model_of(desk.state, desk.recorder.moment, connection),
+            course.words,
+            agent_last(desk.state, before_turn=course.turn_id),
+            self._ground.tools,
+        )
+        desk.recorder.record(Spent(usage=usage))
+        self.update(self.plan.but(foreseen=standing.kinds_in(sketches, self._ground)))
+        return True
+
+    def _is_within_cap(self, plan: Plan) -> bool:
+        """If it is not, the turn ends."""
+        desk = self._course.desk
+        limit = desk.host.max_iterations or desk.configuration.settings.runtime.max_iterations
+        if plan.passes > limit:
+            self._course.end(endings.pass_cap(limit))
+        return plan.passes <= limit
 
 
 def _shape(steps: Sequence[Step]) -> list[tuple[int, str, str, bool]]:

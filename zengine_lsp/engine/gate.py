@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from zengine_lsp.engine.advice.calls import cautions_about
 from zengine_lsp.engine.advice.veiled_calls import propose_unveiled
+from zengine_lsp.engine.approvals import ALLOW_KIND
 from zengine_lsp.engine.consent import Asking, Request
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
@@ -26,6 +27,8 @@ class Admission:
     refusal: Result | None = None
     """Present when the call must not run."""
     reviewed: Reviewed | None = None
+    opens_kind: bool = False
+    """The user added a step for every change of this call's kind."""
 
 
 _NOT_REACHED = Result("cancelled", "The turn ended before this call. It did not run.", "not run")
@@ -38,7 +41,7 @@ class Gate:
         self._desk = course.desk
         self._executor = executor
         self._review = review
-        self._asking = Asking(course)
+        self._asking = Asking(course, executor.veto_in_doubt)
 
     async def admit(self, call: Prepared) -> Admission:
         if call.tool.name == "Plan":
@@ -55,8 +58,9 @@ class Gate:
         if admission.refusal is not None:
             return admission
         if isinstance(binding, Late):
-            admission = replace(admission, binding=self._executor.add_step_for(call.access))
-            self._executor.enter(admission.binding)
+            added = self._executor.add_step_for(call.access, admission.opens_kind)
+            admission = replace(admission, binding=added)
+            self._executor.enter(added)
         return admission if self._course.ending is None else Admission(Bound(), _NOT_REACHED)
 
     async def admit_errand(self, call: Prepared, consent: Consent) -> Admission:
@@ -90,18 +94,19 @@ class Gate:
         if (refusal := self._forbidden(call.again(), steps)) is not None:
             return Admission(steps, refusal)
         hunks = frozenset(answer.hunks) if answer and answer.hunks is not None else None
-        return Admission(steps, reviewed=Reviewed(change, hunks) if change else None)
+        opens_kind = answer is not None and answer.action == ALLOW_KIND
+        return Admission(steps, None, Reviewed(change, hunks) if change else None, opens_kind)
 
     async def _place(self, call: Prepared) -> Binding:
-        """Bind the call, with a stop at the boundary if it begins a pass."""
-        binding = self._bind(call)
-        before_pass = self._executor.is_pass(binding)
+        """Bind the call, with a stop at the boundary if it moves the plan to another step."""
+        binding = await self._bind(call)
+        before_pass = self._executor.moves_on(binding)
         if self._review.is_due(before_pass):
             await self._review.boundary(before_pass)
-            binding = self._bind(call)
+            binding = await self._bind(call)
         return binding
 
-    def _bind(self, call: Prepared) -> Binding:
+    async def _bind(self, call: Prepared) -> Binding:
         is_change = call.access.effect == "change"
         if is_change and self._desk.state.queue:
             return _STEERED
@@ -110,7 +115,7 @@ class Gate:
         if self._desk.judge(call.access).level == Level.DENY:
             # It adds no step to the plan, but may fail one that is there.
             return self._executor.bind_as_planned(call.access, call.named_step)
-        binding = self._executor.bind(call.access, call.named_step, call.is_own_check)
+        binding = await self._executor.bind(call.access, call.named_step)
         if is_change and isinstance(binding, Bound) and self._review.reworded & {*binding.steps}:
             return Refused(
                 "Not run: the user reworded this step after you wrote the call. Make the call "

@@ -1,5 +1,6 @@
 """Runs a command under the turn's vetoes, and discloses what had to be put back."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from zengine_lsp.engine.course import Course
@@ -13,20 +14,20 @@ from zengine_lsp.tools.tool import ToolError, ToolOutput
 _MOST_TOLD = 20
 
 
-async def run_guarded(course: Course, plan: Plan, call: Prepared) -> ToolOutput:
+async def run_guarded(course: Course, plan: Callable[[], Plan], call: Prepared) -> ToolOutput:
     is_job = isinstance(call.arguments, BashArguments) and call.arguments.run_in_background
-    if is_job and any(veto.paths or veto.every_write for veto in plan.vetoes):
+    if is_job and any(veto.paths or veto.every_write for veto in plan().vetoes):
         raise ToolError(
             "Not run: the user revoked changes to files, and a job could make them unseen. "
             "Run it in the foreground."
         )
     guard = RevokedFiles(course.ground, course.desk.workspace.roots)
-    course.guards.append(guard)
+    course.desk.vetoes.guards[guard] = plan
     try:
-        await guard.keep(plan)
+        await guard.keep(plan())
         output = await call.tool.run(call.arguments, call.context)
     finally:
-        course.guards.remove(guard)
+        del course.desk.vetoes.guards[guard]
         restored = await guard.put_back(course.desk.folder.new_artifact)
         disclosures = [_disclose(course, each) for each in restored]
     return replace(output, text="\n".join([output.text, *disclosures[:_MOST_TOLD]]))

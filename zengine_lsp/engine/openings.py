@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from zengine_lsp.context import notes
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Errand
+from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.steering import Utterance
 from zengine_lsp.planning.document import Line
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.revising import revise
+from zengine_lsp.planning.standing import only_vetoes
 from zengine_lsp.protocol.items import Outcome
 from zengine_lsp.protocol.messages import Content
 from zengine_lsp.store.records import Carried
@@ -41,8 +43,13 @@ class Opening:
     command: Invocation | None = None
 
 
-def fresh(request: Utterance, last_outcome: Outcome | None) -> Opening:
-    return Opening(request, notes=(notes.CANCELLED,) if last_outcome == "cancelled" else ())
+def fresh(request: Utterance, state: ChatState, ground: Ground) -> Opening:
+    """A cancelled request is given up. Its vetoes hold, unless the new words ask for the same."""
+    if state.last_outcome != "cancelled":
+        return Opening(request)
+    plan = only_vetoes(state.carried.plan, [request.text], ground) if state.carried else Plan()
+    removed = [notes.still_removed(plan.steps)] if plan.steps else []
+    return Opening(request, plan, notes=(notes.CANCELLED, *removed))
 
 
 def from_own_plan(request: Utterance, lines: Sequence[Line], ground: Ground) -> Opening:
@@ -58,7 +65,8 @@ def continued(request: Utterance, carried: Carried) -> Opening:
 def after_interrupt(request: Utterance, carried: Carried, outcome: Outcome) -> Opening:
     """The new words may call for any plan. What the user removed stays removed."""
     note = notes.INTERRUPTED if outcome == "interrupted" else notes.OVERTAKEN
-    return _carrying(request, carried, carried.plan.but(stage="drafting"), note)
+    plan = carried.plan.but(stage="drafting", is_primed=False, was_steered=False, foreseen=None)
+    return _carrying(request, carried, plan, note)
 
 
 def _carrying(request: Utterance, carried: Carried, plan: Plan, note: str) -> Opening:

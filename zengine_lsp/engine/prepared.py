@@ -25,7 +25,6 @@ class Prepared:
     """A hook's word on it, which never lifts a denial."""
     remarks: tuple[str, ...] = ()
     """What hooks add to its result."""
-    is_own_check: bool = False
 
     @property
     def name_for_user(self) -> str:
@@ -59,9 +58,9 @@ class Prepared:
         return is_read or self.tool.delegates
 
     def as_own_check(self) -> "Prepared":
-        return replace(self, access=replace(self.access, via="Verify"), is_own_check=True)
+        return replace(self, access=replace(self.access, via="Verify"))
 
     def again(self) -> "Prepared":
         """With its paths resolved afresh: a link may have moved while a person was asked."""
         again = replace(self, access=self.tool.access(self.arguments, self.context))
-        return again.as_own_check() if self.is_own_check else again
+        return again.as_own_check() if self.access.is_own_check else again

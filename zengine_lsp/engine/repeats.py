@@ -1,27 +1,31 @@
-"""Counts identical calls since the last other change, or word from the user."""
+"""The loop stop: it counts an agent's identical calls that gave the same result."""
 
-from collections import Counter
+import re
 
 _MOST_REPEATS = 3
+_DURATION = re.compile(r"\b\d+\.\d+ ?m?s\b|\b\d+ ?ms\b")
 
 
 class Repeats:
     def __init__(self) -> None:
-        self._tried: Counter[str] = Counter()
-        self._held: Counter[str] = Counter()
+        self._latest: dict[str, tuple[int, int]] = {}
+        """For each call, a hash of its latest result, and how often in a row it gave that."""
+        self._changes: set[str] = set()
 
-    def is_loop(self, identity: str) -> bool:
-        """Count a call as it comes."""
-        self._tried[identity] += 1
-        return self._tried[identity] >= _MOST_REPEATS
+    def is_loop(self, identity: str, result: str) -> bool:
+        """Count a call. How long a test took does not make its result another."""
+        digest = hash(_DURATION.sub("", result))
+        last, count = self._latest.get(identity, (digest, 0))
+        count = count + 1 if digest == last else 1
+        self._latest[identity] = digest, count
+        return count >= _MOST_REPEATS
 
-    def is_held_loop(self, identity: str) -> bool:
-        """A call that was held back was never tried, so it counts only with others that were."""
-        self._tried[identity] -= 1
-        self._held[identity] += 1
-        return self._held[identity] >= _MOST_REPEATS
+    def note_change(self, identity: str, changed_files: bool) -> None:
+        """The other calls may now give other results, if files changed or the call is a new one."""
+        if changed_files or identity not in self._changes:
+            self._latest = {key: value for key, value in self._latest.items() if key == identity}
+        self._changes.add(identity)
 
-    def reset(self, but: str = "") -> None:
-        """A call is no change between its own repeats, so `but` keeps its count."""
-        self._tried = Counter({but: self._tried[but]})
-        self._held.clear()
+    def reset(self) -> None:
+        """Call it when the user has spoken."""
+        self._latest.clear()

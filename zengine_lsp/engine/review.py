@@ -1,6 +1,8 @@
 """The user's hand on a running plan: pauses, reviews and edits."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import anyio
 
@@ -8,13 +10,14 @@ from zengine_lsp.context import notes
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.engine.plan_file import create_plan_file, read_plan_file, rewrite_plan_file
-from zengine_lsp.planning.document import Line, lines_of
+from zengine_lsp.planning.document import Line, lines_of, readable_lines
 from zengine_lsp.planning.editing import edit_lines
 from zengine_lsp.planning.revising import revise
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import EditPlan
 from zengine_lsp.protocol.events import PlanPaused, PlanResumed
 from zengine_lsp.tools.tool import ToolError
+from zengine_lsp.workspace.errors import WorkspaceError
 
 
 class Review:
@@ -47,6 +50,9 @@ class Review:
         try:
             await self._resumed.wait()
         finally:
+            if self._moment.paused_on == path:
+                with anyio.CancelScope(shield=True):
+                    await self._keep_edits(path)
             self._unpause()
 
     async def resume(self) -> None:
@@ -60,6 +66,7 @@ class Review:
             self._apply(lines)
             self._unpause()
             self._resumed.set()
+            await self._guard_running_commands()
 
     async def edit(self, command: EditPlan) -> None:
         """While paused, the document is the plan, so the edit is made to what it holds."""
@@ -73,7 +80,7 @@ class Review:
         if path is None:
             plan = self._executor.plan
             self._apply(edit_lines(plan, lines_of(plan), command.edits, ground))
-            await self._guard_running_command()
+            await self._guard_running_commands()
             return
         text, typed = await read_plan_file(workspace, path, ground.tools)
         lines = edit_lines(self._executor.plan, typed, command.edits, ground)
@@ -81,11 +88,20 @@ class Review:
         await rewrite_plan_file(workspace, path, text, lines_of(revised))
         if self._moment.paused_on == path:
             self._apply(lines)
+            await self._guard_running_commands()
 
-    async def _guard_running_command(self) -> None:
-        for guard in list(self._course.guards):
+    async def _keep_edits(self, path: Path) -> None:
+        """The turn is ending in the middle of a pause. What the user has removed stays removed."""
+        with suppress(WorkspaceError):
+            if (document := await self._desk.workspace.read_if_present(path)) is not None:
+                plan, tools = self._executor.plan, self._course.ground.tools
+                self._apply(readable_lines(document.text, plan, tools))
+                await self._guard_running_commands()
+
+    async def _guard_running_commands(self) -> None:
+        for guard, plan in list(self._desk.vetoes.guards.items()):
             try:
-                await guard.keep(self._executor.plan)
+                await guard.keep(plan())
             except ToolError:
                 text = "The running command is not held to this edit: it covers too many files."
                 self._desk.recorder.notice(text, "warning")

@@ -60,7 +60,7 @@ class Telling:
             self._executor.update(plan.but(stage="drafting"))
         elif queued and plan.stage != "drafting":
             course.notes.append(notes.STEERED)
-            self._executor.update(plan.but(stage="steered"))
+            self._executor.update(plan.but(stage="steered", was_steered=True))
         for utterance in queued:
             course.ask_for(utterance.text)
             self._desk.recorder.record(ItemUpdated(item=self.item_of(utterance, steering=True)))

@@ -1,5 +1,6 @@
 """The tools that a turn offers, and the first stage of a call: checking its arguments."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from zengine_lsp.tools.exit_plan_mode import ExitPlanMode
 from zengine_lsp.tools.plan import PlanTool
 from zengine_lsp.tools.shell_access import shell_access
 from zengine_lsp.tools.tool import ChatPort, Tool, ToolContext, ToolError
+from zengine_lsp.workspace.git_programs import runs_hooks
 from zengine_lsp.workspace.workspace import Workspace
 
 _STANDING: tuple[Tool[Any], ...] = (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
@@ -51,6 +53,7 @@ def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Grou
         tools=tools,
         real_path=lambda raw: workspace.resolve(raw).real,
         shell_access=lambda line: shell_access(line, workspace.root),
+        git_runs_programs=lambda: runs_hooks(workspace.root, os.environ),
     )
 
 

@@ -106,7 +106,9 @@ class Turn:
     def close(self, ending: Ending) -> None:
         executor = self.executor
         executor.update(progress.settle(executor.plan, is_complete=ending.outcome == "completed"))
-        if ending.outcome not in ("completed", "cancelled") and not self._is_withheld:
+        # A cancel gives up the request, but not what the user removed from its plan.
+        goes_on = ending.outcome != "cancelled" or bool(executor.plan.vetoes)
+        if ending.outcome != "completed" and goes_on and not self._is_withheld:
             self._desk.recorder.record(Carried(words=tuple(self.course.words), plan=executor.plan))
         is_by_user = ending.outcome in ("cancelled", "interrupted")
         list_pending = not is_by_user and self._desk.mode != "plan"

@@ -46,10 +46,10 @@ class Verifier:
         self._refused: set[str] = set()
 
     def is_own_check(self, access: Access) -> bool:
-        """Whether a call needs no step, as it only runs a trusted project's checks."""
-        if access.tool != "Bash" or not self._desk.configuration.trusted:
+        """Whether a call needs no step, as it only runs the project's checks."""
+        if access.tool != "Bash":
             return False
-        if access.via == self.tool.name:
+        if access.is_own_check:
             return True
         line, checks = access.subject or "", self._ledger.known.checks
         writes_more = bool(access.writes) and not any(each.command == line for each in checks)

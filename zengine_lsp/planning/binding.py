@@ -1,16 +1,17 @@
 """Which step a call belongs to, and whether the order of the plan lets it run now."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
-from zengine_lsp.planning.fitting import fits, is_change
+from zengine_lsp.planning.commands import is_check, is_inspection, stages_files
+from zengine_lsp.planning.fitting import fits, fits_own_tool, is_change, parts_of
 from zengine_lsp.planning.plan import Ground, Plan, effect_of, mention
-from zengine_lsp.planning.progress import enter, first_in_the_way
+from zengine_lsp.planning.progress import enter, first_in_the_way, serves
 from zengine_lsp.planning.vetoes import revoked, veto_of_call
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.syntax.shell import command_words
 
-_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
 _STOPPABLE_READS = ("WebFetch", "WebSearch", "Agent")
 
 
@@ -24,6 +25,9 @@ class Bound:
 @dataclass(frozen=True)
 class Late:
     """The call is a change that fits no step."""
+
+    parts: tuple[Access, ...]
+    """What of it has no step. Of a shell line, that may be one command among several."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,18 @@ def bind(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bindi
             "that remain (they may be the same), then make this call again if it still applies."
         )
     binding = _bind_change(plan, access, named, ground)
-    if isinstance(binding, Late):
-        return _bind_each_command(plan, access, ground)
-    return binding
+    if access.is_own_check and not isinstance(binding, Bound):
+        return _bind_to_check_step(plan, ground)
+    return _bind_each_part(plan, access, ground) if isinstance(binding, Late) else binding
+
+
+def expects_commands(plan: Plan) -> bool:
+    """Whether the model foresaw running commands. Which ones was only its guess."""
+    return "Bash" not in plan.narrowed and any(
+        step.author == "model" and step.tool in ("Bash", "Verify") and is_change(step)
+        for step in (*plan.steps, *plan.replaced)
+        if not plan.is_taken_out(step)
+    )
 
 
 def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
@@ -67,11 +80,13 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
             f"Refused: the user took out {mention(step)}. Go on with the rest of the plan.",
             f"Refused a call of {access.tool}: you took out {mention(step)}.",
         )
-    parts = [access, *_each_command(access)] if access.effect == "change" else []
-    for part, step in product(parts, filter(None, map(plan.find, sorted(plan.declined)))):
+    declined = [step for step in plan.steps if step.id in plan.declined]
+    parts = [access, *parts_of(access)] if declined and access.effect == "change" else []
+    for part, step in product(parts, declined):
         # An open step elsewhere in the plan is no way round a skip of this very target.
         others = [other for other in plan.live if other.target or not step.target]
-        if fits(step, part, ground) and not any(fits(other, part, ground) for other in others):
+        is_skipped = (fits if step.target else fits_own_tool)(step, part, ground)
+        if is_skipped and not any(fits_own_tool(other, part, ground) for other in others):
             return Refused(
                 f"Refused: the user skipped {mention(step)}. Go on with the rest of the plan.",
                 f"Refused a call of {access.tool}: you skipped {mention(step)}.",
@@ -98,31 +113,38 @@ def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
 
 
 def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bound:
-    """A read moves the plan forward where it can. It goes back only to a step that it names."""
-    open_steps = [step for step in plan.live if first_in_the_way(plan, step, ground) is None]
-    for step in open_steps:
+    """A read moves the plan forward where it can, but not past a change that is still to come."""
+    usable = [
+        step
+        for step in plan.steps
+        if not plan.is_taken_out(step) and first_in_the_way(plan, step, ground) is None
+    ]
+    for step in usable:
         if step.id == named and (fits(step, access, ground) or not is_change(step)):
             return Bound((step.id,))
-    candidates = [step for step in open_steps if step.id == plan.current]
-    candidates += [step for step in open_steps if step.status in ("pending", "failed")]
+    ahead = next((step for step in plan.owed if is_change(step)), None)
+    reachable = plan.steps[: plan.steps.index(ahead) + 1] if ahead else plan.steps
+    candidates = [step for step in usable if step.id == plan.current]
+    candidates += [
+        step
+        for step in usable
+        if step in reachable
+        and (
+            step.status in ("pending", "failed")
+            or (step.status == "skipped" and not is_change(step))
+        )
+    ]
     fitting = [step for step in candidates if fits(step, access, ground)]
-    # A model that plans to look around cannot know yet whether by Read, Grep or `ls`.
-    if access.tool in (*_LOOKING_TOOLS, "Bash"):
-        fitting += [step for step in candidates if _is_for_looking(step)]
+    fitting += [step for step in candidates if serves(access, step, ground)]
     return Bound((fitting[0].id,) if fitting else ())
-
-
-def _is_for_looking(step: Step) -> bool:
-    is_open = step.target is None or step.tool != "Read"
-    return step.author != "user" and step.tool in _LOOKING_TOOLS and is_open
 
 
 def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
     fitting = [step for step in plan.live if fits(step, access, ground)]
     if not fitting:
-        return Late()
+        return Late((access,))
     candidates = [step for step in fitting if step.id == named]
-    candidates = candidates or sorted(fitting, key=lambda step: _preference(plan, step))
+    candidates = candidates or sorted(fitting, key=lambda step: _preference(plan, step, access))
     blockers = [first_in_the_way(plan, step, ground) for step in candidates]
     for step, blocker in zip(candidates, blockers, strict=True):
         if blocker is None:
@@ -130,35 +152,64 @@ def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) 
     return _out_of_order(next(filter(None, blockers)))
 
 
-def _preference(plan: Plan, step: Step) -> tuple[bool, bool, bool]:
-    """The current step, then a pending one, then the way back that is nearest ahead."""
+def _preference(plan: Plan, step: Step, access: Access) -> tuple[bool, ...]:
+    """The current step, one of the call's own tool, a pending one, then the nearest way back."""
     order = [other.id for other in plan.steps]
     is_behind = plan.current in order and order.index(step.id) < order.index(plan.current)
     is_visited = step.status != "pending"
-    return step.id != plan.current, is_visited, is_visited and is_behind
+    is_other_tool = (step.tool == "Bash") != (access.tool == "Bash") and step.tool != access.via
+    return step.id != plan.current, is_other_tool, is_visited, is_visited and is_behind
 
 
-def _bind_each_command(plan: Plan, access: Access, ground: Ground) -> Binding:
-    """One line may do the work of several steps, as `ruff check && pytest` does."""
-    parts = _each_command(access)
-    if len(parts) < 2:
-        return Late()
+def _bind_each_part(plan: Plan, access: Access, ground: Ground) -> Binding:
+    """One line may do the work of several steps, as `ruff check && pytest > log.txt` does."""
     steps: list[int] = []
-    for part in parts:
+    late: list[Access] = []
+    for part in parts_of(access):
         binding = _bind_change(plan, part, None, ground)
-        if not isinstance(binding, Bound):
-            return binding
-        plan = enter(plan, binding.steps[0], ground)
-        steps += binding.steps
-    return Bound(tuple(dict.fromkeys(steps)))
+        if isinstance(binding, Late) and _is_routine(part) and expects_commands(plan):
+            is_test = is_check(part.commands[0].words)
+            binding = _bind_to_check_step(plan, ground) if is_test else Bound()
+        match binding:
+            case Refused():
+                return binding
+            case Late():
+                late.append(part)
+            case Bound():
+                steps += binding.steps
+                for step_id in binding.steps:
+                    plan = enter(plan, step_id, ground)
+    return Late(tuple(late)) if late else Bound(tuple(dict.fromkeys(steps)))
 
 
-def _each_command(access: Access) -> list[Access]:
-    return [replace(access, commands=(use,)) for use in access.commands if not use.read_only]
+def _is_routine(part: Access) -> bool:
+    """A test run, a look at a package or `git add`, which any work with commands may need."""
+    acting = [use for use in part.commands if not use.read_only]
+    return len(acting) == 1 and any(
+        is_check(use.words) or is_inspection(use.words) or stages_files(use) for use in acting
+    )
+
+
+def _bind_to_check_step(plan: Plan, ground: Ground) -> Bound:
+    """A check that fits no step is the work of the model's step for another, if it has one."""
+    steps = [
+        step
+        for step in plan.live
+        if step.author == "model"
+        and _is_for_a_check(step)
+        and first_in_the_way(plan, step, ground) is None
+    ]
+    steps.sort(key=lambda step: (step.status != "pending", step.id != plan.current))
+    return Bound(tuple(step.id for step in steps[:1]))
+
+
+def _is_for_a_check(step: Step) -> bool:
+    commands = command_words(step.target or "") if step.tool == "Bash" else ()
+    return step.tool == "Verify" or (bool(commands) and is_check(commands[-1]))
 
 
 def _out_of_order(blocker: Step) -> Refused:
     return Refused(
-        f"Not run: {mention(blocker)} ({effect_of(blocker)}) comes first. Do that step, or call "
-        "Plan without it and give the `reason`."
+        f"Not run: in the user's order, {mention(blocker)} ({effect_of(blocker)}) comes first. Do "
+        "that step, or call Plan without it and give the `reason`."
     )

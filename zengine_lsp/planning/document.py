@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from zengine_lsp.planning.plan import Plan, Sketch, effect_of
 from zengine_lsp.planning.spelling import tidy
@@ -88,6 +88,19 @@ def lines_of(plan: Plan) -> tuple[Line, ...]:
     return tuple(
         Line(Sketch.of(step), step.id, step.status, number) for number, step in enumerate(shown)
     )
+
+
+def readable_lines(text: str, plan: Plan, tools: Collection[str]) -> list[Line]:
+    """The lines of a document that may be half typed. A broken line leaves its step as it is."""
+    parsed, written = parse(text, tools), split_lines(text)
+    shown = {f"#{line.id}": line for line in lines_of(plan)}
+    kept = [
+        replace(shown[step_id], number=error.number)
+        for error in parsed.errors
+        for step_id in re.findall(r"#\d+", written[error.number])[:1]
+        if step_id in shown
+    ]
+    return sorted([*parsed.lines, *kept], key=lambda line: line.number)
 
 
 def render(lines: Iterable[Line]) -> str:

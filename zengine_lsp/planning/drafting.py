@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from zengine_lsp.planning.commands import only_accompanies, operands
 from zengine_lsp.planning.fitting import (
     covers,
     fits,
     has_effect_of,
     is_change,
-    operands,
+    kind_of,
     pattern_of,
+    same_family,
 )
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan, Sketch
-from zengine_lsp.planning.progress import is_spare, leave
+from zengine_lsp.planning.progress import leave
 from zengine_lsp.planning.spelling import is_known, tidy
-from zengine_lsp.planning.standing import is_suspect, is_up_front, step_has_standing
+from zengine_lsp.planning.standing import is_up_front, step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
-from zengine_lsp.planning.words import wants_change
+from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
 
@@ -49,6 +51,7 @@ def redraft(
     result = Redraft(plan)
     unmatched = [step for step in plan.steps if step in plan.live]
     upcoming: list[Step] = []
+    optional = set(plan.optional)
     next_id = plan.next_id
     for sketch in (tidy(written, ground.tools) for written in sketches):
         if (refused := _taken_out_by_user(plan, sketch, ground)) is not None:
@@ -60,10 +63,16 @@ def redraft(
                 upcoming.append(same.model_copy(update={"label": label}))
         elif allow_late or _may_join(plan, sketch, words, ground):
             upcoming.append(sketch.step(next_id, "model"))
+            optional |= {next_id} if sketch.is_optional else set()
             next_id += 1
         else:
             result.late.append(sketch)
-    result.plan = _rebuild(result, upcoming, reason, ground).but(next_id=next_id, stage="running")
+    result.plan = _rebuild(result, upcoming, reason, ground).but(
+        next_id=next_id,
+        stage="running",
+        optional=frozenset(optional),
+        passes=plan.passes + (plan.stage != "drafting"),
+    )
     return result
 
 
@@ -77,7 +86,7 @@ def draft_from_calls(
     next_id = plan.next_id
     place = steps.index(plan.pending[0]) if plan.pending else len(steps)
     for access in calls:
-        if access.effect == "change" and is_suspect(plan, words):
+        if access.effect == "change" and plan.is_primed:
             continue
         sketch = sketch_of(access, ground)
         is_planned = any(fits(step, access, ground) for step in steps if step.status == "pending")
@@ -89,11 +98,44 @@ def draft_from_calls(
         else:
             steps.insert(place, sketch.step(next_id, "engine"))
             place, next_id = place + 1, next_id + 1
+    optional = plan.optional
     spare = Sketch("Make the change", "Edit")
-    if wants_change(words) and veto_of_step(plan, spare, ground) is None:
+    if asked_for_change(words) and veto_of_step(plan, spare, ground) is None:
         steps.append(spare.step(next_id, "engine"))
-        next_id += 1
-    return plan.but(steps=tuple(steps), next_id=next_id, stage="running")
+        optional, next_id = optional | {next_id}, next_id + 1
+    # What these calls bring in will be in view before the model has planned anything.
+    return plan.but(
+        steps=tuple(steps), next_id=next_id, stage="running", optional=optional, is_primed=True
+    )
+
+
+def with_open_step(plan: Plan, kind: str) -> Plan:
+    """Add a step for every change of a kind. Its id is this plan's `next_id`."""
+    return plan.with_next(_open_sketch(kind), "engine").but(optional=plan.optional | {plan.next_id})
+
+
+def with_late_step(plan: Plan, access: Access, ground: Ground, whole_kind: bool) -> Plan:
+    """Add a step for a call, in place of the model's own guess at it. Its id is `next_id`.
+
+    The guess stays in sight while it could still be carried out, but is no longer owed.
+    """
+    sketch = _open_sketch(kind_of(access.tool)) if whole_kind else sketch_of(access, ground)
+    guesses = [
+        step
+        for step in plan.owed
+        if step.author == "model" and is_change(step) and same_family(step.tool, access.tool)
+    ]
+    program = (sketch.target or "").split()[:1]
+    guesses.sort(key=lambda step: (step.target or "").split()[:1] != program)
+    for guess in guesses[:1]:
+        plan = plan.with_step(guess.id, note=f"Step {plan.next_id} took its place.")
+        plan = plan.but(optional=plan.optional | {guess.id})
+    return plan.with_next(sketch, "engine")
+
+
+def _open_sketch(kind: str) -> Sketch:
+    label = {"Edit": "Edit files", "Bash": "Run commands", "Agent": "Use subagents"}.get(kind)
+    return Sketch(label or f"Use {kind.removeprefix('mcp__')}", kind)
 
 
 def sketch_of(access: Access, ground: Ground) -> Sketch:
@@ -102,7 +144,7 @@ def sketch_of(access: Access, ground: Ground) -> Sketch:
         return Sketch(f"Ask the {access.subject} subagent", "Agent", access.subject)
     if access.tool == "Bash":
         line = " ".join((access.subject or "").split())
-        commands = [use for use in access.commands if not use.read_only] or access.commands
+        commands = [use for use in access.commands if not only_accompanies(use)] or access.commands
         short = " && ".join(dict.fromkeys(_command_name(use.words) for use in commands))
         sketch = tidy(Sketch(f"Run {short or 'a command'}", "Bash", short), ground.tools)
         if access.effect == "read" and is_change(sketch):
@@ -125,7 +167,7 @@ def _command_name(words: Sequence[str]) -> str:
 def _may_join(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
     # A step with an unknown tool joins so that it fails in plain sight. No call can fit it.
     harmless = not is_change(sketch) or not is_known(sketch.tool, ground.tools)
-    return is_up_front(plan, words) or harmless or step_has_standing(plan, sketch, words, ground)
+    return is_up_front(plan) or harmless or step_has_standing(plan, sketch, words, ground)
 
 
 def _taken_out_by_user(plan: Plan, sketch: Sketch, ground: Ground) -> Step | None:
@@ -165,7 +207,7 @@ def _rebuild(result: Redraft, upcoming: list[Step], reason: str | None, ground: 
         elif step.author == "user":
             result.overruled.append(step)
             past.append(step.model_copy(update={"status": "skipped", "note": reason}))
-        elif is_spare(step) or any(
+        elif step.id in plan.optional or any(
             covers(step, new, ground) for new in upcoming if new.id >= plan.next_id
         ):
             replaced.append(step)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from zengine_lsp.planning.document import Line, parse
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
@@ -66,7 +67,7 @@ def _typed_line(text: str, ground: Ground) -> Line:
     return replace(parsed.lines[0], id=None)
 
 
-def _resketch(lines: list[Line], step_id: int, ground: Ground, **changes: str) -> None:
+def _resketch(lines: list[Line], step_id: int, ground: Ground, **changes: Any) -> None:
     index = _place(lines, step_id)
     sketch = tidy(replace(lines[index].sketch, **changes), ground.tools)
     lines[index] = replace(lines[index], sketch=sketch)

@@ -1,11 +1,13 @@
 """Whether a call fits a step, and whether one step covers another."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from zengine_lsp.planning.commands import only_accompanies, operands
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.runners import without_runner
@@ -18,6 +20,8 @@ _READING_TOOLS = frozenset(
     | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
 )
 _READING_AGENTS = ("explore", "plan", "review")
+
+_SCRATCH_FOLDERS = (Path("/tmp"), Path("/private/tmp"))
 
 _MOSTLY_WRITING = ("git", "sed")
 """Programs that change nothing when run bare, but as a prefix stand for changes."""
@@ -34,6 +38,13 @@ def is_change(step: Step | Sketch) -> bool:
     return step.tool not in _READING_TOOLS
 
 
+def kind_of(tool: str) -> str:
+    """The tool of the open step that stands for this kind of change."""
+    if tool.startswith("mcp__"):
+        return "__".join(tool.split("__")[:2])
+    return "Edit" if tool in FILE_WRITING_TOOLS else tool
+
+
 def same_family(step_tool: str, tool: str) -> bool:
     both_write = step_tool in FILE_WRITING_TOOLS and tool in FILE_WRITING_TOOLS
     return step_tool == tool or both_write or is_of_server(tool, step_tool)
@@ -44,6 +55,43 @@ def has_effect_of(sketch: Sketch, step: Step) -> bool:
 
 
 def fits(step: Step, access: Access, ground: Ground) -> bool:
+    """The file tools, and commands that only write named files, fit one another's steps."""
+    if fits_own_tool(step, access, ground):
+        return True
+    if step.tool in FILE_WRITING_TOOLS and only_writes_files(access):
+        target = step.target
+        return target is None or all(
+            names_path(target, use.real, ground) or _is_folder_for(target, use, ground)
+            for use in access.writes
+        )
+    if step.tool == "Bash" and step.target and access.tool in FILE_WRITING_TOOLS:
+        planned = ground.shell_access(step.target)
+        written = {use.real for use in planned.writes} if only_writes_files(planned) else set()
+        return all(use.real in written for use in access.writes)
+    return False
+
+
+def only_writes_files(access: Access) -> bool:
+    """A shell line that does what the file tools could: `cat >> t.py`, `mkdir a && mv b a`."""
+    is_plain = all(use.read_only or use.only_writes for use in access.commands)
+    return access.tool == "Bash" and bool(access.writes) and is_plain and access.unknown is None
+
+
+def parts_of(access: Access) -> list[Access]:
+    """A shell line as the changes that it is made of: each command that acts, and its redirects."""
+    if access.tool != "Bash":
+        return [access]
+    acting = [use for use in access.commands if not only_accompanies(use)]
+    acting = acting or [use for use in access.commands if not use.read_only]
+    whole = replace(access, subject=None)
+    parts = [replace(whole, commands=(use,), writes=use.writes) for use in acting]
+    if redirected := _redirects(access):
+        printing = tuple(use for use in access.commands if use.read_only)
+        parts.append(replace(whole, commands=printing, writes=redirected))
+    return parts or [access]
+
+
+def fits_own_tool(step: Step, access: Access, ground: Ground) -> bool:
     if step.tool == access.via:
         return True
     if not same_family(step.tool, access.tool):
@@ -103,13 +151,10 @@ def pattern_of(path: Path, ground: Ground) -> str:
     return (path.relative_to(ground.root) if inside else path).as_posix()
 
 
-def operands(words: Sequence[str]) -> tuple[str, ...]:
-    """A command's program and operands, without its runner and its flags."""
-    return tuple(
-        word.removeprefix("./").rstrip("/") or word
-        for word in without_runner(words)
-        if not word.startswith("-")
-    )
+def _is_folder_for(target: str, use: PathUse, ground: Ground) -> bool:
+    """Making the folder of a step's file is part of writing that file."""
+    files = (ground.root / pattern for pattern in path_patterns(target, ground))
+    return not use.recursive and any(use.real in file.parents for file in files)
 
 
 def _address(url: str) -> str:
@@ -123,14 +168,30 @@ def _line_fits(target: str, access: Access, ground: Ground) -> bool:
     named = [
         command
         for command in access.commands
-        if any(_starts_with(command.words, prefix) for prefix in prefixes)
+        if any(_starts_with(form, prefix) for form in _forms(command) for prefix in prefixes)
     ]
-    if not named or any(not use.read_only and use not in named for use in access.commands):
+    if not named or not all(use in named or only_accompanies(use) for use in access.commands):
         return False
-    # A redirect must not ride on a step: `pytest > app.py` is no run of the tests.
+    # `pytest > app.py` also writes a file, so it needs an Edit step as well.
     expected = {use.real for use in ground.shell_access(target).writes}
-    redirected = {use.real for use in access.writes if use not in access.operand_writes}
+    redirected = {use.real for use in _redirects(access)}
     return redirected <= expected or (not expected and _only_prints(target))
+
+
+def _forms(command: CommandUse) -> list[Sequence[str]]:
+    """`git -C api commit` is also `git commit`."""
+    if command.words[0] != "git":
+        return [command.words]
+    return [command.words, *(spelling.split() for spelling in command.spellings)]
+
+
+def _redirects(access: Access) -> tuple[PathUse, ...]:
+    """The files that a line's redirects write. A log in the temporary folder is no change."""
+    return tuple(
+        use
+        for use in access.writes
+        if use not in access.operand_writes and use.real.parent not in _SCRATCH_FOLDERS
+    )
 
 
 def _only_prints(target: str) -> bool:

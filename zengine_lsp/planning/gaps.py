@@ -7,7 +7,14 @@ from pathlib import Path
 from zengine_lsp.planning.fitting import pattern_of
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
 from zengine_lsp.planning.vetoes import is_revoked
-from zengine_lsp.planning.words import asked_for_change, clauses, negated_paths, prose
+from zengine_lsp.planning.words import (
+    Clause,
+    Intent,
+    asked_for_change,
+    clauses,
+    negated_paths,
+    prose,
+)
 from zengine_lsp.protocol.access import Access
 
 _MOST_NAMED_FILES = 8
@@ -42,10 +49,9 @@ _DEFERRED_TARGET = re.compile(
 
 
 def untouched_names(words: Sequence[str], done: Sequence[Access]) -> list[str]:
-    """What looks like a file in the user's words, and no call has acted on."""
+    """The files that the user asked something of, and no call has acted on."""
     found = clauses(words)
-    tokens = (re.sub(r"(?::\d+)+$|::.*", "", token) for clause in found for token in clause.tokens)
-    names = [token for token in dict.fromkeys(tokens) if _FILE_NAME.fullmatch(token)]
+    names = list(dict.fromkeys(name for name, _ in _files_asked_of(found)))
     if len(names) > _MOST_NAMED_FILES:
         return []
     excluded = negated_paths(found)
@@ -67,7 +73,7 @@ def find_gaps(
         if is_revoked(plan, path, ground) or any(step.target == target for step in taken_out):
             continue
         gaps.append(Sketch(f"Read {name}, which the request names", "Read", target))
-        if _is_to_be_changed(name, words):
+        if (name, "change") in _files_asked_of(clauses(words)):
             gaps.append(Sketch(f"Change {name} as asked", "Edit", target))
     used = {access.tool for access in done} | {step.tool for step in taken_out}
     if _lacks_second_hop(words, done) and not any(step.tool == "Read" for step in taken_out):
@@ -88,14 +94,29 @@ def _was_acted_on(name: str, done: Sequence[Access]) -> bool:
     return False
 
 
-def _is_to_be_changed(name: str, words: Sequence[str]) -> bool:
-    """The file is what a verb of change acts on, as in "update README.md and CHANGES.md"."""
-    for clause in clauses(words):
-        if clause.intent == "change" and name in clause.tokens:
-            before = [token.lower() for token in clause.tokens[: clause.tokens.index(name)]]
-            if not {"like", "as", "from", "using", "following", "see", "per", "match"} & {*before}:
-                return len(before) < 3 or before[-1] in ("in", "to")
-    return False
+def _files_asked_of(found: Sequence[Clause]) -> list[tuple[str, Intent]]:
+    """The files that a verb or a question is about, as in "update README.md and CHANGES.md"."""
+    asked: list[tuple[str, Intent]] = []
+    is_listing = False
+    for clause in found:
+        tokens = [re.sub(r"(?::\d+)+$|::.*", "", token) for token in clause.tokens]
+        names = [token for token in tokens if _FILE_NAME.fullmatch(token)]
+        if not names or clause.intent == "negated":
+            is_listing = False
+        elif clause.has_verb or clause.is_question:
+            asks = clause.intent in ("change", "read") or clause.is_question
+            is_listing = asks and _leads_to_its_object(tokens[: tokens.index(names[0])])
+        else:
+            is_listing = is_listing and len(tokens) == 1
+        asked += [(names[0], clause.intent)] if is_listing else []
+    return asked
+
+
+def _leads_to_its_object(before: Sequence[str]) -> bool:
+    lower = [word.lower() for word in before]
+    if {"like", "as", "from", "using", "following", "see", "per", "match", "mention"} & {*lower}:
+        return False
+    return len(lower) < 3 or lower[-1] in ("in", "to", "at", "of", "file")
 
 
 def _lacks_second_hop(words: Sequence[str], done: Sequence[Access]) -> bool:

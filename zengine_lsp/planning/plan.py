@@ -22,6 +22,8 @@ class Ground:
     real_path: Callable[[str], Path]
     """Resolves a path against the root, following links."""
     shell_access: Callable[[str], Access]
+    git_runs_programs: Callable[[], bool]
+    """Whether the repository has hooks or settings through which git runs other programs."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Sketch:
     label: str
     tool: str
     target: str | None = None
+    is_optional: bool = False
 
     @classmethod
     def of(cls, step: Step) -> Self:
@@ -49,6 +52,8 @@ class Veto(Value):
     every_write: bool = False
     exceptions: tuple[Step, ...] = ()
     """Narrower steps that the user has written since."""
+    seen_below: int = 0
+    """The steps with a lower id were on screen when the user removed this one."""
 
 
 class Plan(Value):
@@ -66,8 +71,16 @@ class Plan(Value):
     """Steps that the user skipped or ticked off."""
     carried_out: frozenset[int] = frozenset()
     """Steps with a call that was carried out. A pending one was served under the step before it."""
+    optional: frozenset[int] = frozenset()
+    """Steps that the model does not owe: it may stop with them pending."""
     is_primed: bool = False
-    """The request carried files that the user did not attach, so even a first draft has read."""
+    """File text was in view before any plan was drafted, so the blind plan stands for the first."""
+    was_steered: bool = False
+    """The user has asked for more since the first plan, which could not foresee that."""
+    foreseen: frozenset[str] | None = None
+    """The kinds of change in the blind plan. None until it has been asked for."""
+    narrowed: frozenset[str] = frozenset()
+    """The kinds of change in which the user has set a step's target. None of them is opened."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -94,6 +107,11 @@ class Plan(Value):
     @property
     def pending(self) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.status == "pending")
+
+    @property
+    def owed(self) -> tuple[Step, ...]:
+        """The pending steps that the turn is not complete without."""
+        return tuple(step for step in self.pending if step.id not in self.optional)
 
     @property
     def live(self) -> tuple[Step, ...]:

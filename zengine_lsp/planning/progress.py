@@ -1,29 +1,45 @@
 """How steps move between pending, running, done, failed and skipped."""
 
-from zengine_lsp.planning.fitting import fits, is_change
+from collections.abc import Sequence
+
+from zengine_lsp.planning.fitting import fits, is_change, parts_of
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
+
+_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
 
 
 def first_in_the_way(plan: Plan, step: Step, ground: Ground) -> Step | None:
-    """The first pending step that may not be passed over on the way to this one."""
+    """The first pending step that must run before this one. Only the user's order binds."""
     if step.status != "pending":
         return None
     for earlier in _pending_before(plan, step):
-        if not _may_pass(plan, earlier, ground) and not _are_neighbours(plan, earlier, step):
+        if "user" in (earlier.author, step.author) and not _may_pass(plan, earlier, ground):
             return earlier
     return None
 
 
+def serves(access: Access, step: Step, ground: Ground) -> bool:
+    """Whether a call does a step's work, or part of it."""
+    if access.effect == "change":
+        return any(fits(step, part, ground) for part in (access, *parts_of(access)))
+    # A model that plans to look around cannot know yet whether by Read, Grep or `ls`.
+    is_open = step.target is None or step.tool != "Read"
+    is_for_looking = step.author != "user" and step.tool in _LOOKING_TOOLS and is_open
+    is_looking = access.tool in (*_LOOKING_TOOLS, "Bash")
+    return (is_for_looking and is_looking) or fits(step, access, ground)
+
+
 def enter(plan: Plan, step_id: int, ground: Ground) -> Plan:
-    """Make a step the running one. Unless it already is the current one, that is a pass."""
+    """Make a step the running one. The first time is a pass, unless the engine added the step."""
     step = plan.find(step_id)
     assert step is not None
     if step_id != plan.current:
-        plan = leave(plan).but(current=step_id, passes=plan.passes + 1)
+        plan = leave(plan).but(current=step_id)
     if step.status == "pending":
+        plan = plan.but(passes=plan.passes + (step.author != "engine"))
         for earlier in _pending_before(plan, step):
             plan = _pass_over(plan, earlier, ground)
     return plan.with_step(step_id, status="running", note=None)
@@ -42,13 +58,12 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
     if step is None:
         return plan
     served = {step_id}
-    # An open step takes the calls of a named step right after it, which then needs no others.
-    following = next((each for each in plan.pending if each.id not in plan.carried_out), None)
-    if step.target is None and following and fits(following, access, ground):
-        # Of two open edit steps, a model that numbers no call is taken to have gone on to the next.
-        is_further_edit = step_id in plan.carried_out and step.tool in FILE_WRITING_TOOLS
-        if following.target or (is_further_edit and following.author == "model"):
-            served.add(following.id)
+    # An open step may take the call that a named step was waiting for, which then needs no other.
+    for other in plan.pending if step.target is None else ():
+        is_due = other.id not in plan.carried_out and first_in_the_way(plan, other, ground) is None
+        if other.author == "user" and other.target and is_due and fits(other, access, ground):
+            served.add(other.id)
+            break
     if step.status == "failed":
         status = "running" if step_id == plan.current else "done"
         plan = plan.with_step(step_id, status=status, note=None)
@@ -72,14 +87,30 @@ def fail_unknown_tools(plan: Plan, ground: Ground) -> Plan:
     return plan
 
 
-def answered(plan: Plan, ground: Ground) -> Plan:
+def answered(plan: Plan, done: Sequence[Access], ground: Ground) -> Plan:
     """The model replied with no call. That is the work of the Answer steps that it can reach."""
+    for step in plan.steps:
+        if step.status in ("pending", "skipped") and was_served(plan, step, done, ground):
+            plan = plan.with_step(step.id, status="done", note=None)
     for step in plan.pending:
-        if step.id in plan.carried_out or not is_known(step.tool, ground.tools):
+        if not is_known(step.tool, ground.tools):
             plan = _pass_over(plan, step, ground)
-        elif step.tool == ANSWER and first_in_the_way(plan, step, ground) is None:
+        elif step.tool == ANSWER and not any(
+            is_change(earlier) or earlier.author == "user"
+            for earlier in _pending_before(plan, step)
+            if not _may_pass(plan, earlier, ground)
+        ):
             plan = leave(enter(plan, step.id, ground)).but(passes=plan.passes)
     return plan
+
+
+def was_served(plan: Plan, step: Step, done: Sequence[Access], ground: Ground) -> bool:
+    """Whether a step that was never entered has had its work done under another."""
+    if plan.is_taken_out(step) or (step.status == "skipped" and is_change(step)):
+        return False
+    if step.id in plan.carried_out:
+        return True
+    return step.author != "user" and any(serves(access, step, ground) for access in done)
 
 
 def settle(plan: Plan, is_complete: bool) -> Plan:
@@ -89,14 +120,11 @@ def settle(plan: Plan, is_complete: bool) -> Plan:
         plan = plan.with_step(current.id, status="pending")
     plan = leave(plan)
     for step in plan.pending:
-        if is_complete and is_spare(step):
-            plan = plan.with_step(step.id, status="skipped", note="Not needed.")
+        if step.id in plan.carried_out:
+            plan = plan.with_step(step.id, status="done")
+        elif is_complete and step.id in plan.optional:
+            plan = plan.with_step(step.id, status="skipped", note=step.note or "Not needed.")
     return plan
-
-
-def is_spare(step: Step) -> bool:
-    """The open edit step that the engine adds for a model that drafted no plan."""
-    return step.author == "engine" and step.tool == "Edit" and step.target is None
 
 
 def _pending_before(plan: Plan, step: Step) -> list[Step]:
@@ -105,20 +133,9 @@ def _pending_before(plan: Plan, step: Step) -> list[Step]:
 
 
 def _may_pass(plan: Plan, step: Step, ground: Ground) -> bool:
-    if step.id in plan.carried_out or step.tool == ANSWER or is_spare(step):
+    if step.id in plan.carried_out or step.tool == ANSWER or step.id in plan.optional:
         return True
     return not is_known(step.tool, ground.tools) or (step.author != "user" and not is_change(step))
-
-
-def _are_neighbours(plan: Plan, earlier: Step, later: Step) -> bool:
-    """Both are edits in one run of edits that the user did not put in order."""
-    order = [step.id for step in plan.steps]
-    between = plan.steps[order.index(earlier.id) : order.index(later.id) + 1]
-    return all(
-        step.tool in FILE_WRITING_TOOLS and step.author != "user"
-        for step in between
-        if step.status not in ("removed", "skipped")
-    )
 
 
 def _pass_over(plan: Plan, step: Step, ground: Ground) -> Plan:

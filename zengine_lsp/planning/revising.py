@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from zengine_lsp.planning.document import Line
-from zengine_lsp.planning.fitting import covers, has_effect_of, is_change
+from zengine_lsp.planning.fitting import covers, has_effect_of, is_change, kind_of
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
 from zengine_lsp.protocol.plan import Step
@@ -57,7 +57,10 @@ def revise(plan: Plan, lines: Sequence[Line], ground: Ground) -> Revision:
             changes.append(f"moved {mention(step)}")
         steps.append(_with_box(step, line, old, declined, changes))
 
-    vetoes = _new_vetoes(plan, steps, given_up, changes, ground)
+    vetoes = [
+        veto.model_copy(update={"seen_below": next_id})
+        for veto in _new_vetoes(plan, steps, given_up, changes, ground)
+    ]
     if not changes:
         return Revision(plan.but(replaced=()), (), (), frozenset(), ())
     renewed = {step.id for step in steps if step.status == "pending" and step.author == "user"}
@@ -71,6 +74,8 @@ def revise(plan: Plan, lines: Sequence[Line], ground: Ground) -> Revision:
         replaced=(),
         declined=frozenset(declined),
         carried_out=plan.carried_out - renewed,
+        optional=plan.optional - renewed,
+        narrowed=plan.narrowed | {kind_of(step.tool) for step in given_up if is_change(step)},
     )
     return Revision(
         _skip_revoked(revised, ground),

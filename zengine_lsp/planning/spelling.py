@@ -53,7 +53,7 @@ def tidy(sketch: Sketch, tools: Collection[str]) -> Sketch:
         tool = tool_named(written_tool, tools) or ANSWER
     target = _unquoted(_one_line(sketch.target or inline_target))
     label = re.sub(r"(?<!\S)::(?!\S)", ":", _one_line(sketch.label) or tool)
-    return Sketch(label, tool, target if target and tool != ANSWER else None)
+    return Sketch(label, tool, target if target and tool != ANSWER else None, sketch.is_optional)
 
 
 def _fold(name: str) -> str:

@@ -1,73 +1,170 @@
-"""Whether a change may join a plan late, once files or pages may have had their say."""
+"""Whether a change may join a plan once files or pages may have had their say.
 
-import shlex
-from collections.abc import Collection, Sequence
+Only what was settled before they were in view counts: earlier steps, the user's own words, and
+the blind plan, which a model drafts from those words alone.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from zengine_lsp.planning.fitting import covers, fits, path_patterns, pattern_of
+from zengine_lsp.planning.commands import is_check, operands, packages_of, script_of
+from zengine_lsp.planning.fitting import (
+    covers,
+    fits,
+    is_change,
+    kind_of,
+    only_writes_files,
+    parts_of,
+    path_patterns,
+    pattern_of,
+)
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
+from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.words import (
     asked_for_change,
     change_tokens,
+    mentions_command,
+    names_in,
     spells_out,
-    wants_change,
 )
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.runners import without_runner
 
 
-def is_up_front(plan: Plan, words: Sequence[str]) -> bool:
-    """Whether any change may still join: nothing was read, or the user wants a change anyway."""
-    return plan.stage == "drafting" and not is_suspect(plan, words)
+def is_up_front(plan: Plan) -> bool:
+    """Whether any change may still join, as nothing has been read."""
+    return plan.stage == "drafting" and not plan.is_primed
 
 
-def is_suspect(plan: Plan, words: Sequence[str]) -> bool:
-    """Only a file that the user did not attach could have asked for a change."""
-    return plan.is_primed and not wants_change(words)
+def kinds_in(sketches: Iterable[Sketch], ground: Ground) -> frozenset[str]:
+    """The kinds of change in a blind plan. A check is none, as it needs no step."""
+    steps = (tidy(sketch, ground.tools) for sketch in sketches)
+    changes = (step for step in steps if is_change(step) and is_known(step.tool, ground.tools))
+    return frozenset(kind_of(step.tool) for step in changes) - {"Verify"}
+
+
+def open_kind_for(plan: Plan, access: Access, words: Sequence[str]) -> str | None:
+    """The kind of change that counts as an open up-front step for this call, if any does."""
+    kinds = [kind_of(access.tool), *(["Edit"] if only_writes_files(access) else [])]
+    return next((kind for kind in kinds if kind in _open_kinds(plan, words)), None)
 
 
 def step_has_standing(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
-    """An earlier step covers it, or the user asked for a change and named its target."""
     earlier = [step for step in plan.steps if not plan.is_taken_out(step)]
     if any(covers(step, sketch, ground) for step in (*earlier, *plan.replaced)):
         return True
-    if sketch.target is None:
-        return False
-    if sketch.tool == "Bash":
-        return _line_was_named(ground.shell_access(sketch.target), words, ground)
-    paths = [ground.root / pattern for pattern in path_patterns(sketch.target, ground)]
-    return sketch.tool in FILE_WRITING_TOOLS and _were_named(paths, words, ground)
-
-
-def call_has_standing(plan: Plan, access: Access, words: Sequence[str], ground: Ground) -> bool:
-    if any(fits(step, access, ground) for step in plan.replaced):
+    if sketch.tool == "Verify" or kind_of(sketch.tool) in _open_kinds(plan, words):
         return True
-    if access.tool == "Bash":
-        return _line_was_named(access, words, ground)
-    return bool(access.writes) and _were_named([use.real for use in access.writes], words, ground)
+    return (access := access_of(sketch, ground)) is not None and all(
+        open_kind_for(plan, part, words) or call_has_standing(plan, part, words, ground)
+        for part in parts_of(access)
+    )
 
 
-def _line_was_named(access: Access, words: Sequence[str], ground: Ground) -> bool:
-    """Each command was spelled out by the user, or only writes files that they named."""
-    if access.unknown is not None or not access.commands:
+def call_has_standing(plan: Plan, part: Access, words: Sequence[str], ground: Ground) -> bool:
+    """A step that was split covers it, or the user asked for a change and named its target."""
+    if any(fits(step, part, ground) for step in plan.replaced):
+        return True
+    if _was_asked_for_in_english(part, words, ground):
+        return True
+    kinds = {kind_of(part.tool), "Edit" if only_writes_files(part) else ""}
+    return bool(kinds & (plan.foreseen or set())) and is_named(part, words, ground)
+
+
+def blind_plan_could_help(
+    plan: Plan, late: Iterable[Access | None], words: Sequence[str], ground: Ground
+) -> bool:
+    """Whether to ask for the blind plan. None stands for a late step that names no target."""
+    if plan.foreseen is not None:
         return False
-    tokens = change_tokens(words)
-    for command in access.commands:
-        spelled_out = spells_out(words, without_runner(command.words))
-        is_plain_write = bool(ground.shell_access(shlex.join(command.words)).writes)
-        if not (command.read_only or spelled_out or is_plain_write):
-            return False
-    paths = [use.real for use in access.writes]
-    return _were_named(paths, words, ground) if paths else bool(tokens)
+    return _lacks_first_plan(plan) or any(
+        access and all(is_named(part, words, ground) for part in parts_of(access))
+        for access in late
+    )
 
 
-def _were_named(paths: Sequence[Path], words: Sequence[str], ground: Ground) -> bool:
-    tokens = change_tokens(words)
-    return asked_for_change(words) and all(_is_named(path, tokens, ground) for path in paths)
+def only_vetoes(plan: Plan, words: Sequence[str], ground: Ground) -> Plan:
+    """A new plan with this one's vetoes, but for those whose step the words ask for by name."""
+    vetoes = [
+        veto
+        for veto in plan.vetoes
+        if not step_has_standing(Plan(), Sketch.of(veto.step), words, ground)
+    ]
+    removed = [step for veto in vetoes if (step := plan.find(veto.step.id))]
+    steps = tuple(step for step in removed if step.status == "removed")
+    return Plan(steps=steps, next_id=plan.next_id, vetoes=tuple(vetoes))
 
 
-def _is_named(path: Path, tokens: Collection[str], ground: Ground) -> bool:
+def access_of(sketch: Sketch, ground: Ground) -> Access | None:
+    """The call that a step stands for, if its target says."""
+    if sketch.target is not None and sketch.tool == "Bash":
+        return ground.shell_access(sketch.target)
+    if sketch.target is not None and sketch.tool in FILE_WRITING_TOOLS:
+        paths = [ground.root / pattern for pattern in path_patterns(sketch.target, ground)]
+        return Access(sketch.tool, "change", writes=tuple(PathUse(path, path) for path in paths))
+    return None
+
+
+def is_named(part: Access, words: Sequence[str], ground: Ground) -> bool:
+    """Whether what a change acts on stands in the user's words, whatever they ask of it."""
+    names = names_in(words)
+    return _acts_on(part, names, ground) or any(
+        mentions_command(words, without_runner(use.words)) for use in _only_command(part)
+    )
+
+
+def _open_kinds(plan: Plan, words: Sequence[str]) -> set[str]:
+    kinds = set(plan.foreseen or ()) if _lacks_first_plan(plan) else set()
+    # A short cut that spares the request: a first plan may edit if the words plainly ask for it.
+    if plan.stage == "drafting" and asked_for_change(words):
+        kinds.add("Edit")
+    open_steps = (step for step in (*plan.live, *plan.replaced) if step.target is None)
+    # A subagent edits and runs commands, so it is no further kind where both are open.
+    if {"Edit", "Bash"} <= (kinds - plan.narrowed) | {kind_of(step.tool) for step in open_steps}:
+        kinds.add("Agent")
+    return kinds - plan.narrowed
+
+
+def _lacks_first_plan(plan: Plan) -> bool:
+    return plan.is_primed or plan.was_steered
+
+
+def _was_asked_for_in_english(part: Access, words: Sequence[str], ground: Ground) -> bool:
+    if any(spells_out(words, without_runner(use.words)) for use in _only_command(part)):
+        return True
+    is_write = part.tool in FILE_WRITING_TOOLS or only_writes_files(part)
+    asked = asked_for_change(words) or not is_write
+    return asked and _acts_on(part, change_tokens(words), ground)
+
+
+def _only_command(part: Access) -> list[CommandUse]:
+    """The part's one command that acts, if it is a plain one."""
+    acting = [use for use in part.commands if not use.read_only]
+    return acting if len(acting) == 1 and not part.hides_commands else []
+
+
+def _acts_on(part: Access, names: Collection[str], ground: Ground) -> bool:
+    """It writes, runs, tests or installs nothing but what these names stand for."""
+
+    def are_named(paths: Sequence[Path]) -> bool:
+        return bool(paths) and all(_is_path_named(path, names, ground) for path in paths)
+
+    if part.tool in FILE_WRITING_TOOLS or only_writes_files(part):
+        return are_named([use.real for use in part.writes])
+    for use in _only_command(part):
+        if packages := packages_of(use.words):
+            is_plain = not any("/" in word for word in use.words[1:] if word.startswith("-"))
+            return is_plain and {name.lstrip("@") for name in packages} <= {*names}
+        if (script := script_of(use.words)) is not None:
+            return are_named([ground.real_path(str(script))])
+        if is_check(use.words):
+            files = (word.partition("::")[0] for word in operands(use.words)[1:])
+            return are_named([ground.real_path(file) for file in files if "." in file])
+    return False
+
+
+def _is_path_named(path: Path, tokens: Collection[str], ground: Ground) -> bool:
     shown = pattern_of(path, ground)
     if shown in tokens or path.as_posix() in tokens:
         return True

@@ -1,21 +1,29 @@
 """What removing a step revokes. It is judged from targets, never from step numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from zengine_lsp.planning.commands import (
+    is_inspection,
+    is_plain_git,
+    only_accompanies,
+    without_interpreter,
+)
 from zengine_lsp.planning.fitting import (
     covers,
     fits,
+    fits_own_tool,
     is_change,
     names_path,
-    operands,
+    only_writes_files,
     path_patterns,
     pattern_of,
     same_family,
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, PathUse
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell import command_words
@@ -68,6 +76,45 @@ def veto_of_call(plan: Plan, access: Access, ground: Ground) -> Veto | None:
         if _forbids_tool(veto, plan, access, ground):
             return veto
     return None
+
+
+def veto_in_doubt(plan: Plan, access: Access, ground: Ground) -> Veto | None:
+    """A removed command that this call cannot be shown not to run, as through a script."""
+    if access.tool != "Bash" or access.effect == "read" or access.is_own_check:
+        return None
+    for veto in plan.vetoes:
+        # A removed command that only wrote files is held by the guard on those files.
+        if veto.step.tool != "Bash" or veto.step.target is None or _only_wrote(veto, ground):
+            continue
+        kept = [
+            step
+            for step in plan.live
+            if step.target and (step.id < veto.seen_below or step.author == "user")
+        ]
+        if any(fits_own_tool(step, access, ground) for step in kept):
+            continue
+        opaque = [use for use in access.commands if not _runs_nothing_else(use, ground)]
+        unnamed = [
+            use
+            for use in opaque
+            if not any(fits_own_tool(step, _alone(use, access), ground) for step in kept)
+        ]
+        if unnamed or access.hides_commands:
+            return veto
+    return None
+
+
+def _only_wrote(veto: Veto, ground: Ground) -> bool:
+    return only_writes_files(ground.shell_access(veto.step.target or ""))
+
+
+def _runs_nothing_else(use: CommandUse, ground: Ground) -> bool:
+    is_simple = use.read_only or use.only_writes or is_inspection(use.words)
+    return is_simple or (is_plain_git(use) and not ground.git_runs_programs())
+
+
+def _alone(use: CommandUse, access: Access) -> Access:
+    return replace(access, commands=(use,), writes=use.writes, subject=None)
 
 
 def veto_of_step(plan: Plan, step: Step | Sketch, ground: Ground) -> Veto | None:
@@ -128,7 +175,10 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
     if step.target is None:
         return not _has_own_step(plan, access, ground)
     planned = ground.shell_access(step.target)
-    removed = [use for use in planned.commands if not use.read_only or planned.effect == "read"]
+    removed = [use for use in planned.commands if not only_accompanies(use)]
+    removed = removed or [
+        use for use in planned.commands if not use.read_only or planned.effect == "read"
+    ]
     forms = [
         words
         for command in access.commands
@@ -138,14 +188,14 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
     # Other operands do not make it another command, unless a step that stayed names them.
     telling = slice(None if _has_own_step(plan, access, ground) else 2)
     return (access.subject or "").split() == step.target.split() or any(
-        _is_form_of(operands(form), operands(use.words)[telling])
+        _is_form_of(without_interpreter(form), without_interpreter(use.words)[telling])
         for use in removed
         for form in forms
     )
 
 
 def _has_own_step(plan: Plan, access: Access, ground: Ground) -> bool:
-    return any(other.target and fits(other, access, ground) for other in plan.live)
+    return any(other.target and fits_own_tool(other, access, ground) for other in plan.live)
 
 
 def _is_form_of(given: Sequence[str], removed: Sequence[str]) -> bool:

@@ -44,9 +44,8 @@ _HANDS_OFF = re.compile(
 _SUPPOSING = re.compile(r"\b(?:how|why|what|whether|if|should i|should we|would it)\b")
 _JOINT = re.compile(r"(,\s+|\s+(?:and then|and|then|but|so)\s+)")
 _HARMLESS_FLAGS = frozenset({"-q", "-v", "-vv", "-x", "--quiet", "--verbose"})
-_GO_AHEAD = re.compile(
-    r"(?:(?:yes|yep|yeah|ok|okay|sure|please|go ahead|go for it|do (?:it|that|so)|and) ?)+"
-)
+_QUESTION = re.compile(r"(?:what|what's|why|how|where|which|who|is|are|does|do)\s")
+_NAME = re.compile(r"[A-Za-z0-9_@*./~+=:\\-]+")
 _PRONOUN = re.compile(r"\b(?:it|them|that|those|both)\b")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| ?File \"| at )[^\n]*", re.DOTALL | re.MULTILINE)
 
@@ -55,6 +54,12 @@ _PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| ?File \"| at )[^\n]*", re.DOTALL 
 class Clause:
     text: str
     intent: Intent
+    has_verb: bool = True
+    """False for a part that goes on from the one before, as "b.py" in "edit a.py and b.py"."""
+
+    @property
+    def is_question(self) -> bool:
+        return _QUESTION.match(self.text.lower()) is not None
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -79,11 +84,6 @@ def asked_for_change(words: Iterable[str]) -> bool:
     return any(clause.intent == "change" for clause in clauses(words))
 
 
-def wants_change(words: Sequence[str]) -> bool:
-    """The user asked for one, or said yes to whatever the agent last offered."""
-    return asked_for_change(words) or any(map(_is_go_ahead, words))
-
-
 def change_tokens(words: Iterable[str]) -> frozenset[str]:
     """What the user named in asking for a change or a run. Empty if they asked for neither."""
     found = clauses(words)
@@ -97,26 +97,41 @@ def change_tokens(words: Iterable[str]) -> frozenset[str]:
     return frozenset(named - negated_paths(found))
 
 
+def names_in(words: Iterable[str]) -> frozenset[str]:
+    """What could be a path or a package in the user's words, in any language and script."""
+    found = clauses(words)
+    said = [clause for clause in found if clause.intent != "negated"]
+    names = {name for clause in said for name in (*clause.tokens, *_names(clause.text))}
+    return frozenset(names - negated_paths(found))
+
+
 def spells_out(words: Sequence[str], command: Sequence[str]) -> bool:
-    """Whether the user asked for this very command: its words side by side, flags and all."""
-    wanted = tuple(word for word in command if word not in _HARMLESS_FLAGS)
+    """Whether the user asked for this very command, in English."""
     # One word is a command only after "run": "fix the python bug" names none.
-    intents = ("run", "change", "other") if len(wanted) > 1 else ("run",)
-    said = (
-        tuple(token for token in clause.tokens if token not in _HARMLESS_FLAGS)
-        for clause in (clauses(words) if change_tokens(words) else ())
-        if clause.intent in intents
-    )
-    return any(
-        tokens[start : start + len(wanted)] == wanted
-        for tokens in said
-        for start in range(len(tokens))
-    )
+    intents = ("run", "change", "other") if len(_telling(command)) > 1 else ("run",)
+    asking = [clause for clause in clauses(words) if clause.intent in intents]
+    return bool(change_tokens(words)) and any(_holds(each.tokens, command) for each in asking)
 
 
-def _is_go_ahead(text: str) -> bool:
-    """A bare yes. Other words count in any script."""
-    return _GO_AHEAD.fullmatch(" ".join(re.findall(r"[^\W\d_]+", text[:80].lower()))) is not None
+def mentions_command(words: Sequence[str], command: Sequence[str]) -> bool:
+    """Whether this very command stands in the user's words, in any language and script."""
+    said = [clause for clause in clauses(words) if clause.intent != "negated"]
+    return any(_holds(each.tokens, command) or _holds(_names(each.text), command) for each in said)
+
+
+def _holds(tokens: Sequence[str], command: Sequence[str]) -> bool:
+    """The command's words stand side by side, flags and all."""
+    said, wanted = _telling(tokens), _telling(command)
+    return any(said[start : start + len(wanted)] == wanted for start in range(len(said)))
+
+
+def _telling(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(word.removeprefix("./") for word in words if word not in _HARMLESS_FLAGS)
+
+
+def _names(text: str) -> list[str]:
+    """Chinese, Japanese and Korean put no space between a name and the next word."""
+    return [name.lstrip("@").rstrip(".:").removeprefix("./") for name in _NAME.findall(text)]
 
 
 def negated_paths(found: Iterable[Clause]) -> set[str]:
@@ -160,7 +175,7 @@ def _split(sentence: str) -> Iterator[Clause]:
             is_bare_verb = len(head.split()) < 2
             yield Clause(head, "other" if is_bare_verb else intent)
             intent, previous = "negated", part.lower()
-        yield Clause(part, intent)
+        yield Clause(part, intent, has_verb=own is not None or not joint)
 
 
 def _negation_goes_on(previous: str, joint: str) -> bool:

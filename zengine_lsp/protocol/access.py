@@ -33,6 +33,10 @@ class CommandUse:
     """The forms that an allow rule is tried on. Empty when no prefix rule may vouch for it."""
     read_only: bool
     """The program provably changes nothing. Redirects are in `Access.writes`."""
+    writes: tuple[PathUse, ...] = ()
+    """The files that its operands name, and that it changes."""
+    only_writes: bool = False
+    """It does nothing but change `writes`, as `mv` and `touch` do."""
     risk: str | None = None
     """Why, although `read_only`, it could start another program here. The plan takes it for a
     read, and the permission rules do not."""
@@ -63,3 +67,8 @@ class Access:
     """It changes nothing, but what it sends could carry data to any address."""
     leaves_sandbox: bool = False
     """The sandbox is on, and the command is to run outside it."""
+
+    @property
+    def is_own_check(self) -> bool:
+        """It runs the project's checks and nothing else."""
+        return self.via == "Verify"

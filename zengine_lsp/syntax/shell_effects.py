@@ -35,7 +35,7 @@ def effects_of(command: Command, arguments: Sequence[Word]) -> Effects:
         return Effects(reads=mentioned(word for word in arguments if "=" in word.text))
     effects = _look_up(name, arguments)
     if command.altered or not program.is_literal or not is_installed(program.text):
-        return replace(effects, read_only=False)
+        return replace(effects, read_only=False, only_writes=False)
     return effects
 
 

@@ -40,6 +40,7 @@ class StepArguments(Arguments):
     label: str
     tool: str = Field(description="A tool's name, or Answer")
     target: str | None = Field(default=None, description="A path, glob or command prefix")
+    optional: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -57,6 +58,10 @@ class StepArguments(Arguments):
 class PlanArguments(Arguments):
     steps: list[StepArguments] = Field(max_length=MOST_STEPS)
     reason: str | None = Field(default=None, description="Why pending steps are left out")
+
+    @property
+    def sketches(self) -> list[Sketch]:
+        return [Sketch(step.label, step.tool, step.target, step.optional) for step in self.steps]
 
     @field_validator("steps", mode="before")
     @classmethod
@@ -77,5 +82,5 @@ class PlanTool(Tool[PlanArguments]):
         return ", ".join(step.label for step in arguments.steps)
 
     async def run(self, arguments: PlanArguments, context: ToolContext) -> ToolOutput:
-        sketches = [Sketch(step.label, step.tool, step.target) for step in arguments.steps]
-        return context.chat.redraft(sketches, (arguments.reason or "").strip() or None)
+        reason = (arguments.reason or "").strip() or None
+        return await context.chat.redraft(arguments.sketches, reason)

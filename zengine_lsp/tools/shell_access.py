@@ -60,7 +60,8 @@ class _Survey:
         self.writes_unseen = False
 
     def add_command(self, command: Command) -> CommandUse:
-        read_only, risk = True, None
+        read_only, only_writes, risk = True, True, None
+        earlier_writes = len(self.operand_writes)
         is_git = program_name(command.words[0].text) == "git"
         spellings = _spellings(command.words)
         for start in self._folders(command.routes):
@@ -68,6 +69,7 @@ class _Survey:
             effects = effects_of(command, arguments)
             folder = self._add_effects(effects, start)
             read_only &= effects.read_only
+            only_writes &= effects.only_writes
             if effects.spelling is not None:
                 spellings.append(effects.spelling)
             if read_only and is_git:
@@ -79,6 +81,8 @@ class _Survey:
             spellings=tuple(dict.fromkeys([command.written, *spellings])),
             allowable=command.allowable,
             read_only=read_only,
+            writes=tuple(self.operand_writes[earlier_writes:]),
+            only_writes=only_writes,
             risk=risk if read_only else None,
         )
 

@@ -26,6 +26,7 @@ _OFF = ("", "false", "no", "off", "0")
 _ON = ("true", "yes", "on", "1")
 _INDEX_HOOK = "post-index-change"
 """The one hook that looking can start, since `git status` refreshes the index."""
+_OWN_SCOPES = ("local", "worktree")
 _MOST_REPOSITORIES = 20
 _SUBMODULE_MODE = b"160000 "
 
@@ -53,6 +54,22 @@ def program_risk(
     return None
 
 
+def runs_hooks(folder: Path, environment: Mapping[str, str]) -> bool:
+    """Blocking. Whether a commit, a checkout or a push in `folder` could start another program."""
+    top = repository_of(folder)
+    if top is None:
+        return False
+    try:
+        settings = _settings(top, environment)
+        folders = _hook_folders(top, settings, environment)
+    except _UnansweredError:
+        return True
+    hooks = (path for each in folders if each.is_dir() for path in each.iterdir())
+    return any(hook.suffix != ".sample" for hook in hooks) or any(
+        scope in _OWN_SCOPES and _starts_program(key, value) for scope, key, value in settings
+    )
+
+
 class _UnansweredError(Exception):
     """Git is missing, failed or took too long."""
 
@@ -71,16 +88,31 @@ def _path(question: str, top: Path, environment: Mapping[str, str]) -> Path:
 def _risks(top: Path, environment: Mapping[str, str]) -> Iterator[str]:
     if _path("--show-toplevel", top, environment).resolve() != top:
         yield "keeps its files in another folder, so it could not be checked"
-    fields = os.fsdecode(_ask("config --list --show-scope -z", top, environment)).split("\0")
-    hook_folders = [_path("--git-common-dir", top, environment) / "hooks"]
-    for scope, entry in zip(fields[::2], fields[1::2], strict=False):
-        key, has_value, value = entry.partition("\n")
-        if key == "core.hookspath":
-            hook_folders.append(top / os.path.expanduser(value))  # noqa: PTH111
-        if scope in ("local", "worktree") and _starts_program(key, value if has_value else "true"):
+    settings = _settings(top, environment)
+    for scope, key, value in settings:
+        if scope in _OWN_SCOPES and _starts_program(key, value):
             yield f"sets {key[:80]!r}, which can make git run a program"
-    if any(os.path.lexists(folder / _INDEX_HOOK) for folder in hook_folders):
+    folders = _hook_folders(top, settings, environment)
+    if any(os.path.lexists(folder / _INDEX_HOOK) for folder in folders):
         yield f"has a {_INDEX_HOOK} hook, which git would run"
+
+
+def _settings(top: Path, environment: Mapping[str, str]) -> list[tuple[str, str, str]]:
+    """The scope, key and value of each."""
+    fields = os.fsdecode(_ask("config --list --show-scope -z", top, environment)).split("\0")
+    entries = (entry.partition("\n") for entry in fields[1::2])
+    return [
+        (scope, key, value if has_value else "true")
+        for scope, (key, has_value, value) in zip(fields[::2], entries, strict=False)
+    ]
+
+
+def _hook_folders(
+    top: Path, settings: Sequence[tuple[str, str, str]], environment: Mapping[str, str]
+) -> list[Path]:
+    named = (value for _, key, value in settings if key == "core.hookspath")
+    folders = [top / os.path.expanduser(value) for value in named]  # noqa: PTH111
+    return [_path("--git-common-dir", top, environment) / "hooks", *folders]
 
 
 def _starts_program(key: str, value: str) -> bool:

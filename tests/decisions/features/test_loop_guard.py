@@ -70,12 +70,11 @@ async def test_waits_on_a_silent_job_are_noticed(guarded):
 
 
 async def test_a_subagent_is_watched_and_reminded_by_itself(guarded):
-    look = reply(read("b.txt"))
-    launch = call("Agent", prompt="look", subagent_type="explore")
-    script = [reply(plan("Read", "Agent explore"), read("b.txt"), launch), look, look, look]
-    chat = await guarded(script=script)
+    looks = [reply(read("b.txt"), write("a.txt", "x" * size)) for size in range(3)]
+    launch = call("Agent", prompt="look", subagent_type="general")
+    chat = await guarded(script=[reply(plan("Read", "Agent"), read("b.txt"), launch), *looks])
     await chat.run("Go")
-    assert chat.notices.endswith("3 times. Reminded the agent (1 of 3). (explore subagent)")
+    assert chat.notices.endswith("3 times. Reminded the agent (1 of 3). (general subagent)")
     reminded = ["seem to be in a loop" in each.text for each in chat.model.requests]
     assert reminded[:6] == [False, False, False, False, True, False]
 

@@ -84,6 +84,7 @@ def main():
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     with ScriptedModel(fallback=Relay(folder)) as model, contextlib.suppress(KeyboardInterrupt):
+        model.blind = None
         print(model.url, flush=True)
         threading.Event().wait()
 

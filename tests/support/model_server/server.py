@@ -11,11 +11,12 @@ from http.server import ThreadingHTTPServer
 
 from tests.support.model_server.handler import Handler
 from tests.support.model_server.history import MalformedError, Request, require
-from tests.support.model_server.script import Tokens, http_error, say
+from tests.support.model_server.script import Tokens, call, http_error, reply, say
 
 MODEL = "scripted"
 API_KEY = "scripted-model-key-0123456789"
 SIDE_REPLY = say("Scripted side reply")
+BLIND_REPLY = reply(call("Plan", steps=[{"label": "Look", "tool": "Read"}]))
 
 _PAGES = {
     "/v1/models": {"object": "list", "data": [{"id": MODEL, "object": "model"}]},
@@ -32,10 +33,14 @@ class ScriptedModel:
     returns one of those. `fallback` is the entry to use once the script is used up. A request
     with no tools gets `SIDE_REPLY`, unless `script_side_requests` is set. `pages` replaces the
     listing endpoints: it maps a path to its JSON, an HTTP error, or a function of the body.
+    The attribute `blind` is the entry for a blind plan's request. By default it foresees no
+    change. With None, such a request is answered like any other.
     """
 
     def __init__(self, script=(), fallback=None, *, script_side_requests=False, pages=None):
         self.requests = []
+        self.blind = BLIND_REPLY
+        self.blind_requests = []
         self.side_requests = []
         self.rejections = []
         """Why each request that got an unscripted 400 did."""
@@ -104,6 +109,9 @@ class ScriptedModel:
             if not request.tool_names and not self._script_side_requests:
                 self.side_requests.append(request)
                 return SIDE_REPLY
+            if list(request.tool_names) == ["Plan"] and self.blind is not None:
+                self.blind_requests.append(request)
+                return self.blind
             self.requests.append(request)
             if self._script:
                 return self._script.popleft()

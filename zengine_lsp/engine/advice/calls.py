@@ -44,7 +44,8 @@ async def remarked_on(course: Course, call: Prepared, result: Result, by_engine:
         AFTER_CALL,
         lambda: AfterCall(_view(course, call, by_engine), result.status, went_badly, result.text),
     )
-    for each in given:
+    # An agent that has been stopped needs no reminder.
+    for each in given if course.ending is None else ():
         course.notes += each.advice.notes
         for text in each.advice.notices:
             course.desk.recorder.notice(text, "warning")
@@ -67,5 +68,5 @@ def _view(course: Course, call: Prepared, by_engine: bool) -> CallView:
         arguments=call.input,
         access=call.access,
         by_engine=by_engine,
-        is_own_check=call.is_own_check,
+        is_own_check=call.access.is_own_check and desk.configuration.trusted,
     )

@@ -13,6 +13,6 @@ def earlier_messages(state: ChatState, turn_id: str, count: int) -> tuple[str, .
     return tuple(islice(texts, count))[::-1]
 
 
-def agent_last(state: ChatState) -> str:
-    items = reversed(state.items.values())
+def agent_last(state: ChatState, before_turn: str | None = None) -> str:
+    items = (item for item in reversed(state.items.values()) if item.turn_id != before_turn)
     return next((item.text for item in items if item.kind == "assistant"), "")

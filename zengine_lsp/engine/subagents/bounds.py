@@ -3,9 +3,10 @@
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.executor import Executor
 from zengine_lsp.extensions.agents import AgentDefinition
-from zengine_lsp.planning.binding import Binding, Bound, Refused
-from zengine_lsp.planning.plan import Plan
+from zengine_lsp.planning.binding import Binding, Bound, Refused, objection
+from zengine_lsp.planning.plan import Plan, Veto
 from zengine_lsp.planning.spelling import is_of_server
+from zengine_lsp.planning.vetoes import veto_in_doubt
 from zengine_lsp.protocol.access import Access
 
 _MAIN_AGENT_ONLY = ("Plan", "AskUserQuestion", "ExitPlanMode")
@@ -27,7 +28,7 @@ def may_use(definition: AgentDefinition, tool: str) -> bool:
 
 
 class LentExecutor(Executor):
-    """Judges by the plan of whoever started the subagent, as the user has left it by now."""
+    """Judges by the plan of whoever started the subagent, and by the vetoes of later turns."""
 
     def __init__(self, course: Course, lender: Executor, launch: Access) -> None:
         super().__init__(course, lender.plan)
@@ -36,12 +37,14 @@ class LentExecutor(Executor):
 
     @property
     def plan(self) -> Plan:
-        return self._lender.plan.but(stage="running", passes=0)
+        plans = self._binding_plans()
+        vetoes = tuple(dict.fromkeys(veto for plan in plans for veto in plan.vetoes))
+        return plans[0].but(stage="running", passes=0, vetoes=vetoes)
 
     def update(self, plan: Plan) -> None:
         """The plan is not the subagent's to change."""
 
-    def bind(self, access: Access, named: int | None, is_own_check: bool) -> Binding:
+    async def bind(self, access: Access, named: int | None) -> Binding:
         return self.objection(access, Bound()) or Bound()
 
     def bind_as_planned(self, access: Access, named: int | None) -> Bound:
@@ -53,4 +56,12 @@ class LentExecutor(Executor):
             return _READ_ONLY
         if access.effect == "change" and (refused := lender.objection(self._launch, Bound())):
             return refused
-        return lender.objection(access, Bound())
+        found = (objection(plan, access, self._ground) for plan in self._binding_plans()[1:])
+        return lender.objection(access, Bound()) or next(filter(None, found), None)
+
+    def veto_in_doubt(self, access: Access) -> Veto | None:
+        found = (veto_in_doubt(plan, access, self._ground) for plan in self._binding_plans())
+        return next(filter(None, found), None)
+
+    def _binding_plans(self) -> list[Plan]:
+        return [self._lender.plan, *self._course.desk.vetoes.after(self._course.turn_id)]

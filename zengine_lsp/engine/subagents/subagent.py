@@ -48,9 +48,7 @@ class Subagent:
         self._relay = Relay(parent.desk.main.recorder, definition.name, progress)
         self._relay.state.turn = Tally(parent.turn_id)
         self._desk = _desk_for(definition, parent.desk, self._relay)
-        course = Course(
-            parent.turn_id, self._desk, parent.ground, list(parent.words), guards=parent.guards
-        )
+        course = Course(parent.turn_id, self._desk, parent.ground, list(parent.words))
         executor = LentExecutor(course, lender, launch)
         self._course = course
         self._crew = Crew(

@@ -32,6 +32,8 @@ class Effects:
     read_only: bool = False
     reads: tuple[Operand, ...] = ()
     writes: tuple[Operand, ...] = ()
+    only_writes: bool = False
+    """It does nothing but change `writes`."""
     folders: tuple[Word, ...] = ()
     """The program moves through these before it acts, as with `git -C`."""
     shows_repository: bool = False

@@ -47,6 +47,7 @@ def sed_effects(words: Sequence[Word]) -> Effects:
     read = [*files, *arguments.values("-f --file")]
     return Effects(
         read_only=prints and arguments.has_only(_SED_SAFE) and not dynamic(words),
+        only_writes=prints and arguments.has_only(f"{_SED_SAFE} -i -I --in-place"),
         reads=(
             *operands(read),
             *mentioned(Word(name) for _, name in named),

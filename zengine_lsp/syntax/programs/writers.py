@@ -22,7 +22,7 @@ _TARGET = "-t --target-directory"
 def _changes(words: Sequence[Word], valued: str = "", recursive: str = "") -> Effects:
     arguments = parse_arguments(words, valued)
     deep = arguments.has(recursive) or arguments.abbreviates(recursive)
-    return Effects(writes=(*operands(arguments.operands, deep), *dynamic(words)))
+    return Effects(only_writes=True, writes=(*operands(arguments.operands, deep), *dynamic(words)))
 
 
 def _changes_attributes(words: Sequence[Word]) -> Effects:
@@ -30,7 +30,8 @@ def _changes_attributes(words: Sequence[Word]) -> Effects:
     # A mode such as `-x` reads as an option, and then every operand is a file.
     has_setting = arguments.has_only("-R -f -v -c -h -H -L -P --recursive --verbose")
     files = arguments.operands[1:] if has_setting else arguments.operands
-    return Effects(writes=(*operands(files, arguments.has("-R --recursive")), *dynamic(words)))
+    changed = operands(files, arguments.has("-R --recursive"))
+    return Effects(only_writes=True, writes=(*changed, *dynamic(words)))
 
 
 def transfer_effects(name: str, words: Sequence[Word]) -> Effects:
@@ -54,7 +55,9 @@ def transfer_effects(name: str, words: Sequence[Word]) -> Effects:
     if name == "mv" or is_hard_link or (name == "cp" and arguments.has("-l --link")):
         writes += operands(sources, deep)
     reads = tuple(Operand(source, deep, follows) for source in sources)
-    return Effects(reads=reads, writes=(*writes, *dynamic(words)))
+    # `install` and `rsync` can be told to run a program.
+    only_writes = name in ("cp", "mv", "ln")
+    return Effects(only_writes=only_writes, reads=reads, writes=(*writes, *dynamic(words)))
 
 
 def _dd(words: Sequence[Word]) -> Effects:
