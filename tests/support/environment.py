@@ -19,6 +19,8 @@ def clean_environment(home):
     return {
         "PATH": _PATH,
         "HOME": str(home),
+        # An account with no login shell, so that the machine's /etc/profile adds nothing.
+        "SHELL": "/bin/false",
         "LANG": "C.UTF-8",
         "ZENGINE_CONFIG_DIR": str(home / "config"),
         "ZENGINE_DATA_DIR": str(home / "data"),

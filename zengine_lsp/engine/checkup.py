@@ -1,7 +1,7 @@
 """What `/doctor` and `zengine doctor` report: what is set up, what is not, and the fix."""
 
+import os
 import platform
-import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ from zengine_lsp.protocol.base import UserError
 from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 from zengine_lsp.tools.wording import counted
+from zengine_lsp.workspace.launching import find_program
+from zengine_lsp.workspace.login_shell import LoginShell
 
 _MODEL_SECONDS = 10
 
@@ -39,6 +41,7 @@ async def check_up(host: Host, reserved: frozenset[str]) -> list[Remark]:
     """`reserved` holds the names of the commands that no file can replace."""
     configuration = host.configuration()
     library = await library_of(host)
+    await host.login.wait()
     return [
         Remark("ok", "Z Engine", f"{__version__}, on Python {platform.python_version()}"),
         await _model(host, configuration),
@@ -49,7 +52,7 @@ async def check_up(host: Host, reserved: frozenset[str]) -> list[Remark]:
         *_servers(host),
         *_sandbox(host, configuration),
         _storage(host.folders.data),
-        *_programs(),
+        *_programs(host.login),
     ]
 
 
@@ -147,10 +150,12 @@ def _storage(folder: Path) -> Remark:
     return Remark("ok", "Chats", str(folder))
 
 
-def _programs() -> Iterator[Remark]:
+def _programs(login: LoginShell) -> Iterator[Remark]:
+    if login.problem is not None:
+        yield Remark("warn", "Shell", login.problem)
     for name, without in (
         ("bash", "Commands run in sh, if there is one."),
         ("rg", "Grep works without it, more slowly. Install ripgrep."),
     ):
-        path = shutil.which(name)
+        path = find_program(name, login.variables.get("PATH", os.defpath))
         yield Remark("ok", name, path) if path else Remark("warn", name, f"Not found. {without}")

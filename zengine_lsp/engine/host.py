@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -15,12 +16,14 @@ from zengine_lsp.decisions.service import DecisionService
 from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.findings import Findings
 from zengine_lsp.engine.front import Front
+from zengine_lsp.extensions.mcp.launch import Inherited
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import Permissions, build_permissions, may_read
 from zengine_lsp.providers.discovery import KEY_VARIABLES, connect, secret_values
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
+from zengine_lsp.workspace.login_shell import LoginShell
 from zengine_lsp.workspace.workspace import Workspace
 
 _SECONDS_TO_GET_READY = 15
@@ -80,6 +83,7 @@ class Host:
     findings: Findings = field(init=False, default_factory=Findings)
     background: Background = field(init=False, default_factory=Background)
     """Work that ends with the process."""
+    login: LoginShell = field(init=False)
     decisions: DecisionService = field(init=False)
     checkpoints: Checkpoints = field(init=False)
     front: Front | None = field(init=False, default=None)
@@ -89,16 +93,16 @@ class Host:
     def __post_init__(self) -> None:
         self.folders = find_folders(self.environment)
         self.connections = Connections(self.environment)
+        self.login = LoginShell(self.environment, self.background.start)
         self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
         self.checkpoints = Checkpoints(self.workspace, self.folders.data)
         self.decisions = DecisionService(self.environment, self.folders.data, self.background.start)
 
     def start_services(self, settings: Settings) -> None:
-        """Start the MCP servers and the decision model of these settings. It returns at once."""
-        environment = self.child_environment(settings, secret_values(settings, self.environment))
-        self.mcp.configure(
-            settings.mcp.servers, self.workspace.roots, environment, self.environment
-        )
+        """Start the login shell, the MCP servers and the decision model. It returns at once."""
+        self.login.start()
+        inherit = partial(self._inherited_by_servers, settings)
+        self.mcp.configure(settings.mcp.servers, self.workspace.roots, inherit)
         if is_any_in_use(settings):
             self.decisions.prepare(settings)
 
@@ -131,11 +135,23 @@ class Host:
     def _read_filter(self) -> Callable[[Path], bool]:
         return _ReadFilter(self.permissions(self.configuration().rules))
 
-    def child_environment(self, settings: Settings, secrets: frozenset[str]) -> dict[str, str]:
+    async def _inherited_by_servers(self, settings: Settings) -> Inherited:
+        await self.login.wait()
+        return Inherited(self.child_environment(settings), self.login.variables)
+
+    def model_keys(self, settings: Settings) -> frozenset[str]:
+        """With those of the user's profile, once it has been read."""
+        own = secret_values(settings, self.environment)
+        return own | secret_values(settings, self.login.profile)
+
+    def child_environment(
+        self, settings: Settings, secrets: frozenset[str] = frozenset()
+    ) -> dict[str, str]:
         """The environment for commands: no model key, under its usual name or any other."""
+        secrets |= self.model_keys(settings)
         hidden = {*KEY_VARIABLES, settings.provider.api_key_env}
         return {
             name: value
-            for name, value in self.environment.items()
+            for name, value in self.login.variables.items()
             if name not in hidden and not any(secret in value for secret in secrets)
         }

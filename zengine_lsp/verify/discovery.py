@@ -37,6 +37,7 @@ class Discovery:
     stamps: dict[Path, Stamp] = field(default_factory=dict)
     listings: dict[Path, frozenset[str]] = field(default_factory=dict)
     began: int = 0
+    search_path: str = ""
 
     def is_current(self) -> bool:
         settled = range(self.began - _TICK_NANOSECONDS, time.time_ns())
@@ -67,7 +68,8 @@ def discover(roots: Sequence[Path], search_path: str) -> Discovery:
                 is_spare = check.is_spare or not _ASIDES.isdisjoint(place)
                 checks.setdefault(check_id, replace(check, id=check_id, is_spare=is_spare))
     problems = tuple(f"{path} {problem}." for path, problem in survey.problems.items())
-    return Discovery(tuple(checks.values()), problems, survey.stamps, survey.listings, began)
+    found = tuple(checks.values())
+    return Discovery(found, problems, survey.stamps, survey.listings, began, search_path)
 
 
 def with_configured(

@@ -27,8 +27,8 @@ class KnownChecks:
     ) -> None:
         def current() -> Discovery:
             last = self._discovery
-            is_current = all(root in last.stamps for root in roots) and last.is_current()
-            return last if is_current else discover(roots, search_path)
+            is_same = last.search_path == search_path and all(root in last.stamps for root in roots)
+            return last if is_same and last.is_current() else discover(roots, search_path)
 
         self._discovery = await to_thread.run_sync(current, abandon_on_cancel=True)
         self.checks = with_configured(self._discovery.checks, configured, roots[0])

@@ -12,7 +12,7 @@ from pathlib import Path
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.keeper import Request
 
-_UNATTENDED = {
+UNATTENDED = {
     "PAGER": "cat",
     "GIT_PAGER": "cat",
     "GH_PAGER": "cat",
@@ -66,7 +66,7 @@ def shell_request(
                 f"The command could not be started: {error}. Free some temporary space."
             ) from error
         script = _script(shlex.quote(scratch), is_bash=bash is not None)
-        variables = {**environment, **_UNATTENDED, "PWD": str(folder)}
+        variables = {**environment, **UNATTENDED, "PWD": str(folder)}
         arguments = [program, "-c", script, Path(program).name]
         yield arguments, str(folder), variables, scratch, awaits_all
 

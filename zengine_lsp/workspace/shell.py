@@ -1,7 +1,7 @@
 """Runs a chat's shell commands, each in a fresh shell that starts where the last one ended."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +47,8 @@ class Shell:
         """With `awaits_all`, a run goes on until what its shell left running has exited too."""
         self._awaits_all = awaits_all
         self.environment = environment
+        self.await_environment: Callable[[], Awaitable[Mapping[str, str]]] | None = None
+        """Gives the whole environment, where a part of it may still be on its way."""
         self.sandbox = sandbox
         self._root = cwd
         self._cwd = cwd
@@ -64,6 +66,11 @@ class Shell:
     def lost_folder(self) -> Path | None:
         """The folder that the last command ended in, if it cannot be entered any more."""
         return None if os.access(f"{self._cwd}{os.sep}", os.X_OK) else self._cwd
+
+    async def whole_environment(self) -> Mapping[str, str]:
+        if self.await_environment is not None:
+            self.environment = await self.await_environment()
+        return self.environment
 
     async def run(
         self,
@@ -85,7 +92,9 @@ class Shell:
 
     def twin(self, confined: bool = True) -> "Shell":
         """Another shell, which starts where this one is, and by default in the same sandbox."""
-        return Shell(self.cwd, self.environment, self.redact, self.sandbox if confined else None)
+        twin = Shell(self.cwd, self.environment, self.redact, self.sandbox if confined else None)
+        twin.await_environment = self.await_environment
+        return twin
 
     async def run_logged(
         self,
@@ -96,11 +105,12 @@ class Shell:
         confined: bool = True,
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
-        folder = self._cwd = self.cwd
-        sandbox = self.sandbox if confined else None
         with closing(log), ExitStack() as stack:
+            environment = await self.whole_environment()
+            folder = self._cwd = self.cwd
+            sandbox = self.sandbox if confined else None
             request = stack.enter_context(
-                shell_request(command, folder, self.environment, self._awaits_all)
+                shell_request(command, folder, environment, self._awaits_all)
             )
             if sandbox is not None:
                 arguments, place, variables, scratch, awaits_all = request

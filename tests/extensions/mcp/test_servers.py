@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.watching import PATIENCE, until
 from zengine_lsp.config.extension_settings import McpServer
+from zengine_lsp.extensions.mcp.launch import Inherited
 from zengine_lsp.extensions.mcp.names import server_prefixes
 from zengine_lsp.extensions.mcp.offers import McpError, PromptArgument, RemotePrompt
 from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
@@ -32,9 +33,12 @@ async def serve(project, environment):
             await over.wait()
             servers.close()
 
+    async def inherit():
+        return Inherited(environment, {**environment, "WHO": "world"})
+
     async def configure(**settings):
         tables = {name: McpServer(**table) for name, table in settings.items()}
-        servers.configure(tables, (project,), environment, {**environment, "WHO": "world"})
+        servers.configure(tables, (project,), inherit)
         await servers.ready(PATIENCE)
         return servers
 
@@ -142,12 +146,15 @@ def test_a_stubborn_server_and_its_children_die_with_a_killed_z_engine(project):
 import anyio, os, pathlib
 from zengine_lsp.config.extension_settings import McpServer
 from zengine_lsp.extensions.mcp.servers import McpServers
+from zengine_lsp.extensions.mcp.launch import Inherited
+async def inherit():
+    return Inherited(os.environ, {{}})
 async def main():
     servers = McpServers()
     async with anyio.create_task_group() as tasks:
         servers.open(tasks)
         settings = {{"odd": McpServer(**{ODD!r})}}
-        servers.configure(settings, (pathlib.Path.cwd(),), os.environ, {{}})
+        servers.configure(settings, (pathlib.Path.cwd(),), inherit)
         await servers.settled("odd")
         answer = await servers.call(servers.tools["mcp__odd__ids"], {{}}, print)
         print(answer.parts[0], flush=True)

@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from anyio import to_thread
 
 from zengine_lsp.config.extension_settings import McpServer
 from zengine_lsp.extensions.mcp.offers import McpError
@@ -29,6 +31,14 @@ class Address:
 
 
 @dataclass(frozen=True)
+class Inherited:
+    environment: Mapping[str, str]
+    """What a program inherits. It holds no model key."""
+    variables: Mapping[str, str]
+    """What `${NAME}` may name. A user who names a model key here means to share it."""
+
+
+@dataclass(frozen=True)
 class Launch:
     """A server is started again when its launch is no longer equal."""
 
@@ -36,13 +46,22 @@ class Launch:
     prefix: str
     settings: McpServer
     roots: tuple[Path, ...]
-    environment: Mapping[str, str] = field(compare=False)
-    """What a program inherits. It holds no model key."""
-    variables: Mapping[str, str] = field(compare=False)
-    """What `${NAME}` may name. A user who names a model key here means to share it."""
+    inherit: Callable[[], Awaitable[Inherited]] = field(compare=False)
+
+    async def target(self) -> Program | Address:
+        """Raises `McpError` if the settings cannot be used."""
+        resolver = _Resolver(self.settings, self.roots, await self.inherit())
+        return await to_thread.run_sync(resolver.target)
+
+
+@dataclass(frozen=True)
+class _Resolver:
+    settings: McpServer
+    roots: tuple[Path, ...]
+    inherited: Inherited
 
     def target(self) -> Program | Address:
-        """Looks at the disk. Raises `McpError` if the settings cannot be used."""
+        """Looks at the disk."""
         return self._address(self.settings.url) if self.settings.url else self._program()
 
     def _address(self, written: str) -> Address:
@@ -62,7 +81,7 @@ class Launch:
         if not folder.is_dir():
             raise McpError(f"Its cwd, {folder}, is not a folder.")
         own = {name: self._filled(text) for name, text in settings.env.items()}
-        inherited = {**self.environment, "CLAUDE_PROJECT_DIR": str(self.roots[0])}
+        inherited = {**self.inherited.environment, "CLAUDE_PROJECT_DIR": str(self.roots[0])}
         environment = {**inherited, **own, "PWD": str(folder)}
         command = self._filled(settings.command or "").strip()
         if "/" in command or os.sep in command:
@@ -76,7 +95,11 @@ class Launch:
 
     def _filled(self, text: str) -> str:
         root = str(self.roots[0])
-        variables = {**self.variables, "CLAUDE_PROJECT_DIR": root, "workspaceFolder": root}
+        variables = {
+            **self.inherited.variables,
+            "CLAUDE_PROJECT_DIR": root,
+            "workspaceFolder": root,
+        }
 
         def value_of(found: re.Match[str]) -> str:
             name, fallback = found.groups()

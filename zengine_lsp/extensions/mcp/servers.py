@@ -8,7 +8,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from zengine_lsp.config.extension_settings import McpServer
-from zengine_lsp.extensions.mcp.launch import Launch
+from zengine_lsp.extensions.mcp.launch import Inherited, Launch
 from zengine_lsp.extensions.mcp.link import Link, Outcome
 from zengine_lsp.extensions.mcp.names import server_prefixes
 from zengine_lsp.extensions.mcp.offers import (
@@ -48,14 +48,13 @@ class McpServers:
         self,
         servers: Mapping[str, McpServer],
         roots: tuple[Path, ...],
-        environment: Mapping[str, str],
-        variables: Mapping[str, str],
+        inherit: Callable[[], Awaitable[Inherited]],
     ) -> None:
         """Start, restart and stop servers in the background. Those that are unchanged run on."""
         for name in self._links.keys() - servers.keys():
             self._links.pop(name).stop()
         for name, prefix in server_prefixes(servers).items():
-            launch = Launch(name, prefix, servers[name], roots, environment, variables)
+            launch = Launch(name, prefix, servers[name], roots, inherit)
             if name not in self._links or self._links[name].launch != launch:
                 self._start(launch, Offers())
 

@@ -59,7 +59,7 @@ class Session:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         """It ends only by a cancel, or by an `McpError` that says why the connection did."""
-        self._line = Line(await to_thread.run_sync(self._launch.target), self._on_lost)
+        self._line = Line(await self._launch.target(), self._on_lost)
         self._client = Client(
             self._line.open(),
             client_info=types.Implementation(name="zengine", version=__version__),
