@@ -28,7 +28,7 @@ async def test_each_model_is_counted_at_its_own_price(start):
 async def test_a_free_local_model_is_not_held_up_by_a_cap(start):
     chat = await start(fallback=say("Ok."), settings="model.max_chat_cost_usd = 1")
     assert [(await chat.run("Go"))["outcome"] for _ in range(2)] == ["completed"] * 2
-    assert chat.notices.count("taken to be a free local model") == 1
+    assert chat.notices.count("spending cap") == chat.notices.count("a free local model") == 1
 
 
 async def test_an_attempt_that_broke_off_is_counted(start):

@@ -40,14 +40,11 @@ class Arbiter:
             return endings.failed(complaint, can_continue=True)
         if self._course.rounds >= settings.agents.max_turns:
             return endings.round_cap(settings.agents.max_turns)
-        cap, usage = settings.model.max_chat_cost_usd, self._desk.main.state.usage
-        if cap is not None and usage.cost_usd is not None and usage.cost_usd >= cap:
-            return endings.spending_cap(usage.cost_usd, cap)
-        if cap is not None and usage.cost_usd is None and usage.output_tokens:
-            self._desk.warn_once(
-                "This model's price is not known, so the spending cap cannot be kept. Set "
-                "`model.price`."
-            )
+        # A subagent in the background outlasts the settings that it was launched with.
+        main = self._desk.main
+        cap, spent = main.configuration.settings.model.max_chat_cost_usd, main.state.usage.cost_usd
+        if cap is not None and spent is not None and spent >= cap:
+            return endings.spending_cap(spent, cap)
         return None
 
     async def after_answer(self, reply: Reply) -> Ending | None:

@@ -13,6 +13,16 @@ from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext
 
 
+def access_of(tool: Tool[Any], arguments: Arguments, context: ToolContext) -> Access:
+    given = arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    parameters = tuple(
+        (name, str(value).removesuffix(".0") if isinstance(value, float) else str(value))
+        for name, value in given.items()
+        if isinstance(value, str | int | float)
+    )
+    return replace(tool.access(arguments, context), parameters=parameters)
+
+
 @dataclass(frozen=True)
 class Prepared:
     call: ToolCall
@@ -62,5 +72,5 @@ class Prepared:
 
     def again(self) -> "Prepared":
         """With its paths resolved afresh: a link may have moved while a person was asked."""
-        again = replace(self, access=self.tool.access(self.arguments, self.context))
+        again = replace(self, access=access_of(self.tool, self.arguments, self.context))
         return again.as_own_check() if self.access.is_own_check else again

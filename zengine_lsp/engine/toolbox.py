@@ -7,7 +7,7 @@ from typing import Any
 from anyio.lowlevel import checkpoint
 
 from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.prepared import Prepared
+from zengine_lsp.engine.prepared import Prepared, access_of
 from zengine_lsp.engine.results import item_id_of
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.events import Delta
@@ -101,7 +101,8 @@ class Toolbox:
         arguments = parse_arguments(tool, raw)
         context = self._context(item_id_of(call))
         named_step = int(named) if named.isdecimal() and len(named) < 10 else None
-        return Prepared(call, tool, arguments, context, tool.access(arguments, context), named_step)
+        access = access_of(tool, arguments, context)
+        return Prepared(call, tool, arguments, context, access, named_step)
 
     def _context(self, item_id: str) -> ToolContext:
         desk = self._desk

@@ -14,6 +14,7 @@ from zengine_lsp.syntax.restrictions import (
     domain_readings,
     matches_in_any_order,
     name_readings,
+    parameter_in,
     path_readings,
 )
 
@@ -44,6 +45,8 @@ class Matcher:
             return self.names_check(access)
         specifier = self.rule.specifier
         if specifier is None:
+            return True
+        if self.restricts and self._matches_parameter(specifier, access):
             return True
         subject = access.subject
         if subject is None or self.pattern is not None:
@@ -96,6 +99,11 @@ class Matcher:
 
     def _matches_text(self, text: str) -> bool:
         return any(command_matches(reading, text) for reading in self.readings)
+
+    def _matches_parameter(self, specifier: str, access: Access) -> bool:
+        name, pattern = parameter_in(self.rule.tool, specifier) or ("", "")
+        given = dict(access.parameters).get(name)
+        return given is not None and command_matches(pattern.casefold(), given.casefold())
 
     def _names_tool(self, tool: str) -> bool:
         own, name = self.rule.tool.casefold(), tool.casefold()

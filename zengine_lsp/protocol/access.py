@@ -67,6 +67,8 @@ class Access:
     """It changes nothing, but what it sends could carry data to any address."""
     leaves_sandbox: bool = False
     """The sandbox is on, and the command is to run outside it."""
+    parameters: tuple[tuple[str, str], ...] = ()
+    """The simple arguments that were given, as text, for a rule such as `Tool(name:value)`."""
 
     @property
     def is_own_check(self) -> bool:
