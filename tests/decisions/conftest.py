@@ -7,16 +7,16 @@ from tests.support.environment import PATIENT
 from zengine_lsp.decisions.trace import read_decisions
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def deadline_from_the_settings(environment, monkeypatch):
-    """The variable would override the deadlines that these tests set."""
+    """The variable would override the deadlines that tests give a scripted decision model."""
     for name in PATIENT:
         monkeypatch.delenv(name)
         del environment[name]
 
 
 @pytest.fixture
-def decision_models():
+def decision_models(deadline_from_the_settings):
     with ExitStack() as stack:
         yield lambda answers: stack.enter_context(ScriptedDecisions(answers))
 

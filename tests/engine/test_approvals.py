@@ -168,6 +168,7 @@ async def test_the_key_reaches_no_child_no_journal_and_no_event(start, project, 
         say("Ok."),
         files={"keys.txt": f"KEY={key}\n"},
     )
+    chat.model.blind = reply(plan("Bash", "Write"))
     await chat.run(f"My key is {key}")
     stored = [path for path in Path(os.environ["ZENGINE_DATA_DIR"]).rglob("*") if path.is_file()]
     seen = (project / "seen.txt").read_text()

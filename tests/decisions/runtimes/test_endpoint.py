@@ -181,6 +181,7 @@ async def test_the_agents_commands_do_not_get_the_key(start, project, monkeypatc
     assert KEY not in seen
 
 
+@pytest.mark.usefixtures("deadline_from_the_settings")
 def test_a_project_picks_no_runtime_until_it_is_trusted(project, environment):
     chosen = {
         "runtime": "sidecar",
