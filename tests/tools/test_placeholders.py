@@ -86,6 +86,7 @@ async def test_a_cell_is_not_swapped_for_a_placeholder(call, project):
     ("before", "after"),
     [
         (CODE, FIRST),
+        (f"# Guide\n{BODY}Done.\n", "# Guide\n```go\n// ... existing fields ...\n```\n"),
         (BODY, "def total(items):\n    ...\n"),
         (BODY, "def total(items): ...\n"),
         (f"{CODE}# ... rest unchanged ...\n", f"{FIRST}# ... rest unchanged ...\n"),

@@ -35,7 +35,10 @@ _SAME = (
 )
 _OTHERS = r"(?:rest|remainder|remaining|existing|previous|original|other)"
 _STAYS = r"(?:(?:is|are|remains?|stays?|left|kept|continues?) )*"
-_ELSEWHERE = r"(?: (?:here|below|above|from .*|for brevity|as before|in this file))?"
+_ELSEWHERE = (
+    r"(?: (?:here|below|above|from (?:the )?(?:original|before).*|for brevity|as before"
+    r"|in this file))?"
+)
 _PLAINLY = re.compile(
     "|".join(
         (
@@ -80,7 +83,12 @@ def refuse_placeholders(before: str, after: str) -> None:
         removed = [line for _, start, end, _, _ in changes for line in old[start:end]]
         removed = [line for line in removed if line in gone and not _is_placeholder(line)]
         is_mostly_gone = len(old) - len(new) > max(len(old) // 2, 3)
-        if is_mostly_gone or _is_lost(removed, added, placeholders):
+        if _fences(new[: new.index(placeholder)]) % 2:
+            # A manual may shorten its code samples in this way.
+            is_lazy = is_mostly_gone and not _fences([*added, *removed])
+        else:
+            is_lazy = is_mostly_gone or _is_lost(removed, added, placeholders)
+        if is_lazy:
             raise ToolError(
                 f"Nothing was written. `{clipped(placeholder, 80)}` would go into the file as it "
                 f"stands, and {counted(gone.total(), 'line')} would be lost. Change only the lines "
@@ -93,6 +101,10 @@ def _telling_lines(text: str) -> list[str]:
     """Blank lines and lone brackets are everywhere, and would mislead the comparison."""
     lines = map(str.strip, text.splitlines())
     return [line for line in lines if line.strip("{}[]();,")]
+
+
+def _fences(lines: Sequence[str]) -> int:
+    return sum(line.startswith(("```", "~~~")) for line in lines)
 
 
 def _is_lost(removed: Sequence[str], added: Sequence[str], placeholders: set[str]) -> bool:
