@@ -150,3 +150,27 @@ async def test_a_subagent_that_loops_is_stopped_and_the_turn_goes_on(start):
     chat = await start(files=FILES, fallback=playing(main, look=[reply(LOOK)] * 3))
     assert (await chat.run("Go"))["outcome"] == "completed"
     assert "The step is looping" in chat.model.requests[-1].last
+
+
+@pytest.mark.parametrize(
+    ("guess", "call_made", "is_sent_back"),
+    [
+        ("Bash make test", bash("sh -c true; python -m compileall -q src"), False),
+        ("Bash git commit", bash("timer git commit -m x"), False),
+        ("Edit new.py", write("src/new.py"), False),
+        ("Bash git push", bash("timer git commit -m 'git push'"), True),
+        ("Bash make deploy", bash("python -m compileall -q src"), True),
+        ("Edit new.py", write("src/renew.py"), True),
+    ],
+)
+async def test_work_done_in_other_words_is_not_asked_for_again(
+    start, guess, call_made, is_sent_back
+):
+    kind = guess.partition(" ")[0]
+    chat = await start(
+        reply(plan(guess, kind), call_made),
+        fallback=lambda _: say("Done."),
+        files={"src/cart.py": "x = 1\n"},
+    )
+    await chat.run("Go")
+    assert len(chat.model.requests) == 2 + is_sent_back

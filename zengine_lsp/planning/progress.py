@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from zengine_lsp.planning.commands import is_check
 from zengine_lsp.planning.fitting import fits, is_change, parts_of
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.syntax.shell import command_words
 
 _LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
+_LEADING_WORDS = 2
+"""The program that does the work is among this many first words of a command."""
 
 
 def first_in_the_way(plan: Plan, step: Step, ground: Ground) -> Step | None:
@@ -110,7 +114,29 @@ def was_served(plan: Plan, step: Step, done: Sequence[Access], ground: Ground) -
         return False
     if step.id in plan.carried_out:
         return True
-    return step.author != "user" and any(serves(access, step, ground) for access in done)
+    return step.author != "user" and any(
+        serves(access, step, ground) or _was_meant_by(step, access) for access in done
+    )
+
+
+def _was_meant_by(step: Step, access: Access) -> bool:
+    """Whether a call that ran did what a step's target guessed at. This lets no call in.
+
+    `mise run test` is the work of a step for `make test`, `timer git commit` of one for
+    `git commit`, and an edit of `src/cart.py` of one for `cart.py`.
+    """
+    if step.target is None:
+        return False
+    if step.tool in FILE_WRITING_TOOLS:
+        return any(use.real.as_posix().endswith(f"/{step.target}") for use in access.writes)
+    guessed = command_words(step.target) if step.tool == "Bash" else ()
+    acting = [use.words for use in access.commands if not use.read_only]
+    ran = [words[start:] for words in acting for start in range(min(len(words), _LEADING_WORDS))]
+    if guessed and all(map(is_check, guessed)):
+        return any(map(is_check, ran))
+    return bool(guessed) and all(
+        any(tuple(words[: len(prefix)]) == tuple(prefix) for words in ran) for prefix in guessed
+    )
 
 
 def settle(plan: Plan, is_complete: bool) -> Plan:
