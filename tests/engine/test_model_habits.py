@@ -6,9 +6,10 @@ import pytest
 
 from tests.engine.test_mcp import ODD
 from tests.support.model_server import call, reply, say
-from tests.support.watching import PATIENCE, plan, read, write
+from tests.support.watching import PATIENCE, incidents, plan, read, write
 
 NOTES = {"notes.txt": "damson\nsloe\nmedlar\n"}
+AS_TEXT = "<function=Bash>\n<parameter=command>\ntouch made\n</parameter>\n</function>"
 PROVIDERS = ["anthropic", "openai_chat", "openai_responses", "ollama"]
 
 
@@ -118,3 +119,31 @@ async def test_an_mcp_call_takes_the_names_and_types_of_its_schema(start):
     await chat.run("Go")
     assert chat.calls == [("mcp__odd__echo", "ok")]
     assert '{"where": {"code": "7"}, "pageSize": 5}' in chat.model.requests[1].results[-1]
+
+
+async def test_a_call_written_as_text_is_asked_for_again(start, project):
+    chat = await start(
+        *[say(f"I will make it.\n\n{AS_TEXT}\n</tool_call>")] * 2,
+        reply(plan("Write"), write("a.txt")),
+        say(AS_TEXT),
+        reply(write("b.txt")),
+        say("Done."),
+    )
+    finished = await chat.run("Go")
+    assert "nothing ran" in chat.model.requests[1].text
+    assert sorted(path.name for path in project.iterdir()) == ["a.txt", "b.txt"]
+    assert (finished["outcome"], finished["incidents"]) == ("completed", [])
+
+
+async def test_a_model_that_only_writes_calls_as_text_does_not_succeed(start):
+    chat = await start(*[say(AS_TEXT)] * 3)
+    finished = await chat.run("Go")
+    assert finished["outcome"] == "stopped"
+    assert "kept writing its tool calls as text" in incidents(finished)
+
+
+async def test_markup_that_is_quoted_from_a_file_is_just_an_answer(start, project):
+    chat = await start(reply(plan("Read"), read("a.log")), say(AS_TEXT), files={"a.log": AS_TEXT})
+    finished = await chat.run("What did the server receive?")
+    assert (finished["outcome"], finished["incidents"]) == ("completed", [])
+    assert not (project / "made").exists()

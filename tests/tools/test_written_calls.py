@@ -3,6 +3,7 @@
 import pytest
 
 from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.protocol.messages import TextPart, UserMessage
 from zengine_lsp.tools.written_calls import is_written_call
 
 JSON = '{"name": "Read", "arguments": {"file_path": "notes.txt"}}'
@@ -42,7 +43,8 @@ CALLS = [
 
 
 def is_call(reply, request="Which fruit do we grow?", seen=""):
-    return is_written_call(reply, TOOL_NAMES, [request], [request, seen])
+    history = [UserMessage(content=(TextPart(text=request), TextPart(text=seen)))]
+    return is_written_call(reply, TOOL_NAMES, [request], history)
 
 
 @pytest.mark.parametrize("markup", CALLS)

@@ -38,6 +38,10 @@ OWN_PLAN = (
     "give each call its `step`."
 )
 GO_ON = "Go on."
+CALL_AS_TEXT = (
+    "Your last message held a tool call written as text, so nothing ran. Make the call through "
+    "the tool-calling interface now. If you only meant to show that text, say so in plain words."
+)
 TODO_REMINDER = (
     "This task has run for a while without a todo list. If several parts remain, track them with "
     "TodoWrite. If not, ignore this."

@@ -16,7 +16,10 @@ from zengine_lsp.planning.gaps import find_gaps, untouched_names
 from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.providers.port import Reply
+from zengine_lsp.tools.written_calls import is_written_call
 from zengine_lsp.workspace.walking import walk_files
+
+_MOST_WRITTEN_CALLS = 3
 
 
 class Arbiter:
@@ -31,6 +34,8 @@ class Arbiter:
         self._continuations = 0
         self._has_sent_back = False
         self._has_closed_gaps = False
+        self._written_calls: set[int] = set()
+        """The rounds whose reply was a call written as text."""
 
     def before_request(self) -> Ending | None:
         settings, journal = self._desk.configuration.settings, self._desk.recorder.journal
@@ -54,6 +59,8 @@ class Arbiter:
         if reply.stop == "paused":
             self._course.notes.append(notes.GO_ON)
             return None
+        if self.asks_for_a_real_call(reply.message.text):
+            return None
         executor = self._executor
         if executor.plan.stage == "drafting":
             executor.draft_from([])
@@ -72,6 +79,21 @@ class Arbiter:
         if not text.strip():
             self._course.incidents.append(Incident(text="The model's last reply was empty."))
         return endings.COMPLETED
+
+    def asks_for_a_real_call(self, answer: str) -> bool:
+        """Whether the answer is a call written as text. Too many in a row end the turn."""
+        course, desk = self._course, self._desk
+        if not is_written_call(
+            answer, desk.offered, course.requests, desk.state.history.messages()
+        ):
+            return False
+        self._written_calls.add(course.rounds)
+        if all(course.rounds - back in self._written_calls for back in range(_MOST_WRITTEN_CALLS)):
+            course.end(endings.CALLS_AS_TEXT)
+        else:
+            course.notes.append(notes.CALL_AS_TEXT)
+            desk.recorder.notice("The model wrote a tool call as text, so it is asked again.")
+        return True
 
     async def hooks_object(self, answer: str, agent: str | None = None) -> bool:
         """Whether a Stop hook sends the agent back, or ends the turn."""

@@ -33,6 +33,11 @@ MODEL_REFUSED = _stopped("The model declined to go on. Reword the request, or tr
 REPLY_CUT = _stopped(
     "The reply was cut off at the model's output limit (`model.max_output_tokens`).", True
 )
+CALLS_AS_TEXT = _stopped(
+    "The model kept writing its tool calls as text, so they did not run. If you host the model, "
+    "check that its server parses this model's tool calls. Otherwise try another model.",
+    True,
+)
 
 
 def failed(reason: str, can_continue: bool = False) -> Ending:

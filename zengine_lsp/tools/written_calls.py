@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from zengine_lsp.protocol.messages import Message
 from zengine_lsp.tools.aliases import tool_meant
 
 _WRAPPER = r"(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|tool_code|toolcall|use_mcp_tool)"
@@ -43,8 +44,8 @@ _JSON_ARGUMENTS = re.compile(
     r"""(?!\s*\{\s*"type"\s*:\s*"object")"""
 )
 _CODE = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
-    r"|(?P<ticks>`+)[^`\n].*?(?P=ticks)|^>.*(?:\n>.*)*",
+    r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
+    r"|(?<!`)(?P<ticks>`++)[^`\n].*?(?P=ticks)|^>.*(?:\n>.*)*",
     re.MULTILINE,
 )
 
@@ -78,17 +79,24 @@ class _Markup:
 
 
 def is_written_call(
-    reply: str, tools: Collection[str], requests: Sequence[str], seen: Iterable[str]
+    reply: str, tools: Collection[str], requests: Sequence[str], history: Iterable[Message]
 ) -> bool:
     """Whether a reply with no call was meant as one.
 
-    `requests` are the user's words in this turn, and `seen` is all that the model could quote.
+    `requests` are the user's words in this turn, and `history` has all that could be quoted.
     """
     meant = [each for each in _markups(reply, tools) if _is_meant(each, "\n".join(requests))]
     if not meant:
         return False
-    source = "\n".join(seen)
+    source = "\n".join(_texts_shown(history))
     return any(line.strip() not in source for each in meant for line in each.text.splitlines())
+
+
+def _texts_shown(history: Iterable[Message]) -> Iterator[str]:
+    for message in history:
+        if message.role == "user":
+            results = (part for result in message.results for part in result.content)
+            yield from (part.text for part in (*results, *message.content) if part.type == "text")
 
 
 def _is_meant(markup: _Markup, request: str) -> bool:
