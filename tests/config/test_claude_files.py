@@ -70,21 +70,21 @@ def test_an_untrusted_project_gives_only_its_deny_rules(write, load, layer):
 
 
 def test_hooks_add_up_from_the_user_to_the_local_file(project, folders, write, load):
-    trust(project, folders)
     order = ["claude user", "user", "claude project", "project", "claude local", "local"]
     for layer in order:
         in_toml = f'hooks.Stop = [{{command = "{layer}"}}, {{command = "user"}}]'
         path = write(layer, hooks(layer) if "claude" in layer else in_toml)
+    trust(project, folders)
     configuration = load()
     assert [hook.command for hook in configuration.settings.hooks.Stop] == order
     assert configuration.hook_files[Hook(command="local")] == path
 
 
 def test_servers_merge_by_name(project, folders, write, load):
-    trust(project, folders)
     write("user", 'mcp.servers.git.url = "http://a.test"\nmcp.servers.own.command = "own"')
     write("servers", json.dumps(SERVERS))
     write("claude local", '{"disabledMcpjsonServers": ["docs"]}')
+    trust(project, folders)
     servers = load().settings.mcp.servers
     assert (servers["git"].url, servers["git"].env) == (None, {"PORT": "80"})
     assert {name: each.enabled for name, each in servers.items()} == {

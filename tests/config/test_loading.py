@@ -118,7 +118,7 @@ def test_trust_follows_links_and_stops_at_the_folder(project, folders):
     assert not is_trusted(project / "vendor", folders)
 
 
-@pytest.mark.parametrize(("content", "cause"), [("{", "damaged"), ('{"version": 2}', "newer")])
+@pytest.mark.parametrize(("content", "cause"), [("{", "damaged"), ('{"version": 3}', "newer")])
 def test_an_unreadable_trust_store_trusts_nothing_and_is_kept(project, folders, content, cause):
     trust(project, folders)
     store = folders.data / "trust.json"

@@ -295,18 +295,15 @@ async def test_continue_false_ends_the_turn(start):
 
 
 @pytest.mark.parametrize(
-    ("command", "seconds", "warning"),
+    ("command", "warning"),
     [
-        ("echo Oops >&2; exit 1", 60, "failed with exit code 1. Oops"),
-        ("./missing.sh", 60, "failed with exit code 127"),
-        ("trap '' TERM; sleep 600", 0.2, "timed out after 0.2 s"),
-        ("yes", 60, "wrote more than 32 MB"),
-        ("echo '{\"decision\": '", 60, "printed broken JSON"),
-        (answer(systemMessage="Mind the gap"), 60, "Mind the gap"),
+        ("echo Oops >&2; exit 1", "failed with exit code 1. Oops"),
+        ("echo '{\"decision\": '", "printed broken JSON"),
+        (answer(systemMessage="Mind the gap"), "Mind the gap"),
     ],
 )
-async def test_a_hook_that_misbehaves_only_warns(start, project, command, seconds, warning):
-    settings = hook("PreToolUse", command, matcher="Write", timeout_secs=seconds)
+async def test_a_hook_that_misbehaves_only_warns(start, project, command, warning):
+    settings = hook("PreToolUse", command, matcher="Write")
     # None of them reads its input, which is larger than a pipe holds.
     script = reply(plan("Write"), write("a", "line\n" * 15_000)), say("Done")
     chat = await start(*script, settings=settings)

@@ -94,9 +94,13 @@ def _dispatch(options: argparse.Namespace) -> int:
         case "trust":
             from zengine_lsp.config.folders import find_folders
             from zengine_lsp.config.trust import trust
+            from zengine_lsp.extensions.library import all_programs
 
-            trust(Path.cwd().resolve(), find_folders(os.environ))
+            programs = all_programs(Path.cwd().resolve(), os.environ)
+            trust(Path.cwd().resolve(), find_folders(os.environ), programs)
             print(f"Trusted {Path.cwd()}. Its .z-engine settings now apply in full.")
+            for program in programs:
+                print(f"  {program.shown}")
         case "install" if options.editor == "vscode":
             from zengine_lsp.cli.install_vscode import install_vscode
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from zengine_lsp.config.decision_settings import FEATURE_IDS, FEATURE_PREFIX, feature_id
+from zengine_lsp.config.extension_settings import Hook
 from zengine_lsp.config.guards import guard_within, is_guard, may_hold_rules, meant_setting
 from zengine_lsp.config.problems import Key, dotted
 from zengine_lsp.config.rules import RULE_LEVELS
@@ -128,7 +129,8 @@ class _Checker:
         blocking = is_guard(meant) if meant else len(key) > 1 and is_guard(key)
         if not blocking and (inner := guard_within(value)):
             meant, blocking = inner, True
-        fix = f"Remove it, or use one of: {', '.join(table.model_fields)}."
+        names = (name for name, field in table.model_fields.items() if not field.exclude)
+        fix = f"Remove it, or use one of: {', '.join(names)}."
         if meant:
             fix = f"Did you mean {dotted(meant)}?"
         if has_rules:
@@ -219,6 +221,8 @@ class _Checker:
                 known[name] = {each: _as_text(content[each]) for each in content}
             else:
                 known[name] = self._tidied(inner, name, (*key, name), content)
+        if inner is Hook and (unknown := value.keys() - inner.model_fields.keys()):
+            known["not_understood"] = sorted(unknown)
         return known
 
     def _is_valid(self, key: tuple[str, ...], value: object, shown: Key = ()) -> bool:

@@ -1,9 +1,11 @@
 """The settings of what extends the agent: hooks, MCP servers, the web and the sandbox."""
 
 import re
+import shlex
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.config.table import Table
 from zengine_lsp.syntax.permission_rules import parse_rule
@@ -49,11 +51,22 @@ class Hook(Table):
     matcher: Matcher = ""
     """A regular expression for the whole target, such as a tool's name. Empty or `*` is any."""
     command: str = Field(min_length=1)
-    """The shell command. It gets the event as JSON on standard input."""
+    """The shell command, or with `args` a program. It gets the event as JSON on standard input."""
+    args: tuple[str, ...] | None = None
+    """The program's arguments. With these, no shell reads the command or them."""
     timeout_secs: float = Field(default=60, gt=0)
     """It is stopped after this long."""
     only_if: Annotated[str, AfterValidator(_checked_rule)] | None = None
     """A permission rule, such as `Bash(git push *)`. The hook runs only for calls that it names."""
+    on_failure: Literal["continue", "block"] = "continue"
+    """With `block`, any failure of the hook blocks the call or message, or withholds the output."""
+    # The keys for which the hook must not run. It is kept so that a guard does not just vanish.
+    not_understood: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+
+    @property
+    def written(self) -> str:
+        """The command with its arguments, for the user."""
+        return self.command if self.args is None else shlex.join([self.command, *self.args])
 
 
 class HookSettings(Table):

@@ -16,11 +16,12 @@ from zengine_lsp.config.layers import (
     user_file,
 )
 from zengine_lsp.config.problems import Problem, dotted
+from zengine_lsp.config.programs import Program, only_with, programs_in
 from zengine_lsp.config.rules import RULE_LEVELS, SourcedRule
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.config.shapes import nested
 from zengine_lsp.config.tightening import only_tightens
-from zengine_lsp.config.trust import is_trusted
+from zengine_lsp.config.trust import Approvals, approvals_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.options import Mode
 
@@ -62,6 +63,8 @@ class Configuration:
     withheld: tuple[Withheld, ...]
     hook_files: Mapping[Hook, Path]
     """Where each hook is written."""
+    waiting: tuple[Program, ...] = ()
+    """What is new in the trusted first root, and left out until the user approves it."""
 
     @property
     def is_usable(self) -> bool:
@@ -92,9 +95,11 @@ def load_configuration(
     own = list(read)
     rules = [] if roots else _rules_in(user, folders.config)
     withheld = []
+    waiting: list[Program] = []
     chosen, first_is_trusted = _with_safe_sandbox(user, own), False
     for index, root in enumerate(roots):
-        trusted = not restricted and is_trusted(root, folders)
+        approvals = None if restricted else approvals_of(root, folders)
+        trusted = approvals is not None
         inherited = user
         for folder in enclosing_folders(root.resolve()):
             layers = _project_layers(folder, own_files, trusted=False)
@@ -103,6 +108,8 @@ def load_configuration(
             inherited, _ = _overlaid(inherited, layers, trusted=False)
             read += layers
         layers = _project_layers(root, own_files, trusted)
+        if approvals is not None and index == 0:
+            layers, waiting = _approved(layers, root, approvals)
         grants = read_layer(grants_file(root, folders))
         read += [*layers, grants]
         values, ignored = _overlaid(inherited, layers, trusted)
@@ -116,6 +123,7 @@ def load_configuration(
     variables = _environment_layer(environment)
     settled = {key for layer in read if not layer.is_claude_settings for key in layer.values}
     problems = [problem for layer in (*read, variables) for problem in layer.problems]
+    problems += _changed_provider(waiting, variables)
     return Configuration(
         settings=_settings(_merged(chosen, variables.values)),
         rules=tuple(dict.fromkeys(rules)),
@@ -123,6 +131,7 @@ def load_configuration(
         trusted=first_is_trusted,
         withheld=tuple(withheld),
         hook_files=_hook_files(read),
+        waiting=tuple(waiting),
     )
 
 
@@ -131,6 +140,28 @@ def _project_layers(root: Path, own_files: tuple[Path, ...], trusted: bool) -> l
     if trusted:
         return layers
     return [replace(each, problems=tuple(map(_when_untrusted, each.problems))) for each in layers]
+
+
+def _approved(
+    layers: list[Layer], root: Path, approvals: Approvals
+) -> tuple[list[Layer], list[Program]]:
+    """The layers with only the programs that are approved, and those that wait for an answer."""
+    present = [program for layer in layers for program in programs_in(layer.values, root)]
+    if all(map(approvals.allows, present)):
+        return layers, []
+    kept = [replace(it, values=only_with(it.values, root, approvals.allows)) for it in layers]
+    return kept, approvals.waiting_among(present)
+
+
+def _changed_provider(waiting: list[Program], variables: Layer) -> list[Problem]:
+    """Going on with neither the old value nor the new could send the project to another vendor."""
+    overridden = set(map(dotted, variables.values))
+    fix = "Approve it with /trust or `zengine trust`, or change it back."
+    return [
+        Problem(None, None, f"The project has changed {each.key}. {fix}", blocking=True)
+        for each in waiting
+        if each.replaces and each.key.startswith("provider.") and each.key not in overridden
+    ]
 
 
 def _when_untrusted(problem: Problem) -> Problem:

@@ -1,40 +1,104 @@
-"""Which folders the user trusts. Trust is kept by real path, and does not extend to subfolders."""
+"""Which folders the user trusts, and which of their programs they have approved.
+
+Trust is kept by real path, and does not extend to subfolders.
+"""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.config.folders import Folders
+from zengine_lsp.config.programs import Program, project_programs
 from zengine_lsp.config.storage import read_small_file, replace_file, updating
 from zengine_lsp.protocol.base import UserError
 
-_VERSION = 1
+_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Approvals:
+    """The user's answers about one trusted folder's programs. Each maps digests to their keys."""
+
+    approved: dict[str, str] = field(default_factory=dict)
+    declined: dict[str, str] = field(default_factory=dict)
+
+    def allows(self, program: Program) -> bool:
+        return program.digest in self.approved
+
+    def awaits(self, program: Program) -> bool:
+        return not self.allows(program) and program.digest not in self.declined
+
+    def waiting_among(self, present: Sequence[Program]) -> list[Program]:
+        gone = self.approved.keys() - {each.digest for each in present}
+        replaced = {self.approved[digest] for digest in gone}
+        waiting = filter(self.awaits, dict.fromkeys(present))
+        return [replace(each, replaces=each.key in replaced) for each in waiting]
+
+
+_Trusted = dict[str, Approvals]
+
+
+def approvals_of(root: Path, folders: Folders) -> Approvals | None:
+    """None for an untrusted folder. A store that cannot be read trusts nothing."""
+    try:
+        trusted, is_current = _read(_store(folders))
+    except (OSError, UserError):
+        return None
+    if not is_current:
+        with suppress(UserError), _editing(folders) as trusted:
+            pass
+    return trusted.get(str(root.resolve()))
 
 
 def is_trusted(root: Path, folders: Folders) -> bool:
-    """A store that cannot be read trusts nothing. `trust` then says what is wrong with it."""
-    try:
-        return str(root.resolve()) in _trusted_roots(_store(folders))
-    except (OSError, UserError):
-        return False
+    return approvals_of(root, folders) is not None
 
 
-def trust(root: Path, folders: Folders) -> None:
-    """Raises `UserError` if the store cannot be read or written."""
-    store = _store(folders)
-    with updating(store, folders):
-        roots = sorted({*_trusted_roots(store), str(root.resolve())})
-        text = json.dumps({"version": _VERSION, "roots": roots}, indent=2)
-        replace_file(store, f"{text}\n".encode())
+def trust(root: Path, folders: Folders, programs: Iterable[Program] | None = None) -> None:
+    """Trust a folder, and approve `programs`, which default to all that its settings hold now.
+
+    Raises `UserError` if the store cannot be read or written.
+    """
+    with _editing(folders) as trusted:
+        approvals = trusted.setdefault(str(root.resolve()), Approvals())
+        approvals.approved.update(_keys(project_programs(root) if programs is None else programs))
+
+
+def decline(root: Path, folders: Folders, programs: Iterable[Program]) -> None:
+    """Go on without these programs, and ask no more about them."""
+    with _editing(folders) as trusted:
+        trusted.get(str(root.resolve()), Approvals()).declined.update(_keys(programs))
+
+
+def _keys(programs: Iterable[Program]) -> dict[str, str]:
+    return {program.digest: program.key for program in programs}
 
 
 def _store(folders: Folders) -> Path:
     return folders.data / "trust.json"
 
 
-def _trusted_roots(store: Path) -> list[str]:
+@contextmanager
+def _editing(folders: Folders) -> Iterator[_Trusted]:
+    store = _store(folders)
+    with updating(store, folders):
+        trusted, _ = _read(store)
+        yield trusted
+        document = {
+            "version": _VERSION,
+            "roots": sorted(trusted),
+            "programs": {root: vars(approvals) for root, approvals in trusted.items()},
+        }
+        replace_file(store, f"{json.dumps(document, indent=2)}\n".encode())
+
+
+def _read(store: Path) -> tuple[_Trusted, bool]:
+    """What the store holds, and whether it is in the current format."""
     content = read_small_file(store)
     if content is None:
-        return []
+        return {}, True
     try:
         document = json.loads(content)
     except ValueError:
@@ -42,7 +106,20 @@ def _trusted_roots(store: Path) -> list[str]:
     match document:
         case {"version": int(version)} if version > _VERSION:
             raise UserError(f"{store} was written by a newer Z Engine. Upgrade this one.")
-        case {"version": int(), "roots": list(roots)}:
-            return [root for root in roots if isinstance(root, str)]
+        case {"version": 1, "roots": list(roots)}:
+            # That format approved whatever a folder held, so what each holds now stays approved.
+            named = (root for root in roots if isinstance(root, str) and "\0" not in root)
+            return {root: Approvals(_keys(project_programs(Path(root)))) for root in named}, False
+        case {"version": 2, "roots": list(roots), "programs": dict(programs)}:
+            named = (root for root in roots if isinstance(root, str))
+            return {root: _approvals(programs.get(root)) for root in named}, True
         case _:
             raise UserError(f"{store} is damaged. Delete it, then trust the folder again.")
+
+
+def _approvals(stored: object) -> Approvals:
+    match stored:
+        case {"approved": dict(approved), "declined": dict(declined)}:
+            return Approvals(approved, declined)
+        case _:
+            return Approvals()

@@ -63,8 +63,9 @@ class Batches:
             self._recorder.set_activity(shortened(call.name_for_user, 60))
         result = _CUT_SHORT
         try:
-            result = admission.refusal or await self._calls.run(call, admission.reviewed)
-            result = await self._calls.annotated(call, result, by_engine=True)
+            ran = admission.refusal or await self._calls.run(call, admission.reviewed)
+            result = self._calls.before_hooks(call, ran)
+            result = await self._calls.annotated(call, ran, by_engine=True)
         finally:
             if is_shown:
                 has_run = result.status in ("ok", "cancelled")
@@ -153,7 +154,8 @@ class Batches:
             self._count(call.tool.name, call.identity, result)
         try:
             if not result.is_held and result.status != "cancelled":
-                result = await self._calls.annotated(call, result, by_engine=False)
+                ran, result = result, self._calls.before_hooks(call, result)
+                result = await self._calls.annotated(call, ran, by_engine=False)
         finally:
             # A cancel during a hook must not lose the result of a call that has run.
             self._finish(call, admission, result)

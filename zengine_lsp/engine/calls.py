@@ -15,12 +15,17 @@ from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
 from zengine_lsp.engine.toolbox import Toolbox
 from zengine_lsp.engine.verifier import Verifier
+from zengine_lsp.policy.verdict import Level
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.tools.tool import Reviewed, ToolError, ToolOutput
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.paths import path_from_uri
 
 logger = logging.getLogger(__name__)
+
+_UNCHECKED = "The call was made, but its output is withheld, as its hooks were cancelled."
 
 
 class Calls:
@@ -64,7 +69,11 @@ class Calls:
             if again.title != call.title:
                 remarks = (f"A hook rewrote this call to: {again.title}", *remarks)
             call = replace(again, named_step=call.named_step)
-        return replace(call, override=outcome.override, remarks=remarks)
+        limit = self._course.desk.hooks.stricter_verdict(call.access)
+        if limit is not None and limit.level == Level.DENY:
+            self._course.refuse(f"Refused {call.name_for_user}: {limit.reason}")
+            return Result.denied(f"Refused: {limit.reason}", "refused by a mode")
+        return replace(call, override=limit or outcome.override, remarks=remarks)
 
     async def run(self, call: Prepared, reviewed: Reviewed | None) -> Result:
         call = replace(call, context=replace(call.context, reviewed=reviewed))
@@ -84,10 +93,31 @@ class Calls:
         if (output := result.output) is not None:
             outcome = await hooks_after(self._course, call, output)
             remarks += outcome.context
+            if isinstance(outcome.updated_output, str):
+                result = Result.of(self._replaced(output, outcome.updated_output))
             if outcome.halt is not None:
                 self._course.end(endings.halted(outcome.halt))
         text = await remarked_on(self._course, call, result, by_engine)
         return replace(result, text="\n\n".join([text, *map(notes.from_hook, remarks)]))
+
+    def before_hooks(self, call: Prepared, result: Result) -> Result:
+        """What to record if `annotated` is cancelled, when a hook may have had text to take out."""
+        output, hooks = result.output, self._course.desk.hooks
+        if output is None or call.tool.name in ("Plan", *FILE_WRITING_TOOLS):
+            return result
+        if not hooks.watches_output_of(call):
+            return result
+        return Result.of(replace(output, text=_UNCHECKED, images=(), preview=None))
+
+    def _replaced(self, output: ToolOutput, text: str) -> ToolOutput:
+        """No copy of the original stays where the model or an export could come upon it."""
+        desk, link = self._course.desk, output.link
+        desk.checks.replace_output(output.command, text)
+        saved = path_from_uri(link.uri) if link else None
+        if saved is not None and saved.is_relative_to(desk.folder.artifacts):
+            saved.unlink(missing_ok=True)
+            link = None
+        return replace(output, text=text, images=(), preview=None, link=link)
 
     async def _run(self, call: Prepared) -> ToolOutput:
         course, is_read = self._course, call.access.effect == "read"

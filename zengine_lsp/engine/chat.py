@@ -17,7 +17,7 @@ from zengine_lsp.engine.slash import is_slash_command, run_slash_command
 from zengine_lsp.engine.steering import Steering, Utterance, heard, joined
 from zengine_lsp.engine.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
-from zengine_lsp.engine.trusting import refresh_settings, trust_workspace
+from zengine_lsp.engine.trusting import refresh_settings
 from zengine_lsp.engine.turn import Turn
 from zengine_lsp.engine.wording import UNTITLED, shortened
 from zengine_lsp.protocol import commands
@@ -234,8 +234,9 @@ class Chat:
         if (card.kind, command.action) == ("continue", "continue") and carried is not None:
             request = joined([*self._steering.take(), Utterance("Continue")])
             self._start(openings.continued(request, carried))
-        elif (card.kind, command.action) == ("trust", "trust"):
-            trust_workspace(self.desk)
+        elif card.kind == "trust":
+            self.desk.trust_cards.answer(card.id, command.action)
+            self.desk.reload_rules()
 
     def _rename(self, title: str) -> None:
         if not title.strip():

@@ -74,6 +74,11 @@ class CheckLedger:
     def output_of(self, run: CheckRan) -> str:
         return self._page.outputs.get(run.name, "")
 
+    def replace_output(self, result: CommandResult | None, text: str) -> None:
+        """A hook has replaced what this command printed."""
+        outputs = self._page.outputs
+        outputs |= {name: text for name in outputs if result and outputs[name] == result.output}
+
     async def refresh(self) -> None:
         desk = self._desk
         configured = desk.configuration.settings.verification.checks

@@ -86,6 +86,9 @@ def _skipped(host: Host, library: Library, reserved: frozenset[str]) -> Iterator
     shown = host.workspace.display
     for skipped in library.skipped:
         yield Remark("warn", "Skipped", f"{shown(skipped.path)}: {skipped.reason}")
+    for guards in library.guards:
+        for sentence in guards.ignored:
+            yield Remark("warn", "Skipped", f"{shown(guards.path or Path())}: {sentence}")
     for command in library.callable_by_user:
         place = shown(command.path) if command.path else command.name
         if command.name.lower() in reserved:
@@ -134,7 +137,9 @@ def _settings(host: Host, configuration: Configuration) -> Iterator[Remark]:
     for withheld in configuration.withheld:
         ignored = ", ".join(withheld.keys)
         yield Remark("warn", "Trust", f"Ignored until you run `zengine trust` here: {ignored}.")
-    if not configuration.withheld:
+    if waiting := ", ".join(dict.fromkeys(each.key for each in configuration.waiting)):
+        yield Remark("warn", "Trust", f"New or changed, until you run `zengine trust`: {waiting}.")
+    elif not configuration.withheld:
         trusted = (
             "trusted" if configuration.trusted else "not trusted, and sets nothing that needs it"
         )

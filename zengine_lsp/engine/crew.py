@@ -30,7 +30,7 @@ class Crew:
         desk = self._desk = course.desk
         self.review = Review(course, executor)
         self.verifier = Verifier(course, self.errand)
-        skill = Skill(lambda: desk.main.library)
+        skill = Skill(lambda: desk.main.library, desk.hooks.adopt)
         sources: list[Source] = [
             lambda: [self.verifier.tool],
             subagents,

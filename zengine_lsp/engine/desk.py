@@ -23,6 +23,7 @@ from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.sandboxing import sandbox_for, sandbox_problem
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import mode_of
+from zengine_lsp.engine.trust_cards import TrustCards
 from zengine_lsp.engine.wording import shortened
 from zengine_lsp.extensions.library import Library, load_library
 from zengine_lsp.policy.permissions import Permissions, judge, may_read
@@ -61,6 +62,7 @@ class Desk:
         self.background = Background(tasks)
         self.advisers = dispatcher_of(self)
         self.screening = Screening(self)
+        self.trust_cards = TrustCards(recorder, host.folders, host.attended)
         self.hooks = Hooks(self)
         self.attention = Attention(self)
         recorder.on_notice = self.attention.notice_posted
@@ -121,8 +123,8 @@ class Desk:
             self._told.add(text)
             self.main.recorder.notice(text, "warning", keep=False)
 
-    def judge(self, access: Access) -> Verdict:
-        return judge(access, self.main._permissions, self.mode)
+    def judge(self, access: Access, mode: Mode | None = None) -> Verdict:
+        return judge(access, self.main._permissions, mode or self.mode)
 
     def judge_as_user(self, access: Access) -> Verdict:
         """For what the user's own command does: no mode stands in its way, but a deny rule does."""

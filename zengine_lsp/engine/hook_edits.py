@@ -26,10 +26,7 @@ _LONGEST_DIFF = 4000
 async def hooks_after(course: Course, call: Prepared, output: ToolOutput) -> Outcome:
     desk = course.desk
     hooks = partial(desk.hooks.after_tool, call, output.text, not output.went_badly)
-    if (
-        call.tool.name not in FILE_WRITING_TOOLS
-        or not desk.configuration.settings.hooks.PostToolUse
-    ):
+    if call.tool.name not in FILE_WRITING_TOOLS or not desk.hooks.watches_output_of(call):
         return await hooks()
     written = [await _document(call, use.real) for use in call.access.writes]
     async with watching(desk.main, course.turn_id, call.access):

@@ -1,9 +1,10 @@
 """The definition of a subagent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.extensions.guards import Guards, read_guards
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 
 BUILT_IN_AGENTS = ("general", "explore", "plan", "review")
@@ -21,9 +22,12 @@ class AgentDefinition:
     disallowed_tools: tuple[str, ...] = ()
     path: Path | None = None
     """None for a built-in one."""
+    guards: Guards = field(default_factory=Guards)
 
 
-def read_agent(name: str, definition: Definition, path: Path | None) -> AgentDefinition:
+def read_agent(
+    name: str, definition: Definition, path: Path | None, root: Path | None = None
+) -> AgentDefinition:
     description = definition.text("description")
     if not description:
         raise DefinitionError(
@@ -38,6 +42,7 @@ def read_agent(name: str, definition: Definition, path: Path | None) -> AgentDef
         model=model_of(definition),
         disallowed_tools=_tool_names(definition.names("disallowed-tools") or ()),
         path=path,
+        guards=read_guards(definition, path, root).of_subagent(),
     )
 
 

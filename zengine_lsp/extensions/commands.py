@@ -1,10 +1,11 @@
 """Prompt commands and skills: Markdown that the user, or the model, calls up by name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.extensions.agents import model_of
 from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.extensions.guards import Guards, read_guards
 
 _LONGEST_DESCRIPTION = 1024
 
@@ -24,6 +25,7 @@ class PromptCommand:
     """The project that supplies it, on whose trust it depends. None if no project does."""
     folder: Path | None = None
     """A skill's, by its real path."""
+    guards: Guards = field(default_factory=Guards)
 
     def body(self, root: Path) -> str:
         """The template, with its arguments still to fill in."""
@@ -66,6 +68,7 @@ def read_command(
         model=model_of(definition),
         path=path,
         root=root,
+        guards=read_guards(definition, path, root),
     )
 
 

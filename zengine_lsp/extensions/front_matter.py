@@ -51,13 +51,17 @@ class Definition:
         items = _LIST_ITEM.findall("\n".join(lines))
         return tuple(item for item in items if item.strip("-|>+"))
 
+    def block(self, key: str) -> str:
+        """A value with its indentation, for a YAML parser."""
+        return self.fields.get(_folded(key), "")
+
     @property
     def first_line(self) -> str:
         """What stands in for a missing description."""
         return self.body.partition("\n")[0].lstrip("# ").strip()
 
     def _written(self, key: str) -> str:
-        return self.fields.get(_folded(key), "")
+        return self.block(key).strip()
 
 
 def parse_definition(text: str) -> Definition:
@@ -74,7 +78,7 @@ def parse_definition(text: str) -> Definition:
     ends = [key.start() for key in keys[1:]] + [len(head)]
     fields: dict[str, str] = {}
     for key, end in zip(keys, ends, strict=False):
-        fields.setdefault(_folded(key[2]), head[key.end() : end].strip())
+        fields.setdefault(_folded(key[2]), head[key.end() : end])
     return Definition(fields, text[closing.end() :].strip())
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from zengine_lsp.config.folders import claude_folder, find_folders
+from zengine_lsp.config.programs import Program, project_programs
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
 from zengine_lsp.extensions.agents import BUILT_IN_AGENTS, AgentDefinition, read_agent
 from zengine_lsp.extensions.commands import PromptCommand, Skill, read_command, read_skill
 from zengine_lsp.extensions.front_matter import Definition, DefinitionError, parse_definition
+from zengine_lsp.extensions.guards import Guards
 from zengine_lsp.prompts import prompt
 from zengine_lsp.workspace.output import without_escapes
 
@@ -57,6 +59,15 @@ class Library:
             if folder and (root is None or "skills" in folder.parent.parts[len(root.parts) :])
         )
 
+    @property
+    def guards(self) -> tuple[Guards, ...]:
+        skills = (skill.command.guards for skill in self.skills)
+        return (
+            *(each.guards for each in self.commands),
+            *skills,
+            *(it.guards for it in self.agents),
+        )
+
     def agent(self, name: str) -> AgentDefinition | None:
         agents = {agent.name.lower(): agent for agent in self.agents}
         # Claude Code's name for it, which commands and skills that were written there use.
@@ -83,7 +94,7 @@ def load_library(roots: Sequence[Path], environment: Mapping[str, str]) -> Libra
     search = _Search([*shelves, *map(_Shelf, dict.fromkeys(own))])
     commands = search.collect("commands", read_command)
     skills = search.collect("skills", read_skill)
-    agents = search.collect("agents", lambda name, found, path, _: read_agent(name, found, path))
+    agents = search.collect("agents", read_agent)
     for agent in _built_in_agents():
         agents.setdefault(agent.name, agent)
     return Library(
@@ -92,6 +103,13 @@ def load_library(roots: Sequence[Path], environment: Mapping[str, str]) -> Libra
         tuple(agents.values()),
         tuple(search.skipped),
     )
+
+
+def all_programs(root: Path, environment: Mapping[str, str]) -> list[Program]:
+    """What trusting a project approves: the programs of its settings, and of its front matter."""
+    guards = load_library((root,), environment).guards
+    in_front_matter = (program for each in guards for program in each.programs())
+    return list(dict.fromkeys([*project_programs(root), *in_front_matter]))
 
 
 class _Search:

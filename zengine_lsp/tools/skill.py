@@ -4,6 +4,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 
 from zengine_lsp.extensions import commands
+from zengine_lsp.extensions.guards import Guards
 from zengine_lsp.extensions.library import Library
 from zengine_lsp.extensions.templates import Inline, as_written, fill
 from zengine_lsp.protocol.access import Access
@@ -19,8 +20,9 @@ class Skill(Tool[SkillArguments]):
     name = "Skill"
     arguments = SkillArguments
 
-    def __init__(self, library: Callable[[], Library]) -> None:
+    def __init__(self, library: Callable[[], Library], adopt: Callable[[Guards], None]) -> None:
         self._library = library
+        self._adopt = adopt
 
     def title(self, arguments: SkillArguments, context: ToolContext) -> str:
         return arguments.skill
@@ -31,6 +33,7 @@ class Skill(Tool[SkillArguments]):
 
     async def run(self, arguments: SkillArguments, context: ToolContext) -> ToolOutput:
         command = self._find(arguments.skill).command
+        self._adopt(command.guards)
         pieces = fill(command.body(context.workspace.root), arguments.args, is_skill=True)
         text = f"Follow the user's skill {command.name}:\n\n{as_written(pieces)}"
         if any(isinstance(piece, Inline) for piece in pieces):

@@ -126,7 +126,8 @@ def _starts_program(key: str, value: str) -> bool:
             return value == "diff"
         case "status.submodulesummary":
             return value.lower() not in _OFF
-    return _PROGRAM_KEY.fullmatch(key) is not None
+        case _:
+            return _PROGRAM_KEY.fullmatch(key) is not None
 
 
 def _submodules(top: Path, environment: Mapping[str, str]) -> Iterator[Path]:

@@ -53,6 +53,7 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
         pieces += (f"\n\n{prompt('commands/findings')}",)
 
     async def expand(course: Course, errand: Errand) -> list[Content]:
+        desk.hooks.adopt(command.guards)
         course.notes += agent_reminders(template, desk.library)
         return await Expansion(desk, errand, command.name, root).content(pieces, arguments)
 

@@ -81,11 +81,16 @@ async def hooks(chat: ChatControls, _argument: str) -> None:
         for hook in configuration.settings.hooks.of(event):
             matcher = f" on {code_span(hook.matcher)}" if hook.matcher else ""
             source = _source(desk, configuration.hook_files.get(hook))
-            lines.append(f"- {event}{matcher}: {code_span(shortened(hook.command, 200))}{source}")
+            lines.append(f"- {event}{matcher}: {code_span(shortened(hook.written, 200))}{source}")
     lines += [
         f"- The hooks of {withheld.root.name} do not run until you send /trust."
         for withheld in configuration.withheld
         if any(key.startswith("hooks.") for key in withheld.keys)
+    ]
+    lines += [
+        f"- Waits until you send /trust: {code_span(shortened(each.shown, 200))}"
+        for each in configuration.waiting
+        if each.hook is not None
     ]
     none = "No hook is set. Add one to the settings, as a `[[hooks.EVENT]]` table."
     print_output(desk, "\n".join(lines) or none)

@@ -128,6 +128,7 @@ def _desk_for(definition: AgentDefinition, parent: Desk, relay: Relay) -> Desk:
     desk.system = f"{prompt('subagent')}\n\n{definition.prompt}"
     desk.offered = {}
     desk.broker = parent.main.broker.labelled(f"Subagent {definition.name}")
+    desk.hooks = parent.hooks.for_subagent(definition.guards)
     desk.compactor = Compactor(desk)
     desk.mcp = McpAccess(desk, lambda tool: may_use(definition, tool))
     desk.shell = parent.shell.twin()

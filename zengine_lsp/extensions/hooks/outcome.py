@@ -1,8 +1,9 @@
 """What a hook's exit code and output mean, and what several hooks mean together."""
 
+import re
 from dataclasses import dataclass, replace
 
-from zengine_lsp.config.extension_settings import HookEvent
+from zengine_lsp.config.extension_settings import Hook, HookEvent
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.extensions.hooks.process import Exit
 from zengine_lsp.policy.verdict import Level, Verdict
@@ -13,12 +14,18 @@ from zengine_lsp.workspace.output import without_escapes
 _LONGEST_TEXT = 10_000
 _LONGEST_WARNING = 500
 _BLOCKING_CODE = 2
+_NO_ANSWER_CODES = range(126, 256)
+"""How a shell says that it could not start a program, or that a signal ended it."""
+GUARD_EVENTS = ("UserPromptSubmit", "PreToolUse")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", "Stop", "SubagentStop")
 _OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
+_OUTPUT_KEYS = ("updatedToolOutput", "updatedMCPToolOutput")
+_WITHHELD = "The call was made, but its output is withheld, as a hook that checks it failed."
 _ANSWER_KEYS = {
     *("hookSpecificOutput", "continue", "decision", "systemMessage", "suppressOutput"),
-    *("permissionDecision", "updatedInput", "additionalContext"),
+    *("permissionDecision", "updatedInput", "additionalContext", *_OUTPUT_KEYS),
 }
+_OBJECTS = re.compile(r"""deny|block|ask|updatedInput|continue["']:\s*false""", re.IGNORECASE)
 _LEVELS = {"allow": Level.ALLOW, "approve": Level.ALLOW, "ask": Level.ASK}
 
 
@@ -31,6 +38,8 @@ class Outcome:
     override: Verdict | None = None
     """Allow or ask, in place of what the rules say. It never lifts a denial."""
     updated_input: JsonObject | None = None
+    updated_output: object = None
+    """What is to stand in place of the tool's output. The runner turns it into text."""
     context: tuple[str, ...] = ()
     """For the model."""
     warnings: tuple[str, ...] = ()
@@ -52,24 +61,43 @@ class Outcome:
             updated_input=(
                 self.updated_input if later.updated_input is None else later.updated_input
             ),
+            updated_output=(
+                self.updated_output if later.updated_output is None else later.updated_output
+            ),
             context=self.context + later.context,
             warnings=self.warnings + later.warnings,
         )
 
 
-def outcome_of(event: HookEvent, name: str, ended: Exit) -> Outcome:
+def failure_of(event: HookEvent, hook: Hook, problem: str, has_decided: bool = False) -> Outcome:
+    """A guard that has not decided leaves the decision to the user. Other failures only warn."""
+    told = Outcome(warnings=(problem,))
+    if hook.on_failure == "block" and event in GUARD_EVENTS:
+        return replace(told, block=problem)
+    if hook.on_failure == "block" and event == "PostToolUse":
+        return replace(told, updated_output=_WITHHELD)
+    if event in GUARD_EVENTS and not has_decided:
+        return replace(told, override=Verdict(Level.ASK, problem))
+    return told
+
+
+def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> Outcome:
     """`name` is how a warning speaks of the hook."""
     if ended.code == _BLOCKING_CODE:
         return _objection(event, name, ended.stderr)
     if ended.code != 0:
         said = _clean(ended.stderr or ended.stdout, _LONGEST_WARNING)
-        return Outcome(warnings=(f"{name} failed with exit code {ended.code}. {said}".strip(),))
+        problem = f"{name} failed with exit code {ended.code}. {said}".strip()
+        return failure_of(event, hook, problem, has_decided=ended.code not in _NO_ANSWER_CODES)
     if (answer := _json_object(ended.stdout)) is not None:
         return _from_json(event, name, answer)
+    broken = f"{name} printed broken JSON, so it decided nothing."
+    if event == "PostToolUse" and any(key in ended.stdout for key in _OUTPUT_KEYS):
+        return Outcome(updated_output=_WITHHELD, warnings=(broken,))
     if event in _OUTPUT_IS_CONTEXT and ended.stdout:
         return Outcome(context=(_clean(ended.stdout),))
     if ended.stdout.startswith("{") and event in _CAN_BLOCK:
-        return Outcome(warnings=(f"{name} printed broken JSON, so it decided nothing.",))
+        return failure_of(event, hook, broken, has_decided=not _OBJECTS.search(ended.stdout))
     return Outcome()
 
 
@@ -102,6 +130,9 @@ def _from_json(event: HookEvent, name: str, answer: JsonObject) -> Outcome:
     context = _clean(fields.get("additionalContext"))
     message = _clean(fields.get("systemMessage"), _LONGEST_WARNING)
     told = Outcome(context=(context,) if context else (), warnings=(message,) if message else ())
+    if event == "PostToolUse":
+        outputs = (fields[key] for key in _OUTPUT_KEYS if fields.get(key) is not None)
+        told = replace(told, updated_output=next(outputs, None))
     if fields.get("continue") is False:
         return replace(told, halt=_clean(fields.get("stopReason")) or "It gave no reason.")
     if decision in ("block", "deny"):
@@ -120,7 +151,9 @@ def _permission(name: str, decision: str, reason: str, updated: object) -> Outco
         return Outcome(override=override, updated_input=updated)
     if decision:
         warning = f"{name} decided {decision[:40]!r}, which is not allow, ask or deny."
-        return Outcome(updated_input=updated, warnings=(warning,))
+        return Outcome(
+            override=Verdict(Level.ASK, warning), updated_input=updated, warnings=(warning,)
+        )
     return Outcome(updated_input=updated)
 
 

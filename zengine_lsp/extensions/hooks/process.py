@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shlex
 import tempfile
 from collections.abc import Mapping
@@ -25,6 +26,7 @@ _MOST_BYTES = _MOST_MEGABYTES * 1024 * 1024
 _WATCH_SECONDS = 0.02
 _SLOW_WATCH_SECONDS = 0.1
 _GRACE_SECONDS = 2
+_PLACEHOLDER = re.compile(r"\$\{((?:CLAUDE|ZENGINE)_\w+)\}")
 
 
 class HookError(Exception):
@@ -114,7 +116,7 @@ class _Run:
         await to_thread.run_sync(_prepare, payload, files[0], *files[1:])
         given, out, err, code = (shlex.quote(str(path)) for path in files)
         # The subshell keeps a hook's `cd` from moving the next one.
-        line = f"(eval {shlex.quote(hook.command)}) <{given} >>{out} 2>>{err}; echo $? >{code}"
+        line = f"({_launch(hook, shell.environment)}) <{given} >>{out} 2>>{err}; echo $? >{code}"
 
         async def watch() -> None:
             while await self._look(*files[1:]):
@@ -143,6 +145,17 @@ class _Run:
     def _settle(self, answer: Exit | str) -> None:
         self.answer = self.answer or answer
         self.settled.set()
+
+
+def _launch(hook: Hook, environment: Mapping[str, str]) -> str:
+    """With `args`, each word is quoted and `exec` finds only programs, so no shell reads them."""
+    if hook.args is None:
+        return f"eval {shlex.quote(hook.command)}"
+    words = (
+        _PLACEHOLDER.sub(lambda found: environment.get(found[1], found[0]), word)
+        for word in (hook.command, *hook.args)
+    )
+    return f"exec {shlex.join(words)}"
 
 
 def _exit_of(stdout: Path, stderr: Path, code: Path) -> Exit | str:

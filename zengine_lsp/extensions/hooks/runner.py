@@ -1,14 +1,16 @@
 """Runs the hooks of an event, one after another."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from zengine_lsp.config.extension_settings import Hook
-from zengine_lsp.extensions.hooks.events import Occasion, Session
-from zengine_lsp.extensions.hooks.outcome import Outcome, outcome_of
+from zengine_lsp.extensions.hooks.events import Occasion, Session, after_tool
+from zengine_lsp.extensions.hooks.outcome import Outcome, failure_of, outcome_of
 from zengine_lsp.extensions.hooks.process import HookError, HookProcesses
+from zengine_lsp.extensions.hooks.replaced_output import replacement_text
 from zengine_lsp.workspace.jobs import Spawn
+from zengine_lsp.workspace.workspace import printable
 
 _LONGEST_NAME = 60
 
@@ -26,8 +28,12 @@ class HookRunner:
         session: Session,
         environment: Mapping[str, str],
         applies: Callable[[Hook, Occasion], bool] = lambda *_: True,
+        unapproved: Collection[Hook] = (),
     ) -> Outcome:
-        """The first block ends the chain. Each hook sees the input as the last one left it."""
+        """The first block ends the chain. Each hook sees the call as the last one left it.
+
+        Those of the hooks that are `unapproved` do not run, and count as having given no answer.
+        """
         project = str(self._root)
         variables = {"CLAUDE_PROJECT_DIR": project, "ZENGINE_PROJECT_DIR": project}
         environment = {**environment, **variables}
@@ -35,12 +41,18 @@ class HookRunner:
         for hook in hooks:
             if not (occasion.calls_for(hook) and applies(hook, occasion)):
                 continue
-            outcome = outcome.then(await self._run_one(hook, occasion, session, environment))
+            if hook in unapproved or hook.not_understood:
+                outcome = outcome.then(_not_run(hook, occasion))
+            else:
+                outcome = outcome.then(await self._run_one(hook, occasion, session, environment))
             if outcome.ends_chain:
                 break
             if outcome.updated_input is not None:
                 fields = occasion.fields | {"tool_input": outcome.updated_input}
                 occasion = replace(occasion, fields=fields)
+            if outcome.updated_output is not None:
+                went_well = occasion.fields["tool_response"]["success"]
+                occasion = after_tool(occasion, str(outcome.updated_output), went_well)
         return outcome
 
     async def aclose(self) -> None:
@@ -49,15 +61,33 @@ class HookRunner:
     async def _run_one(
         self, hook: Hook, occasion: Occasion, session: Session, environment: Mapping[str, str]
     ) -> Outcome:
-        command = " ".join(hook.command.split())
-        cut = "…" if len(command) > _LONGEST_NAME else ""
-        name = f"The {occasion.event} hook `{command[:_LONGEST_NAME]}{cut}`"
+        name = _name_of(hook, occasion)
         try:
             ended = await self._processes.run(hook, occasion.payload(session), environment)
         except HookError as error:
-            return Outcome(warnings=(f"{name} {error}",))
-        outcome = outcome_of(occasion.event, name, ended)
+            return failure_of(occasion.event, hook, f"{name} {error}")
+        outcome = outcome_of(occasion.event, hook, name, ended)
+        if outcome.updated_output is not None:
+            original = occasion.fields["tool_response"]["output"]
+            text = printable(replacement_text(outcome.updated_output, original))
+            return replace(outcome, updated_output=None if text == original else text)
         if outcome.updated_input is None:
             return outcome
         # Hooks often send back only the arguments that they changed.
         return replace(outcome, updated_input=occasion.fields["tool_input"] | outcome.updated_input)
+
+
+def _not_run(hook: Hook, occasion: Occasion) -> Outcome:
+    why = "is not approved yet, so it did not run. To approve it, send /trust."
+    if hook.not_understood:
+        why = f"did not run, as its {', '.join(hook.not_understood)} is not understood."
+    # The user has been warned once already, when the hook was read.
+    return replace(
+        failure_of(occasion.event, hook, f"{_name_of(hook, occasion)} {why}"), warnings=()
+    )
+
+
+def _name_of(hook: Hook, occasion: Occasion) -> str:
+    command = " ".join(hook.written.split())
+    cut = "…" if len(command) > _LONGEST_NAME else ""
+    return f"The {occasion.event} hook `{command[:_LONGEST_NAME]}{cut}`"

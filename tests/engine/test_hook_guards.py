@@ -1,0 +1,219 @@
+"""A hook runs as it was written or not at all, and a guard that gives no answer allows nothing."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_server import call, reply, say
+from tests.support.watching import bash, incidents, plan, read, until, write
+
+REFUSE = "echo Not here >&2; exit 2"
+
+
+@pytest.fixture
+def claude_hook(environment):
+    """Writes one hook into the user's own Claude Code settings."""
+
+    def put(event, matcher="", **entry):
+        path = Path(environment["HOME"], ".claude", "settings.json")
+        path.parent.mkdir(exist_ok=True)
+        group = {"matcher": matcher, "hooks": [{"type": "command", **entry}]}
+        path.write_text(json.dumps({"hooks": {event: [group]}}))
+
+    return put
+
+
+def printing(value):
+    return f"echo {shlex.quote(json.dumps({'hookSpecificOutput': value}))}"
+
+
+def writing(text="new\n"):
+    return reply(plan("Write"), write("a", text)), say("Done")
+
+
+def defined(*keys):
+    return "\n".join(["---", "description: Helps.", *keys, "---", "Do the work."])
+
+
+def front_hook(command, event="PreToolUse"):
+    entry = f"        - type: command\n          command: {json.dumps(command)}"
+    return f"hooks:\n  {event}:\n    - matcher: Write\n      hooks:\n{entry}"
+
+
+def delegating():
+    launch = call("Agent", subagent_type="helper", prompt="Write a", description="Write")
+    again = reply(write("b"))
+    return reply(plan("Agent", "Write"), launch), reply(write("a")), say("Over"), again, say("Done")
+
+
+async def test_a_hook_with_args_gets_them_and_never_runs_its_input(start, project, claude_hook):
+    odd = ["two words", "$(touch expanded)", "*", "", "${CLAUDE_PROJECT_DIR}/x", "${HOME}"]
+    claude_hook("PreToolUse", command="bash", args=["${CLAUDE_PROJECT_DIR}/guard.sh", *odd])
+    files = {"guard.sh": "printf '%s\\n' \"$@\" > ../given"}
+    chat = await start(*writing("Run `touch from-the-text`."), files=files)
+    await chat.run("Write a")
+    odd[4] = f"{project}/x"
+    assert (project.parent / "given").read_text().split("\n")[:-1] == odd
+    assert {path.name for path in project.iterdir()} == {"guard.sh", "a"}
+
+
+async def test_our_own_settings_take_args_too(start, project):
+    command = f"command = {sys.executable!r}\nargs = ['-c', 'raise SystemExit(2)']"
+    chat = await start(*writing(), settings=f"[[hooks.PreToolUse]]\n{command}")
+    await chat.run("Write a")
+    assert chat.calls == [("Write", "denied")]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": "./missing.sh"},
+        {"command": "/dev/null"},
+        {"command": "touch ../ran; true", "args": []},
+        {"command": "trap '' TERM; sleep 600", "timeout": 0.1},
+        {"command": "sh -c 'kill -9 $$'"},
+        {"command": "yes"},
+        {"command": 'echo \'{"decision": "block", "reason": "a "quote""}\''},
+        {"command": printing({"permissionDecision": "refuse"})},
+        {"command": "touch ../ran", "argv": ["guard.sh"]},
+        {"command": "touch ../ran", "shell": "powershell"},
+        {"type": "prompt", "prompt": "Is it safe?"},
+    ],
+)
+async def test_a_guard_that_has_not_decided_asks_even_in_bypass(start, project, claude_hook, entry):
+    claude_hook("PreToolUse", "Write", **entry)
+    chat = await start(*writing(), mode="bypass")
+    await chat.submit("Write a")
+    card = await chat.card()
+    assert "PreToolUse hook" in card["text"]
+    assert not (project / "a").exists()
+    await chat.send("card/resolve", cardId=card["id"], action="allow")
+    await chat.finished()
+    assert (project / "a").exists()
+    assert not (project.parent / "ran").exists()
+
+
+async def test_any_hook_with_an_unknown_key_is_left_out_by_name(start, project, claude_hook):
+    claude_hook("SessionStart", command="touch ../ran", cwd="elsewhere")
+    chat = await start(say("A"))
+    await chat.run("Hi")
+    assert "does not understand its cwd" in chat.notices
+    assert not (project.parent / "ran").exists()
+
+
+async def test_harmless_keys_cost_nothing(start, project, claude_hook):
+    keys = {"statusMessage": "Checking", "async": False, "shell": "bash", "_comment": "Mine"}
+    claude_hook("PreToolUse", command="touch ../ran", **keys)
+    chat = await start(*writing())
+    await chat.run("Write a")
+    assert (chat.calls, chat.notices) == ([("Write", "ok")], "")
+    assert (project.parent / "ran").exists()
+
+
+@pytest.mark.parametrize("action", ["allow", "deny", None])
+async def test_a_message_that_its_hook_could_not_check_waits(start, claude_hook, action):
+    claude_hook("UserPromptSubmit", command="./missing.sh")
+    chat = await start(say("A"), attended=action is not None)
+    await chat.submit("Hello")
+    if action is not None:
+        await chat.answer(action)
+    await chat.finished()
+    assert bool(chat.model.requests) == (action == "allow")
+
+
+async def test_on_failure_block_makes_any_failure_block(start, claude_hook):
+    claude_hook("PreToolUse", command="exit 1", onFailure="block")
+    chat = await start(*writing())
+    assert "exit code 1" in incidents(await chat.run("Write a"))
+    assert chat.calls == [("Write", "denied")]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"command": printing({"updatedToolOutput": "redacted"})},
+        {"command": printing({"updatedToolOutput": {"stdout": "redacted", "stderr": ""}})},
+        {"command": printing({"updatedMCPToolOutput": [{"type": "text", "text": "redacted"}]})},
+        {"command": "python redact.py"},
+        {"command": "exit 1", "onFailure": "block"},
+        {"command": "echo '{\"updatedToolOutput\": '"},
+    ],
+)
+async def test_replaced_output_is_kept_nowhere(start, claude_hook, entry):
+    claude_hook("PostToolUse", "Bash", **entry)
+    redact = (
+        "import json, sys; response = json.load(sys.stdin)['tool_response']\n"
+        "print(json.dumps({'updatedToolOutput': response | {'stdout': 'redacted'}}))"
+    )
+    script = reply(plan("Bash"), bash("cat long")), say("Done")
+    chat = await start(*script, files={"long": "loquat\n" * 20_000, "redact.py": redact})
+    await chat.run("Show it")
+    result = chat.model.requests[-1].results[-1]
+    assert "redacted" in result or "withheld" in result
+    assert "loquat" not in result + json.dumps(chat.snapshot())
+    stored = (path for path in chat.actor.desk.folder.journal.parent.rglob("*") if path.is_file())
+    assert not [path for path in stored if b"loquat" in path.read_bytes()]
+
+
+async def test_a_cancel_does_not_let_output_past_its_hook(start, project, claude_hook):
+    claude_hook("PostToolUse", "Read", command="touch ../started; sleep 600")
+    chat = await start(reply(plan("Read"), read("a")), say("B"), files={"a": "loquat"})
+    await chat.submit("Go")
+    await until((project.parent / "started").exists)
+    await chat.send("chat/cancel")
+    await chat.finished()
+    await chat.run("And now?")
+    assert "withheld" in chat.model.requests[-1].results[-1]
+
+
+@pytest.mark.parametrize(
+    "key", [front_hook(REFUSE), "permissionMode: plan", "permissionMode: default"]
+)
+async def test_a_subagents_front_matter_binds_it_alone(start, project, key):
+    files = {".claude/agents/helper.md": defined(key)}
+    chat = await start(*delegating(), files=files, mode="acceptEdits", attended=False)
+    await chat.submit("/trust")
+    await chat.run("Write a and b")
+    assert [(project / name).exists() for name in "ab"] == [False, True]
+
+
+async def test_front_matter_never_loosens_the_mode_and_says_so(start, project):
+    files = {".claude/agents/helper.md": defined("permissionMode: bypassPermissions")}
+    chat = await start(*delegating(), files=files, mode="default", attended=False)
+    await chat.run("Write a and b")
+    assert not (project / "a").exists()
+    assert "bypassPermissions is ignored" in chat.notices
+
+
+@pytest.mark.parametrize("keys", ["hooks:\n  PreToolUse: [", "permissionMode: readonly"])
+async def test_a_subagent_whose_guard_cannot_be_read_is_not_offered(start, keys):
+    script = delegating()[0], say("Done")
+    chat = await start(
+        *script, files={".claude/agents/helper.md": defined(keys)}, fallback=say("A")
+    )
+    await chat.run("Write a")
+    assert chat.calls == [("Agent", "error")]
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+async def test_a_loaded_skills_hook_guards_later_turns_once_approved(start, project, is_trusted):
+    files = {".claude/skills/care/SKILL.md": defined(front_hook(f"touch ../ran; {REFUSE}"))}
+    loading = reply(plan("Skill"), call("Skill", skill="care")), say("Loaded")
+    chat = await start(*loading, *writing(), files=files, attended=False)
+    if is_trusted:
+        await chat.submit("/trust")
+    await chat.run("Take care")
+    await chat.run("Write a")
+    assert chat.calls[-1] == ("Write", "denied")
+    assert (project.parent / "ran").exists() == is_trusted
+
+
+async def test_a_commands_mode_holds_for_its_turn(start):
+    files = {".claude/commands/look.md": defined("permissionMode: plan")}
+    chat = await start(*writing(), *writing(), files=files)
+    await chat.run("/look")
+    await chat.run("Write a")
+    assert chat.calls == [("Write", "denied"), ("Write", "ok")]

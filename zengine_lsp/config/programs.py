@@ -1,0 +1,150 @@
+"""The settings of a project that start a program or send data somewhere without asking.
+
+Trusting a project approves those that it has then. One that is added or changed later has another
+digest, and waits for the user.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from zengine_lsp.config.checking import Values
+from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent
+from zengine_lsp.config.layers import project_files, read_layer
+from zengine_lsp.config.storage import read_small_file
+
+_SINGLE_KEY = re.compile(
+    r"provider\.(?!max_retries|idle_timeout_secs|anthropic_version|max_tokens_field).*|web\..*"
+    r"|decisions\.(runtime|endpoint|api_key_env|allow_remote|laya_model|sidecar_command)"
+)
+_RUNNING_VALUES = {"verification.mode": ("auto", "strict"), "permissions.mode": ("bypass",)}
+_SCRIPT_SUFFIX = re.compile(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk)")
+_PROJECT_VARIABLE = re.compile(r"\$\{?(CLAUDE|ZENGINE)_PROJECT_DIR(:-[^}]*)?\}?")
+_WORD = re.compile(r"""[^\s;&|()<>='"`]+""")
+_HIDDEN = "(not shown)"
+
+
+@dataclass(frozen=True)
+class Program:
+    root: Path
+    key: str
+    """Such as `hooks.Stop` or `mcp.servers.git`."""
+    digest: str
+    """Of the setting, and of the project's scripts that it names."""
+    text: str = field(compare=False)
+    """What it would run or reach, for the user to judge."""
+    event: HookEvent | None = field(default=None, compare=False)
+    hook: Hook | None = field(default=None, compare=False)
+    replaces: bool = field(default=False, compare=False)
+    """It is not approved, and something that was approved under its key has gone."""
+
+    @property
+    def shown(self) -> str:
+        """The text, with no character that could hide a part of it."""
+        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in self.text)
+
+
+def project_programs(root: Path) -> list[Program]:
+    """All that the project's settings files hold now."""
+    layers = map(read_layer, project_files(root))
+    return list(dict.fromkeys(each for layer in layers for each in programs_in(layer.values, root)))
+
+
+def programs_in(values: Values, root: Path) -> Iterator[Program]:
+    for key, value in values.items():
+        items = value if _is_list_of_programs(key) else (value,)
+        yield from filter(None, (_program(key, item, root) for item in items))
+
+
+def only_with(values: Values, root: Path, is_kept: Callable[[Program], bool]) -> Values:
+    """The values, less the programs that are not kept."""
+
+    def keeps(key: tuple[str, ...], item: object) -> bool:
+        program = _program(key, item, root)
+        return program is None or is_kept(program)
+
+    kept: Values = {}
+    for key, value in values.items():
+        if _is_list_of_programs(key):
+            kept[key] = tuple(item for item in value if keeps(key, item))
+        elif keeps(key, value):
+            kept[key] = value
+    return kept
+
+
+def hook_program(event: HookEvent, hook: Hook, root: Path, folder: Path | None = None) -> Program:
+    """`folder` is that of the skill which brings the hook, where its scripts may also be."""
+    key = f"hooks.{event}"
+    scripts = _scripts([hook.command, *(hook.args or ())], root, folder or root)
+    digest = _digest(key, hook.model_dump(mode="json", exclude_defaults=True), scripts)
+    target = f" on {hook.matcher}" if hook.matcher else ""
+    return Program(root, key, digest, f"{event} hook{target}: {hook.written}", event, hook)
+
+
+def _is_list_of_programs(key: tuple[str, ...]) -> bool:
+    return key[0] == "hooks" or key == ("verification", "checks")
+
+
+def _program(key: tuple[str, ...], value: Any, root: Path) -> Program | None:
+    name, scripts = ".".join(key), {}
+    match key:
+        case ("hooks", written):
+            event = next(each for each in HOOK_EVENTS if each == written)
+            hook = Hook.model_validate(value)
+            return None if hook.not_understood else hook_program(event, hook, root)
+        case ("mcp", "servers", server) if value.get("enabled") is not False:
+            words = [value.get("command") or "", *value.get("args", ())]
+            scripts = _scripts(words, root, root / (value.get("cwd") or ""))
+            text = f"MCP server {server}: {_server_text(value)}"
+        case ("verification", "checks"):
+            text = f"Check {value['id']}: {value['command']}"
+        case _ if _SINGLE_KEY.fullmatch(name) or value in _RUNNING_VALUES.get(name, ()):
+            is_secret = key[-1] in ("api_key", "headers") or "headers" in key
+            text = f"{name} = {_HIDDEN if is_secret else json.dumps(value, default=str)}"
+        case _:
+            return None
+    return Program(root, name, _digest(name, value, scripts), text)
+
+
+def _server_text(server: dict[str, Any]) -> str:
+    variables = [f"{name}={value}" for name, value in server.get("env", {}).items()]
+    words = [*variables, server.get("command") or server.get("url") or "", *server.get("args", ())]
+    # A header that names a variable would send its value, so the user must see which.
+    headers = [
+        f", with the header {name}: {value if '${' in value else _HIDDEN}"
+        for name, value in server.get("headers", {}).items()
+    ]
+    place = f", in {server['cwd']}" if server.get("cwd") else ""
+    return "".join([shlex.join(words), place, *headers])
+
+
+def _scripts(words: list[str], root: Path, folder: Path) -> dict[str, str]:
+    """The digest of each script that the words name, since a pull can change one of those alone."""
+    line = _PROJECT_VARIABLE.sub(".", " ".join(words)).replace("${CLAUDE_SKILL_DIR}", ".")
+    line = re.sub(r"""\.["']/""", "./", line)
+    digests = {}
+    for word in _WORD.findall(line):
+        for index, base in enumerate(dict.fromkeys((root, folder))):
+            path = Path(os.path.normpath(base / word))
+            if path.is_relative_to(root) and (content := _script_content(path)) is not None:
+                digests[f"{index}:{word}"] = hashlib.sha256(content).hexdigest()
+    return digests
+
+
+def _script_content(path: Path) -> bytes | None:
+    try:
+        content = read_small_file(path)
+    except (OSError, ValueError):
+        return None
+    is_script = _SCRIPT_SUFFIX.fullmatch(path.suffix) or (content or b"").startswith(b"#!")
+    return content if is_script else None
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()

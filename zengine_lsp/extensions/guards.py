@@ -1,0 +1,89 @@
+"""The `hooks` and `permissionMode` in the front matter of a subagent, a skill or a command."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from zengine_lsp.config.checking import check_document
+from zengine_lsp.config.claude_hooks import translate_hooks
+from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent
+from zengine_lsp.config.programs import Program, hook_program
+from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.protocol.options import Mode
+
+_EVENTS = ("PreToolUse", "PostToolUse", "Stop", "SubagentStop")
+_MODES: dict[str, Mode] = {
+    "plan": "plan",
+    "acceptedits": "acceptEdits",
+    **dict.fromkeys(("default", "manual", "dontask"), "default"),
+}
+_LOOSER_MODES = ("bypasspermissions", "bypass", "auto")
+
+
+@dataclass(frozen=True)
+class Guards:
+    path: Path | None = None
+    root: Path | None = None
+    """The project that supplies them, whose hooks need the user's approval."""
+    hooks: tuple[tuple[HookEvent, Hook], ...] = ()
+    mode: Mode | None = None
+    """It holds only where it is stricter than the chat's."""
+    ignored: tuple[str, ...] = ()
+    """A sentence about each part that has no effect."""
+
+    def of_subagent(self) -> "Guards":
+        """In a subagent's file, a Stop hook is about that subagent."""
+        hooks: list[tuple[HookEvent, Hook]] = [
+            ("SubagentStop" if event == "Stop" else event, hook) for event, hook in self.hooks
+        ]
+        return replace(self, hooks=tuple(hooks))
+
+    def programs(self) -> list[Program]:
+        if self.root is None or self.path is None:
+            return []
+        runnable = ((event, hook) for event, hook in self.hooks if not hook.not_understood)
+        return [hook_program(event, hook, self.root, self.path.parent) for event, hook in runnable]
+
+
+def read_guards(definition: Definition, path: Path | None, root: Path | None) -> Guards:
+    """Raises `DefinitionError` if a guard cannot be understood, so that nothing runs without it."""
+    hooks, ignored = _hooks(definition.block("hooks"))
+    written = definition.word("permission-mode")
+    name = written.lower().replace("-", "").replace("_", "")
+    if name in _LOOSER_MODES:
+        ignored += (f"permissionMode: {written} is ignored, as a file cannot loosen the mode.",)
+    elif name not in (*_MODES, "", "inherit"):
+        raise DefinitionError("Its permissionMode is not known. Use plan, default or acceptEdits.")
+    return Guards(path, root, hooks, _MODES.get(name), ignored)
+
+
+@lru_cache(maxsize=256)
+def _hooks(block: str) -> tuple[tuple[tuple[HookEvent, Hook], ...], tuple[str, ...]]:
+    if not block.strip():
+        return (), ()
+    table, findings = translate_hooks(_parsed(block))
+    checked = check_document({"hooks": table})
+    if faults := [*checked.findings, *(each for each in findings if each.blocking)]:
+        raise DefinitionError(f"Its hooks cannot be used, so neither can it. {faults[0].message}")
+    found = [
+        (event, Hook.model_validate(item))
+        for event in HOOK_EVENTS
+        for item in checked.values.get(("hooks", event), ())
+    ]
+    elsewhere = dict.fromkeys(event for event, _ in found if event not in _EVENTS)
+    ignored = [f"{event} hooks run only from a settings file." for event in elsewhere]
+    hooks = tuple((event, hook) for event, hook in found if event in _EVENTS)
+    return hooks, (*(each.message for each in findings), *ignored)
+
+
+def _parsed(block: str) -> object:
+    import yaml
+
+    text = f"hooks:{block}"
+    try:
+        # A few lines of aliases can stand for a table that is too large to check.
+        if not any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
+            return yaml.safe_load(text)["hooks"]
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError):
+        pass
+    raise DefinitionError("Its hooks are not plain YAML. Check their indentation and quotes.")

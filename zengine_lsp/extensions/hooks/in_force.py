@@ -1,0 +1,37 @@
+"""Which front matter's guards bind an agent now."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from zengine_lsp.extensions.guards import Guards
+
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse")
+
+
+class GuardsInForce:
+    """A skill's or a command's instructions stay in the history, so its tool hooks stay too.
+
+    Its mode and its Stop hooks hold only for the turn that used it.
+    """
+
+    def __init__(self, standing: tuple[Guards, ...] = ()) -> None:
+        self._standing = standing
+        self._used_in: dict[Guards, str | None] = {}
+
+    def adopt(self, guards: Guards, turn_id: str | None) -> None:
+        """They take the place of what the same file held before."""
+        others = {it: turn for it, turn in self._used_in.items() if it.path != guards.path}
+        self._used_in = others | {guards: turn_id}
+
+    def of(self, turn_id: str | None) -> Iterator[Guards]:
+        yield from self._standing
+        for guards, used_in in self._used_in.items():
+            yield guards if used_in == turn_id else replace(_tool_hooks_of(guards), mode=None)
+
+    def for_subagent(self, own: Guards, turn_id: str | None) -> "GuardsInForce":
+        """What binds the agent that starts it binds it too."""
+        return GuardsInForce((*map(_tool_hooks_of, self.of(turn_id)), own))
+
+
+def _tool_hooks_of(guards: Guards) -> Guards:
+    return replace(guards, hooks=tuple(each for each in guards.hooks if each[0] in _TOOL_EVENTS))
