@@ -73,7 +73,7 @@ def check_document(document: dict[str, Any]) -> Checked:
     return Checked(checker.values, tuple(checker.findings))
 
 
-def check_value(table: str, name: str, text: str) -> tuple[object, str | None]:
+def check_value(table: str, name: str, text: str | int) -> tuple[object, str | None]:
     """A setting's value from outside any file, and what it should be instead if it is not valid."""
     inner = table_in(Settings, table)
     assert inner is not None
