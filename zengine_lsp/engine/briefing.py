@@ -90,7 +90,7 @@ class Briefing:
             for root in desk.workspace.roots:
                 tasks.start_soon(ask_git, root)
             with anyio.move_on_after(_LOOKING_SECONDS):
-                await desk.checks.refresh()
+                await desk.checks.find(desk.main.shell.environment)
         for root, news in sorted(git_news.items()):
             self._tell(f"{_GIT}{root}", *news)
         self._tell_checks()

@@ -1,6 +1,6 @@
 """Watches a chat's calls, its subagents' too, and keeps the evidence that a badge rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,9 +80,13 @@ class CheckLedger:
         outputs |= {name: text for name in outputs if result and outputs[name] == result.output}
 
     async def refresh(self) -> None:
+        """How a check is run depends on what is installed, so this waits for the user's PATH."""
+        await self.find(await self._desk.shell.whole_environment())
+
+    async def find(self, environment: Mapping[str, str]) -> None:
         desk = self._desk
         configured = desk.configuration.settings.verification.checks
-        search_path = desk.shell.environment.get("PATH", "")
+        search_path = environment.get("PATH", "")
         await self.known.refresh(desk.workspace.roots, search_path, configured)
 
     async def before_call(self, call: Prepared) -> None:

@@ -1,6 +1,6 @@
 """What a chat lends to each of its turns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from anyio import to_thread
@@ -32,7 +32,6 @@ from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import ToolSpec
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.providers.discovery import secret_values
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Granted
@@ -69,6 +68,7 @@ class Desk:
         self.broker = Broker(recorder, host.attended, self.attention.card_waits)
         self.compactor = Compactor(self)
         self.shell = Shell(self.workspace.root, {}, recorder.keys.redact)
+        self.shell.await_environment = self._login_environment
         self.jobs = Jobs(self.background.start, self._tell_job_ended)
         self.mcp = McpAccess(self)
         self.library = Library()
@@ -79,6 +79,7 @@ class Desk:
         self._told: set[str] = set()
         self._lent: Sequence[SourcedRule] = ()
         self.configure(configuration)
+        self.background.start(self._login_environment)
 
     @property
     def state(self) -> ChatState:
@@ -92,8 +93,7 @@ class Desk:
         settings = configuration.settings
         self.configuration = configuration
         self.recorder.moment.settings = settings
-        self.recorder.keys.learn(secret_values(settings, self.host.environment))
-        self.shell.environment = self.host.child_environment(settings, self.recorder.keys.values)
+        self._take_up_environment()
         self.shell.sandbox = sandbox_for(self.host, settings.sandbox)
         if problem := sandbox_problem(self.host, settings.sandbox):
             self.warn_once(problem)
@@ -152,6 +152,18 @@ class Desk:
 
     def may_read(self, path: Path) -> bool:
         return may_read(path, self.main._permissions)
+
+    async def _login_environment(self) -> Mapping[str, str]:
+        await self.host.login.wait()
+        if problem := self.host.login.problem:
+            self.warn_once(problem)
+        self._take_up_environment()
+        return self.shell.environment
+
+    def _take_up_environment(self) -> None:
+        settings, keys = self.configuration.settings, self.recorder.keys
+        keys.learn(self.host.model_keys(settings))
+        self.shell.environment = self.host.child_environment(settings, keys.values)
 
     def _tell_job_ended(self, job: Job) -> None:
         self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")

@@ -217,7 +217,7 @@ class Hooks:
         before, doing = desk.recorder.moment.activity, f"Running {occasion.event} hooks"
         desk.recorder.set_activity(doing)
         try:
-            environment = desk.shell.environment
+            environment = await desk.shell.whole_environment()
             outcome = await self._runner.run(
                 hooks, occasion, session, environment, applies, unapproved
             )
