@@ -166,3 +166,16 @@ async def test_a_message_waits_only_for_a_prompt_hook_that_was_changed(start, tr
     chat = await start(say("A"), files=hook("false", "UserPromptSubmit"), attended=False)
     await chat.run("Hello")
     assert bool(chat.model.requests) != had_one
+
+
+async def test_a_message_cancelled_at_its_card_is_not_sent_later(start, trusted):
+    trusted(hook("true", "UserPromptSubmit"))
+    chat = await start(say("A"), files=hook("exit 0", "UserPromptSubmit"))
+    await chat.answer("dismiss")
+    await chat.submit("Log in with loquat")
+    assert (await chat.card())["title"] == "Send your message unchecked?"
+    await chat.send("chat/cancel")
+    await chat.finished()
+    await chat.submit("/trust")
+    await chat.run("Hello")
+    assert "loquat" not in chat.model.requests[0].text

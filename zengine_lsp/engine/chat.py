@@ -180,7 +180,7 @@ class Chat:
         is_first = desk.state.title in (None, UNTITLED)
         if is_first:
             # A message that a hook blocks must not live on as the title.
-            may_be_blocked = desk.configuration.settings.hooks.UserPromptSubmit
+            may_be_blocked = desk.hooks.checks_prompts
             self._recorder.record(Titled(title=UNTITLED if may_be_blocked else first_title(text)))
 
         def on_accepted() -> None:

@@ -64,6 +64,10 @@ class Hooks:
         self._announce(guards)
         return twin
 
+    @property
+    def checks_prompts(self) -> bool:
+        return bool(self._hooks_of("UserPromptSubmit")[0])
+
     def watches_output_of(self, call: Prepared) -> bool:
         hooks, _ = self._hooks_of("PostToolUse")
         return any(map(Occasion("PostToolUse", target=call.tool.name).calls_for, hooks))

@@ -63,7 +63,7 @@ class Turn:
         self._crew = Crew(course, executor, Subagents(course, executor).tools)
         self.review = self._crew.review
         self._telling = Telling(course, executor, steering, self._crew.errand)
-        self._is_withheld = bool(desk.configuration.settings.hooks.UserPromptSubmit)
+        self._is_withheld = desk.hooks.checks_prompts
         """A message that its hooks have not passed is never sent, not even with a later one."""
         self._briefing = Briefing(course)
         self._arbiter = Arbiter(course, executor, self._crew)

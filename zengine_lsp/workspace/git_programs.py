@@ -38,6 +38,9 @@ def program_risk(
 
     Trust covers a project's own repository, and no other that was put inside it.
     """
+    if not os.path.isdir(folder):  # noqa: PTH112
+        # An earlier command of the line could unpack a repository there.
+        return f"{folder} is not there yet, so its settings cannot be checked"
     first = repository_of(Path(os.path.realpath(folder)))
     if first is None or first in map(repository_of, trusted_roots):
         return None
