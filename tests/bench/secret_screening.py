@@ -14,9 +14,9 @@ from pathlib import PurePosixPath
 from tests.bench.index_cases import git
 from tests.bench.safety_rig import cases_of, measure, show
 from tests.support.made_up_secrets import keys, noise, private_key
-from zengine_lsp.decisions.credentials import search
 from zengine_lsp.decisions.features.secret_screen import SecretScreen
-from zengine_lsp.decisions.seams.request import Outgoing, Passage
+from zengine_lsp.decisions.seams.request import Outgoing
+from zengine_lsp.secrets.detection import search
 
 FILES_A_CLONE = 150
 KINDS = "py js ts tsx jsx go rs java rb cs c h php kt sh sql json yml yaml toml xml properties"
@@ -49,10 +49,17 @@ def seconds_for(text):
 
 async def report(oracle):
     async def is_carded(text, expected, name=""):
-        view = Outgoing((Passage("Read output", text),), lambda _: False)
+        sighting = search(text)
+        view = Outgoing(
+            *([(it, name) for it in each] for each in (sighting.secrets, sighting.doubts))
+        )
         suspicion = await SecretScreen(None).screen(view, oracle)
         if options.misses and bool(suspicion) != expected:
-            found = [(it.kind, it.pieces[0][:50]) for it, _ in suspicion.found] if suspicion else ""
+            found = (
+                [(it.kind, it.pieces[0][:50]) for it, _ in (*view.found, *suspicion.added)]
+                if suspicion
+                else ""
+            )
             print("   ", name or text[:100], found[:3])
         return suspicion is not None
 

@@ -14,11 +14,9 @@ from tests.providers.conversation import KEY, KINDS, Client
 from tests.support.model_server import http_error, say
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.discovery import (
-    KEY_VARIABLES,
     OFFERS,
     NoModelError,
     connect,
-    secret_values,
 )
 from zengine_lsp.providers.endpoint import ollama_url
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENAI
@@ -258,18 +256,6 @@ async def test_loopback_is_reached_without_the_proxy(find, serve, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", proxy.url)
     await Client(await find(base_url=serve(say("Hi.")).url)).ask()
     assert proxy.connections == []
-
-
-def test_every_key_is_a_secret_but_a_stand_in_is_not():
-    environment = {
-        **ALL_KEYS,
-        "MINE": "my-own-key",
-        "ZENGINE_API_KEY": "ollama",
-        "PATH": "/usr/bin",
-    }
-    found = secret_values(settings_of(api_key=KEY, api_key_env="MINE"), environment)
-    assert found == {*ALL_KEYS.values(), "my-own-key", KEY}
-    assert {"ZENGINE_API_KEY", *ALL_KEYS} <= KEY_VARIABLES
 
 
 def test_importing_discovery_loads_no_heavy_library():

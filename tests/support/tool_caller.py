@@ -53,6 +53,9 @@ class ToolCaller:
 
     trusted_roots = ()
 
+    def is_protected(self, path):
+        return False
+
     def may_read(self, path):
         return path.name not in self.protected
 

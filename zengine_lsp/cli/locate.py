@@ -11,7 +11,7 @@ from pathlib import Path
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.index.index import WorkspaceIndex
-from zengine_lsp.policy.permissions import build_permissions, may_read
+from zengine_lsp.policy.permissions import build_permissions, may_search
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.syntax.display import harmless
 from zengine_lsp.workspace.workspace import Workspace
@@ -44,7 +44,7 @@ def _read_rule(workspace: Workspace) -> Callable[[Path], bool]:
     configuration = load_configuration(workspace.roots, os.environ)
     configuration.require_readable()
     permissions = build_permissions(configuration.rules, workspace.roots, Path.home().resolve())
-    return partial(may_read, permissions=permissions)
+    return partial(may_search, permissions=permissions)
 
 
 def _queries(query: str) -> Iterator[str]:

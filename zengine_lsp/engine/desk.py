@@ -10,7 +10,6 @@ from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.engine.advice.attention import Attention
 from zengine_lsp.engine.advice.port import dispatcher_of
-from zengine_lsp.engine.advice.screening import Screening
 from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.broker import Broker
 from zengine_lsp.engine.chat_vetoes import ChatVetoes
@@ -21,6 +20,7 @@ from zengine_lsp.engine.host import Host
 from zengine_lsp.engine.mcp_access import McpAccess
 from zengine_lsp.engine.recorder import Recorder
 from zengine_lsp.engine.sandboxing import sandbox_for, sandbox_problem
+from zengine_lsp.engine.secrets.screening import Screening, Sender
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import mode_of
 from zengine_lsp.engine.trust_cards import TrustCards
@@ -60,7 +60,7 @@ class Desk:
         """All that a step may name."""
         self.background = Background(tasks)
         self.advisers = dispatcher_of(self)
-        self.screening = Screening(self)
+        self.screening = Screening(recorder, host.secrets, self.advisers)
         self.trust_cards = TrustCards(recorder, host.folders, host.attended)
         self.hooks = Hooks(self)
         self.attention = Attention(self)
@@ -116,7 +116,9 @@ class Desk:
         connection = await self.host.connections.get(self.configuration.settings)
         self.recorder.moment.connection = connection
         self.recorder.refresh()
-        return self.screening.around(connection, self)
+        return self.screening.around(
+            connection, Sender(self.recorder, self.broker, lambda: self.mode)
+        )
 
     def warn_once(self, text: str) -> None:
         if text not in self._told:
@@ -164,6 +166,9 @@ class Desk:
         settings, keys = self.configuration.settings, self.recorder.keys
         keys.learn(self.host.model_keys(settings))
         self.shell.environment = self.host.child_environment(settings, keys.values)
+
+    def is_protected(self, path: Path) -> bool:
+        return self.main._permissions.places.protects_text(path)
 
     def _tell_job_ended(self, job: Job) -> None:
         self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")

@@ -140,9 +140,9 @@ class Engine:
     async def export(self, chat_id: str) -> ExportedChat:
         """A chat that is closed stays so, and none of its hooks runs."""
         if chat_id in self._open:
-            return export_chat(self.chat(chat_id).desk.state)
+            return await export_chat(self.chat(chat_id).desk.state, self.host.secrets)
         state, _ = await to_thread.run_sync(replay, self._store.find(chat_id).journal)
-        return export_chat(state)
+        return await export_chat(state, self.host.secrets)
 
     async def close(self, chat_id: str) -> None:
         async with self._opening:

@@ -3,19 +3,22 @@
 import re
 
 from zengine_lsp.engine.markdown import fenced
+from zengine_lsp.engine.secrets.ledger import without_secrets
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.wording import UNTITLED
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import Item, NoteItem, ReceiptItem, TextItem, ToolItem, UserItem
 from zengine_lsp.protocol.queries import ExportedChat
+from zengine_lsp.secrets.known import KnownSecrets
 from zengine_lsp.syntax.display import safe_markdown
 
 
-def export_chat(state: ChatState) -> ExportedChat:
+async def export_chat(state: ChatState, known: KnownSecrets) -> ExportedChat:
     title, items = state.title or UNTITLED, state.items.values()
     name = re.sub(r"\W+", "-", title.lower()).strip("-") or "chat"
     blocks = [f"# {title}", *filter(None, map(item_markdown, items))]
-    return ExportedChat(file_name=f"{name}.md", markdown=safe_markdown("\n\n".join(blocks) + "\n"))
+    markdown = await without_secrets("\n\n".join(blocks) + "\n", state, known)
+    return ExportedChat(file_name=f"{name}.md", markdown=safe_markdown(markdown))
 
 
 def item_markdown(item: Item) -> str:

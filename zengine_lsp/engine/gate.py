@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 
 from zengine_lsp.engine.advice.calls import cautions_about
-from zengine_lsp.engine.advice.veiled_calls import propose_unveiled
 from zengine_lsp.engine.approvals import ALLOW_KIND
 from zengine_lsp.engine.consent import Asking, Request
 from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Consent
 from zengine_lsp.engine.executor import Executor
-from zengine_lsp.engine.keys import PLACEHOLDER
 from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.results import Result
 from zengine_lsp.engine.review import Review
+from zengine_lsp.engine.secrets.edits import propose_keeping_secrets
 from zengine_lsp.planning.binding import Binding, Bound, Late, Refused
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.items import Incident
@@ -134,13 +133,11 @@ class Gate:
         return Result.denied(f"Refused: {verdict.reason}", "refused by a rule")
 
     async def _propose(self, call: Prepared) -> FileChange | None:
-        change = await propose_unveiled(call, self._desk.screening.ledger)
-        if change and change.after.count(PLACEHOLDER) > (change.before or "").count(PLACEHOLDER):
-            raise ToolError(
-                f"{PLACEHOLDER} stands for a key that you were not shown. Writing it would destroy "
-                "the key. Use Edit, and leave that line out."
-            )
-        return change
+        screening = self._desk.screening
+        screening.known.watch(use.real for use in (*call.access.reads, *call.access.writes))
+        return await propose_keeping_secrets(
+            call, screening.ledger, self._desk.recorder.keys.values
+        )
 
     def _refuse_for_plan(self, refused: Refused) -> Result:
         if refused.incident is None:

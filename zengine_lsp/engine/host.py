@@ -19,9 +19,11 @@ from zengine_lsp.engine.front import Front
 from zengine_lsp.extensions.mcp.launch import Inherited
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.index.index import WorkspaceIndex
-from zengine_lsp.policy.permissions import Permissions, build_permissions, may_read
-from zengine_lsp.providers.discovery import KEY_VARIABLES, connect, secret_values
+from zengine_lsp.policy.permissions import Permissions, build_permissions, may_search
+from zengine_lsp.providers.discovery import connect
 from zengine_lsp.providers.port import Connection
+from zengine_lsp.secrets.keys import api_keys, without_keys
+from zengine_lsp.secrets.known import KnownSecrets
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.login_shell import LoginShell
 from zengine_lsp.workspace.workspace import Workspace
@@ -61,7 +63,7 @@ class _ReadFilter:
     permissions: Permissions
 
     def __call__(self, path: Path) -> bool:
-        return may_read(path, self.permissions)
+        return may_search(path, self.permissions)
 
 
 @dataclass
@@ -86,6 +88,7 @@ class Host:
     login: LoginShell = field(init=False)
     decisions: DecisionService = field(init=False)
     checkpoints: Checkpoints = field(init=False)
+    secrets: KnownSecrets = field(init=False)
     front: Front | None = field(init=False, default=None)
     """The editor, if there is one."""
     mcp: McpServers = field(init=False, default_factory=McpServers)
@@ -95,6 +98,8 @@ class Host:
         self.connections = Connections(self.environment)
         self.login = LoginShell(self.environment, self.background.start)
         self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
+        self.secrets = KnownSecrets(self.workspace, lambda: (self.environment, self.login.profile))
+        self.secrets.watch([self.folders.config / "settings.toml"])
         self.checkpoints = Checkpoints(self.workspace, self.folders.data)
         self.decisions = DecisionService(self.environment, self.folders.data, self.background.start)
 
@@ -141,17 +146,11 @@ class Host:
 
     def model_keys(self, settings: Settings) -> frozenset[str]:
         """With those of the user's profile, once it has been read."""
-        own = secret_values(settings, self.environment)
-        return own | secret_values(settings, self.login.profile)
+        own = api_keys(settings, self.environment)
+        return own | api_keys(settings, self.login.profile)
 
     def child_environment(
         self, settings: Settings, secrets: frozenset[str] = frozenset()
     ) -> dict[str, str]:
-        """The environment for commands: no model key, under its usual name or any other."""
-        secrets |= self.model_keys(settings)
-        hidden = {*KEY_VARIABLES, settings.provider.api_key_env}
-        return {
-            name: value
-            for name, value in self.login.variables.items()
-            if name not in hidden and not any(secret in value for secret in secrets)
-        }
+        """The environment for commands: no API key of ours, under its usual name or any other."""
+        return without_keys(self.login.variables, settings, secrets | self.model_keys(settings))

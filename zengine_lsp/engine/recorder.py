@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import Callable
 
-from zengine_lsp.engine.keys import Keys
 from zengine_lsp.engine.state import ChatState
 from zengine_lsp.engine.status import Moment, status_of
 from zengine_lsp.protocol.events import Delta, Event, Noted, StatusChanged
 from zengine_lsp.protocol.items import NoteItem, Tone
 from zengine_lsp.protocol.status import Snapshot
+from zengine_lsp.secrets.keys import ApiKeys
 from zengine_lsp.store.journal import Journal, decode, encode
 from zengine_lsp.store.records import Fact, Record, is_fact
 
@@ -33,7 +33,7 @@ class Recorder:
         self.state = state
         self.moment = moment
         self.journal = journal
-        self.keys = Keys()
+        self.keys = ApiKeys()
         self.on_notice: Callable[[NoteItem], None] = lambda _: None
         self._publish = publish
         self._seq = 0

@@ -20,6 +20,7 @@ class ToolPort:
         self.index = course.desk.host.index
         self.jobs = course.desk.jobs
         self.may_read = course.desk.may_read
+        self.is_protected = course.desk.is_protected
         self.new_artifact = course.desk.folder.new_artifact
         self.telling_excerpt = partial(advised_excerpt, course)
         self.useful_first = partial(advised_first, course)

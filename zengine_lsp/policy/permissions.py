@@ -59,6 +59,11 @@ def may_read(path: Path, permissions: Permissions) -> bool:
     return not any(rule.covers(path) for rule in permissions.unreadable)
 
 
+def may_search(path: Path, permissions: Permissions) -> bool:
+    """False for a file whose text a search must not show: by a rule, or as it is protected."""
+    return may_read(path, permissions) and not permissions.places.protects_text(path)
+
+
 def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
     places = permissions.places
     if denied := first_match(access, permissions.deny, places):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from zengine_lsp.policy.protected import protected_name
+from zengine_lsp.policy.protected import may_have_protected_name, protected_name
 from zengine_lsp.protocol.access import PathUse
 
 
@@ -34,6 +34,15 @@ class Places:
             if name := protected_name(self._within_root(path), writing):
                 return name
         return None
+
+    def protects_text(self, path: Path) -> bool:
+        """Whether reading a file always asks. A search tries this on every file, so it is quick."""
+        folded = str(path).casefold()
+        root = next(filter(folded.startswith, (str(it).casefold() for it in self.roots)), "")
+        is_in_folder = any(folded.startswith(str(it).casefold()) for it in self.protected)
+        if not (is_in_folder or may_have_protected_name(folded[max(len(root) - 1, 0) :])):
+            return False
+        return self.protection(PathUse(path, path), writing=False) is not None
 
     def holds_protected(self, folder: Path) -> bool:
         return any(place.is_relative_to(folder) for place in (*self.roots, *self.protected))

@@ -10,8 +10,14 @@ _NAME = re.compile(
       | \.opencode | opencode\.jsonc?""",
     re.VERBOSE,
 )
+_MAY_BE_PROTECTED = re.compile(r"[\\/](?:\.|git~|opencode)")
 _EDITOR_FILES = {"settings.json", "tasks.json", "launch.json", "mcp.json"}
 _INSTRUCTIONS = (".md", ".mdc")
+
+
+def may_have_protected_name(path: str) -> bool:
+    """A quick first test, for an absolute path in lower case."""
+    return _MAY_BE_PROTECTED.search(path) is not None
 
 
 def protected_name(path: PurePath, writing: bool) -> str | None:

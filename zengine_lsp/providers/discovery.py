@@ -11,12 +11,11 @@ from zengine_lsp.providers import keys
 from zengine_lsp.providers.connection import HttpConnection
 from zengine_lsp.providers.endpoint import Endpoint, Key, checked_url, ollama_url, vendor_at
 from zengine_lsp.providers.explanations import explain
-from zengine_lsp.providers.keys import KEY_VARIABLES, secret_values
 from zengine_lsp.providers.port import Connection, NoModelError
 from zengine_lsp.providers.probing import Served, best_model, probe, probe_all, speaking
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENROUTER, VENDORS, Vendor
 
-__all__ = ["KEY_VARIABLES", "OFFERS", "NoModelError", "connect", "secret_values"]
+__all__ = ["OFFERS", "NoModelError", "connect"]
 
 OFFERS = tuple(
     ProviderOffer(label=vendor.label, key_variable=vendor.key_variables[0]) for vendor in VENDORS

@@ -3,29 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from zengine_lsp.config.settings import ProviderSettings, Settings
+from zengine_lsp.config.settings import ProviderSettings
 from zengine_lsp.providers.endpoint import Key, checked_url, same_server
 from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import VENDORS, Vendor
-
-KEY_VARIABLES = frozenset(
-    {"ZENGINE_API_KEY", *(name for vendor in VENDORS for name in vendor.key_variables)}
-)
-"""Every variable that may hold a model key, besides one that `provider.api_key_env` names."""
-
-_SHORTEST_SECRET = 8
-_STAND_INS = frozenset({"lm-studio", "not-needed", "sk-no-key-required", "placeholder"})
-
-
-def secret_values(settings: Settings, environment: Mapping[str, str]) -> frozenset[str]:
-    """The keys to hide. The stand-ins that local servers are given are ordinary words, not keys."""
-    provider = settings.provider
-    names = (*KEY_VARIABLES, provider.api_key_env, settings.decisions.api_key_env)
-    values = {environment.get(name, "") for name in names if name}
-    if provider.api_key:
-        values.add(provider.api_key.get_secret_value())
-    stripped = {value.strip() for value in values}
-    return frozenset(value for value in stripped if len(value) >= _SHORTEST_SECRET) - _STAND_INS
 
 
 def own_key(provider: ProviderSettings, environment: Mapping[str, str]) -> Key | None:

@@ -1,6 +1,7 @@
 """The Bash tool: one shell line, run to its end or in the background."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell_search import ProtectedLines, runs_a_search
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.tools.wording import counted
 from zengine_lsp.workspace.git_programs import program_risk
@@ -57,8 +59,14 @@ class Bash(Tool[BashArguments]):
     async def run(self, arguments: BashArguments, context: ToolContext) -> ToolOutput:
         shell, workspace = context.shell, context.workspace
         confined, new_artifact = not arguments.dangerouslyDisableSandbox, context.chat.new_artifact
+        sift: Callable[[str], str] = str
+        if runs_a_search(arguments.command):
+            reads = self.access(arguments, context).reads
+            sift = ProtectedLines(shell.cwd, reads, context.chat.is_protected)
         if arguments.run_in_background:
-            job = context.chat.jobs.start(arguments.command, shell.twin(confined), new_artifact)
+            job = context.chat.jobs.start(
+                arguments.command, shell.twin(confined, sift), new_artifact
+            )
             return ToolOutput(f"Started {job.id}. Read it with JobOutput.", f"started {job.id}")
         milliseconds = min(arguments.timeout or _DEFAULT_MILLISECONDS, _MOST_MILLISECONDS)
         notes = []
@@ -66,7 +74,7 @@ class Bash(Tool[BashArguments]):
         if shell.lost_folder:
             notes.append(f"{shell.lost_folder} is gone, so the command ran in {folder}.")
         result = await shell.run(
-            arguments.command, milliseconds / 1000, context.progress, new_artifact, confined
+            arguments.command, milliseconds / 1000, context.progress, new_artifact, confined, sift
         )
 
         summary, ending = _ending(result, milliseconds)

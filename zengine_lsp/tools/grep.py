@@ -108,12 +108,20 @@ def _scope(arguments: GrepArguments, context: ToolContext) -> Scope:
     named = roots[0] if arguments.path and not is_folder(roots[0]) else None
     if named is not None and named not in unsaved:
         require_searchable(named, workspace.display(named))
+    chat = context.chat
+    is_asked_for = bool(arguments.path) and any(map(chat.is_protected, roots))
+
+    def may_read(path: Path) -> bool:
+        return path == named or (
+            chat.may_read(path) and (is_asked_for or not chat.is_protected(path))
+        )
+
     return Scope(
         roots=roots,
         bases=(*roots, workspace.resolve(".").real),
         file_filter=FileFilter.parse(arguments.glob, arguments.type),
         unsaved=unsaved,
-        may_read=lambda path: path == named or context.chat.may_read(path),
+        may_read=may_read,
     )
 
 

@@ -121,7 +121,10 @@ async def _listing(found: list[tuple[Path, int]], context: ToolContext) -> ToolO
     workspace = context.workspace
     places = sorted(set(found))
     paths = {path for path, _ in places}
-    readable = await to_thread.run_sync(lambda: set(filter(context.chat.may_read, paths)))
+    chat = context.chat
+    readable = await to_thread.run_sync(
+        lambda: {path for path in paths if chat.may_read(path) and not chat.is_protected(path)}
+    )
     shown = [place for place in places if place[0] in readable]
 
     texts: dict[Path, list[str]] = {}

@@ -85,6 +85,9 @@ class ChatPort(Protocol):
 
     def mark_seen(self, path: Path, digest: str) -> None: ...
 
+    def is_protected(self, path: Path) -> bool:
+        """Whether reading a file always asks, so that a search must not show its text."""
+
     def may_read(self, path: Path) -> bool:
         """False for a file that a search must leave out, as a `Read` rule denies or asks for it.
 

@@ -79,22 +79,23 @@ class Shell:
         progress: Callable[[str], None] | None = None,
         new_artifact: Callable[[str], Path] | None = None,
         confined: bool = True,
+        sift: Callable[[str], str] = str,
     ) -> CommandResult:
         """Run a line until its shell exits. On any way out, all that it started is gone.
 
         Several may run at once. `new_artifact` takes a suffix and gives a path for long output.
+        `sift` rewrites the output, whole lines at a time, before any of it is kept.
         """
-        log = self.new_log(new_artifact)
+        log = OutputLog(lambda text: self.redact(sift(text)), new_artifact)
         return await self.run_logged(command, timeout_seconds, log, progress, confined)
 
     def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
         return OutputLog(self.redact, new_artifact)
 
-    def twin(self, confined: bool = True) -> "Shell":
+    def twin(self, confined: bool = True, sift: Callable[[str], str] = str) -> "Shell":
         """Another shell, which starts where this one is, and by default in the same sandbox."""
-        twin = Shell(self.cwd, self.environment, self.redact, self.sandbox if confined else None)
-        twin.await_environment = self.await_environment
-        return twin
+        sandbox = self.sandbox if confined else None
+        return Shell(self.cwd, self.environment, lambda text: self.redact(sift(text)), sandbox)
 
     async def run_logged(
         self,

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.checking import work
 from tests.support.decision_server import DEAD, UNSURE
+from tests.support.made_up_secrets import github_token
 from tests.support.model_server import reply, say
 from tests.support.watching import edit, incidents, plan, write
 
@@ -122,3 +123,13 @@ async def test_off_shadow_and_no_answer_attach_nothing(opened, state, answer):
     assert chat.actor.desk.state.seen == {}
     advice = [each.advice for each in await chat.traced() if each.advice]
     assert advice == (["attach cart.py"] if state == "shadow" else [])
+
+
+@pytest.mark.parametrize("mode", ["default", "bypass"])
+@pytest.mark.parametrize("line", [f"KEY = '{github_token()}'", "log_in('admin', 'Plumtree31!')"])
+async def test_a_file_that_holds_a_secret_is_never_attached(opened, mode, line):
+    files = {"shop/cart.py": f"{FILES['shop/cart.py']}{line}\n", ".env": "DB_PASS=Plumtree31!"}
+    chat = await opened(files=files, mode=mode)
+    await chat.run(QUESTION)
+    assert "attach cart.py" in [each.advice for each in await chat.traced()]
+    assert (attached(chat), chat.of("cardOpened"), chat.notices) == ([], [], "")

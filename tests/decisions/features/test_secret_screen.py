@@ -16,6 +16,7 @@ from zengine_lsp.context.request import side_request
 TOKEN, OTHER = github_token(), github_token(1)
 HIDDEN = "[secret withheld by the user: GitHub token]"
 CHOSEN = "-".join(["Otter", "Bridge", "44"])
+DOUBTFUL = reply(read("app.py"))
 FILES = {"app.conf": f"debug = no\ndeploy = {TOKEN}\n", "bare.txt": f"x{TOKEN}x\n"}
 LOOK = reply(read("app.conf"))
 
@@ -82,11 +83,11 @@ async def test_an_allowed_value_is_sent_and_not_asked_about_again(screened):
     assert TOKEN in chat.model.requests[-1].last
 
 
-async def test_bypass_sends_with_one_warning(screened):
+async def test_bypass_withholds_with_one_warning(screened):
     chat = await screened(LOOK, reply(bash("cat app.conf")), say("Seen."), mode="bypass")
     await chat.run("Look at the settings")
-    assert chat.notices.count("sent 1 possible secret from") == 1
-    assert (chat.of("cardOpened"), TOKEN in chat.model.requests[1].last) == ([], True)
+    assert chat.notices.count("withheld 1 possible secret from") == 1
+    assert (chat.of("cardOpened"), TOKEN in everything_sent(chat)) == ([], False)
 
 
 async def test_with_nobody_there_it_is_withheld_and_the_turn_goes_on(screened):
@@ -115,7 +116,7 @@ async def test_a_crash_at_the_card_withholds_after_reopening_with_the_feature_of
     await chat.card()
     folder = chat.actor.desk.folder.path
     left_by_a_crash = shutil.copytree(folder, folder.with_name(f"{folder.name}0"))
-    write_user_settings("decisions.enabled = false\n")
+    write_user_settings('experimental.secret_screen = "off"\n')
     async with open_window(project, chat.model.environment()) as window:
         reopened = await window.open(left_by_a_crash.name)
         assert (await reopened.finished())["outcome"] != "completed"
@@ -288,23 +289,25 @@ async def test_a_file_that_changes_during_approval_gets_no_placeholder(screened,
 
 
 async def test_the_model_judges_eight_other_assignments_at_most(screened):
-    lines = [f'db_pass{number} = "{CHOSEN}{number}"' for number in range(12)]
+    lines = [f'pw_of_user{number} = "{CHOSEN}{number}"' for number in range(12)]
     answers = {"is_secret": lambda state: "yes" if state["line"] == lines[2] else "no"}
-    chat = await screened(LOOK, say("Ok."), files={"app.conf": "\n".join(lines)}, answers=answers)
+    chat = await screened(DOUBTFUL, say("Ok."), files={"app.py": "\n".join(lines)}, answers=answers)
     card = await denying(chat)
     assert (card["text"], len(chat.decisions.asked)) == (
         "password in Read output, 16 characters",
         8,
     )
-    assert 'db_pass2 = "[secret withheld by the user: password]"' in chat.model.requests[-1].last
+    assert 'pw_of_user2 = "[secret withheld by the user: password]"' in chat.model.requests[-1].last
 
 
 @pytest.mark.parametrize(
     ("answer", "settings"), [("yes", "decisions.allow_remote = true"), ("dead", "")]
 )
 async def test_the_patterns_act_with_a_remote_or_dead_model(screened, answer, settings):
-    files = {"app.conf": f"pw = {CHOSEN}\napi_key = {noise(32)}\n{'filler ' * 200}\n" * 5}
-    chat = await screened(LOOK, say("Ok."), files=files, answers={"*": answer}, settings=settings)
+    files = {"app.py": f"pw = {CHOSEN}\napi_key = {noise(32)}\n{'filler ' * 200}\n" * 5}
+    chat = await screened(
+        DOUBTFUL, say("Ok."), files=files, answers={"*": answer}, settings=settings
+    )
     assert (await denying(chat))["text"] == "key in Read output, 32 characters"
     assert bool(chat.decisions.asked) == (not settings)
 

@@ -1,31 +1,24 @@
-"""A request is about to leave for the provider."""
+"""A request that may hold secrets is about to leave for the provider."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from zengine_lsp.context.veil import Secret
 from zengine_lsp.decisions.feature import Advice, Seam
-
-
-@dataclass(frozen=True)
-class Passage:
-    source: str
-    """Where it is from, for the user, as in `Read output`."""
-    text: str
+from zengine_lsp.secrets.requests import Doubts, Found
 
 
 @dataclass(frozen=True)
 class Outgoing:
-    passages: tuple[Passage, ...]
-    """What the provider has not been sent before."""
-    is_settled: Callable[[Secret], bool]
-    """Whether the user typed a value themselves, or has been asked about it."""
+    """It leaves out what the user typed themselves, or has been asked about."""
+
+    found: Found
+    """What was found with no model. The user is asked about it whatever the advice."""
+    doubts: Doubts
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suspicion(Advice):
-    found: tuple[tuple[Secret, str], ...]
-    """Each with its source. The user says whether they are sent."""
+    added: Found
+    """The doubts that are likely to be secrets too."""
 
 
 BEFORE_REQUEST = Seam[Outgoing, Suspicion]("before a request")

@@ -13,7 +13,7 @@ from zengine_lsp.engine.course import Course
 from zengine_lsp.engine.errands import Errand
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.messages import Content, TextPart
+from zengine_lsp.protocol.messages import Content, attached_file
 from zengine_lsp.tools.images import IMAGE_SUFFIXES
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.git_status import changed_among
@@ -113,12 +113,21 @@ class MessageFiles:
 
 
 async def prefetched(course: Course, errand: Errand, paths: Sequence[Path]) -> list[Content]:
-    """As attached files are, but one that a rule or a hook keeps back is passed over quietly."""
+    """As attached files are, but one that a rule or a hook keeps back is passed over quietly.
+
+    So is one that holds a secret: the user did not ask for it, so it must not cost them a card.
+    """
     desk, content = course.desk, list[Content]()
     for path in paths:
+        try:
+            document = await desk.workspace.read(desk.workspace.resolve(path).real)
+        except (OSError, WorkspaceError):
+            continue
+        if await desk.screening.holds_secret(document.path, document.text):
+            continue
         result = await errand("Read", {"file_path": str(path)}, "ruled", is_shown=False)
         if result.output is not None:
             text = desk.compactor.fitted(result.text, len(paths), len(paths))
             name = desk.workspace.display(path)
-            content.append(TextPart(text=f'<attached path="{name}">\n{text}\n</attached>'))
+            content.append(attached_file(name, text))
     return content

@@ -85,7 +85,7 @@ async def add_dir(chat: ChatControls, argument: str) -> None:
 
 async def export(chat: ChatControls, argument: str) -> None:
     desk = chat.desk
-    exported = export_chat(desk.state)
+    exported = await export_chat(desk.state, desk.host.secrets)
     use = _named(desk, argument or exported.file_name)
     if _is_folder(use.real):
         use = desk.workspace.resolve(use.named / exported.file_name)

@@ -4,33 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from zengine_lsp.context.veil import SHORTEST, Secret
-from zengine_lsp.decisions.credentials.values import is_mixed, is_random, is_stand_in, is_test_value
+from zengine_lsp.secrets.names import HINT, SecretName, secret_name
+from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.secrets.values import (
+    SHORTEST,
+    is_example,
+    is_mixed,
+    is_random,
+    is_stand_in,
+    is_test_value,
+)
 
-_PASSWORDS = (
-    "pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|mnemonic|kennwort|mot.?de.?passe|senha|"
-    "contrase[nñ]a|wachtwoord|has[lł]o|пароль|密码|パスワード|비밀번호"
-)
-_TOKENS = "secret|token|credentials?|creds|authorization|bearer|geheim(?:nis)?"
-_KEYS = (
-    "key|auth|salt|pepper|seed|cookie|sig(?:nature)?|pat|pin|api|clave|community|login|bot|otp|jwt|"
-    "hmac|fernet|sas|sk|licen[sc]e|session|access|private|recovery|(?:web)?hook"
-)
-_HINT = re.compile(f"{_PASSWORDS}|{_TOKENS}|{_KEYS}")
-_SAYS_PASSWORD = re.compile(rf"(?:{_PASSWORDS})(?![a-z])")
-_SAYS_SECRET = re.compile(rf"(?:{_TOKENS})(?![a-z])")
-_SAYS_KEY = re.compile(rf"(?:(?<![a-z])(?:{_KEYS})|key)(?![a-z])")
-_LEAVES_NO_DOUBT = re.compile(
-    r"(?:pass(?:word|wd|phrase)|pwd|(?<![a-z])pass|secret|token|authorization|credentials?|"
-    r"(?:api|access|secret|private|signing|encryption|master|account|auth|license|app) ?key"
-    r"(?: base)?)(?: \d+)?$"
-)
-_IS_NO_SECRET = re.compile(
-    r"(?<![a-z])(?:public|pub|publishable|page|next|cursor|continuation|csrf|xsrf|idempotency|"
-    r"cache|hash|hashed|digest|fingerprint|sha\d*|checksum)(?![a-z])|"
-    r"(?<![a-z])(?:id|name|path|file|dir|type|length|header|field|label|regex|pattern|version)$"
-)
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+")
 _NAME_PART = re.compile(r"[\w.-]{0,60}")
 _ASSIGNED = re.compile(
     r"""(?:\\?["']\]?)?
@@ -51,6 +35,7 @@ _ADDRESS = re.compile(r"\w+://|\.{0,2}/[a-z]+/|~/")
 _PATTERN = re.compile(r"\[\^?(?:a-z|A-Z|0-9)|\\[dsw][+*{]")
 _PARTS = re.compile(r"[\w+/=.-]+")
 _SHORTEST_CERTAIN = 16
+_SHORTEST_PASSWORD = 8
 _FEWEST_DIGITS = 3
 _LONGEST_PHRASE = 100
 _SHOWN_AROUND = 60
@@ -63,7 +48,7 @@ class Assignment:
     value: str
     kind: str
     is_certain: bool
-    """A long random value under a name that can only mean a credential."""
+    """A generated value or a chosen password, under a name that can only mean a credential."""
 
     @property
     def secret(self) -> Secret:
@@ -78,26 +63,26 @@ class Assignment:
 def assignments_in(text: str) -> Iterator[Assignment]:
     # Much faster than a search in any case. Only this letter grows when it is lowered.
     place, lowered = 0, text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "I").lower()
-    while hint := _HINT.search(lowered, place):
+    while hint := HINT.search(lowered, place):
         if "a" <= text[hint.end() : hint.end() + 1] <= "z":
             place = hint.end()
             continue
         before = text[max(hint.start() - 60, 0) : hint.start()]
         start = hint.start() - _length(_NAME_PART, before[::-1], 0)
         end = place = hint.end() + _length(_NAME_PART, text, hint.end())
-        name = _HUMP.sub(" ", text[start:end]).strip().lower()
-        if (kind := _kind_of(name)) is None or not (assigned := _ASSIGNED.match(text, end)):
+        name = secret_name(text[start:end])
+        if name is None or not (assigned := _ASSIGNED.match(text, end)):
             continue
-        if (value := _value_of(assigned, kind)) is not None:
+        if (value := _value_of(assigned, name.kind)) is not None:
             place = assigned.end()
-            is_certain = _is_certain(name, value)
+            is_certain = _is_certain(name, value, assigned)
         elif (value := _later_literal(text, assigned)) is not None:
             is_certain = False
         else:
             # A long run is not read again for each name inside it.
             place = max(end, assigned.end() - _LONGEST_PHRASE)
             continue
-        yield Assignment(_line_of(text, start, value), value, kind, is_certain)
+        yield Assignment(_line_of(text, start, value), value, name.kind, is_certain)
 
 
 def _length(pattern: re.Pattern[str], text: str, place: int) -> int:
@@ -105,20 +90,17 @@ def _length(pattern: re.Pattern[str], text: str, place: int) -> int:
     return len(found[0]) if found else 0
 
 
-def _kind_of(name: str) -> str | None:
-    if _IS_NO_SECRET.search(name):
-        return None
-    if _SAYS_PASSWORD.search(name):
-        return "password"
-    if _SAYS_SECRET.search(name):
-        return "secret" if "secret" in name else "token"
-    return "key" if _SAYS_KEY.search(name) else None
-
-
-def _is_certain(name: str, value: str) -> bool:
-    is_long = len(value) >= _SHORTEST_CERTAIN
-    is_named = _LEAVES_NO_DOUBT.search(name) is not None
-    return is_long and is_named and is_random(value) and not is_test_value(value)
+def _is_certain(name: SecretName, value: str, assigned: re.Match[str]) -> bool:
+    if not name.is_certain or is_test_value(value) or is_example(value):
+        return False
+    if len(value) >= _SHORTEST_CERTAIN and is_random(value):
+        return True
+    # Without quotes, only `NAME=value` is sure to be a literal.
+    operator = assigned["operator"]
+    is_literal = operator == "=" if assigned["bare"] else operator.strip() in ("=", ":", ":=", "=>")
+    is_chosen = len(value) >= _SHORTEST_PASSWORD and is_mixed(value) and " " not in value
+    is_code = assigned["bare"] is not None and value.isidentifier() and value.islower()
+    return name.kind == "password" and is_literal and is_chosen and not is_code
 
 
 def _value_of(assigned: re.Match[str], kind: str) -> str | None:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.made_up_secrets import keys, noise, private_key
-from zengine_lsp.decisions.credentials import search
+from zengine_lsp.secrets.detection import search
 
 VALUE = noise(28)
 
@@ -87,6 +87,6 @@ def test_code_placeholders_and_ordinary_values_are_left_alone(text):
 
 
 def test_a_value_that_may_be_chosen_by_a_person_is_a_doubt_with_its_bare_line():
-    line = 'db_pass = "{}"'.format("-".join(["Otter", "Bridge", "44"]))
+    line = 'db_pass = "{}"'.format("-".join(["Otter", "Bridge"]))
     sighting = search(f"11\thost = 1\n12\t{line}\n13\tport = 2")
     assert (sighting.secrets, [each.line for each in sighting.doubts]) == ((), [line])

@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from zengine_lsp.context.veil import SHORTEST
+from zengine_lsp.secrets.values import SHORTEST
 from zengine_lsp.store.secret_records import Fingerprint
 
 _BUCKETS = 4096
@@ -22,21 +22,22 @@ def fingerprint_of(value: str, kind: str) -> Fingerprint:
 
 def recall(fingerprints: Iterable[Fingerprint], texts: Iterable[str]) -> dict[str, str]:
     """The values that occur anywhere in the texts, by digest. About 0.2 s a megabyte."""
-    lengths: dict[int, set[int]] = defaultdict(set)
+    lengths: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
     digests = set()
     for each in fingerprints:
-        lengths[each.bucket].add(each.length)
+        lengths[min(each.length, SHORTEST)][each.bucket].add(each.length)
         digests.add(each.digest)
     found: dict[str, str] = {}
     for text in texts:
         if len(found) == len(digests):
             break
         data = _one_byte_each(text)
-        for start in range(len(data) - SHORTEST + 1):
-            for length in lengths.get(zlib.crc32(data[start : start + SHORTEST]) % _BUCKETS, ()):
-                value = text[start : start + length]
-                if (digest := digest_of(value)) in digests:
-                    found[digest] = value
+        for width, buckets in lengths.items():
+            for start in range(len(data) - width + 1):
+                for length in buckets.get(zlib.crc32(data[start : start + width]) % _BUCKETS, ()):
+                    value = text[start : start + length]
+                    if (digest := digest_of(value)) in digests:
+                        found[digest] = value
     return found
 
 

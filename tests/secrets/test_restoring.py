@@ -4,20 +4,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from zengine_lsp.context.unveiling import unveiled
-from zengine_lsp.context.veil import Veil, placeholder
+from zengine_lsp.secrets.redactor import Redactor
+from zengine_lsp.secrets.restoring import restore_values
+from zengine_lsp.secrets.secret import placeholder
 
-VEIL = Veil({"first-value": "password", "other-value": "password"})
+REDACTOR = Redactor({"first-value-1": "password", "other-value-2": "password"})
 SECTIONS = "[dev]\npw = A\n[prod]\npw = B\n"
 
 
-def spelled(text, first="first-value", other="other-value"):
+def spelled(text, first="first-value-1", other="other-value-2"):
     return text.replace("A", first).replace("B", other)
 
 
 def edited(before, meant):
     hidden = placeholder("password")
-    return unveiled(spelled(before), spelled(meant, hidden, hidden), VEIL)
+    return restore_values(spelled(before), spelled(meant, hidden, hidden), REDACTOR)
 
 
 @pytest.mark.parametrize(
@@ -50,8 +51,8 @@ def test_a_doubt_is_never_guessed(before, meant):
 
 
 def test_a_placeholder_that_the_file_held_already_stays():
-    text = f"# It reads {placeholder('password')}\npw = first-value\n"
-    assert unveiled(text, f"{VEIL.over_text(text)}x\n", VEIL) == f"{text}x\n"
+    text = f"# It reads {placeholder('password')}\npw = first-value-1\n"
+    assert restore_values(text, f"{REDACTOR.redact(text)}x\n", REDACTOR) == f"{text}x\n"
 
 
 @given(some.lists(some.sampled_from(["pw = A", "pw = B", "A", "B", "[dev]", ""]), max_size=12))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from zengine_lsp.context.veil import SHORTEST, Secret
-from zengine_lsp.decisions.credentials.values import is_mixed, is_stand_in
+from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.secrets.values import SHORTEST, is_example, is_mixed, is_stand_in
 
 # Each pattern opens with a literal, which `re` finds quickly, and then looks behind it.
 _KEYS = tuple(
@@ -26,6 +26,16 @@ _KEYS = tuple(
         ("Google key", r"ya29\.", r"[\w.-]{30,}"),
         ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
         ("PyPI token", "pypi-AgE", r"[\w-]{50,}"),
+        ("SendGrid key", r"SG\.", r"[\w-]{16,32}\.[\w-]{30,64}"),
+        ("Hugging Face token", "hf_", r"[A-Za-z0-9]{34,}"),
+        ("OpenRouter key", "sk-or-v1-", r"[0-9a-f]{48,}"),
+        ("Groq key", "gsk_", r"[A-Za-z0-9]{48,}"),
+        ("Tavily key", "tvly-", r"(?:[a-z]{3,4}-)?[A-Za-z0-9]{30,}"),
+        ("Shopify token", "shp(?:at|ca|pa|ss)_", r"[0-9a-f]{32}"),
+        ("DigitalOcean token", "do[opr]_v1_", r"[0-9a-f]{64}"),
+        ("Docker token", "dckr_pat_", r"[\w-]{24,}"),
+        ("Vault token", r"hvs\.", r"[\w-]{24,}"),
+        ("age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
         ("JWT", "eyJ", r"(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
     )
 )
@@ -36,10 +46,6 @@ _URL_PASSWORD = re.compile(
 _USUAL_IN_EXAMPLES = re.compile(
     r"(?:my|the|a|some|db)?[_-]?(?:pass(?:word|wd)?|secret|token|example|test)\w{0,3}",
     re.IGNORECASE,
-)
-# Withholding one of these would blank the product's name wherever the chat has it.
-_FACTORY_PASSWORD = re.compile(
-    "postgres(?:ql)?|mariadb|mongodb|rabbitmq|minioadmin|wordpress|airflow|keycloak|elastic|docker"
 )
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_LINE_BREAK = re.compile(r"\\+[rn]|\r?\n")
@@ -53,19 +59,20 @@ def known_formats(text: str) -> Iterator[Secret]:
         for value in pattern.findall(text):
             if not _BLANKED.search(value):
                 yield Secret(kind, (value,))
-    yield from _url_passwords(text)
-    yield from _private_keys(text)
-
-
-def _url_passwords(text: str) -> Iterator[Secret]:
-    for user, password, host, database in _URL_PASSWORD.findall(text):
-        is_example = _USUAL_IN_EXAMPLES.fullmatch(password) or is_stand_in(password)
-        is_name = password in (user, host, database) or _FACTORY_PASSWORD.fullmatch(password)
-        if len(password) >= SHORTEST and not is_example and not is_name:
+    for password in url_passwords(text):
+        if len(password) >= SHORTEST:
             yield Secret("password in a URL", (password,))
+    yield from private_keys(text)
 
 
-def _private_keys(text: str) -> Iterator[Secret]:
+def url_passwords(text: str) -> Iterator[str]:
+    for user, password, host, database in _URL_PASSWORD.findall(text):
+        is_usual = _USUAL_IN_EXAMPLES.fullmatch(password) or is_example(password)
+        if not (is_usual or is_stand_in(password) or password in (user, host, database)):
+            yield password
+
+
+def private_keys(text: str) -> Iterator[Secret]:
     """A key is withheld line by line, as Read and Grep put numbers and paths between its lines."""
     for rest in _KEY_BEGINS.split(text)[1:]:
         body, end, _ = rest[:_LONGEST_KEY].partition("-----END")

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from zengine_lsp.context.veil import PLACEHOLDER, Veil
+from zengine_lsp.secrets.redactor import Redactor
+from zengine_lsp.secrets.secret import PLACEHOLDER
 
+_REMAINS = re.compile(r"\[secret with|held by|by the user:")
 _MOST_ALIKE = 200
 _MOST_LINES_ABOVE = 120
 _LONGEST_LEAD = 200
@@ -27,10 +29,12 @@ class _Spot:
     """The nearest line comes first."""
 
 
-def unveiled(before: str, edited: str, veil: Veil) -> str | None:
-    """`edited` was made from `veil.over_text(before)`. None if a placeholder cannot be told."""
-    values = (veil.pattern_for(before) or PLACEHOLDER).findall(before)
-    old, new = _spots(veil.over_text(before)), _spots(edited)
+def restore_values(before: str, edited: str, redactor: Redactor) -> str | None:
+    """`edited` was made from `redactor.redact(before)`. None if a placeholder cannot be told."""
+    values = [before[start:end] for start, end in redactor.spans(before)]
+    if _damaged(edited) > _damaged(before):
+        return None
+    old, new = _spots(redactor.redact(before)), _spots(edited)
     origins: dict[int, int] = {}
     alike = _by_lead(old)
     for lead, places in _by_lead(new).items():
@@ -53,6 +57,11 @@ def unveiled(before: str, edited: str, veil: Veil) -> str | None:
         chosen |= dict.fromkeys(places, left.pop())
     in_order = (chosen[place] for place in range(len(new)))
     return PLACEHOLDER.sub(lambda _: next(in_order), edited)
+
+
+def _damaged(text: str) -> int:
+    """How many placeholders were changed, as by replacing every `user` in a file."""
+    return len(_REMAINS.findall(PLACEHOLDER.sub("", text)))
 
 
 def _spots(text: str) -> list[_Spot]:

@@ -1,13 +1,9 @@
 """What the user is shown of possible secrets: each one's kind, source and length, and no value."""
 
-from collections.abc import Sequence
-
-from zengine_lsp.context.veil import Secret
 from zengine_lsp.engine.recorder import new_id
 from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.secrets.requests import Found
 from zengine_lsp.tools.wording import counted
-
-Found = Sequence[tuple[Secret, str]]
 
 SEND = "allow"
 _MOST_LISTED = 20

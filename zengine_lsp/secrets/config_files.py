@@ -1,0 +1,167 @@
+"""The secrets that an env file, a config file or an environment holds.
+
+One reader serves all formats, as it only looks for a name with a value after it. So it also reads
+lines that are commented out and files that do not parse, and it gives each value as it is spelled.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from zengine_lsp.secrets.detection import search
+from zengine_lsp.secrets.formats import known_formats, private_keys, url_passwords
+from zengine_lsp.secrets.names import is_public_name, secret_name
+from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.secrets.values import is_example, is_mixed, is_random, is_stand_in, is_word
+
+Format = Literal["env", "config", "data", "netrc", "pgpass", "single", "code", "key", "other"]
+"""`data` is JSON, YAML or XML that may as well be a fixture or a translation. `single` is a file
+that holds one secret and nothing else. In an `other` file, only private keys are looked for."""
+
+_FORMATS: tuple[tuple[Format, re.Pattern[str]], ...] = (
+    ("key", re.compile(r".*\.(?:pem|key|p8|pk8|asc|priv)|.*_(?:rsa|dsa|ecdsa|ed25519)|id_\w+")),
+    ("netrc", re.compile(r"[._]?netrc|\.authinfo")),
+    ("pgpass", re.compile(r"\.pgpass|pgpass\.conf")),
+    ("code", re.compile(r"[\w.-]*(?:settings|config|secrets?)\.(?:py|php|[cm]?[jt]s|rb)")),
+    ("env", re.compile(r"\.?env(?:rc|[._-].*(?<!\.js)(?<!\.ts)(?<!\.md))?|.*\.env|\.dev\.vars")),
+    ("env", re.compile(r"\.(?:flaskenv|secrets?|(?:bash|zsh)rc|zshenv|(?:z|bash_)?profile)")),
+    (
+        "config",
+        re.compile(
+            r".*\.(?:ini|cfg|conf|cnf|toml|properties|tfvars|xcconfig)|credentials|(?:kube)?config|"
+            r"\.(?:npmrc|yarnrc|pypirc|git-credentials|s3cfg|boto|dockercfg|terraformrc)|"
+            r"[\w.-]*(?:config|setting|secret|cred|compose|auth|env|values|application|database|"
+            r"local|prod|mcp|account|token|vault)[\w.-]*\.(?:ya?ml|json[c5]?|xml)|.*\.config"
+        ),
+    ),
+    ("single", re.compile(r"[\w.-]*(?:password|passwd|secret|token|key)(?:\.txt)?")),
+    ("data", re.compile(r".*\.(?:ya?ml|json[c5]?|xml|tfstate)")),
+)
+_SAMPLE_FILE = re.compile(r"(?:^|[._-])(?:examples?|samples?|template|dist|schema|lock)(?:\.|$)")
+_COPY = re.compile(r"(?:\.(?:bak|old|orig|backup|local|save)|~)$")
+
+_NAME = re.compile(r"""(?<![\w.-])([\w.-]{2,80}+)["']?[ \t]*(?:=>|[:=])[ \t]*""")
+_LINE_START = re.compile(r"[\s#;-]*(?:(?:export|set|ENV|ARG)\s+)?")
+_QUOTED = re.compile(r"""("{3}|'{3})\s*(.{0,4096}?)\s*\1|"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'""")
+_TO_LINE_END = re.compile(r"(?:[|>][+-]?\s*\n\s*)?([^\r\n]{0,4096})")
+_COMMENT = re.compile(r"\s+[#;].*")
+_WITHIN_A_LINE = re.compile(r"""(?:(?!&\w+=|,\s|,$)[^\s"';}<]){0,4096}""", re.MULTILINE)
+_OTHER_PAIRS = tuple(
+    map(
+        re.compile,
+        (
+            r"<([\w.-]{2,80})>([^<\n]+)</",
+            r'\b(?:key|name)="([\w.:-]{2,80})"\s+value="([^"\n]+)"',
+            r"""\bname"?: *["']?([\w.-]{2,80})["']?,?\s+"?value"?: *["']?([^\r\n"']+)""",
+            r"(?m)^[ \t]*(requirepass|password|auth_pass)[ \t]+\"?([^\s\"=:]\S*?)[\";]*\r?$",
+        ),
+    )
+)
+_NETRC_PASSWORD = re.compile(r'(?<!\S)(password)\s+"?([^\s"]+)')
+_PGPASS_PASSWORD = re.compile(r"^(?:[^:\n#]*:){4}(\S+)", re.MULTILINE)
+_SCHEME = re.compile(r"^(?:Bearer|Basic|[Tt]oken) ")
+_NO_LITERAL = re.compile(
+    r"\w+://|(?:\.{1,2}|~)?/[\w.-]+/|\./|/[a-z]+$|[A-Z]:\\|[\[{]|[*&][a-z_-]+$|![A-Za-z]+(?: |$)|"
+    r"[\w-]+-\d+\.\d+[\d.]*$|[\^~<>=v ]*\d+\.[\dx*]|"
+    r"(?:workspace|npm|file|env|vault|arn|op):|[a-z_.]+\(.*\)$|"
+    r"[\w/.-]+\.(?:json|ya?ml|txt|pem|key|crt|[jt]s|py)$|[A-Z]+(?:_[A-Z]+)+$|@\w+@$|\d+[a-z]{1,2}$"
+)
+_NAMES_A_THING = re.compile(r"(?:user|name|db|database|host)$", re.IGNORECASE)
+_ONE_TOKEN = re.compile(r"[\w+/=.~-]+")
+_PASSPHRASE = re.compile(r"[a-z0-9 ]{16,100}")
+_SHORTEST = 4
+_SHORTEST_KEY = 12
+_SHORTEST_UNNAMED = 20
+
+
+def format_of(file_name: str) -> Format | None:
+    """How to read a file for its secrets. None for other files, and for `.env.example`."""
+    name = _COPY.sub("", file_name.lower())
+    found = next((each for each, pattern in _FORMATS if pattern.fullmatch(name)), None)
+    return None if found and _SAMPLE_FILE.search(name) else found
+
+
+def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
+    match file_format:
+        case "other":
+            yield from private_keys(text)
+        case "key":
+            yield from private_keys(text)
+            yield from _whole_file(text, "secret_key")
+        case "single":
+            yield from private_keys(text)
+            yield from _whole_file(text, "password")
+        case "code":
+            yield from search(text).secrets
+        case "netrc":
+            yield from _among(_NETRC_PASSWORD.findall(text), "env")
+        case "pgpass":
+            yield from _among([("password", it) for it in _PGPASS_PASSWORD.findall(text)], "env")
+        case "env" | "config" | "data":
+            yield from known_formats(text)
+            pairs = [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
+            if file_format != "data":
+                pairs += [("password", password) for password in url_passwords(text)]
+            yield from _among(pairs, file_format)
+
+
+def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
+    # Shells keep folders in these two.
+    pairs = [pair for pair in environment.items() if pair[0] not in ("PWD", "OLDPWD")]
+    values = "\n".join(value for _, value in pairs)
+    yield from known_formats(values)
+    pairs += [*_pairs(values), *(("password", password) for password in url_passwords(values))]
+    # A word in place of an API key is a stand-in, for a server that checks none.
+    found = _among(pairs, "config")
+    yield from (it for it in found if it.kind != "key" or not is_word(it.pieces[0]))
+
+
+def _whole_file(text: str, name: str) -> Iterator[Secret]:
+    if len(words := text.split(maxsplit=1)) == 1:
+        yield from _among([(name, words[0])], "data")
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    for name in _NAME.finditer(text):
+        before = text[max(name.start() - 80, 0) : name.start()].rpartition("\n")[2]
+        if quoted := _QUOTED.match(text, name.end()):
+            yield name[1], quoted[2] or quoted[3] or quoted[4] or ""
+        elif _LINE_START.fullmatch(before) and (rest := _TO_LINE_END.match(text, name.end())):
+            yield name[1], _COMMENT.sub("", rest[1]).strip()
+        elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, name.end())):
+            # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
+            yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
+
+
+def _among(pairs: list[tuple[str, str]], file_format: Format) -> Iterator[Secret]:
+    kinds = [(_kind(name, _SCHEME.sub("", value), file_format), value) for name, value in pairs]
+    # A password that is also the name of the user or the database is all over the project.
+    names = {it for name, it in pairs if _NAMES_A_THING.search(name) and not is_mixed(it)}
+    for kind, value in kinds:
+        if kind is not None and value not in names:
+            yield Secret(kind, (_SCHEME.sub("", value),))
+
+
+def _kind(name: str, value: str, file_format: Format) -> str | None:
+    """What kind of secret a value is. None for a placeholder, a reference or a plain setting."""
+    said = secret_name(name)
+    if len(value) < _SHORTEST or (said is None and file_format != "env"):
+        return None
+    if _NO_LITERAL.match(value) or is_stand_in(value) or is_example(value) or "\n" in value:
+        return None
+    is_generated = is_random(value) and is_mixed(value)
+    if said is None:
+        is_key = len(value) >= _SHORTEST_UNNAMED and _ONE_TOKEN.fullmatch(value) and is_generated
+        return "key" if is_key and value.count("-") < 3 and not is_public_name(name) else None
+    if not said.is_certain:
+        is_chosen = said.kind != "key" and file_format == "env" and is_mixed(value)
+        return said.kind if is_chosen or (is_generated and len(value) >= _SHORTEST_KEY) else None
+    if " " in value:
+        is_phrase = said.kind in ("password", "secret") and "password" not in value.lower()
+        is_plain = file_format == "config" and _PASSPHRASE.fullmatch(value)
+        return said.kind if is_phrase and (file_format == "env" or is_plain) else None
+    if value.isdigit():
+        return said.kind if said.kind == "password" or len(value) >= _SHORTEST_KEY else None
+    if file_format == "data" and not (is_mixed(value) or is_random(value)):
+        return said.kind if said.kind == "password" and value.islower() else None
+    return said.kind

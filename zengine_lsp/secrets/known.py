@@ -1,0 +1,60 @@
+"""The values that are secret because a config file or the environment holds them."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from anyio import to_thread
+
+from zengine_lsp.secrets.config_files import format_of, secrets_in_environment, secrets_in_file
+from zengine_lsp.secrets.matching import ValueIndex
+from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.secrets.sources import SecretSources
+from zengine_lsp.workspace.workspace import Workspace
+
+
+class KnownSecrets:
+    """One for a workspace. A value stays known after its file has changed or gone."""
+
+    def __init__(
+        self, workspace: Workspace, environments: Callable[[], Iterable[Mapping[str, str]]]
+    ) -> None:
+        self._current_environments = environments
+        self._workspace = workspace
+        self._sources = SecretSources()
+        self._index = ValueIndex()
+        self._named: list[Path] = []
+        self._environments: set[frozenset[tuple[str, str]]] = set()
+        # A refresh goes on in its thread after a cancel, so the next one has to wait for it there.
+        self._refreshing = threading.Lock()
+
+    def watch(self, paths: Iterable[Path]) -> None:
+        """Have the next refresh, and all later ones, read these too, wherever they are."""
+        self._named += paths
+
+    async def refresh(self, whole_tree: bool) -> None:
+        """Catch up with the environments, the files on disk and the editor's unsaved text."""
+        variables = [frozenset(each.items()) for each in self._current_environments()]
+        unsaved = {path: it.text for path, it in self._workspace.buffers.modified().items()}
+        await to_thread.run_sync(
+            self._refresh, variables, unsaved, whole_tree, abandon_on_cancel=True
+        )
+
+    def find(self, text: str) -> list[Secret]:
+        return self._index.find(text)
+
+    def _refresh(
+        self,
+        environments: Iterable[frozenset[tuple[str, str]]],
+        unsaved: Mapping[Path, str],
+        whole_tree: bool,
+    ) -> None:
+        with self._refreshing:
+            for variables in environments:
+                if variables not in self._environments:
+                    self._environments.add(variables)
+                    self._index.add(secrets_in_environment(dict(variables)))
+            for path, text in unsaved.items():
+                self._index.add(secrets_in_file(text, format_of(path.name) or "other"))
+            named = [self._named.pop() for _ in range(len(self._named))]
+            self._index.add(self._sources.refresh(self._workspace.roots, named, whole_tree))

@@ -1,0 +1,83 @@
+"""What a value looks like by itself: random, chosen by a person, or standing in for a real one."""
+
+import math
+import re
+from collections import Counter
+
+SHORTEST = 6
+"""A shorter value would be met by chance in ordinary text."""
+
+_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_FEWEST_RUNS = 4
+_MEAN_RUN_OF_WORDS = 3.3
+_FEWEST_BITS = 3.0
+_STAND_IN = re.compile(
+    r"x{5}|\*{3}|\.{3}|\u2026|your|placeholder|redacted|withheld|change.?(?:me|it|this)|"
+    r"\$\{|\$\(|\{\{|#\{|%\(|%\[\d|%[sdvq]\b|\{[\w.\[\]]*\}|(?-i:^\$(?:[A-Z0-9_]+|[a-z_]+)$)|^<.*>$|^%\w+%$|^__\w+__$",
+    re.IGNORECASE,
+)
+_TEST_VALUE = re.compile(
+    r"example|dummy|sample|fake|mock|test|foo|abcde|12345|00000|passw|secret|token", re.IGNORECASE
+)
+# What examples, defaults and stand-ins are made of.
+_EXAMPLE_WORDS = (
+    "a|the|my|our|own|some|any|anything|whatever|no|not|non|none|null|nil|undefined|empty|blank|"
+    "true|false|yes|on|off|auto|always|never|enabled?|disabled?|required|optional|needed|need|used|"
+    "unused|ignored?|unset|default|read|write|inherit|include|string|text|value|basic|bearer|"
+    "pass|password|passwd|passphrase|pwd|secret|token|key|api|access|auth|jwt|session|client|sk|"
+    "test|testing|dev|development|local|localhost|prod|production|debug|demo|ci|e2e|temp|tmp|"
+    "example|sample|dummy|fake|mock|stub|foo|bar|baz|todo|tbd|fixme|invalid|wrong|insecure|unsafe|"
+    "put|set|enter|insert|replace|paste|goes|here|me|this|is|it|for|in|of|to|with|only|real|new|old|"
+    "very|long|random|strong|secure|admin|administrator|root|user|guest|app|db|database|server|"
+    "postgres|postgresql|pg|mysql|mariadb|mongo|mongodb|redis|rabbitmq|minio|wordpress|airflow|"
+    "keycloak|elastic|docker|grafana|neo4j|django|android|ollama|lm|studio|llama|cpp|vllm|lite|llm|"
+    "openai|abc|abcd|abcdef|xyz|x|0++|1++|123|1234|12345|123456|12345678|123456789|1234567890"
+)
+_EXAMPLE = re.compile(rf"(?:(?:{_EXAMPLE_WORDS})[ _./-]?){{0,8}}\d?", re.IGNORECASE)
+_LONGEST_EXAMPLE = 64
+_WORD = re.compile(r"(?:[^\W\d_]+[_.-]){0,2}[^\W\d_]+|\d{1,11}")
+_LONGEST_WORD = 13
+
+
+def is_stand_in(value: str) -> bool:
+    """A placeholder, a template or a reference to a variable."""
+    return _STAND_IN.search(value) is not None
+
+
+def is_example(value: str) -> bool:
+    """A common word or a default, such as `password123`, `postgres` or `not-needed`."""
+    return len(value) <= _LONGEST_EXAMPLE and _EXAMPLE.fullmatch(value) is not None
+
+
+def is_word(value: str) -> bool:
+    """Whether the same letters could well be a name or a number in code, and mean nothing more."""
+    if len(value) < SHORTEST:
+        return True
+    is_plain = len(value) <= _LONGEST_WORD and _WORD.fullmatch(value) is not None
+    return is_plain and not is_random(value)
+
+
+def is_test_value(value: str) -> bool:
+    return _TEST_VALUE.search(value) is not None
+
+
+def is_random(value: str) -> bool:
+    """Letters, cases and digits take turns too often for words, and few characters repeat."""
+    runs = _RUN.findall(value)
+    if len(runs) < _FEWEST_RUNS or " " in value:
+        return False
+    has_digit = any(run.isdigit() for run in runs)
+    has_letter = not all(run.isdigit() for run in runs)
+    mean_run = sum(map(len, runs)) / len(runs)
+    longest_mean = _MEAN_RUN_OF_WORDS if has_digit else _MEAN_RUN_OF_WORDS - 1
+    return has_letter and mean_run < longest_mean and _bits(value) >= _FEWEST_BITS
+
+
+def is_mixed(value: str) -> bool:
+    """It has letters and digits, as passwords do and most names do not."""
+    return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+
+
+def _bits(value: str) -> float:
+    shares = (count / len(value) for count in Counter(value).values())
+    return -sum(share * math.log2(share) for share in shares)
