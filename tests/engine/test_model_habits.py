@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.engine.test_mcp import ODD
+from tests.engine.test_subagents import agent, playing
 from tests.support.model_server import call, reply, say
 from tests.support.watching import PATIENCE, incidents, plan, read, write
 
@@ -147,3 +148,16 @@ async def test_markup_that_is_quoted_from_a_file_is_just_an_answer(start, projec
     finished = await chat.run("What did the server receive?")
     assert (finished["outcome"], finished["incidents"]) == ("completed", [])
     assert not (project / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("then", "report"),
+    [([reply(read("notes.txt")), say("Damson.")], "Damson."), ([say(AS_TEXT)] * 2, "not finish")],
+)
+async def test_a_subagent_that_writes_a_call_as_text_is_asked_again(start, then, report):
+    script = playing(
+        [reply(plan("Agent"), agent("general", "look")), say("Done.")], look=[say(AS_TEXT), *then]
+    )
+    chat = await start(files=NOTES, fallback=script)
+    await chat.run("Go")
+    assert report in chat.model.requests[-1].results[-1]

@@ -104,6 +104,8 @@ class Subagent:
                 return endings.REPLY_CUT
             elif reply.stop == "paused":
                 course.notes.append(notes.GO_ON)
+            elif self._arbiter.asks_for_a_real_call(reply.message.text):
+                continue
             elif not await self._arbiter.hooks_object(reply.message.text, self._name):
                 return endings.COMPLETED
         return ending
