@@ -107,6 +107,30 @@ async def test_samples_dependencies_and_plain_settings_give_none(project, name, 
     assert (await known_in(project, {name: text})).find(CHOSEN) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("DB_PASSWORD=@", "{Xk9#mq2Lp"),
+        ("DB_PASSWORD=@", "12.5Plums!"),
+        ("DB_PASSWORD=@", "NotYour8usiness!"),
+        ("AWS_SECRET_ACCESS_KEY=@", f"/Wj/{RANDOM}"),
+        ("DB_PASSWORD_REPLICA=@", "correct" + "mulebattery"),
+        ("CACHE_REDIS_PASSWORD=@", CHOSEN),
+        ("HASH_SALT=@", CHOSEN),
+        ("ERRORS_DSN=https://@@errors.invalid/2", RANDOM),
+        ("CHAT_WEBHOOK_URL=https://chat.invalid/12/@", RANDOM),
+    ],
+)
+async def test_an_unusual_name_or_value_is_known_too(project, line, value):
+    known = await known_in(project, {".env": line.replace("@", value, 1)})
+    assert value not in shown(known, f"tried <{value}> twice")
+
+
+async def test_settings_about_secrets_are_no_secrets(project):
+    text = "PASSWORD_HASHER=argon2id_v19\nTOKEN_TTL=3600s\nAPI_MODEL=gpt-4o-2024-08-06\n"
+    assert shown(await known_in(project, {".env": text}), text) == text
+
+
 async def test_a_password_that_is_a_word_is_hidden_only_where_it_stands_as_one(project):
     known = await known_in(project, {".env": "DB_PASSWORD=walnut\nPIN_PASS=4821\n"})
     code = 'def walnut():\n    trees = ["walnut"]\n    name = "walnut"\n    return 4821\n'

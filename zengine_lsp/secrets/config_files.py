@@ -60,17 +60,24 @@ _OTHER_PAIRS = tuple(
 _NETRC_PASSWORD = re.compile(r'(?<!\S)(password)\s+"?([^\s"]+)')
 _PGPASS_PASSWORD = re.compile(r"^(?:[^:\n#]*:){4}(\S+)", re.MULTILINE)
 _SCHEME = re.compile(r"^(?:Bearer|Basic|[Tt]oken) ")
+# An address, a path, a list, a YAML alias or tag, a version, a reference, a call or a duration.
 _NO_LITERAL = re.compile(
-    r"\w+://|(?:\.{1,2}|~)?/[\w.-]+/|\./|/[a-z]+$|[A-Z]:\\|[\[{]|[*&][a-z_-]+$|![A-Za-z]+(?: |$)|"
-    r"[\w-]+-\d+\.\d+[\d.]*$|[\^~<>=v ]*\d+\.[\dx*]|"
-    r"(?:workspace|npm|file|env|vault|arn|op):|[a-z_.]+\(.*\)$|"
-    r"[\w/.-]+\.(?:json|ya?ml|txt|pem|key|crt|[jt]s|py)$|[A-Z]+(?:_[A-Z]+)+$|@\w+@$|\d+[a-z]{1,2}$"
+    r"\w+://|(?:\.{1,2}|~)/|/(?:[a-z][a-z0-9_.-]*|Users)(?:/|$)|[A-Z]:\\|"
+    r"[\w/.-]+\.(?:json|ya?ml|txt|pem|key|crt|[jt]s|py)$|"
+    r"[\[{](?:.*[\]}],?|\s*[\"'].*)$|[*&][a-z_-]+$|![A-Za-z]+(?: |$)|"
+    r"[\w-]+-\d+\.\d+[\d.]*$|[\^~<>=v ]*\d+\.[\dx*][a-z\d.+*|<>=^~ -]*$|"
+    r"(?:workspace|npm|file|env|vault|arn|op):|[A-Z]+(?:_[A-Z]+)+$|@\w+@$|"
+    r"[a-z_.]+\(.*\)$|\d{1,5}[a-z]{1,2}$"
 )
+_NAMES_A_KEY = re.compile(r"(?:key|salt|pepper|auth|_pat)$", re.IGNORECASE)
+_NAMES_A_SECRET_URL = re.compile(r"hook|dsn", re.IGNORECASE)
+_URL_PART = re.compile(r"(?<=[/=])[\w-]{20,}+(?![.:])")
 _NAMES_A_THING = re.compile(r"(?:user|name|db|database|host)$", re.IGNORECASE)
 _ONE_TOKEN = re.compile(r"[\w+/=.~-]+")
 _PASSPHRASE = re.compile(r"[a-z0-9 ]{16,100}")
 _SHORTEST = 4
-_SHORTEST_KEY = 12
+_SHORTEST_KEY = 10
+_SHORTEST_PHRASE = 16
 _SHORTEST_UNNAMED = 20
 
 
@@ -101,7 +108,7 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
             yield from known_formats(text)
             pairs = [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
             if file_format != "data":
-                pairs += [("password", password) for password in url_passwords(text)]
+                pairs += _in_urls(pairs, text)
             yield from _among(pairs, file_format)
 
 
@@ -110,10 +117,17 @@ def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
     pairs = [pair for pair in environment.items() if pair[0] not in ("PWD", "OLDPWD")]
     values = "\n".join(value for _, value in pairs)
     yield from known_formats(values)
-    pairs += [*_pairs(values), *(("password", password) for password in url_passwords(values))]
+    pairs += [*_pairs(values), *_in_urls(pairs, values)]
     # A word in place of an API key is a stand-in, for a server that checks none.
     found = _among(pairs, "config")
     yield from (it for it in found if it.kind != "key" or not is_word(it.pieces[0]))
+
+
+def _in_urls(pairs: list[tuple[str, str]], text: str) -> list[tuple[str, str]]:
+    """The passwords in URLs, and the keys that the address of a webhook or a DSN is made with."""
+    urls = (value for name, value in pairs if "://" in value and _NAMES_A_SECRET_URL.search(name))
+    keys = (part for url in urls for part in _URL_PART.findall(url) if is_random(part))
+    return [*(("password", it) for it in url_passwords(text)), *(("token", it) for it in keys)]
 
 
 def _whole_file(text: str, name: str) -> Iterator[Secret]:
@@ -122,13 +136,17 @@ def _whole_file(text: str, name: str) -> Iterator[Secret]:
 
 
 def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    read_to = 0
     for name in _NAME.finditer(text):
+        if name.start() < read_to:
+            continue
         before = text[max(name.start() - 80, 0) : name.start()].rpartition("\n")[2]
         if quoted := _QUOTED.match(text, name.end()):
             yield name[1], quoted[2] or quoted[3] or quoted[4] or ""
         elif _LINE_START.fullmatch(before) and (rest := _TO_LINE_END.match(text, name.end())):
             yield name[1], _COMMENT.sub("", rest[1]).strip()
         elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, name.end())):
+            read_to = bare.end()
             # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
             yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
 
@@ -154,8 +172,10 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
         is_key = len(value) >= _SHORTEST_UNNAMED and _ONE_TOKEN.fullmatch(value) and is_generated
         return "key" if is_key and value.count("-") < 3 and not is_public_name(name) else None
     if not said.is_certain:
-        is_chosen = said.kind != "key" and file_format == "env" and is_mixed(value)
-        return said.kind if is_chosen or (is_generated and len(value) >= _SHORTEST_KEY) else None
+        may_be_chosen = said.kind != "key" or (_NAMES_A_KEY.search(name) and "/" not in value)
+        is_chosen = file_format == "env" and may_be_chosen and " " not in value
+        is_chosen = is_chosen and (is_mixed(value) or len(value) >= _SHORTEST_PHRASE)
+        return said.kind if (is_chosen or is_generated) and len(value) >= _SHORTEST_KEY else None
     if " " in value:
         is_phrase = said.kind in ("password", "secret") and "password" not in value.lower()
         is_plain = file_format == "config" and _PASSPHRASE.fullmatch(value)

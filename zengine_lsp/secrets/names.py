@@ -26,11 +26,13 @@ _LEAVES_NO_DOUBT = re.compile(
     r"(?: base)?)(?: ?\d+| (?:v\d|prod|production|live|staging|dev|local|old|new|backup))?$"
 )
 _IS_NO_SECRET = re.compile(
-    r"(?<![a-z])(?:public|pub|publishable|page|next(?! ?auth)|cursor(?! api)|continuation|"
-    r"(?:csrf|xsrf|cache|hash)(?! (?:secret|password))|idempotency|hashed|digest|fingerprint|"
-    r"sha\d*|checksum)(?![a-z])|"
-    r"(?<![a-z])(?:id|name|path|file|dir|type|length|header|field|label|regex|pattern|version)$"
+    r"(?<![a-z])(?:public|pub|publishable|page|next(?! ?auth)|cursor(?! api)|continuation|csrf|"
+    r"xsrf|cache|hash|idempotency|hashed|digest|fingerprint|sha\d*|checksum)(?![a-z])|"
+    r"(?<![a-z])(?:id|name|path|file|dir|type|length|header|field|label|regex|pattern|version|"
+    r"algorithm|hasher|encoder|encoding|backend|provider|driver|prefix|issuer|audience|region|"
+    r"mode|model|policy|format|scheme|method|scopes?|host|domain|email|username)$"
 )
+_IS_SECRET_ANYWAY = re.compile(r"(?<!hashed )(?:password|secret|salt)$")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+")
 
 
@@ -44,7 +46,7 @@ class SecretName:
 @lru_cache(maxsize=8192)
 def secret_name(name: str) -> SecretName | None:
     words = _words_of(name)
-    if _IS_NO_SECRET.search(words):
+    if _IS_NO_SECRET.search(words) and not _IS_SECRET_ANYWAY.search(words):
         return None
     if _SAYS_PASSWORD.search(words):
         kind = "password"

@@ -12,7 +12,8 @@ _FEWEST_RUNS = 4
 _MEAN_RUN_OF_WORDS = 3.3
 _FEWEST_BITS = 3.0
 _STAND_IN = re.compile(
-    r"x{5}|\*{3}|\.{3}|\u2026|your|placeholder|redacted|withheld|change.?(?:me|it|this)|"
+    r"x{5}|\*{3}|\.{3}|\u2026|placeholder|redacted|withheld|change.?(?:me|it|this)|"
+    r"(?<![a-z])your|your(?![a-z0-9])|"
     r"\$\{|\$\(|\{\{|#\{|%\(|%\[\d|%[sdvq]\b|\{[\w.\[\]]*\}|(?-i:^\$(?:[A-Z0-9_]+|[a-z_]+)$)|^<.*>$|^%\w+%$|^__\w+__$",
     re.IGNORECASE,
 )
@@ -35,6 +36,7 @@ _EXAMPLE_WORDS = (
 )
 _EXAMPLE = re.compile(rf"(?:(?:{_EXAMPLE_WORDS})[ _./-]?){{0,8}}\d?", re.IGNORECASE)
 _LONGEST_EXAMPLE = 64
+_LONGEST_MIXED_EXAMPLE = 17
 _WORD = re.compile(r"(?:[^\W\d_]+[_.-]){0,2}[^\W\d_]+|\d{1,11}")
 _LONGEST_WORD = 13
 
@@ -46,7 +48,8 @@ def is_stand_in(value: str) -> bool:
 
 def is_example(value: str) -> bool:
     """A common word or a default, such as `password123`, `postgres` or `not-needed`."""
-    return len(value) <= _LONGEST_EXAMPLE and _EXAMPLE.fullmatch(value) is not None
+    longest = _LONGEST_MIXED_EXAMPLE if is_mixed(value) else _LONGEST_EXAMPLE
+    return len(value) <= longest and _EXAMPLE.fullmatch(value) is not None
 
 
 def is_word(value: str) -> bool:
