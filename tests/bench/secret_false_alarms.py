@@ -62,7 +62,7 @@ async def main(options):
         )
     print(f"False alarms: {alarms} in {files} files ({alarms / files:.2%}).")
     print(f"Left in doubt, for the decision model: {doubted} more files.")
-    print(f"Screening takes {seconds / characters * 30e6:.1f} ms for 30 KB.")
+    print(f"Screening takes {seconds / max(characters, 1) * 30e6:.1f} ms for 30 KB.")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,10 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
         for place, decision in enumerate(reversed(read_decisions(desk.advisers.trace, _LATEST)))
     )
     if not settings.decisions.enabled:
-        state = "Every feature is Off, by `decisions.enabled` or ZENGINE_DECISIONS."
+        state = (
+            "Every feature is Off, by `decisions.enabled` or ZENGINE_DECISIONS. That does not stop "
+            "secret screening, which needs no model."
+        )
     elif is_any_in_use(settings):
         state = f"Model ({settings.decisions.runtime}): {desk.host.decisions.status}"
     else:
