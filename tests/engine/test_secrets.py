@@ -1,12 +1,14 @@
 """No secret leaves under the default settings, and none of this needs the decision model."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.support.made_up_secrets import github_token, noise, private_key
 from tests.support.model_server import call, reply, say
-from tests.support.watching import bash, edit, plan, read, until, write
+from tests.support.watching import bash, edit, lay_out, plan, read, until, write
 
 PASSWORD, PHRASE, RANDOM = "Plum" + "tree2031!", "correct" + "mulebattery", noise(32)
 ENV = f"PORT=2031\nADMIN_PASSWORD={PASSWORD}\nSMTP_PASS={PHRASE}\nSENDER={RANDOM}\n"
@@ -177,3 +179,18 @@ async def test_a_value_that_a_released_journal_withholds_stays_withheld(start):
     await (await chat.window.open(chat.id)).submit("Read a")
     await until(lambda: len(chat.of("turnFinished")) == 2)
     assert (value in sent(chat), HIDDEN in chat.model.requests[-1].last) == (False, True)
+
+
+async def test_a_secret_from_the_shell_profile_is_known_too(start, monkeypatch):
+    lay_out(Path.home(), {".bash_profile": f"export DEPLOY_TOKEN={PHRASE}\n"})
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+    chat = await after(start, bash("echo as $DEPLOY_TOKEN now"), files={})
+    assert "as [secret withheld by the user: token] now" in chat.model.requests[-1].last
+
+
+async def test_a_subagent_gets_no_known_value_either(start):
+    launch = call("Agent", prompt="look", subagent_type="explore")
+    script = [reply(plan("Agent explore"), launch), reply(bash("cut -d= -f2 .env")), say("Seen.")]
+    chat = await start(*script, say("Ok."), files=FILES, settings=NO_MODEL)
+    await chat.run("Look at the settings")
+    assert (leaked(sent(chat)), HIDDEN in chat.model.requests[2].last) == ([], True)
