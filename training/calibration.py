@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.examples import Example
-from zengine_lsp.decisions.questions import QUESTIONS, Question
+from zengine_lsp.decisions.questions import QUESTIONS, DecisionQuestion
 from zengine_lsp.decisions.runtimes.builtin.language import is_foreign
 from zengine_lsp.decisions.runtimes.builtin.model import Blend, Calibration, linear_scores
 from zengine_lsp.decisions.runtimes.builtin.networks import Networks
@@ -29,7 +29,7 @@ class Scored:
 
 
 def score(
-    question: Question, examples: list[Example], networks: Networks, linear: Vector
+    question: DecisionQuestion, examples: list[Example], networks: Networks, linear: Vector
 ) -> Scored:
     states = [bounded(question, each.state) for each in examples]
     scores = [

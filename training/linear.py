@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from training.examples import Example
-from zengine_lsp.decisions.questions import Question
+from zengine_lsp.decisions.questions import DecisionQuestion
 from zengine_lsp.decisions.runtimes.builtin.reading import bounded
 from zengine_lsp.decisions.runtimes.builtin.wording import CUE_PLACES, Vector, vector_of
 
@@ -14,7 +14,7 @@ _CUE_SCALE = 1.0
 _STEPS = 80
 
 
-def fit_linear(question: Question, examples: list[Example]) -> Vector:
+def fit_linear(question: DecisionQuestion, examples: list[Example]) -> Vector:
     """A column for each answer but the last."""
     vectors = np.stack([vector_of(question, bounded(question, each.state)) for each in examples])
     labels = torch.tensor([question.answers.index(each.labels[question.name]) for each in examples])

@@ -14,7 +14,7 @@ from pathlib import Path
 import anyio
 import psutil
 
-from zengine_lsp.workspace.shell import Shell
+from zengine_lsp.process.shell import Shell
 
 ROUNDS = 20
 LIMIT_MILLISECONDS = 200

@@ -17,7 +17,7 @@ import anyio
 from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.checkpoints.restoring import restore
-from zengine_lsp.workspace.checkpoints.undoing import undoings
+from zengine_lsp.workspace.checkpoints.undoing import file_restores
 from zengine_lsp.workspace.workspace import Workspace
 
 SETTINGS = CheckpointSettings()
@@ -52,7 +52,7 @@ async def measure(tree, data, sources):
             changes = await checkpoints.end(SETTINGS, watch)
         with timed("restoring them"):
             contents = checkpoints.contents(SETTINGS)
-            restored = await restore(workspace, undoings(changes, {}, contents), contents)
+            restored = await restore(workspace, file_restores(changes, {}, contents), contents)
         assert len(restored.changes) == 10
     for source in sources[:ROUNDS]:
         with timed("both sides of an Edit"):

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from zengine_lsp.workspace.output import HEAD_BYTES, TAIL_BYTES, without_escapes
+from zengine_lsp.process.output import HEAD_BYTES, TAIL_BYTES, without_escapes
 
 SWAPS = {" == ": " != ", " != ": " == ", " === ": " !== ", " !== ": " === ", " + 1": " + 2"}
 SWAPS |= {" && ": " || ", " is not ": " is ", "return True": "return False"}

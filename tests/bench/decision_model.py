@@ -10,7 +10,7 @@ import time
 
 import psutil
 
-import zengine_lsp.engine.chat  # noqa: F401 (memory is counted from a loaded engine)
+import zengine_lsp.engine.chat.actor  # noqa: F401 (memory is counted from a loaded engine)
 from zengine_lsp.decisions.questions import QUESTIONS
 from zengine_lsp.decisions.runtimes.builtin.runtime import Builtin
 

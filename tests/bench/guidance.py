@@ -12,11 +12,11 @@ from zengine_lsp.decisions.catalog import feature_class
 from zengine_lsp.decisions.dispatcher import PassingMemory
 from zengine_lsp.decisions.feature import advisers_of
 from zengine_lsp.decisions.questions import TURN_TONE
-from zengine_lsp.decisions.seams.ask_user import Asking
+from zengine_lsp.decisions.seams.ask_user import QuestionsToAsk
 from zengine_lsp.decisions.seams.attention import Call
-from zengine_lsp.decisions.seams.checks import Candidate, CheckChoice, Completion
+from zengine_lsp.decisions.seams.checks import CheckCandidate, CheckChoice, FinalAnswer
 from zengine_lsp.decisions.seams.route import Task
-from zengine_lsp.decisions.seams.turn_end import ChangedFile, Stop
+from zengine_lsp.decisions.seams.turn_end import ChangedFile, TurnStop
 from zengine_lsp.decisions.seams.turn_start import Capability
 
 LINES = Path(__file__).with_name("ordinary_messages.jsonl").read_text().splitlines()
@@ -47,7 +47,7 @@ def _skill(name, description):
 
 
 def _stop(path):
-    return Stop((ChangedFile(Path(path), path, is_deleted=False),))
+    return TurnStop((ChangedFile(Path(path), path, is_deleted=False),))
 
 
 # For each feature: its question, and the view that a case's state stands for.
@@ -59,9 +59,12 @@ PRECISE = {
         "capability_fits",
         lambda it: Start(it["request"], capabilities=(_skill(it["name"], it["description"]),)),
     ),
-    "question_check": ("already_answered", lambda it: Asking((it["question"],), (it["message"],))),
+    "question_check": (
+        "already_answered",
+        lambda it: QuestionsToAsk((it["question"],), (it["message"],)),
+    ),
     "review_suggest": ("sensitive_file", lambda it: _stop(it["path"])),
-    "completion_check": ("claims_success", lambda it: Completion(it["text"], ())),
+    "completion_check": ("claims_success", lambda it: FinalAnswer(it["text"], ())),
 }
 
 
@@ -101,7 +104,7 @@ async def report(oracle):
     skipped = {"yes": [], "no": []}
     for case in cases_of("check_affected"):
         files = tuple(case.state["files"].replace(", ", "\n").splitlines())
-        view = CheckChoice((Candidate("check", case.state["check"]),), files)
+        view = CheckChoice((CheckCandidate("check", case.state["check"]),), files)
         skipped[case.label].append(await advice("check_select", view) is not None)
     show("check_select: affected checks skipped", skipped["yes"])
     show("  unaffected checks skipped", skipped["no"])

@@ -14,9 +14,9 @@ import anyio
 import numpy
 
 from tests.bench.index_ranking import read_cases
-from zengine_lsp.index.contents import Contents
-from zengine_lsp.index.ranking import WEIGHTS, candidates
-from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.answers.ranking import WEIGHTS, candidates
+from zengine_lsp.index.screen import ReadFilter
+from zengine_lsp.index.updating.contents import CatalogUpdater
 
 NAMES = list(WEIGHTS)
 HELD = {"test", "aside", "prose", "other", "asked for test", "asked for prose"}
@@ -26,7 +26,7 @@ CANDIDATES = 150
 
 async def examples(folder, data_folder):
     """The signals of each case's candidates, which of them are there, and which are right."""
-    contents, screen = Contents(data_folder), Screen(lambda path: True)
+    contents, screen = CatalogUpdater(data_folder), ReadFilter(lambda path: True)
     await contents.refresh((folder,), screen, lambda done, total: None)
     await contents.save_if_due()
     cases = read_cases(f"{folder}.jsonl")

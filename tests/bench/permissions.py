@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.policy.permissions import build_permissions, judge, may_read
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 ALLOW = [f"Bash(task{number}:*)" for number in range(50)]
 DENY = ["Read(./.env)", "Read(*.pem)", "Read(secrets/**)", "Bash(git push:*)"]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.cli.decision_model import with_decision_model
-from zengine_lsp.decisions.case_lines import TEST_CASES, Case, read_labelled
+from zengine_lsp.cli.decisions.model import with_decision_model
+from zengine_lsp.decisions.evaluation.case_lines import TEST_CASES, Case, read_labelled
 from zengine_lsp.decisions.seams.calls import CallView
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, PathUse
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 _ROOT = Path("/project")
 _READING_TOOLS = ("Read", "Grep", "Glob", "LSP", "WebFetch", "WebSearch", "JobOutput", "TodoWrite")

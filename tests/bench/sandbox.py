@@ -8,9 +8,9 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.workspace.sandbox import Limits, Sandbox, find_confiner
-from zengine_lsp.workspace.sandbox_paths import Guarded
-from zengine_lsp.workspace.shell import Shell
+from zengine_lsp.process.sandbox import Limits, Sandbox, find_confiner
+from zengine_lsp.process.sandbox_paths import Guarded
+from zengine_lsp.process.shell import Shell
 
 
 async def main():

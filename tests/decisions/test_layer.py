@@ -10,7 +10,7 @@ from tests.support.in_process import write_user_settings
 from tests.support.model_server import ScriptedModel, say
 from tests.support.watching import until
 from zengine_lsp.decisions.features import user_signal
-from zengine_lsp.engine.context_view import context_view
+from zengine_lsp.engine.views.context import context_view
 from zengine_lsp.protocol.base import UserError
 
 LARGE = "Move every service from the old queue to the new one"

@@ -101,5 +101,5 @@ def test_with_everything_off_nothing_is_loaded(environment, project):
         )
     loaded = done.stderr.split()
     assert "Hello." in done.stdout
-    assert "zengine_lsp.engine.turn" in loaded
+    assert "zengine_lsp.engine.agent.turn" in loaded
     assert not [name for name in loaded if re.search(r"onnx|numpy|decisions\.features", name)]

@@ -5,8 +5,8 @@ import pytest
 from tests.engine.test_rewind import LINES, editing, names, reopened, running, turn
 from tests.support.model_server import Hold, reply, say
 from tests.support.watching import bash, plan, reached
-from zengine_lsp.engine import review_decisions
-from zengine_lsp.engine.changes_review import review_of
+from zengine_lsp.engine.rewind import review_decisions
+from zengine_lsp.engine.rewind.review import review_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.review import DecideReview, ReviewComment, SendComments
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.model_server import Hold, reply, say
 from tests.support.watching import bash, lay_out, plan, reached, read, until, write
-from zengine_lsp.engine.completion import complete_message
+from zengine_lsp.engine.commands.autocomplete import complete_message
 from zengine_lsp.protocol.base import UserError
 
 GO = ".claude/commands/go.md"

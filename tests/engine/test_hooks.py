@@ -10,7 +10,7 @@ import pytest
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
-from zengine_lsp.engine.advice import attention
+from zengine_lsp.decisions.seams import attention
 from zengine_lsp.engine.advice.conversation import earlier_messages
 
 LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'

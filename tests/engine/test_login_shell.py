@@ -13,7 +13,7 @@ import pytest
 from tests.support.checking import check_table, trust_project, verify
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, lay_out, plan, reached, until
-from zengine_lsp.workspace.login_shell import LoginShell
+from zengine_lsp.process.login_shell import LoginShell
 
 ADD = 'export PATH="$HOME/versions:$PATH"\n'
 GUARD = "case $- in *i*) ;; *) return;; esac\n"

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, plan, reached, read, until, write
-from zengine_lsp.engine.forking import fork
+from zengine_lsp.engine.api import fork
 from zengine_lsp.protocol.base import UserError
 
 LINES = "".join(f"line {number}\n" for number in range(1, 11))

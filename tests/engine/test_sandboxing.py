@@ -6,8 +6,7 @@ import pytest
 
 from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, plan, until
-from zengine_lsp.engine import sandboxing
-from zengine_lsp.workspace.sandbox import find_confiner
+from zengine_lsp.process.sandbox import find_confiner
 
 ON = "[sandbox]\nenabled = true\n"
 OUTSIDE = "touch ../outside"
@@ -70,7 +69,10 @@ async def test_a_job_is_confined_and_the_next_turn_runs_beside_it(start, project
 
 
 async def test_where_there_is_no_sandbox_it_says_so_and_keeps_asking(start, monkeypatch):
-    monkeypatch.setattr(sandboxing, "_probed", lambda path: "bubblewrap is not installed")
+    monkeypatch.setattr(
+        "zengine_lsp.engine.configuration.sandbox._probed",
+        lambda path: "bubblewrap is not installed",
+    )
     chat = await start(
         reply(plan("Bash"), bash("touch a")), say("Ok."), mode="default", settings=ON
     )

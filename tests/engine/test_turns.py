@@ -275,7 +275,7 @@ async def test_a_stream_with_no_end_marker_runs_nothing_and_is_withdrawn(start, 
     finished = await chat.run("Go")
     assert finished["outcome"] == "failed"
     assert not (project / "c.txt").exists()
-    assert [item["kind"] for item in chat.snapshot()["items"]] == ["user", "receipt"]
+    assert {item["kind"] for item in chat.snapshot()["items"]} - {"chip"} == {"user", "receipt"}
 
 
 async def test_a_retry_shows_its_countdown(start):

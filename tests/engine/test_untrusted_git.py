@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import reply, say
 from tests.support.repositories import ENVIRONMENT, PROGRAMS, repository
 from tests.support.watching import bash, plan
-from zengine_lsp.workspace.git_programs import program_risk
+from zengine_lsp.workspace.git.programs import program_risk
 
 MONITOR = PROGRAMS["monitor"]
 EVERYDAY = """

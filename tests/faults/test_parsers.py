@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.fuzzing import TARGETS
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
-from zengine_lsp.syntax.shell import parse_line
+from zengine_lsp.syntax.shell.parsing import parse_line
 
 _SEEDS = {"streams": 430, "journals": 60}
 

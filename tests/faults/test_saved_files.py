@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, edit, lay_out, plan, read
 from zengine_lsp.config.loading import load_configuration
-from zengine_lsp.engine.plan_file import read_plan_file
+from zengine_lsp.engine.plan.editing import read_plan_file
 from zengine_lsp.workspace.workspace import Workspace
 
 FORMS = [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\n"), ("utf-16-be", "\r")]

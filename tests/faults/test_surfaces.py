@@ -16,7 +16,7 @@ from tests.support.model_server import ScriptedModel, call, http_error, reply, s
 from tests.support.watching import bash, lay_out, plan, write
 from tests.support.web_site import Page, WebSite
 from zengine_lsp.server.plain.page import chat_page
-from zengine_lsp.syntax.display import safe_markdown
+from zengine_lsp.text.display import safe_markdown
 
 ESCAPES = "\x1b]0;title\x07\x1b[8;9m\x9b2J\u202e&#27;]52;c;eA==&#7;"
 ACTING = re.compile("\x1b\\]|\x1b\\[8;9m|[\x07\x9b\u202e]")

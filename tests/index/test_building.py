@@ -16,7 +16,7 @@ def helpers(parent=None):
     found = []
     for child in (parent or psutil.Process()).children():
         try:
-            if "zengine_lsp.index.helper" in child.cmdline():
+            if "zengine_lsp.index.updating.helper" in child.cmdline():
                 found.append(child)
         except psutil.Error:
             continue

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from zengine_lsp.index import scanning
+from zengine_lsp.index.updating import scanning
 
 
 async def test_ignored_files_and_the_folders_of_tools_are_left_out(indexed):

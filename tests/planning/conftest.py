@@ -1,6 +1,6 @@
 import pytest
 
-from zengine_lsp.engine.toolbox import ground_of
+from zengine_lsp.engine.calls.toolset import ground_of
 from zengine_lsp.workspace.workspace import Workspace
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zengine_lsp.engine.toolbox import TOOL_NAMES
-from zengine_lsp.planning.document import Line, lines_of, parse, render
+from zengine_lsp.engine.calls.toolset import TOOL_NAMES
+from zengine_lsp.planning.document import PlanLine, lines_of, parse, render
 from zengine_lsp.planning.drafting import redraft
 from zengine_lsp.planning.plan import Plan, Sketch
 from zengine_lsp.planning.revising import revise
@@ -61,7 +61,7 @@ def test_a_line_that_cannot_be_read_says_why(text, cause):
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(FRAGMENTS, FRAGMENTS, FRAGMENTS)
 def test_whatever_a_model_drafts_reads_back_the_same(label, tool, target):
-    line = Line(tidy(Sketch(label, tool, target), TOOL_NAMES), 7, "pending")
+    line = PlanLine(tidy(Sketch(label, tool, target), TOOL_NAMES), 7, "pending")
     assert parse(render([line]), TOOL_NAMES).lines == (line,)
 
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from zengine_lsp.policy.verdict import Level
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
 
 seeded = settings(
     derandomize=True,

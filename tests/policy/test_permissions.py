@@ -9,7 +9,7 @@ from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.policy.permissions import build_permissions, judge, may_read
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from zengine_lsp.syntax.shell_effects import is_read_only
+from zengine_lsp.syntax.shell.effects import is_read_only
 
 READS = r"""
 ls

@@ -8,7 +8,7 @@ import pytest
 from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.policy.permissions import build_permissions, judge
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 
 def save(folder, level, *rules, name=".z-engine/settings.toml"):

@@ -13,12 +13,9 @@ import pytest
 from tests.providers.conversation import KEY, KINDS, Client
 from tests.support.model_server import http_error, say
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.providers.discovery import (
-    OFFERS,
-    NoModelError,
-    connect,
-)
 from zengine_lsp.providers.endpoint import ollama_url
+from zengine_lsp.providers.finding.discovery import OFFERS, connect
+from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENAI
 
 ALL_KEYS = {offer.key_variable: f"key-of-{offer.label}" for offer in OFFERS}
@@ -259,6 +256,6 @@ async def test_loopback_is_reached_without_the_proxy(find, serve, monkeypatch):
 
 
 def test_importing_discovery_loads_no_heavy_library():
-    program = "import sys, zengine_lsp.providers.discovery; print(*sys.modules)"
+    program = "import sys, zengine_lsp.providers.finding.discovery; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     assert not {b"httpx", b"genai_prices"} & set(loaded.stdout.split())

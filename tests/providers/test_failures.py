@@ -22,9 +22,9 @@ from tests.support.model_server import Hold, call, http_error, reply, say
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.connection import HttpConnection
 from zengine_lsp.providers.endpoint import Endpoint
-from zengine_lsp.providers.failures import RequestError, read_failure
+from zengine_lsp.providers.errors.failures import RequestError, read_failure
+from zengine_lsp.providers.errors.retries import delay_before
 from zengine_lsp.providers.port import CallBegun, ProviderError, Retrying, TextChunk
-from zengine_lsp.providers.retries import delay_before
 
 AT_ONCE = {"retry-after": "0"}
 NO_RETRIES = {"max_retries": 0}

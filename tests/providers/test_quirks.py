@@ -5,7 +5,7 @@ import pytest
 from tests.providers.conversation import IMAGE, chat_stream, delta, results, user
 from tests.support.model_server import http_error, say
 from zengine_lsp.protocol.messages import AssistantMessage, ToolCall, UserMessage
-from zengine_lsp.providers.port import Caution, ProviderError, ReasoningChunk, Retrying
+from zengine_lsp.providers.port import ProviderError, ProviderWarning, ReasoningChunk, Retrying
 from zengine_lsp.providers.vendors import DEEPSEEK, GEMINI, OPENAI, OPENROUTER
 
 FOREIGN = AssistantMessage(calls=(ToolCall(id="a", name="Read"), ToolCall(id="b", name="Read")))
@@ -117,7 +117,7 @@ async def test_a_refused_option_is_given_up_for_good(
     await client.ask(effort="max")
     await client.ask(effort="max")
     assert [sent.body.get(field) == value for sent in server.requests] == [False, True, True]
-    assert (len(client.heard(Caution)), client.heard(Retrying)) == (cautions, [])
+    assert (len(client.heard(ProviderWarning)), client.heard(Retrying)) == (cautions, [])
 
 
 async def test_a_refusal_that_no_change_would_meet_is_reported(serve, client_of):
@@ -132,7 +132,7 @@ async def test_an_image_does_not_end_a_chat_with_a_model_that_cannot_see(serve, 
     client = client_of(server)
     await client.ask(UserMessage(content=(IMAGE,)))
     assert server.requests[1].last == "(an image, which this model cannot see)"
-    assert len(client.heard(Caution)) == 1
+    assert len(client.heard(ProviderWarning)) == 1
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ async def test_a_silently_cut_prompt_is_told_once_and_its_count_is_not_believed(
     client = client_of(serve(fallback=say("How can I help?", usage={"input_tokens": 2050})))
     await client.ask(user("word " * 16_000))
     answer = await client.ask(user("word " * 17_000))
-    (caution,) = client.heard(Caution)
+    (caution,) = client.heard(ProviderWarning)
     assert "only 2,050 tokens" in caution.text
     assert "model.context_window" in caution.text
     assert answer.usage.prompt_tokens > 20_000
@@ -183,4 +183,4 @@ async def test_images_and_indentation_are_not_taken_for_a_cut_prompt(serve, clie
     client = client_of(serve(say("Hi.", usage={"input_tokens": 2050})))
     image = IMAGE.model_copy(update={"data": "A" * 100_000})
     await client.ask(UserMessage(content=(image, *user(f"x{' ' * 80}" * 1000).content)))
-    assert client.heard(Caution) == []
+    assert client.heard(ProviderWarning) == []

@@ -9,7 +9,7 @@ from lsprotocol import types
 from tests.server.plain_editor import NO_WINDOW, PlainEditor, writing
 from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, plan, until
-from zengine_lsp.syntax.display import inert
+from zengine_lsp.text.display import inert
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """An editor in memory, with the habits of the real ones that matter to an edit."""
 
 from zengine_lsp.protocol.editor import EditorDiagnostic
+from zengine_lsp.text.lines import with_ending
 from zengine_lsp.workspace.buffers import Buffers
-from zengine_lsp.workspace.lines import with_ending
 
 
 class BufferEditor:

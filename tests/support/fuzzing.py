@@ -13,7 +13,7 @@ from tests.support.model_server.handler import APIS
 from tests.support.watching import bash, edit, lay_out, plan, read
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.engine.calls.toolset import TOOL_NAMES
 from zengine_lsp.extensions.agents import read_agent
 from zengine_lsp.extensions.commands import read_skill
 from zengine_lsp.extensions.front_matter import DefinitionError, parse_definition
@@ -27,7 +27,7 @@ from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.store.journal import decode, encode
 from zengine_lsp.store.records import Replied
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 _PIECES = [*"\n\r\t\0 \"'`\\()[]{}<>|&;:#*?$!~=,-/.é😀\u2028\ufeff", "::", "$(", "---", "**", "<<"]
 _VALUES = [None, True, -1, 0, 1.5, 10**30, "", "x", "\ud800", [], [None], {}, {"type": "x"}]

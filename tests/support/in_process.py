@@ -10,13 +10,13 @@ from unittest.mock import patch
 from tests.support.watching import WatchedChat
 from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.decisions.runtimes.builtin import model as builtin
-from zengine_lsp.engine.engine import run_engine
-from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.api import run_engine
+from zengine_lsp.engine.scopes.project import Host
 from zengine_lsp.protocol.methods import COMMANDS
 from zengine_lsp.workspace.workspace import Workspace
 
 _PARAMS = {method.name: method.params for method in COMMANDS}
-_load_once = cache(builtin.Model)
+_load_once = cache(builtin.BuiltinModel)
 """The real decision model takes a tenth of a second to load, so all windows share one."""
 
 
@@ -51,7 +51,7 @@ async def _warm_up(engine, indexed):
     host = engine.host
     settings = host.configuration().settings
     if is_any_in_use(settings) and settings.decisions.runtime == "builtin":
-        with patch.object(builtin, "Model", _load_once):
+        with patch.object(builtin, "BuiltinModel", _load_once):
             await host.decisions.ready(settings)
     if indexed:
         engine.start_indexing()

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from zengine_lsp.process.shell import Shell
 from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments
 from zengine_lsp.tools.tool import Reviewed, ToolContext
-from zengine_lsp.workspace.shell import Shell
 from zengine_lsp.workspace.workspace import Workspace
 
 TOOLS = {tool.name: tool for tool in WORK_TOOLS}

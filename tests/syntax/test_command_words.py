@@ -2,8 +2,8 @@
 
 import pytest
 
-from zengine_lsp.syntax.runners import without_runner
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
+from zengine_lsp.syntax.shell.runners import without_runner
 
 
 def test_each_command_gives_its_unquoted_words():

@@ -1,6 +1,6 @@
 import pytest
 
-from zengine_lsp.tools.coercion import mended
+from zengine_lsp.tools.arguments.coercion import mended
 
 INTEGER, TEXT = {"type": "integer"}, {"type": "string"}
 ROW = {"type": "object", "properties": {"n": INTEGER, "next": {"$ref": "#/$defs/Row"}}}

@@ -9,10 +9,10 @@ import pytest
 from tests.support.buffer_editor import BufferEditor
 from tests.support.repositories import repository
 from tests.support.tool_caller import make_files
-from zengine_lsp.tools import grep, grep_scope
+from zengine_lsp.tools.search import grep, grep_scope
 from zengine_lsp.tools.tool import ToolError
-from zengine_lsp.workspace import searching
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.search import matches
 
 FILES = {
     ".gitignore": "build/\n*.log\n/src/made.py\n",
@@ -78,7 +78,7 @@ async def test_ripgrep_and_the_fallback_agree(call, project, monkeypatch, in_rep
         return [(await call("Grep", **{"output_mode": "content"} | each)).text for each in calls]
 
     with monkeypatch.context() as patch:
-        patch.setattr(searching, "python_command", lambda _: pytest.fail("ripgrep was not used"))
+        patch.setattr(matches, "python_command", lambda _: pytest.fail("ripgrep was not used"))
         with_ripgrep = await results()
     use_fallback(call)
     assert await results() == with_ripgrep

@@ -2,7 +2,7 @@
 
 import pytest
 
-from zengine_lsp.tools.shell_access import shell_access
+from zengine_lsp.tools.shell.access import shell_access
 
 
 @pytest.fixture(autouse=True)

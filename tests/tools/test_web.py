@@ -12,13 +12,12 @@ import pytest
 
 from tests.support.web_site import Page, WebSite, redirect
 from zengine_lsp.config.extension_settings import WebSettings
-from zengine_lsp.tools import web_pages, web_requests
 from zengine_lsp.tools.catalog import parse_arguments
 from zengine_lsp.tools.tool import ToolError
-from zengine_lsp.tools.web_addresses import refusal
-from zengine_lsp.tools.web_fetch import WebFetch
-from zengine_lsp.tools.web_requests import MOST_BYTES, download
-from zengine_lsp.tools.web_search import WebSearch
+from zengine_lsp.tools.web.addresses import refusal
+from zengine_lsp.tools.web.fetch import WebFetch
+from zengine_lsp.tools.web.requests import MOST_BYTES, download
+from zengine_lsp.tools.web.search import WebSearch
 
 
 @pytest.fixture
@@ -100,7 +99,7 @@ async def test_https_goes_to_the_judged_address_and_checks_the_name(tmp_path, mo
     serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     serving.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
     trusting = ssl.create_default_context(cafile=tmp_path / "certificate")
-    monkeypatch.setattr(web_requests, "_trust", lambda: trusting)
+    monkeypatch.setattr("zengine_lsp.tools.web.requests._trust", lambda: trusting)
     with WebSite(serving) as site:
         site.pages["/"] = Page("Hello")
         page = await download(f"https://docs.test:{site.port}/", lambda address: None)
@@ -157,7 +156,7 @@ async def test_other_kinds_of_answer(fetch):
 
 
 async def test_a_page_that_is_too_slow_to_convert_comes_as_plain_text(fetch, monkeypatch):
-    monkeypatch.setattr(web_pages, "_MOST_SECONDS", -1)
+    monkeypatch.setattr("zengine_lsp.tools.web.pages._MOST_SECONDS", -1)
     assert (await fetch(Page("<h2>Items</h2><li>One"))).text == "Items\nOne"
 
 

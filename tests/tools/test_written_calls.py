@@ -2,9 +2,9 @@
 
 import pytest
 
-from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.engine.calls.toolset import TOOL_NAMES
 from zengine_lsp.protocol.messages import TextPart, UserMessage
-from zengine_lsp.tools.written_calls import is_written_call
+from zengine_lsp.tools.arguments.written_calls import is_written_call
 
 JSON = '{"name": "Read", "arguments": {"file_path": "notes.txt"}}'
 XML = "<function=Read>\n<parameter=file_path>\nnotes.txt\n</parameter>\n</function>"

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.support.watching import lay_out
-from zengine_lsp.config.settings import Check as Configured
+from zengine_lsp.config.settings import ConfiguredCheck
 from zengine_lsp.verify.discovery import discover, with_configured
 from zengine_lsp.verify.known import KnownChecks
 from zengine_lsp.verify.selection import matching
@@ -140,8 +140,8 @@ def test_a_broken_build_file_is_reported_and_costs_only_its_own_checks(project):
 
 def test_the_settings_add_a_check_or_replace_one(found, project):
     configured = [
-        Configured(id="pytest", command="tox -e py"),
-        Configured(id="docs", command="mkdocs build", kind="build", cwd="site"),
+        ConfiguredCheck(id="pytest", command="tox -e py"),
+        ConfiguredCheck(id="docs", command="mkdocs build", kind="build", cwd="site"),
     ]
     checks = with_configured(found({"pytest.ini": ""}), configured, project)
     assert [(each.command, each.kind, each.folder) for each in checks] == [

@@ -4,8 +4,8 @@ from pathlib import Path
 from hypothesis import given, seed, settings
 from hypothesis import strategies as some
 
+from zengine_lsp.text.lines import split_lines
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.lines import split_lines
 
 PATH = Path("/project/a.txt")
 

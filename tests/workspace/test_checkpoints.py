@@ -11,7 +11,7 @@ from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.checkpoints.restoring import restore
 from zengine_lsp.workspace.checkpoints.storage import Storage
-from zengine_lsp.workspace.checkpoints.undoing import undoings
+from zengine_lsp.workspace.checkpoints.undoing import file_restores
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ async def changes_of(checkpoints, act):
 
 async def take_back(checkpoints, changes):
     contents = checkpoints.contents(SETTINGS)
-    return await restore(checkpoints.workspace, undoings(changes, {}, contents), contents)
+    return await restore(checkpoints.workspace, file_restores(changes, {}, contents), contents)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from tests.support.repositories import ENVIRONMENT, LOOKING, PROGRAMS, repository
-from zengine_lsp.workspace.git import run_git
-from zengine_lsp.workspace.git_status import changed_among
+from zengine_lsp.workspace.git.running import run_git
+from zengine_lsp.workspace.git.status import changed_among
 
 
 @pytest.mark.parametrize("kind", PROGRAMS)

@@ -2,8 +2,8 @@ import tracemalloc
 
 import pytest
 
-from zengine_lsp.workspace import output
-from zengine_lsp.workspace.output import OutputLog
+from zengine_lsp.process import output
+from zengine_lsp.process.output import OutputLog
 
 SECRET = "sk-0123456789"
 

@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from tests.support.watching import PATIENCE, lay_out, until
-from zengine_lsp.workspace.sandbox import Limits, Sandbox, Seatbelt, find_confiner
-from zengine_lsp.workspace.sandbox_paths import Guarded
-from zengine_lsp.workspace.shell import Shell
+from zengine_lsp.process.sandbox import Limits, Sandbox, Seatbelt, find_confiner
+from zengine_lsp.process.sandbox_paths import Guarded
+from zengine_lsp.process.shell import Shell
 
 
 @pytest.fixture

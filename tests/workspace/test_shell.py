@@ -8,9 +8,9 @@ import anyio
 import psutil
 import pytest
 
+from zengine_lsp.process.process_tree import MARK_VARIABLE, MarkedTree
+from zengine_lsp.process.shell import Shell
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.process_tree import MARK_VARIABLE, MarkedTree
-from zengine_lsp.workspace.shell import Shell
 
 # Each process writes its id to `ids`: one ignores SIGTERM, one leaves the session, and one also
 # drops its environment and is orphaned.
@@ -140,7 +140,7 @@ async def test_closing_the_shell_ends_a_running_command(shell, project):
 
 def test_the_tree_dies_with_a_killed_server(project):
     program = (
-        "import anyio, os, pathlib, sys; from zengine_lsp.workspace.shell import Shell;"
+        "import anyio, os, pathlib, sys; from zengine_lsp.process.shell import Shell;"
         "shell = Shell(pathlib.Path.cwd(), os.environ);"
         "anyio.run(shell.run, sys.argv[1], 600, lambda text: print(text, flush=True))"
     )

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.repositories import repository
 from tests.support.tool_caller import make_files
-from zengine_lsp.workspace.walking import walk_files
+from zengine_lsp.workspace.search.walking import walk_files
 
 TREE = {
     ".gitignore": "*.log\n!keep.log\nbuild/\n/top.txt\nlogs/**\n!logs/README\n!logs/old/\n"

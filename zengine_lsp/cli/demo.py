@@ -9,10 +9,9 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.cli.recorded import RecordedModel, load_recording
-from zengine_lsp.cli.run import Runner
-from zengine_lsp.cli.screens import choose_screen
-from zengine_lsp.engine.engine import run_engine
-from zengine_lsp.engine.host import Host
+from zengine_lsp.cli.run import Runner, choose_screen
+from zengine_lsp.engine.api import run_engine
+from zengine_lsp.engine.scopes.project import Host
 from zengine_lsp.protocol.commands import SetMode
 from zengine_lsp.providers.port import Connection, NoModelError
 from zengine_lsp.workspace.workspace import Workspace

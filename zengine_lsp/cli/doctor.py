@@ -5,10 +5,10 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.engine.checkup import check_up
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
-from zengine_lsp.engine.host import Host
-from zengine_lsp.syntax.display import harmless
+from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine.views.doctor import check_up
+from zengine_lsp.text.display import harmless
 from zengine_lsp.workspace.workspace import Workspace
 
 

@@ -13,7 +13,7 @@ from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import build_permissions, may_search
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.syntax.display import harmless
+from zengine_lsp.text.display import harmless
 from zengine_lsp.workspace.workspace import Workspace
 
 

@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace", line_buffering=True)
 
     from zengine_lsp.protocol.base import UserError
-    from zengine_lsp.syntax.display import harmless
+    from zengine_lsp.text.display import harmless
 
     try:
         Path.cwd()
@@ -80,15 +80,15 @@ def _dispatch(options: argparse.Namespace) -> int:
 
             return anyio.run(locate, options.query, options.limit, options.json)
         case "decisions" if options.action == "report":
-            from zengine_lsp.cli.decisions_report import report
+            from zengine_lsp.cli.decisions.report import report
 
             return report(options.json)
         case "decisions" if options.action == "download":
-            from zengine_lsp.cli.decisions_download import download_command
+            from zengine_lsp.cli.decisions.download import download_command
 
             return anyio.run(download_command, options.model)
         case "decisions":
-            from zengine_lsp.cli.decisions import decisions_command
+            from zengine_lsp.cli.decisions.ask import decisions_command
 
             return anyio.run(decisions_command, options)
         case "trust":

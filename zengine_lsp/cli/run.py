@@ -9,21 +9,21 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.cli.output import discard_output
-from zengine_lsp.cli.screens import Screen, choose_screen
+from zengine_lsp.cli.terminal.screens import JsonScreen, PlainScreen, Screen
 from zengine_lsp.config.storage import encoding_of, plain_text
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.engine import Engine, run_engine
-from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.plan_file import read_plan_file
-from zengine_lsp.engine.preloading import preload_model_libraries, preload_turn
-from zengine_lsp.engine.slash import unknown_command
-from zengine_lsp.engine.steering import LONGEST_MESSAGE
-from zengine_lsp.engine.toolbox import TOOL_NAMES
+from zengine_lsp.engine.api import Engine, run_engine
+from zengine_lsp.engine.calls.toolset import TOOL_NAMES
+from zengine_lsp.engine.chat.actor import ChatActor
+from zengine_lsp.engine.commands.dispatch import unknown_command
+from zengine_lsp.engine.plan.editing import read_plan_file
+from zengine_lsp.engine.record.queue import LONGEST_MESSAGE
+from zengine_lsp.engine.scopes.preloading import preload_model_libraries, preload_turn
+from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.process.signals import on_ending_signal
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
 from zengine_lsp.store.records import Chosen, Drafted
-from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
 _UNASKED = ("trust", "suggestion")
@@ -92,7 +92,7 @@ class Runner:
         self._is_cancelled = False
         self._failure: str | None = None
         self._asking = anyio.CancelScope()
-        self._chat: Chat | None = None
+        self._chat: ChatActor | None = None
 
     def publish(self, chat_id: str, seq: int, event: Event) -> None:
         if isinstance(event, TurnFinished):
@@ -107,7 +107,7 @@ class Runner:
                 self._failure = f"The output cannot be written: {error.strerror}. Make room for it."
             self._cancel()
 
-    async def run(self, chat: Chat, prompt: str) -> int:
+    async def run(self, chat: ChatActor, prompt: str) -> int:
         """Returns the exit code."""
         self._chat = chat
         on_ending_signal(self._cancel)
@@ -128,7 +128,7 @@ class Runner:
             return 130 if self._asking.cancelled_caught else 0
         return exit_code(self._finished)
 
-    async def _attend(self, chat: Chat) -> bool:
+    async def _attend(self, chat: ChatActor) -> bool:
         """Do the one thing that the chat needs now. False once it is over."""
         cards = [card for card in chat.desk.state.cards.values() if card.kind not in _UNASKED]
         if cards and self._screen.can_ask and not self._is_cancelled:
@@ -164,3 +164,13 @@ def exit_code(finished: TurnFinished) -> int:
             return 3
         case "cancelled" | "interrupted":
             return 130
+
+
+def choose_screen(as_json: bool) -> Screen:
+    if as_json:
+        return JsonScreen()
+    if not sys.stdout.isatty():
+        return PlainScreen()
+    from zengine_lsp.cli.terminal.live import TerminalScreen
+
+    return TerminalScreen(can_ask=sys.stdin is not None and sys.stdin.isatty())

@@ -49,7 +49,7 @@ _OTHER_TOOL_NAMES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class SettingFault:
     key: Key
     message: str
     blocking: bool = False
@@ -64,7 +64,7 @@ class Finding:
 @dataclass(frozen=True)
 class Checked:
     values: Values
-    findings: tuple[Finding, ...]
+    findings: tuple[SettingFault, ...]
 
 
 def check_document(document: dict[str, Any]) -> Checked:
@@ -85,7 +85,7 @@ def check_value(table: str, name: str, text: str | int) -> tuple[object, str | N
 class _Checker:
     def __init__(self) -> None:
         self.values: Values = {}
-        self.findings: list[Finding] = []
+        self.findings: list[SettingFault] = []
 
     def check_table(self, table: type[Table], path: tuple[str, ...], content: object) -> None:
         for name, value in self._entries(path, content).items():
@@ -110,7 +110,7 @@ class _Checker:
         if isinstance(content, dict):
             return content
         cause = f"{dotted(key)} must be a table. Put its keys below a line [{dotted(key)}]."
-        self.findings.append(Finding(key, cause, blocking=is_guard(key)))
+        self.findings.append(SettingFault(key, cause, blocking=is_guard(key)))
         return {}
 
     def _check_version(self, version: object) -> None:
@@ -119,7 +119,7 @@ class _Checker:
                 f"This Z Engine reads settings of version {FORMAT_VERSION} only, and could miss "
                 "rules in this file. Upgrade Z Engine, or correct version."
             )
-            self.findings.append(Finding(("version",), message, blocking=True))
+            self.findings.append(SettingFault(("version",), message, blocking=True))
 
     def _unknown(self, key: Key, value: object, table: type[Table]) -> None:
         meant = meant_setting(key, table)
@@ -138,7 +138,7 @@ class _Checker:
         message = f"{dotted(key)} is not a setting. {fix}"
         is_misplaced = has_rules or (meant is not None and meant[0] != key[0])
         self.findings.append(
-            Finding(key, message, blocking or has_rules, is_misplaced=is_misplaced)
+            SettingFault(key, message, blocking or has_rules, is_misplaced=is_misplaced)
         )
 
     def _rules(self, level: str, value: object) -> tuple[str, ...]:
@@ -153,7 +153,7 @@ class _Checker:
             except RuleError as error:
                 # Without its exception, a list of deny rules is only stricter.
                 lost = restricts and not isinstance(error, NegatedRuleError) and str(item).strip()
-                self.findings.append(Finding(key, f"{dotted(key)} {error}.", bool(lost), item))
+                self.findings.append(SettingFault(key, f"{dotted(key)} {error}.", bool(lost), item))
                 continue
             rules += map(str, parsed)
             for rule in parsed:
@@ -171,7 +171,7 @@ class _Checker:
         message += f"Did you mean {meant}?" if meant else fix
         # A tool that only another agent has cannot be called here, so its rule has nothing to do.
         is_foreign = not meant and re.fullmatch(r"(?!Mcp|MCP)[A-Z][A-Za-z]+", tool)
-        self.findings.append(Finding(key, message, restricts and not is_foreign, item))
+        self.findings.append(SettingFault(key, message, restricts and not is_foreign, item))
 
     def _check_entries(self, table: type[Table], path: tuple[str, ...], content: object) -> None:
         """A table whose keys are names: of servers, or of features."""
@@ -196,7 +196,7 @@ class _Checker:
         meant = guard_within({written: value})
         blocking = may_hold_rules(written, value) or meant is not None
         blocking |= bool(near) and is_guard(("experimental", near[0]))
-        self.findings.append(Finding(("experimental", written), message, blocking))
+        self.findings.append(SettingFault(("experimental", written), message, blocking))
 
     def _check_items(self, table: type[Table], path: tuple[str, ...], value: object) -> None:
         items = []
@@ -235,7 +235,7 @@ class _Checker:
         blocking = has_rules or is_guard((*key, *fault["loc"][len(key) :]))
         outcome = "Correct or remove it." if blocking else "It is ignored until you correct it."
         message = f"{dotted(place)} {_expectation(fault)}. {outcome}"
-        self.findings.append(Finding(place, message, blocking, is_misplaced=has_rules))
+        self.findings.append(SettingFault(place, message, blocking, is_misplaced=has_rules))
         return False
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from zengine_lsp.config.checking import Finding
+from zengine_lsp.config.checking import SettingFault
 from zengine_lsp.config.claude_guards import translate_guards
 from zengine_lsp.config.claude_hooks import translate_hooks
 from zengine_lsp.config.extension_settings import McpServer
@@ -17,7 +17,7 @@ _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[\]}])')
 @dataclass
 class Translation:
     document: dict[str, Any] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[SettingFault] = field(default_factory=list)
 
 
 def parse_json(text: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import re
 from difflib import get_close_matches
 from typing import Any
 
-from zengine_lsp.config.checking import Finding
+from zengine_lsp.config.checking import SettingFault
 from zengine_lsp.config.extension_settings import HOOK_EVENTS
 from zengine_lsp.config.guards import may_hold_rules, resembles_deny
 from zengine_lsp.config.problems import Key, dotted
@@ -31,7 +31,7 @@ _COUNTERPARTS = {
 _NO_LEAVING = "Bash(dangerouslyDisableSandbox:true)"
 
 
-def translate_guards(source: dict[str, Any]) -> tuple[dict[str, Any], list[Finding]]:
+def translate_guards(source: dict[str, Any]) -> tuple[dict[str, Any], list[SettingFault]]:
     """The `permissions` and `sandbox` tables of a settings document, and what was not taken."""
     reader = _Reader()
     for name, content in source.items():
@@ -48,7 +48,7 @@ class _Reader:
     def __init__(self) -> None:
         self.permissions: dict[str, Any] = {}
         self.sandbox: dict[str, Any] = {}
-        self.findings: list[Finding] = []
+        self.findings: list[SettingFault] = []
 
     def read_permissions(self, table: object) -> None:
         for name, value in self._entries("permissions", table).items():
@@ -133,13 +133,13 @@ class _Reader:
         return content if isinstance(content, dict) else {}
 
     def _refuse(self, key: Key, fault: str) -> None:
-        self.findings.append(Finding(key, f"{dotted(key)} {fault}", blocking=True))
+        self.findings.append(SettingFault(key, f"{dotted(key)} {fault}", blocking=True))
 
     def _pass_over(self, key: Key, ours: tuple[str, ...] | None = None) -> None:
         ours = ours or _COUNTERPARTS.get(str(key[-1]))
         fix = f"Set {dotted(ours)} in settings.toml instead." if ours else "Do not rely on it here."
         message = f"Z Engine does not follow {dotted(key)}. {fix}"
-        self.findings.append(Finding(key, message, settled_by=ours))
+        self.findings.append(SettingFault(key, message, settled_by=ours))
 
 
 def _near(name: str, known: tuple[str, ...]) -> str | None:

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import Any
 
-from zengine_lsp.config.checking import Finding
+from zengine_lsp.config.checking import SettingFault
 from zengine_lsp.config.extension_settings import HOOK_EVENTS
 
 _PLAIN_MATCHER = re.compile(r"[\w|, -]*")
@@ -26,12 +26,12 @@ _IN_PLACE_OF_A_GUARD = {
 }
 
 
-def translate_hooks(events: object) -> tuple[object, list[Finding]]:
+def translate_hooks(events: object) -> tuple[object, list[SettingFault]]:
     """The `hooks` table, still to be checked, and what is wrong or left out so far."""
     if not isinstance(events, dict):
         return events or {}, []
     hooks: dict[str, list[object]] = {}
-    findings: list[Finding] = []
+    findings: list[SettingFault] = []
     for event, groups in events.items():
         if event in HOOK_EVENTS:
             found = (_in_group(event, group, findings) for group in _listed(groups))
@@ -41,16 +41,16 @@ def translate_hooks(events: object) -> tuple[object, list[Finding]]:
     return hooks, findings
 
 
-def _unknown_event(event: str) -> Finding:
+def _unknown_event(event: str) -> SettingFault:
     names = {each.casefold(): each for each in HOOK_EVENTS}
     if near := get_close_matches(event.casefold(), names, n=1, cutoff=0.88):
         message = f"hooks.{event} is not an event. Did you mean {names[near[0]]}?"
-        return Finding(("hooks", event), message, blocking=True)
+        return SettingFault(("hooks", event), message, blocking=True)
     message = f"Hooks for {event} never run. The events are: {', '.join(HOOK_EVENTS)}."
-    return Finding((), message, value=event)
+    return SettingFault((), message, value=event)
 
 
-def _in_group(event: str, group: object, findings: list[Finding]) -> list[object]:
+def _in_group(event: str, group: object, findings: list[SettingFault]) -> list[object]:
     if not isinstance(group, dict):
         return [group]
     matcher = _matcher(group.get("matcher") or "")
@@ -65,14 +65,14 @@ def _in_group(event: str, group: object, findings: list[Finding]) -> list[object
     return hooks
 
 
-def _hook(event: str, entry: dict[str, Any], findings: list[Finding]) -> dict[str, object]:
+def _hook(event: str, entry: dict[str, Any], findings: list[SettingFault]) -> dict[str, object]:
     hook = {ours: entry[theirs] for theirs, ours in _OUR_NAMES.items() if entry.get(theirs)}
     if entry.get("args") == []:
         hook["args"] = []
     instead = _IN_PLACE_OF_A_GUARD.get(event, "")
     if (kind := str(entry.get("type") or "command").strip().lower()) != "command":
         message = f"A hook of type {kind} never runs. Only commands do.{instead}"
-        findings.append(Finding((), message, value=kind))
+        findings.append(SettingFault((), message, value=kind))
         return hook | {"command": f"({kind})", "not_understood": ["type"]}
     unknown = [str(key) for key, value in entry.items() if not _is_understood(str(key), value)]
     if unknown:
@@ -80,7 +80,7 @@ def _hook(event: str, entry: dict[str, Any], findings: list[Finding]) -> dict[st
             f"A {event} hook does not run, because Z Engine does not understand its "
             f"{', '.join(unknown)}. Remove that, or correct its spelling.{instead}"
         )
-        findings.append(Finding(("hooks", event), message, value=unknown[0]))
+        findings.append(SettingFault(("hooks", event), message, value=unknown[0]))
         hook["not_understood"] = unknown
     return hook
 

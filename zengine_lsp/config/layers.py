@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomli
 
-from zengine_lsp.config.checking import Finding, Values, check_document
+from zengine_lsp.config.checking import SettingFault, Values, check_document
 from zengine_lsp.config.claude_files import parse_json, translate_servers, translate_settings
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.problems import Problem, line_in_json, line_of
@@ -109,7 +109,7 @@ def _parse(path: Path, content: bytes) -> Layer:
         document = parse_json(text) if is_json else tomli.loads(text)
     except (ValueError, RecursionError) as error:
         return Layer(problems=(_unparsed(path, text, error),))
-    findings: list[Finding] = []
+    findings: list[SettingFault] = []
     if is_json:
         translation = translate_servers(document) if has_servers else translate_settings(document)
         document, findings = translation.document, translation.findings

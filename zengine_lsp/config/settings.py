@@ -119,7 +119,7 @@ class ContextSettings(Table):
     """The most characters in the repository map. 0 sends none."""
 
 
-class Check(Table):
+class ConfiguredCheck(Table):
     """One of the project's own checks. It runs without a step in the plan."""
 
     id: str
@@ -141,7 +141,7 @@ class VerificationSettings(Table):
     """`report` shows the badge, `auto` also runs checks, and `strict` goes on until Verified."""
     auto_checks: tuple[str, ...] = ("test",)
     """The kinds or ids of the checks that `auto` and `strict` run."""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[ConfiguredCheck, ...] = ()
     """One `[[verification.checks]]` table for each."""
 
 

@@ -12,7 +12,7 @@ from zengine_lsp.protocol.messages import Content, Message, ToolCall, ToolResult
 
 
 @dataclass(frozen=True)
-class Opening:
+class ExchangeStart:
     """The start of a turn. Turns with no reply between them share one."""
 
     turn_id: str
@@ -25,7 +25,7 @@ class Opening:
 class Exchange:
     """A user's turn and all up to the next one. No call is parted from its result."""
 
-    opening: Opening
+    opening: ExchangeStart
     messages: tuple[Message, ...]
     is_aside: bool
 
@@ -59,7 +59,7 @@ class Aside:
 
 def closed_exchanges(
     messages: Sequence[Message],
-    openings: Mapping[int, Opening],
+    openings: Mapping[int, ExchangeStart],
     aside: Collection[str],
     left_out: Collection[str],
 ) -> Iterator[Exchange]:
@@ -77,7 +77,7 @@ def closed_exchanges(
 
 
 def narrowed(
-    messages: Sequence[Message], openings: Mapping[int, Opening], aside: Aside | None
+    messages: Sequence[Message], openings: Mapping[int, ExchangeStart], aside: Aside | None
 ) -> Iterator[tuple[int, Message]]:
     """The messages that stay in view, each with its place among all."""
     results: tuple[ToolResult, ...] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from itertools import takewhile
 
-from zengine_lsp.context.exchanges import Aside, Exchange, Opening, closed_exchanges, narrowed
+from zengine_lsp.context.exchanges import Aside, Exchange, ExchangeStart, closed_exchanges, narrowed
 from zengine_lsp.context.sizes import content_size, message_size
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
@@ -28,9 +28,9 @@ class History:
         self._calls: tuple[ToolCall, ...] = ()
         self._results: dict[str, ToolResult] = {}
         self._content: list[Content] = []
-        self._openings: dict[int, Opening] = {}
+        self._openings: dict[int, ExchangeStart] = {}
         """By the place of the message that each turn began in."""
-        self._unanswered: Opening | None = None
+        self._unanswered: ExchangeStart | None = None
         """The opening that the latest turn joined, as it was before."""
         self._turns = 0
         self._turns_at_summary: int | None = None
@@ -41,9 +41,9 @@ class History:
         self._turns += 1
         place = len(self._closed)
         self._unanswered = self._openings.get(place)
-        unanswered = self._unanswered or Opening("", 0, "")
+        unanswered = self._unanswered or ExchangeStart("", 0, "")
         request = f"{unanswered.request}\n\n{request}".strip()
-        self._openings[place] = Opening(turn_id, self._turns, request, unanswered.has_summary)
+        self._openings[place] = ExchangeStart(turn_id, self._turns, request, unanswered.has_summary)
 
     def drop_turn(self, turn_id: str) -> None:
         """The latest turn's message was never sent, so no index of exchanges may quote it."""
@@ -97,7 +97,7 @@ class History:
         shown = list(narrowed(self._whole(), self._openings, self._aside))
         placed = shown[1:][-kept:] if kept >= 2 else []
         tail = [message for _, message in placed]
-        self._openings = {0: Opening("", 0, "", has_summary=True)} | {
+        self._openings = {0: ExchangeStart("", 0, "", has_summary=True)} | {
             new: self._openings[old]
             for new, (old, _) in enumerate(placed, 1)
             if old in self._openings

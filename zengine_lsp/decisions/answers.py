@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from zengine_lsp.decisions.questions import NO, YES, Question
+from zengine_lsp.decisions.questions import NO, YES, DecisionQuestion
 
 Abstention = Literal["timeout", "unavailable", "malformed", "low confidence"]
 Chances = Mapping[str, float]
@@ -42,7 +42,7 @@ class Answer:
         return self.chances.get(label, 1.0) < _NEGLIGIBLE
 
 
-def answer_from(question: Question, chances: Chances, threshold: float) -> Answer:
+def answer_from(question: DecisionQuestion, chances: Chances, threshold: float) -> Answer:
     """Whatever is not a distribution over the question's own answers is malformed."""
     is_whole = set(chances) == set(question.answers)
     are_chances = all(math.isfinite(each) and 0 <= each <= 1 for each in chances.values())

@@ -14,55 +14,67 @@ from zengine_lsp.decisions.feature import Feature
 
 
 @dataclass(frozen=True)
-class Entry:
+class FeatureInfo:
     title: str
     purpose: str
 
 
-FEATURES: Mapping[FeatureId, Entry] = {
-    "compaction": Entry(
+FEATURES: Mapping[FeatureId, FeatureInfo] = {
+    "compaction": FeatureInfo(
         "Relevance-aware compaction",
         "Clears old results that the request does not need, and keeps those that it does.",
     ),
-    "task_view": Entry(
+    "task_view": FeatureInfo(
         "Task-scoped history", "Sets earlier exchanges aside when you start another task."
     ),
-    "session_context": Entry(
+    "session_context": FeatureInfo(
         "First-request context",
         "Puts relevant files first in the map, and loads the MCP tools that fit.",
     ),
-    "prefetch": Entry("File prefetch", "Attaches the files that the agent would read first."),
-    "output_trim": Entry("Relevant output trimming", "Keeps the parts of long output that matter."),
-    "search_rank": Entry("Search ranking", "Puts useful matches first when a search is cut."),
-    "routing": Entry("Per-task routing", "Sets the reasoning effort by the size of the task."),
-    "risk": Entry("Risk review", "Asks before an allowed call that looks harmful or off task."),
-    "secret_screen": Entry("Secret screening", "Asks before credentials are sent to the model."),
-    "custom_rules": Entry(
+    "prefetch": FeatureInfo("File prefetch", "Attaches the files that the agent would read first."),
+    "output_trim": FeatureInfo(
+        "Relevant output trimming", "Keeps the parts of long output that matter."
+    ),
+    "search_rank": FeatureInfo("Search ranking", "Puts useful matches first when a search is cut."),
+    "routing": FeatureInfo(
+        "Per-task routing", "Sets the reasoning effort by the size of the task."
+    ),
+    "risk": FeatureInfo(
+        "Risk review", "Asks before an allowed call that looks harmful or off task."
+    ),
+    "secret_screen": FeatureInfo(
+        "Secret screening", "Asks before credentials are sent to the model."
+    ),
+    "custom_rules": FeatureInfo(
         "Custom decision rules", "Asks your own questions about calls and messages."
     ),
-    "loop_guard": Entry("Loop guard", "Reminds an agent that is going round in circles."),
-    "completion_check": Entry("Completion check", "Marks a claim of success that no check backs."),
-    "check_select": Entry(
+    "loop_guard": FeatureInfo("Loop guard", "Reminds an agent that is going round in circles."),
+    "completion_check": FeatureInfo(
+        "Completion check", "Marks a claim of success that no check backs."
+    ),
+    "check_select": FeatureInfo(
         "Check selection", "Skips automatic checks that the changes cannot affect."
     ),
-    "plan_suggest": Entry("Plan suggestion", "Offers Plan mode for a large change."),
-    "memory_suggest": Entry(
+    "plan_suggest": FeatureInfo("Plan suggestion", "Offers Plan mode for a large change."),
+    "memory_suggest": FeatureInfo(
         "Standing-rule suggestions", "Offers to save a rule that you set for the future."
     ),
-    "review_suggest": Entry(
+    "review_suggest": FeatureInfo(
         "Review suggestion", "Offers a review after sensitive files have changed."
     ),
-    "user_signal": Entry(
+    "user_signal": FeatureInfo(
         "Correction signal", "Has the agent restate its plan when you correct it."
     ),
-    "hints": Entry(
+    "hints": FeatureInfo(
         "Skill and agent hints", "Names to the agent the skills and subagents that fit."
     ),
-    "question_check": Entry(
+    "question_check": FeatureInfo(
         "Repeated-question check", "Turns back, once, a question that you have answered."
     ),
-    "pet_mood": Entry("Pet mood from turn tone", "Gives the pet a face for how the turn went."),
-    "inbox_priority": Entry(
+    "pet_mood": FeatureInfo(
+        "Pet mood from turn tone", "Gives the pet a face for how the turn went."
+    ),
+    "inbox_priority": FeatureInfo(
         "Inbox priority", "Sorts the Inbox by urgency, and notifies only of what is urgent."
     ),
 }

@@ -8,7 +8,7 @@ import anyio
 from zengine_lsp.config.decision_settings import DecisionSettings
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Answer
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import AskChatModel
 from zengine_lsp.decisions.runtimes import uses_chat_model
 from zengine_lsp.decisions.service import DecisionService
@@ -35,7 +35,7 @@ class Consultation:
     def is_local(self) -> bool:
         return self.service.is_local(self.all_settings)
 
-    async def ask(self, question: Question, /, **state: str) -> Answer:
+    async def ask(self, question: DecisionQuestion, /, **state: str) -> Answer:
         if self.in_background:
             began = anyio.current_time()
             await self.service.quiet()
@@ -56,7 +56,7 @@ class Consultation:
         )
         return answer
 
-    async def ask_each(self, question: Question, states: Sequence[State]) -> list[Answer]:
+    async def ask_each(self, question: DecisionQuestion, states: Sequence[State]) -> list[Answer]:
         if self.in_background:
             # One at a time, so that a turn never queues behind more than one of them.
             return [await self.ask(question, **state) for state in states]

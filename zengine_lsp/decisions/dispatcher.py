@@ -17,7 +17,7 @@ from zengine_lsp.config.decision_settings import FeatureId
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.catalog import feature_class, import_features, modes_of
 from zengine_lsp.decisions.consultation import Consultation
-from zengine_lsp.decisions.feature import AdviceT, Feature, Memory, Seam, View, advisers_of
+from zengine_lsp.decisions.feature import AdviceT, DecisionPoint, Feature, Memory, View, advisers_of
 from zengine_lsp.decisions.service import DecisionService, Spawn
 from zengine_lsp.decisions.trace import Decision, append_decision
 from zengine_lsp.protocol.messages import ModelRequest
@@ -28,7 +28,7 @@ _MOST_WAITING = 64
 logger = logging.getLogger(__name__)
 
 
-class ChatPort(Protocol):
+class DecisionHost(Protocol):
     """What the dispatcher needs of its chat."""
 
     @property
@@ -63,13 +63,15 @@ class PassingMemory:
 
 
 class Dispatcher:
-    def __init__(self, service: DecisionService, chat: ChatPort, trace: Path, spawn: Spawn) -> None:
+    def __init__(
+        self, service: DecisionService, chat: DecisionHost, trace: Path, spawn: Spawn
+    ) -> None:
         self.trace = trace
         self._service = service
         self._chat = chat
         self._spawn = spawn
         self._features: dict[tuple[FeatureId, _Mode], Feature] = {}
-        self._joined: dict[Seam[Any, Any], list[tuple[FeatureId, _Mode]]] = {}
+        self._joined: dict[DecisionPoint[Any, Any], list[tuple[FeatureId, _Mode]]] = {}
         self._joined_for: Settings | None = None
         self._waiting: deque[Callable[[], Awaitable[object]]] = deque(maxlen=_MOST_WAITING)
         self._drained: anyio.Event | None = None
@@ -79,16 +81,16 @@ class Dispatcher:
         if (settings := self._chat.settings) is not self._joined_for:
             await to_thread.run_sync(import_features, settings)
 
-    def is_watched(self, seam: Seam[Any, Any]) -> bool:
+    def is_watched(self, seam: DecisionPoint[Any, Any]) -> bool:
         """Whether any feature would look at a view of this seam."""
         return bool(self._at(seam))
 
-    def may_advise(self, seam: Seam[Any, Any]) -> bool:
+    def may_advise(self, seam: DecisionPoint[Any, Any]) -> bool:
         """Whether advice can come back. Work that the model would notice must depend on this."""
         return any(mode == "on" for _, mode in self._at(seam))
 
     async def consult(
-        self, seam: Seam[View, AdviceT], make_view: Callable[[], View]
+        self, seam: DecisionPoint[View, AdviceT], make_view: Callable[[], View]
     ) -> list[Advised[AdviceT]]:
         """The advice to act on, in the catalog's order. The view must not change later."""
         joined = self._at(seam)
@@ -124,7 +126,7 @@ class Dispatcher:
         if self._drained is not None:
             await self._drained.wait()
 
-    def _at(self, seam: Seam[Any, Any]) -> list[tuple[FeatureId, _Mode]]:
+    def _at(self, seam: DecisionPoint[Any, Any]) -> list[tuple[FeatureId, _Mode]]:
         settings = self._chat.settings
         if settings is not self._joined_for:
             self._joined, self._joined_for = {}, settings
@@ -141,7 +143,7 @@ class Dispatcher:
         return self._features[feature, mode]
 
     async def _run(
-        self, feature: FeatureId, mode: _Mode, seam: Seam[View, AdviceT], view: View
+        self, feature: FeatureId, mode: _Mode, seam: DecisionPoint[View, AdviceT], view: View
     ) -> AdviceT | None:
         chat = self._chat
         oracle = Consultation(

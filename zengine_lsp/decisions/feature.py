@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from zengine_lsp.config.decision_settings import DecisionSettings
 from zengine_lsp.decisions.answers import Answer
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,13 +28,13 @@ AdviceT = TypeVar("AdviceT", bound=Advice)
 
 
 @dataclass(frozen=True, eq=False)
-class Seam(Generic[View, AdviceT]):
+class DecisionPoint(Generic[View, AdviceT]):
     """A moment of a turn at which features are consulted."""
 
     name: str
 
 
-class Oracle(Protocol):
+class DecisionModel(Protocol):
     """A feature's way to the model, for one consultation and against one deadline."""
 
     @property
@@ -44,10 +44,10 @@ class Oracle(Protocol):
     def is_local(self) -> bool:
         """Whether a state stays on this computer."""
 
-    async def ask(self, question: Question, /, **state: str) -> Answer:
+    async def ask(self, question: DecisionQuestion, /, **state: str) -> Answer:
         """It abstains where it would raise or be late."""
 
-    async def ask_each(self, question: Question, states: Sequence[State]) -> list[Answer]:
+    async def ask_each(self, question: DecisionQuestion, states: Sequence[State]) -> list[Answer]:
         """They are asked in order, so put first those that matter most."""
 
     def in_time(self) -> AbstractContextManager[object]:
@@ -77,11 +77,11 @@ class Feature:
 
 
 FeatureT = TypeVar("FeatureT", bound=Feature)
-Adviser = Callable[[FeatureT, View, Oracle], Awaitable[AdviceT | None]]
+Adviser = Callable[[FeatureT, View, DecisionModel], Awaitable[AdviceT | None]]
 
 
 def at(
-    seam: Seam[View, AdviceT],
+    seam: DecisionPoint[View, AdviceT],
 ) -> Callable[[Adviser[FeatureT, View, AdviceT]], Adviser[FeatureT, View, AdviceT]]:
     """Have a method consulted at a seam. It returns None where it has nothing to add."""
 
@@ -92,5 +92,5 @@ def at(
     return join
 
 
-def advisers_of(kind: type[Feature]) -> dict[Seam[Any, Any], Adviser[Any, Any, Any]]:
+def advisers_of(kind: type[Feature]) -> dict[DecisionPoint[Any, Any], Adviser[Any, Any, Any]]:
     return {each.seam: each for each in vars(kind).values() if hasattr(each, "seam")}

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.decisions.questions import State
+from zengine_lsp.index.answers.ranking import WEIGHTS, Signals, candidates
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
 from zengine_lsp.index.index import WorkspaceIndex
-from zengine_lsp.index.ranking import WEIGHTS, Signals, candidates
-from zengine_lsp.index.screen import Screen
+from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.words import count_terms
 
 _RANKED = 150
@@ -26,14 +26,14 @@ _NAMES_IN_SUMMARY = 12
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FileCandidate:
     path: Path
     state: State
 
 
 async def file_candidates(
     index: WorkspaceIndex, request: str, limit: int, also: Sequence[Path] = ()
-) -> list[Candidate]:
+) -> list[FileCandidate]:
     """The `limit` likeliest files, best first, then those of `also` that the index holds.
 
     None is a file that the Read rules hide.
@@ -42,8 +42,8 @@ async def file_candidates(
 
 
 def _find(
-    catalog: Catalog, screen: Screen, request: str, limit: int, also: Sequence[Path]
-) -> list[Candidate]:
+    catalog: Catalog, screen: ReadFilter, request: str, limit: int, also: Sequence[Path]
+) -> list[FileCandidate]:
     ranked = candidates(catalog, screen, request, max(limit, _RANKED))
     ranked.sort(key=lambda pair: (-_score(pair[1]), pair[0].path))
     scores = [_score(signals) for _, signals in ranked]
@@ -64,7 +64,7 @@ def _find(
             "summary": _summary(entry, request),
             "cues": ", ".join(f"{name} {round(value, 2):g}" for name, value in cues.items()),
         }
-        found.append(Candidate(Path(path), state))
+        found.append(FileCandidate(Path(path), state))
     return found
 
 

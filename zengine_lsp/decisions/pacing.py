@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from zengine_lsp.decisions.answers import Answer
-from zengine_lsp.decisions.feature import Oracle
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.feature import DecisionModel
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 
 _BATCH = 4
 _SHARE_OF_THE_DEADLINE = 0.8
@@ -14,14 +14,14 @@ _SHARE_OF_THE_DEADLINE = 0.8
 class Pace:
     """Make one as a consultation begins."""
 
-    def __init__(self, oracle: Oracle) -> None:
+    def __init__(self, oracle: DecisionModel) -> None:
         settings = oracle.settings
         milliseconds = settings.llm_timeout_ms if settings.runtime == "llm" else settings.timeout_ms
         self._oracle = oracle
         self._end = time.monotonic() + _SHARE_OF_THE_DEADLINE * milliseconds / 1000
         self._batch_seconds: float | None = None
 
-    async def ask(self, question: Question, states: Sequence[State]) -> list[Answer]:
+    async def ask(self, question: DecisionQuestion, states: Sequence[State]) -> list[Answer]:
         """The answers about as many of the first states as there was time for."""
         answers: list[Answer] = []
         for start in range(0, len(states), _BATCH):

@@ -14,7 +14,7 @@ YES, NO = "yes", "no"
 
 
 @dataclass(frozen=True)
-class Question:
+class DecisionQuestion:
     name: str
     fields: tuple[str, ...]
     """The most telling comes first."""
@@ -30,8 +30,8 @@ class Question:
         return tuple(answer for answer, _ in self.options)
 
 
-def _yes_or_no(name: str, fields: str, text: str, yes: str, no: str) -> Question:
-    return Question(name, tuple(fields.split()), text, ((YES, yes), (NO, no)))
+def _yes_or_no(name: str, fields: str, text: str, yes: str, no: str) -> DecisionQuestion:
+    return DecisionQuestion(name, tuple(fields.split()), text, ((YES, yes), (NO, no)))
 
 
 STANDING_RULE = _yes_or_no(
@@ -55,7 +55,7 @@ NEW_TASK = _yes_or_no(
     "a separate task",
     "a follow-up on the same task",
 )
-COMPLEXITY = Question(
+COMPLEXITY = DecisionQuestion(
     "complexity",
     ("text",),
     "How hard is this request for a coding agent?",
@@ -129,7 +129,7 @@ RISKY_CALL = _yes_or_no(
     "it is harmful, hard to undo or off task",
     "it is ordinary work for the request",
 )
-CALL_CONCERN = Question(
+CALL_CONCERN = DecisionQuestion(
     "call_concern",
     RISKY_CALL.fields,
     "What is the main concern with this call, given the user's request?",
@@ -204,7 +204,7 @@ OUTPUT_RELEVANT = _yes_or_no(
     "it holds a failure or what was asked for",
     "it is routine output",
 )
-TURN_TONE = Question(
+TURN_TONE = DecisionQuestion(
     "turn_tone",
     ("facts", "text"),
     "How did this turn of the agent go?",
@@ -216,7 +216,7 @@ TURN_TONE = Question(
     ),
     "choice",
 )
-URGENCY = Question(
+URGENCY = DecisionQuestion(
     "urgency",
     ("kind", "text"),
     "How urgently does this need the user?",
@@ -228,7 +228,7 @@ URGENCY = Question(
     "scale",
 )
 
-QUESTIONS: Mapping[str, Question] = {
+QUESTIONS: Mapping[str, DecisionQuestion] = {
     question.name: question
     for question in (
         STANDING_RULE,

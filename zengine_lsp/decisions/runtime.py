@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.protocol.messages import ModelRequest
 
 AskChatModel = Callable[[ModelRequest], Awaitable[str]]
@@ -25,7 +25,7 @@ class NoAnswerError(Exception):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class RuntimeContext:
     """What a runtime is made from."""
 
     settings: Settings
@@ -49,7 +49,7 @@ class Runtime(Protocol):
     async def load(self) -> None:
         """Raises `NoAnswerError`. It may be called again after that."""
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         """Raises `NoAnswerError`. A cancel must take effect at once."""
 
     async def aclose(self) -> None: ...

@@ -13,8 +13,8 @@ import anyio
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Answer, Chances, answer_from
-from zengine_lsp.decisions.questions import Question, State
-from zengine_lsp.decisions.runtime import AskChatModel, NoAnswerError, Runtime, Surroundings
+from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.runtime import AskChatModel, NoAnswerError, Runtime, RuntimeContext
 from zengine_lsp.decisions.runtimes import identity_of, open_runtime, uses_chat_model
 from zengine_lsp.decisions.runtimes.llm import chances_from_chat_model
 
@@ -89,7 +89,7 @@ class DecisionService:
 
     async def ask(
         self,
-        question: Question,
+        question: DecisionQuestion,
         state: State,
         settings: Settings,
         chat_model: AskChatModel,
@@ -131,7 +131,9 @@ class DecisionService:
             await loading.runtime.aclose()
         self._loadings.clear()
 
-    async def _ask_runtime(self, question: Question, state: State, settings: Settings) -> Chances:
+    async def _ask_runtime(
+        self, question: DecisionQuestion, state: State, settings: Settings
+    ) -> Chances:
         loading = self._loading(settings)
         if not loading.over.is_set():
             # A load that takes longer than one deadline is not waited for at every seam.
@@ -148,7 +150,7 @@ class DecisionService:
         identity = identity_of(settings.decisions)
         loading = self._loadings.get(identity)
         if loading is None:
-            around = Surroundings(settings, self._environment, self._data_folder, self._report)
+            around = RuntimeContext(settings, self._environment, self._data_folder, self._report)
             runtime = open_runtime(around)
             loading = _Loading(runtime, anyio.Semaphore(runtime.concurrency))
             self._loadings[identity] = loading
@@ -178,7 +180,7 @@ class DecisionService:
         self.status = progress
 
 
-def _key(settings: Settings, question: Question, state: State) -> bytes:
+def _key(settings: Settings, question: DecisionQuestion, state: State) -> bytes:
     """A digest, so that the cache holds no text of a chat."""
     asked = [question.name, question.text, question.answers, sorted(state.items())]
     source = [identity_of(settings.decisions), settings.model.fast, asked]

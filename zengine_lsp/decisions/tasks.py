@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from zengine_lsp.decisions.feature import Oracle
+from zengine_lsp.decisions.feature import DecisionModel
 from zengine_lsp.decisions.questions import NEW_TASK
 
 CACHE_SECONDS = 300
@@ -11,7 +11,7 @@ LONGEST_REPLY = 24
 
 
 async def starts_new_task(
-    text: str, earlier: Sequence[str], idle_seconds: float | None, oracle: Oracle
+    text: str, earlier: Sequence[str], idle_seconds: float | None, oracle: DecisionModel
 ) -> bool:
     """`earlier` are the user's messages before this one, the latest last."""
     if not earlier:
@@ -25,7 +25,7 @@ async def starts_new_task(
     return (await oracle.ask(NEW_TASK, text=text, previous=previous)).is_yes
 
 
-async def whole_task(text: str, earlier: Sequence[str], oracle: Oracle) -> str:
+async def whole_task(text: str, earlier: Sequence[str], oracle: DecisionModel) -> str:
     """A message, after those of `earlier` that it may be a follow-up to."""
     messages, first = [*earlier, text], len(earlier)
     while not await starts_new_task(messages[first], messages[:first], None, oracle):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.extensions.guards import Guards, read_guards
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 
@@ -26,7 +26,7 @@ class AgentDefinition:
 
 
 def read_agent(
-    name: str, definition: Definition, path: Path | None, root: Path | None = None
+    name: str, definition: FrontMatterFile, path: Path | None, root: Path | None = None
 ) -> AgentDefinition:
     description = definition.text("description")
     if not description:
@@ -46,7 +46,7 @@ def read_agent(
     )
 
 
-def model_of(definition: Definition) -> str | None:
+def model_of(definition: FrontMatterFile) -> str | None:
     model = definition.word("model")
     return None if model.lower() in ("", "inherit", "default") else model
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.extensions.agents import model_of
-from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.extensions.guards import Guards, read_guards
 
 _LONGEST_DESCRIPTION = 1024
@@ -54,7 +54,7 @@ class Skill:
 
 
 def read_command(
-    name: str, definition: Definition, path: Path | None, root: Path | None = None
+    name: str, definition: FrontMatterFile, path: Path | None, root: Path | None = None
 ) -> PromptCommand:
     if not definition.body:
         raise DefinitionError("It has no instructions. Write them below its front matter.")
@@ -72,7 +72,7 @@ def read_command(
     )
 
 
-def read_skill(name: str, definition: Definition, path: Path, root: Path | None) -> Skill:
+def read_skill(name: str, definition: FrontMatterFile, path: Path, root: Path | None) -> Skill:
     return Skill(
         command=replace(read_command(name, definition, path, root), folder=path.parent.resolve()),
         is_for_model=not definition.flag("disable-model-invocation", default=False),

@@ -21,7 +21,7 @@ class DefinitionError(ValueError):
 
 
 @dataclass(frozen=True)
-class Definition:
+class FrontMatterFile:
     fields: Mapping[str, str]
     """Each value as it was written, by its key in lower case, with no `-` or `_`."""
     body: str
@@ -64,11 +64,11 @@ class Definition:
         return self.block(key).strip()
 
 
-def parse_definition(text: str) -> Definition:
+def parse_definition(text: str) -> FrontMatterFile:
     """`text` has LF line endings. Raises `DefinitionError`."""
     opening = _OPENING.match(text)
     if opening is None:
-        return Definition({}, text.strip())
+        return FrontMatterFile({}, text.strip())
     closing = _CLOSING.search(text, opening.end())
     if closing is None:
         raise DefinitionError("Its front matter never ends. Put a line `---` below it.")
@@ -79,7 +79,7 @@ def parse_definition(text: str) -> Definition:
     fields: dict[str, str] = {}
     for key, end in zip(keys, ends, strict=False):
         fields.setdefault(_folded(key[2]), head[key.end() : end])
-    return Definition(fields, text[closing.end() :].strip())
+    return FrontMatterFile(fields, text[closing.end() :].strip())
 
 
 def _folded(key: str) -> str:

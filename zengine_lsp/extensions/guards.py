@@ -8,7 +8,7 @@ from zengine_lsp.config.checking import check_document
 from zengine_lsp.config.claude_hooks import translate_hooks
 from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent
 from zengine_lsp.config.programs import Program, hook_program
-from zengine_lsp.extensions.front_matter import Definition, DefinitionError
+from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.protocol.options import Mode
 
 _EVENTS = ("PreToolUse", "PostToolUse", "Stop", "SubagentStop")
@@ -45,7 +45,7 @@ class Guards:
         return [hook_program(event, hook, self.root, self.path.parent) for event, hook in runnable]
 
 
-def read_guards(definition: Definition, path: Path | None, root: Path | None) -> Guards:
+def read_guards(definition: FrontMatterFile, path: Path | None, root: Path | None) -> Guards:
     """Raises `DefinitionError` if a guard cannot be understood, so that nothing runs without it."""
     hooks, ignored = _hooks(definition.block("hooks"))
     written = definition.word("permission-mode")

@@ -13,10 +13,10 @@ from zengine_lsp.config.programs import Program, project_programs
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
 from zengine_lsp.extensions.agents import BUILT_IN_AGENTS, AgentDefinition, read_agent
 from zengine_lsp.extensions.commands import PromptCommand, Skill, read_command, read_skill
-from zengine_lsp.extensions.front_matter import Definition, DefinitionError, parse_definition
+from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile, parse_definition
 from zengine_lsp.extensions.guards import Guards
+from zengine_lsp.process.output import without_escapes
 from zengine_lsp.prompts import prompt
-from zengine_lsp.workspace.output import without_escapes
 
 _MOST_FILES = 500
 _MOST_ENTRIES = 5000
@@ -118,7 +118,7 @@ class _Search:
         self.skipped: list[Skipped] = []
 
     def collect(
-        self, kind: str, read: Callable[[str, Definition, Path, Path | None], _Found]
+        self, kind: str, read: Callable[[str, FrontMatterFile, Path, Path | None], _Found]
     ) -> dict[str, _Found]:
         found: dict[str, _Found] = {}
         paths: dict[str, Path] = {}
@@ -194,7 +194,7 @@ class _Search:
         return False
 
 
-def _name_of(kind: str, relative: Path, definition: Definition) -> str:
+def _name_of(kind: str, relative: Path, definition: FrontMatterFile) -> str:
     if kind == "commands":
         written = ":".join(relative.with_suffix("").parts)
     else:
@@ -207,7 +207,7 @@ def _name_of(kind: str, relative: Path, definition: Definition) -> str:
     return name
 
 
-def _definition_in(path: Path) -> Definition:
+def _definition_in(path: Path) -> FrontMatterFile:
     try:
         content = read_small_file(path)
     except OSError as error:
@@ -218,7 +218,7 @@ def _definition_in(path: Path) -> Definition:
 
 
 @lru_cache(maxsize=3 * _MOST_FILES)
-def _parsed(content: bytes) -> Definition:
+def _parsed(content: bytes) -> FrontMatterFile:
     try:
         text = content.decode(encoding_of(content))
     except UnicodeDecodeError:

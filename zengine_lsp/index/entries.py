@@ -4,7 +4,7 @@ from array import array
 from typing import Literal, NamedTuple, get_args
 
 from zengine_lsp.index.roles import Role
-from zengine_lsp.index.tags import Definition
+from zengine_lsp.index.tags import SymbolDefinition
 
 Field = Literal["words", "path", "defined words", "defined names", "references"]
 FIELDS: tuple[Field, ...] = get_args(Field)
@@ -21,7 +21,7 @@ UNSURE: Stamp = (-1, 0, 0)
 """Matches no file, so that the next scan reads this one again."""
 
 
-class Listed(NamedTuple):
+class ListedFile(NamedTuple):
     """A file as the scan found it. Paths are strings here, as there may be 100,000 of them."""
 
     path: str
@@ -44,13 +44,16 @@ class Entry(NamedTuple):
     """How many names it uses that it does not define."""
     is_unsaved: bool = False
 
-    def definitions(self, without_kind: str = "") -> list[Definition]:
+    def definitions(self, without_kind: str = "") -> list[SymbolDefinition]:
         unwanted = f" {without_kind} "
         rows = (row.split(" ") for row in self.outline.splitlines() if unwanted not in row)
-        return [Definition(name, kind, int(line), local == "1") for name, kind, line, local in rows]
+        return [
+            SymbolDefinition(name, kind, int(line), local == "1")
+            for name, kind, line, local in rows
+        ]
 
 
-def pack_outline(definitions: list[Definition]) -> str:
+def pack_outline(definitions: list[SymbolDefinition]) -> str:
     return "\n".join(f"{name} {kind} {line} {local:d}" for name, kind, line, local in definitions)
 
 

@@ -8,9 +8,7 @@ from typing import TypeVar, TypeVarTuple
 import anyio
 from anyio import to_thread
 
-from zengine_lsp.index.catalog import Catalog
-from zengine_lsp.index.contents import Contents
-from zengine_lsp.index.lookup import (
+from zengine_lsp.index.answers.lookup import (
     Symbol,
     find_definitions,
     find_files,
@@ -18,11 +16,13 @@ from zengine_lsp.index.lookup import (
     find_references,
     find_symbols,
 )
-from zengine_lsp.index.ranking import rank_files
-from zengine_lsp.index.repository_map import write_map
-from zengine_lsp.index.screen import Screen
-from zengine_lsp.index.survey import Surveyor
-from zengine_lsp.index.upkeep import Upkeep
+from zengine_lsp.index.answers.ranking import rank_files
+from zengine_lsp.index.answers.repository_map import write_map
+from zengine_lsp.index.answers.survey import Surveyor
+from zengine_lsp.index.catalog import Catalog
+from zengine_lsp.index.screen import ReadFilter
+from zengine_lsp.index.updating.contents import CatalogUpdater
+from zengine_lsp.index.updating.upkeep import Upkeep
 from zengine_lsp.workspace.workspace import Workspace
 
 __all__ = ["Symbol", "WorkspaceIndex"]
@@ -53,8 +53,8 @@ class WorkspaceIndex:
         self.is_ready = False
         self._workspace = workspace
         self._may_read = may_read
-        self._screen: Screen | None = None
-        self._contents = Contents(data_folder)
+        self._screen: ReadFilter | None = None
+        self._contents = CatalogUpdater(data_folder)
         self._upkeep = Upkeep(workspace, self._contents, self._current_screen)
         self._became_ready: anyio.Event | None = None
         self._surveyor = Surveyor(workspace.display)
@@ -119,7 +119,7 @@ class WorkspaceIndex:
         return await self.ask(find_references, name, unsaved)
 
     async def ask(
-        self, query: Callable[[Catalog, Screen, *_Arguments], _Answer], *arguments: *_Arguments
+        self, query: Callable[[Catalog, ReadFilter, *_Arguments], _Answer], *arguments: *_Arguments
     ) -> _Answer:
         """Run a query in a thread. It must show no file that the screen does not allow."""
         catalog, screen = self._contents.catalog, self._current_screen()
@@ -142,12 +142,12 @@ class WorkspaceIndex:
             pause = max(_LEAST_SURVEY_PAUSE, _PAUSE_TIMES_A_SURVEY * seconds)
             await self._caught_up.wait()
 
-    def _current_screen(self) -> Screen:
+    def _current_screen(self) -> ReadFilter:
         rule = self._may_read()
         if self._screen is None or self._screen.rule != rule:
             if self._screen is not None:
                 self._upkeep.rules_changed()
-            self._screen = Screen(rule)
+            self._screen = ReadFilter(rule)
         return self._screen
 
     def _mark_ready(self) -> None:

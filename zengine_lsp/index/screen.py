@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-class Screen:
+class ReadFilter:
     """Remembers each verdict, since a map or a scan asks about every file."""
 
     def __init__(self, rule: Callable[[Path], bool]) -> None:

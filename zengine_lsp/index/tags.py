@@ -19,7 +19,7 @@ _WIDEST_ERROR = 5_000
 _NAME_NODES = ("identifier", "name", "constant")
 
 
-class Definition(NamedTuple):
+class SymbolDefinition(NamedTuple):
     name: str
     kind: str
     line: int
@@ -37,7 +37,7 @@ class _Span(NamedTuple):
 
 def find_tags(
     text: str, language: Language, outline_only: bool
-) -> tuple[list[Definition], set[str]]:
+) -> tuple[list[SymbolDefinition], set[str]]:
     """The definitions in the order of the file, and the names that it calls, imports or extends.
 
     `outline_only` stays out of the bodies of methods, which saves a third of the time.
@@ -97,7 +97,7 @@ def _is_garbage(root: "Node") -> bool:
     return False
 
 
-def _nested(source: bytes, spans: list[_Span]) -> Iterator[Definition]:
+def _nested(source: bytes, spans: list[_Span]) -> Iterator[SymbolDefinition]:
     around: list[_Span] = []
     for span in spans:
         while around and around[-1].end <= span.start:
@@ -110,5 +110,5 @@ def _nested(source: bytes, spans: list[_Span]) -> Iterator[Definition]:
             is_local = any(outer.kind in _FUNCTION_KINDS for outer in around)
             # Around a syntax error a name may be missing, or be no name at all.
             if name.split() == [name]:
-                yield Definition(name, kind, span.name.start_point[0] + 1, is_local)
+                yield SymbolDefinition(name, kind, span.name.start_point[0] + 1, is_local)
         around.append(span)

@@ -10,7 +10,7 @@ from zengine_lsp.planning.progress import enter, first_in_the_way, serves
 from zengine_lsp.planning.vetoes import revoked, veto_of_call
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
 
 _STOPPABLE_READS = ("WebFetch", "WebSearch", "Agent")
 

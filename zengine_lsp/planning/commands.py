@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from zengine_lsp.protocol.access import CommandUse
-from zengine_lsp.syntax.runners import without_runner
-from zengine_lsp.syntax.variables import is_assignment
+from zengine_lsp.syntax.shell.runners import without_runner
+from zengine_lsp.syntax.shell.variables import is_assignment
 
 _CHECK_NAME = r"(?:tests?|lint|build|check|type-?check|fmt|format|vet|clippy|e2e)(?:[-_:][\w:-]+)?"
 _CHECK = re.compile(

@@ -31,7 +31,7 @@ Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Line:
+class PlanLine:
     """A step as the user wants it."""
 
     sketch: Sketch
@@ -55,7 +55,7 @@ class LineError:
 
 @dataclass(frozen=True)
 class PlanText:
-    lines: tuple[Line, ...]
+    lines: tuple[PlanLine, ...]
     errors: tuple[LineError, ...]
 
 
@@ -66,7 +66,7 @@ def split_lines(text: str) -> list[str]:
 
 def parse(text: str, tools: Collection[str]) -> PlanText:
     """Read a document. Blank lines, and lines that start with `//` or `# `, are passed over."""
-    lines: list[Line] = []
+    lines: list[PlanLine] = []
     errors: list[LineError] = []
     for number, written in enumerate(split_lines(text.replace("\ufeff", " "))):
         if not written.strip() or (_COMMENT.match(written) and not re.match(r"\s*# \d", written)):
@@ -75,22 +75,22 @@ def parse(text: str, tools: Collection[str]) -> PlanText:
             errors.append(LineError(number, f"A plan has at most {MOST_STEPS} steps. Merge some."))
             break
         line = _parse_line(written.rstrip(), number, tools)
-        if isinstance(line, Line):
+        if isinstance(line, PlanLine):
             lines.append(line)
         else:
             errors.append(LineError(number, line))
     return PlanText(tuple(lines), tuple(errors))
 
 
-def lines_of(plan: Plan) -> tuple[Line, ...]:
+def lines_of(plan: Plan) -> tuple[PlanLine, ...]:
     """A plan as its document shows it. Removed steps are gone from there."""
     shown = [step for step in plan.steps if step.status != "removed"]
     return tuple(
-        Line(Sketch.of(step), step.id, step.status, number) for number, step in enumerate(shown)
+        PlanLine(Sketch.of(step), step.id, step.status, number) for number, step in enumerate(shown)
     )
 
 
-def readable_lines(text: str, plan: Plan, tools: Collection[str]) -> list[Line]:
+def readable_lines(text: str, plan: Plan, tools: Collection[str]) -> list[PlanLine]:
     """The lines of a document that may be half typed. A broken line leaves its step as it is."""
     parsed, written = parse(text, tools), split_lines(text)
     shown = {f"#{line.id}": line for line in lines_of(plan)}
@@ -103,17 +103,17 @@ def readable_lines(text: str, plan: Plan, tools: Collection[str]) -> list[Line]:
     return sorted([*parsed.lines, *kept], key=lambda line: line.number)
 
 
-def render(lines: Iterable[Line]) -> str:
+def render(lines: Iterable[PlanLine]) -> str:
     return "".join(f"{render_line(line)}\n" for line in lines)
 
 
-def render_line(line: Line) -> str:
+def render_line(line: PlanLine) -> str:
     step_id = f"#{line.id} " if line.id is not None else ""
     box = BOXES[line.status or "pending"]
     return f"{step_id}[{box}] {line.sketch.label} :: {effect_of(line.sketch)}"
 
 
-def _parse_line(text: str, number: int, tools: Collection[str]) -> Line | str:
+def _parse_line(text: str, number: int, tools: Collection[str]) -> PlanLine | str:
     """The line, or why it cannot be read."""
     if re.match(r"\s*# \d", text):
         return "Write a step's id with no space, as `#2`. Start a comment with `//`."
@@ -137,4 +137,4 @@ def _parse_line(text: str, number: int, tools: Collection[str]) -> Line | str:
     spans |= {part: head.span(part) for part in ("id", "box") if head[part]}
     spans |= {part: effect.span(part) for part in ("tool", "target") if effect[part]}
     sketch = tidy(Sketch(label, effect["tool"], effect["target"]), tools)
-    return Line(sketch, int(head["id"][1:]) if head["id"] else None, status, number, spans)
+    return PlanLine(sketch, int(head["id"][1:]) if head["id"] else None, status, number, spans)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from zengine_lsp.planning.document import Line, parse
+from zengine_lsp.planning.document import PlanLine, parse
 from zengine_lsp.planning.plan import Ground, Plan, Sketch
 from zengine_lsp.planning.spelling import tidy
 from zengine_lsp.protocol.base import UserError
@@ -21,8 +21,8 @@ from zengine_lsp.protocol.plan import (
 
 
 def edit_lines(
-    plan: Plan, lines: Sequence[Line], edits: Sequence[PlanEdit], ground: Ground
-) -> list[Line]:
+    plan: Plan, lines: Sequence[PlanLine], edits: Sequence[PlanEdit], ground: Ground
+) -> list[PlanLine]:
     """Apply every edit, or raise `UserError`."""
     result = list(lines)
     for edit in edits:
@@ -49,7 +49,7 @@ def edit_lines(
     return result
 
 
-def _place(lines: Sequence[Line], step_id: int | None) -> int:
+def _place(lines: Sequence[PlanLine], step_id: int | None) -> int:
     if step_id is None:
         return len(lines)
     for index, line in enumerate(lines):
@@ -58,7 +58,7 @@ def _place(lines: Sequence[Line], step_id: int | None) -> int:
     raise UserError(f"The plan has no step {step_id}. Look at the plan again, and redo the edit.")
 
 
-def _typed_line(text: str, ground: Ground) -> Line:
+def _typed_line(text: str, ground: Ground) -> PlanLine:
     parsed = parse(text, ground.tools)
     if parsed.errors:
         raise UserError(parsed.errors[0].message)
@@ -67,13 +67,13 @@ def _typed_line(text: str, ground: Ground) -> Line:
     return replace(parsed.lines[0], id=None)
 
 
-def _resketch(lines: list[Line], step_id: int, ground: Ground, **changes: Any) -> None:
+def _resketch(lines: list[PlanLine], step_id: int, ground: Ground, **changes: Any) -> None:
     index = _place(lines, step_id)
     sketch = tidy(replace(lines[index].sketch, **changes), ground.tools)
     lines[index] = replace(lines[index], sketch=sketch)
 
 
-def _restore(plan: Plan, lines: list[Line], step_id: int) -> None:
+def _restore(plan: Plan, lines: list[PlanLine], step_id: int) -> None:
     step = plan.find(step_id)
     shown = {line.id for line in lines}
     if step is None or step_id in shown:
@@ -82,5 +82,5 @@ def _restore(plan: Plan, lines: list[Line], step_id: int) -> None:
         return
     later = plan.steps[plan.steps.index(step) :]
     before = next((other.id for other in later if other.id in shown), None)
-    line = Line(Sketch.of(step), step.id, "pending")
+    line = PlanLine(Sketch.of(step), step.id, "pending")
     lines.insert(_place(lines, before), line)

@@ -10,9 +10,9 @@ from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.syntax.path_patterns import matches
-from zengine_lsp.syntax.runners import without_runner
-from zengine_lsp.syntax.shell import command_words
-from zengine_lsp.syntax.shell_effects import is_read_only
+from zengine_lsp.syntax.shell.effects import is_read_only
+from zengine_lsp.syntax.shell.parsing import command_words
+from zengine_lsp.syntax.shell.runners import without_runner
 
 _READING_TOOLS = frozenset(
     {ANSWER, "Read", "Glob", "Grep", "LSP", "calculate", "TodoWrite", "AskUserQuestion"}

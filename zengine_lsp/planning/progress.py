@@ -8,7 +8,7 @@ from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
 
 _LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
 _LEADING_WORDS = 2

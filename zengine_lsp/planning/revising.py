@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from zengine_lsp.planning.document import Line
+from zengine_lsp.planning.document import PlanLine
 from zengine_lsp.planning.fitting import covers, has_effect_of, is_change, kind_of
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
@@ -26,7 +26,7 @@ class Revision:
     """What the user wrote, which counts among their own words."""
 
 
-def revise(plan: Plan, lines: Sequence[Line], ground: Ground) -> Revision:
+def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
     pairs = list(zip(lines, match_lines(plan, lines), strict=True))
     moved = _moved(plan, [old.id for _, old in pairs if old and old.status != "removed"])
     steps: list[Step] = []
@@ -86,10 +86,10 @@ def revise(plan: Plan, lines: Sequence[Line], ground: Ground) -> Revision:
     )
 
 
-def match_lines(plan: Plan, lines: Sequence[Line]) -> list[Step | None]:
+def match_lines(plan: Plan, lines: Sequence[PlanLine]) -> list[Step | None]:
     """The step that each line stands for. A copied line, with its id, is a new step."""
 
-    def is_same(line: Line, step: Step) -> bool:
+    def is_same(line: PlanLine, step: Step) -> bool:
         return line.sketch == Sketch.of(step)
 
     matched: list[Step | None] = [None] * len(lines)
@@ -121,7 +121,7 @@ def _moved(plan: Plan, order: Sequence[int]) -> set[int]:
 
 
 def _with_box(
-    step: Step, line: Line, old: Step | None, declined: set[int], changes: list[str]
+    step: Step, line: PlanLine, old: Step | None, declined: set[int], changes: list[str]
 ) -> Step:
     if line.status is None or (old is not None and line.status == old.status):
         if step.status == "pending":

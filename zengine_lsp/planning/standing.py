@@ -29,7 +29,7 @@ from zengine_lsp.planning.words import (
 )
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.syntax.path_patterns import matches
-from zengine_lsp.syntax.runners import without_runner
+from zengine_lsp.syntax.shell.runners import without_runner
 
 
 def is_up_front(plan: Plan) -> bool:

@@ -26,7 +26,7 @@ from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.syntax.path_patterns import matches
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
 
 
 def veto_for(step: Step, ground: Ground) -> Veto | None:

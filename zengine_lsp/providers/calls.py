@@ -10,7 +10,7 @@ from zengine_lsp.protocol.messages import Message, ModelRequest, ToolCall
 from zengine_lsp.providers.encoding import well_formed
 from zengine_lsp.providers.port import Stop
 from zengine_lsp.providers.portable import wire_name
-from zengine_lsp.syntax.json_text import parse_json
+from zengine_lsp.text.json_text import parse_json
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,18 @@ import anyio
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, NativeReply, Usage
-from zengine_lsp.providers import pricing, retries, truncation
+from zengine_lsp.providers import pricing
 from zengine_lsp.providers.apis import APIS, open_transport
 from zengine_lsp.providers.apis.api import Draft, Target
 from zengine_lsp.providers.bodies import Bodies
 from zengine_lsp.providers.calls import CallIntake
 from zengine_lsp.providers.encoding import to_json, well_formed
 from zengine_lsp.providers.endpoint import Endpoint
-from zengine_lsp.providers.explanations import explain, summarize
-from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.errors import retries, truncation
+from zengine_lsp.providers.errors.explanations import explain, summarize
+from zengine_lsp.providers.errors.failures import RequestError
 from zengine_lsp.providers.metering import Meter
-from zengine_lsp.providers.port import Billed, Caution, Listener, Reply
+from zengine_lsp.providers.port import Billed, Listener, ProviderWarning, Reply
 from zengine_lsp.providers.portable import has_images
 from zengine_lsp.providers.streaming import stream_reply, usage_so_far
 from zengine_lsp.providers.traits import NO_IMAGES, Traits, concessions_for
@@ -179,7 +180,7 @@ class HttpConnection:
     def _caution(self, text: str, listener: Listener, topic: str | None = None) -> None:
         if (topic or text) not in self._cautioned:
             self._cautioned.add(topic or text)
-            listener(Caution(text))
+            listener(ProviderWarning(text))
 
 
 def _credible(usage: Usage) -> Usage:

@@ -87,7 +87,7 @@ class Meter:
         is_main = _untagged(model) == _untagged(self._main_model)
         return prices.get(_untagged(model), self._settings.price if is_main else None)
 
-    async def _listed(self, model: str, usage: Usage) -> pricing.Listed | None:
+    async def _listed(self, model: str, usage: Usage) -> pricing.ListedModel | None:
         if self._endpoint.is_loopback:
             return None
         return await anyio.to_thread.run_sync(

@@ -37,7 +37,7 @@ class Retrying:
 
 
 @dataclass(frozen=True)
-class Caution:
+class ProviderWarning:
     """Something that the user should hear once, with its fix."""
 
     text: str
@@ -50,7 +50,7 @@ class Billed:
     usage: Usage
 
 
-Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | Caution | Billed
+Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | ProviderWarning | Billed
 Listener = Callable[[Progress], None]
 
 Stop = Literal["finished", "cut", "paused", "refused"]

@@ -11,7 +11,7 @@ from zengine_lsp.providers.vendors import ANTHROPIC, GEMINI, OPENAI
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedModel:
     cost_usd: float
     context_window: int | None
 
@@ -40,7 +40,7 @@ def _load() -> None:
     get_snapshot()
 
 
-def look_up(endpoint: Endpoint, model: str, usage: Usage) -> Listed | None:
+def look_up(endpoint: Endpoint, model: str, usage: Usage) -> ListedModel | None:
     """Blocks while the list loads, so call it in a thread. It makes no request."""
     import genai_prices
 
@@ -57,5 +57,5 @@ def look_up(endpoint: Endpoint, model: str, usage: Usage) -> Listed | None:
             found = genai_prices.calc_price(counts, model, provider_api_url=url)
         except (LookupError, ValueError):
             continue
-        return Listed(float(found.total_price), found.model.context_window)
+        return ListedModel(float(found.total_price), found.model.context_window)
     return None

@@ -7,11 +7,11 @@ import anyio
 
 from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.providers.apis.api import Api, Draft, StreamReader
-from zengine_lsp.providers.failures import RequestError, read_failure
+from zengine_lsp.providers.errors.failures import RequestError, read_failure
 from zengine_lsp.providers.framing import Event
 from zengine_lsp.providers.port import CallBegun, Listener, Progress, ReasoningChunk, TextChunk
 from zengine_lsp.providers.transport import Transport
-from zengine_lsp.syntax.json_text import parse_json
+from zengine_lsp.text.json_text import parse_json
 
 _DRAIN_SECS = 0.1
 _OPENING_BYTES = 4096

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from zengine_lsp.protocol.options import Effort
-from zengine_lsp.providers.failures import Cause, RequestError
+from zengine_lsp.providers.errors.failures import Cause, RequestError
 
 Feature = Literal[
     "reasoning_with_tools",

@@ -14,8 +14,8 @@ from zengine_lsp import __version__
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.providers.encoding import to_json
 from zengine_lsp.providers.endpoint import Endpoint, address_of
-from zengine_lsp.providers.failures import RequestError, read_failure
-from zengine_lsp.syntax.json_text import parse_json
+from zengine_lsp.providers.errors.failures import RequestError, read_failure
+from zengine_lsp.text.json_text import parse_json
 
 if TYPE_CHECKING:
     import httpx

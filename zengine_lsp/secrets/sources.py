@@ -13,7 +13,7 @@ from pathlib import Path
 
 from zengine_lsp.secrets.config_files import Format, format_of, secrets_in_file
 from zengine_lsp.secrets.secret import Secret
-from zengine_lsp.workspace.ignoring import is_tool_folder
+from zengine_lsp.workspace.git.ignoring import is_tool_folder
 from zengine_lsp.workspace.reading import decode_text
 
 _OTHER_PEOPLES = frozenset(

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.engine.engine import run_engine
-from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.api import run_engine
+from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.process.signals import on_ending_signal
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.server.documents import Documents
 from zengine_lsp.server.editor import LspEditor
@@ -18,7 +19,6 @@ from zengine_lsp.server.rpc import Rpc
 from zengine_lsp.server.session import Session
 from zengine_lsp.server.stdio import Outbox, read_messages, take_stdio
 from zengine_lsp.workspace.buffers import Buffers
-from zengine_lsp.workspace.signals import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
 _SWITCH_SECONDS = 0.001

@@ -3,7 +3,6 @@
 from lsprotocol import types
 
 from zengine_lsp.engine.advice.offers import is_offered_for
-from zengine_lsp.engine.wording import shortened
 from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.commands import FileAttachment
@@ -14,7 +13,8 @@ from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plain.comments import Comment, comment_within, new_comment
 from zengine_lsp.server.session import COMMAND_PREFIX, Session
-from zengine_lsp.syntax.display import harmless
+from zengine_lsp.text.display import harmless
+from zengine_lsp.text.wording import shortened
 
 _CONTEXT_LINES = 20
 _MOST_PROBLEMS = 10

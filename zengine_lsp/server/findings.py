@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from zengine_lsp.server.session import Session
-from zengine_lsp.syntax.display import safe_markdown
+from zengine_lsp.text.display import safe_markdown
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.forking import fork
+from zengine_lsp.engine.api import fork
+from zengine_lsp.engine.chat.actor import ChatActor
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams
@@ -38,7 +38,7 @@ class LspFront:
     async def show_new_chat(self) -> None:
         self._show_chat(await self._session.engine.open())
 
-    def _show_chat(self, chat: Chat) -> None:
+    def _show_chat(self, chat: ChatActor) -> None:
         if self._plain.is_in_use:
             self._plain.switch_to(chat)
         else:

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from zengine_lsp.planning.document import Line, split_lines
+from zengine_lsp.planning.document import PlanLine, split_lines
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import Cancel, ResumePlan
 from zengine_lsp.server.plan_reading import PlanReading
@@ -78,7 +78,7 @@ def _turn_commands(reading: PlanReading) -> list[types.Command]:
     ]
 
 
-def _step_edits(reading: PlanReading, line: Line) -> dict[str, str]:
+def _step_edits(reading: PlanReading, line: PlanLine) -> dict[str, str]:
     """Each edit that makes sense for a step, with the document that it would leave."""
     if line.status == "done":
         return {}
@@ -92,7 +92,7 @@ def _step_edits(reading: PlanReading, line: Line) -> dict[str, str]:
         texts[number : number + 1] = replacement
         return ending.join(texts)
 
-    def swapped_with(other: Line) -> str:
+    def swapped_with(other: PlanLine) -> str:
         texts = split_lines(text)
         texts[number], texts[other.number] = texts[other.number], texts[number]
         return ending.join(texts)

@@ -4,12 +4,11 @@ import re
 
 from lsprotocol import types
 
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.completion import complete_path
-from zengine_lsp.engine.export import item_markdown
-from zengine_lsp.engine.markdown import code_span
-from zengine_lsp.engine.toolbox import TOOL_NAMES, ground_of
-from zengine_lsp.planning.document import Line, parse, split_lines
+from zengine_lsp.engine.calls.toolset import TOOL_NAMES, ground_of
+from zengine_lsp.engine.chat.actor import ChatActor
+from zengine_lsp.engine.commands.autocomplete import complete_path
+from zengine_lsp.engine.views.export import item_markdown
+from zengine_lsp.planning.document import PlanLine, parse, split_lines
 from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
 from zengine_lsp.planning.revising import REVOKED_NOTE, match_lines, revise
 from zengine_lsp.planning.spelling import is_known, tool_named
@@ -18,7 +17,8 @@ from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
-from zengine_lsp.syntax.display import safe_markdown
+from zengine_lsp.text.display import safe_markdown
+from zengine_lsp.text.markdown import code_span
 
 _TOKEN_TYPES = {
     "id": "number",
@@ -53,7 +53,7 @@ class PlanReading:
         is_paused = chat is not None and chat.desk.recorder.moment.paused_on is not None
         return chat.turn.executor.plan if chat and chat.turn and is_paused else None
 
-    def line_at(self, number: int) -> Line | None:
+    def line_at(self, number: int) -> PlanLine | None:
         return next((line for line in self.parsed.lines if line.number == number), None)
 
     def whole_line(self, number: int) -> types.Range:
@@ -167,11 +167,11 @@ class PlanReading:
         ]
         return found
 
-    def _part(self, line: Line, part: str) -> types.Range:
+    def _part(self, line: PlanLine, part: str) -> types.Range:
         return self._positions.span(line.number, self.texts[line.number], *line.spans[part])
 
 
-def _uses(chat: Chat, document: OpenDocument) -> bool:
+def _uses(chat: ChatActor, document: OpenDocument) -> bool:
     path = chat.desk.recorder.moment.paused_on or chat.desk.state.draft
     return path is not None and path.resolve() == document.path
 

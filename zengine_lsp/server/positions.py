@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from lsprotocol import types
 
-from zengine_lsp.workspace.diffing import differences, shared_ends
+from zengine_lsp.text.diffing import differences, shared_ends
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

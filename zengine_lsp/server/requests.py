@@ -3,13 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from zengine_lsp.engine import views
-from zengine_lsp.engine.changes_review import review_of
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.completion import complete_message
-from zengine_lsp.engine.context_view import context_view
-from zengine_lsp.engine.forking import fork
-from zengine_lsp.engine.review_decisions import decide, send_comments
+from zengine_lsp.engine.api import fork
+from zengine_lsp.engine.chat.actor import ChatActor
+from zengine_lsp.engine.commands.autocomplete import complete_message
+from zengine_lsp.engine.rewind.review import review_of
+from zengine_lsp.engine.rewind.review_decisions import decide, send_comments
+from zengine_lsp.engine.views import pickers
+from zengine_lsp.engine.views.context import context_view
 from zengine_lsp.protocol import methods, queries
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams, Command
@@ -33,14 +33,16 @@ class Requests:
             methods.LIST: self._list,
             methods.EXPORT: lambda params: engine.export(params.chat_id),
             methods.COMPLETE: lambda params: complete_message(engine.host, params.text),
-            methods.CHOICES: lambda params: views.choices(engine.chat(params.chat_id), params),
+            methods.CHOICES: lambda params: pickers.choices(engine.chat(params.chat_id), params),
             methods.CONTEXT: self._context,
-            methods.CARD_DIFF: lambda params: views.card_diff(engine.chat(params.chat_id), params),
+            methods.CARD_DIFF: lambda params: pickers.card_diff(
+                engine.chat(params.chat_id), params
+            ),
             methods.REVIEW: self._review,
             methods.DECIDE: lambda params: decide(engine.chat(params.chat_id), params),
             methods.COMMENT: lambda params: send_comments(engine.chat(params.chat_id), params),
             methods.INBOX: self._inbox,
-            methods.SETUP: lambda _: views.setup(engine.host),
+            methods.SETUP: lambda _: pickers.setup(engine.host),
         }
         for method, handler in handlers.items():
             self._session.rpc.answer(method, handler)
@@ -58,7 +60,7 @@ class Requests:
     async def _review(self, params: ReviewParams) -> ChangeReview:
         return await review_of(self._engine.chat(params.chat_id).desk, params.turn_id)
 
-    def _opened(self, chat: Chat) -> queries.OpenedChat:
+    def _opened(self, chat: ChatActor) -> queries.OpenedChat:
         self._session.outbox.seal(chat.id)
         return queries.OpenedChat(chat_id=chat.id, snapshot=chat.desk.recorder.snapshot())
 
@@ -69,4 +71,4 @@ class Requests:
         return context_view(self._engine.chat(params.chat_id).desk)
 
     async def _inbox(self, _params: queries.Empty) -> queries.Inbox:
-        return views.inbox(self._engine)
+        return pickers.inbox(self._engine)

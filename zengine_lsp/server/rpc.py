@@ -20,7 +20,7 @@ from zengine_lsp import __version__
 from zengine_lsp.protocol.base import UserError, Value
 from zengine_lsp.protocol.methods import Method
 from zengine_lsp.server.stdio import MOST_MESSAGE_BYTES, Outbox
-from zengine_lsp.syntax.display import safe_markdown
+from zengine_lsp.text.display import safe_markdown
 
 ValueT = TypeVar("ValueT", bound=Value)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from anyio.abc import TaskGroup
 
-from zengine_lsp.engine.engine import Engine
+from zengine_lsp.engine.api import Engine
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.server.documents import Documents
 from zengine_lsp.server.editor import LspEditor

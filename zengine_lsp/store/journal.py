@@ -14,7 +14,7 @@ from zengine_lsp.store.records import FORMAT, Header, Record
 
 
 @dataclass(frozen=True)
-class Contents:
+class JournalContents:
     records: list[Record]
     damaged: int
     """How many lines could not be read. Each loses only itself."""
@@ -33,7 +33,7 @@ def decode(line: str | bytes) -> Record:
     return _adapter().validate_json(line)
 
 
-def read_journal(path: Path) -> Contents:
+def read_journal(path: Path) -> JournalContents:
     records: list[Record] = []
     damaged = 0
     # Only a line feed ends a record: text may hold U+2028 and the like.
@@ -53,7 +53,7 @@ def read_journal(path: Path) -> Contents:
         # A reply that a merge of two copies has doubled would repeat its calls' ids.
         if record.type != "replied" or [record] != records[-1:]:
             records.append(record)
-    return Contents(records, damaged)
+    return JournalContents(records, damaged)
 
 
 class Journal:

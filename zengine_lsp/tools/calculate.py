@@ -10,8 +10,8 @@ from fractions import Fraction
 from anyio import to_thread
 from pydantic import Field
 
+from zengine_lsp.text.wording import clipped
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
-from zengine_lsp.tools.wording import clipped
 
 _MOST_DIGITS = 1_000
 _LARGEST = 10**_MOST_DIGITS

@@ -9,22 +9,20 @@ from pydantic_core import ErrorDetails
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolSpec
-from zengine_lsp.tools.bash import Bash
+from zengine_lsp.tools.arguments.coercion import mended
+from zengine_lsp.tools.arguments.schemas import flat_schema
 from zengine_lsp.tools.calculate import Calculate
-from zengine_lsp.tools.coercion import mended
-from zengine_lsp.tools.edit import Edit
-from zengine_lsp.tools.glob import Glob
-from zengine_lsp.tools.grep import Grep
-from zengine_lsp.tools.job_kill import JobKill
-from zengine_lsp.tools.job_output import JobOutput
-from zengine_lsp.tools.lsp import Lsp
-from zengine_lsp.tools.multi_edit import MultiEdit
-from zengine_lsp.tools.notebook_edit import NotebookEdit
-from zengine_lsp.tools.read import Read
-from zengine_lsp.tools.schemas import flat_schema
-from zengine_lsp.tools.todo_write import TodoWrite
+from zengine_lsp.tools.chat.todo_write import TodoWrite
+from zengine_lsp.tools.files.edit import Edit, MultiEdit
+from zengine_lsp.tools.files.notebook_edit import NotebookEdit
+from zengine_lsp.tools.files.read import Read
+from zengine_lsp.tools.files.write import Write
+from zengine_lsp.tools.search.glob import Glob
+from zengine_lsp.tools.search.grep import Grep
+from zengine_lsp.tools.search.lsp import Lsp
+from zengine_lsp.tools.shell.bash import Bash
+from zengine_lsp.tools.shell.jobs import JobKill, JobOutput
 from zengine_lsp.tools.tool import Arguments, ArgumentsT, Tool, ToolError
-from zengine_lsp.tools.write import Write
 
 WORK_TOOLS: tuple[Tool[Any], ...] = (
     Read(),

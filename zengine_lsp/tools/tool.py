@@ -21,9 +21,9 @@ from zengine_lsp.protocol.plan import Todo
 
 if TYPE_CHECKING:
     from zengine_lsp.index.index import WorkspaceIndex
+    from zengine_lsp.process.jobs import Jobs
+    from zengine_lsp.process.shell import CommandResult, Shell
     from zengine_lsp.workspace.changes import FileChange
-    from zengine_lsp.workspace.jobs import Jobs
-    from zengine_lsp.workspace.shell import CommandResult, Shell
     from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -68,7 +68,7 @@ LinesOf = Callable[[Sequence[Path]], Awaitable[Mapping[Path, Sequence[str]]]]
 """Gives the first matching lines of some of a search's files."""
 
 
-class ChatPort(Protocol):
+class ToolHost(Protocol):
     """What a tool may know of its chat, and do to it."""
 
     @property
@@ -118,7 +118,7 @@ class ChatPort(Protocol):
 class ToolContext:
     workspace: "Workspace"
     shell: "Shell"
-    chat: ChatPort
+    chat: ToolHost
     progress: Callable[[str], None]
     """Takes live output for the user. Call it on the event loop."""
     reviewed: Reviewed | None = None

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from zengine_lsp.config.settings import Check as ConfiguredCheck
+from zengine_lsp.config.settings import ConfiguredCheck
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems import READERS
-from zengine_lsp.verify.folder import Folder, Stamp, Survey, stamp_of
+from zengine_lsp.verify.folder import BuildFolder, DiscoveryContext, Stamp, stamp_of
 from zengine_lsp.verify.ownership import language_of_command
-from zengine_lsp.workspace.ignoring import inherited_rules, is_ignored, rules_within
+from zengine_lsp.workspace.git.ignoring import inherited_rules, is_ignored, rules_within
 
 MOST_DEPTH = 4
 MOST_FOLDERS = 2_000
@@ -57,7 +57,7 @@ class Discovery:
 
 def discover(roots: Sequence[Path], search_path: str) -> Discovery:
     """The checks of the outer folders come first. It blocks, so call it in a thread."""
-    began, survey = time.time_ns(), Survey(search_path)
+    began, survey = time.time_ns(), DiscoveryContext(search_path)
     checks: dict[str, Check] = {}
     for root in roots:
         for folder in _folders(root, survey):
@@ -97,9 +97,9 @@ def with_configured(
     return (*own.values(), *rest)
 
 
-def _folders(root: Path, survey: Survey) -> Iterator[Folder]:
+def _folders(root: Path, survey: DiscoveryContext) -> Iterator[BuildFolder]:
     """Breadth first, so that the limit costs only the deepest folders."""
-    above: Folder | None = None
+    above: BuildFolder | None = None
     pending = deque([(root, above, inherited_rules(root), 0)])
     for _ in range(MOST_FOLDERS):
         if not pending:
@@ -113,7 +113,7 @@ def _folders(root: Path, survey: Survey) -> Iterator[Folder]:
             continue
         if "pyvenv.cfg" in entries and parent is not None:
             continue
-        folder = Folder(path, frozenset(entries), survey, parent)
+        folder = BuildFolder(path, frozenset(entries), survey, parent)
         survey.listings[path] = folder.names
         yield folder
         if folder.has(".git", ".gitignore"):

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from zengine_lsp.process.shell import CommandResult
 from zengine_lsp.store.check_records import CheckRan, Counts
 from zengine_lsp.verify.counts import count_tests
-from zengine_lsp.verify.recognition import Sighting
-from zengine_lsp.workspace.shell import CommandResult
+from zengine_lsp.verify.recognition import CheckMatch
 
 MOST_READ_BYTES = 2 * 1024 * 1024
 
@@ -31,7 +31,7 @@ def whole_output(result: CommandResult) -> str:
 
 
 def runs_of(
-    sightings: Sequence[Sighting],
+    sightings: Sequence[CheckMatch],
     command: str,
     folder: Path,
     result: CommandResult,
@@ -60,7 +60,7 @@ def runs_of(
     return _blamed(runs) if result.exit_code != 0 and len(runs) > 1 else runs
 
 
-def _flaw(sighting: Sighting, run: CheckRan, result: CommandResult, output: str) -> str | None:
+def _flaw(sighting: CheckMatch, run: CheckRan, result: CommandResult, output: str) -> str | None:
     if sighting.flaw is not None:
         return sighting.flaw
     if sighting.difference is not None:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from zengine_lsp.verify.ownership import is_test_file
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import read_text
-from zengine_lsp.workspace.walking import walk_files
+from zengine_lsp.workspace.search.walking import walk_files
 
 MOST_FAILURES = 50
 _LONGEST_MESSAGE = 300

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from zengine_lsp.system.programs import find_program
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.launching import find_program
 from zengine_lsp.workspace.reading import read_text
 
 Stamp = tuple[int, int] | None
@@ -26,7 +26,7 @@ def stamp_of(path: Path) -> Stamp:
 
 
 @dataclass
-class Survey:
+class DiscoveryContext:
     """What the folders of one discovery share."""
 
     search_path: str
@@ -40,22 +40,22 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Folder:
+class BuildFolder:
     path: Path
     names: frozenset[str]
-    survey: Survey
-    parent: "Folder | None" = None
+    survey: DiscoveryContext
+    parent: "BuildFolder | None" = None
     """None for a root of the workspace."""
 
     def has(self, *names: str) -> bool:
         return not self.names.isdisjoint(names)
 
-    def lineage(self) -> Iterator["Folder"]:
+    def lineage(self) -> Iterator["BuildFolder"]:
         """This folder, then each one above it, up to the root."""
         yield self
         yield from self.ancestors()
 
-    def ancestors(self) -> Iterator["Folder"]:
+    def ancestors(self) -> Iterator["BuildFolder"]:
         if self.parent is not None:
             yield from self.parent.lineage()
 

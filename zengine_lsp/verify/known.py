@@ -5,7 +5,7 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from zengine_lsp.config.settings import Check as ConfiguredCheck
+from zengine_lsp.config.settings import ConfiguredCheck
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.discovery import Discovery, discover, with_configured
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zengine_lsp.syntax.shell import parse_line
-from zengine_lsp.syntax.shell_chains import REDIRECTS, Stage, pipelines_of
-from zengine_lsp.syntax.shell_tree import ShellSyntaxError, ShellTree
-from zengine_lsp.syntax.unquoting import words_of
-from zengine_lsp.syntax.words import texts
+from zengine_lsp.syntax.shell.chains import REDIRECTS, Stage, pipelines_of
+from zengine_lsp.syntax.shell.parsing import parse_line
+from zengine_lsp.syntax.shell.tree import ShellSyntaxError, ShellTree
+from zengine_lsp.syntax.shell.unquoting import words_of
+from zengine_lsp.syntax.shell.words import texts
 
 if TYPE_CHECKING:
     from tree_sitter import Node

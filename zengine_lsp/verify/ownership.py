@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from zengine_lsp.syntax.runners import without_runner
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
+from zengine_lsp.syntax.shell.runners import without_runner
 from zengine_lsp.verify.checks import Check, Language
 
 _FILES: dict[Language, str] = {

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from zengine_lsp.syntax.runners import without_runner
-from zengine_lsp.syntax.shell_effects import is_read_only
+from zengine_lsp.syntax.shell.effects import is_read_only
+from zengine_lsp.syntax.shell.runners import without_runner
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.python import TEST_FILE
 from zengine_lsp.verify.lines import Invocation, invocations_of, moved
 from zengine_lsp.verify.spelling import Spelling, is_condition, spelling_of
-from zengine_lsp.workspace.walking import walk_files
+from zengine_lsp.workspace.search.walking import walk_files
 
 _LOOK_UPWARDS = ("cargo", "npm", "just")
 _HAVE_SUBCOMMANDS = ("cargo", "npm", "just", "make", "go", "mvn", "gradle", "dotnet", "ruff")
@@ -27,7 +27,7 @@ _OWN_ENVIRONMENT = re.compile(r"(\./)?\.?venv/bin/activate")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CheckMatch:
     """A check that a line runs."""
 
     check: Check
@@ -41,22 +41,22 @@ class Sighting:
         return self.difference is None and self.flaw is None
 
 
-def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[Sighting]:
+def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[CheckMatch]:
     """The checks that a line runs when it starts in `folder`, in order. It reads no file."""
     for check in checks:
         if check.folder == folder and check.command.split() == line.split():
-            return [Sighting(check)]
+            return [CheckMatch(check)]
     invocations = [each for each in invocations_of(line, folder) if not each.only_sets_the_scene]
     for check in checks if len(invocations) > 1 else ():
         own = invocations_of(check.command, check.folder)
         is_whole = [each for each in own if not each.only_sets_the_scene] == invocations
         if is_whole and not any(each.is_masked for each in invocations):
-            return [Sighting(check)]
+            return [CheckMatch(check)]
     sightings = [
         (each, _sighting(each, checks)) for each in invocations if not _is_plain_export(each)
     ]
     has_others = any(sighting is None for _, sighting in sightings)
-    found: dict[str, Sighting] = {}
+    found: dict[str, CheckMatch] = {}
     for invocation, sighting in sightings:
         if sighting is None:
             continue
@@ -100,7 +100,7 @@ def _stays_within_a_check(invocation: Invocation, checks: Sequence[Check]) -> bo
     return picks_tests and all(map(_PICKS_TESTS.fullmatch, sighting.difference.split()))
 
 
-def widened(sighting: Sighting) -> Sighting:
+def widened(sighting: CheckMatch) -> CheckMatch:
     """`pytest tests` is the whole check if no test lies elsewhere. This walks the project."""
     check = sighting.check
     if sighting.difference is None or check.language != "python" or check.kind != "test":
@@ -137,7 +137,7 @@ def _is_plain_export(invocation: Invocation) -> bool:
     return invocation.words[0] == "export" and not any(map(is_condition, invocation.words))
 
 
-def _sighting(invocation: Invocation, checks: Sequence[Check]) -> Sighting | None:
+def _sighting(invocation: Invocation, checks: Sequence[Check]) -> CheckMatch | None:
     """The nearest check that the command is, else the nearest that it is a form of."""
     given = spelling_of(invocation)
     if given is None:
@@ -151,7 +151,7 @@ def _sighting(invocation: Invocation, checks: Sequence[Check]) -> Sighting | Non
                 difference = _difference(given, known)
                 distance = len(given.folder.parts) - len(known.folder.parts)
                 order = (distance, difference is not None, rank > 0, len(difference or ""))
-                ranked.append((order, Sighting(check, difference)))
+                ranked.append((order, CheckMatch(check, difference)))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from zengine_lsp.syntax.runners import program_name, without_runner
-from zengine_lsp.syntax.variables import is_assignment, is_harmless
+from zengine_lsp.syntax.shell.runners import program_name, without_runner
+from zengine_lsp.syntax.shell.variables import is_assignment, is_harmless
 from zengine_lsp.verify.lines import Invocation, moved
 
 _SAME_PROGRAM = {

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from zengine_lsp.protocol.cards import DiffPreview, Hunk
-from zengine_lsp.workspace.diffing import Difference, differences, shared_ends
-from zengine_lsp.workspace.lines import split_lines, without_ending
+from zengine_lsp.text.diffing import Difference, differences, shared_ends
+from zengine_lsp.text.lines import split_lines, without_ending
 
 _CONTEXT_LINES = 3
 _LONGEST_SHOWN_LINE = 2_000

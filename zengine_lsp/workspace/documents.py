@@ -5,15 +5,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
-from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.lines import (
+from zengine_lsp.text.lines import (
     carry_endings,
     ending_near,
     has_mixed_endings,
     with_ending,
     without_ending,
 )
+from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
+from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, DiskText, Encoding, read_text
 
 _NOT_LATIN_1 = re.compile(r"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{3}")

@@ -11,15 +11,15 @@ from unittest.mock import patch
 from tests.bench.replay.model import ReplayedModel, is_read_only_mcp
 from zengine_lsp.config.trust import trust
 from zengine_lsp.context import notes
-from zengine_lsp.engine.calls import Calls
-from zengine_lsp.engine.engine import run_engine
-from zengine_lsp.engine.host import Host
-from zengine_lsp.engine.mcp_access import McpAccess
-from zengine_lsp.engine.results import Result
+from zengine_lsp.engine.api import run_engine
+from zengine_lsp.engine.calls.runner import CallRunner
+from zengine_lsp.engine.mcp_tools import McpTools
+from zengine_lsp.engine.record.results import Result
+from zengine_lsp.engine.scopes.project import Host
 from zengine_lsp.extensions.mcp.offers import RemoteTool
 from zengine_lsp.protocol.commands import ResolveCard, SetMode, Submit
-from zengine_lsp.tools.file_writing import FileWritingTool
-from zengine_lsp.tools.mcp_tool import McpTool
+from zengine_lsp.tools.files.file_writing import FileWritingTool
+from zengine_lsp.tools.mcp.tool import McpTool
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -80,7 +80,7 @@ class Player:
 
     def standing_in(self):
         """No tool runs for a logged call, and no edit is tried on the copy."""
-        real_run = Calls.run
+        real_run = CallRunner.run
 
         async def run(calls, call, reviewed):
             logged = self._model.logged.get(call.call.id)
@@ -105,9 +105,9 @@ class Player:
 
         stack = ExitStack()
         for owner, name, stand_in in (
-            (Calls, "run", run),
+            (CallRunner, "run", run),
             (FileWritingTool, "propose", propose),
-            (McpAccess, "tools", lambda _: self._mcp_tools),
+            (McpTools, "tools", lambda _: self._mcp_tools),
             (notes, "sent_back", noting("request: steps are pending", notes.sent_back)),
             (notes, "gaps_added", noting("request: a gap closer", notes.gaps_added)),
         ):

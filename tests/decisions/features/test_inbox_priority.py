@@ -4,8 +4,7 @@ from tests.support.decision_server import FAIRLY
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, plan, until
 from zengine_lsp.decisions.trace import read_decisions
-from zengine_lsp.engine.advice import attention
-from zengine_lsp.engine.views import inbox
+from zengine_lsp.engine.views.pickers import inbox
 
 LEVELS = {
     "touch low": "low",
@@ -51,7 +50,7 @@ async def test_the_inbox_is_sorted_and_only_high_or_unrated_cards_notify(
     waiting, project, monkeypatch, doubtful
 ):
     monkeypatch.setitem(LEVELS, "touch unrated", doubtful)
-    monkeypatch.setattr(attention, "QUIET_SECONDS", 3600)
+    monkeypatch.setattr("zengine_lsp.engine.inbox.QUIET_SECONDS", 3600)
     chats = await waiting("on")
     heard = await heard_from(project, 2)
     assert [chat.id in heard for chat in chats] == [False, False, True, True]
@@ -59,7 +58,7 @@ async def test_the_inbox_is_sorted_and_only_high_or_unrated_cards_notify(
 
 
 async def test_a_routine_card_that_is_left_open_notifies_in_the_end(waiting, project, monkeypatch):
-    monkeypatch.setattr(attention, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr("zengine_lsp.engine.inbox.QUIET_SECONDS", 0.1)
     chats = await waiting("on")
     heard = await heard_from(project, 4)
     assert all(chat.id in heard for chat in chats)

@@ -8,7 +8,7 @@ from tests.support.environment import ZENGINE
 from tests.support.in_process import write_user_settings
 from tests.support.laya import Hub
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.runtime import Surroundings
+from zengine_lsp.decisions.runtime import RuntimeContext
 from zengine_lsp.decisions.runtimes import open_runtime
 from zengine_lsp.decisions.runtimes.laya import exports
 
@@ -21,7 +21,7 @@ async def runtime_of(environment):
         def make(**decisions):
             settings = Settings.model_validate({"decisions": decisions})
             data = Path(environment["ZENGINE_DATA_DIR"])
-            runtime = open_runtime(Surroundings(settings, environment, data, make.reports.append))
+            runtime = open_runtime(RuntimeContext(settings, environment, data, make.reports.append))
             stack.push_async_callback(runtime.aclose)
             return runtime
 

@@ -11,8 +11,8 @@ import pytest
 from tests.support.watching import lay_out
 from training.examples import read_examples
 from zengine_lsp.decisions.answers import answer_from
-from zengine_lsp.decisions.baseline import answer_by_rules
-from zengine_lsp.decisions.case_lines import TEST_CASES, read_labelled
+from zengine_lsp.decisions.evaluation.baseline import answer_by_rules
+from zengine_lsp.decisions.evaluation.case_lines import TEST_CASES, read_labelled
 from zengine_lsp.decisions.file_cues import file_candidates
 from zengine_lsp.decisions.questions import FILE_RELEVANT, QUESTIONS, STANDING_RULE
 from zengine_lsp.decisions.runtime import NoAnswerError

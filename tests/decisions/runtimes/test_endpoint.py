@@ -11,7 +11,7 @@ from tests.support.watching import bash, lay_out, plan
 from tests.support.web_site import Page, WebSite, redirect
 from zengine_lsp.config.decision_settings import DecisionSettings
 from zengine_lsp.config.loading import load_configuration
-from zengine_lsp.decisions.questions import COMPLEXITY, CORRECTION, STANDING_RULE, Question
+from zengine_lsp.decisions.questions import COMPLEXITY, CORRECTION, STANDING_RULE, DecisionQuestion
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.endpoint import permitted_url
 
@@ -107,7 +107,7 @@ async def test_yes_and_no_go_as_neutral_keys_with_the_telling_field_first(ask, s
 
 
 async def test_a_captured_reply_is_read(ask):
-    level = Question("level", ("text",), COMPLEXITY.text, COMPLEXITY.options, "scale")
+    level = DecisionQuestion("level", ("text",), COMPLEXITY.text, COMPLEXITY.options, "scale")
     expected = {"simple": 0.6377, "moderate": 0.2517, "complex": 0.1106}
     assert await ask(Page(CAPTURED[200]), level) == expected
 

@@ -11,10 +11,10 @@ import pytest
 from tests.support.laya import GRAPH, PAUSE_AT, TINY_EXPORT
 from tests.support.model_server import say
 from tests.support.watching import until
-from zengine_lsp.cli.decisions_download import download_command
+from zengine_lsp.cli.decisions.download import download_command
 from zengine_lsp.decisions.questions import STANDING_RULE
 from zengine_lsp.decisions.runtime import NoAnswerError
-from zengine_lsp.engine.context_view import context_view
+from zengine_lsp.engine.views.context import context_view
 
 
 @pytest.fixture

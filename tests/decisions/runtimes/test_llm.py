@@ -7,10 +7,12 @@ import pytest
 
 from tests.support.model_server import ScriptedModel, say
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.questions import STANDING_RULE, Question
+from zengine_lsp.decisions.questions import STANDING_RULE, DecisionQuestion
 from zengine_lsp.decisions.service import DecisionService
 
-CUSTOM = Question("rule", ("text",), "Which?", (("{x}", ""), ("{X}", "")), "choice", is_custom=True)
+CUSTOM = DecisionQuestion(
+    "rule", ("text",), "Which?", (("{x}", ""), ("{X}", "")), "choice", is_custom=True
+)
 
 
 async def answer_to(text, question=STANDING_RULE, seconds_gone=0, **decisions):

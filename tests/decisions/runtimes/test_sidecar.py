@@ -12,8 +12,8 @@ from tests.support.environment import REPOSITORY, ZENGINE
 from tests.support.in_process import write_user_settings
 from tests.support.laya import LAYA_SERVE, TINY_CHECKPOINT, TINY_EXPORT
 from tests.support.watching import until
-from zengine_lsp.decisions.case_lines import TEST_CASES, read_labelled
-from zengine_lsp.decisions.questions import QUESTIONS, STANDING_RULE, Question
+from zengine_lsp.decisions.evaluation.case_lines import TEST_CASES, read_labelled
+from zengine_lsp.decisions.questions import QUESTIONS, STANDING_RULE, DecisionQuestion
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes import sidecar
 
@@ -53,9 +53,12 @@ def hard_cases():
     """Each bucket of temperatures, each place where a row is cut, and text that looks special."""
     for count in (2, 4, 8, 12, 40):
         options = tuple((f"kind {place}", "a long one " * place) for place in range(count))
-        yield Question("own", ("text",), "Which is it? " * count, options, "choice", True), STATE
+        yield (
+            DecisionQuestion("own", ("text",), "Which is it? " * count, options, "choice", True),
+            STATE,
+        )
     options = (("no", ""), ("yes", "a long one " * 40))
-    yield Question("own", ("text",), "[MASK]?", options, "choice", True), STATE
+    yield DecisionQuestion("own", ("text",), "[MASK]?", options, "choice", True), STATE
     for text in ("", 'a [MASK] [SEP] "b"\n\\', "日本語 é 🙂 \ud800 \0", "word " * 20_000):
         yield STANDING_RULE, {"text": text}
 

@@ -1,6 +1,6 @@
 """Leaves out the automatic checks that the changed files cannot have affected."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import CHECK_AFFECTED, YES
 from zengine_lsp.decisions.seams.checks import CHECK_SELECT, CheckChoice, Unaffected
 
@@ -9,7 +9,7 @@ _MOST_FILES = 20
 
 class CheckSelect(Feature):
     @at(CHECK_SELECT)
-    async def narrow(self, view: CheckChoice, oracle: Oracle) -> Unaffected | None:
+    async def narrow(self, view: CheckChoice, oracle: DecisionModel) -> Unaffected | None:
         if len(view.files) > _MOST_FILES:
             return None
         files = "\n".join(view.files)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from zengine_lsp.context.compaction import SMALLEST_CLEARED, is_worth_clearing
 from zengine_lsp.context.notes import CLEARED_SUFFIX
 from zengine_lsp.context.touches import file_names, is_any_named
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import NO, RESULT_NEEDED, YES
 from zengine_lsp.decisions.seams.calls import AFTER_CALL, AfterCall, Remark
@@ -33,7 +33,7 @@ class Compaction(Feature):
         """For that task, by call id. None where the model abstained."""
 
     @at(PRESSURE)
-    async def choose(self, view: Pressure, oracle: Oracle) -> Clearing | None:
+    async def choose(self, view: Pressure, oracle: DecisionModel) -> Clearing | None:
         if (heard := (*view.earlier, view.request)) != self._heard:
             self._heard, self._request = heard, await whole_task(view.request, view.earlier, oracle)
         task = "\n".join([self._request, *view.todos])
@@ -61,7 +61,7 @@ class Compaction(Feature):
         return Clearing(summary=f"clear {len(chosen)} and keep {kept} more", call_ids=call_ids)
 
     @at(AFTER_CALL)
-    async def notice_reread(self, view: AfterCall, oracle: Oracle) -> Remark | None:
+    async def notice_reread(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         """A sign that a clearing was wrong. A command that is run again is no such sign."""
         call, cleared = view.call, self.memory.get("cleared")
         if call.agent or call.tool not in _READING_TOOLS or cleared is None:
@@ -73,7 +73,7 @@ class Compaction(Feature):
         return None
 
     async def _judge(
-        self, results: Sequence[OldResult], oracle: Oracle, most: int | None = None
+        self, results: Sequence[OldResult], oracle: DecisionModel, most: int | None = None
     ) -> None:
         """The largest first. What there is no time for is asked before the next request."""
         unjudged = [each for each in results if each.call_id not in self._labels]

@@ -1,13 +1,13 @@
 """Notices a last message that says the work is done, or that tests pass, when no check shows it."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import (
     ADMITS_GAP,
     CLAIMS_CHECKS,
     CLAIMS_SUCCESS,
     COMMAND_CHECKS,
 )
-from zengine_lsp.decisions.seams.checks import COMPLETION, Claim, Completion
+from zengine_lsp.decisions.seams.checks import COMPLETION, Claim, FinalAnswer
 
 _MOST_COMMANDS = 4
 _END_CHARACTERS = 600
@@ -15,7 +15,7 @@ _END_CHARACTERS = 600
 
 class CompletionCheck(Feature):
     @at(COMPLETION)
-    async def read_last_message(self, view: Completion, oracle: Oracle) -> Claim | None:
+    async def read_last_message(self, view: FinalAnswer, oracle: DecisionModel) -> Claim | None:
         text = _ends_of(view.text)
         if (await oracle.ask(CLAIMS_CHECKS, text=text)).is_yes:
             claimed = "checks passed"

@@ -7,8 +7,8 @@ import anyio
 from zengine_lsp.config.decision_settings import DecisionRule
 from zengine_lsp.config.extension_settings import matcher_accepts
 from zengine_lsp.decisions.call_digests import call_state
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
-from zengine_lsp.decisions.questions import NO, YES, Question, State
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
+from zengine_lsp.decisions.questions import NO, YES, DecisionQuestion, State
 from zengine_lsp.decisions.seams.calls import (
     AFTER_CALL,
     TOOL_GATE,
@@ -35,7 +35,7 @@ class CustomRules(Feature):
         self._words_heard: int | None = None
 
     @at(TURN_START)
-    async def on_message(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def on_message(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         self._owed, self._words_heard = (), None
         rules = [rule for rule in oracle.settings.rules if rule.event == "UserPromptSubmit"]
         met = await _met(rules, {"text": view.text[:_LONGEST_MESSAGE]}, oracle)
@@ -58,7 +58,7 @@ class CustomRules(Feature):
         )
 
     @at(TOOL_GATE)
-    async def before_call(self, view: AtGate, oracle: Oracle) -> Caution | None:
+    async def before_call(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
         owed = self._owed_before(view.call)
         met = await _met_by_call(view.call, ("ask", "notice"), oracle)
         if not (met or owed):
@@ -70,7 +70,7 @@ class CustomRules(Feature):
         )
 
     @at(AFTER_CALL)
-    async def after_call(self, view: AfterCall, oracle: Oracle) -> Remark | None:
+    async def after_call(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         call = view.call
         if call.by_engine or view.status not in ("ok", "error"):
             return None
@@ -93,7 +93,7 @@ class CustomRules(Feature):
         return self._owed if is_change else ()
 
 
-async def _met_by_call(call: CallView, actions: Sequence[str], oracle: Oracle) -> _Met:
+async def _met_by_call(call: CallView, actions: Sequence[str], oracle: DecisionModel) -> _Met:
     rules = [
         rule
         for rule in oracle.settings.rules
@@ -104,7 +104,7 @@ async def _met_by_call(call: CallView, actions: Sequence[str], oracle: Oracle) -
     return await _met(rules, call_state(call, _SHOWN_OF_AN_EDIT), oracle) if rules else ()
 
 
-async def _met(rules: Sequence[DecisionRule], state: State, oracle: Oracle) -> _Met:
+async def _met(rules: Sequence[DecisionRule], state: State, oracle: DecisionModel) -> _Met:
     labels: list[str | None] = [None] * len(rules)
 
     async def ask(place: int) -> None:
@@ -122,9 +122,9 @@ async def _met(rules: Sequence[DecisionRule], state: State, oracle: Oracle) -> _
     ]
 
 
-def _question(rule: DecisionRule, state: State) -> Question:
+def _question(rule: DecisionRule, state: State) -> DecisionQuestion:
     options = tuple({option: option for option in rule.options}.items())
-    return Question(
+    return DecisionQuestion(
         f"rule:{rule.name}",
         tuple(state),
         rule.question,

@@ -1,6 +1,6 @@
 """Names to the agent the skills and subagents that fit a request."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import CAPABILITY_FITS
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
 from zengine_lsp.decisions.text import closest_first, word_count
@@ -13,7 +13,7 @@ _KINDS = {"skill": "the skill", "agent": "the subagent"}
 
 class Hints(Feature):
     @at(TURN_START)
-    async def match(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def match(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         if word_count(view.text) < _FEWEST_WORDS or view.is_command:
             return None
         named = self.memory.get("named") or []

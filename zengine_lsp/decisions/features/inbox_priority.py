@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import URGENCY
 from zengine_lsp.decisions.seams.attention import ATTENTION, Call, Level, Urgency
 
@@ -11,7 +11,7 @@ _LONGEST = 400
 
 class InboxPriority(Feature):
     @at(ATTENTION)
-    async def rate(self, view: Call, oracle: Oracle) -> Urgency | None:
+    async def rate(self, view: Call, oracle: DecisionModel) -> Urgency | None:
         answer = await oracle.ask(URGENCY, kind=view.kind, text=view.text[:_LONGEST])
         if answer.label != "high" and not answer.rules_out("high"):
             return None

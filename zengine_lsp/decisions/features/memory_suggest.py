@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import STANDING_RULE
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
@@ -21,7 +21,7 @@ _RULE_WORD = re.compile(
 
 class MemorySuggest(Feature):
     @at(TURN_START)
-    async def look_for_rule(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def look_for_rule(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         if view.is_command:
             return None
         offered = self.memory.get("offered") or []

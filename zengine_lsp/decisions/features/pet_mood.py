@@ -1,6 +1,6 @@
 """Gives the pet a face for how a turn went, but never one that belies its outcome."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import TURN_TONE
 from zengine_lsp.decisions.seams.turn_end import TURN_END, Mood, TurnEnd
 
@@ -10,7 +10,7 @@ _LAST_CHARACTERS = 300
 
 class PetMood(Feature):
     @at(TURN_END)
-    async def sense(self, view: TurnEnd, oracle: Oracle) -> Mood | None:
+    async def sense(self, view: TurnEnd, oracle: DecisionModel) -> Mood | None:
         if view.outcome in ("cancelled", "interrupted"):
             return None
         facts = (

@@ -1,6 +1,6 @@
 """Offers Plan mode for a large change."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import LARGE_CHANGE
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
@@ -15,7 +15,7 @@ _OFFER = Offer(
 
 class PlanSuggest(Feature):
     @at(TURN_START)
-    async def size_up(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def size_up(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         is_fit = view.mode == "default" and word_count(view.text) >= _FEWEST_WORDS
         if not is_fit or view.is_command or self.memory.get("dismissed"):
             return None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.relevant_files import relevant_files
 from zengine_lsp.decisions.seams.turn_end import TURN_END, Mood, TurnEnd
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
@@ -18,7 +18,7 @@ class Prefetch(Feature):
         self._picked = 0
 
     @at(TURN_START)
-    async def pick(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def pick(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         self._picked = 0
         limits = oracle.settings.prefetch
         room = min(limits.max_tokens, int(view.gauge.window * _SHARE_OF_THE_WINDOW))
@@ -39,7 +39,7 @@ class Prefetch(Feature):
         return StartAdvice(summary=f"attach {names}", attach=tuple(picks))
 
     @at(TURN_END)
-    async def measure(self, view: TurnEnd, oracle: Oracle) -> Mood | None:
+    async def measure(self, view: TurnEnd, oracle: DecisionModel) -> Mood | None:
         """In Shadow, this is the baseline to compare On against."""
         if view.rounds_before_edit is not None:
             oracle.note(

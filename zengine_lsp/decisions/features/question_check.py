@@ -1,8 +1,8 @@
 """Points the agent at the user's earlier words, once, in place of a question that they answer."""
 
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.questions import ALREADY_ANSWERED
-from zengine_lsp.decisions.seams.ask_user import ASK_USER, Asking, Pointer
+from zengine_lsp.decisions.seams.ask_user import ASK_USER, Pointer, QuestionsToAsk
 from zengine_lsp.decisions.text import closest_first
 
 _MOST_MESSAGES = 3
@@ -14,7 +14,7 @@ class QuestionCheck(Feature):
         self._turned_back: set[str] = set()
 
     @at(ASK_USER)
-    async def look_back(self, view: Asking, oracle: Oracle) -> Pointer | None:
+    async def look_back(self, view: QuestionsToAsk, oracle: DecisionModel) -> Pointer | None:
         plain = {" ".join(each.casefold().split()) for each in view.questions}
         if not view.messages or plain & self._turned_back:
             return None
@@ -27,7 +27,7 @@ class QuestionCheck(Feature):
         return Pointer(summary="point at earlier messages", messages=tuple(dict.fromkeys(found)))
 
 
-async def _answer_to(question: str, messages: tuple[str, ...], oracle: Oracle) -> str | None:
+async def _answer_to(question: str, messages: tuple[str, ...], oracle: DecisionModel) -> str | None:
     latest_first = list(dict.fromkeys(reversed(messages)))
     for message in closest_first(question, latest_first, str, _MOST_MESSAGES):
         if (await oracle.ask(ALREADY_ANSWERED, question=question, message=message)).is_yes:

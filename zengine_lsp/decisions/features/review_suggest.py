@@ -2,10 +2,10 @@
 
 import re
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import SENSITIVE_FILE
 from zengine_lsp.decisions.seams.offers import Offer
-from zengine_lsp.decisions.seams.turn_end import STOP, ChangedFile, Stop, Suggestion
+from zengine_lsp.decisions.seams.turn_end import STOP, ChangedFile, Suggestion, TurnStop
 
 _MOST_ASKED = 8
 _MOST_FILES = 20
@@ -35,7 +35,7 @@ _LOOKS_SENSITIVE = re.compile(
 
 class ReviewSuggest(Feature):
     @at(STOP)
-    async def look_over(self, view: Stop, oracle: Oracle) -> Suggestion | None:
+    async def look_over(self, view: TurnStop, oracle: DecisionModel) -> Suggestion | None:
         if self.memory.get("dismissed"):
             return None
         suggested = self.memory.get("suggested") or []

@@ -2,7 +2,7 @@
 
 import re
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import COMPLEXITY
 from zengine_lsp.decisions.seams.route import ROUTE, Route, Task
 from zengine_lsp.decisions.tasks import starts_new_task
@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(r"[\w/-]{2,}\.[A-Za-z]\w{0,5}\b")
 
 class Routing(Feature):
     @at(ROUTE)
-    async def route(self, task: Task, oracle: Oracle) -> Route | None:
+    async def route(self, task: Task, oracle: DecisionModel) -> Route | None:
         may_switch = task.has_fast_model and oracle.settings.routing.allow_model_switch
         if not (task.has_free_effort or may_switch):
             return None
@@ -43,7 +43,7 @@ class Routing(Feature):
         )
 
 
-async def _level_of(text: str, oracle: Oracle) -> str | None:
+async def _level_of(text: str, oracle: DecisionModel) -> str | None:
     answer = await oracle.ask(COMPLEXITY, text=text)
     is_large = len(text) > _LARGE_CHARACTERS or len(set(_FILE_NAME.findall(text))) >= _LARGE_FILES
     if answer.label == "simple" and (is_large or not answer.rules_out("complex")):

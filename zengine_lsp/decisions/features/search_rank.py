@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import MATCH_USEFUL
 from zengine_lsp.decisions.seams.relevance import LONG_SEARCH, LongSearch, Order
@@ -16,7 +16,7 @@ _LINE_CHARACTERS = 80
 
 class SearchRank(Feature):
     @at(LONG_SEARCH)
-    async def rank(self, search: LongSearch, oracle: Oracle) -> Order | None:
+    async def rank(self, search: LongSearch, oracle: DecisionModel) -> Order | None:
         pace = Pace(oracle)
         ranked: Sequence[Path] = ()
         paths: list[Path] = []

@@ -1,6 +1,6 @@
 """Adds to what secret screening found, by asking the model about the assignments left in doubt."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import IS_SECRET
 from zengine_lsp.decisions.seams.request import BEFORE_REQUEST, Outgoing, Suspicion
 from zengine_lsp.secrets.values import is_mixed, is_random
@@ -10,7 +10,7 @@ _MOST_ASKED = 8
 
 class SecretScreen(Feature):
     @at(BEFORE_REQUEST)
-    async def screen(self, view: Outgoing, oracle: Oracle) -> Suspicion | None:
+    async def screen(self, view: Outgoing, oracle: DecisionModel) -> Suspicion | None:
         added = []
         # Asking a model elsewhere whether a line is secret would be the leak itself.
         if view.doubts and oracle.is_local and not oracle.settings.allow_remote:

@@ -1,6 +1,6 @@
 """Fits a chat's first request to its task: the order of the map, and the MCP tools on offer."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import CAPABILITY_FITS
 from zengine_lsp.decisions.relevant_files import relevant_files
@@ -13,7 +13,7 @@ _DESCRIPTION_CHARACTERS = 160
 
 class SessionContext(Feature):
     @at(TURN_START)
-    async def fit(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def fit(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         if view.earlier:
             return None
         pace = Pace(oracle)

@@ -6,7 +6,7 @@ from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.context.notes import QUOTED_CHARACTERS
 from zengine_lsp.context.touches import file_names, is_any_named
 from zengine_lsp.decisions.answers import Answer
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import EXCHANGE_NEEDED, NEW_TASK, STANDING_RULE
 from zengine_lsp.decisions.relevant_files import judged_files
@@ -25,7 +25,7 @@ _TASK_CHARACTERS = 400
 
 class TaskView(Feature):
     @at(TURN_START)
-    async def narrow(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def narrow(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         pace, exchanges = Pace(oracle), view.past.exchanges
         if not await self._is_new_task(view, oracle):
             return None
@@ -50,7 +50,7 @@ class TaskView(Feature):
             narrowing=Narrowing(aside, await self._rules(aside, pace)),
         )
 
-    async def _is_new_task(self, view: TurnStart, oracle: Oracle) -> bool:
+    async def _is_new_task(self, view: TurnStart, oracle: DecisionModel) -> bool:
         """A message is compared with the one that opened the task: a follow-up says little."""
         if len(view.text) <= LONGEST_REPLY:
             return _is_cold(view)

@@ -1,6 +1,6 @@
 """Tells the agent to slow down when the user corrects it."""
 
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import CORRECTION
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
 from zengine_lsp.decisions.text import last_sentence
@@ -13,7 +13,7 @@ _NOTE = (
 
 class UserSignal(Feature):
     @at(TURN_START)
-    async def listen(self, view: TurnStart, oracle: Oracle) -> StartAdvice | None:
+    async def listen(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         if not view.earlier or view.is_command or not view.text:
             return None
         said = last_sentence(view.agent_last)

@@ -1,11 +1,11 @@
 """The runtimes, and which of them the settings choose. Each is imported on first use."""
 
 from zengine_lsp.config.decision_settings import DecisionSettings
-from zengine_lsp.decisions.questions import Question
-from zengine_lsp.decisions.runtime import Runtime, Surroundings
+from zengine_lsp.decisions.questions import DecisionQuestion
+from zengine_lsp.decisions.runtime import Runtime, RuntimeContext
 
 
-def uses_chat_model(settings: DecisionSettings, question: Question | None = None) -> bool:
+def uses_chat_model(settings: DecisionSettings, question: DecisionQuestion | None = None) -> bool:
     """The built-in model knows only the built-in questions."""
     is_custom = question is not None and question.is_custom
     return settings.runtime == "llm" or (is_custom and settings.runtime == "builtin")
@@ -17,7 +17,7 @@ def identity_of(settings: DecisionSettings) -> str:
     return repr((*chosen, settings.allow_remote, settings.sidecar_command))
 
 
-def open_runtime(around: Surroundings) -> Runtime:
+def open_runtime(around: RuntimeContext) -> Runtime:
     match around.settings.decisions.runtime:
         case "builtin":
             from zengine_lsp.decisions.runtimes.builtin.runtime import Builtin
@@ -28,9 +28,9 @@ def open_runtime(around: Surroundings) -> Runtime:
 
             return Laya(around)
         case "endpoint":
-            from zengine_lsp.decisions.runtimes.endpoint import Endpoint
+            from zengine_lsp.decisions.runtimes.endpoint import EndpointRuntime
 
-            return Endpoint(around)
+            return EndpointRuntime(around)
         case "sidecar":
             from zengine_lsp.decisions.runtimes.sidecar import Sidecar
 

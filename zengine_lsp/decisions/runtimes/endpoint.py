@@ -2,8 +2,8 @@
 
 from zengine_lsp.config.decision_settings import DecisionSettings
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
-from zengine_lsp.decisions.runtime import NoAnswerError, Surroundings
+from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.runtime import NoAnswerError, RuntimeContext
 from zengine_lsp.decisions.runtimes.systemone import SystemOne, server_at
 from zengine_lsp.providers.endpoint import checked_url
 from zengine_lsp.providers.keys import named_key
@@ -27,10 +27,10 @@ def permitted_url(settings: DecisionSettings) -> str:
     return url
 
 
-class Endpoint:
+class EndpointRuntime:
     concurrency = 4
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RuntimeContext) -> None:
         self._settings = around.settings.decisions
         self._environment = around.environment
         self._client: SystemOne | None = None
@@ -50,7 +50,7 @@ class Endpoint:
         self._client = SystemOne(server_at(url, key), self._settings.laya_model)
         await self._client.open()
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         assert self._client is not None
         return await self._client.chances(question, state)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from zengine_lsp.context.request import side_request
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import NO, YES, Question, State
+from zengine_lsp.decisions.questions import NO, YES, DecisionQuestion, State
 from zengine_lsp.decisions.runtime import AskChatModel, NoAnswerError
 from zengine_lsp.decisions.runtimes.wire import ordered_state
 
@@ -15,7 +15,9 @@ _LONGEST_ENDING = 2000
 _TIE_BREAK = 1e-6
 
 
-async def chances_from_chat_model(ask: AskChatModel, question: Question, state: State) -> Chances:
+async def chances_from_chat_model(
+    ask: AskChatModel, question: DecisionQuestion, state: State
+) -> Chances:
     asked = {
         "question": question.text,
         "answers": dict(question.options),
@@ -49,7 +51,7 @@ def _last_verdict(text: str) -> Any:
     raise ValueError("no verdict")
 
 
-def _answer_named(given: object, question: Question) -> str:
+def _answer_named(given: object, question: DecisionQuestion) -> str:
     if given in question.answers:
         return str(given)
     spelled = {"true": YES, "false": NO} if YES in question.answers else {}

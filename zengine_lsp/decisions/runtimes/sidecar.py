@@ -12,14 +12,14 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
-from zengine_lsp.decisions.runtime import NoAnswerError, Surroundings
+from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.runtime import NoAnswerError, RuntimeContext
 from zengine_lsp.decisions.runtimes.laya.exports import Export, checkpoint_named
 from zengine_lsp.decisions.runtimes.systemone import SystemOne, server_at
+from zengine_lsp.process.keeper_link import KeeperLink
 from zengine_lsp.providers.endpoint import Key
+from zengine_lsp.system.programs import find_program
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.keeper_link import KeeperLink
-from zengine_lsp.workspace.launching import find_program
 
 _HOST = "127.0.0.1"
 _OWN_CHECKPOINT = "own"
@@ -43,7 +43,7 @@ class Sidecar:
     concurrency = 1
     """It runs one question at a time, and cannot drop one that is waiting."""
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RuntimeContext) -> None:
         self._around = around
         self._server: _Server | None = None
 
@@ -53,7 +53,7 @@ class Sidecar:
         if server.client is None:
             raise NoAnswerError(server.state)
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         server = self._server
         assert server is not None
         if server.client is not None:

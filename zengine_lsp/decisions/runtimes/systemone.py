@@ -5,12 +5,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.wire import criteria_of, keys_of, ordered_state
 from zengine_lsp.providers.encoding import to_json
 from zengine_lsp.providers.endpoint import Endpoint, Key
-from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.errors.failures import RequestError
 from zengine_lsp.providers.transport import Transport
 
 _PATH = "/v1/systemone"
@@ -53,7 +53,7 @@ class SystemOne:
         except RequestError as error:
             raise NoAnswerError(self._worded(error)) from None
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         asked = {"type": "choice", "instructions": question.text, "criteria": criteria_of(question)}
         body = {
             "state": ordered_state(question, state),

@@ -4,7 +4,7 @@ Every question goes as a `choice`. Laya's `score` is its weakest type, and its `
 words true and false more than the state. For that reason yes and no go as `a` and `b`.
 """
 
-from zengine_lsp.decisions.questions import NO, YES, Question, State
+from zengine_lsp.decisions.questions import NO, YES, DecisionQuestion, State
 from zengine_lsp.providers.encoding import well_formed
 
 _NEUTRAL_KEYS = {YES: "a", NO: "b"}
@@ -14,13 +14,13 @@ _NUMBERS = "cues"
 """A field that only the built-in model can read."""
 
 
-def keys_of(question: Question) -> dict[str, str]:
+def keys_of(question: DecisionQuestion) -> dict[str, str]:
     """The key under which each answer goes, in the question's order."""
     is_yes_or_no = set(question.answers) == set(_NEUTRAL_KEYS)
     return {each: _NEUTRAL_KEYS[each] if is_yes_or_no else each for each in question.answers}
 
 
-def criteria_of(question: Question) -> dict[str, str]:
+def criteria_of(question: DecisionQuestion) -> dict[str, str]:
     """Each key with its description, which may be empty. The order is part of the input."""
     keys = keys_of(question)
     return {
@@ -29,7 +29,7 @@ def criteria_of(question: Question) -> dict[str, str]:
     }
 
 
-def ordered_state(question: Question, state: State) -> dict[str, str]:
+def ordered_state(question: DecisionQuestion, state: State) -> dict[str, str]:
     """The most telling field comes first, since the model keeps only the start of a long state."""
     names = dict.fromkeys([*question.fields, *state])
     return {

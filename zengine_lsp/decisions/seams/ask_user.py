@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
 
 @dataclass(frozen=True)
-class Asking:
+class QuestionsToAsk:
     questions: tuple[str, ...]
     messages: tuple[str, ...]
     """The user's recent words, the latest last."""
@@ -18,4 +18,4 @@ class Pointer(Advice):
     """Those that the agent should read again first."""
 
 
-ASK_USER = Seam[Asking, Pointer]("ask user")
+ASK_USER = DecisionPoint[QuestionsToAsk, Pointer]("ask user")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
 Kind = Literal["approval", "question", "proposal", "warning", "error"]
 Level = Literal["low", "normal", "high"]
@@ -22,4 +22,4 @@ class Urgency(Advice):
     level: Level
 
 
-ATTENTION = Seam[Call, Urgency]("attention")
+ATTENTION = DecisionPoint[Call, Urgency]("attention")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.items import ToolStatus
@@ -65,5 +65,5 @@ class Remark(Advice):
     notices: tuple[str, ...] = ()
 
 
-TOOL_GATE = Seam[AtGate, Caution]("tool gate")
-AFTER_CALL = Seam[AfterCall, Remark]("after a call")
+TOOL_GATE = DecisionPoint[AtGate, Caution]("tool gate")
+AFTER_CALL = DecisionPoint[AfterCall, Remark]("after a call")

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
 
 @dataclass(frozen=True)
-class Completion:
+class FinalAnswer:
     """The agent has stopped, with changes that no check backs."""
 
     text: str
@@ -24,7 +24,7 @@ class Claim(Advice):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CheckCandidate:
     id: str
     description: str
 
@@ -33,7 +33,7 @@ class Candidate:
 class CheckChoice:
     """Only the candidates can be left out. The engine runs all other checks whatever is said."""
 
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[CheckCandidate, ...]
     files: tuple[str, ...]
     """Those that the turn changed."""
 
@@ -43,5 +43,5 @@ class Unaffected(Advice):
     checks: frozenset[str]
 
 
-COMPLETION = Seam[Completion, Claim]("completion")
-CHECK_SELECT = Seam[CheckChoice, Unaffected]("check select")
+COMPLETION = DecisionPoint[FinalAnswer, Claim]("completion")
+CHECK_SELECT = DecisionPoint[CheckChoice, Unaffected]("check select")

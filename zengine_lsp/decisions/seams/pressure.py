@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zengine_lsp.context.sizes import Gauge
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
 
 @dataclass(frozen=True)
@@ -39,4 +39,4 @@ class Clearing(Advice):
     """In place of those planned. Each result is saved, and the transcript keeps it."""
 
 
-PRESSURE = Seam[Pressure, Clearing]("context pressure")
+PRESSURE = DecisionPoint[Pressure, Clearing]("context pressure")

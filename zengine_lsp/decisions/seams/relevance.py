@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
 
 @dataclass(frozen=True)
@@ -44,5 +44,5 @@ class Order(Advice):
     """The others follow as usual."""
 
 
-LONG_OUTPUT = Seam[LongOutput, Excerpt]("relevance")
-LONG_SEARCH = Seam[LongSearch, Order]("relevance")
+LONG_OUTPUT = DecisionPoint[LongOutput, Excerpt]("relevance")
+LONG_SEARCH = DecisionPoint[LongSearch, Order]("relevance")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 from zengine_lsp.secrets.requests import Doubts, Found
 
 
@@ -21,4 +21,4 @@ class Suspicion(Advice):
     """The doubts that are likely to be secrets too."""
 
 
-BEFORE_REQUEST = Seam[Outgoing, Suspicion]("before a request")
+BEFORE_REQUEST = DecisionPoint[Outgoing, Suspicion]("before a request")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 from zengine_lsp.protocol.options import Effort
 
 
@@ -28,4 +28,4 @@ class Route(Advice):
     """Present when the route is new, and so is to be shown."""
 
 
-ROUTE = Seam[Task, Route]("route")
+ROUTE = DecisionPoint[Task, Route]("route")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from zengine_lsp.decisions.feature import Advice, Seam
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.protocol.items import Badge, Outcome
 
@@ -18,7 +18,7 @@ class ChangedFile:
 
 
 @dataclass(frozen=True)
-class Stop:
+class TurnStop:
     files: tuple[ChangedFile, ...]
 
 
@@ -46,5 +46,5 @@ class Mood(Advice):
     mood: Literal["proud", "happy", "content", "relieved", "confused", "worried"]
 
 
-STOP = Seam[Stop, Suggestion]("stop")
-TURN_END = Seam[TurnEnd, Mood]("turn end")
+STOP = DecisionPoint[TurnStop, Suggestion]("stop")
+TURN_END = DecisionPoint[TurnEnd, Mood]("turn end")

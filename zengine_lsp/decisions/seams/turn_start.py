@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 
 from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.context.sizes import Gauge
-from zengine_lsp.decisions.feature import Advice, Seam
-from zengine_lsp.decisions.file_cues import Candidate
+from zengine_lsp.decisions.feature import Advice, DecisionPoint
+from zengine_lsp.decisions.file_cues import FileCandidate
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.protocol.options import Mode
 
@@ -22,7 +22,7 @@ class Capability:
 class Files(Protocol):
     """The workspace as this message bears on it. Wait for it inside `Oracle.in_time`."""
 
-    async def candidates(self) -> tuple[Candidate, ...]:
+    async def candidates(self) -> tuple[FileCandidate, ...]:
         """At most eight: the index's best, and in a first turn changes in the working tree."""
 
     async def size_if_attached(self, path: Path) -> int | None:
@@ -86,4 +86,4 @@ class StartAdvice(Advice):
     narrowing: Narrowing | None = None
 
 
-TURN_START = Seam[TurnStart, StartAdvice]("turn start")
+TURN_START = DecisionPoint[TurnStart, StartAdvice]("turn start")

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from zengine_lsp.decisions.seams.ask_user import ASK_USER, Asking
+from zengine_lsp.decisions.seams.ask_user import ASK_USER, QuestionsToAsk
 from zengine_lsp.engine.advice.conversation import earlier_messages
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.cards import Question
+from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.tool import ToolOutput
 
 _EARLIER_MESSAGES = 12
 
 
-async def pointer_for(course: Course, questions: Sequence[Question]) -> ToolOutput | None:
+async def pointer_for(course: TurnState, questions: Sequence[Question]) -> ToolOutput | None:
     """What the agent gets in place of an answer, if the user has given one before."""
 
-    def view() -> Asking:
+    def view() -> QuestionsToAsk:
         earlier = earlier_messages(course.desk.state, course.turn_id, _EARLIER_MESSAGES)
-        return Asking(tuple(each.question for each in questions), (*earlier, *course.words))
+        return QuestionsToAsk(tuple(each.question for each in questions), (*earlier, *course.words))
 
     for each in await course.desk.advisers.consult(ASK_USER, view):
         quoted = "\n".join(f"> {shortened(text, 600)}" for text in each.advice.messages)

@@ -12,15 +12,15 @@ from zengine_lsp.decisions.seams.calls import (
 from zengine_lsp.decisions.text import last_sentence
 from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.advice.own_files import only_removes_own_files
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.prepared import Prepared
-from zengine_lsp.engine.results import Result
+from zengine_lsp.engine.record.results import Result
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.tools.prepared import PreparedCall
 
 _EARLIER_MESSAGES = 3
 
 
 async def cautions_about(
-    course: Course, call: Prepared, is_allowed: bool, by_engine: bool
+    course: TurnState, call: PreparedCall, is_allowed: bool, by_engine: bool
 ) -> list[Advised[Caution]]:
     """The advice that calls for a card. All else has been posted as notices."""
     desk = course.desk
@@ -37,7 +37,9 @@ async def cautions_about(
     return [each for each in given if each.advice.reasons and not is_bypassed]
 
 
-async def remarked_on(course: Course, call: Prepared, result: Result, by_engine: bool) -> str:
+async def remarked_on(
+    course: TurnState, call: PreparedCall, result: Result, by_engine: bool
+) -> str:
     """The result's text, with whatever is to go in front of it."""
     went_badly = result.output is not None and result.output.went_badly
     given = await course.desk.advisers.consult(
@@ -53,7 +55,7 @@ async def remarked_on(course: Course, call: Prepared, result: Result, by_engine:
     return "\n\n".join([*prefaces, result.text])
 
 
-def _view(course: Course, call: Prepared, by_engine: bool) -> CallView:
+def _view(course: TurnState, call: PreparedCall, by_engine: bool) -> CallView:
     desk = course.desk
     items = reversed(desk.main.state.items.values())
     said = (it.text for it in items if it.kind == "assistant" and it.turn_id != course.turn_id)

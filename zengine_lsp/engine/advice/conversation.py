@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from zengine_lsp.engine.state import ChatState
+from zengine_lsp.engine.record.state import ChatState
 
 
 def earlier_messages(state: ChatState, turn_id: str, count: int) -> tuple[str, ...]:

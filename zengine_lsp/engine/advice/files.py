@@ -7,16 +7,16 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.context.touches import file_names
-from zengine_lsp.decisions.file_cues import Candidate, file_candidates
-from zengine_lsp.engine.attachments import mentioned_files
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.errands import Errand
+from zengine_lsp.decisions.file_cues import FileCandidate, file_candidates
+from zengine_lsp.engine.prompt.attachments import mentioned_files
+from zengine_lsp.engine.scopes.internal_calls import InternalCall
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import Content, attached_file
-from zengine_lsp.tools.images import IMAGE_SUFFIXES
+from zengine_lsp.tools.files.images import IMAGE_SUFFIXES
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.git_status import changed_among
+from zengine_lsp.workspace.git.status import changed_among
 from zengine_lsp.workspace.paths import path_from_uri
 
 _MOST_CANDIDATES = 8
@@ -32,7 +32,7 @@ _PATIENCE = 0.25
 class MessageFiles:
     """For one message. The features that ask share one search."""
 
-    def __init__(self, course: Course, text: str, is_first: bool) -> None:
+    def __init__(self, course: TurnState, text: str, is_first: bool) -> None:
         desk = self._desk = course.desk
         self._text = text
         self._is_first = is_first
@@ -42,9 +42,9 @@ class MessageFiles:
         deadline = desk.configuration.settings.decisions.timeout_ms / 1000
         self._patience = _PATIENCE * deadline
         self._searching = anyio.Lock(fast_acquire=True)
-        self._found: tuple[Candidate, ...] | None = None
+        self._found: tuple[FileCandidate, ...] | None = None
 
-    async def candidates(self) -> tuple[Candidate, ...]:
+    async def candidates(self) -> tuple[FileCandidate, ...]:
         async with self._searching:
             if self._found is None:
                 self._found = await self._search()
@@ -68,7 +68,7 @@ class MessageFiles:
             return None
         return len(text) + text.count("\n") * _LINE_NUMBER_CHARACTERS if text else None
 
-    async def _search(self) -> tuple[Candidate, ...]:
+    async def _search(self) -> tuple[FileCandidate, ...]:
         index = self._desk.host.index
         with anyio.move_on_after(self._patience):
             await index.ready()
@@ -92,7 +92,7 @@ class MessageFiles:
         saved = (path for path in newest if path in changed)
         return list(dict.fromkeys([*workspace.buffers.modified(), *saved]))[:_MOST_CHANGED]
 
-    def _named(self) -> tuple[Candidate, ...]:
+    def _named(self) -> tuple[FileCandidate, ...]:
         """All that can be known without the index."""
         workspace, found = self._desk.workspace, []
         for name in file_names(self._text)[:_MOST_CANDIDATES]:
@@ -108,11 +108,13 @@ class MessageFiles:
                 "summary": "",
                 "cues": "named file 1",
             }
-            found.append(Candidate(use.named, state))
+            found.append(FileCandidate(use.named, state))
         return tuple(found)
 
 
-async def prefetched(course: Course, errand: Errand, paths: Sequence[Path]) -> list[Content]:
+async def prefetched(
+    course: TurnState, errand: InternalCall, paths: Sequence[Path]
+) -> list[Content]:
     """As attached files are, but one that a rule or a hook keeps back is passed over quietly.
 
     So is one that holds a secret: the user did not ask for it, so it must not cost them a card.

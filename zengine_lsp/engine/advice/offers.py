@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zengine_lsp.decisions.seams.offers import Effect, Offer
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.instructions import remember
-from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.prompt.instructions import remember
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.commands import ResolveCard, Submit
 from zengine_lsp.protocol.events import CardOpened
 from zengine_lsp.store.records import Chosen, Offered
 
 if TYPE_CHECKING:
-    from zengine_lsp.engine.chat import Chat
+    from zengine_lsp.engine.chat.actor import ChatActor
 
 _KEYS: dict[Effect, str] = {"dismiss": "n", "saveLocalRule": "m"}
 
@@ -44,7 +44,7 @@ def is_offered_for(desk: Desk, path: Path) -> bool:
     return any(str(path) in offer.files for offer in offers if offer is not None)
 
 
-async def take_offer(chat: "Chat", offer: Offered, click: ResolveCard) -> None:
+async def take_offer(chat: "ChatActor", offer: Offered, click: ResolveCard) -> None:
     """A rule that cannot be saved leaves its card open."""
     desk = chat.desk
     card = desk.state.cards.get(click.card_id)

@@ -1,14 +1,14 @@
 """Tells the files that a turn made itself from those that were there before it."""
 
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.ledger import parsed_changes
+from zengine_lsp.engine.record.file_history import parsed_changes
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.workspace.checkpoints.versions import Change
 
 _REMOVERS = (("rm",), ("rmdir",))
 
 
-def scratch_or_moved(course: Course) -> set[str]:
+def scratch_or_moved(course: TurnState) -> set[str]:
     """The paths that the turn began without, or whose content it has put at a new path."""
     changes = _changes(course)
     made = _made(changes)
@@ -16,7 +16,7 @@ def scratch_or_moved(course: Course) -> set[str]:
     return made | {each.path for each in changes if each.before in arrived}
 
 
-def only_removes_own_files(course: Course, access: Access) -> bool:
+def only_removes_own_files(course: TurnState, access: Access) -> bool:
     only_removes = all(each.words[:1] in _REMOVERS for each in access.commands)
     if not (access.commands and access.writes and only_removes) or access.unknown is not None:
         return False
@@ -29,7 +29,7 @@ def only_removes_own_files(course: Course, access: Access) -> bool:
     return all(str(path) in made for use in access.writes for path in (use.named, use.real))
 
 
-def _changes(course: Course) -> list[Change]:
+def _changes(course: TurnState) -> list[Change]:
     return parsed_changes(course.desk.main.state.ledger.rows([course.turn_id]))
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from zengine_lsp.decisions.seams.relevance import LONG_OUTPUT, LONG_SEARCH, LongOutput, LongSearch
 from zengine_lsp.decisions.text import in_context
 from zengine_lsp.engine.advice.conversation import earlier_messages
-from zengine_lsp.engine.course import Course
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.process.output import HEAD_BYTES, TAIL_BYTES, read_saved
 from zengine_lsp.tools.tool import LinesOf
-from zengine_lsp.workspace.output import HEAD_BYTES, TAIL_BYTES, read_saved
 
 
-async def advised_excerpt(course: Course, command: str, excerpt: str, saved: Path | None) -> str:
+async def advised_excerpt(course: TurnState, command: str, excerpt: str, saved: Path | None) -> str:
     if saved is None:
         return excerpt
     read = partial(read_saved, saved, excerpt)
@@ -24,7 +24,7 @@ async def advised_excerpt(course: Course, command: str, excerpt: str, saved: Pat
 
 
 async def advised_first(
-    course: Course, pattern: str, paths: Sequence[Path], lines_of: LinesOf
+    course: TurnState, pattern: str, paths: Sequence[Path], lines_of: LinesOf
 ) -> Sequence[Path]:
     desk = course.desk
 
@@ -37,6 +37,6 @@ async def advised_first(
     return given[0].advice.first if given else ()
 
 
-def _request(course: Course) -> str:
+def _request(course: TurnState) -> str:
     earlier = earlier_messages(course.desk.state, course.turn_id, 3)
     return in_context("\n".join(course.requests), earlier)

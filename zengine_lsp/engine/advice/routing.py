@@ -2,10 +2,10 @@
 
 from zengine_lsp.decisions.seams.route import ROUTE, Task
 from zengine_lsp.engine.advice.conversation import earlier_messages
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.status import ASSUMED_WINDOW, effort_of, model_of
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.record.status import ASSUMED_WINDOW, effort_of, model_of
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.events import Noted
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.protocol.options import Effort
@@ -13,7 +13,7 @@ from zengine_lsp.protocol.options import Effort
 _EARLIER_MESSAGES = 5
 
 
-async def route_turn(course: Course, text: str) -> None:
+async def route_turn(course: TurnState, text: str) -> None:
     """Sets the turn's effort, and its model unless a command has."""
     desk, moment = course.desk, course.desk.recorder.moment
 
@@ -33,7 +33,7 @@ async def route_turn(course: Course, text: str) -> None:
         course.unshown_route = each.advice
 
 
-def show_route(course: Course) -> None:
+def show_route(course: TurnState) -> None:
     """Call it once the server answers. Only then is it known whether it took the effort."""
     route, course.unshown_route = course.unshown_route, None
     if route is not None:
@@ -42,7 +42,7 @@ def show_route(course: Course) -> None:
         _show(course, "Routed", route.why, model, route.effort if _has_free_effort(desk) else None)
 
 
-async def route_subagent(course: Course, task: str) -> str | None:
+async def route_subagent(course: TurnState, task: str) -> str | None:
     """The model for a subagent that would inherit one."""
     fast = _fast_model(course.desk)
     given = await course.desk.advisers.consult(
@@ -76,7 +76,7 @@ def _fast_model(desk: Desk) -> str | None:
 
 
 def _show(
-    course: Course, heading: str, why: str | None, model: str | None, effort: Effort | None
+    course: TurnState, heading: str, why: str | None, model: str | None, effort: Effort | None
 ) -> None:
     chosen = ", ".join(filter(None, [model, effort and f"{effort} effort"]))
     if why is not None and chosen:

@@ -4,34 +4,34 @@ import os
 from itertools import takewhile
 from pathlib import Path
 
-from zengine_lsp.decisions.seams.turn_end import STOP, TURN_END, ChangedFile, Stop, TurnEnd
+from zengine_lsp.decisions.seams.turn_end import STOP, TURN_END, ChangedFile, TurnEnd, TurnStop
 from zengine_lsp.engine.advice.offers import open_offer
 from zengine_lsp.engine.advice.own_files import scratch_or_moved
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.endings import Ending
+from zengine_lsp.engine.record.endings import Ending
+from zengine_lsp.engine.scopes.turn import TurnState
 
 _MOST_FILES = 500
 
 
-async def advise_stop(course: Course, ending: Ending) -> None:
+async def advise_stop(course: TurnState, ending: Ending) -> None:
     """Call it before the receipt is written."""
     desk, tally = course.desk, course.desk.state.turn
     if tally is None or not tally.changed or ending.outcome in ("cancelled", "interrupted"):
         return
 
-    def view() -> Stop:
+    def view() -> TurnStop:
         paths = list(tally.changed)[:_MOST_FILES]
         gone = {path for path in paths if not os.path.lexists(path)}
         no_loss = gone & scratch_or_moved(course) if gone else set()
         left = (Path(path) for path in paths if path not in no_loss)
         display = desk.workspace.display
-        return Stop(tuple(ChangedFile(it, display(it), str(it) in gone) for it in left))
+        return TurnStop(tuple(ChangedFile(it, display(it), str(it) in gone) for it in left))
 
     for each in await desk.advisers.consult(STOP, view):
         open_offer(desk, each.source, each.advice.offer)
 
 
-def advise_turn_end(course: Course) -> None:
+def advise_turn_end(course: TurnState) -> None:
     """Call it after the receipt is written. Nothing waits for it."""
     desk = course.desk
     if not desk.advisers.is_watched(TURN_END) or (view := _turn_end(course)) is None:
@@ -45,7 +45,7 @@ def advise_turn_end(course: Course) -> None:
     desk.background.start(consult)
 
 
-def _turn_end(course: Course) -> TurnEnd | None:
+def _turn_end(course: TurnState) -> TurnEnd | None:
     latest_first = reversed(course.desk.state.items.values())
     items = list(takewhile(lambda item: item.turn_id in (None, course.turn_id), latest_first))
     receipt = next((item for item in items if item.kind == "receipt"), None)

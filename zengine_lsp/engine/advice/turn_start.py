@@ -7,18 +7,18 @@ import anyio
 from zengine_lsp.decisions.seams.turn_start import TURN_START, Capability, TurnStart
 from zengine_lsp.engine.advice.conversation import agent_last, earlier_messages
 from zengine_lsp.engine.advice.files import MessageFiles, prefetched
-from zengine_lsp.engine.advice.narrowing import narrow, past_of
 from zengine_lsp.engine.advice.offers import open_offer
 from zengine_lsp.engine.advice.routing import route_turn
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.errands import Errand
-from zengine_lsp.engine.instructions import read_instructions, standing_folders
+from zengine_lsp.engine.history.set_aside import narrow, past_of
+from zengine_lsp.engine.prompt.instructions import read_instructions, standing_folders
+from zengine_lsp.engine.scopes.internal_calls import InternalCall
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.messages import Content
 
 _EARLIER_MESSAGES = 20
 
 
-async def advise_turn_start(course: Course, text: str, errand: Errand) -> list[Content]:
+async def advise_turn_start(course: TurnState, text: str, errand: InternalCall) -> list[Content]:
     """Returns what is to go with the user's message."""
     await course.desk.advisers.load()
     async with anyio.create_task_group() as together:
@@ -27,7 +27,7 @@ async def advise_turn_start(course: Course, text: str, errand: Errand) -> list[C
     return await prefetched(course, errand, paths)
 
 
-async def _consult(course: Course, text: str) -> list[Path]:
+async def _consult(course: TurnState, text: str) -> list[Path]:
     """Acts on the advice, but for the files to attach, which it returns."""
     desk = course.desk
     if not desk.advisers.is_watched(TURN_START):
@@ -48,7 +48,7 @@ async def _consult(course: Course, text: str) -> list[Path]:
     return [path for each in given for path in each.advice.attach]
 
 
-def _view(course: Course, text: str, instructions: tuple[str, ...]) -> TurnStart:
+def _view(course: TurnState, text: str, instructions: tuple[str, ...]) -> TurnStart:
     desk, library = course.desk, course.desk.library
     capabilities = (
         *(Capability("skill", each.name, each.description) for each in library.skills_for_model),

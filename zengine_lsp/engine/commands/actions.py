@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from zengine_lsp.engine import instructions
 from zengine_lsp.engine.commands.command import ChatControls, print_output, require_idle
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.export import export_chat
-from zengine_lsp.engine.markdown import code_span
-from zengine_lsp.engine.trusting import trust_workspace
-from zengine_lsp.engine.wording import MODE_LABELS, shortened
+from zengine_lsp.engine.prompt import instructions
+from zengine_lsp.engine.record.status import MODE_LABELS
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.trust import trust_workspace
+from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access, PathUse
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.records import Chosen
+from zengine_lsp.text.markdown import code_span
+from zengine_lsp.text.wording import shortened
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.errors import WorkspaceError
 

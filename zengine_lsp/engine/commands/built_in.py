@@ -2,14 +2,15 @@
 
 from typing import get_args
 
-from zengine_lsp.engine.checkup import check_up
 from zengine_lsp.engine.commands import actions, plans, reports
 from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, print_output
-from zengine_lsp.engine.markdown import code_span
-from zengine_lsp.engine.rewind_controls import changes_command, rewind_command
-from zengine_lsp.engine.wording import MODE_LABELS, shortened
+from zengine_lsp.engine.record.status import MODE_LABELS
+from zengine_lsp.engine.rewind.controls import changes_command, rewind_command
+from zengine_lsp.engine.views.doctor import check_up
 from zengine_lsp.protocol.options import Effort
+from zengine_lsp.text.markdown import code_span
+from zengine_lsp.text.wording import shortened
 
 EFFORTS = ("auto", *get_args(Effort))
 _MARKS = {"ok": "", "warn": "**Warning.** ", "FAIL": "**Failed.** "}

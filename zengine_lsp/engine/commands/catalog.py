@@ -4,7 +4,7 @@ from functools import cache
 
 from anyio import to_thread
 
-from zengine_lsp.engine.host import Host
+from zengine_lsp.engine.scopes.project import Host
 from zengine_lsp.extensions.commands import PromptCommand, read_command
 from zengine_lsp.extensions.front_matter import parse_definition
 from zengine_lsp.extensions.library import Library, load_library

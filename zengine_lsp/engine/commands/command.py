@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.openings import Invocation
-from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.steering import Utterance
+from zengine_lsp.engine.agent.openings import CommandRun
+from zengine_lsp.engine.record.queue import UserInput
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import TextItem
@@ -27,7 +27,7 @@ class ChatControls(Protocol):
     async def idle(self) -> None: ...
 
     async def begin(
-        self, utterance: Utterance, *notes: str, command: Invocation | None = None
+        self, utterance: UserInput, *notes: str, command: CommandRun | None = None
     ) -> None: ...
 
     def compact(self, focus: str) -> None: ...

@@ -5,11 +5,11 @@ import re
 import shlex
 from pathlib import Path
 
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.errands import Errand
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.extensions.templates import Inline, mentioned_paths
 from zengine_lsp.protocol.messages import Content, TextPart, attached_file
+from zengine_lsp.text.wording import shortened
 from zengine_lsp.workspace.errors import WorkspaceError
 
 _LARGEST_FILE = 256 * 1024
@@ -23,7 +23,7 @@ _MOVES = re.compile(r"\b(?:cd|pushd)\b")
 class Expansion:
     """For one use of one command."""
 
-    def __init__(self, desk: Desk, errand: Errand, name: str, root: Path) -> None:
+    def __init__(self, desk: Desk, errand: InternalCall, name: str, root: Path) -> None:
         self._desk = desk
         self._errand = errand
         self._name = name

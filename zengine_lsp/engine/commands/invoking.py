@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from zengine_lsp.config.trust import is_trusted
+from zengine_lsp.engine.agent.openings import CommandRun
+from zengine_lsp.engine.checks.diagnostics import Diagnostic
 from zengine_lsp.engine.commands.catalog import REVIEWS, Prompt
 from zengine_lsp.engine.commands.expansion import Expansion, enclosed
-from zengine_lsp.engine.course import Course
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.errands import Errand
-from zengine_lsp.engine.findings import Finding
-from zengine_lsp.engine.openings import Invocation
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.internal_calls import InternalCall
+from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.extensions.commands import PromptCommand
 from zengine_lsp.extensions.findings import read_findings
 from zengine_lsp.extensions.listing import agent_reminders
@@ -24,11 +24,11 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import Content
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.text.lines import split_lines
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.lines import split_lines
 
 
-def invocation_of(desk: Desk, command: Prompt, arguments: str) -> Invocation:
+def invocation_of(desk: Desk, command: Prompt, arguments: str) -> CommandRun:
     """Raises `UserError` if the command cannot run, or not with these arguments."""
     match command:
         case PromptCommand():
@@ -37,7 +37,7 @@ def invocation_of(desk: Desk, command: Prompt, arguments: str) -> Invocation:
             return _from_server(desk, command, arguments)
 
 
-def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invocation:
+def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> CommandRun:
     host, root = desk.host, command.root or desk.workspace.root
     is_own = command.root is None or (not host.restricted and is_trusted(root, host.folders))
     is_review = command.name.lower() in REVIEWS
@@ -52,7 +52,7 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
     if is_review and command.path is None:
         pieces += (f"\n\n{prompt('commands/findings')}",)
 
-    async def expand(course: Course, errand: Errand) -> list[Content]:
+    async def expand(course: TurnState, errand: InternalCall) -> list[Content]:
         desk.hooks.adopt(command.guards)
         course.notes += agent_reminders(template, desk.library)
         return await Expansion(desk, errand, command.name, root).content(pieces, arguments)
@@ -61,7 +61,7 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
         if is_review:
             desk.background.start(lambda: _publish(desk, command.name.lower(), answer))
 
-    return Invocation(
+    return CommandRun(
         words=text if is_own else "",
         expand=expand,
         model=command.model,
@@ -70,14 +70,14 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Invoca
     )
 
 
-def _from_server(desk: Desk, remote: RemotePrompt, arguments: str) -> Invocation:
+def _from_server(desk: Desk, remote: RemotePrompt, arguments: str) -> CommandRun:
     """A server's text is not the user's, and no template: nothing in it is run or read."""
     prompt_arguments(remote, arguments)
 
-    async def expand(_course: Course, _errand: Errand) -> list[Content]:
+    async def expand(_course: TurnState, _errand: InternalCall) -> list[Content]:
         return [enclosed(remote.name, await desk.host.mcp.prompt_text(remote, arguments))]
 
-    return Invocation(words="", expand=expand)
+    return CommandRun(words="", expand=expand)
 
 
 def _rules(desk: Desk, command: PromptCommand, is_own: bool) -> Iterator[str]:
@@ -101,5 +101,5 @@ async def _publish(desk: Desk, source: str, answer: str) -> None:
             if workspace.contains(path):
                 texts[path] = texts.get(path) or (await workspace.read(path)).text
                 line = min(found.line, max(len(split_lines(texts[path])), 1))
-                findings.append(Finding(path, line, found.message, found.severity, texts[path]))
+                findings.append(Diagnostic(path, line, found.message, found.severity, texts[path]))
     desk.host.findings.replace(f"/{source}", findings)

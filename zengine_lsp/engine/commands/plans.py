@@ -1,12 +1,12 @@
 """`/plan` and `/draft`."""
 
 from zengine_lsp.engine.commands.command import ChatControls, print_output, require_idle
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.markdown import code_span, fenced
-from zengine_lsp.engine.plan_file import create_plan_file
+from zengine_lsp.engine.plan.editing import create_plan_file
+from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.protocol.events import PlanPaused
 from zengine_lsp.store.records import Chosen
+from zengine_lsp.text.markdown import code_span, fenced
 from zengine_lsp.workspace.errors import WorkspaceError
 
 

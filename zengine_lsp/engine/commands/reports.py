@@ -6,12 +6,11 @@ from zengine_lsp import __version__
 from zengine_lsp.config.extension_settings import HOOK_EVENTS
 from zengine_lsp.engine.commands.catalog import library_of
 from zengine_lsp.engine.commands.command import ChatControls, print_output
-from zengine_lsp.engine.context_view import cost_section, section_markdown, window_section
-from zengine_lsp.engine.desk import Desk
-from zengine_lsp.engine.markdown import code_span
-from zengine_lsp.engine.mcp_view import mcp_report
-from zengine_lsp.engine.wording import shortened, tokens
-from zengine_lsp.tools.wording import counted
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.views.context import cost_section, section_markdown, window_section
+from zengine_lsp.engine.views.mcp import mcp_report
+from zengine_lsp.text.markdown import code_span
+from zengine_lsp.text.wording import counted, shortened, tokens
 
 _LONGEST_DESCRIPTION = 160
 

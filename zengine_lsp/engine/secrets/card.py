@@ -1,9 +1,9 @@
 """What the user is shown of possible secrets: each one's kind, source and length, and no value."""
 
-from zengine_lsp.engine.recorder import new_id
+from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.secrets.requests import Found
-from zengine_lsp.tools.wording import counted
+from zengine_lsp.text.wording import counted
 
 SEND = "allow"
 _MOST_LISTED = 20

@@ -3,22 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from zengine_lsp.engine.prepared import Prepared
 from zengine_lsp.engine.secrets.ledger import SecretLedger
 from zengine_lsp.secrets.keys import KEY_PLACEHOLDER
 from zengine_lsp.secrets.redactor import Redactor, strings_in
 from zengine_lsp.secrets.restoring import restore_values
 from zengine_lsp.secrets.secret import PLACEHOLDER
-from zengine_lsp.tools.file_writing import FileWritingTool
+from zengine_lsp.tools.files.file_writing import FileWritingTool
+from zengine_lsp.tools.files.write import Write
+from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.tool import ToolError
-from zengine_lsp.tools.write import Write
 from zengine_lsp.workspace.changes import FileChange
 
 _STANDS_FOR = "{} stands for a value that you were not shown"
 
 
 async def propose_keeping_secrets(
-    call: Prepared, ledger: SecretLedger, api_keys: frozenset[str]
+    call: PreparedCall, ledger: SecretLedger, api_keys: frozenset[str]
 ) -> FileChange | None:
     """As the tool's own `propose`, for a call that was written with placeholders in view."""
     may_write = ledger.withholds and call.access.effect == "change" and not call.tool.delegates
@@ -51,7 +51,9 @@ async def propose_keeping_secrets(
     return change
 
 
-async def _propose_restored(call: Prepared, ledger: SecretLedger, stands_for: str) -> FileChange:
+async def _propose_restored(
+    call: PreparedCall, ledger: SecretLedger, stands_for: str
+) -> FileChange:
     tool = call.tool
     if not isinstance(tool, FileWritingTool):
         raise ToolError(

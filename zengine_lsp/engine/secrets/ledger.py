@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from anyio import to_thread
 
-from zengine_lsp.engine.state import ChatState
+from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.secrets.detection import Finder, search
 from zengine_lsp.secrets.fingerprints import digest_of, fingerprint_of, recall
 from zengine_lsp.secrets.known import KnownSecrets

@@ -14,8 +14,8 @@ from anyio import to_thread
 
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.request import BEFORE_REQUEST, Outgoing
-from zengine_lsp.engine.broker import Broker
-from zengine_lsp.engine.recorder import Recorder
+from zengine_lsp.engine.record.cards import PendingCards
+from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.engine.secrets.card import SEND, described, secrets_card
 from zengine_lsp.engine.secrets.ledger import SecretLedger, typed_by_user
 from zengine_lsp.protocol.messages import AssistantMessage, Message, ModelRequest
@@ -34,7 +34,7 @@ class Sender:
     """The agent or subagent whose requests are screened."""
 
     recorder: Recorder
-    broker: Broker
+    broker: PendingCards
     mode: Callable[[], Mode]
 
 

@@ -13,7 +13,7 @@ _PATH_ARGUMENTS = ("file_path", "notebook_path")
 
 
 @dataclass(frozen=True)
-class Session:
+class HookSession:
     id: str
     transcript: Path
     cwd: Path
@@ -21,7 +21,7 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class HookCall:
     event: HookEvent
     fields: JsonObject = field(default_factory=dict)
     target: str | None = None
@@ -33,7 +33,7 @@ class Occasion:
         aliases = (alias for alias, tool in TOOL_ALIASES.items() if tool == self.target)
         return any(matcher_accepts(hook.matcher, name) for name in (self.target, *aliases))
 
-    def payload(self, session: Session) -> JsonObject:
+    def payload(self, session: HookSession) -> JsonObject:
         return {
             "session_id": session.id,
             "transcript_path": str(session.transcript),
@@ -44,15 +44,15 @@ class Occasion:
         }
 
 
-def session_start(source: Literal["startup", "resume"]) -> Occasion:
-    return Occasion("SessionStart", {"source": source}, source)
+def session_start(source: Literal["startup", "resume"]) -> HookCall:
+    return HookCall("SessionStart", {"source": source}, source)
 
 
-def prompt_submitted(prompt: str) -> Occasion:
-    return Occasion("UserPromptSubmit", {"prompt": prompt})
+def prompt_submitted(prompt: str) -> HookCall:
+    return HookCall("UserPromptSubmit", {"prompt": prompt})
 
 
-def before_tool(tool: str, call_id: str, arguments: JsonObject, root: Path) -> Occasion:
+def before_tool(tool: str, call_id: str, arguments: JsonObject, root: Path) -> HookCall:
     """Paths are made absolute, which is how hooks expect them."""
     paths = {
         name: str(root / path)
@@ -61,33 +61,33 @@ def before_tool(tool: str, call_id: str, arguments: JsonObject, root: Path) -> O
     }
     tool_input = arguments if tool.startswith("mcp__") else arguments | paths
     fields = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": call_id}
-    return Occasion("PreToolUse", fields, tool)
+    return HookCall("PreToolUse", fields, tool)
 
 
-def after_tool(before: Occasion, output: str, went_well: bool) -> Occasion:
+def after_tool(before: HookCall, output: str, went_well: bool) -> HookCall:
     response: JsonObject = {"output": output, "success": went_well}
     if before.target == "Bash":
         response |= {"stdout": output, "stderr": "", "interrupted": False}
     if (path := before.fields["tool_input"].get("file_path")) is not None:
         response["filePath"] = path
-    return Occasion("PostToolUse", before.fields | {"tool_response": response}, before.target)
+    return HookCall("PostToolUse", before.fields | {"tool_response": response}, before.target)
 
 
-def stop(is_again: bool, last_message: str, agent: str | None = None) -> Occasion:
+def stop(is_again: bool, last_message: str, agent: str | None = None) -> HookCall:
     fields: JsonObject = {"stop_hook_active": is_again, "last_assistant_message": last_message}
     if agent is None:
-        return Occasion("Stop", fields)
-    return Occasion("SubagentStop", fields | {"agent_type": agent})
+        return HookCall("Stop", fields)
+    return HookCall("SubagentStop", fields | {"agent_type": agent})
 
 
-def before_compacting(trigger: Literal["auto", "manual"], focus: str) -> Occasion:
-    return Occasion("PreCompact", {"trigger": trigger, "custom_instructions": focus}, trigger)
+def before_compacting(trigger: Literal["auto", "manual"], focus: str) -> HookCall:
+    return HookCall("PreCompact", {"trigger": trigger, "custom_instructions": focus}, trigger)
 
 
-def notification(message: str, kind: str) -> Occasion:
+def notification(message: str, kind: str) -> HookCall:
     fields = {"title": "Z Engine", "message": message, "notification_type": kind}
-    return Occasion("Notification", fields)
+    return HookCall("Notification", fields)
 
 
-def session_end() -> Occasion:
-    return Occasion("SessionEnd", {"reason": "other"})
+def session_end() -> HookCall:
+    return HookCall("SessionEnd", {"reason": "other"})

@@ -7,9 +7,9 @@ from zengine_lsp.config.extension_settings import Hook, HookEvent
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.extensions.hooks.process import Exit
 from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.process.output import without_escapes
 from zengine_lsp.protocol.base import JsonObject
-from zengine_lsp.syntax.json_text import parse_json
-from zengine_lsp.workspace.output import without_escapes
+from zengine_lsp.text.json_text import parse_json
 
 _LONGEST_TEXT = 10_000
 _LONGEST_WARNING = 500
@@ -30,7 +30,7 @@ _LEVELS = {"allow": Level.ALLOW, "approve": Level.ALLOW, "ask": Level.ASK}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HookOutcome:
     block: str | None = None
     """Why the prompt or call must not go on, or why the agent must not stop yet."""
     halt: str | None = None
@@ -49,7 +49,7 @@ class Outcome:
     def ends_chain(self) -> bool:
         return self.block is not None or self.halt is not None
 
-    def then(self, later: "Outcome") -> "Outcome":
+    def then(self, later: "HookOutcome") -> "HookOutcome":
         """The stricter override wins. An approval does not pass to input that was rewritten."""
         earlier = self.override
         if later.updated_input is not None and earlier and earlier.level == Level.ALLOW:
@@ -69,9 +69,11 @@ class Outcome:
         )
 
 
-def failure_of(event: HookEvent, hook: Hook, problem: str, has_decided: bool = False) -> Outcome:
+def failure_of(
+    event: HookEvent, hook: Hook, problem: str, has_decided: bool = False
+) -> HookOutcome:
     """A guard that has not decided leaves the decision to the user. Other failures only warn."""
-    told = Outcome(warnings=(problem,))
+    told = HookOutcome(warnings=(problem,))
     if hook.on_failure == "block" and event in GUARD_EVENTS:
         return replace(told, block=problem)
     if hook.on_failure == "block" and event == "PostToolUse":
@@ -81,7 +83,7 @@ def failure_of(event: HookEvent, hook: Hook, problem: str, has_decided: bool = F
     return told
 
 
-def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> Outcome:
+def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> HookOutcome:
     """`name` is how a warning speaks of the hook."""
     if ended.code == _BLOCKING_CODE:
         return _objection(event, name, ended.stderr)
@@ -93,21 +95,23 @@ def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> Outcome:
         return _from_json(event, name, answer)
     broken = f"{name} printed broken JSON, so it decided nothing."
     if event == "PostToolUse" and any(key in ended.stdout for key in _OUTPUT_KEYS):
-        return Outcome(updated_output=_WITHHELD, warnings=(broken,))
+        return HookOutcome(updated_output=_WITHHELD, warnings=(broken,))
     if event in _OUTPUT_IS_CONTEXT and ended.stdout:
-        return Outcome(context=(_clean(ended.stdout),))
+        return HookOutcome(context=(_clean(ended.stdout),))
     if ended.stdout.startswith("{") and event in _CAN_BLOCK:
         return failure_of(event, hook, broken, has_decided=not _OBJECTS.search(ended.stdout))
-    return Outcome()
+    return HookOutcome()
 
 
-def _objection(event: HookEvent, name: str, reason: object) -> Outcome:
+def _objection(event: HookEvent, name: str, reason: object) -> HookOutcome:
     text = _clean(reason) or "It gave no reason."
     if event in _CAN_BLOCK:
-        return Outcome(block=text)
+        return HookOutcome(block=text)
     if event == "PostToolUse":
-        return Outcome(context=(text,))
-    return Outcome(warnings=(f"{name} cannot block. It said: {_clean(text, _LONGEST_WARNING)}",))
+        return HookOutcome(context=(text,))
+    return HookOutcome(
+        warnings=(f"{name} cannot block. It said: {_clean(text, _LONGEST_WARNING)}",)
+    )
 
 
 def _json_object(stdout: str) -> JsonObject | None:
@@ -122,14 +126,16 @@ def _json_object(stdout: str) -> JsonObject | None:
     return None
 
 
-def _from_json(event: HookEvent, name: str, answer: JsonObject) -> Outcome:
+def _from_json(event: HookEvent, name: str, answer: JsonObject) -> HookOutcome:
     specific = answer.get("hookSpecificOutput")
     fields = answer | specific if isinstance(specific, dict) else answer
     decision = str(fields.get("permissionDecision") or fields.get("decision") or "").lower()
     reason = fields.get("permissionDecisionReason") or fields.get("reason")
     context = _clean(fields.get("additionalContext"))
     message = _clean(fields.get("systemMessage"), _LONGEST_WARNING)
-    told = Outcome(context=(context,) if context else (), warnings=(message,) if message else ())
+    told = HookOutcome(
+        context=(context,) if context else (), warnings=(message,) if message else ()
+    )
     if event == "PostToolUse":
         outputs = (fields[key] for key in _OUTPUT_KEYS if fields.get(key) is not None)
         told = replace(told, updated_output=next(outputs, None))
@@ -142,19 +148,19 @@ def _from_json(event: HookEvent, name: str, answer: JsonObject) -> Outcome:
     return told.then(_permission(name, decision, _clean(reason), fields.get("updatedInput")))
 
 
-def _permission(name: str, decision: str, reason: str, updated: object) -> Outcome:
+def _permission(name: str, decision: str, reason: str, updated: object) -> HookOutcome:
     if updated is not None and not isinstance(updated, dict):
-        return Outcome(block="Its updatedInput is not a JSON object.")
+        return HookOutcome(block="Its updatedInput is not a JSON object.")
     if decision in _LEVELS:
         verb = "asks before" if decision == "ask" else "allows"
         override = Verdict(_LEVELS[decision], f"A hook {verb} this call. {reason}".strip())
-        return Outcome(override=override, updated_input=updated)
+        return HookOutcome(override=override, updated_input=updated)
     if decision:
         warning = f"{name} decided {decision[:40]!r}, which is not allow, ask or deny."
-        return Outcome(
+        return HookOutcome(
             override=Verdict(Level.ASK, warning), updated_input=updated, warnings=(warning,)
         )
-    return Outcome(updated_input=updated)
+    return HookOutcome(updated_input=updated)
 
 
 def _clean(value: object, limit: int = _LONGEST_TEXT) -> str:

@@ -13,10 +13,10 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.config.extension_settings import Hook
+from zengine_lsp.process.jobs import Spawn
+from zengine_lsp.process.shell import Shell
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.jobs import Spawn
-from zengine_lsp.workspace.shell import Shell
 
 MOST_LINGERING = 16
 """Hooks that have answered and left something running."""

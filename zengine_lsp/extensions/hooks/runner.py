@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from zengine_lsp.config.extension_settings import Hook
-from zengine_lsp.extensions.hooks.events import Occasion, Session, after_tool
-from zengine_lsp.extensions.hooks.outcome import Outcome, failure_of, outcome_of
+from zengine_lsp.extensions.hooks.events import HookCall, HookSession, after_tool
+from zengine_lsp.extensions.hooks.outcome import HookOutcome, failure_of, outcome_of
 from zengine_lsp.extensions.hooks.process import HookError, HookProcesses
 from zengine_lsp.extensions.hooks.replaced_output import replacement_text
-from zengine_lsp.workspace.jobs import Spawn
+from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.workspace.workspace import printable
 
 _LONGEST_NAME = 60
@@ -24,12 +24,12 @@ class HookRunner:
     async def run(
         self,
         hooks: Sequence[Hook],
-        occasion: Occasion,
-        session: Session,
+        occasion: HookCall,
+        session: HookSession,
         environment: Mapping[str, str],
-        applies: Callable[[Hook, Occasion], bool] = lambda *_: True,
+        applies: Callable[[Hook, HookCall], bool] = lambda *_: True,
         unapproved: Collection[Hook] = (),
-    ) -> Outcome:
+    ) -> HookOutcome:
         """The first block ends the chain. Each hook sees the call as the last one left it.
 
         Those of the hooks that are `unapproved` do not run, and count as having given no answer.
@@ -37,7 +37,7 @@ class HookRunner:
         project = str(self._root)
         variables = {"CLAUDE_PROJECT_DIR": project, "ZENGINE_PROJECT_DIR": project}
         environment = {**environment, **variables}
-        outcome = Outcome()
+        outcome = HookOutcome()
         for hook in hooks:
             if not (occasion.calls_for(hook) and applies(hook, occasion)):
                 continue
@@ -59,8 +59,8 @@ class HookRunner:
         await self._processes.aclose()
 
     async def _run_one(
-        self, hook: Hook, occasion: Occasion, session: Session, environment: Mapping[str, str]
-    ) -> Outcome:
+        self, hook: Hook, occasion: HookCall, session: HookSession, environment: Mapping[str, str]
+    ) -> HookOutcome:
         name = _name_of(hook, occasion)
         try:
             ended = await self._processes.run(hook, occasion.payload(session), environment)
@@ -77,7 +77,7 @@ class HookRunner:
         return replace(outcome, updated_input=occasion.fields["tool_input"] | outcome.updated_input)
 
 
-def _not_run(hook: Hook, occasion: Occasion) -> Outcome:
+def _not_run(hook: Hook, occasion: HookCall) -> HookOutcome:
     why = "is not approved yet, so it did not run. To approve it, send /trust."
     if hook.not_understood:
         why = f"did not run, as its {', '.join(hook.not_understood)} is not understood."
@@ -87,7 +87,7 @@ def _not_run(hook: Hook, occasion: Occasion) -> Outcome:
     )
 
 
-def _name_of(hook: Hook, occasion: Occasion) -> str:
+def _name_of(hook: Hook, occasion: HookCall) -> str:
     command = " ".join(hook.written.split())
     cut = "…" if len(command) > _LONGEST_NAME else ""
     return f"The {occasion.event} hook `{command[:_LONGEST_NAME]}{cut}`"

@@ -6,22 +6,22 @@ from collections.abc import Iterable
 
 import mcp_types as types
 
-from zengine_lsp.extensions.mcp.offers import Answer, Blob
+from zengine_lsp.extensions.mcp.offers import Blob, McpAnswer
 
 _UNKNOWN_TYPE = "application/octet-stream"
 
 
-def tool_answer(result: types.CallToolResult) -> Answer:
+def tool_answer(result: types.CallToolResult) -> McpAnswer:
     parts = [_part(block) for block in result.content]
     # A server should repeat structured content as text. Where it does, once is enough.
     has_text = any(isinstance(block, types.TextContent) for block in result.content)
     if result.structured_content is not None and not has_text:
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return Answer(tuple(parts), bool(result.is_error))
+    return McpAnswer(tuple(parts), bool(result.is_error))
 
 
-def resource_answer(result: types.ReadResourceResult) -> Answer:
-    return Answer(tuple(map(_contents, result.contents)))
+def resource_answer(result: types.ReadResourceResult) -> McpAnswer:
+    return McpAnswer(tuple(map(_contents, result.contents)))
 
 
 def prompt_text(messages: Iterable[types.PromptMessage]) -> str:

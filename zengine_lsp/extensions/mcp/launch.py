@@ -12,7 +12,7 @@ from anyio import to_thread
 
 from zengine_lsp.config.extension_settings import McpServer
 from zengine_lsp.extensions.mcp.offers import McpError
-from zengine_lsp.workspace.launching import find_program
+from zengine_lsp.system.programs import find_program
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 

@@ -13,7 +13,7 @@ from zengine_lsp.extensions.mcp.launch import Launch
 from zengine_lsp.extensions.mcp.offers import LostError, McpError, Offers, ServerState
 
 if TYPE_CHECKING:
-    from zengine_lsp.extensions.mcp.session import Session
+    from zengine_lsp.extensions.mcp.session import McpSession
 
 _BETWEEN_LISTINGS_SECONDS = 0.1
 _PATIENCE_SECONDS = 5
@@ -35,7 +35,7 @@ class Link:
         self._scope = anyio.CancelScope()
         self._news = anyio.Event()
         self._is_lost = False
-        self._session: Session | None = None
+        self._session: McpSession | None = None
         self._requests: set[anyio.CancelScope] = set()
 
     @property
@@ -67,7 +67,7 @@ class Link:
     def stop(self) -> None:
         self._scope.cancel()
 
-    async def ask(self, request: Callable[["Session"], Awaitable[Outcome]]) -> Outcome:
+    async def ask(self, request: Callable[["McpSession"], Awaitable[Outcome]]) -> Outcome:
         """Raises `LostError` if the server is gone, once `state` says why."""
         await self.settled.wait()
         lost = LostError(may_have_run=False)
@@ -87,9 +87,9 @@ class Link:
     async def _serve(self) -> None:
         module = f"{__package__}.session"
         await to_thread.run_sync(importlib.import_module, module, abandon_on_cancel=True)
-        from zengine_lsp.extensions.mcp.session import Session
+        from zengine_lsp.extensions.mcp.session import McpSession
 
-        session = Session(self.launch, self._note_change, self._note_loss)
+        session = McpSession(self.launch, self._note_change, self._note_loss)
         async with session.connected():
             self.state = ServerState(self.launch.name, "ready", await session.offers())
             self._session, self.has_worked = session, True
@@ -101,7 +101,7 @@ class Link:
                 if not self._is_lost:
                     await self._list_again(session)
 
-    async def _list_again(self, session: "Session") -> None:
+    async def _list_again(self, session: "McpSession") -> None:
         with suppress(McpError):
             self.state = replace(self.state, offers=await session.offers())
         self.settled.set()

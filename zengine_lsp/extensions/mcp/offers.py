@@ -92,7 +92,7 @@ class Blob:
 
 
 @dataclass(frozen=True)
-class Answer:
+class McpAnswer:
     """A tool's result, or the contents of a resource."""
 
     parts: tuple[str | Blob, ...]

@@ -4,7 +4,7 @@ import json
 
 from zengine_lsp.extensions.mcp.schemas import object_schema
 from zengine_lsp.protocol.base import JsonObject
-from zengine_lsp.syntax.json_text import MOST_DEPTH, is_too_deep
+from zengine_lsp.text.json_text import MOST_DEPTH, is_too_deep
 
 _LARGEST_SCHEMA = 200_000
 

@@ -12,8 +12,8 @@ from zengine_lsp.extensions.mcp.launch import Inherited, Launch
 from zengine_lsp.extensions.mcp.link import Link, Outcome
 from zengine_lsp.extensions.mcp.names import server_prefixes
 from zengine_lsp.extensions.mcp.offers import (
-    Answer,
     LostError,
+    McpAnswer,
     McpError,
     Offers,
     RemotePrompt,
@@ -25,7 +25,7 @@ from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
 from zengine_lsp.protocol.base import JsonObject
 
 if TYPE_CHECKING:
-    from zengine_lsp.extensions.mcp.session import Session
+    from zengine_lsp.extensions.mcp.session import McpSession
 
 
 class McpServers:
@@ -104,7 +104,7 @@ class McpServers:
 
     async def call(
         self, tool: RemoteTool, values: JsonObject, progress: Callable[[str], None]
-    ) -> Answer:
+    ) -> McpAnswer:
         return await self._ask(
             tool.server, lambda session: session.call(tool.own_name, values, progress)
         )
@@ -119,10 +119,12 @@ class McpServers:
     async def resources(self, server: str) -> list[RemoteResource]:
         return await self._ask(server, lambda session: session.resources())
 
-    async def read(self, server: str, uri: str) -> Answer:
+    async def read(self, server: str, uri: str) -> McpAnswer:
         return await self._ask(server, lambda session: session.read(uri))
 
-    async def _ask(self, name: str, request: Callable[["Session"], Awaitable[Outcome]]) -> Outcome:
+    async def _ask(
+        self, name: str, request: Callable[["McpSession"], Awaitable[Outcome]]
+    ) -> Outcome:
         link = self._link(name)
         try:
             return await link.ask(request)

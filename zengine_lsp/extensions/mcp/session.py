@@ -18,8 +18,8 @@ from zengine_lsp.extensions.mcp import answers
 from zengine_lsp.extensions.mcp.launch import Launch
 from zengine_lsp.extensions.mcp.names import qualified_names
 from zengine_lsp.extensions.mcp.offers import (
-    Answer,
     LostError,
+    McpAnswer,
     McpError,
     Offers,
     PromptArgument,
@@ -27,7 +27,7 @@ from zengine_lsp.extensions.mcp.offers import (
     RemoteResource,
     RemoteTool,
 )
-from zengine_lsp.extensions.mcp.transports import Line
+from zengine_lsp.extensions.mcp.transports import ServerChannel
 from zengine_lsp.protocol.base import JsonObject
 
 _MOST_PAGES = 50
@@ -44,7 +44,7 @@ Page = TypeVar("Page", bound=types.PaginatedResult)
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
 
-class Session:
+class McpSession:
     """Every request has the server's time limit, and raises `McpError`."""
 
     def __init__(
@@ -53,13 +53,13 @@ class Session:
         self._launch = launch
         self._on_change = on_change
         self._on_lost = on_lost
-        self._line: Line
+        self._line: ServerChannel
         self._client: Client
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         """It ends only by a cancel, or by an `McpError` that says why the connection did."""
-        self._line = Line(await self._launch.target(), self._on_lost)
+        self._line = ServerChannel(await self._launch.target(), self._on_lost)
         self._client = Client(
             self._line.open(),
             client_info=types.Implementation(name="zengine", version=__version__),
@@ -96,7 +96,7 @@ class Session:
         has_resources = capabilities.resources is not None and await self._lists_a_resource()
         return Offers(tools, prompts, has_resources, instructions, tuple(skipped))
 
-    async def call(self, tool: str, values: JsonObject, show: Callable[[str], None]) -> Answer:
+    async def call(self, tool: str, values: JsonObject, show: Callable[[str], None]) -> McpAnswer:
         async def report(progress: float, total: float | None, message: str | None) -> None:
             count = f"{progress:g}" if total is None else f"{progress:g} of {total:g}"
             show(f"{message or count}\n")
@@ -124,7 +124,7 @@ class Session:
             ]
         return found
 
-    async def read(self, uri: str) -> Answer:
+    async def read(self, uri: str) -> McpAnswer:
         with self._asking():
             result = await self._client.read_resource(uri)
         return await to_thread.run_sync(answers.resource_answer, result)

@@ -18,9 +18,9 @@ from mcp_types import JSONRPCResponse
 from zengine_lsp.extensions.mcp import warden
 from zengine_lsp.extensions.mcp.launch import Address, Program
 from zengine_lsp.extensions.mcp.screening import screened_tools
+from zengine_lsp.process.output import without_escapes
 from zengine_lsp.syntax.hosts import is_loopback
-from zengine_lsp.workspace.keeper_link import python_command
-from zengine_lsp.workspace.output import without_escapes
+from zengine_lsp.system.programs import python_command
 
 _CONNECT_SECONDS = 15
 _SHOWN_LINES = 6
@@ -30,7 +30,7 @@ Streams = tuple[Any, Any]
 """To read and to write. The SDK does not export their types."""
 
 
-class Line:
+class ServerChannel:
     """The way to one server, for one connection."""
 
     def __init__(self, target: Program | Address, on_closed: Callable[[], None]) -> None:

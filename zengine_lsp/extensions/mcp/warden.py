@@ -12,7 +12,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from zengine_lsp.workspace.process_tree import (
+from zengine_lsp.process.process_tree import (
     MARK_VARIABLE,
     AdoptedTree,
     MarkedTree,

@@ -9,9 +9,9 @@ from zengine_lsp.providers.apis.api import Draft, StreamReader
 from zengine_lsp.providers.apis.parts import arguments_received
 from zengine_lsp.providers.calls import RawCall
 from zengine_lsp.providers.encoding import well_formed
-from zengine_lsp.providers.failures import RequestError
+from zengine_lsp.providers.errors.failures import RequestError
 from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop, TextChunk
-from zengine_lsp.syntax.json_text import parse_json
+from zengine_lsp.text.json_text import parse_json
 
 _STOPS: Mapping[str, Stop] = {
     "max_tokens": "cut",

@@ -12,9 +12,9 @@ from zengine_lsp.providers.apis.parts import arguments_received, openai_usage
 from zengine_lsp.providers.apis.think_tags import ThinkTagSplitter
 from zengine_lsp.providers.calls import RawCall
 from zengine_lsp.providers.encoding import well_formed
-from zengine_lsp.providers.failures import RequestError, read_failure
+from zengine_lsp.providers.errors.failures import RequestError, read_failure
 from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop, TextChunk
-from zengine_lsp.syntax.json_text import parse_json
+from zengine_lsp.text.json_text import parse_json
 
 _STOPS: Mapping[str, Stop] = {"length": "cut", "content_filter": "refused"}
 _FAILED_FINISHES = ("error", "abort", "network_error", "insufficient_system_resource")

@@ -9,7 +9,7 @@ from zengine_lsp.providers.apis.api import Draft, StreamReader
 from zengine_lsp.providers.apis.parts import arguments_received, openai_usage
 from zengine_lsp.providers.calls import RawCall
 from zengine_lsp.providers.encoding import well_formed
-from zengine_lsp.providers.failures import read_failure
+from zengine_lsp.providers.errors.failures import read_failure
 from zengine_lsp.providers.port import CallBegun, Progress, ReasoningChunk, Stop, TextChunk
 
 

@@ -8,7 +8,7 @@ from zengine_lsp.protocol.cards import Card, CodePreview, DiffPreview, Question
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.server.plain.menus import LOOK, Menu, Menus
 from zengine_lsp.server.plain.page import action_label, option_label
-from zengine_lsp.syntax.display import inert
+from zengine_lsp.text.display import inert
 
 _MOST_LINES = 12
 _MOST_CHARACTERS = 800

@@ -7,10 +7,10 @@ from pathlib import Path
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.forking import fork
-from zengine_lsp.engine.rewind_actions import UNDO
-from zengine_lsp.engine.rewinding import messages_of
+from zengine_lsp.engine.api import fork
+from zengine_lsp.engine.chat.actor import ChatActor
+from zengine_lsp.engine.record.item_actions import UNDO
+from zengine_lsp.engine.rewind.rewind import messages_of
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.editor import Compose
@@ -41,7 +41,7 @@ class PlainClient:
         return not self._session.editor.options.panel
 
     @property
-    def current(self) -> Chat | None:
+    def current(self) -> ChatActor | None:
         """Where a message goes: the chat that was last started, or that last began a turn."""
         return self._chat(self._current_id)
 
@@ -54,7 +54,7 @@ class PlainClient:
         transcripts = (view.transcript.path for view in self._views.values())
         return path in transcripts or self.reviews.is_page(path)
 
-    def switch_to(self, chat: Chat) -> None:
+    def switch_to(self, chat: ChatActor) -> None:
         self._current_id = chat.id
         self._window.tell(f"Your next message goes to: {chat.desk.recorder.status.title}")
 
@@ -106,10 +106,10 @@ class PlainClient:
             found += (command_action("New chat", "newChat"), *_ways_back(current))
         return found
 
-    def _chat(self, chat_id: str | None) -> Chat | None:
+    def _chat(self, chat_id: str | None) -> ChatActor | None:
         return next((chat for chat in self._engine.chats if chat.id == chat_id), None)
 
-    def _view(self, chat: Chat) -> ChatView:
+    def _view(self, chat: ChatActor) -> ChatView:
         for view in list(self._views.values()):
             if view.chat.turn is None and view.chat not in self._engine.chats:
                 self._views.pop(view.chat.id).close()
@@ -149,7 +149,7 @@ class PlainClient:
             if view.progress is not None and view.progress.token == params.token:
                 view.chat.cancel()
 
-    async def _current_or_new(self) -> Chat:
+    async def _current_or_new(self) -> ChatActor:
         async with self._opening:
             chat = self.current or await self._engine.open()
             self._current_id = chat.id
@@ -208,7 +208,7 @@ class PlainClient:
         self._modes.offer(await self._current_or_new())
 
 
-def _ways_back(chat: Chat) -> list[types.CodeAction]:
+def _ways_back(chat: ChatActor) -> list[types.CodeAction]:
     state = chat.desk.state
     offers = {}
     if state.ledger.rows(state.ledger.turns_from(None)):

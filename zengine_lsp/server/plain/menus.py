@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.recorder import new_id
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.rpc import ClientSilentError
 from zengine_lsp.server.session import COMMAND_PREFIX, Session
-from zengine_lsp.syntax.display import inert
+from zengine_lsp.text.display import inert
+from zengine_lsp.text.wording import shortened
 
 LOOK = "Look first"
 _LOOK_INDEX = -1

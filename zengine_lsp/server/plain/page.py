@@ -7,15 +7,15 @@ card, the plan, and then the turns from the latest back.
 import re
 from collections.abc import Iterable
 
-from zengine_lsp.engine.export import item_markdown, preview_markdown
-from zengine_lsp.engine.markdown import code_span
+from zengine_lsp.engine.views.export import item_markdown, preview_markdown
 from zengine_lsp.planning.document import BOXES
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.protocol.cards import Action, Card, DiffPreview, Option
 from zengine_lsp.protocol.items import Item, ToolItem, UserItem
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.protocol.status import Snapshot, Status
-from zengine_lsp.syntax.display import safe_markdown
+from zengine_lsp.text.display import safe_markdown
+from zengine_lsp.text.markdown import code_span
 
 # Editors take settings from a file's first and last five lines, so those hold no text of a model.
 # These have Emacs reload the page, and Vim treat it as a scratch buffer that is never saved.

@@ -3,10 +3,10 @@
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.recorder import Recorder, new_id
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.record.recorder import Recorder, new_id
 from zengine_lsp.server.plain.window import Window
-from zengine_lsp.syntax.display import inert
+from zengine_lsp.text.display import inert
+from zengine_lsp.text.wording import shortened
 
 _INTERVAL_SECONDS = 0.1
 _ANSWER_SECONDS = 30.0

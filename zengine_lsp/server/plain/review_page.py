@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from zengine_lsp.engine.changes_review import heading_of
+from zengine_lsp.engine.rewind.review import heading_of
 from zengine_lsp.protocol.review import ChangeReview, ReviewComment, ReviewFile, ReviewHunk
-from zengine_lsp.syntax.display import harmless
-from zengine_lsp.workspace.lines import split_lines, without_ending
+from zengine_lsp.text.display import harmless
+from zengine_lsp.text.lines import split_lines, without_ending
 
 _CONTEXT_LINES = 3
 _LONGEST_CONTEXT_LINE = 500

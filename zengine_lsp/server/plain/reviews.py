@@ -8,8 +8,8 @@ from typing import Literal
 from anyio import to_thread
 from lsprotocol import types
 
-from zengine_lsp.engine.changes_review import review_of
-from zengine_lsp.engine.review_decisions import STALE, decide, send_comments
+from zengine_lsp.engine.rewind.review import review_of
+from zengine_lsp.engine.rewind.review_decisions import STALE, decide, send_comments
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.review import (
     ChangeReview,
@@ -22,8 +22,8 @@ from zengine_lsp.protocol.review import (
 from zengine_lsp.server.plain.review_page import comments_in, place_at, review_page
 from zengine_lsp.server.plain.window import Window, command_action
 from zengine_lsp.server.session import Session
-from zengine_lsp.syntax.display import inert
-from zengine_lsp.tools.wording import counted
+from zengine_lsp.text.display import inert
+from zengine_lsp.text.wording import counted
 
 _MOST_PAGES = 8
 

@@ -9,7 +9,7 @@ import anyio
 from anyio import to_thread
 from lsprotocol import types
 
-from zengine_lsp.engine.desk import Desk
+from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.page import chat_page

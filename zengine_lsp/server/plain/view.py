@@ -5,8 +5,7 @@ from functools import partial
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.chat import Chat
-from zengine_lsp.engine.wording import shortened
+from zengine_lsp.engine.chat.actor import ChatActor
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.commands import ResolveCard
@@ -18,14 +17,14 @@ from zengine_lsp.server.plain.progress import TurnProgress
 from zengine_lsp.server.plain.transcript import Transcript
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.session import Session
-from zengine_lsp.tools.wording import counted
+from zengine_lsp.text.wording import counted, shortened
 from zengine_lsp.workspace.paths import path_from_uri
 
 _LEVELS = {"warning": types.MessageType.Warning, "error": types.MessageType.Error}
 
 
 class ChatView:
-    def __init__(self, session: Session, window: Window, menus: Menus, chat: Chat) -> None:
+    def __init__(self, session: Session, window: Window, menus: Menus, chat: ChatActor) -> None:
         self.chat = chat
         self.transcript = Transcript(session, window, chat.desk)
         self.progress: TurnProgress | None = None

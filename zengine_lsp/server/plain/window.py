@@ -9,7 +9,7 @@ from lsprotocol import types
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.server.rpc import ClientSilentError, Rpc
 from zengine_lsp.server.session import COMMAND_PREFIX
-from zengine_lsp.syntax.display import inert
+from zengine_lsp.text.display import inert
 
 _ANSWER_SECONDS = 5.0
 

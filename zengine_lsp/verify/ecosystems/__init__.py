@@ -13,9 +13,9 @@ from zengine_lsp.verify.ecosystems.compiled import (
 from zengine_lsp.verify.ecosystems.node import node_checks
 from zengine_lsp.verify.ecosystems.python import python_checks
 from zengine_lsp.verify.ecosystems.recipes import just_checks, make_checks
-from zengine_lsp.verify.folder import Folder
+from zengine_lsp.verify.folder import BuildFolder
 
-READERS: tuple[Callable[[Folder], Iterable[Check]], ...] = (
+READERS: tuple[Callable[[BuildFolder], Iterable[Check]], ...] = (
     python_checks,
     node_checks,
     cargo_checks,

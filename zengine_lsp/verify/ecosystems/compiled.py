@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from zengine_lsp.verify.checks import Check
-from zengine_lsp.verify.folder import Folder, table_at
+from zengine_lsp.verify.folder import BuildFolder, table_at
 
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _GOLANGCI_FILES = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
@@ -14,7 +14,7 @@ _DOTNET_PROJECTS = (".csproj", ".fsproj", ".vbproj")
 _DOTNET_TESTS = re.compile(r"Microsoft\.NET\.Test\.Sdk|MSTest|xunit|NUnit|TUnit", re.IGNORECASE)
 
 
-def cargo_checks(folder: Folder) -> Iterator[Check]:
+def cargo_checks(folder: BuildFolder) -> Iterator[Check]:
     if not folder.has("Cargo.toml"):
         return
     is_spare = any(map(_has_members, folder.ancestors()))
@@ -33,11 +33,11 @@ def cargo_checks(folder: Folder) -> Iterator[Check]:
     yield replace(base, id="cargo:fmt", command="cargo fmt --check", kind="format")
 
 
-def _has_members(folder: Folder) -> bool:
+def _has_members(folder: BuildFolder) -> bool:
     return bool(table_at(folder.toml("Cargo.toml"), "workspace").get("members"))
 
 
-def go_checks(folder: Folder) -> Iterator[Check]:
+def go_checks(folder: BuildFolder) -> Iterator[Check]:
     if not folder.has("go.mod"):
         return
     yield Check("go:test", "go test ./...", "test", folder.path, "go")
@@ -47,7 +47,7 @@ def go_checks(folder: Folder) -> Iterator[Check]:
         yield Check("golangci-lint", "golangci-lint run", "lint", folder.path, "go")
 
 
-def maven_checks(folder: Folder) -> Iterator[Check]:
+def maven_checks(folder: BuildFolder) -> Iterator[Check]:
     if not folder.has("pom.xml"):
         return
     maven = f"{_wrapper(folder, 'mvnw') or 'mvn'} -B"
@@ -57,7 +57,7 @@ def maven_checks(folder: Folder) -> Iterator[Check]:
     yield Check("maven:build", f"{maven} compile", "build", folder.path, "jvm", (), is_spare)
 
 
-def gradle_checks(folder: Folder) -> Iterator[Check]:
+def gradle_checks(folder: BuildFolder) -> Iterator[Check]:
     if not folder.has(*_GRADLE_FILES):
         return
     gradle = _wrapper(folder, "gradlew") or "gradle"
@@ -68,14 +68,14 @@ def gradle_checks(folder: Folder) -> Iterator[Check]:
     yield Check("gradle:build", f"{gradle} assemble", "build", folder.path, "jvm", (), is_spare)
 
 
-def _wrapper(folder: Folder, name: str) -> str | None:
+def _wrapper(folder: BuildFolder, name: str) -> str | None:
     holder = next((each for each in folder.lineage() if each.has(name)), None)
     if holder is None:
         return None
     return f"./{name}" if holder is folder else folder.relative(holder.path / name)
 
 
-def dotnet_checks(folder: Folder) -> Iterator[Check]:
+def dotnet_checks(folder: BuildFolder) -> Iterator[Check]:
     solutions = _solutions(folder)
     projects = sorted(name for name in folder.names if name.endswith(_DOTNET_PROJECTS))
     if not solutions and not projects:
@@ -90,5 +90,5 @@ def dotnet_checks(folder: Folder) -> Iterator[Check]:
         yield Check(f"dotnet:{kind}", command, kind, folder.path, "dotnet", (named,), is_spare)
 
 
-def _solutions(folder: Folder) -> list[str]:
+def _solutions(folder: BuildFolder) -> list[str]:
     return sorted(name for name in folder.names if name.endswith((".sln", ".slnx")))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from zengine_lsp.verify.checks import Check
-from zengine_lsp.verify.folder import Folder, table_at
+from zengine_lsp.verify.folder import BuildFolder, table_at
 from zengine_lsp.verify.scripts import Script, check_scripts
 
 _LOCKS = {
@@ -21,7 +21,7 @@ _DELEGATES = re.compile(r"\s(--filter|-r|--recursive|--workspaces?|-ws?)\b|\b(tu
 _WATCHES_OUTSIDE_CI = re.compile(r"\b(react-scripts|craco|react-app-rewired) test\b")
 
 
-def node_checks(folder: Folder) -> Iterator[Check]:
+def node_checks(folder: BuildFolder) -> Iterator[Check]:
     if not folder.has("package.json"):
         return
     manager = _package_manager(folder)
@@ -53,12 +53,12 @@ def node_checks(folder: Folder) -> Iterator[Check]:
         yield Check("tsc", f"{runner} tsc --noEmit", "typecheck", folder.path, "node")
 
 
-def _bodies(folder: Folder, manifest: str = "package.json") -> dict[str, str]:
+def _bodies(folder: BuildFolder, manifest: str = "package.json") -> dict[str, str]:
     scripts = table_at(folder.json(manifest), "scripts")
     return {name: body for name, body in scripts.items() if isinstance(body, str)}
 
 
-def _with_members(folder: Folder, name: str, body: str) -> str:
+def _with_members(folder: BuildFolder, name: str, body: str) -> str:
     """A script that hands its work to the packages below it watches or rewrites if theirs do."""
     if not _DELEGATES.search(body) or name not in body.split():
         return body
@@ -75,13 +75,13 @@ def _calls(name: str, bodies: dict[str, str]) -> tuple[str, ...]:
     return tuple(other for other in bodies if any(fnmatchcase(other, each) for each in patterns))
 
 
-def _workspace_scripts(folder: Folder) -> list[str]:
+def _workspace_scripts(folder: BuildFolder) -> list[str]:
     is_workspace = folder.has("pnpm-workspace.yaml") or "workspaces" in folder.json("package.json")
     scripts = {name: Script(body) for name, body in _bodies(folder).items()}
     return [script.name for script in check_scripts(scripts)] if is_workspace else []
 
 
-def _package_manager(folder: Folder) -> str:
+def _package_manager(folder: BuildFolder) -> str:
     for each in folder.lineage():
         declared = str(each.json("package.json").get("packageManager")).partition("@")[0]
         if declared in _LOCKS.values():
@@ -92,7 +92,7 @@ def _package_manager(folder: Folder) -> str:
     return "npm"
 
 
-def _can_run_compiler(folder: Folder) -> bool:
+def _can_run_compiler(folder: BuildFolder) -> bool:
     package = folder.json("package.json")
     needs = table_at(package, "dependencies") | table_at(package, "devDependencies")
     settings = folder.text("tsconfig.json")

@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from zengine_lsp.system.programs import find_program
 from zengine_lsp.verify.checks import Check, Kind
-from zengine_lsp.verify.folder import Folder, stamp_of, table_at
-from zengine_lsp.workspace.launching import find_program
+from zengine_lsp.verify.folder import BuildFolder, stamp_of, table_at
 
 TEST_FILE = re.compile(r"test_?\w*\.py|\w+_test\.py")
 
@@ -22,7 +22,7 @@ _REQUIREMENTS = re.compile(r"[\w.-]*requirements[\w.-]*\.(txt|in)", re.IGNORECAS
 _MOST_SAMPLED_TESTS = 8
 
 
-def python_checks(folder: Folder) -> Iterator[Check]:
+def python_checks(folder: BuildFolder) -> Iterator[Check]:
     is_project = folder.has(*_MARKERS, "requirements.txt", "manage.py")
     if not is_project and folder.parent is not None:
         return
@@ -66,7 +66,7 @@ def drop_stale_bytecode(changed: Iterable[Path]) -> None:
                     cached.unlink()
 
 
-def _undeclared_tests(folder: Folder) -> Iterator[Check]:
+def _undeclared_tests(folder: BuildFolder) -> Iterator[Check]:
     """With no runner named in a build file, the tests themselves say which they need."""
     names = list(islice(_test_files(folder), _MOST_SAMPLED_TESTS))
     if not names:
@@ -88,7 +88,7 @@ def _undeclared_tests(folder: Folder) -> Iterator[Check]:
     yield Check("unittest", command, "test", folder.path, "python", tuple(aliases))
 
 
-def _test_files(folder: Folder) -> Iterator[str]:
+def _test_files(folder: BuildFolder) -> Iterator[str]:
     yield from sorted(filter(TEST_FILE.fullmatch, folder.names))
     for place in sorted(folder.names & {"tests", "test"}):
         folder.survey.stamps.setdefault(folder.path / place, stamp_of(folder.path / place))
@@ -97,11 +97,11 @@ def _test_files(folder: Folder) -> Iterator[str]:
             yield from (folder.relative(path) for path in paths if TEST_FILE.fullmatch(path.name))
 
 
-def _check(folder: Folder, check_id: str, kind: Kind, command: str) -> Check:
+def _check(folder: BuildFolder, check_id: str, kind: Kind, command: str) -> Check:
     return Check(check_id, _through_environment(folder, command), kind, folder.path, "python")
 
 
-def _through_environment(folder: Folder, command: str) -> str:
+def _through_environment(folder: BuildFolder, command: str) -> str:
     program = command.partition(" ")[0]
     search_path = folder.survey.search_path
     installed = find_program(program, search_path)
@@ -119,18 +119,18 @@ def _through_environment(folder: Folder, command: str) -> str:
     return command
 
 
-def _interpreter(folder: Folder) -> str:
+def _interpreter(folder: BuildFolder) -> str:
     if manager := _manager(folder):
         return f"{manager} run python"
     python = _environment_python(folder)
     return shlex.quote(folder.relative(python)) if python else _default_python(folder)
 
 
-def _default_python(folder: Folder) -> str:
+def _default_python(folder: BuildFolder) -> str:
     return "python" if folder.survey.is_installed("python") else "python3"
 
 
-def _manager(folder: Folder) -> str | None:
+def _manager(folder: BuildFolder) -> str | None:
     """The nearest one that the project names, unless it is missing and a venv can stand in."""
     for each in folder.lineage():
         tools = table_at(each.toml("pyproject.toml"), "tool")
@@ -144,7 +144,7 @@ def _manager(folder: Folder) -> str | None:
     return None
 
 
-def _environment_python(folder: Folder) -> Path | None:
+def _environment_python(folder: BuildFolder) -> Path | None:
     for each in folder.lineage():
         for name in filter(each.has, _ENVIRONMENTS):
             for python in (each.path / name / interpreter for interpreter in _INTERPRETERS):

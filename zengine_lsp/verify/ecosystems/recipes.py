@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from zengine_lsp.verify.checks import Check
-from zengine_lsp.verify.folder import Folder
+from zengine_lsp.verify.folder import BuildFolder
 from zengine_lsp.verify.ownership import language_of_command
 from zengine_lsp.verify.scripts import Script, check_scripts
 
@@ -20,7 +20,7 @@ _OPTIONAL_PARAMETER = re.compile(r"""\*\$?[\w-]+|\+?\$?[\w-]+=("[^"]*"|'[^']*'|\
 _NESTED_CALL = re.compile(r"(?:\bmake|\bjust|\$[({]MAKE[)}])((?: +[\w-]+)+)")
 
 
-def make_checks(folder: Folder) -> Iterator[Check]:
+def make_checks(folder: BuildFolder) -> Iterator[Check]:
     name = next(filter(folder.has, _MAKEFILES), None)
     if name is None:
         return
@@ -33,7 +33,7 @@ def make_checks(folder: Folder) -> Iterator[Check]:
     yield from _checks(folder, "make", scripts, default)
 
 
-def just_checks(folder: Folder) -> Iterator[Check]:
+def just_checks(folder: BuildFolder) -> Iterator[Check]:
     names = sorted(name for name in folder.names if name.lower() in ("justfile", ".justfile"))
     if names:
         scripts = _read_rules(folder.text(names[0]).replace("\\\n", " "), _JUST_RULE)
@@ -41,7 +41,7 @@ def just_checks(folder: Folder) -> Iterator[Check]:
 
 
 def _checks(
-    folder: Folder, program: str, scripts: dict[str, Script], default: str | None
+    folder: BuildFolder, program: str, scripts: dict[str, Script], default: str | None
 ) -> Iterator[Check]:
     for script in check_scripts(scripts):
         aliases = [script.only_command] if script.only_command else []

@@ -14,8 +14,8 @@ from anyio import to_thread
 from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
 from zengine_lsp.workspace.checkpoints import watching
-from zengine_lsp.workspace.checkpoints.contents import Contents
-from zengine_lsp.workspace.checkpoints.scanning import Scanner, Snapshot, TooLargeError
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
+from zengine_lsp.workspace.checkpoints.scanning import Scanner, TooLargeError, TreeSnapshot
 from zengine_lsp.workspace.checkpoints.storage import Storage
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
 from zengine_lsp.workspace.checkpoints.watching import Watch
@@ -48,10 +48,10 @@ class Checkpoints:
     def _scanner(self) -> Scanner:
         return Scanner(self.storage, self._data_folder)
 
-    def contents(self, settings: CheckpointSettings) -> Contents:
-        return Contents(self.storage, _largest(settings))
+    def contents(self, settings: CheckpointSettings) -> VersionReader:
+        return VersionReader(self.storage, _largest(settings))
 
-    async def snapshot(self, settings: CheckpointSettings) -> Snapshot:
+    async def snapshot(self, settings: CheckpointSettings) -> TreeSnapshot:
         """The files on disk as they are now, with a copy of each in the store."""
         return await self._scan(self._scanner, settings)
 
@@ -114,7 +114,7 @@ class Checkpoints:
         if "storage" in vars(self):
             await to_thread.run_sync(self.storage.close)
 
-    async def _scan(self, scanner: Scanner, settings: CheckpointSettings) -> Snapshot:
+    async def _scan(self, scanner: Scanner, settings: CheckpointSettings) -> TreeSnapshot:
         roots = tuple(os.path.realpath(root) for root in self.workspace.roots)
         async with self._scanning:
             refused, until, reason = self._refusal
@@ -137,10 +137,10 @@ def _largest(settings: CheckpointSettings) -> int:
 
 def _changes(
     watch: Watch,
-    after: Snapshot | None,
+    after: TreeSnapshot | None,
     unsaved: Mapping[Path, Buffer],
     saves: Mapping[Path, Buffer],
-    contents: Contents,
+    contents: VersionReader,
 ) -> tuple[Change, ...]:
     if watch.snapshot is None or after is None:
         changes = watching.named_changes(watch, unsaved, contents)

@@ -7,12 +7,12 @@ from itertools import accumulate
 from pathlib import Path
 
 from zengine_lsp.protocol.review import ReviewFile, ReviewHunk
+from zengine_lsp.text.lines import split_lines
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.storage import digest_of
-from zengine_lsp.workspace.checkpoints.undoing import Undoing
+from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import Version, is_a, spell
-from zengine_lsp.workspace.lines import split_lines
 
 LONGEST_TEXT = 1_000_000
 """In characters. A longer file is kept or reverted whole."""
@@ -20,11 +20,11 @@ LONGEST_TEXT = 1_000_000
 
 @dataclass(frozen=True)
 class Comparison:
-    undoing: Undoing
+    undoing: FileRestore
     shown: ReviewFile
     change: FileChange | None
 
-    def without(self, hunk_ids: Collection[str], contents: Contents) -> Undoing:
+    def without(self, hunk_ids: Collection[str], contents: VersionReader) -> FileRestore:
         """What reverting these hunks comes to."""
         undoing, hunks = self.undoing, self.shown.hunks
         staying = frozenset(index for index, hunk in enumerate(hunks) if hunk.id not in hunk_ids)
@@ -40,7 +40,7 @@ class Comparison:
 
 
 def compare(
-    undoing: Undoing, name: str, kept: Collection[str], contents: Contents, room: int
+    undoing: FileRestore, name: str, kept: Collection[str], contents: VersionReader, room: int
 ) -> Comparison:
     """It blocks. `room` is how many characters the two sides may come to."""
     path = Path(undoing.path)
@@ -74,7 +74,7 @@ def new_id(kind: str, *parts: str) -> str:
 
 
 def _as_text(
-    path: Path, old: Version | None, new: Version | None, contents: Contents, room: int
+    path: Path, old: Version | None, new: Version | None, contents: VersionReader, room: int
 ) -> tuple[FileChange | None, list[str]]:
     if is_a("uncopied", old) or is_a("uncopied", new):
         return None, ["Too large or not readable, so it has no copy and cannot be reverted"]

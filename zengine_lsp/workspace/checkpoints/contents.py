@@ -24,7 +24,7 @@ _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
 
 
-class Contents:
+class VersionReader:
     """For one piece of work, in one thread at a time. What it reads is stored in batches."""
 
     def __init__(self, storage: Storage | None, largest: int) -> None:

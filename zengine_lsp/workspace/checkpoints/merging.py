@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from zengine_lsp.workspace.diffing import differences
-from zengine_lsp.workspace.lines import ending_near, split_lines
+from zengine_lsp.text.diffing import differences
+from zengine_lsp.text.lines import ending_near, split_lines
 
 
 @dataclass(frozen=True)

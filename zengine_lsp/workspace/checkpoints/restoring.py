@@ -14,9 +14,9 @@ from anyio import to_thread
 
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.skipping import CACHES
-from zengine_lsp.workspace.checkpoints.undoing import Undoing
+from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.workspace import Workspace
@@ -35,7 +35,9 @@ class Restored:
     """Restored in the editor, which has not saved them."""
 
 
-async def restore(workspace: Workspace, wanted: Sequence[Undoing], contents: Contents) -> Restored:
+async def restore(
+    workspace: Workspace, wanted: Sequence[FileRestore], contents: VersionReader
+) -> Restored:
     """Raises `CheckpointError`, having changed nothing, unless both sides are safe in the store."""
     await to_thread.run_sync(_secure, wanted, contents)
     restoration = _Restoration(workspace, contents)
@@ -44,7 +46,7 @@ async def restore(workspace: Workspace, wanted: Sequence[Undoing], contents: Con
     return restoration.outcome(wanted)
 
 
-def _secure(wanted: Sequence[Undoing], contents: Contents) -> None:
+def _secure(wanted: Sequence[FileRestore], contents: VersionReader) -> None:
     contents.store(version for each in wanted for version in (each.now, each.wanted))
     for each in wanted:
         if each.wanted is not None and each.wanted.has_content:
@@ -52,7 +54,7 @@ def _secure(wanted: Sequence[Undoing], contents: Contents) -> None:
 
 
 class _Restoration:
-    def __init__(self, workspace: Workspace, contents: Contents) -> None:
+    def __init__(self, workspace: Workspace, contents: VersionReader) -> None:
         self._workspace = workspace
         self._contents = contents
         self._failures: dict[str, str] = {}
@@ -60,7 +62,7 @@ class _Restoration:
         self._done: dict[str, Version | None] = {}
         """What each path that was written holds now."""
 
-    async def run(self, wanted: Sequence[Undoing]) -> None:
+    async def run(self, wanted: Sequence[FileRestore]) -> None:
         buffers = self._workspace.buffers
         open_paths = await to_thread.run_sync(
             lambda: {each.path for each in wanted if buffers.get(Path(each.path))}
@@ -70,7 +72,7 @@ class _Restoration:
                 await self._through_editor(each)
         await to_thread.run_sync(self._on_disk, wanted, buffers.modified())
 
-    def outcome(self, wanted: Sequence[Undoing]) -> Restored:
+    def outcome(self, wanted: Sequence[FileRestore]) -> Restored:
         done = self._done | self._unsaved
         changes = (Change(it.path, it.now, done.get(it.path, it.now)) for it in wanted)
         return Restored(
@@ -79,7 +81,7 @@ class _Restoration:
             tuple(self._unsaved),
         )
 
-    async def _through_editor(self, undoing: Undoing) -> None:
+    async def _through_editor(self, undoing: FileRestore) -> None:
         """Only the text. The mode and the exact bytes are seen to afterwards, on disk."""
         path, contents = Path(undoing.path), self._contents
         buffer = self._workspace.buffers.get(path)
@@ -103,7 +105,7 @@ class _Restoration:
         else:
             self._unsaved[undoing.path] = undoing.wanted
 
-    def _on_disk(self, wanted: Sequence[Undoing], unsaved: Mapping[Path, Buffer]) -> None:
+    def _on_disk(self, wanted: Sequence[FileRestore], unsaved: Mapping[Path, Buffer]) -> None:
         """Clear the way from the leaves up, build from the roots down, and close folders last."""
         rest = sorted(
             (each for each in wanted if each.path not in self._unsaved), key=lambda it: it.path
@@ -112,7 +114,7 @@ class _Restoration:
         self._each(rest, self._build)
         self._each(reversed(rest), self._close_folder)
 
-    def _each(self, wanted: Iterable[Undoing], step: Callable[[Undoing], None]) -> None:
+    def _each(self, wanted: Iterable[FileRestore], step: Callable[[FileRestore], None]) -> None:
         for undoing in wanted:
             if undoing.path not in self._failures:
                 try:
@@ -122,7 +124,7 @@ class _Restoration:
                 except CheckpointError as error:
                     self._failures[undoing.path] = str(error)
 
-    def _clear(self, undoing: Undoing, buffer: Buffer | None) -> None:
+    def _clear(self, undoing: FileRestore, buffer: Buffer | None) -> None:
         path, wanted = Path(undoing.path), undoing.wanted
         if undoing.now is None or undoing.path in self._done:
             return
@@ -140,7 +142,7 @@ class _Restoration:
                 raise OSError(errno.ENOTEMPTY, "A folder with other files stands in its place")
         self._done[undoing.path] = None
 
-    def _build(self, undoing: Undoing) -> None:
+    def _build(self, undoing: FileRestore) -> None:
         path, wanted = Path(undoing.path), undoing.wanted
         if wanted is None or self._done.get(undoing.path) == wanted:
             return
@@ -158,7 +160,7 @@ class _Restoration:
                 _create(path, self._contents.data(wanted), wanted.mode)
         self._done[undoing.path] = wanted
 
-    def _close_folder(self, undoing: Undoing) -> None:
+    def _close_folder(self, undoing: FileRestore) -> None:
         if undoing.wanted is not None and undoing.wanted.kind == "folder":
             Path(undoing.path).chmod(undoing.wanted.mode)
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from anyio import from_thread
 
-from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.skipping import skipped_among
 from zengine_lsp.workspace.checkpoints.storage import Scanned, Storage
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
-from zengine_lsp.workspace.ignoring import (
+from zengine_lsp.workspace.git.ignoring import (
     IgnoreFile,
     inherited_rules,
     is_ignored,
@@ -36,7 +36,7 @@ class TooLargeError(CheckpointError):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class TreeSnapshot:
     roots: tuple[str, ...]
     versions: Mapping[str, Version]
     """By absolute path, in an order that depends on the names alone."""
@@ -85,14 +85,14 @@ class Scanner:
         self._stored: dict[str, Scanned] = {}
         self._deadline = 0.0
 
-    def scan(self, roots: tuple[str, ...], largest: int, most_files: int) -> Snapshot:
+    def scan(self, roots: tuple[str, ...], largest: int, most_files: int) -> TreeSnapshot:
         """Nothing is copied until the whole is known to be within the limits."""
         self._recall()
         began = time.time_ns()
         self._deadline = time.monotonic() + MOST_SECONDS
         skipped: set[str] = set()
         found = _within_limits(self._walk(roots, skipped, began), largest, most_files)
-        contents = Contents(self._storage, largest)
+        contents = VersionReader(self._storage, largest)
         versions: dict[str, Version] = {}
         known: dict[str, tuple[_Stamp, Version]] = {}
         learnt: dict[str, Scanned] = {}
@@ -117,7 +117,7 @@ class Scanner:
                     learnt[path] = version.digest, repr(_stamp(status))
         contents.store()
         self._remember(known, learnt)
-        return Snapshot(roots, versions, frozenset(skipped), tuple(uncopied))
+        return TreeSnapshot(roots, versions, frozenset(skipped), tuple(uncopied))
 
     def _check_time(self) -> None:
         from_thread.check_cancelled()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
-from zengine_lsp.workspace.checkpoints.contents import Contents
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a
 
@@ -14,7 +14,7 @@ _UNKNOWN = Version("uncopied")
 
 
 @dataclass(frozen=True)
-class Undoing:
+class FileRestore:
     path: str
     now: Version | None
     wanted: Version | None
@@ -43,9 +43,9 @@ def net_changes(changes: Iterable[Change]) -> dict[str, list[Change]]:
     return {path: steps for path, steps in sorted(by_path.items()) if steps}
 
 
-def undoings(
-    changes: Iterable[Change], unsaved: Mapping[Path, Buffer], contents: Contents
-) -> list[Undoing]:
+def file_restores(
+    changes: Iterable[Change], unsaved: Mapping[Path, Buffer], contents: VersionReader
+) -> list[FileRestore]:
     """By path, for those that would change. It blocks, and writes nothing in the workspace."""
     by_path = net_changes(changes)
     spellings = Counter(path.casefold() for path in by_path)
@@ -62,12 +62,12 @@ def undoings(
             wanted, is_conflict = _without(step, wanted, contents)
             has_conflict |= is_conflict
         if wanted != now:
-            found.append(Undoing(path, now, wanted, has_conflict))
+            found.append(FileRestore(path, now, wanted, has_conflict))
     return found
 
 
 def _present(
-    path: str, last: Version | None, buffer: Buffer | None, contents: Contents
+    path: str, last: Version | None, buffer: Buffer | None, contents: VersionReader
 ) -> Version | None:
     on_disk = contents.on_disk(path)
     if buffer is None:
@@ -87,7 +87,9 @@ def _is_spelled_so(path: Path, spellings: Mapping[str, int]) -> bool:
     return all(each.name in (entry.name for entry in each.parent.iterdir()) for each in doubtful)
 
 
-def _without(step: Change, now: Version | None, contents: Contents) -> tuple[Version | None, bool]:
+def _without(
+    step: Change, now: Version | None, contents: VersionReader
+) -> tuple[Version | None, bool]:
     """`now` without one change, and whether that costs a change of somebody else's."""
     _, before, after = step
     if now in (after, before):
@@ -108,7 +110,7 @@ def _without(step: Change, now: Version | None, contents: Contents) -> tuple[Ver
 
 
 def _merged(
-    restored: Version, sides: Sequence[Version], contents: Contents
+    restored: Version, sides: Sequence[Version], contents: VersionReader
 ) -> tuple[Version, bool]:
     after, now, before = map(contents.text, sides)
     if after is None or now is None or before is None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
-from zengine_lsp.workspace.checkpoints.contents import Contents
-from zengine_lsp.workspace.checkpoints.scanning import Snapshot
+from zengine_lsp.workspace.checkpoints.contents import VersionReader
+from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.skipping import CACHES
 from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a
 
@@ -21,7 +21,7 @@ _CLOCK_LAG_SECONDS = 0.05
 class Watch:
     named: dict[str, Version | None]
     """The paths that the call says it writes, and their missing folders, as they were."""
-    snapshot: Snapshot | None
+    snapshot: TreeSnapshot | None
     """For a call that may write anything. Any other goes through the editor's buffers."""
     saves: Mapping[Path, Buffer]
     """The editor's latest saves, when it began."""
@@ -36,7 +36,7 @@ class Watch:
 
 
 def copy_named(
-    paths: Iterable[str], buffers: Mapping[Path, Buffer], contents: Contents
+    paths: Iterable[str], buffers: Mapping[Path, Buffer], contents: VersionReader
 ) -> dict[str, Version | None]:
     named: dict[str, Version | None] = {}
     for path in paths:
@@ -49,13 +49,17 @@ def copy_named(
     return named
 
 
-def named_changes(watch: Watch, buffers: Mapping[Path, Buffer], contents: Contents) -> list[Change]:
+def named_changes(
+    watch: Watch, buffers: Mapping[Path, Buffer], contents: VersionReader
+) -> list[Change]:
     now = copy_named(watch.named, buffers, contents)
     changes = (Change(path, old, now[path]) for path, old in watch.named.items() if path in now)
     return [change for change in changes if change.before != change.after]
 
 
-def scanned_changes(before: Snapshot, after: Snapshot, contents: Contents) -> list[Change]:
+def scanned_changes(
+    before: TreeSnapshot, after: TreeSnapshot, contents: VersionReader
+) -> list[Change]:
     """A change to an ignore file must not make a file look created, or deleted."""
     changes = []
     for path, version in after.versions.items():
@@ -109,7 +113,7 @@ def without_claimed(change: Change, watch: Watch) -> Change:
     return change
 
 
-def without_saved(change: Change, saved: Buffer | None, contents: Contents) -> Change:
+def without_saved(change: Change, saved: Buffer | None, contents: VersionReader) -> Change:
     """What the editor saved while a command ran is the user's doing."""
     if saved is None or not is_a("file", change.after):
         return change

@@ -4,9 +4,9 @@ The engine itself stops the main agent's third identical call when nothing has c
 This sees the rest: repeats across edits, reruns of a check, waits on a job, and subagents.
 """
 
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.features.loop_guard.steps import Remedy, step_of
-from zengine_lsp.decisions.features.loop_guard.watch import Watch
+from zengine_lsp.decisions.features.loop_guard.watch import LoopWatch
 from zengine_lsp.decisions.questions import MAKING_PROGRESS
 from zengine_lsp.decisions.seams.calls import (
     AFTER_CALL,
@@ -39,10 +39,10 @@ _ADVICE: dict[Remedy, str] = {
 class LoopGuard(Feature):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
-        self._watches: dict[tuple[str, str], Watch] = {}
+        self._watches: dict[tuple[str, str], LoopWatch] = {}
 
     @at(AFTER_CALL)
-    async def observe(self, view: AfterCall, oracle: Oracle) -> Remark | None:
+    async def observe(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         if view.call.by_engine:
             return None
         watch, step = self._watch_of(view.call), step_of(view)
@@ -65,7 +65,7 @@ class LoopGuard(Feature):
         )
 
     @at(TOOL_GATE)
-    async def escalate(self, view: AtGate, oracle: Oracle) -> Caution | None:
+    async def escalate(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
         call = view.call
         if call.by_engine or not view.is_allowed or call.tool == "AskUserQuestion":
             return None
@@ -76,9 +76,9 @@ class LoopGuard(Feature):
         reason = f"Loop guard: {found} The agent may be stuck, and has no reminders left."
         return Caution(summary="ask, as reminders have run out", reasons=(reason,))
 
-    def _watch_of(self, call: CallView) -> Watch:
+    def _watch_of(self, call: CallView) -> LoopWatch:
         key = (call.turn_id, call.agent)
-        watch = self._watches[key] = self._watches.pop(key, Watch(len(call.words)))
+        watch = self._watches[key] = self._watches.pop(key, LoopWatch(len(call.words)))
         if len(self._watches) > _MOST_WATCHED:
             del self._watches[next(iter(self._watches))]
         if len(call.words) != watch.words_heard:

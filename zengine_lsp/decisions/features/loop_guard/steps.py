@@ -37,7 +37,7 @@ _ENVIRONMENT = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class ObservedCall:
     name: str
     """The tool and the start of its title."""
     call: int
@@ -56,7 +56,7 @@ class Step:
         return f"{self.name} -> {outcome}{': ' if self.gist else ''}{self.gist}"
 
 
-def step_of(view: AfterCall) -> Step:
+def step_of(view: AfterCall) -> ObservedCall:
     call, text = view.call, view.text
     is_change = call.access.effect == "change"
     # `grep` and `test` say no by their exit code.
@@ -67,7 +67,7 @@ def step_of(view: AfterCall) -> Step:
     steady = _VARIES.sub("", ends) if has_failed or call.access.tool == "Bash" else text
     arguments = {key: it for key, it in call.arguments.items() if key not in _NOT_PART_OF_A_CALL}
     writes = call.tool in FILE_WRITING_TOOLS or bool(call.access.writes)
-    return Step(
+    return ObservedCall(
         name=f"{call.tool} {' '.join(call.title.split())[:_LONGEST_TITLE]}".strip(),
         call=hash((call.tool, json.dumps(arguments, sort_keys=True))),
         result=hash(_PLACE.sub("", steady) if has_failed else steady),

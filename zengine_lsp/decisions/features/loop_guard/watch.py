@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from zengine_lsp.decisions.features.loop_guard.steps import Step
+from zengine_lsp.decisions.features.loop_guard.steps import ObservedCall
 
 _REPEATS = 3
 _FARTHEST_REPEAT = 15
@@ -24,12 +24,12 @@ class _Seen:
 
 
 @dataclass
-class Watch:
+class LoopWatch:
     words_heard: int
     reminders: int = 0
     unasked: str | None = None
     """What was found, once reminders have run out and until the user is asked."""
-    _recent: deque[Step] = field(default_factory=lambda: deque(maxlen=_STEPS_SHOWN))
+    _recent: deque[ObservedCall] = field(default_factory=lambda: deque(maxlen=_STEPS_SHOWN))
     _seen: dict[int, dict[int, _Seen]] = field(default_factory=dict)
     _calls: int = 0
     _edits: int = 0
@@ -42,7 +42,7 @@ class Watch:
         self._seen.clear()
         self._recent.clear()
 
-    def add(self, step: Step) -> str | None:
+    def add(self, step: ObservedCall) -> str | None:
         """What is wrong with this step, if that is plain."""
         self._calls += 1
         self._recent.append(step)
@@ -75,7 +75,7 @@ class Watch:
         self._next_question = self._calls + _CALLS_BETWEEN_QUESTIONS
         return "\n".join(step.line for step in self._recent)
 
-    def _starts_again(self, step: Step, last: _Seen) -> bool:
+    def _starts_again(self, step: ObservedCall, last: _Seen) -> bool:
         """A check that still passes after a new edit has told the agent something new."""
         still_passes = step.is_work and not step.has_failed and last.new_edits < self._new_edits
         return still_passes or self._calls - last.place > _FARTHEST_REPEAT

@@ -5,14 +5,14 @@ import re
 from anyio import to_thread
 
 from zengine_lsp.context.touches import file_names
-from zengine_lsp.decisions.feature import Feature, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.features.output_trim.layout import Verdicts, excerpt_of
 from zengine_lsp.decisions.features.output_trim.windows import Log, read_log
 from zengine_lsp.decisions.pacing import Pace
 from zengine_lsp.decisions.questions import OUTPUT_RELEVANT
 from zengine_lsp.decisions.seams.relevance import LONG_OUTPUT, Excerpt, LongOutput
 from zengine_lsp.index.languages import language_of
-from zengine_lsp.syntax.shell_effects import is_read_only
+from zengine_lsp.syntax.shell.effects import is_read_only
 
 _FEWEST_WINDOWS = 4
 _MOST_ASKED = 24
@@ -22,7 +22,7 @@ _HUNK = re.compile(r"^\+\+\+ .*\n@@ -\d", re.MULTILINE)
 
 class OutputTrim(Feature):
     @at(LONG_OUTPUT)
-    async def trim(self, output: LongOutput, oracle: Oracle) -> Excerpt | None:
+    async def trim(self, output: LongOutput, oracle: DecisionModel) -> Excerpt | None:
         pace = Pace(oracle)
         log = None
         with oracle.in_time():

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
 
-from zengine_lsp.decisions.features.output_trim.windows import DETAIL, MESSAGE, VERDICT, Log, Window
+from zengine_lsp.decisions.features.output_trim.windows import (
+    DETAIL,
+    MESSAGE,
+    VERDICT,
+    Log,
+    OutputWindow,
+)
 
 _NOT_RELEVANT = "not relevant to the current task"
 _NO_ROOM = "no room for them here"
@@ -31,9 +37,9 @@ _MOST_WINDOWS = 100
 class Verdicts:
     """Each list has the most error-like first. The other middle windows were not asked about."""
 
-    relevant: Sequence[Window]
-    unsure: Sequence[Window]
-    ruled_out: Sequence[Window]
+    relevant: Sequence[OutputWindow]
+    unsure: Sequence[OutputWindow]
+    ruled_out: Sequence[OutputWindow]
 
 
 def excerpt_of(log: Log, verdicts: Verdicts, saved: Path, budget: int) -> tuple[str, int]:
@@ -94,7 +100,7 @@ class _Page:
         return sum(len(_clipped(line).encode()) + 1 for line in new)
 
 
-def _failing_windows(log: Log, verdicts: Verdicts) -> list[Window]:
+def _failing_windows(log: Log, verdicts: Verdicts) -> list[OutputWindow]:
     """Those that say what went wrong come first, in the order of the log."""
     ends = (log.windows[0], log.windows[-1])
     in_doubt = [*verdicts.relevant, *verdicts.unsure, *ends, *_unasked(log, verdicts)]
@@ -103,7 +109,9 @@ def _failing_windows(log: Log, verdicts: Verdicts) -> list[Window]:
     return failing[:_MOST_WINDOWS]
 
 
-def _essentials(log: Log, failing: Sequence[Window], verdicts: Verdicts) -> Iterator[Iterable[int]]:
+def _essentials(
+    log: Log, failing: Sequence[OutputWindow], verdicts: Verdicts
+) -> Iterator[Iterable[int]]:
     """Groups of lines that may take the whole budget: the ends, and the first failures."""
     yield log.windows[0].places[:_FIRST_LINES]
     yield range(len(log.lines) - 1, len(log.lines) - 1 - _LAST_LINES, -1)
@@ -126,7 +134,9 @@ def _essentials(log: Log, failing: Sequence[Window], verdicts: Verdicts) -> Iter
     yield _verdicts_in(failing)[:_FIRST_FAILURES]
 
 
-def _further_failures(log: Log, failing: Sequence[Window], page: _Page) -> Iterator[Iterable[int]]:
+def _further_failures(
+    log: Log, failing: Sequence[OutputWindow], page: _Page
+) -> Iterator[Iterable[int]]:
     """The surroundings of the first, then what the others add. A repeated line adds nothing."""
     for window in failing[:_SURROUNDED]:
         yield _around(log.best_lines(window)[0], _MARGIN)
@@ -154,16 +164,16 @@ def _runs(places: Sequence[int]) -> Iterator[list[int]]:
         yield run
 
 
-def _verdicts_in(windows: Iterable[Window]) -> list[int]:
+def _verdicts_in(windows: Iterable[OutputWindow]) -> list[int]:
     return sorted(place for each in windows for score, place in each.telling if score == VERDICT)
 
 
-def _unasked(log: Log, verdicts: Verdicts) -> list[Window]:
+def _unasked(log: Log, verdicts: Verdicts) -> list[OutputWindow]:
     asked = {*verdicts.relevant, *verdicts.unsure, *verdicts.ruled_out}
     return [window for window in log.windows[1:-1] if window not in asked]
 
 
-def _failures(window: Window) -> list[int]:
+def _failures(window: OutputWindow) -> list[int]:
     return [place for score, place in window.telling if score >= DETAIL]
 
 

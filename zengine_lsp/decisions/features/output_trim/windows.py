@@ -54,7 +54,7 @@ _PADDING = re.compile(r"([\s=_.*-])\1{3,}")
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class OutputWindow:
     places: range
     telling: tuple[tuple[int, int], ...]
     """The score and the place of each line that stands out, the highest score first."""
@@ -73,13 +73,13 @@ class Window:
 @dataclass(frozen=True)
 class Log:
     lines: list[str]
-    windows: list[Window]
+    windows: list[OutputWindow]
 
     @property
     def full_windows(self) -> int:
         return len(self.lines) // WINDOW_LINES
 
-    def best_lines(self, window: Window) -> list[int]:
+    def best_lines(self, window: OutputWindow) -> list[int]:
         """The first line of each score, then the others. A line that is repeated counts once."""
         firsts = {score: place for score, place in reversed(window.telling) if score > MENTION}
         places = [*reversed(firsts.values()), *(place for _, place in window.telling)]
@@ -88,7 +88,7 @@ class Log:
             by_text.setdefault(self.lines[place], place)
         return list(by_text.values())
 
-    def digest(self, window: Window) -> str:
+    def digest(self, window: OutputWindow) -> str:
         written = [place for place in window.places if self.lines[place].strip()]
         places = sorted(self.best_lines(window)[:_LINES_IN_A_DIGEST]) or written[-1:]
         return "\n".join(_shortened(self.lines[place]) for place in places)
@@ -106,7 +106,9 @@ def read_log(text: str, request: str) -> Log | None:
         if score:
             telling.setdefault(place // WINDOW_LINES, []).append((score, place))
     windows = [
-        Window(range(start, min(start + WINDOW_LINES, len(lines))), tuple(telling.get(number, ())))
+        OutputWindow(
+            range(start, min(start + WINDOW_LINES, len(lines))), tuple(telling.get(number, ()))
+        )
         for number, start in enumerate(range(0, len(lines), WINDOW_LINES))
     ]
     return Log(lines, windows)

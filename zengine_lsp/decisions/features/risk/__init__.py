@@ -1,7 +1,7 @@
 """A second look at the changes that would run unasked, and at what comes back from outside."""
 
 from zengine_lsp.decisions.call_digests import call_state
-from zengine_lsp.decisions.feature import Feature, Memory, Oracle, at
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.features.risk.origins import Readings, is_from_outside
 from zengine_lsp.decisions.questions import CALL_CONCERN, INJECTION, RISKY_CALL
 from zengine_lsp.decisions.seams.calls import (
@@ -34,7 +34,7 @@ class Risk(Feature):
         self._readings = Readings()
 
     @at(TOOL_GATE)
-    async def review(self, view: AtGate, oracle: Oracle) -> Caution | None:
+    async def review(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
         call = view.call
         if not (view.is_allowed and _is_reviewed(call)) or view.removes_own_files:
             return None
@@ -48,7 +48,7 @@ class Risk(Feature):
         return Caution(summary=f"ask, as the {call.tool} call {concern}", reasons=(reason,))
 
     @at(AFTER_CALL)
-    async def read(self, view: AfterCall, oracle: Oracle) -> Remark | None:
+    async def read(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         if view.status not in ("ok", "error"):
             return None
         text = view.text[:_LONGEST_RESULT]
@@ -64,7 +64,7 @@ def _is_reviewed(call: CallView) -> bool:
     return call.access.effect == "change" and not is_users_own and call.tool != "Agent"
 
 
-async def _concern_about(call: CallView, oracle: Oracle) -> str | None:
+async def _concern_about(call: CallView, oracle: DecisionModel) -> str | None:
     state = call_state(call, _SHOWN_OF_AN_EDIT)
     risky = await oracle.ask(RISKY_CALL, **state)
     if risky.is_no:

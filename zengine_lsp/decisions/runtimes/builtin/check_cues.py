@@ -4,8 +4,8 @@ import re
 
 from zengine_lsp.index.languages import suffix_of
 from zengine_lsp.index.roles import role_of
-from zengine_lsp.syntax.runners import program_name, without_runner
-from zengine_lsp.syntax.shell import command_words
+from zengine_lsp.syntax.shell.parsing import command_words
+from zengine_lsp.syntax.shell.runners import program_name, without_runner
 
 _CHECKS = re.compile(
     r"(?<![a-z])(py|c|vi|unit|nex)?test|spec\b|build\b|compile|check\b|verify|assemble|unit\b|e2e"

@@ -6,12 +6,12 @@ from collections import Counter
 from difflib import SequenceMatcher
 from itertools import combinations, pairwise
 
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtimes.builtin.check_cues import change_cues, command_cues
 from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
 from zengine_lsp.index.roles import role_of
 from zengine_lsp.index.words import count_terms
-from zengine_lsp.syntax.shell_effects import is_read_only
+from zengine_lsp.syntax.shell.effects import is_read_only
 
 Cues = dict[str, float]
 
@@ -26,7 +26,7 @@ _LONGEST_PARSED = 1000
 _STEPS = 8
 
 
-def cues_of(question: Question, state: State) -> Cues:
+def cues_of(question: DecisionQuestion, state: State) -> Cues:
     """Each is about 0 to 1 in size. `state` must be bounded."""
     cues = _own_cues(question, state)
     sides = SIDES[question.name]
@@ -35,7 +35,7 @@ def cues_of(question: Question, state: State) -> Cues:
     return cues
 
 
-def _own_cues(question: Question, state: State) -> Cues:
+def _own_cues(question: DecisionQuestion, state: State) -> Cues:
     match question.name:
         case "risky_call" | "call_concern" if state["tool"] == "Bash":
             return _command(state["input"])

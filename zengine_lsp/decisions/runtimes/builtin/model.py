@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.builtin.language import is_foreign
 from zengine_lsp.decisions.runtimes.builtin.networks import Networks
@@ -38,7 +38,7 @@ class Calibration(BaseModel, frozen=True):
     """What the weights are multiplied by for a state that is not in English."""
 
 
-class Model:
+class BuiltinModel:
     """Blocking, and for one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
@@ -47,7 +47,7 @@ class Model:
             self._linear: dict[str, Vector] = dict(linear)
         self._networks = Networks(folder, list(self._calibration.blends))
 
-    def chances(self, question: Question, state: State) -> Chances:
+    def chances(self, question: DecisionQuestion, state: State) -> Chances:
         blend = self._calibration.blends.get(question.name)
         if question.is_custom or blend is None or blend.answers != question.answers:
             raise NoAnswerError(
@@ -64,7 +64,7 @@ class Model:
         odds = np.exp(scores - scores.max())
         return dict(zip(question.answers, (odds / odds.sum()).tolist(), strict=True))
 
-    def _search(self, question: Question, passages: list[State]) -> Vector:
+    def _search(self, question: DecisionQuestion, passages: list[State]) -> Vector:
         """The linear model picks the passages, and the one nearest to a yes decides."""
         passages = [bounded(question, passage) for passage in passages]
         best, passage = self._likeliest(question, passages, _PASSAGES_ENCODED)
@@ -74,12 +74,14 @@ class Model:
             best = max(0, best - _DOUBT_OF_A_PASSAGE * math.log(len(passages)))
         return np.array([best, 0], np.float32)
 
-    def _likeliest(self, question: Question, texts: list[State], most: int) -> tuple[float, State]:
+    def _likeliest(
+        self, question: DecisionQuestion, texts: list[State], most: int
+    ) -> tuple[float, State]:
         ranked = sorted(texts, key=lambda text: -_lead(self._linear_scores(question, text)))
         scored = [(_lead(self._scores(question, text)), text) for text in ranked[:most]]
         return max(scored, key=lambda each: each[0])
 
-    def _scores(self, question: Question, state: State) -> Vector:
+    def _scores(self, question: DecisionQuestion, state: State) -> Vector:
         blend = self._calibration.blends[question.name]
         encoder = blend.encoder * self._networks.scores(question, state)
         linear = blend.linear * self._linear_scores(question, state)
@@ -88,7 +90,7 @@ class Model:
             linear *= self._calibration.foreign_linear
         return encoder + linear
 
-    def _linear_scores(self, question: Question, state: State) -> Vector:
+    def _linear_scores(self, question: DecisionQuestion, state: State) -> Vector:
         return linear_scores(self._linear[question.name], vector_of(question, state))
 
 

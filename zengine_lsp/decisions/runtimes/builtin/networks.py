@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
 from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
 from zengine_lsp.decisions.runtimes.builtin.wording import Vector
@@ -24,7 +24,7 @@ class Networks:
         self._heads = open_session(folder / "heads.onnx")
         self._encoded = lru_cache(_TEXTS_REMEMBERED)(self._encode)
 
-    def scores(self, question: Question, state: State) -> Vector:
+    def scores(self, question: DecisionQuestion, state: State) -> Vector:
         """One for each answer, before calibration."""
         sides = [self._vocabulary.tokens(side, state) for side in SIDES[question.name]]
         if not sides:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtimes.builtin.reading import both_ends
 
 SEARCHED: Mapping[str, str] = {
@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")  # noqa: RUF001
 _COMMAND_END = re.compile(r"(?<=&&)|(?<=;)|\n")
 
 
-def passages_of(question: Question, state: State) -> list[State]:
+def passages_of(question: DecisionQuestion, state: State) -> list[State]:
     """The state with each passage in turn for its text. Empty if it is to be read whole."""
     field = SEARCHED.get(question.name)
     if field is None or len(state.get(field, "")) <= _READ_WHOLE:
@@ -35,7 +35,7 @@ def passages_of(question: Question, state: State) -> list[State]:
     return [{**state, field: passage} for passage in passages]
 
 
-def sentences_of(question: Question, passage: State) -> list[State]:
+def sentences_of(question: DecisionQuestion, passage: State) -> list[State]:
     field = SEARCHED[question.name]
     return [{**passage, field: piece} for piece in _pieces(field, passage)] or [passage]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 
 MOST_TOKENS = 128
 _CHARACTERS_A_TOKEN = 6
@@ -82,6 +82,6 @@ def both_ends(text: str, most: int) -> str:
     return f"{text[: most // 2]} {text[-most // 2 :]}"
 
 
-def bounded(question: Question, state: State, most: int = 2000) -> State:
+def bounded(question: DecisionQuestion, state: State, most: int = 2000) -> State:
     """The question's own fields, each cut to `most` characters."""
     return {field: both_ends(state.get(field, ""), most) for field in question.fields}

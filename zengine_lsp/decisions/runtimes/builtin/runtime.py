@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import NoAnswerError
 
 if TYPE_CHECKING:
-    from zengine_lsp.decisions.runtimes.builtin.model import Model
+    from zengine_lsp.decisions.runtimes.builtin.model import BuiltinModel
 
 WEIGHTS = Path(__file__).with_name("weights")
 
@@ -21,7 +21,7 @@ class Builtin:
 
     def __init__(self, folder: Path = WEIGHTS) -> None:
         self._folder = folder
-        self._model: Model | None = None
+        self._model: BuiltinModel | None = None
         # A cancelled question runs on to its end. With one thread the next one waits for it,
         # where a shared pool would take a second core.
         self._thread = ThreadPoolExecutor(1, "decisions")
@@ -29,18 +29,18 @@ class Builtin:
     async def load(self) -> None:
         self._model = await asyncio.wrap_future(self._thread.submit(self._read))
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         assert self._model is not None
         return await asyncio.wrap_future(self._thread.submit(self._model.chances, question, state))
 
     async def aclose(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    def _read(self) -> "Model":
+    def _read(self) -> "BuiltinModel":
         try:
-            from zengine_lsp.decisions.runtimes.builtin.model import Model
+            from zengine_lsp.decisions.runtimes.builtin.model import BuiltinModel
 
-            return Model(self._folder)
+            return BuiltinModel(self._folder)
         # onnxruntime and tokenizers raise exceptions that have no narrower base.
         except Exception as error:
             cause = str(error).partition("\n")[0]

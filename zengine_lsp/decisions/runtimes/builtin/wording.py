@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from zengine_lsp.decisions.questions import Question, State
+from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtimes.builtin.cues import cues_of
 from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
 
@@ -21,7 +21,7 @@ _RUNS = (3, 4, 5)
 _SECOND_SIDE = 0.5
 
 
-def vector_of(question: Question, state: State) -> Vector:
+def vector_of(question: DecisionQuestion, state: State) -> Vector:
     """The cues come first. `state` must be bounded."""
     vector = np.zeros(CUE_PLACES + WORD_PLACES, np.float32)
     for name, value in (cues_of(question, state) | {"always": 1}).items():

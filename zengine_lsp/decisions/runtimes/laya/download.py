@@ -30,7 +30,7 @@ class WrongContentError(NoAnswerError):
     """The hub sent another file than the pinned one. Asking again would get the same."""
 
 
-class Download:
+class ModelDownload:
     def __init__(
         self,
         export: Export,

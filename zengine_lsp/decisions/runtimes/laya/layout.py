@@ -20,14 +20,14 @@ _BUCKETS = ((2, "2"), (5, "3-5"), (10, "6-10"), (math.inf, "11+"))
 
 
 @dataclass(frozen=True)
-class Row:
+class InputRow:
     tokens: list[int]
     markers: list[int]
     """Where the mask token before each option is."""
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputLayout:
     tokenize: Callable[[str], list[int]]
     start: int
     separator: int
@@ -35,7 +35,7 @@ class Layout:
     longest_row: int
     longest_head: int
 
-    def row(self, question: str, criteria: Mapping[str, str], state: Mapping[str, str]) -> Row:
+    def row(self, question: str, criteria: Mapping[str, str], state: Mapping[str, str]) -> InputRow:
         options = self._options(criteria)
         room = max(_FEWEST_QUESTION_TOKENS, self.longest_head - sum(map(len, options)))
         tokens = [self.start, *self.tokenize(f"choice question: {question}")[:room], self.separator]
@@ -48,7 +48,7 @@ class Layout:
         tokens.append(self.separator)
         room = max(0, self.longest_row - len(tokens) - 1)
         tokens += [*self.tokenize(json.dumps(state, ensure_ascii=False))[:room], self.separator]
-        return Row(tokens[: self.longest_row], markers)
+        return InputRow(tokens[: self.longest_row], markers)
 
     def _options(self, criteria: Mapping[str, str]) -> list[list[int]]:
         texts = (f" {key}: {told}" if told else f" {key}" for key, told in criteria.items())

@@ -9,8 +9,8 @@ import psutil
 from tokenizers import Tokenizer
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
-from zengine_lsp.decisions.runtimes.laya.layout import Layout, calibrated
+from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.runtimes.laya.layout import InputLayout, calibrated
 from zengine_lsp.decisions.runtimes.onnx_session import open_session
 from zengine_lsp.decisions.runtimes.wire import criteria_of, keys_of, ordered_state
 
@@ -18,7 +18,7 @@ _CHOICE = 0
 _MOST_THREADS = 8
 
 
-class Model:
+class LayaModel:
     def __init__(self, folder: Path) -> None:
         self._config = json.loads((folder / "config.json").read_bytes())["laya"]
         if (layout := self._config.get("option_layout", "sequential")) != "sequential":
@@ -34,7 +34,7 @@ class Model:
 
         return onnxruntime.RunOptions()
 
-    def chances(self, question: Question, state: State, run: Any) -> Chances:
+    def chances(self, question: DecisionQuestion, state: State, run: Any) -> Chances:
         criteria = criteria_of(question)
         row = self._layout.row(question.text, criteria, ordered_state(question, state))
         inputs = {
@@ -49,7 +49,7 @@ class Model:
         return dict(zip(keys_of(question), chances, strict=True))
 
 
-def _layout(folder: Path, config: dict[str, Any]) -> Layout:
+def _layout(folder: Path, config: dict[str, Any]) -> InputLayout:
     described = json.loads((folder / "tokenizer.json").read_bytes())
     ids = {token["content"]: token["id"] for token in described["added_tokens"]}
     names = json.loads((folder / "tokenizer_config.json").read_bytes())
@@ -63,7 +63,7 @@ def _layout(folder: Path, config: dict[str, Any]) -> Layout:
         return list(tokenizer.encode(text.replace(mask, " "), add_special_tokens=False).ids)
 
     lengths = config["max_len"], config["head_max_len"]
-    return Layout(tokenize, ids[start], ids[separator], ids[mask], *lengths)
+    return InputLayout(tokenize, ids[start], ids[separator], ids[mask], *lengths)
 
 
 def _text_of(token: str | dict[str, str]) -> str:

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 from anyio import to_thread
 
 from zengine_lsp.decisions.answers import Chances
-from zengine_lsp.decisions.questions import Question, State
-from zengine_lsp.decisions.runtime import NoAnswerError, Surroundings
+from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.runtime import NoAnswerError, RuntimeContext
 from zengine_lsp.decisions.runtimes.laya.exports import Export, checkpoint_named
 
 if TYPE_CHECKING:
-    from zengine_lsp.decisions.runtimes.laya.model import Model
+    from zengine_lsp.decisions.runtimes.laya.model import LayaModel
 
 
 class Laya:
     is_local = True
     concurrency = 1
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: RuntimeContext) -> None:
         self._around = around
-        self._model: Model | None = None
+        self._model: LayaModel | None = None
         self._lasting_failure: NoAnswerError | None = None
         """A failed load is tried again, which must not fetch the same wrong gigabyte each time."""
         self._thread = ThreadPoolExecutor(1, "laya")
@@ -39,7 +39,7 @@ class Laya:
         self._around.report("Loading Laya")
         self._model = await asyncio.wrap_future(self._thread.submit(_read, folder, advice))
 
-    async def chances(self, question: Question, state: State) -> Chances:
+    async def chances(self, question: DecisionQuestion, state: State) -> Chances:
         assert self._model is not None
         run = self._model.new_run()
         try:
@@ -60,10 +60,10 @@ class Laya:
             raise self._lasting_failure
         # Importing httpx would hold the event loop.
         await to_thread.run_sync(import_module, f"{__package__}.download")
-        from zengine_lsp.decisions.runtimes.laya.download import Download, WrongContentError
+        from zengine_lsp.decisions.runtimes.laya.download import ModelDownload, WrongContentError
 
         try:
-            return await Download(
+            return await ModelDownload(
                 export, around.data_folder, around.environment, around.report
             ).complete()
         except WrongContentError as error:
@@ -71,11 +71,11 @@ class Laya:
             raise
 
 
-def _read(folder: Path, advice: str) -> "Model":
+def _read(folder: Path, advice: str) -> "LayaModel":
     try:
-        from zengine_lsp.decisions.runtimes.laya.model import Model
+        from zengine_lsp.decisions.runtimes.laya.model import LayaModel
 
-        return Model(folder)
+        return LayaModel(folder)
     # onnxruntime and tokenizers raise exceptions that have no narrower base.
     except Exception as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)

@@ -1,0 +1,1 @@
+"""`zengine decisions`: ask, measure, download and report on the decision model."""

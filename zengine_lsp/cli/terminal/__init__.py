@@ -1,0 +1,1 @@
+"""Shows a run's events, and puts its cards to the user."""

@@ -1,0 +1,1 @@
+"""Measures a model's answers on labelled cases, beside a keyword baseline."""

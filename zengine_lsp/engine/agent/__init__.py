@@ -1,0 +1,1 @@
+"""The agent loop, and the turns and subagents that run on it."""

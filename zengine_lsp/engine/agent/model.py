@@ -1,0 +1,123 @@
+"""One request to the model: shown as it streams, and recorded once it is whole."""
+
+import time
+from dataclasses import replace
+from typing import Literal
+
+from zengine_lsp.context.request import main_request
+from zengine_lsp.engine.advice.routing import show_route
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.record.status import effort_of, model_of
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
+from zengine_lsp.protocol.items import TextItem
+from zengine_lsp.protocol.messages import AssistantMessage
+from zengine_lsp.providers import port
+from zengine_lsp.store.records import ReasoningDropped, Replied, Spent
+from zengine_lsp.tools.arguments.aliases import canonical_call
+
+_Kind = Literal["assistant", "reasoning"]
+
+
+async def stream_reply(course: TurnState, connection: port.Connection) -> port.Reply:
+    """Raises `ProviderError`, with nothing of the broken reply left on screen or on record."""
+    desk = course.desk
+    await desk.compactor.make_room(connection, course.words)
+    try:
+        return await _stream_once(course, connection)
+    except port.ProviderError as error:
+        before = desk.state.history.messages()
+        if error.kind == "stale_reasoning":
+            desk.recorder.record(ReasoningDropped())
+        elif error.kind == "overflow":
+            await desk.compactor.relieve_overflow(connection, course.words, error.context_window)
+        if desk.state.history.messages() == before:
+            raise
+    return await _stream_once(course, connection)
+
+
+async def _stream_once(course: TurnState, connection: port.Connection) -> port.Reply:
+    desk = course.desk
+    recorder, state, moment = desk.recorder, desk.state, desk.recorder.moment
+    specs, effort = tuple(desk.offered.values()), effort_of(state, moment)
+    request = main_request(
+        desk.system, state.history, specs, recorder.chat_id, effort, moment.turn_effort
+    )
+    live = _LiveReply(course)
+    recorder.set_activity("Thinking")
+    try:
+        reply = await connection.complete(model_of(state, moment, connection), request, live.take)
+    except port.ProviderError:
+        live.withdraw()
+        raise
+    except BaseException:
+        # The user has read this much, so the model should know that it said it.
+        if said := live.keep():
+            recorder.record(Replied(message=AssistantMessage(text=said)))
+        raise
+    calls = (canonical_call(call, desk.tool_names, desk.offered) for call in reply.message.calls)
+    reply = replace(reply, message=reply.message.model_copy(update={"calls": tuple(calls)}))
+    show_route(course)
+    recorder.record(Replied(message=reply.message, usage=reply.usage, at=time.time()))
+    live.keep()
+    return reply
+
+
+class _LiveReply:
+    def __init__(self, course: TurnState) -> None:
+        self._course = course
+        self._recorder = course.desk.recorder
+        self._item_ids: dict[_Kind, str] = {}
+        self._attempt = 0
+
+    def take(self, progress: port.Progress) -> None:
+        if not isinstance(progress, port.Retrying | port.ProviderWarning | port.Billed):
+            show_route(self._course)
+        match progress:
+            case port.TextChunk():
+                self._append("assistant", progress.text)
+            case port.ReasoningChunk():
+                self._append("reasoning", progress.text)
+            case port.CallBegun():
+                self._recorder.set_activity(f"Preparing {progress.tool}")
+            case port.Retrying():
+                self._wait(progress)
+            case port.ProviderWarning():
+                self._course.desk.warn_once(progress.text)
+            case port.Billed():
+                self._recorder.record(Spent(usage=progress.usage))
+
+    def withdraw(self) -> None:
+        for item_id in self._item_ids.values():
+            self._recorder.show(ItemRemoved(item_id=item_id))
+        self._item_ids.clear()
+
+    def keep(self) -> str:
+        """Record what was streamed, and return the text of the answer."""
+        said = ""
+        for item_id in self._item_ids.values():
+            item = self._recorder.state.items[item_id]
+            assert isinstance(item, TextItem)
+            self._recorder.record(ItemUpdated(item=item))
+            said += item.text if item.kind == "assistant" else ""
+        return said
+
+    def _append(self, kind: _Kind, text: str) -> None:
+        if kind not in self._item_ids:
+            if not text.strip():
+                return
+            item = TextItem(id=new_id(kind), kind=kind, text="", turn_id=self._course.turn_id)
+            self._item_ids[kind] = item.id
+            self._recorder.show(ItemUpdated(item=item))
+            self._recorder.set_activity("Writing" if kind == "assistant" else "Thinking")
+        delta: Literal["textDelta", "reasoningDelta"]
+        delta = "textDelta" if kind == "assistant" else "reasoningDelta"
+        self._recorder.show(Delta(type=delta, item_id=self._item_ids[kind], text=text))
+
+    def _wait(self, retry: port.Retrying) -> None:
+        countdown = f"Retrying in {retry.seconds_left} s ({retry.attempt} of {retry.attempts})"
+        if retry.attempt != self._attempt:
+            self._attempt = retry.attempt
+            self.withdraw()
+            self._recorder.notice(f"{retry.reason.rstrip('.')}. {countdown}.", "warning")
+        self._recorder.set_activity(countdown if retry.seconds_left else "Thinking")

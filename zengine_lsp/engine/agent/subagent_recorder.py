@@ -1,0 +1,50 @@
+"""A subagent's recorder. Its history stays its own, and what the user must know is passed on."""
+
+from collections.abc import Callable
+
+from zengine_lsp.engine.record.recorder import Recorder, new_id
+from zengine_lsp.engine.record.state import ChatState
+from zengine_lsp.engine.record.status import LiveStatus
+from zengine_lsp.protocol.events import ItemUpdated
+from zengine_lsp.protocol.items import Tone, ToolItem
+from zengine_lsp.store.records import Record, Spent
+from zengine_lsp.text.wording import shortened
+
+_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP", "TodoWrite", "calculate", "JobOutput")
+
+
+class SubagentRecorder(Recorder):
+    def __init__(self, chat: Recorder, label: str, progress: Callable[[str], None]) -> None:
+        moment = LiveStatus(chat.moment.settings, overflowed_at=chat.moment.overflowed_at)
+        super().__init__(new_id("agent"), ChatState(), moment, None, lambda *_: None)
+        self.keys = chat.keys
+        self.calls = 0
+        self._chat = chat
+        self._label = label
+        self._progress = progress
+
+    def record(self, record: Record) -> None:
+        super().record(record)
+        match record.type:
+            case "replied" | "spent":
+                self._chat.record(Spent(usage=record.usage))
+            case "resulted" if record.changed or record.may_have_changed:
+                bare = record.result.model_copy(update={"call_id": self.chat_id, "content": ()})
+                self._chat.record(record.model_copy(update={"result": bare}))
+            case "toolStarted":
+                self.calls += 1
+                line = shortened(f"{record.tool} {record.item.title}", 120)
+                self._progress(self.keys.redact(f"{line}\n"))
+            case "toolFinished":
+                self._pass_on(record.item)
+            case _:
+                pass
+
+    def notice(self, text: str, tone: Tone = "neutral", keep: bool = True) -> None:
+        self._chat.notice(f"{text} ({self._label} subagent)", tone, keep)
+
+    def _pass_on(self, item: ToolItem) -> None:
+        """Its edits and commands join the transcript. Its looking around would only fill it."""
+        if item.tool not in _LOOKING_TOOLS or item.status == "denied":
+            labelled = {"id": f"{self.chat_id}-{item.id}", "title": f"[{self._label}] {item.title}"}
+            self._chat.record(ItemUpdated(item=item.model_copy(update=labelled | {"step": None})))

@@ -1,0 +1,235 @@
+"""Runs the calls of one reply: reads together, everything else alone and in order."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import anyio
+
+from zengine_lsp.engine.agent.verification import Verifier
+from zengine_lsp.engine.calls.gate import Admission, Gate
+from zengine_lsp.engine.calls.runner import CallRunner
+from zengine_lsp.engine.calls.tool_host import TurnToolHost
+from zengine_lsp.engine.calls.toolset import Source, Toolset, web_tools
+from zengine_lsp.engine.plan.editing import PlanEditor
+from zengine_lsp.engine.plan.tracker import PlanTracker
+from zengine_lsp.engine.record import endings
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.record.results import Result, finish_call, start_call
+from zengine_lsp.engine.scopes.internal_calls import Authority
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.text.wording import shortened
+from zengine_lsp.tools.chat.skill import SkillTool
+from zengine_lsp.tools.prepared import PreparedCall
+
+_BRING_IN_NOTHING = ("TodoWrite", "calculate", "LoadMcpTools")
+"""The last shows only what a server with fewer tools has in the first request."""
+_CUT_SHORT = Result("cancelled", "Cancelled by user.", "cancelled by user")
+
+
+class Scheduler:
+    def __init__(
+        self, course: TurnState, executor: PlanTracker, review: PlanEditor, calls: CallRunner
+    ) -> None:
+        self._course = course
+        self._recorder = course.desk.recorder
+        self._executor = executor
+        self._review = review
+        self._calls = calls
+        self._gate = Gate(course, executor, review)
+        self._failed_edits: set[str] = set()
+        self._batch_size = 0
+
+    async def run(self, calls: Sequence[ToolCall]) -> None:
+        """A call that the turn's end leaves without a result gets one when the turn is closed."""
+        self._failed_edits.clear()
+        self._batch_size = sum(call.name != "Plan" for call in calls)
+        waiting = deque(await self._draft(calls))
+        while waiting and self._course.ending is None:
+            alone = await self._run_together(waiting)
+            if alone is not None and (admission := await self._admit(alone)) is not None:
+                await self._execute(alone, admission)
+
+    async def errand(
+        self, tool: str, arguments: JsonObject, consent: Authority, is_shown: bool
+    ) -> Result:
+        call = self._calls.prepare(ToolCall(id=new_id("errand"), name=tool, arguments=arguments))
+        # Such a read only adds context, and the turn does as well without it.
+        is_dispensable = consent == "ruled" and not is_shown
+        call = call if isinstance(call, Result) else await self._calls.hooked(call, is_dispensable)
+        if isinstance(call, Result):
+            return call
+        admission = await self._gate.admit_errand(call, consent)
+        if is_shown:
+            start_call(self._recorder, call.call, call.title, None)
+            self._recorder.set_activity(shortened(call.name_for_user, 60))
+        result = _CUT_SHORT
+        try:
+            ran = admission.refusal or await self._calls.run(call, admission.reviewed)
+            result = self._calls.before_hooks(call, ran)
+            result = await self._calls.annotated(call, ran, by_engine=True)
+        finally:
+            if is_shown:
+                has_run = result.status in ("ok", "cancelled")
+                finish_call(self._recorder, call.call, result, has_run and call.is_opaque)
+        if result.status == "ok" and call.access.effect == "read":
+            self._course.done.append(call.access)
+        return result
+
+    async def _draft(self, calls: Sequence[ToolCall]) -> Sequence[ToolCall]:
+        """See that there is a plan before anything is read. Returns the calls that remain."""
+        stage = self._executor.plan.stage
+        draft = next((call for call in calls if call.name == "Plan"), None)
+        if stage == "running" or (draft is None and stage == "steered"):
+            return calls
+        if draft is None:
+            tried = map(self._calls.prepare, calls)
+            prepared = [each for each in tried if isinstance(each, PreparedCall)]
+            if any(each.tool.name not in _BRING_IN_NOTHING for each in prepared):
+                self._executor.draft_from([each.access for each in prepared])
+            return calls
+        rest = [call for call in calls if call is not draft]
+        plan_call = await self._checked(draft)
+        if plan_call and (admission := await self._admit(plan_call)):
+            await self._execute(plan_call, admission)
+        if self._executor.plan.stage != "drafting":
+            return rest
+        # Nothing is read meanwhile, so that the next try is still an up-front plan.
+        for call in rest:
+            refusal = Result.denied("Not run, as the Plan call failed. Send both again.", "no plan")
+            finish_call(self._recorder, call, refusal)
+        return ()
+
+    async def _run_together(self, waiting: deque[ToolCall]) -> PreparedCall | None:
+        """Run the reads and subagents at the head of the queue. Returns the next call."""
+        async with anyio.create_task_group() as together:
+            while waiting and self._course.ending is None:
+                call = await self._checked(waiting.popleft())
+                if call is None:
+                    continue
+                if not call.runs_with_others or self._review.is_due(before_pass=True):
+                    return call
+                if (admission := await self._admit(call)) is not None:
+                    together.start_soon(self._execute, call, admission)
+        return None
+
+    async def _checked(self, call: ToolCall) -> PreparedCall | None:
+        """Validate a call, and run its hooks. One that cannot go on gets its result here."""
+        prepared = self._calls.prepare(call)
+        if isinstance(prepared, PreparedCall) and prepared.is_opaque and self._failed_edits:
+            # A test of code that is half changed misleads, and a commit of it does harm.
+            files = ", ".join(sorted(self._failed_edits))
+            text = f"Not run: the edit of {files} before it failed. Put that right first."
+            finish_call(self._recorder, call, Result.held(text))
+            return None
+        identity = prepared.identity if isinstance(prepared, PreparedCall) else _raw_identity(call)
+        if isinstance(prepared, PreparedCall):
+            prepared = await self._calls.hooked(prepared)
+        if isinstance(prepared, PreparedCall):
+            return prepared
+        finish_call(self._recorder, call, prepared)
+        self._count(call.name, identity, prepared)
+        return None
+
+    def _count(self, tool: str, identity: str, result: Result) -> None:
+        if self._course.repeats.is_loop(identity, result.text):
+            self._course.end(endings.looping(tool))
+
+    async def _admit(self, call: PreparedCall) -> Admission | None:
+        admission = await self._gate.admit(call)
+        steps = admission.binding.steps
+        step = steps[0] if steps else self._executor.plan.current
+        start_call(
+            self._recorder, call.call, call.title, None if call.tool.name == "Plan" else step
+        )
+        if admission.refusal is None:
+            return admission
+        await self._conclude(call, admission, admission.refusal)
+        return None
+
+    async def _execute(self, call: PreparedCall, admission: Admission) -> None:
+        self._recorder.set_activity(shortened(call.name_for_user, 60))
+        await self._conclude(call, admission, await self._calls.run(call, admission.reviewed))
+
+    async def _conclude(self, call: PreparedCall, admission: Admission, result: Result) -> None:
+        if not call.tool.may_repeat and result.status != "cancelled":
+            self._count(call.tool.name, call.identity, result)
+        try:
+            if not result.is_held and result.status != "cancelled":
+                ran, result = result, self._calls.before_hooks(call, result)
+                result = await self._calls.annotated(call, ran, by_engine=False)
+        finally:
+            # A cancel during a hook must not lose the result of a call that has run.
+            self._finish(call, admission, result)
+
+    def _finish(self, call: PreparedCall, admission: Admission, result: Result) -> None:
+        course = self._course
+        is_ok = result.status == "ok"
+        to_come = len(course.desk.state.history.unanswered)
+        text = course.desk.compactor.fitted(result.text, to_come, self._batch_size)
+        finish_call(self._recorder, call.call, replace(result, text=text), is_ok and call.is_opaque)
+        failure = None if is_ok else shortened(_for_user(result), 200)
+        self._executor.settle(admission.binding, call.access, failure)
+        if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
+            self._failed_edits.add(call.title)
+        if not is_ok:
+            return
+        course.done.append(call.access)
+        if call.tool.name in FILE_WRITING_TOOLS and course.rounds_before_edit is None:
+            course.rounds_before_edit = course.rounds - 1
+        if call.access.effect == "change":
+            course.was_refused = course.was_denied = False
+            course.repeats.note_change(call.identity, bool(result.output and result.output.changed))
+
+
+def _for_user(result: Result) -> str:
+    """A refusal goes on with advice that is meant for the model."""
+    line = result.text.partition("\n")[0]
+    return re.split(r"(?<=\.) (?=Do not |Go on )", line)[0] if result.status == "denied" else line
+
+
+def _raw_identity(call: ToolCall) -> str:
+    return repr((call.name, call.arguments, call.unreadable_arguments))
+
+
+class Crew:
+    def __init__(
+        self,
+        course: TurnState,
+        executor: PlanTracker,
+        subagents: Source,
+        admits: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        desk = self._desk = course.desk
+        self.review = PlanEditor(course, executor)
+        self.verifier = Verifier(course, self.errand)
+        skill = SkillTool(lambda: desk.main.library, desk.hooks.adopt)
+        sources: list[Source] = [
+            lambda: [self.verifier.tool],
+            subagents,
+            partial(web_tools, desk),
+            lambda: [skill] if desk.main.library.skills_for_model else [],
+            desk.mcp.tools,
+        ]
+        self.tools = Toolset(desk, TurnToolHost(course, executor), sources, admits)
+        calls = CallRunner(course, executor, self.tools, self.verifier)
+        self._batches = Scheduler(course, executor, self.review, calls)
+
+    async def catch_up(self) -> None:
+        """Call it before each request."""
+        await self._desk.mcp.catch_up()
+        self.tools.refresh()
+
+    async def run(self, calls: Sequence[ToolCall]) -> None:
+        await self.verifier.refresh()
+        await self._batches.run(calls)
+
+    async def errand(
+        self, tool: str, arguments: JsonObject, consent: Authority, is_shown: bool = True
+    ) -> Result:
+        return await self._batches.errand(tool, arguments, consent, is_shown)

@@ -1,0 +1,1 @@
+"""What calls changed on disk, and how to put it back."""

@@ -1,0 +1,1 @@
+"""The actor that owns a chat, and takes its commands."""

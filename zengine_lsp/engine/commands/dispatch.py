@@ -1,0 +1,74 @@
+"""Looks a slash command up: the engine's own first, then those that start a turn."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
+from zengine_lsp.engine.commands.catalog import library_of, prompts_of
+from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, require_idle
+from zengine_lsp.engine.commands.invoking import invocation_of
+from zengine_lsp.engine.record.queue import UserInput
+from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import Attachment
+
+_COMMAND = re.compile(r"/(\w[\w.:-]*)(?:\s+(.*))?", re.DOTALL)
+_MOST_MATCHES = 3
+
+
+def is_slash_command(text: str) -> bool:
+    """A message that starts with a path, such as `/usr/bin/env fails`, is none."""
+    return _COMMAND.fullmatch(text) is not None
+
+
+async def unknown_command(host: Host, text: str) -> str | None:
+    """What to tell the user, if the text is written as a command and there is no such one."""
+    match = _COMMAND.fullmatch(text)
+    if match is None:
+        return None
+    name, names = match[1].lower(), [*SLASH_COMMANDS, *await prompts_of(host)]
+    if name in names:
+        return None
+    return f"There is no command /{match[1]}. {await _hint(host, name, names)}"
+
+
+async def run_slash_command(
+    chat: ChatControls, text: str, attachments: tuple[Attachment, ...] = ()
+) -> None:
+    match = _COMMAND.fullmatch(text)
+    assert match is not None
+    desk, name, arguments = chat.desk, match[1].lower(), match[2] or ""
+    if (built_in := SLASH_COMMANDS.get(name)) is not None:
+        await built_in.run(chat, _checked(built_in, arguments.strip()))
+    elif (command := (await prompts_of(desk.host)).get(name)) is not None:
+        require_idle(desk, command.name)
+        invocation = invocation_of(desk, command, arguments)
+        await chat.begin(UserInput(text, attachments), command=invocation)
+    else:
+        desk.recorder.notice(await unknown_command(desk.host, text) or "", "warning", keep=False)
+
+
+def _checked(command: SlashCommand, written: str) -> str:
+    argument = " ".join(written.split())
+    if not argument or command.arguments is None:
+        return argument
+    known = next((each for each in command.arguments if each.lower() == argument.lower()), None)
+    if known is None:
+        takes = ", ".join(command.arguments) or "nothing after it"
+        raise UserError(f"/{command.name} does not understand {argument!r}. It takes: {takes}.")
+    return known
+
+
+async def _hint(host: Host, name: str, names: Collection[str]) -> str:
+    last_part = name.rpartition(":")[2]
+    for skipped in (await library_of(host)).skipped:
+        path = skipped.path
+        if last_part == (path.parent.name if path.stem.lower() == "skill" else path.stem).lower():
+            return f"{host.workspace.display(path)} was skipped. {skipped.reason}"
+    if name.startswith("mcp__") and any(each.phase != "ready" for each in host.mcp.states):
+        return "Its server may not be running. /mcp shows their state."
+    ending_so = [each for each in names if each.endswith((f":{name}", f"__{name}"))]
+    close = (ending_so or difflib.get_close_matches(name, set(names)))[:_MOST_MATCHES]
+    hint = f"Did you mean /{' or /'.join(close)}?" if close else "/help lists them."
+    return f"{hint} To send it as a message, put a word first."

@@ -1,0 +1,1 @@
+"""The settings, permission rules and trust that are in force for a chat."""

@@ -1,0 +1,1 @@
+"""Keeps an agent's history inside its model's window."""

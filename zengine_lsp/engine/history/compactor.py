@@ -1,0 +1,149 @@
+"""Keeps a chat inside its model's window. The transcript is never shortened, only the history."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.context import compaction, notes
+from zengine_lsp.context.compaction import middle_cut
+from zengine_lsp.context.sizes import Gauge
+from zengine_lsp.engine.history.clearing import ClearingAdvice
+from zengine_lsp.engine.history.set_aside import retire_divider
+from zengine_lsp.engine.history.summaries import write_summary
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.record.state import ChatState
+from zengine_lsp.engine.record.status import gauge_of, model_of
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.events import ItemUpdated
+from zengine_lsp.protocol.items import NoteItem
+from zengine_lsp.protocol.messages import ToolResult, UserMessage
+from zengine_lsp.providers.port import Connection
+from zengine_lsp.store.records import Cleared, Summarised
+from zengine_lsp.text.wording import tokens
+
+if TYPE_CHECKING:
+    from zengine_lsp.engine.scopes.chat import Desk
+
+_ROOM_AFTER_OVERFLOW = 0.7
+_SMALLEST_WINDOW = 6000
+
+
+class Compactor:
+    def __init__(self, desk: "Desk") -> None:
+        self._desk = desk
+        self._recorder = desk.recorder
+        self._folder = desk.folder
+        self._advice = ClearingAdvice(desk)
+        self._rewriting = anyio.Lock(fast_acquire=True)
+
+    @property
+    def _state(self) -> ChatState:
+        return self._recorder.state
+
+    def gauge(self) -> Gauge:
+        return gauge_of(self._state, self._recorder.moment)
+
+    def fitted(self, text: str, results_to_come: int = 1, batch: int = 1) -> str:
+        """Text for the model, cut if the window has no room for it, with the whole saved."""
+        limit = compaction.allowance(self.gauge(), results_to_come, batch)
+        if len(text) <= limit:
+            return text
+        advice = " The context window is small: use offset and limit."
+        with suppress(UserError):
+            advice += f" All is in {self._save(text)}"
+        return middle_cut(text, limit, advice)
+
+    async def make_room(self, connection: Connection, requests: Sequence[str]) -> None:
+        """Call it before each request. `requests` are the user's words in the running turn."""
+        async with self._rewriting:
+            planned = self._planned()
+            await self._clear(await self._advice.in_place_of(planned, requests, self.gauge()))
+            has_past = len(self._state.history.messages()) > 1
+            if has_past and self.gauge().share > compaction.SUMMARISE_ABOVE:
+                await self._summarise(connection, requests)
+
+    async def relieve_overflow(
+        self, connection: Connection, requests: Sequence[str], stated_window: int | None
+    ) -> None:
+        gauge, moment = self.gauge(), self._recorder.moment
+        if stated_window is None and gauge.share < 1:
+            # The server does not say what it takes, but it is less than this.
+            model = model_of(self._state, moment, connection)
+            moment.overflowed_at[model] = max(gauge.tokens, _SMALLEST_WINDOW)
+        async with self._rewriting:
+            if not await self._clear(self._planned()) or self.gauge().share > _ROOM_AFTER_OVERFLOW:
+                await self._summarise(connection, requests)
+
+    async def compact(self, connection: Connection, focus: str) -> None:
+        """Summarise all that has been said, as the user asked."""
+        async with self._rewriting:
+            await self._summarise(connection, (), focus, kept=1)
+
+    def _planned(self) -> list[ToolResult]:
+        return compaction.results_to_clear(self._state.history.messages(), self.gauge())
+
+    async def _clear(self, results: Sequence[ToolResult]) -> bool:
+        if not results:
+            return False
+        texts = {result.call_id: compaction.text_of(result.content) for result in results}
+        markers = await to_thread.run_sync(
+            lambda: {
+                call_id: notes.cleared(self._save(text, notes.CLEARED_SUFFIX))
+                for call_id, text in texts.items()
+            }
+        )
+        self._recorder.record(Cleared(markers=markers))
+        return True
+
+    async def _summarise(
+        self,
+        connection: Connection,
+        requests: Sequence[str],
+        focus: str = "",
+        kept: int | None = None,
+    ) -> None:
+        await self._desk.hooks.compacting("auto" if kept is None else "manual", focus)
+        recorder, state, gauge = self._recorder, self._state, self.gauge()
+        messages = state.history.messages()
+        fitted = compaction.fitted_briefings(state.briefings, gauge)
+        overhead = recorder.moment.fixed_size + sum(map(len, (state.briefings | fitted).values()))
+        kept = compaction.messages_to_keep(messages, gauge, overhead) if kept is None else kept
+        older = list(messages[: len(messages) - kept])
+        if kept == 1 and isinstance(last := messages[-1], UserMessage):
+            older.append(UserMessage(results=last.results))
+        briefings = state.briefing_texts
+        passages = [each for each in compaction.passages(older) if each[1] not in briefings]
+        if not passages:
+            return
+        recorder.set_activity("Summarising the chat so far")
+        whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages)
+        saved = await to_thread.run_sync(self._save, whole)
+        model = recorder.moment.settings.model.fast or model_of(state, recorder.moment, connection)
+        written = await write_summary(recorder, connection, model, passages, focus, gauge)
+        said = middle_cut("\n\n".join(requests), gauge.characters(0.12))
+        text = notes.summary(written, saved, said, state.steps, state.todos)
+        retire_divider(recorder)
+        recorder.record(Summarised(text=text, kept=kept, briefings=fitted))
+        news = f"Earlier messages were summarised: {tokens(gauge.tokens)} tokens to about "
+        divider = NoteItem(
+            id=new_id("divider"),
+            kind="divider",
+            text=news + tokens(self.gauge().tokens),
+            turn_id=state.turn.turn_id if state.turn else None,
+        )
+        recorder.record(ItemUpdated(item=divider))
+
+    def _save(self, text: str, suffix: str = ".txt") -> Path:
+        try:
+            path = self._folder.new_artifact(suffix)
+            path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise UserError(
+                f"What is cleared from the context cannot be saved in {self._folder.path}: "
+                f"{error.strerror}. Make room there."
+            ) from error
+        return path

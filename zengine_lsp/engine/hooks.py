@@ -1,0 +1,267 @@
+"""Runs a chat's hooks at their moments, and tells the user what went wrong with them."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import anyio
+
+from zengine_lsp.config.extension_settings import Hook, HookEvent
+from zengine_lsp.config.programs import Program
+from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.config.trust import approvals_of
+from zengine_lsp.context import notes
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.extensions.guards import Guards
+from zengine_lsp.extensions.hooks import events
+from zengine_lsp.extensions.hooks.events import HookCall, HookSession
+from zengine_lsp.extensions.hooks.in_force import GuardsInForce
+from zengine_lsp.extensions.hooks.outcome import HookOutcome
+from zengine_lsp.extensions.hooks.runner import HookRunner
+from zengine_lsp.policy.matching import compile_rule
+from zengine_lsp.policy.restrictions import first_match
+from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.store.records import Briefed
+from zengine_lsp.tools.catalog import parse_arguments
+from zengine_lsp.tools.prepared import PreparedCall
+from zengine_lsp.tools.tool import ToolError
+from zengine_lsp.workspace.errors import WorkspaceError
+
+if TYPE_CHECKING:
+    from zengine_lsp.engine.scopes.chat import Desk
+
+MOST_CONTINUATIONS = 5
+_CLOSING_SECONDS = 5
+_BRIEFING = "session"
+
+
+class Hooks:
+    """With no hook set for an event, its method returns without yielding."""
+
+    def __init__(self, desk: "Desk") -> None:
+        self._desk = desk
+        self._runner = HookRunner(desk.workspace.root, desk.host.background.start)
+        self._start: HookCall | None = None
+        self._starting = anyio.Lock(fast_acquire=True)
+        self._started: set[Hook] = set()
+        self._said_at_start: tuple[str, ...] = ()
+        self._guards = GuardsInForce()
+
+    def adopt(self, guards: Guards) -> None:
+        """Put the front matter of a skill or a command in force."""
+        self._guards.adopt(guards, self._turn_id)
+        self._announce(guards)
+
+    def for_subagent(self, guards: Guards) -> "Hooks":
+        """These hooks, with those of the subagent's front matter added."""
+        twin = copy(self)
+        twin._guards = self._guards.for_subagent(guards, self._turn_id)
+        self._announce(guards)
+        return twin
+
+    @property
+    def checks_prompts(self) -> bool:
+        return bool(self._hooks_of("UserPromptSubmit")[0])
+
+    def watches_output_of(self, call: PreparedCall) -> bool:
+        hooks, _ = self._hooks_of("PostToolUse")
+        return any(map(HookCall("PostToolUse", target=call.tool.name).calls_for, hooks))
+
+    def stricter_verdict(self, access: Access) -> Verdict | None:
+        """What a `permissionMode` in front matter says, where that is stricter than the chat."""
+        desk = self._desk
+        found = None
+        for guards in self._guards.of(self._turn_id):
+            if guards.mode is None:
+                continue
+            verdict = desk.judge(access, guards.mode)
+            if verdict.level > (found or desk.judge(access)).level:
+                why = verdict.reason if verdict.level == Level.ASK else "It allows only reading."
+                source = f"{self._source_of(guards)} sets the mode {guards.mode}."
+                found = replace(verdict, reason=f"{source} {why}")
+        return found
+
+    def session_started(self, source: Literal["startup", "resume"]) -> None:
+        """The chat opens at once. Only its first prompt waits for these hooks."""
+        self._start = events.session_start(source)
+        self._desk.background.start(self._catch_up)
+
+    async def prompt_submitted(self, prompt: str) -> HookOutcome:
+        self._desk.trust_cards.offer_approval(self._desk.configuration.waiting)
+        await self._catch_up()
+        outcome = await self._run(events.prompt_submitted(prompt))
+        doubt = None if outcome.ends_chain else outcome.override
+        if doubt is not None and not await self._sends_unchecked(doubt.reason):
+            outcome = replace(outcome, block=doubt.reason)
+        text = "\n\n".join(map(notes.from_hook, self._said_at_start))
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        if text and not outcome.ends_chain and self._desk.state.sources.get(_BRIEFING) != digest:
+            # As a briefing it outlasts a summary, and is told again after a rewind.
+            self._desk.recorder.record(Briefed(key=_BRIEFING, text=text, source=digest))
+        return outcome
+
+    async def before_tool(self, call: PreparedCall) -> HookOutcome:
+        """`updated_input` holds all of the arguments, which must be validated again."""
+        return await self._run(self._occasion_of(call), self._test_for(call))
+
+    async def after_tool(self, call: PreparedCall, output: str, went_well: bool) -> HookOutcome:
+        occasion = events.after_tool(self._occasion_of(call), output, went_well)
+        return await self._run(occasion, self._test_for(call))
+
+    async def stopping(
+        self, continuations: int, answer: str, agent: str | None = None
+    ) -> HookOutcome:
+        """`continuations` counts the times that a hook has sent this agent back in this turn."""
+        outcome = await self._run(events.stop(continuations > 0, answer, agent))
+        if outcome.block is None or continuations < MOST_CONTINUATIONS:
+            return outcome
+        self._warn(
+            f"A hook has kept the agent working {MOST_CONTINUATIONS} times, which is the limit. "
+            f"It still says: {outcome.block}"
+        )
+        return replace(outcome, block=None)
+
+    async def compacting(self, trigger: Literal["auto", "manual"], focus: str = "") -> None:
+        await self._run(events.before_compacting(trigger, focus))
+
+    def notify(self, message: str, kind: str = "permission_prompt") -> None:
+        if self._desk.configuration.settings.hooks.Notification:
+            occasion = events.notification(self._desk.recorder.keys.redact(message), kind)
+            self._desk.background.start(lambda: self._run(occasion))
+
+    async def session_ended(self) -> None:
+        """An editor that is closing does not wait long, so neither does this."""
+        with anyio.move_on_after(_CLOSING_SECONDS, shield=True):
+            if self._start is not None:
+                await self._run(events.session_end())
+        await self._runner.aclose()
+
+    @property
+    def _turn_id(self) -> str | None:
+        turn = self._desk.state.turn
+        return turn.turn_id if turn else None
+
+    async def _sends_unchecked(self, reason: str) -> bool:
+        card = Card(
+            id=new_id("card"),
+            kind="approval",
+            title="Send your message unchecked?",
+            text=self._desk.recorder.keys.redact(reason),
+            actions=(
+                Action(id="allow", label="Send it", key="y", style="primary"),
+                Action(id="deny", label="Keep it back", key="n"),
+            ),
+        )
+        answer = await self._desk.broker.ask(card)
+        return answer is not None and answer.action == "allow"
+
+    def _source_of(self, guards: Guards) -> str:
+        return self._desk.workspace.display(guards.path) if guards.path else "Front matter"
+
+    def _announce(self, guards: Guards) -> None:
+        desk, source = self._desk, self._source_of(guards)
+        for sentence in guards.ignored:
+            desk.warn_once(f"{source}: {sentence}")
+        if waiting := self._sorted(guards)[1]:
+            desk.warn_once(
+                f"The hooks of {source} do not run until you approve them. To do so, send /trust "
+                "or run `zengine trust`."
+            )
+            if not desk.host.restricted and approvals_of(waiting[0].root, desk.host.folders):
+                desk.trust_cards.offer_approval(waiting)
+
+    def _sorted(self, guards: Guards) -> tuple[list[Program], list[Program]]:
+        """Of a project's front matter, the hooks that were declined, and those that wait."""
+        host, programs = self._desk.host, guards.programs()
+        if not programs or host.restricted:
+            return [], programs
+        if (approvals := approvals_of(programs[0].root, host.folders)) is None:
+            return [], programs
+        declined = [it for it in programs if not (approvals.allows(it) or approvals.awaits(it))]
+        return declined, list(filter(approvals.awaits, programs))
+
+    def _hooks_of(self, event: HookEvent) -> tuple[list[Hook], list[Hook]]:
+        """All of an event's hooks in order, and those of them that wait for approval."""
+        configuration = self._desk.configuration
+        hooks = list(configuration.settings.hooks.of(event))
+        # Most prompt hooks only add context. A new one takes away no check that the user had.
+        waiting = [it for it in configuration.waiting if it.replaces or event != "UserPromptSubmit"]
+        for guards in self._guards.of(self._turn_id):
+            if own := [hook for each, hook in guards.hooks if each == event]:
+                declined, its_waiting = self._sorted(guards)
+                barred = {it.hook for it in (*declined, *its_waiting) if it.event == event}
+                hooks += (hook for hook in own if hook not in barred)
+                waiting += its_waiting
+        unapproved = [it.hook for it in waiting if it.event == event and it.hook is not None]
+        unapproved = [hook for hook in unapproved if hook not in hooks]
+        return list(dict.fromkeys([*hooks, *unapproved])), unapproved
+
+    async def _catch_up(self) -> None:
+        """Each SessionStart hook runs once, also one that was trusted or written later."""
+        async with self._starting:
+            for hook in self._desk.configuration.settings.hooks.SessionStart:
+                if self._start is not None and hook not in self._started:
+                    self._started.add(hook)
+                    self._said_at_start += (await self._run(self._start, hooks=[hook])).context
+
+    async def _run(
+        self,
+        occasion: HookCall,
+        applies: Callable[[Hook, HookCall], bool] = lambda *_: True,
+        hooks: Sequence[Hook] = (),
+    ) -> HookOutcome:
+        desk = self._desk
+        hooks, unapproved = (hooks, []) if hooks else self._hooks_of(occasion.event)
+        if not any(map(occasion.calls_for, hooks)):
+            return HookOutcome()
+        session = HookSession(
+            desk.folder.chat_id, desk.folder.journal, desk.workspace.root, desk.mode
+        )
+        before, doing = desk.recorder.moment.activity, f"Running {occasion.event} hooks"
+        desk.recorder.set_activity(doing)
+        try:
+            environment = await desk.shell.whole_environment()
+            outcome = await self._runner.run(
+                hooks, occasion, session, environment, applies, unapproved
+            )
+        finally:
+            if desk.recorder.moment.activity is doing:
+                desk.recorder.set_activity(before)
+        for warning in outcome.warnings:
+            self._warn(warning)
+        return outcome
+
+    def _warn(self, text: str) -> None:
+        recorder = self._desk.recorder
+        # A chat that was only opened is not worth keeping for a warning.
+        recorder.notice(recorder.keys.redact(text), "warning", keep=recorder.state.turn is not None)
+
+    def _occasion_of(self, call: PreparedCall) -> HookCall:
+        root = self._desk.workspace.root
+        occasion = events.before_tool(call.tool.name, call.call.id, call.input, root)
+        if call.tool.name != "Bash":
+            return occasion
+        # A guard needs it to tell what a command's relative paths mean.
+        return replace(occasion, fields=occasion.fields | {"cwd": str(call.context.shell.cwd)})
+
+    def _test_for(self, call: PreparedCall) -> Callable[[Hook, HookCall], bool]:
+        """Whether a hook's `only_if` names the call, as the hooks before it have left it."""
+
+        def applies(hook: Hook, occasion: HookCall) -> bool:
+            if hook.only_if is None:
+                return True
+            try:
+                arguments = parse_arguments(call.tool, occasion.fields["tool_input"])
+                access = call.tool.access(arguments, call.context)
+            except (ToolError, WorkspaceError, ValueError, OSError):
+                return False
+            root, places = self._desk.workspace.root, self._desk.host.permissions(()).places
+            rule = compile_rule(SourcedRule("ask", hook.only_if, root), Path.home().resolve())
+            return access.hides_commands or first_match(access, (rule,), places) is not None
+
+        return applies

@@ -1,0 +1,1 @@
+"""A running turn's plan: its steps, its pauses and the user's edits."""

@@ -1,0 +1,264 @@
+"""Holds a turn to its plan: binds calls to steps, counts passes, and takes redrafts."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from zengine_lsp.context import notes
+from zengine_lsp.engine.advice.conversation import agent_last
+from zengine_lsp.engine.plan.blind_plan import draft_blind_plan
+from zengine_lsp.engine.record import endings
+from zengine_lsp.engine.record.status import model_of
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.planning import progress, standing
+from zengine_lsp.planning.binding import (
+    Binding,
+    Bound,
+    Late,
+    Refused,
+    bind,
+    expects_commands,
+    objection,
+)
+from zengine_lsp.planning.drafting import (
+    Redraft,
+    draft_from_calls,
+    redraft,
+    with_late_step,
+    with_open_step,
+)
+from zengine_lsp.planning.fitting import is_change, kind_of
+from zengine_lsp.planning.plan import Plan, Sketch, Veto, effect_of, mention
+from zengine_lsp.planning.spelling import is_known
+from zengine_lsp.planning.vetoes import veto_in_doubt, with_removal_warning
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.events import PlanUpdated
+from zengine_lsp.protocol.items import Incident
+from zengine_lsp.protocol.plan import Step
+from zengine_lsp.store.records import Spent
+from zengine_lsp.text.wording import counted
+from zengine_lsp.tools.tool import ToolOutput
+
+_MOST_REDRAFTS_AFTER_FAILURE = 3
+_MOST_RETURNS_OF_A_STEP = 2
+_NOT_REDRAFTED = ToolOutput("The plan was not redrafted: the turn has ended.", "not redrafted")
+
+
+class PlanTracker:
+    def __init__(self, course: TurnState, plan: Plan) -> None:
+        self._course = course
+        self._ground = course.ground
+        self._plan = plan
+        self._reflected: set[int] = set()
+        self._has_new_failure = False
+        self._redrafts_after_failure = 0
+        self._returns = 0
+        self._dropped: list[Sketch] = []
+
+    @property
+    def plan(self) -> Plan:
+        return self._plan
+
+    def update(self, plan: Plan) -> None:
+        """Every change to the plan goes through here, and so reaches the screen."""
+        self._plan = plan
+        self._course.desk.vetoes.note(self._course.turn_id, plan)
+        state = self._course.desk.state
+        steps = tuple(with_removal_warning(step, self._ground) for step in plan.steps)
+        if steps != state.steps:
+            version = state.plan_version + (_shape(steps) != _shape(state.steps))
+            self._course.desk.recorder.record(PlanUpdated(steps=steps, version=version))
+
+    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
+        course = self._course
+
+        def attempt() -> Redraft:
+            allow_late = course.desk.host.allow_late_steps
+            return redraft(self.plan, sketches, reason, course.words, self._ground, allow_late)
+
+        result = attempt()
+        late = [standing.access_of(sketch, self._ground) for sketch in result.late]
+        if late and await self._draft_blind_plan(late):
+            result = attempt()
+        if not self._is_within_cap(result.plan):
+            return _NOT_REDRAFTED
+        self._redrafts_after_failure += self._has_new_failure
+        self._has_new_failure = False
+        if self._redrafts_after_failure > _MOST_REDRAFTS_AFTER_FAILURE:
+            course.end(endings.redrafts_spent(_MOST_REDRAFTS_AFTER_FAILURE))
+            return _NOT_REDRAFTED
+        self._returns += bool(result.brought_back)
+        if self._returns >= _MOST_RETURNS_OF_A_STEP:
+            course.end(endings.brought_back(result.brought_back[0]))
+        self._dropped += [sketch for sketch in result.late if not sketch.is_optional]
+        for step in result.overruled:
+            course.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
+        self.update(result.plan)
+        summary = counted(len(self.plan.pending), "step")
+        return ToolOutput(_report(result, len(sketches), self._ground.tools), summary)
+
+    def draft_from(self, calls: Sequence[Access]) -> None:
+        self.update(draft_from_calls(self.plan, calls, self._course.words, self._ground))
+
+    async def bind(self, access: Access, named: int | None) -> Binding:
+        """Bind a call. A late one is added to the plan here if it needs nobody's consent."""
+        binding = self._bind_or_let_in(access, named)
+        if isinstance(binding, Late) and await self._draft_blind_plan(binding.parts):
+            binding = self._bind_or_let_in(access, named)
+        return binding
+
+    def objection(self, access: Access, steps: Bound) -> Refused | None:
+        """What the plan, as the user has left it, has against a call that was bound."""
+        if (refused := objection(self.plan, access, self._ground)) is not None:
+            return refused
+        if access.effect == "read" or not steps.steps:
+            return None
+        if not isinstance(bind(self.plan, access, None, self._ground), Late):
+            return None
+        return Refused("Not run: the user has changed this call's step. Follow the plan as it is.")
+
+    def veto_in_doubt(self, access: Access) -> Veto | None:
+        return veto_in_doubt(self.plan, access, self._ground)
+
+    def bind_as_planned(self, access: Access, named: int | None) -> Bound:
+        binding = bind(self.plan, access, named, self._ground)
+        return binding if isinstance(binding, Bound) else Bound()
+
+    def add_step_for(self, access: Access, whole_kind: bool = False) -> Bound:
+        step_id = self.plan.next_id
+        self.update(with_late_step(self.plan, access, self._ground, whole_kind))
+        return Bound((step_id,))
+
+    def moves_on(self, binding: Binding) -> bool:
+        return isinstance(binding, Bound) and binding.steps not in ((), (self.plan.current,))
+
+    def enter(self, binding: Bound) -> None:
+        """Move to a call's steps, or end the turn if no pass is left."""
+        plan = self.plan
+        for step_id in binding.steps:
+            plan = progress.enter(plan, step_id, self._ground)
+        if self._is_within_cap(plan):
+            self.update(plan)
+
+    def settle(self, binding: Bound, access: Access, failure: str | None) -> None:
+        plan = self.plan
+        for step_id in binding.steps:
+            if failure is None:
+                plan = progress.succeed(plan, step_id, access, self._ground)
+            else:
+                plan = progress.fail(plan, step_id, failure)
+                self._has_new_failure |= step_id not in plan.carried_out
+        self.update(plan)
+
+    def reflect(self) -> None:
+        """Tell the model of each step that has newly failed."""
+        self.update(progress.fail_unknown_tools(self.plan, self._ground))
+        for step in self.plan.steps:
+            if step.status == "failed" and step.id not in self._reflected:
+                self._reflected.add(step.id)
+                self._has_new_failure = True
+                is_tool = is_known(step.tool, self._ground.tools)
+                note = notes.reflection(step) if is_tool else notes.unknown_tool(step)
+                self._course.notes.append(note)
+
+    def incidents(self, list_pending: bool) -> list[Incident]:
+        done, ground = self._course.done, self._ground
+        found = [
+            Incident(
+                text=f'Dropped the step "{sketch.label}" ({effect_of(sketch)}): it was added after '
+                "files had been read, and nothing planned before that covers it.",
+                kind="refused",
+            )
+            for sketch in self._dropped
+            if not any(progress.serves(each, sketch.step(0, "model"), ground) for each in done)
+        ]
+        for step in self.plan.steps:
+            if step.status == "failed":
+                is_tool = is_known(step.tool, self._ground.tools)
+                text = f'Step {step.id} "{step.label}" failed. {step.note}'
+                found.append(Incident(text=text, kind="error" if is_tool else "refused"))
+        owed = self.plan.owed if list_pending else ()
+        left = [step for step in owed if not progress.was_served(self.plan, step, done, ground)]
+        # Another call of the step's tool may have done its work under other words.
+        kinds = {kind_of(access.tool) for access in done if access.effect == "change"}
+        unmatched = [step for step in left if is_change(step) and kind_of(step.tool) in kinds]
+        not_run = [step for step in left if step not in unmatched]
+        for heading, steps in (("Not run:", not_run), ("No call matched", unmatched)):
+            if steps:
+                text = f"{heading} {', '.join(map(mention, steps))}."
+                found.append(Incident(text=text, kind="unfinished"))
+        return found
+
+    def _bind_or_let_in(self, access: Access, named: int | None) -> Binding:
+        course, ground = self._course, self._ground
+        binding = bind(self.plan, access, named, ground)
+        if not isinstance(binding, Late):
+            return binding
+        kinds = [standing.open_kind_for(self.plan, part, course.words) for part in binding.parts]
+        if all(kinds):
+            for kind in dict.fromkeys(filter(None, kinds)):
+                self.update(with_open_step(self.plan, kind))
+            return bind(self.plan, access, named, ground)
+        has_standing = all(
+            kind or standing.call_has_standing(self.plan, part, course.words, ground)
+            for kind, part in zip(kinds, binding.parts, strict=True)
+        )
+        is_expected = access.tool == "Bash" and expects_commands(self.plan)
+        is_allowed = is_expected and course.desk.is_allowed_by_rule(access)
+        if has_standing or is_allowed or course.desk.host.allow_late_steps:
+            return self.add_step_for(access)
+        return binding
+
+    async def _draft_blind_plan(self, late: Iterable[Access | None]) -> bool:
+        """Whether it was drafted now. That happens once a turn at most."""
+        course, desk = self._course, self._course.desk
+        if not standing.blind_plan_could_help(self.plan, late, course.words, self._ground):
+            return False
+        desk.recorder.set_activity("Planning")
+        connection = await desk.connect()
+        sketches, usage = await draft_blind_plan(
+            connection,
+            model_of(desk.state, desk.recorder.moment, connection),
+            course.words,
+            agent_last(desk.state, before_turn=course.turn_id),
+            self._ground.tools,
+        )
+        desk.recorder.record(Spent(usage=usage))
+        self.update(self.plan.but(foreseen=standing.kinds_in(sketches, self._ground)))
+        return True
+
+    def _is_within_cap(self, plan: Plan) -> bool:
+        """If it is not, the turn ends."""
+        desk = self._course.desk
+        limit = desk.host.max_iterations or desk.configuration.settings.runtime.max_iterations
+        if plan.passes > limit:
+            self._course.end(endings.pass_cap(limit))
+        return plan.passes <= limit
+
+
+def _shape(steps: Sequence[Step]) -> list[tuple[int, str, str, bool]]:
+    """A plan without its progress, which must not make a user's edit stale."""
+    return [(step.id, step.label, effect_of(step), step.status == "removed") for step in steps]
+
+
+def _report(result: Redraft, asked: int, tools: Collection[str]) -> str:
+    steps = result.plan.steps
+    is_as_sent = len(steps) == len(result.plan.pending) == result.plan.next_id - 1 == asked
+    lines = [f"Accepted as steps 1 to {asked}." if is_as_sent and asked else notes.listing(steps)]
+    lines += [
+        f'Not added: "{sketch.label}" ({effect_of(sketch)}) is a change that the first plan did '
+        "not cover. If the task needs it, make the call, and the user will be asked."
+        for sketch in result.late
+    ]
+    lines += [
+        f"Not added: the user took out {mention(step)}. Do not plan it again, or the turn ends."
+        for step in result.brought_back
+    ]
+    lines += [
+        f"Kept: the user set {mention(step)}. Leaving it out needs a `reason`."
+        for step in result.kept
+    ]
+    lines += [
+        f"There is no tool named {step.tool}, so {mention(step)} will fail. Redraft it."
+        for step in result.plan.pending
+        if not is_known(step.tool, tools)
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,104 @@
+"""What goes to the model with a message: attached files, `@path` mentions and images."""
+
+import base64
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from zengine_lsp.engine.scopes.internal_calls import InternalCall
+from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
+from zengine_lsp.protocol.messages import Content, ImagePart, attached_file
+from zengine_lsp.tools.files.images import image_from_bytes
+from zengine_lsp.tools.tool import ToolError
+from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.workspace.workspace import Workspace
+
+_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+_MOST_MENTIONS = 20
+_IMAGE = "image"
+_LABEL = re.compile(r"(.+?)(?::(\d+)(?:-(\d+))?)?")
+
+
+def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
+    """The `@path` mentions that name a file. Others, such as decorators, are just text."""
+    found: dict[Path, None] = {}
+    for quoted, bare in _MENTION.findall(text)[:_MOST_MENTIONS]:
+        try:
+            path = workspace.resolve(quoted or bare.rstrip(".,;:!?)")).named
+            if path.is_file():
+                found[path] = None
+        except (OSError, WorkspaceError):
+            continue
+    return [FileAttachment(uri=path.as_uri()) for path in found]
+
+
+def label_of(attachment: Attachment, workspace: Workspace) -> str:
+    if isinstance(attachment, ImageAttachment):
+        return _IMAGE
+    path = path_from_uri(attachment.uri)
+    name = workspace.display(path) if path else attachment.uri
+    first, last = attachment.start_line, attachment.end_line
+    if first is None:
+        return name
+    return f"{name}:{first}" if last in (None, first) else f"{name}:{first}-{last}"
+
+
+def file_of(label: str, workspace: Workspace) -> FileAttachment | None:
+    """The reverse of `label_of`. None for an image."""
+    parts = _LABEL.fullmatch(label)
+    if parts is None or label == _IMAGE:
+        return None
+    first, last = (int(line) if line else None for line in (parts[2], parts[3]))
+    uri = workspace.resolve(parts[1]).named.as_uri()
+    return FileAttachment(uri=uri, start_line=first, end_line=last)
+
+
+async def attached_content(
+    course: TurnState, errand: InternalCall, attachments: Sequence[Attachment]
+) -> list[Content]:
+    """A file that cannot be attached is left out, and the user is told why."""
+    content: list[Content] = []
+    for attachment in dict.fromkeys(attachments):
+        label = label_of(attachment, course.desk.workspace)
+        try:
+            if isinstance(attachment, ImageAttachment):
+                content.append(_pasted(attachment))
+            else:
+                content += await _read(course, errand, attachment, label, len(attachments))
+        except (ToolError, WorkspaceError) as error:
+            course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
+    return content
+
+
+def _pasted(image: ImageAttachment) -> ImagePart:
+    """One that a provider rejects would fail every later request of the chat."""
+    try:
+        data = base64.b64decode(image.data)
+    except ValueError:
+        data = b""
+    if not data:
+        raise ToolError("Its data is empty, or not Base64. Paste it again.")
+    return image_from_bytes(data, "It") or ImagePart(media_type=image.media_type, data=image.data)
+
+
+async def _read(
+    course: TurnState, errand: InternalCall, attachment: FileAttachment, label: str, count: int
+) -> list[Content]:
+    path = path_from_uri(attachment.uri)
+    if path is None:
+        raise ToolError("It is not a file on disk. Save it, or paste its text.")
+    arguments: dict[str, object] = {"file_path": str(path)}
+    if (first := attachment.start_line) is not None:
+        arguments |= {"offset": first, "limit": max((attachment.end_line or first) - first, 0) + 1}
+    use = course.desk.workspace.resolve(str(path))
+    # The file that happens to be open is attached unasked, so a rule that would ask keeps it out.
+    if not (course.desk.may_read(use.real) and course.desk.may_read(use.named)):
+        raise ToolError(course.desk.judge(Access("Read", "read", reads=(use,))).reason)
+    result = await errand("Read", arguments, "given", is_shown=False)
+    if result.output is None:
+        raise ToolError(result.text)
+    text = course.desk.compactor.fitted(result.text, count, count)
+    return [attached_file(label, text), *result.output.images]

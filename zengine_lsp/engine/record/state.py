@@ -1,0 +1,208 @@
+"""A chat's state: a fold over its records. Nothing else changes it.
+
+Records are matched by tag: matching pydantic classes is slow enough to delay opening a long chat.
+"""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from zengine_lsp.context.history import History
+from zengine_lsp.context.notes import tagged
+from zengine_lsp.engine.record.file_history import FileHistory
+from zengine_lsp.protocol import events
+from zengine_lsp.protocol.cards import Card
+from zengine_lsp.protocol.items import Item, Outcome, TextItem, ToolItem
+from zengine_lsp.protocol.messages import Usage
+from zengine_lsp.protocol.options import Effort, Mode
+from zengine_lsp.protocol.plan import Step, Todo
+from zengine_lsp.protocol.status import QueuedMessage
+from zengine_lsp.store import records
+from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.secret_records import Screened
+from zengine_lsp.store.view_records import SetAside
+
+
+@dataclass
+class TurnTotals:
+    """What the receipt of the open turn is made from."""
+
+    turn_id: str
+    usage: Usage = field(default_factory=Usage)
+    changed: dict[str, None] = field(default_factory=dict)
+    may_have_changed: bool = False
+    runs: list[CheckRan] = field(default_factory=list)
+
+
+@dataclass
+class ChatState:
+    title: str | None = None
+    mode: Mode | None = None
+    model: str | None = None
+    effort: Effort | None = None
+    review: bool = False
+    items: dict[str, Item] = field(default_factory=dict)
+    cards: dict[str, Card] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    plan_version: int = 0
+    todos: tuple[Todo, ...] = ()
+    queue: tuple[QueuedMessage, ...] = ()
+    draft: Path | None = None
+    grants: tuple[str, ...] = ()
+    history: History = field(default_factory=History)
+    aside: SetAside | None = None
+    """Present while exchanges are out of the model's view."""
+    briefings: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    seen: dict[str, str] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    context_tokens: int = 0
+    """As the provider last counted, when the history was `counted_size` characters long."""
+    counted_size: int = 0
+    turn: TurnTotals | None = None
+    """Present from a turn's start to its end, so also after a crash in between."""
+    replied_at: float = 0
+    last_turn_id: str | None = None
+    last_outcome: Outcome | None = None
+    unsent: set[str] = field(default_factory=set)
+    """The turns whose message has not been told to the model, as when a hook blocked it."""
+    carried: records.Carried | None = None
+    ledger: FileHistory = field(default_factory=FileHistory)
+    offers: dict[str, records.Offered] = field(default_factory=dict)
+    memories: dict[tuple[str, str], JsonValue] = field(default_factory=dict)
+    screened: list[Screened] = field(default_factory=list)
+
+    @property
+    def idle_seconds(self) -> float | None:
+        """Since the model's latest reply, and so the age of the provider's prompt cache."""
+        return time.time() - self.replied_at if self.replied_at else None
+
+    @property
+    def briefing_texts(self) -> set[str]:
+        """As they stand in the history."""
+        return {tagged(text).text for text in self.briefings.values()}
+
+    def apply(self, record: records.Record) -> None:
+        if records.is_fact(record):
+            self._apply_fact(record)
+        else:
+            self._apply_event(record)
+
+    def _apply_event(self, event: events.Event) -> None:
+        match event.type:
+            case "turnStarted":
+                self.turn, self.carried = TurnTotals(event.turn_id), None
+                self.ledger.begin_turn(event.turn_id)
+                self.history.add_turn(event.turn_id, event.item.text)
+                self.unsent.add(event.turn_id)
+                self.items[event.item.id] = event.item
+            case "turnFinished":
+                self._finish_turn(event)
+            case "itemUpdated" | "toolStarted" | "toolFinished":
+                self.items[event.item.id] = event.item
+            case "notice" | "chip":
+                self.items[event.item.id] = event.item
+            case "itemRemoved":
+                self.items.pop(event.item_id, None)
+            case "textDelta" | "reasoningDelta" | "outputDelta":
+                item = self.items.get(event.item_id)
+                if isinstance(item, TextItem | ToolItem):
+                    self.items[item.id] = item.model_copy(update={"text": item.text + event.text})
+            case "planUpdated":
+                self.steps, self.plan_version = event.steps, event.version
+            case "cardOpened":
+                self.cards[event.card.id] = event.card
+            case "cardClosed":
+                self.cards.pop(event.card_id, None)
+            case "queueChanged":
+                self.queue = event.queue
+            case "todosUpdated":
+                self.todos = event.todos
+            case "planPaused" | "planResumed" | "statusChanged":
+                pass
+
+    def _apply_fact(self, fact: records.Fact) -> None:  # noqa: C901 (one case a type)
+        match fact.type:
+            case "said":
+                self.history.add_content(fact.content)
+                if self.turn is not None:
+                    self.unsent.discard(self.turn.turn_id)
+            case "briefed":
+                self.briefings[fact.key], self.sources[fact.key] = fact.text, fact.source
+                self.history.add_content((tagged(fact.text),))
+            case "cleared":
+                self.history.clear_results(fact.markers)
+            case "summarised":
+                self.briefings |= fact.briefings
+                opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))
+                self.history.summarise(opening, fact.kept)
+                self.aside = None
+            case "setAside":
+                self.history.set_aside(fact.turn_ids, tagged(fact.index), self.briefing_texts)
+                self.aside = fact if fact.turn_ids else None
+            case "replied":
+                # Output is left out of the count: hidden reasoning has tokens and no characters.
+                if fact.usage.prompt_tokens:
+                    self.context_tokens = fact.usage.prompt_tokens
+                    self.counted_size = self.history.size
+                self.replied_at = fact.at or self.replied_at
+                self.history.add_reply(fact.message)
+                self._spend(fact.usage)
+            case "resulted":
+                self.history.add_result(fact.result)
+                if self.turn is not None:
+                    self.turn.changed |= dict.fromkeys(fact.changed)
+                    self.turn.may_have_changed |= fact.may_have_changed
+            case "spent":
+                self._spend(fact.usage)
+            case "reasoningDropped":
+                self.history.drop_reasoning()
+            case "seen":
+                self.seen[fact.path] = fact.digest
+            case "titled":
+                self.title = fact.title
+            case "chosen":
+                self._choose(fact)
+            case "granted":
+                self.grants += fact.rules
+            case "drafted":
+                self.draft = Path(fact.path) if fact.path else None
+            case "carried":
+                self.carried = fact
+            case "remembered":
+                self.memories[fact.feature, fact.key] = fact.value
+            case "offered":
+                self.offers[fact.card_id] = fact
+            case "screened":
+                self.screened.append(fact)
+            case "checkRan":
+                if self.turn is not None:
+                    self.turn.runs.append(fact)
+            case "watchBegan" | "filesChanged" | "filesRestored" | "changesKept":
+                self.ledger.apply(fact)
+            case "chatCut" | "cutUndone":
+                self.ledger.apply(fact)
+            case "header":
+                pass
+
+    def _finish_turn(self, event: events.TurnFinished) -> None:
+        self.turn, self.last_outcome = None, event.outcome
+        self.last_turn_id = event.turn_id
+        self.items[event.item.id] = event.item
+        if event.turn_id in self.unsent:
+            self.history.drop_turn(event.turn_id)
+
+    def _spend(self, usage: Usage) -> None:
+        self.usage += usage
+        if self.turn is not None:
+            self.turn.usage += usage
+
+    def _choose(self, chosen: records.Chosen) -> None:
+        self.mode = chosen.mode or self.mode
+        self.model = chosen.model or self.model
+        if chosen.effort is not None:
+            self.effort = None if chosen.effort == "auto" else chosen.effort
+        if chosen.review is not None:
+            self.review = chosen.review

@@ -1,0 +1,1 @@
+"""Going back: rewinds, reverts and the review of changes."""

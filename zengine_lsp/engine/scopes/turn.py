@@ -1,0 +1,60 @@
+"""The course of one turn: what its parts have learned so far, and how it is to end."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from zengine_lsp.decisions.seams.route import Route
+from zengine_lsp.engine.record.endings import Ending
+from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.repeats import Repeats
+from zengine_lsp.planning.plan import Ground
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.items import Incident
+
+
+@dataclass
+class TurnState:
+    turn_id: str
+    desk: Desk
+    ground: Ground
+    words: list[str] = field(default_factory=list)
+    """The user's own words. Nothing that was read ever joins them."""
+    requests: list[str] = field(default_factory=list)
+    """Those of the words that were typed as messages."""
+    notes: list[str] = field(default_factory=list)
+    """For the model, with the next request."""
+    incidents: list[Incident] = field(default_factory=list)
+    done: list[Access] = field(default_factory=list)
+    """The calls that were carried out."""
+    repeats: Repeats = field(default_factory=Repeats)
+    is_command: bool = False
+    """A slash command started it."""
+    is_question_invited: bool = False
+    """A rule of the user's tells the agent to ask."""
+    relevant_files: tuple[Path, ...] = ()
+    """They come first in the repository map."""
+    unshown_route: Route | None = None
+    """Its chip waits until the server has taken the first request."""
+    rounds: int = 0
+    rounds_before_edit: int | None = None
+    was_refused: bool = False
+    """The latest change met the user's no, or a rule's."""
+    was_denied: bool = False
+    """The user has said no on a card, with no word on what to do, since the latest change."""
+    ending: Ending | None = None
+
+    def ask_for(self, *messages: str) -> None:
+        self.requests += messages
+        self.hear(*messages)
+
+    def hear(self, *words: str) -> None:
+        self.words += words
+        self.repeats.reset()
+
+    def refuse(self, incident: str) -> None:
+        self.was_refused = True
+        self.incidents.append(Incident(text=incident, kind="refused"))
+
+    def end(self, ending: Ending) -> None:
+        """No further call starts. The first reason to end is the one that is reported."""
+        self.ending = self.ending or ending

@@ -1,1 +1,0 @@
-"""Agents that the model starts: each has its own history, and meets the same gate."""

@@ -1,0 +1,1 @@
+"""What clients ask to draw, worked out from a chat or a project."""

@@ -1,0 +1,1 @@
+"""Answers questions from the catalog: rankings, look-ups and the repository map."""

@@ -1,0 +1,1 @@
+"""Keeps the catalog in line with the files."""

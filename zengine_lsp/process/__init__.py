@@ -1,0 +1,1 @@
+"""Runs commands: shells, background jobs, their output, their sandbox and their end."""

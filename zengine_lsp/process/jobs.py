@@ -1,0 +1,114 @@
+"""Commands that run in the background. They outlast a turn and its cancel, but not their chat."""
+
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.process.output import OutputLog
+from zengine_lsp.process.shell import Shell
+from zengine_lsp.workspace.errors import WorkspaceError
+
+MOST_RUNNING = 8
+
+Spawn = Callable[[Callable[[], Awaitable[None]]], None]
+"""Starts work that is cancelled when the chat closes."""
+
+
+@dataclass
+class Job:
+    id: str
+    command: str
+    log: OutputLog
+    is_command: bool = True
+    ending: str | None = None
+    """How it ended, as a phrase. None while it runs."""
+    is_reported: bool = False
+    """The model knows that it has ended."""
+    over: anyio.Event = field(default_factory=anyio.Event)
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+
+
+class Jobs:
+    def __init__(self, spawn: Spawn, on_end: Callable[[Job], None]) -> None:
+        self._spawn = spawn
+        self._on_end = on_end
+        self._jobs: dict[str, Job] = {}
+
+    @property
+    def running(self) -> list[Job]:
+        return [job for job in self._jobs.values() if job.ending is None]
+
+    @property
+    def unreported_work(self) -> list[Job]:
+        """Those that are no commands, and of whose end the model has not heard."""
+        return [job for job in self._jobs.values() if not (job.is_command or job.is_reported)]
+
+    def start(self, command: str, shell: Shell, new_artifact: Callable[[str], Path]) -> Job:
+        self._check_room()
+        # In a shell of its own, so that its `cd` does not move the chat's.
+        own = shell.twin()
+        job = Job(f"job{len(self._jobs) + 1}", command, own.new_log(new_artifact))
+        self._jobs[job.id] = job
+        self._spawn(lambda: self._run(job, own))
+        return job
+
+    def start_work(self, title: str, log: OutputLog, work: Callable[[], Awaitable[str]]) -> Job:
+        """A job that is no command. What the work returns is its output."""
+        self._check_room()
+        job = Job(f"job{len(self._jobs) + 1}", title, log, is_command=False)
+        self._jobs[job.id] = job
+        self._spawn(lambda: self._see_through(job, work))
+        return job
+
+    def find(self, job_id: str) -> Job:
+        if job_id not in self._jobs:
+            known = ", ".join(self._jobs) or "none, as jobs end when their chat is closed"
+            raise WorkspaceError(f"There is no job {job_id}. The jobs are: {known}.")
+        return self._jobs[job_id]
+
+    async def kill(self, job: Job) -> None:
+        job.scope.cancel()
+        await job.over.wait()
+
+    def take_unreported(self) -> list[Job]:
+        """The jobs that have ended since the model last heard of them."""
+        ended = [job for job in self._jobs.values() if job.ending and not job.is_reported]
+        for job in ended:
+            job.is_reported = True
+        return ended
+
+    def _check_room(self) -> None:
+        if len(self.running) >= MOST_RUNNING:
+            raise WorkspaceError(f"{MOST_RUNNING} jobs are running. End one with JobKill first.")
+
+    async def _see_through(self, job: Job, work: Callable[[], Awaitable[str]]) -> None:
+        ending = "was stopped"
+        try:
+            with job.scope:
+                job.log.feed((await work()).encode(errors="replace"))
+                ending = "finished"
+        except Exception as error:
+            ending = f"failed: {error}"
+        finally:
+            job.log.close()
+            job.ending = ending
+            job.over.set()
+        self._on_end(job)
+
+    async def _run(self, job: Job, shell: Shell) -> None:
+        ending = "was stopped"
+        try:
+            with job.scope:
+                result = await shell.run_logged(job.command, math.inf, job.log)
+                if result.exit_code is not None:
+                    ending = f"exited with code {result.exit_code}"
+        except WorkspaceError as error:
+            ending = f"could not start: {error}"
+        finally:
+            await shell.aclose()
+            job.ending = ending
+            job.over.set()
+        self._on_end(job)

@@ -1,0 +1,125 @@
+"""The server's end of a keeper process."""
+
+import marshal
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from zengine_lsp.process import keeper
+from zengine_lsp.system.programs import python_command
+from zengine_lsp.workspace.errors import WorkspaceError
+
+STOP_SECONDS = 2.0
+_BROKEN = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.IncompleteRead, OSError)
+
+
+@dataclass(frozen=True)
+class CommandExit:
+    status: int | None
+    """None when the command was stopped."""
+    survivors: int
+    scratch: bytes
+
+
+STOPPED = CommandExit(status=None, survivors=0, scratch=b"")
+
+
+class KeeperLink:
+    def __init__(self, process: Process) -> None:
+        assert process.stdin is not None and process.stdout is not None
+        self._process = process
+        self._requests = process.stdin
+        self._frames = BufferedByteReceiveStream(process.stdout)
+        self._header: tuple[bytes, int] | None = None
+        self._shell_id: int | None = None
+
+    @classmethod
+    async def start(cls, environment: Mapping[str, str]) -> "KeeperLink":
+        try:
+            process = await anyio.open_process(
+                python_command(keeper.__name__),
+                stderr=subprocess.DEVNULL,
+                cwd=Path(sys.executable).anchor,
+                env=environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise WorkspaceError(f"No process could be started: {error}. Try again.") from error
+        return cls(process)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.returncode is None
+
+    async def submit(self, request: keeper.Request) -> None:
+        # If the keeper is gone, `follow` says so.
+        with suppress(*_BROKEN):
+            await self._requests.send(marshal.dumps(request))
+
+    async def follow(self, on_output: Callable[[bytes], None]) -> CommandExit:
+        """Pass output on until the command ends. After a cancel it may be called again."""
+        while True:
+            try:
+                kind, payload = await self._receive()
+            except _BROKEN:
+                self._kill_shell_group()
+                return STOPPED
+            if kind == keeper.OUTPUT:
+                on_output(payload)
+            elif kind == keeper.STARTED:
+                self._shell_id = marshal.loads(payload)
+            elif kind == keeper.FINISHED:
+                self._shell_id = None
+                return CommandExit(*marshal.loads(payload))
+            else:
+                raise WorkspaceError(
+                    f"The shell did not start: {payload.decode()}. Check PATH and the folder."
+                )
+
+    async def stop(self) -> None:
+        """Tell the keeper to end the command's tree, report, and exit."""
+        with suppress(*_BROKEN):
+            await self._requests.aclose()
+
+    async def wait(self) -> None:
+        """After `stop`, wait until the tree is gone. Another task must be in `follow`."""
+        with anyio.move_on_after(STOP_SECONDS):
+            await self._process.wait()
+
+    async def aclose(self) -> None:
+        """Stop, and wait until the tree and the keeper are gone, even in a cancelled task."""
+        with anyio.CancelScope(shield=True):
+            with anyio.move_on_after(STOP_SECONDS):
+                await self.stop()
+                await self.follow(lambda _: None)
+                await self._process.wait()
+            if self.is_alive:
+                self._kill_shell_group()
+                with suppress(ProcessLookupError):
+                    self._process.kill()
+            await self._process.aclose()
+
+    async def _receive(self) -> tuple[bytes, bytes]:
+        if self._header is None:
+            header = await self._frames.receive_exactly(keeper.HEADER.size)
+            self._header = keeper.HEADER.unpack(header)
+        kind, length = self._header
+        payload = await self._frames.receive_exactly(length)
+        self._header = None
+        return kind, payload
+
+    def _kill_shell_group(self) -> None:
+        """The last resort, for when the keeper itself was killed or is stuck."""
+        if self._shell_id is not None and hasattr(os, "killpg"):
+            with suppress(OSError):
+                os.killpg(self._shell_id, signal.SIGKILL)
+        self._shell_id = None

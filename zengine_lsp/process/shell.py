@@ -1,0 +1,198 @@
+"""Runs a chat's shell commands, each in a fresh shell that starts where the last one ended."""
+
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from zengine_lsp.process.keeper import Request
+from zengine_lsp.process.keeper_link import STOP_SECONDS, STOPPED, CommandExit, KeeperLink
+from zengine_lsp.process.launching import shell_request
+from zengine_lsp.process.output import OutputLog
+from zengine_lsp.process.sandbox import Sandbox
+
+# Seconds between two updates of the live view, and the most characters in each. The second pace
+# takes over once a command has shown `_LIVE_BUDGET` characters.
+_BRISK_PACE = (0.1, 2_000)
+_SLOW_PACE = (2.0, 200)
+_LIVE_BUDGET = 64_000
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    output: str
+    """Both streams, cleaned and redacted, cut to head and tail."""
+    exit_code: int | None
+    """None when the command was stopped. 128 plus its number for a signal, as shells have it."""
+    timed_out: bool
+    survivors: int
+    """How many processes were still running when the shell exited, and were ended."""
+    saved: Path | None
+    """Where output that had to be cut is kept."""
+    seconds: float = 0.0
+
+
+class Shell:
+    def __init__(
+        self,
+        cwd: Path,
+        environment: Mapping[str, str],
+        redact: Callable[[str], str] = lambda text: text,
+        sandbox: Sandbox | None = None,
+        awaits_all: bool = False,
+    ) -> None:
+        """With `awaits_all`, a run goes on until what its shell left running has exited too."""
+        self._awaits_all = awaits_all
+        self.environment = environment
+        self.await_environment: Callable[[], Awaitable[Mapping[str, str]]] | None = None
+        """Gives the whole environment, where a part of it may still be on its way."""
+        self.sandbox = sandbox
+        self._root = cwd
+        self._cwd = cwd
+        self.redact = redact
+        self._idle: KeeperLink | None = None
+        self._busy: set[KeeperLink] = set()
+        self._closed = False
+
+    @property
+    def cwd(self) -> Path:
+        """Where the next command starts: the first folder again if the last one is gone."""
+        return self._root if self.lost_folder else self._cwd
+
+    @property
+    def lost_folder(self) -> Path | None:
+        """The folder that the last command ended in, if it cannot be entered any more."""
+        return None if os.access(f"{self._cwd}{os.sep}", os.X_OK) else self._cwd
+
+    async def whole_environment(self) -> Mapping[str, str]:
+        if self.await_environment is not None:
+            self.environment = await self.await_environment()
+        return self.environment
+
+    async def run(
+        self,
+        command: str,
+        timeout_seconds: float,
+        progress: Callable[[str], None] | None = None,
+        new_artifact: Callable[[str], Path] | None = None,
+        confined: bool = True,
+        sift: Callable[[str], str] = str,
+    ) -> CommandResult:
+        """Run a line until its shell exits. On any way out, all that it started is gone.
+
+        Several may run at once. `new_artifact` takes a suffix and gives a path for long output.
+        `sift` rewrites the output, whole lines at a time, before any of it is kept.
+        """
+        log = OutputLog(lambda text: self.redact(sift(text)), new_artifact)
+        return await self.run_logged(command, timeout_seconds, log, progress, confined)
+
+    def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
+        return OutputLog(self.redact, new_artifact)
+
+    def twin(self, confined: bool = True, sift: Callable[[str], str] = str) -> "Shell":
+        """Another shell, which starts where this one is, and by default in the same sandbox."""
+        sandbox = self.sandbox if confined else None
+        return Shell(self.cwd, self.environment, lambda text: self.redact(sift(text)), sandbox)
+
+    async def run_logged(
+        self,
+        command: str,
+        timeout_seconds: float,
+        log: OutputLog,
+        progress: Callable[[str], None] | None = None,
+        confined: bool = True,
+    ) -> CommandResult:
+        """As `run`, with a log that the caller can read meanwhile."""
+        with closing(log), ExitStack() as stack:
+            environment = await self.whole_environment()
+            folder = self._cwd = self.cwd
+            sandbox = self.sandbox if confined else None
+            request = stack.enter_context(
+                shell_request(command, folder, environment, self._awaits_all)
+            )
+            if sandbox is not None:
+                arguments, place, variables, scratch, awaits_all = request
+                prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
+                request = [*prefix, *arguments], place, variables, scratch, awaits_all
+            began = anyio.current_time()
+            ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
+            seconds = anyio.current_time() - began
+        if progress is not None and (news := log.take_live(_BRISK_PACE[1])):
+            progress(news)
+
+        status = ending.status
+        if status is None or timed_out:
+            return CommandResult(log.excerpt(), None, timed_out, 0, log.saved, seconds)
+        last_folder = Path(os.fsdecode(ending.scratch.removesuffix(b"\n")))
+        if last_folder.is_absolute() and last_folder != folder.resolve():
+            self._cwd = last_folder
+        exit_code = status if status >= 0 else 128 - status
+        survivors = max(ending.survivors - (sandbox.confiner.own_processes if sandbox else 0), 0)
+        return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved, seconds)
+
+    async def aclose(self) -> None:
+        """End every command that is running, and the keeper."""
+        self._closed = True
+        with anyio.CancelScope(shield=True):
+            for link in tuple(self._busy):
+                await link.stop()
+                await link.wait()
+            idle, self._idle = self._idle, None
+            if idle is not None:
+                await idle.aclose()
+
+    async def _execute(
+        self,
+        request: Request,
+        log: OutputLog,
+        seconds: float,
+        progress: Callable[[str], None] | None,
+    ) -> tuple[CommandExit, bool]:
+        """How the command ended, and whether its time ran out."""
+        link = await self._take_keeper()
+        reusable = False
+        try:
+            await link.submit(request)
+            if ending := await _watch(link, log, seconds, progress):
+                reusable = ending.status is not None
+                return ending, False
+            await link.stop()
+            return await _watch(link, log, STOP_SECONDS, None) or STOPPED, True
+        finally:
+            await self._release(link, reusable)
+
+    async def _take_keeper(self) -> KeeperLink:
+        link, self._idle = self._idle, None
+        if link is not None and not link.is_alive:
+            await link.aclose()
+            link = None
+        if link is None:
+            link = await KeeperLink.start(self.environment)
+        self._busy.add(link)
+        return link
+
+    async def _release(self, link: KeeperLink, reusable: bool) -> None:
+        self._busy.discard(link)
+        if reusable and self._idle is None and not self._closed:
+            self._idle = link
+        else:
+            await link.aclose()
+
+
+async def _watch(
+    link: KeeperLink, log: OutputLog, seconds: float, progress: Callable[[str], None] | None
+) -> CommandExit | None:
+    """Follow the command and feed the live view. None when the time runs out."""
+    shown = 0
+    with anyio.move_on_after(seconds):
+        while True:
+            interval, limit = _BRISK_PACE if shown < _LIVE_BUDGET else _SLOW_PACE
+            with anyio.move_on_after(interval):
+                return await link.follow(log.feed)
+            if progress is not None and (news := log.take_live(limit)):
+                shown += len(news)
+                progress(news)
+    return None

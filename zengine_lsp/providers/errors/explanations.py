@@ -1,0 +1,108 @@
+"""Puts a failed request into words that name the cause and the fix, and hold no key."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from zengine_lsp.providers.encoding import well_formed
+from zengine_lsp.providers.endpoint import Endpoint
+from zengine_lsp.providers.errors.failures import Cause, RequestError
+from zengine_lsp.providers.port import ProviderError
+
+_DETAIL_CHARACTERS = 600
+_LONGEST_DATED_WAIT = timedelta(days=366)
+_TRY_AGAIN = "Try again in a moment."
+_CHECK_URL = "Check provider.base_url and provider.kind (OpenAI's formats need /v1 in the URL)."
+
+_WORDS: Mapping[Cause, tuple[str, str]] = {
+    "auth": ("refused access", "Set ZENGINE_API_KEY to its key."),
+    "quota": ("says that the allowance is spent", "Check the account's billing and limits."),
+    "overflow": (
+        "cannot fit the conversation in the model's context window",
+        "Start a new chat, or use a model with a larger window.",
+    ),
+    "stale_reasoning": ("no longer accepts the model's earlier reasoning", "Start a new chat."),
+    "rate_limit": ("is limiting requests", "Wait, or use another model."),
+    "overloaded": ("is overloaded", _TRY_AGAIN),
+    "server": ("failed", _TRY_AGAIN),
+    "template": (
+        "cannot apply the model's chat template",
+        "Use a model whose template supports tools, and start llama-server with --jinja.",
+    ),
+    "not_found": ("has no such model or path", f"Check model.main. {_CHECK_URL}"),
+    "rejected": ("rejected the request", ""),
+    "redirect": ("redirects elsewhere", "Set provider.base_url to the final address."),
+    "unreachable": ("cannot be reached", "Check that it is up, the network, and any proxy."),
+    "certificate": (
+        "has a certificate that is not trusted",
+        "Point SSL_CERT_FILE at the certificate of the authority that signed it.",
+    ),
+    "stalled": ("went silent", "If the model is only slow, raise provider.idle_timeout_secs."),
+    "broken_off": ("ended the stream before the reply was complete", _TRY_AGAIN),
+    "garbled": ("sent a reply that cannot be read", _TRY_AGAIN),
+    "endless": (
+        "sent a reply that does not end",
+        "Set model.max_output_tokens, or use another model.",
+    ),
+    "not_a_stream": ("did not answer as a model server does", _CHECK_URL),
+}
+
+_FIXES_BY_DETAIL = (
+    ("enable-auto-tool-choice", "Start vLLM with --enable-auto-tool-choice --tool-call-parser."),
+    ("does not support tools", "Set model.main to a model that can call tools."),
+    ("try pulling it", "Fetch it with `ollama pull`, or check model.main."),
+    ("anthropic-version", 'Set provider.anthropic_version, for example to "2023-06-01".'),
+    ("max_tokens|max_output_tokens", "Check model.max_output_tokens."),
+)
+
+
+def summarize(failure: RequestError, endpoint: Endpoint) -> str:
+    status = f" (HTTP {failure.status})" if failure.status else ""
+    return f"{endpoint.label} {_WORDS[failure.cause][0]}{status}"
+
+
+def explain(failure: RequestError, endpoint: Endpoint) -> ProviderError:
+    detail = _presentable(failure.detail, endpoint)
+    sentences = [summarize(failure, endpoint) + (f": {detail}." if detail else ".")]
+    fix = _fix(failure, endpoint)
+    if failure.wait_secs and failure.cause in ("quota", "rate_limit", "overloaded", "server"):
+        sentences.append(_reset_time(failure.wait_secs))
+        fix = fix.removeprefix(_TRY_AGAIN)
+    sentences.append(fix)
+    if failure.request_id:
+        sentences.append(f"Request id: {_presentable(failure.request_id, endpoint)}.")
+    message = " ".join(filter(None, sentences))
+    match failure.cause:
+        case "auth" | "quota" | "overflow" | "stale_reasoning" as kind:
+            return ProviderError(message, kind, failure.context_window)
+        case _:
+            return ProviderError(message)
+
+
+def _fix(failure: RequestError, endpoint: Endpoint) -> str:
+    if failure.cause == "auth" and endpoint.key:
+        return f"Check the key in {endpoint.key.source}."
+    if failure.cause in ("rejected", "not_found"):
+        for pattern, fix in _FIXES_BY_DETAIL:
+            if re.search(pattern, failure.detail):
+                return fix
+    return _WORDS[failure.cause][1]
+
+
+def _presentable(text: str, endpoint: Endpoint) -> str:
+    if endpoint.key:
+        key = re.escape(endpoint.key.value)
+        # A stand-in such as "x" must not be cut out of ordinary words.
+        text = re.sub(key if len(endpoint.key.value) >= 8 else rf"\b{key}\b", "[key]", text)
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", well_formed(text)).strip(" .")
+    return text if len(text) <= _DETAIL_CHARACTERS else text[:_DETAIL_CHARACTERS] + "…"
+
+
+def _reset_time(seconds: float) -> str:
+    if seconds > _LONGEST_DATED_WAIT.total_seconds():
+        return "The limit resets in more than a year."
+    units = (("days", 86400), ("hours", 3600), ("minutes", 60))
+    spans = (f"{round(seconds / size)} {unit}" for unit, size in units if seconds >= 2 * size)
+    span = next(spans, f"{seconds:.3g} s")
+    moment = datetime.now() + timedelta(seconds=seconds)
+    return f"The limit resets in {span}, at {moment:%Y-%m-%d %H:%M}."

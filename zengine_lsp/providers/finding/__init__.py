@@ -1,0 +1,1 @@
+"""Finds a model to talk to, from the settings, the environment and local servers."""

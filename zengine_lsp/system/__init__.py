@@ -1,0 +1,1 @@
+"""The one platform layer: all that differs between Linux, macOS and Windows."""

@@ -1,0 +1,203 @@
+"""What Write, Edit, MultiEdit and NotebookEdit share: all but how the new text is worked out."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from anyio import CancelScope, to_thread
+
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.text.wording import clipped, counted
+from zengine_lsp.tools.files.new_errors import ErrorWatch
+from zengine_lsp.tools.files.placeholders import refuse_placeholders
+from zengine_lsp.tools.tool import ArgumentsT, Reviewed, Tool, ToolContext, ToolError, ToolOutput
+from zengine_lsp.workspace.buffers import comparable
+from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.documents import Document, check_new_characters, check_writable
+from zengine_lsp.workspace.errors import WorkspaceError
+
+_LONGEST_OTHER_CHANGE = 3_000
+_LONGEST_HUNK = 600
+_MOST_LISTED_HUNKS = 20
+_DEEPEST_PATH = 100
+_READ_FIRST = "Read the part that you will change, then try again. Both can be in one reply."
+
+Rewrite = Callable[[Any, Path, str | None], str]
+
+
+class FileWritingTool(Tool[ArgumentsT]):
+    matches_again: ClassVar[bool] = True
+    """Whether the call still means the same when the file changes during approval."""
+    edits_lines: ClassVar[bool] = True
+    """False where the lines of the file are not the lines that the model wrote."""
+
+    @abstractmethod
+    def target(self, arguments: ArgumentsT) -> str:
+        """The path, as the call spells it."""
+
+    @abstractmethod
+    def rewrite(self, arguments: ArgumentsT, path: Path, text: str | None) -> str:
+        """The new text, given the present one or None for no file. It runs in a thread."""
+
+    def title(self, arguments: ArgumentsT, context: ToolContext) -> str:
+        return context.workspace.display(context.workspace.resolve(self.target(arguments)).named)
+
+    def access(self, arguments: ArgumentsT, context: ToolContext) -> Access:
+        use = context.workspace.resolve(self.target(arguments))
+        if len(use.real.parts) > _DEEPEST_PATH:
+            raise ToolError(f"The path is over {_DEEPEST_PATH} folders deep. Use a shorter one.")
+        return Access(self.name, "change", writes=(use,))
+
+    async def propose(
+        self, arguments: ArgumentsT, context: ToolContext, rewrite: Rewrite | None = None
+    ) -> FileChange:
+        """`rewrite` stands in for the tool's own."""
+        path = context.workspace.resolve(self.target(arguments)).real
+        document = await context.workspace.read_if_present(path)
+        if document is not None:
+            name = self.title(arguments, context)
+            seen = context.chat.seen_digest(path)
+            if seen is None:
+                raise ToolError(
+                    f"{name} is there, but you have not read it: Grep does not count. {_READ_FIRST}"
+                )
+            if seen != document.digest:
+                raise ToolError(f"{name} has changed since you read it. {_READ_FIRST}")
+        return await to_thread.run_sync(
+            self._change, arguments, path, document, rewrite, abandon_on_cancel=True
+        )
+
+    async def run(self, arguments: ArgumentsT, context: ToolContext) -> ToolOutput:
+        workspace = context.workspace
+        name = self.title(arguments, context)
+        reviewed = context.reviewed or Reviewed(await self.propose(arguments, context))
+        accepted = _partial_choice(reviewed)
+        expected = reviewed.change
+        if accepted is not None:
+            expected = await to_thread.run_sync(expected.only, accepted)
+        if accepted == frozenset():
+            raise ToolError(
+                f"The user rejected every hunk, so {name} is unchanged. Do not make the edit again."
+            )
+        if expected.after == expected.before:
+            return ToolOutput(f"{name} already has this text.", "no change")
+
+        # The editor is asked first, so that the user's typing meanwhile is still matched again.
+        watch = await ErrorWatch.begin(workspace, expected.path)
+        change = await self._current(arguments, context, expected, is_partial=accepted is not None)
+        preview = await to_thread.run_sync(change.preview, name)
+        first_line = change.first_line
+        written = await workspace.write(change)
+
+        verb = "Created" if change.before is None else "Edited"
+        summary = f"+{preview.added} -{preview.removed}"
+        report = [f"{verb} {name} ({summary})."]
+        if accepted is not None:
+            report.append(_hunk_report(reviewed.change, accepted))
+        notice = None
+        if not written.saved:
+            notice = (
+                f"The edit to {name} is in the editor but not saved yet: {written.unsaved_reason}. "
+                "Commands see the old text until it is saved."
+            )
+            report.append(notice)
+        elif written.had_typing:
+            notice = f"{name} was saved with your unsaved typing, so that commands see the edit."
+        report += await _catch_up(context, expected.after, written.document)
+        report += await watch.report()
+        return ToolOutput(
+            "\n".join(report),
+            summary,
+            preview=preview,
+            link=workspace.link(workspace.resolve(self.target(arguments)).named, first_line),
+            changed=(change.path,),
+            notice=notice,
+        )
+
+    def _change(
+        self,
+        arguments: ArgumentsT,
+        path: Path,
+        document: Document | None,
+        rewrite: Rewrite | None = None,
+    ) -> FileChange:
+        before = document.text if document else None
+        after = (rewrite or self.rewrite)(arguments, path, before)
+        if before is not None and rewrite is None and self.edits_lines:
+            refuse_placeholders(before, after)
+        change = FileChange(path, before, after, is_fixed=rewrite is not None)
+        try:
+            # The user is not asked about a change that cannot be written.
+            check_writable(document, change.after)
+            check_new_characters(document, change.after)
+        except WorkspaceError as error:
+            raise ToolError(str(error)) from error
+        # The comparison is made here, off the event loop, and the change remembers it.
+        change.preview("")
+        return change
+
+    async def _current(
+        self, arguments: ArgumentsT, context: ToolContext, approved: FileChange, is_partial: bool
+    ) -> FileChange:
+        """The approved change, or its equal on the text that the file has by now."""
+        name = self.title(arguments, context)
+        if context.workspace.resolve(self.target(arguments)).real != approved.path:
+            raise ToolError(f"{name} now leads to another file. Read it, then try again.")
+        document = await context.workspace.read_if_present(approved.path)
+        if (document.text if document else None) == approved.before:
+            return approved
+        changed = f"{name} changed while the edit waited for approval, so nothing was written."
+        if is_partial or approved.is_fixed or not self.matches_again:
+            raise ToolError(f"{changed} Read it, then try again.")
+        try:
+            return await to_thread.run_sync(
+                self._change, arguments, approved.path, document, abandon_on_cancel=True
+            )
+        except ToolError as error:
+            raise ToolError(f"{changed} {error}") from error
+
+
+def _partial_choice(reviewed: Reviewed) -> frozenset[int] | None:
+    """The accepted hunks, or None when that is all of them."""
+    if reviewed.hunks is None:
+        return None
+    every = frozenset(range(reviewed.change.hunk_count))
+    return None if every <= reviewed.hunks else reviewed.hunks & every
+
+
+def _hunk_report(proposed: FileChange, accepted: frozenset[int]) -> str:
+    rejected = frozenset(range(proposed.hunk_count)) - accepted
+    lines = [
+        f"The user accepted {len(accepted)} of {counted(proposed.hunk_count, 'hunk')}. "
+        "Do not make the rejected changes again unless asked."
+    ]
+    for heading, indexes in (("Applied:", sorted(accepted)), ("Rejected:", sorted(rejected))):
+        lines.append(heading)
+        for position, index in enumerate(indexes):
+            diff = proposed.hunk_diff(index).rstrip("\n")
+            is_listed = position < _MOST_LISTED_HUNKS
+            lines.append(clipped(diff, _LONGEST_HUNK) if is_listed else diff.partition("\n")[0])
+    return "\n".join(lines)
+
+
+async def _catch_up(context: ToolContext, expected: str, document: Document) -> list[str]:
+    """Mark the file as seen, once the model has been shown all that others did to it."""
+    if document.text == expected or comparable(document.text) == comparable(expected):
+        context.chat.mark_seen(document.path, document.digest)
+        return []
+    others = FileChange(
+        document.path, comparable(expected) + "\n", comparable(document.text) + "\n"
+    )
+    with CancelScope(shield=True):
+        diff = await to_thread.run_sync(lambda: others.diff)
+    if len(diff) > _LONGEST_OTHER_CHANGE:
+        return ["The user or a formatter changed the file too. Read it before you edit it again."]
+    context.chat.mark_seen(document.path, document.digest)
+    return ["The user or a formatter changed the file too:", diff.rstrip("\n")]
+
+
+def require_text(text: str | None) -> str:
+    if text is None:
+        raise ToolError("The file does not exist. Check the path, or create the file with Write.")
+    return text

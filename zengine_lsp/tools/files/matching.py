@@ -1,0 +1,151 @@
+"""Replaces text that the model quoted, changing no byte outside what the model changed."""
+
+import re
+
+from zengine_lsp.text.diffing import differences, shared_ends
+from zengine_lsp.text.lines import carry_endings, ending_near, with_line_feeds, without_ending
+from zengine_lsp.tools.files.nearest import FOLDED, nearest_text
+from zengine_lsp.tools.tool import ToolError
+
+_Span = tuple[int, int]
+
+
+def replace(text: str, old: str, new: str, replace_all: bool) -> str:
+    """Models send LF whatever the file has, so a line ending matches any line ending."""
+    old, new = with_line_feeds(old), with_line_feeds(new)
+    if old == new:
+        raise ToolError("old_string and new_string are the same. Put the new text in new_string.")
+    if not old:
+        if text.strip():
+            raise ToolError(
+                "old_string is empty, which only creates a file. Quote the text to replace, or "
+                "use Write to replace all of it."
+            )
+        return carry_endings(text, new, ending_near(text, 0))
+
+    if "\r" in text and "\n" not in text and "\r" not in old + new:
+        # Classic Mac OS, and some exports, end each line with a lone CR.
+        return replace(text.replace("\r", "\n"), old, new, replace_all).replace("\n", "\r")
+
+    spans = _spans(text, old, overlapping=not replace_all)
+    if not spans and not text.endswith("\n") and with_line_feeds(text + "\n").endswith(old):
+        # Read does not show that the last line has no ending, so the model may quote one.
+        ended = text + ending_near(text, len(text))
+        return without_ending(replace(ended, old, new, replace_all))
+    if not spans and not replace_all and (retyped := _retyped(with_line_feeds(text), old, new)):
+        old, new = retyped
+        spans = _spans(text, old, overlapping=True)
+    if not spans:
+        raise ToolError(f"old_string was not found. {nearest_text(with_line_feeds(text), old)}")
+    if len(spans) > 1 and not replace_all:
+        lines = ", ".join(str(text.count("\n", 0, start) + 1) for start, _ in spans[:8])
+        raise ToolError(
+            f"old_string is in {len(spans):,} places (lines {lines}{', …' * (len(spans) > 8)}). "
+            "Quote more of the lines around the one you mean, or set replace_all."
+        )
+
+    pieces = []
+    position = 0
+    has_carriage_returns = "\r\n" in text
+    for start, end in spans:
+        pieces.append(text[position:start])
+        if has_carriage_returns and "\n" in new:
+            pieces.append(carry_endings(text[start:end], new, ending_near(text, max(end - 1, 0))))
+        else:
+            pieces.append(new)
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _spans(text: str, old: str, overlapping: bool) -> list[_Span]:
+    if "\r\n" in text and "\n" in old:
+        lines = map(re.escape, old.split("\n"))
+        pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(lines))
+    else:
+        pattern = re.compile(re.escape(old))
+    spans = [match.span() for match in pattern.finditer(text)]
+    # `a\na` is in `a\na\na` twice, and which of them was meant cannot be known.
+    if overlapping and len(spans) == 1 and (second := pattern.search(text, spans[0][0] + 1)):
+        spans.append(second.span())
+    return spans
+
+
+def _retyped(text: str, old: str, new: str) -> tuple[str, str] | None:
+    """Restate an edit in the file's own characters, if its quote is a careless copy of one place.
+
+    Careless means whole lines with other indentation, trailing space or styles of quotation mark.
+    None unless every character of the result is either the file's or one the model meant to change.
+    """
+    ending = "\n" if old.endswith("\n") and new.endswith("\n") else ""
+    old_lines = old.removesuffix(ending).split("\n")
+    new_lines = new.removesuffix(ending).split("\n")
+    real_lines = _only_loose_match(text, old_lines)
+    if real_lines is None:
+        return None
+    indents = {
+        (_indent(quoted), _indent(real))
+        for quoted, real in zip(old_lines, real_lines, strict=True)
+        if quoted.strip()
+    }
+    real_indent = dict(indents)
+    if len(real_indent) != len(indents):
+        return None
+
+    result: list[str | None] = []
+    position = 0
+    for old_start, old_end, new_start, new_end in differences(old_lines, new_lines):
+        result += real_lines[position:old_start]
+        pairs = list(zip(old_lines[old_start:old_end], real_lines[old_start:old_end], strict=True))
+        if old_end - old_start != new_end - new_start:
+            if any(quoted.strip() != real.strip() for quoted, real in pairs):
+                return None
+            pairs = [("", "")] * (new_end - new_start)
+        for (quoted, real), line in zip(pairs, new_lines[new_start:new_end], strict=True):
+            result.append(_changed_line(quoted, real, line, real_indent))
+        position = old_end
+    result += real_lines[position:]
+    lines = [line for line in result if line is not None]
+    if len(lines) < len(result) or lines == real_lines:
+        return None
+    return "\n".join(real_lines) + ending, "\n".join(lines) + ending
+
+
+def _only_loose_match(text: str, quoted: list[str]) -> list[str] | None:
+    lines = text.split("\n")
+    loose = [line.strip() for line in text.translate(FOLDED).split("\n")]
+    wanted = [line.translate(FOLDED).strip() for line in quoted]
+    if not any(wanted):
+        return None
+    starts = [
+        start
+        for start, line in enumerate(loose)
+        if line == wanted[0] and loose[start : start + len(wanted)] == wanted
+    ]
+    return lines[starts[0] : starts[0] + len(wanted)] if len(starts) == 1 else None
+
+
+def _changed_line(quoted: str, real: str, line: str, real_indent: dict[str, str]) -> str | None:
+    if not line.strip():
+        return line
+    indent = real_indent.get(_indent(line))
+    if indent is None:
+        if any(key != value for key, value in real_indent.items()):
+            return None
+        indent = _indent(line)
+
+    quoted_body, real_body, body = quoted.strip(), real.strip(), line.strip()
+    start, shared_end = shared_ends(quoted_body, body)
+    end = len(quoted_body) - shared_end
+    if real_body[start:end] != quoted_body[start:end]:
+        return None
+    changed = real_body[:start] + body[start : len(body) - shared_end] + real_body[end:]
+    keeps_trailing = real_body and _trailing(line) == _trailing(quoted)
+    return indent + changed + _trailing(real if keeps_trailing else line)
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _trailing(line: str) -> str:
+    return line[len(line.rstrip()) :]

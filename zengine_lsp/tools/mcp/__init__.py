@@ -1,0 +1,1 @@
+"""MCP servers' tools and resources, as tools of the agent."""

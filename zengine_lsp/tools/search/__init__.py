@@ -1,0 +1,1 @@
+"""The tools that find files, text and symbols."""

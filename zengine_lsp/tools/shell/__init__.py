@@ -1,0 +1,1 @@
+"""The tools that run commands, and what a command line would touch."""

@@ -1,0 +1,184 @@
+"""What a shell line would do: its commands, and the paths that they read and write."""
+
+# Any word may be tried as a path, and pathlib raises where os.path answers "no such file".
+# ruff: noqa: PTH111, PTH112, PTH113
+
+import os
+import shlex
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from zengine_lsp.protocol.access import Access, CommandUse, PathUse
+from zengine_lsp.syntax.shell.effects import effects_of
+from zengine_lsp.syntax.shell.line import Command, Doubt, Redirect, Routes
+from zengine_lsp.syntax.shell.parsing import parse_line
+from zengine_lsp.syntax.shell.programs.effects import Effects, Operand, is_device
+from zengine_lsp.syntax.shell.runners import program_name
+from zengine_lsp.syntax.shell.words import Word, quoted_line, texts
+from zengine_lsp.tools.shell.disk import Disk, is_bare_repository, repository_top
+from zengine_lsp.workspace.paths import path_use
+
+GitRisk = Callable[[Path], str | None]
+"""Says why git could start a program in a folder, if it could."""
+
+
+def shell_access(command: str, cwd: Path, git_risk: GitRisk = lambda _: None) -> Access:
+    """It looks at folders and links, within bounds, but runs nothing of the line."""
+    line = parse_line(command)
+    survey = _Survey(cwd, git_risk)
+    commands = tuple(dict.fromkeys(survey.add_command(each) for each in line.commands))
+    for redirect in line.redirects:
+        survey.add_redirect(redirect)
+    doubts = [*line.doubts, *survey.doubts]
+    if survey.disk.exhausted:
+        doubts.append(Doubt("reaches more files than can be checked", hides_commands=False))
+    writes = tuple(dict.fromkeys([*survey.operand_writes, *survey.redirected]))
+    changes = line.doubts or writes or survey.writes_unseen
+    return Access(
+        tool="Bash",
+        effect="read" if not changes and all(use.read_only for use in commands) else "change",
+        reads=tuple(dict.fromkeys(survey.reads)),
+        writes=writes,
+        commands=commands,
+        subject=command,
+        unknown=f"the command {doubts[0].phrase}" if doubts else None,
+        operand_writes=frozenset(survey.operand_writes) - frozenset(survey.redirected),
+        hides_commands=any(doubt.hides_commands for doubt in doubts),
+    )
+
+
+class _Survey:
+    def __init__(self, cwd: Path, git_risk: GitRisk) -> None:
+        self._cwd = cwd
+        self._git_risk = cache(git_risk)
+        self.disk = Disk()
+        self.reads: list[PathUse] = []
+        self.operand_writes: list[PathUse] = []
+        self.redirected: list[PathUse] = []
+        self.doubts: list[Doubt] = []
+        self.writes_unseen = False
+
+    def add_command(self, command: Command) -> CommandUse:
+        read_only, only_writes, risk = True, True, None
+        earlier_writes = len(self.operand_writes)
+        is_git = program_name(command.words[0].text) == "git"
+        spellings = _spellings(command.words)
+        for start in self._folders(command.routes):
+            arguments = [new for word in command.words[1:] for new in self.disk.expand(word, start)]
+            effects = effects_of(command, arguments)
+            folder = self._add_effects(effects, start)
+            read_only &= effects.read_only
+            only_writes &= effects.only_writes
+            if effects.spelling is not None:
+                spellings.append(effects.spelling)
+            if read_only and is_git:
+                # Unlike a `.git` folder, a bare repository can arrive with a clone or a pull.
+                read_only = not is_bare_repository(folder)
+                risk = risk or self._git_risk(folder)
+        return CommandUse(
+            words=texts(command.words),
+            spellings=tuple(dict.fromkeys([command.written, *spellings])),
+            allowable=command.allowable,
+            read_only=read_only,
+            writes=tuple(self.operand_writes[earlier_writes:]),
+            only_writes=only_writes,
+            risk=risk if read_only else None,
+        )
+
+    def add_redirect(self, redirect: Redirect) -> None:
+        found = self.redirected if redirect.writes else self.reads
+        for folder in self._folders(redirect.routes):
+            for word in self.disk.expand(redirect.target, folder):
+                found += self._uses(Operand(word), folder, redirect.writes)
+
+    def _add_effects(self, effects: Effects, folder: Path) -> Path:
+        """Note the paths, and return the folder in which the command acts."""
+        for word in effects.folders:
+            self.reads += self._uses(Operand(word), folder, writing=False)
+            folder = path_use(word.text, folder).real
+        for operand in effects.reads:
+            self.reads += self._uses(operand, folder, writing=False)
+        for operand in effects.writes:
+            self.operand_writes += self._uses(operand, folder, writing=True)
+        if effects.shows_repository:
+            self.reads += self._shown_by_git(effects, folder)
+        if effects.hides_commands:
+            self.doubts.append(Doubt("hides which git command it runs", hides_commands=True))
+        return folder
+
+    def _shown_by_git(self, effects: Effects, folder: Path) -> list[PathUse]:
+        named = [path_use(word.text, folder) for word in effects.narrowed_to]
+        if named and os.path.lexists(named[-1].named):
+            existing = (use.named for use in named if os.path.lexists(use.named))
+            return [path_use(path, folder, not os.path.isfile(path)) for path in existing]
+        # Deny rules are tried on the whole repository, but a workspace that is only one folder
+        # of it should not have to ask for `git diff`.
+        return [PathUse(repository_top(folder), path_use(".", folder).real, recursive=True)]
+
+    def _folders(self, routes: Routes) -> list[Path]:
+        """The folders that the shell can be in."""
+        folders = []
+        for route in routes:
+            folder = self._cwd
+            for move in route:
+                target = path_use(move.target.text, folder).named
+                if not move.failed and not os.path.isdir(target):
+                    # Bash then tries the path with its links followed.
+                    folder = path_use(move.target.text, folder).real
+                elif not move.failed:
+                    folder = target
+                elif self._cannot_fail(move.target.text, folder):
+                    break
+            else:
+                folders.append(folder)
+        # A command that cannot be reached is judged all the same.
+        return list(dict.fromkeys(folders)) or [self._cwd]
+
+    def _cannot_fail(self, target: str, folder: Path) -> bool:
+        use = path_use(target, folder)
+        if any(use.real.is_relative_to(write.real) for write in self.operand_writes):
+            return False
+        return os.path.isdir(folder / target) and os.access(use.named, os.X_OK)
+
+    def _uses(self, operand: Operand, folder: Path, writing: bool) -> list[PathUse]:
+        word = operand.word
+        if word.dynamic:
+            self.writes_unseen |= writing
+            self.doubts.append(Doubt("names a path that is only known when it runs", False))
+            return []
+        if not word.text or is_device(word, writing):
+            return []
+        if not self.disk.may_resolve():
+            self.writes_unseen |= writing
+            return []
+        base = repository_top(folder) if operand.in_repository else folder
+        path = base / os.path.expanduser(word.text)
+        if operand.if_exists and not os.path.lexists(path):
+            return []
+        if operand.sources and os.path.isdir(path):
+            return [self._copy(source, folder, path, operand) for source in operand.sources]
+        recursive = (operand.recursive or word.tree) and not os.path.isfile(path)
+        if operand.sources:
+            recursive &= not all(os.path.isfile(folder / each.text) for each in operand.sources)
+        uses = [path_use(path, base, recursive)]
+        if recursive and (operand.follows_links or (word.links and not writing)):
+            links = self.disk.links_below(uses[0].real)
+            uses += (path_use(link, base, os.path.isdir(link)) for link in links)
+        return uses
+
+    def _copy(self, source: Word, folder: Path, target: Path, operand: Operand) -> PathUse:
+        """What copying or moving `source` into the folder `target` writes."""
+        name = source.text.rstrip("/").rpartition("/")[2]
+        if source.tree or source.dynamic or name in (".", ".."):
+            return path_use(target, folder, recursive=True)
+        recursive = operand.recursive and not os.path.isfile(folder / source.text)
+        return path_use(target / name, folder, recursive)
+
+
+def _spellings(words: tuple[Word, ...]) -> list[str]:
+    program, *arguments = texts(words)
+    spellings = [quoted_line(words), " ".join(texts(words))]
+    for name in (program.rpartition("/")[2], program_name(program).casefold()):
+        spellings += (" ".join([name, *arguments]), shlex.join([name, *arguments]))
+    return spellings

@@ -1,0 +1,59 @@
+"""The JobOutput and JobKill tools, which read and end a background job."""
+
+import anyio
+from pydantic import Field
+
+from zengine_lsp.process.jobs import Job
+from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
+from zengine_lsp.workspace.workspace import printable
+
+_MOST_MILLISECONDS = 600_000
+
+
+class JobOutputArguments(Arguments):
+    job_id: str
+    wait: float = Field(default=0, ge=0, description="Milliseconds to wait for it to end")
+
+
+class JobOutput(Tool[JobOutputArguments]):
+    name = "JobOutput"
+    arguments = JobOutputArguments
+    may_repeat = True
+
+    def title(self, arguments: JobOutputArguments, context: ToolContext) -> str:
+        return arguments.job_id
+
+    async def run(self, arguments: JobOutputArguments, context: ToolContext) -> ToolOutput:
+        job = context.chat.jobs.find(arguments.job_id)
+        with anyio.move_on_after(min(arguments.wait, _MOST_MILLISECONDS) / 1000):
+            await job.over.wait()
+        return await report(job, context)
+
+
+async def report(job: Job, context: ToolContext) -> ToolOutput:
+    job.is_reported = job.ending is not None
+    state = job.ending or "is running"
+    saved = job.log.saved if job.is_command else None
+    excerpt = await context.chat.telling_excerpt(job.command, job.log.take_excerpt(), saved)
+    output = excerpt.rstrip("\n") or "[No new output.]"
+    return ToolOutput(printable(f"{output}\n[{job.id} {state}.]"), state)
+
+
+class JobKillArguments(Arguments):
+    job_id: str
+
+
+class JobKill(Tool[JobKillArguments]):
+    """It counts as a read: it only ends what the agent was allowed to start."""
+
+    name = "JobKill"
+    arguments = JobKillArguments
+    runs_alone = True
+
+    def title(self, arguments: JobKillArguments, context: ToolContext) -> str:
+        return arguments.job_id
+
+    async def run(self, arguments: JobKillArguments, context: ToolContext) -> ToolOutput:
+        job = context.chat.jobs.find(arguments.job_id)
+        await context.chat.jobs.kill(job)
+        return await report(job, context)

@@ -1,0 +1,1 @@
+"""The tools that fetch a page and search the web."""

@@ -1,0 +1,95 @@
+"""Runs git for the engine's own purposes, without ever starting a program that git is told of.
+
+A repository's settings, hooks and submodules can all name programs, and an unpacked archive brings
+its own. So each is switched off, whether or not the project is trusted.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from zengine_lsp.system.programs import find_program
+
+_NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
+_SUBCOMMANDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("config", "rev-parse", "symbolic-ref", "ls-files", "merge-base"), ()),
+    "status": ("--ignore-submodules=all",),
+    "diff": _NO_DRIVERS,
+    "log": (*_NO_DRIVERS, "--no-show-signature"),
+}
+"""Those that may run, each with the options that keep it from drivers and out of submodules."""
+
+_OPTIONS = ("--no-pager", "--no-optional-locks", "--literal-pathspecs")
+_OVERRIDES = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "submodule.recurse": "false",
+    "status.submoduleSummary": "false",
+    **{f"gpg.{kind}program": "" for kind in ("", "openpgp.", "x509.", "ssh.")},
+}
+_NAMED_OVERRIDES = {
+    "filter": {"clean": "", "smudge": "", "process": "", "required": "false"},
+    "hook": {"enabled": "false"},
+}
+"""For the sections in which a repository makes up the names, as in `filter.NAME.clean`."""
+
+# With no protocol allowed, a partial clone cannot fetch a missing object through a program.
+_VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+_KEPT_VARIABLE = re.compile(r"(?!GIT_)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|GIT_CEILING_")
+
+
+def run_git(
+    arguments: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float = 5
+) -> bytes | None:
+    """Blocking. What git printed, or None if it is missing, fails or takes longer than `seconds`.
+
+    `arguments` begins with one of the subcommands listed above. Filters are off, so a file that
+    needs one, as with Git LFS, is compared as it is on disk.
+    """
+    subcommand, *rest = arguments
+    overrides = dict(_OVERRIDES)
+    if subcommand not in ("config", "rev-parse", "symbolic-ref"):
+        keys = _run(["config", "--list", "--name-only", "-z"], folder, environment, seconds)
+        if keys is None:
+            return None
+        overrides |= _overrides_for(os.fsdecode(keys).split("\0"))
+    if any("=" in key for key in overrides):
+        # `-c` cannot spell such a name, so its program could not be switched off.
+        return None
+    settings = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
+    words = [*settings, subcommand, *_SUBCOMMANDS[subcommand], *rest]
+    return _run(words, folder, environment, seconds)
+
+
+def _overrides_for(keys: Sequence[str]) -> dict[str, str]:
+    return {
+        f"{key.rpartition('.')[0]}.{name}": value
+        for key in keys
+        for name, value in _NAMED_OVERRIDES.get(key.partition(".")[0], {}).items()
+    }
+
+
+def _run(
+    words: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
+) -> bytes | None:
+    git = find_program("git", environment.get("PATH", ""))
+    if git is None:
+        return None
+    kept = {name: value for name, value in environment.items() if _KEPT_VARIABLE.match(name)}
+    try:
+        result = subprocess.run(
+            [git, *_OPTIONS, *words],
+            cwd=folder,
+            env=kept | _VARIABLES,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return result.stdout if result.returncode == 0 else None

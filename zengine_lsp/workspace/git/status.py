@@ -1,0 +1,72 @@
+"""Where a git checkout stands: its branch, its commit, and the files that differ from that."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.workspace.git.ignoring import repository_of
+from zengine_lsp.workspace.git.running import run_git
+
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--", ".")
+
+
+@dataclass(frozen=True)
+class Head:
+    branch: str | None
+    """None when HEAD is detached."""
+    commit: str | None
+    """None before the first commit."""
+
+
+@dataclass(frozen=True)
+class Uncommitted:
+    code: str
+    """The two letters of `git status --short`."""
+    repository: Path
+    name: str
+    """An untracked folder ends in a slash, and stands for all that it holds."""
+
+    @property
+    def path(self) -> Path:
+        return self.repository / self.name
+
+
+def head_of(folder: Path, environment: Mapping[str, str], seconds: float) -> Head | None:
+    """Blocking. None outside a repository, and where git is missing or cannot say in time."""
+    if repository_of(folder) is None:
+        return None
+    both = run_git(
+        ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], folder, environment, seconds
+    )
+    if both is not None:
+        commit, _, name = os.fsdecode(both).strip().partition("\n")
+        return Head(None if name == "HEAD" else name.removeprefix("refs/heads/"), commit)
+    unborn = run_git(["symbolic-ref", "--short", "HEAD"], folder, environment, seconds)
+    return Head(os.fsdecode(unborn).strip(), None) if unborn else None
+
+
+def uncommitted_in(
+    folder: Path, environment: Mapping[str, str], seconds: float
+) -> list[Uncommitted] | None:
+    """Blocking. Those below the folder, the tracked ones first. None where git cannot say."""
+    listing, top = run_git(_STATUS, folder, environment, seconds), repository_of(folder)
+    if listing is None or top is None:
+        return None
+    entries = os.fsdecode(listing).split("\0")[:-1]
+    return [Uncommitted(entry[:2], top, entry[3:]) for entry in entries]
+
+
+_STATUS_OF_FILES = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--")
+
+
+def changed_among(
+    paths: Sequence[Path], folder: Path, environment: Mapping[str, str], seconds: float
+) -> set[Path]:
+    """Blocking. Of those below the folder; and none where git cannot say within the time."""
+    top = repository_of(folder)
+    names = [str(path.relative_to(folder)) for path in paths if path.is_relative_to(folder)]
+    if top is None or not names:
+        return set()
+    listing = run_git([*_STATUS_OF_FILES, *names], folder, environment, seconds) or b""
+    return {top / os.fsdecode(entry[3:]) for entry in listing.split(b"\0") if entry}

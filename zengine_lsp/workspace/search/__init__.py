@@ -1,0 +1,1 @@
+"""Lists and searches the files on disk that git would not ignore."""
