@@ -3,12 +3,12 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test check tools extension laya generate model smoke bench
+.PHONY: run test test-laya check tools extension generate model smoke bench
 
 run: .venv/installed ## Watch the agent fix a failing test in a sample project
 	$(BIN)/zengine demo
 
-test: check extension laya ## Everything: linters, type checkers, and the tests with real editors
+test: check extension ## Everything: linters, type checkers, and the tests with real editors
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 check: .venv/installed-dev tools editors/vscode/node_modules/installed
@@ -41,14 +41,17 @@ bench: .venv/installed-dev ## Z Engine beside Codex CLI, opencode and aider: see
 tools:
 	@bash scripts/install_tools.sh
 
-laya: .tools/laya/tiny/built ## The real laya-serve and a tiny random checkpoint, for the tests
+REAL_LAYA := tests/decisions/runtimes/real_laya
 
-.tools/laya/installed: tests/support/laya-requirements.txt | .venv/bin/python
+test-laya: .venv/installed-dev .tools/laya/tiny/built ## Test against the real laya-serve. Downloads torch
+	$(BIN)/pytest -q $(REAL_LAYA)
+
+.tools/laya/installed: $(REAL_LAYA)/requirements.txt | .venv/bin/python
 	$(BIN)/python -m venv --without-pip .tools/laya
 	$(BIN)/python -m pip --python .tools/laya/bin/python install --quiet --no-compile -r $<
 	@touch $@
 
-.tools/laya/tiny/built: tests/support/tiny_laya.py .tools/laya/installed
+.tools/laya/tiny/built: $(REAL_LAYA)/build_checkpoint.py .tools/laya/installed
 	rm -rf $(@D)
 	.tools/laya/bin/python -P -W ignore $< $(@D)
 	@touch $@

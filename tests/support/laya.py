@@ -1,33 +1,69 @@
-"""The real `laya-serve` and a tiny Laya, which `make laya` provides, and a hub to download from."""
+"""A toy model with the inputs and outputs of Laya's ONNX export, and a hub to download it from."""
 
 import hashlib
+import json
 import re
 import threading
 from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.environment import REPOSITORY
 from zengine_lsp.decisions.runtimes.laya.exports import Export, File
 
-_FOLDER = REPOSITORY / ".tools" / "laya"
-LAYA_SERVE = _FOLDER / "bin" / "laya-serve"
-TINY_CHECKPOINT = _FOLDER / "tiny" / "checkpoint"
-TINY_EXPORT = _FOLDER / "tiny" / "export"
 GRAPH = "onnx/model.onnx"
 PAUSE_AT = 1_000_000
 """How much of the graph a hub sends before it drops the connection or stalls."""
 
 
+@cache
+def toy_export():
+    """The export's files by name. An option's score is a random number for its place in the row."""
+    import numpy
+    from onnx import TensorProto, helper, numpy_helper
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("unk", "sep", "mask", "cls")}
+    tokenizer = Tokenizer(models.WordLevel({"[UNK]": 0}, unk_token="[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.add_special_tokens(list(special.values()))
+
+    inputs = [
+        helper.make_tensor_value_info(name, kind, shape)
+        for name, kind, shape in (
+            ("input_ids", TensorProto.INT64, ["B", "S"]),
+            ("attention_mask", TensorProto.INT64, ["B", "S"]),
+            ("marker_pos", TensorProto.INT64, ["B", "K"]),
+            ("marker_mask", TensorProto.BOOL, ["B", "K"]),
+            ("qtype", TensorProto.INT64, ["B"]),
+        )
+    ]
+    # There are enough scores to make the file longer than PAUSE_AT.
+    scores = numpy.random.default_rng(0).standard_normal(260_000, numpy.float32)
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["scores", "marker_pos"], ["logits"])],
+        "toy",
+        inputs,
+        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["B", "K"])],
+        [numpy_helper.from_array(scores, "scores")],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    settings = {"max_len": 256, "head_max_len": 128, "temperature": [1.6, 1.2, 1.9]}
+    return {
+        "config.json": json.dumps({"laya": settings}).encode(),
+        "tokenizer_config.json": json.dumps(special).encode(),
+        "tokenizer.json": tokenizer.to_str().encode(),
+        GRAPH: model.SerializeToString(),
+    }
+
+
 class Hub:
-    """Serves the tiny export as `english`, through a redirect as the real hub does.
+    """Serves the toy export as `english`, through a redirect as the real hub does.
 
     `faults` says what happens to the next requests for the graph: `drop`, `stall` or a status.
     """
 
     def __init__(self):
-        assert TINY_EXPORT.is_dir(), "Run `make laya` first."
-        names = ("config.json", "tokenizer_config.json", "tokenizer.json", GRAPH)
-        self.contents = {name: (TINY_EXPORT / name).read_bytes() for name in names}
+        self.contents = dict(toy_export())
         files = tuple(
             File(name, len(content), hashlib.sha256(content).hexdigest())
             for name, content in self.contents.items()

@@ -1,4 +1,4 @@
-"""The `laya` runtime and its download, with a tiny export from a hub of the test's own."""
+"""The `laya` runtime and its download, with a toy export from a hub of the test's own."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.laya import GRAPH, PAUSE_AT, TINY_EXPORT
+from tests.support.laya import GRAPH, PAUSE_AT, toy_export
 from tests.support.model_server import say
 from tests.support.watching import until
 from zengine_lsp.cli.decisions.download import download_command
@@ -20,6 +20,15 @@ from zengine_lsp.engine.views.context import context_view
 @pytest.fixture
 def folder(hub, environment):
     return hub.export.folder(Path(environment["ZENGINE_DATA_DIR"]))
+
+
+@pytest.fixture
+def own(tmp_path):
+    """An export in a folder of the user's."""
+    (tmp_path / "own" / "onnx").mkdir(parents=True)
+    for name, content in toy_export().items():
+        (tmp_path / "own" / name).write_bytes(content)
+    return tmp_path / "own"
 
 
 @pytest.fixture
@@ -37,15 +46,17 @@ async def stalled(folder):
     await until(lambda: part.exists() and part.stat().st_size == PAUSE_AT)
 
 
-async def test_it_is_downloaded_once_and_then_answers(load, hub, folder):
+async def test_it_is_downloaded_once_and_then_answers(load, hub, folder, own):
     first = await load()
     assert sum(first.values()) == pytest.approx(1)
-    assert await load() == first == await load(laya_model=str(TINY_EXPORT))
+    assert await load() == first == await load(laya_model=str(own))
     assert hub.graph_starts == [0]
     assert folder.parents[1].stat().st_mode & 0o077 == 0
 
 
-async def test_the_decisions_view_shows_the_progress_and_turns_go_on(start, hub, folder):
+async def test_the_decisions_view_shows_the_progress_and_turns_go_on(
+    start, hub, deadline_from_the_settings
+):
     hub.faults = ["stall"]
     settings = 'decisions.runtime = "laya"\nexperimental.plan_suggest = "on"'
     chat = await start(say("OK"), settings=settings)
@@ -159,8 +170,7 @@ async def test_an_unknown_checkpoint_names_the_setting(load, written):
     ("config", "told"),
     [({"laya": {"option_layout": "parallel"}}, "only sequential"), ({}, "it has no 'laya'")],
 )
-async def test_an_export_that_cannot_be_run_is_refused(load, tmp_path, config, told):
-    own = shutil.copytree(TINY_EXPORT, tmp_path / "own")
+async def test_an_export_that_cannot_be_run_is_refused(load, own, config, told):
     (own / "config.json").write_text(json.dumps(config))
     with pytest.raises(NoAnswerError, match=told):
         await load(laya_model=str(own))

@@ -1,6 +1,6 @@
 """Writes a tiny Laya of random weights, as a checkpoint and as an ONNX export of it.
 
-It runs in the environment that holds `laya-serve`: python tiny_laya.py FOLDER
+It runs in the environment that holds `laya-serve`: python build_checkpoint.py FOLDER
 """
 
 import json
