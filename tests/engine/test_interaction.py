@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, incidents, plan, read, write
-from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri
 
 FILES = {"a.txt": "alpha\n"}
 PROPOSE = call("ExitPlanMode", plan="# Greet\n\nWrite hello.txt.")

@@ -9,7 +9,7 @@ from pytest_lsp import client_capabilities
 
 from tests.support.model_server import reply, say
 from tests.support.watching import plan, until, write
-from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri
 
 SOURCE = "# @z write notes.txt\nx = 1\n"
 NO_WINDOW = types.ClientCapabilities(

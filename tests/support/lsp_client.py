@@ -9,7 +9,7 @@ from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 from tests.support.environment import ZENGINE
 from tests.support.watching import WatchedChat
-from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri
 
 
 def _converter():

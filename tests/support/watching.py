@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from tests.support.model_server import call
-from zengine_lsp.workspace.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri
 
 PATIENCE = 30
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from zengine_lsp.workspace.paths import path_from_uri, path_use
+from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.workspace.paths import path_use
 from zengine_lsp.workspace.workspace import Workspace
 
 

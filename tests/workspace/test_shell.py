@@ -8,8 +8,8 @@ import anyio
 import psutil
 import pytest
 
-from zengine_lsp.process.process_tree import MARK_VARIABLE, MarkedTree
 from zengine_lsp.process.shell import Shell
+from zengine_lsp.system.processes import MarkedTree
 from zengine_lsp.workspace.errors import WorkspaceError
 
 # Each process writes its id to `ids`: one ignores SIGTERM, one leaves the session, and one also
@@ -91,7 +91,7 @@ async def test_a_null_character_is_refused_since_bash_would_drop_it(shell):
 async def test_sh_serves_where_there_is_no_bash(shell, project, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(
-        shutil, "which", lambda name, path: None if name == "bash" else which(name, path=path)
+        shutil, "which", lambda name: None if name.endswith("/bash") else which(name)
     )
     result = await shell.run("mkdir a; cd a; echo $0; exit 4", 60)
     assert (result.output, result.exit_code, shell.cwd) == ("sh\n", 4, project / "a")
@@ -179,9 +179,10 @@ def test_where_orphans_cannot_be_adopted_they_are_found_by_their_mark(project, e
     line = f"{STUBBORN} & {DETACHED} {STUBBORN} & "
     line += 'until [ "$(wc -l < ids)" -eq 2 ]; do sleep 0.01; done'
     (project / "ids").touch()
-    marked = environment | {MARK_VARIABLE: str(project)}
-    shell = subprocess.Popen(["sh", "-c", line], cwd=project, env=marked, start_new_session=True)
-    tree = MarkedTree(shell, str(project))
+    tree = MarkedTree()
+    tree.start(
+        ["sh", "-c", line], str(project), environment, subprocess.DEVNULL, subprocess.DEVNULL
+    )
     assert tree.wait() == 0
     assert tree.members() == set(living(project))
     assert tree.end() == 2

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.system.facts import neovim_data_folder
+from zengine_lsp.system.programs import find_program
 
 _RUNTIME_FOLDERS = ("doc", "ftplugin", "lua", "plugin")
 _RECORD = "zengine-install.json"
@@ -16,7 +18,7 @@ _RECORD = "zengine-install.json"
 def install_neovim() -> str:
     """Install or upgrade the plugin, and return what to tell the user."""
     source = _plugin_source()
-    target = _data_folder() / "site" / "pack" / "zengine" / "start" / "zengine"
+    target = neovim_data_folder(os.environ) / "site" / "pack" / "zengine" / "start" / "zengine"
     files = {
         path.relative_to(source).as_posix()
         for folder in _RUNTIME_FOLDERS
@@ -35,7 +37,7 @@ def install_neovim() -> str:
         "Start Neovim in a project and run :ZEngine. The manual is :help zengine.",
         "lazy.nvim does not load that folder: if you use it, take the spec in docs/neovim.md.",
     ]
-    if shutil.which("nvim") is None:
+    if find_program("nvim", os.environ.get("PATH", "")) is None:
         lines.append("No `nvim` was found on PATH. The plugin needs Neovim 0.11 or later.")
     return "\n".join(lines)
 
@@ -47,16 +49,6 @@ def _plugin_source() -> Path:
         if (folder / "plugin" / "zengine.lua").is_file():
             return folder
     raise UserError("This copy of Z Engine has no Neovim plugin in it. Reinstall zengine-lsp.")
-
-
-def _data_folder() -> Path:
-    """Neovim's `stdpath("data")`, which follows XDG on macOS too."""
-    name = os.environ.get("NVIM_APPNAME") or "nvim"
-    base = Path.home() / ".local" / "share"
-    if sys.platform == "win32":
-        name += "-data"
-        base = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
-    return Path(os.environ.get("XDG_DATA_HOME") or base) / name
 
 
 def _copy(source: Path, target: Path, files: set[str]) -> None:

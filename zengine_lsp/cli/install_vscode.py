@@ -1,6 +1,7 @@
 """Builds the VS Code extension from its sources, and installs it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.system.programs import find_program
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SOURCES = Path("editors", "vscode")
@@ -23,7 +25,7 @@ def install_vscode(output: Path | None) -> str:
         _write(output)
         return f"Wrote {output}. Install it with the command “Extensions: Install from VSIX…”."
 
-    editor = next(filter(None, map(shutil.which, _EDITORS)), None)
+    editor = next(filter(None, map(_on_path, _EDITORS)), None)
     if editor is None:
         raise UserError(
             f"None of {', '.join(_EDITORS)} is on PATH. Put your editor's command there, or run "
@@ -52,7 +54,7 @@ def _write(output: Path) -> None:
 
 
 def _build(scratch: Path) -> Path:
-    npm = shutil.which("npm")
+    npm = _on_path("npm")
     if npm is None:
         raise UserError(
             "Building the extension needs npm, which is not on PATH. Install Node.js 20 or newer, "
@@ -97,7 +99,7 @@ def _run(command: list[str], doing: str, folder: Path | None = None) -> None:
 
 def _server_advice() -> str:
     """The editor does not share this shell's virtual environment."""
-    program = shutil.which("zengine")
+    program = _on_path("zengine")
     in_environment = sys.prefix != sys.base_prefix
     if program and not (in_environment and Path(program).is_relative_to(sys.prefix)):
         return ""
@@ -106,3 +108,7 @@ def _server_advice() -> str:
         "\nThe editor may not find this copy of zengine. If it says so, add to its user settings:"
         f'\n  "zengine.serverCommand": {command}'
     )
+
+
+def _on_path(name: str) -> str | None:
+    return find_program(name, os.environ.get("PATH", ""))

@@ -1,10 +1,11 @@
 """Reads standard input on a daemon thread, so that a cancel need not wait for Enter."""
 
 import asyncio
-import os
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
+
+from zengine_lsp.system.terminal import read_input
 
 
 async def read_some() -> bytes:
@@ -15,7 +16,7 @@ async def read_some() -> bytes:
     def read() -> None:
         data = b""
         with suppress(OSError):
-            data = os.read(0, 65536)
+            data = read_input(65536)
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(arrived.put_nowait, data)
 

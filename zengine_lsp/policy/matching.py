@@ -17,6 +17,7 @@ from zengine_lsp.syntax.restrictions import (
     parameter_in,
     path_readings,
 )
+from zengine_lsp.system.paths import ignores_case
 
 FILE_READING_TOOLS = frozenset({"Read", "Grep", "Glob"})
 FILE_TOOLS = FILE_READING_TOOLS | FILE_WRITING_TOOLS
@@ -133,7 +134,7 @@ def compile_rule(sourced: SourcedRule, home: Path) -> Matcher:
             rule, True, restriction_patterns(path_readings(specifier), sourced.root, home)
         )
     if rule.tool in FILE_TOOLS:
-        pattern = rule_pattern(specifier, sourced.root, home, ignore_case=False)
+        pattern = rule_pattern(specifier, sourced.root, home, ignores_case(sourced.root))
         return Matcher(rule, False, PathPatterns((pattern,)))
     if rule.tool == "WebFetch":
         readings = domain_readings(specifier)

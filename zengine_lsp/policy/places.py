@@ -5,6 +5,7 @@ from pathlib import Path
 
 from zengine_lsp.policy.protected import may_have_protected_name, protected_name
 from zengine_lsp.protocol.access import PathUse
+from zengine_lsp.system.paths import folded
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class Places:
         if not writing and self.is_readable(use.real):
             return None
         for path in (use.real, use.named):
-            folded = Path(str(path).casefold())
+            alike = Path(folded(str(path)))
             for folder in self.protected:
-                if folded.is_relative_to(str(folder).casefold()):
+                if alike.is_relative_to(folded(str(folder))):
                     return self.shown(folder)
             if name := protected_name(self._within_root(path), writing):
                 return name
@@ -37,10 +38,10 @@ class Places:
 
     def protects_text(self, path: Path) -> bool:
         """Whether reading a file always asks. A search tries this on every file, so it is quick."""
-        folded = str(path).casefold()
-        root = next(filter(folded.startswith, (str(it).casefold() for it in self.roots)), "")
-        is_in_folder = any(folded.startswith(str(it).casefold()) for it in self.protected)
-        if not (is_in_folder or may_have_protected_name(folded[max(len(root) - 1, 0) :])):
+        alike = folded(str(path))
+        root = next(filter(alike.startswith, (folded(str(it)) for it in self.roots)), "")
+        is_in_folder = any(alike.startswith(folded(str(it))) for it in self.protected)
+        if not (is_in_folder or may_have_protected_name(alike[max(len(root) - 1, 0) :])):
             return False
         return self.protection(PathUse(path, path), writing=False) is not None
 

@@ -15,12 +15,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 
-from zengine_lsp.process.process_tree import (
-    MARK_VARIABLE,
-    AdoptedTree,
-    MarkedTree,
-    adopt_orphans,
-)
+from zengine_lsp.system.processes import new_tree
 
 HEADER = struct.Struct("!cI")
 """A frame's kind, and the length of what follows."""
@@ -41,7 +36,6 @@ _DRAIN_SECONDS = 0.2
 
 class _Keeper:
     def __init__(self) -> None:
-        self._adopts = adopt_orphans()
         # A request, the exit status of the shell, or None for the order to stop.
         self._events: SimpleQueue[Request | int | None] = SimpleQueue()
         self._sending = Lock()
@@ -61,18 +55,10 @@ class _Keeper:
     def _run(self, request: Request) -> bool:
         """Returns whether to take another request."""
         arguments, folder, environment, scratch, awaits_all = request
-        mark = os.urandom(8).hex()
         reading, writing = os.pipe()
         try:
-            shell = subprocess.Popen(
-                arguments,
-                cwd=folder,
-                env=environment | {MARK_VARIABLE: mark},
-                stdin=subprocess.DEVNULL,
-                stdout=writing,
-                stderr=writing,
-                start_new_session=True,
-            )
+            tree = new_tree()
+            shell = tree.start(arguments, folder, environment, subprocess.DEVNULL, writing)
         except (OSError, ValueError) as error:
             _take(scratch)
             self._send(FAILED, str(error).encode("utf-8", "replace"))
@@ -80,7 +66,6 @@ class _Keeper:
         os.close(writing)
         self._send(STARTED, marshal.dumps(shell.pid))
 
-        tree = AdoptedTree(shell) if self._adopts else MarkedTree(shell, mark)
         abandoned = Event()
         relay = Thread(target=self._relay, args=(reading, abandoned), daemon=True)
         relay.start()

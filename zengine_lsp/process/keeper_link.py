@@ -1,8 +1,6 @@
 """The server's end of a keeper process."""
 
 import marshal
-import os
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -15,6 +13,7 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from zengine_lsp.process import keeper
+from zengine_lsp.system.processes import DETACHED, kill_group
 from zengine_lsp.system.programs import python_command
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -51,6 +50,7 @@ class KeeperLink:
                 cwd=Path(sys.executable).anchor,
                 env=environment,
                 start_new_session=True,
+                creationflags=DETACHED,
             )
         except OSError as error:
             raise WorkspaceError(f"No process could be started: {error}. Try again.") from error
@@ -119,7 +119,6 @@ class KeeperLink:
 
     def _kill_shell_group(self) -> None:
         """The last resort, for when the keeper itself was killed or is stuck."""
-        if self._shell_id is not None and hasattr(os, "killpg"):
-            with suppress(OSError):
-                os.killpg(self._shell_id, signal.SIGKILL)
+        if self._shell_id is not None:
+            kill_group(self._shell_id)
         self._shell_id = None

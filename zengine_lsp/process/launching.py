@@ -1,16 +1,20 @@
 """How a shell is started for one command: its program, its script and its environment."""
 
 import os
+import re
 import shlex
-import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from zengine_lsp.process.keeper import Request
-from zengine_lsp.system.programs import find_program
+from zengine_lsp.system.files import own_folder
+from zengine_lsp.system.programs import PRINT_FOLDER, find_program, find_shell
 from zengine_lsp.workspace.errors import WorkspaceError
+
+SHELL_VARIABLE = "ZENGINE_SHELL"
+"""Names the shell to use. The `runtime.shell` setting reaches commands and hooks through it."""
 
 UNATTENDED = {
     "PAGER": "cat",
@@ -43,12 +47,7 @@ def shell_request(
     """The command goes in through a scratch file, since the length of an argument is limited."""
     if "\0" in command:
         raise WorkspaceError("The command holds a null character. Write it as an escape.")
-    search_path = environment.get("PATH", "") + os.pathsep + os.defpath
-    bash = find_program("bash", search_path)
-    program = bash or find_program("sh", search_path)
-    if program is None:
-        raise WorkspaceError("Neither bash nor sh was found. Install bash and put it on PATH.")
-
+    program = _shell_program(environment)
     with ExitStack() as stack:
         try:
             descriptor, scratch = tempfile.mkstemp(prefix="command-", dir=_scratch_folder(stack))
@@ -59,20 +58,38 @@ def shell_request(
             raise WorkspaceError(
                 f"The command could not be started: {error}. Free some temporary space."
             ) from error
-        script = _script(shlex.quote(scratch), is_bash=bash is not None)
+        script = _script(
+            shlex.quote(Path(scratch).as_posix()), is_bash="bash" in Path(program).name
+        )
         variables = {**environment, **UNATTENDED, "PWD": str(folder)}
         arguments = [program, "-c", script, Path(program).name]
         yield arguments, str(folder), variables, scratch, awaits_all
 
 
+def _shell_program(environment: Mapping[str, str]) -> str:
+    if not (chosen := environment.get(SHELL_VARIABLE, "").strip()):
+        if program := find_shell(environment):
+            return program
+        raise WorkspaceError(
+            "Neither bash nor sh was found. Install bash (on Windows, Git for Windows), "
+            "or put its path in the `runtime.shell` setting."
+        )
+    written = os.path.expanduser(chosen)  # noqa: PTH111 (Path's raises for an unknown user)
+    # Another shell would not run a line as the permission rules read it.
+    if not re.fullmatch(r"(bash[-\d.]*|sh|dash)(\.exe)?", Path(written).name, re.IGNORECASE):
+        raise WorkspaceError(f"`runtime.shell` is {chosen}, but it must name bash or sh.")
+    program = find_program(written, environment.get("PATH", ""))
+    if program is None or not Path(program).is_absolute():
+        raise WorkspaceError(
+            f"`runtime.shell` is {chosen}, which was not found. Give its full path."
+        )
+    return program
+
+
 def _scratch_folder(stack: ExitStack) -> Path:
-    """A folder that a sandbox closes, or a sandboxed job could rewrite a hook before it is read."""
-    if hasattr(os, "getuid"):
-        folder = Path(tempfile.gettempdir(), f"zengine-commands-{os.getuid()}")
-        folder.mkdir(0o700, exist_ok=True)
-        found = folder.lstat()
-        if found.st_mode == stat.S_IFDIR | 0o700 and found.st_uid == os.getuid():
-            return folder.resolve()
+    """The sandbox makes it read-only, so a sandboxed job cannot rewrite a waiting command."""
+    if folder := own_folder(Path(tempfile.gettempdir(), "zengine-commands")):
+        return folder.resolve()
     return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="zengine-"))).resolve()
 
 
@@ -82,7 +99,9 @@ def _script(scratch: str, is_bash: bool) -> str:
     The folder is reported twice over, as the command may call `exit`, or set a trap of its own.
     """
     load = f"$(<{scratch})" if is_bash else f"$(command -p cat {scratch})"
-    report = f"{{ zengine_status=$?; set +x; command pwd -P >|{scratch} || :; }} 2>/dev/null"
+    report = (
+        f"{{ zengine_status=$?; set +x; command {PRINT_FOLDER} >|{scratch} || :; }} 2>/dev/null"
+    )
     return (
         f"zengine_command={load}; : >|{scratch}; trap {shlex.quote(report)} EXIT; "
         f'eval "$zengine_command"; {report}; exit "$zengine_status"'

@@ -6,7 +6,6 @@ It is read as a desktop builds it: a login shell, and below that an interactive 
 
 import os
 import shlex
-import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import aclosing
@@ -17,14 +16,14 @@ import anyio
 
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.process.launching import UNATTENDED
-from zengine_lsp.process.process_tree import MARK_VARIABLE
 from zengine_lsp.process.shell import Shell
+from zengine_lsp.system.processes import MARK_VARIABLE
+from zengine_lsp.system.programs import find_login_shell
 from zengine_lsp.workspace.errors import WorkspaceError
 
 MARKER = "ZENGINE_READING_PROFILE"
 
 _SECONDS = 10
-_NO_LOGIN = ("nologin", "false")
 # A profile that starts tmux first asks whether it is inside one. No server has this socket.
 _WHILE_READING = {MARKER: "1", "TMUX": os.devnull}
 _OF_THAT_SHELL_ONLY = frozenset(
@@ -65,7 +64,7 @@ class LoginShell:
 
     async def _read(self, over: anyio.Event) -> None:
         try:
-            if program := _login_program(self.variables):
+            if program := find_login_shell(self.variables):
                 await self._ask(program)
         except (OSError, WorkspaceError) as error:
             self.problem = _problem(f"could not be read ({error})")
@@ -116,19 +115,6 @@ def _search_path(own: str, login: str) -> str:
     while leading and leading[-1] in _SYSTEM_FOLDERS:
         leading.pop()
     return os.pathsep.join(dict.fromkeys([*leading, *theirs, *folders]))
-
-
-def _login_program(environment: Mapping[str, str]) -> str | None:
-    """None on Windows, whose programs all get the user's environment, and for a service account."""
-    if sys.platform == "win32":
-        return None
-    import pwd
-
-    try:
-        program = environment.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell
-    except KeyError:
-        return None
-    return None if Path(program).name in _NO_LOGIN else program
 
 
 def _line(program: str, login: Path, interactive: Path) -> str:

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from zengine_lsp.process.sandbox_paths import Guarded, listening_sockets, placeholders
+from zengine_lsp.system.facts import SANDBOX_PROGRAM
 from zengine_lsp.system.programs import find_program
 
 _PROBE_SECONDS = 10
@@ -117,10 +117,10 @@ class Sandbox:
 
 def find_confiner(search_path: str) -> Confiner | str:
     """One that has just run a command, or why there is none. It blocks."""
-    if sys.platform == "darwin":
+    if SANDBOX_PROGRAM == "sandbox-exec":
         probe = [_SEATBELT, "-p", "(version 1) (allow default)"]
         return _failure("sandbox-exec", probe) or Seatbelt()
-    if sys.platform != "linux":
+    if SANDBOX_PROGRAM is None:
         return "there is none for this system. On Windows, work in WSL 2"
     program = find_program("bwrap", search_path)
     if program is None:

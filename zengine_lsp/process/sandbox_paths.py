@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.policy.protected import protected_name
+from zengine_lsp.system.files import lock_file
+from zengine_lsp.system.paths import real_path
 
 _OBEYED = (".z-engine", ".claude", ".mcp.json")
 """Z Engine runs what these name, so a command must not create them either."""
@@ -36,7 +38,7 @@ class Guarded:
             submodules = (head.parent for head in repository.glob("modules/*/HEAD"))
             for folder in (repository, *submodules):
                 found += (folder / name for name in _GIT_SETTINGS)
-        return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in found))
+        return tuple(dict.fromkeys(real_path(path) for path in found))
 
 
 def _protected_in(root: Path) -> Iterator[Path]:
@@ -61,8 +63,6 @@ def placeholders(roots: tuple[Path, ...]) -> Iterator[None]:
 
 def _hold(path: Path, stack: ExitStack) -> None:
     """Removing a placeholder unmounts it for all commands, so the last one to end does that."""
-    import fcntl
-
     with suppress(FileExistsError):
         path.mkdir(_PLACEHOLDER_MODE)
         path.chmod(_PLACEHOLDER_MODE)
@@ -70,11 +70,11 @@ def _hold(path: Path, stack: ExitStack) -> None:
         return
     descriptor = os.open(path, os.O_RDONLY)
     stack.callback(os.close, descriptor)
-    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    lock_file(descriptor, exclusive=False)
 
     def release() -> None:
         with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock_file(descriptor, exclusive=True)
             path.rmdir()
 
     stack.callback(release)

@@ -4,9 +4,7 @@ They are matched a segment at a time, which also answers what gitignore librarie
 anything below a folder could match.
 """
 
-import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,6 +12,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from zengine_lsp.syntax.braces import expand_braces
+from zengine_lsp.system.paths import folded, ignores_case, native_path
 
 _ANY_DEPTH = "**"
 _WILDCARD = re.compile(r"[*?\[]")
@@ -102,6 +101,10 @@ def rule_pattern(text: str, root: PurePath, home: PurePath, ignore_case: bool) -
         if drive:
             return _anchored(text[3:], type(root)(f"{drive[1].upper()}:/"), ignore_case)
         return _anchored(text, type(root)(root.anchor), ignore_case)
+    if root.drive and re.match(r"[A-Za-z]:[/\\]", text):
+        return _anchored(
+            text[2:].replace("\\", "/"), type(root)(f"{text[0].upper()}:/"), ignore_case
+        )
     if text == "~" or text.startswith("~/"):
         return _anchored(text[1:], home, ignore_case)
     if "/" not in text.rstrip("/") and text.rstrip("/") not in ("", ".", ".."):
@@ -115,7 +118,10 @@ def escape(name: str) -> str:
 
 
 def matches(pattern: str, path: PurePath, root: PurePath) -> bool:
-    """Whether a plan's target, which is a path, a folder or a glob, covers `path`."""
+    """Whether a plan's target, which is a path, a folder or a glob, covers `path`.
+
+    Case is ignored if the disk that holds `root` ignores it.
+    """
     return any(target.covers(root / path) for target in _targets(pattern.strip(), root))
 
 
@@ -123,13 +129,14 @@ def matches(pattern: str, path: PurePath, root: PurePath) -> bool:
 def _targets(pattern: str, root: PurePath) -> tuple[PathPattern, ...]:
     if root.drive:
         pattern = pattern.replace("\\", "/")
+        pattern = native_path(pattern, root).as_posix() if pattern.startswith("/") else pattern
     targets = []
     for text in dict.fromkeys([pattern, *(expand_braces(pattern) or ())]):
         anchor = type(root)(text).anchor
         if "/" not in text.rstrip("/") and _WILDCARD.search(text):
             text = f"{_ANY_DEPTH}/{text}"
         base = type(root)(anchor) if anchor else root
-        targets.append(_anchored(text[len(anchor) :], base, ignore_case=os.name == "nt"))
+        targets.append(_anchored(text[len(anchor) :], base, ignores_case(root)))
     return tuple(targets)
 
 
@@ -156,5 +163,4 @@ def _in_fnmatch_syntax(found: re.Match[str]) -> str:
 
 
 def _folded(names: tuple[str, ...]) -> tuple[str, ...]:
-    """A file system that ignores case, such as macOS's, also ignores how accents are composed."""
-    return tuple(unicodedata.normalize("NFC", name).casefold() for name in names)
+    return tuple(map(folded, names))

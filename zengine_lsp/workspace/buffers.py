@@ -4,10 +4,10 @@ LSP has no flag for that, and a reload looks like typing. So each buffer remembe
 had when it last agreed with the disk.
 """
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from zengine_lsp.system.paths import real_path
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import DiskText, read_text
 
@@ -55,7 +55,7 @@ class Buffers:
         self.changed(path, text, version)
 
     def changed(self, path: Path, text: str, version: int) -> None:
-        path = _real(path)
+        path = real_path(path)
         previous = self._buffers.get(path)
         loaded = previous.loaded if previous else None
         stamp = _stamp(path)
@@ -66,26 +66,22 @@ class Buffers:
         self._buffers[path] = Buffer(text, version, loaded)
 
     def saved(self, path: Path) -> None:
-        path = _real(path)
+        path = real_path(path)
         if buffer := self._buffers.get(path):
             self._buffers[path] = self.saves[path] = replace(buffer, loaded=buffer.text)
             self._stamps[path] = _stamp(path)
 
     def closed(self, path: Path) -> None:
-        path = _real(path)
+        path = real_path(path)
         self._buffers.pop(path, None)
         self._stamps.pop(path, None)
 
     def get(self, path: Path) -> Buffer | None:
-        return self._buffers.get(_real(path))
+        return self._buffers.get(real_path(path))
 
     def modified(self) -> dict[Path, Buffer]:
         """The buffers that hold unsaved typing, by real path."""
         return {path: buffer for path, buffer in self._buffers.items() if buffer.is_modified}
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _stamp(path: Path) -> _Stamp:

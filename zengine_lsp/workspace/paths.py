@@ -3,9 +3,10 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from zengine_lsp.protocol.access import PathUse
+from zengine_lsp.system.paths import native_path, real_path
+from zengine_lsp.system.paths import path_from_uri as path_from_uri
 
 # The system cannot even be asked about a name with a null or half a surrogate pair.
 _IN_NO_NAME = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
@@ -17,25 +18,9 @@ def path_use(raw: str | Path, base: Path, recursive: bool = False) -> PathUse:
     `real` is what the system would open: `link/..` is the parent of the link's target.
     """
     spelled = _IN_NO_NAME.sub("\N{REPLACEMENT CHARACTER}", os.fspath(raw))
-    joined = base / os.path.expanduser(spelled)  # noqa: PTH111 (Path's raises for an unknown user)
+    joined = native_path(os.path.expanduser(spelled), base)  # noqa: PTH111 (Path's can raise)
     return PathUse(
         named=Path(os.path.normpath(joined)),
-        real=Path(os.path.realpath(joined)),
+        real=real_path(joined),
         recursive=recursive,
     )
-
-
-def path_from_uri(uri: str) -> Path | None:
-    """The path that a `file:` URI names, and None for any other URI."""
-    try:
-        parts = urlsplit(uri)
-    except ValueError:
-        return None
-    if parts.scheme != "file" or not parts.path:
-        return None
-    path = unquote(parts.path, errors="surrogateescape")
-    if parts.netloc not in ("", "localhost"):
-        return Path(f"//{parts.netloc}{path}")
-    if os.name == "nt" and path[2:3] == ":":
-        return Path(path[1:])
-    return Path(path)

@@ -8,6 +8,7 @@ from anyio import to_thread
 
 from zengine_lsp.protocol.access import PathUse
 from zengine_lsp.protocol.items import FileLink
+from zengine_lsp.system.files import write_file
 from zengine_lsp.workspace.buffers import Buffer, Buffers, comparable
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.documents import (
@@ -22,7 +23,6 @@ from zengine_lsp.workspace.editor import Editor
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.paths import path_use
 from zengine_lsp.workspace.reading import Encoding, read_text
-from zengine_lsp.workspace.writing import write_bytes
 
 # A write cannot be cancelled, so an editor that never answers must not hold it for ever.
 _EDITOR_SECONDS = 5.0
@@ -168,7 +168,7 @@ class Workspace:
 
     def _store(self, path: Path, text: str, encoding: Encoding) -> None:
         try:
-            write_bytes(path, encoding.encode(text))
+            write_file(path, encoding.encode(text))
         except OSError as error:
             raise WorkspaceError(
                 f"{self.display(path)} cannot be written: {error.strerror}. Nothing was changed. "

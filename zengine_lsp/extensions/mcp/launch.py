@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,7 +84,7 @@ class _Resolver:
         environment = {**inherited, **own, "PWD": str(folder)}
         command = self._filled(settings.command or "").strip()
         if "/" in command or os.sep in command:
-            program = shutil.which(folder / Path(command).expanduser())
+            program = find_program(str(folder / Path(command).expanduser()), "")
         else:
             program = find_program(command, environment.get("PATH", os.defpath))
         if program is None:

@@ -12,12 +12,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from zengine_lsp.process.process_tree import (
-    MARK_VARIABLE,
-    AdoptedTree,
-    MarkedTree,
-    adopt_orphans,
-)
+from zengine_lsp.system.processes import new_tree
 
 MOST_MESSAGE_BYTES = 64 * 1024 * 1024
 _GRACE_SECONDS = 0.5
@@ -27,16 +22,10 @@ _CHUNK_BYTES = 65_536
 
 class _Warden:
     def __init__(self, arguments: list[str]) -> None:
-        adopts, mark = adopt_orphans(), os.urandom(8).hex()
-        self._server = subprocess.Popen(
-            arguments,
-            env={**os.environ, MARK_VARIABLE: mark},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
+        self._tree = new_tree()
+        self._server = self._tree.start(
+            arguments, None, os.environ, subprocess.PIPE, subprocess.PIPE
         )
-        self._tree = AdoptedTree(self._server) if adopts else MarkedTree(self._server, mark)
         # The exit status of the server, or None for the order to stop.
         self._events: SimpleQueue[int | None] = SimpleQueue()
         self._input: SimpleQueue[bytes] = SimpleQueue()

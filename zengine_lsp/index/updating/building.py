@@ -1,6 +1,5 @@
 """Reads files into the catalog: a few in a thread, many in one helper process for each core."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from zengine_lsp.index.entries import ListedFile
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES
 from zengine_lsp.index.updating.extraction import Batch, ExtractionBatch, extract
 from zengine_lsp.index.updating.helper_link import HELPER_FAILURES, start_helper
+from zengine_lsp.system.facts import usable_cores
 
 # Work is measured in bytes of text. Opening a file costs about as much as 500 of them.
 _WORK_OF_A_FILE = 500
@@ -38,7 +38,7 @@ class Build:
         self._progress(0, self._total)
         work = await to_thread.run_sync(lambda: sum(map(_work, self._files)))
         async with anyio.create_task_group() as tasks:
-            for _ in range(min(_cores(), work // _WORK_FOR_A_HELPER)):
+            for _ in range(min(usable_cores(), work // _WORK_FOR_A_HELPER)):
                 tasks.start_soon(self._work_in_helpers)
         # All of a small build, and all of a large one where no process can be started.
         while jobs := self._take():
@@ -90,9 +90,3 @@ def _until_cancelled(jobs: list[ExtractionBatch]) -> Iterator[ExtractionBatch]:
     for job in jobs:
         from_thread.check_cancelled()
         yield job
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -10,7 +10,6 @@ import marshal
 import os
 import struct
 import sys
-import tempfile
 import time
 import zlib
 from collections.abc import Iterator
@@ -25,6 +24,7 @@ from zengine_lsp import __version__
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
 from zengine_lsp.index.updating.extraction import Batch
+from zengine_lsp.system.files import write_file
 
 FORMAT_VERSION = 4
 """Raise it with any change to what is extracted from a file, or to how it is stored."""
@@ -70,18 +70,7 @@ def load_catalog(path: Path) -> Catalog:
 def save_catalog(catalog: Catalog, path: Path) -> None:
     """`catalog` must have no gaps in its numbers."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, scratch = tempfile.mkstemp(dir=path.parent, suffix=".part")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(_HEADER.encode())
-                for record in _records(catalog):
-                    from_thread.check_cancelled()
-                    data = marshal.dumps(record)
-                    file.write(_FRAME.pack(len(data), zlib.crc32(data)) + data)
-            Path(scratch).replace(path)
-        finally:
-            Path(scratch).unlink(missing_ok=True)
+        write_file(path, _frames(catalog), private=True, sync=False)
     except OSError as error:
         _log.warning(
             "The index cannot be kept in %s: %s. It will be built again at the next start.",
@@ -90,6 +79,14 @@ def save_catalog(catalog: Catalog, path: Path) -> None:
         )
     else:
         _remove_unused(path.parent)
+
+
+def _frames(catalog: Catalog) -> Iterator[bytes]:
+    yield _HEADER.encode()
+    for record in _records(catalog):
+        from_thread.check_cancelled()
+        data = marshal.dumps(record)
+        yield _FRAME.pack(len(data), zlib.crc32(data)) + data
 
 
 def _records(catalog: Catalog) -> Iterator[Any]:
@@ -113,7 +110,7 @@ def _read_record(file: BinaryIO) -> Any:
 
 
 def _remove_unused(folder: Path) -> None:
-    for pattern, seconds in (("*.cache", _UNUSED_SECONDS), ("*.part", _ABANDONED_SECONDS)):
+    for pattern, seconds in (("*.cache", _UNUSED_SECONDS), (".*.tmp", _ABANDONED_SECONDS)):
         for file in folder.glob(pattern):
             with suppress(OSError):
                 if time.time() - file.stat().st_mtime > seconds:

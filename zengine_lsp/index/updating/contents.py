@@ -15,6 +15,7 @@ from zengine_lsp.index.updating.cache import cache_path, load_catalog, save_cata
 from zengine_lsp.index.updating.extraction import ExtractionBatch, extract
 from zengine_lsp.index.updating.notifications import Changes
 from zengine_lsp.index.updating.scanning import Scan
+from zengine_lsp.system.paths import real_path
 
 Progress = Callable[[int, int], None]
 
@@ -76,13 +77,13 @@ class CatalogUpdater:
             self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
     def _compare(self, roots: tuple[Path, ...], screen: ReadFilter) -> list[ListedFile]:
-        real_roots = tuple(dict.fromkeys(map(os.path.realpath, roots)))
+        real_roots = tuple(dict.fromkeys(str(real_path(root)) for root in roots))
         cache = cache_path(self._data_folder, real_roots)
         if cache != self._cache:
             self.catalog = load_catalog(cache)
             self._cache, self._unsaved, self._next_save = cache, {}, 0.0
         began = time.thread_time()
-        scan = Scan(real_roots, os.path.realpath(self._data_folder))
+        scan = Scan(real_roots, str(real_path(self._data_folder)))
         scan.walk(screen.allows)
         self.scan, self.is_cut_short = scan, scan.is_cut_short
         self.scan_seconds = time.thread_time() - began

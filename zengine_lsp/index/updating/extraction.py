@@ -23,6 +23,7 @@ from zengine_lsp.index.languages import language_of
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES, is_generated, role_of
 from zengine_lsp.index.tags import SymbolDefinition, find_tags
 from zengine_lsp.index.words import count_terms
+from zengine_lsp.system.files import NO_FOLLOW, NON_BLOCKING
 from zengine_lsp.workspace.reading import declared_encoding
 
 _Terms = dict[Field, Mapping[str, int]]
@@ -73,7 +74,7 @@ def text_on_disk(path: str) -> str | None:
 
 
 def _open_plainly(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
+    return os.open(path, flags | NO_FOLLOW | NON_BLOCKING)
 
 
 def _describe(job: ExtractionBatch, may_parse: bool) -> tuple[Entry, _Terms]:

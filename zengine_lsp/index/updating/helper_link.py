@@ -14,6 +14,7 @@ from anyio.abc import ByteSendStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from zengine_lsp.index.updating.helper import LENGTH, framed
+from zengine_lsp.system.processes import DETACHED, LOW_PRIORITY
 
 HELPER_FAILURES = (OSError, anyio.BrokenResourceError, anyio.IncompleteRead, pickle.PickleError)
 """What starting a helper, or talking to one that has died, can raise."""
@@ -44,7 +45,7 @@ async def start_helper(task: Literal["extract", "watch"]) -> AsyncIterator[Helpe
             stderr=subprocess.DEVNULL,
             env=_environment(),
             start_new_session=True,
-            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+            creationflags=DETACHED | LOW_PRIORITY,
         )
     try:
         assert process.stdin is not None and process.stdout is not None

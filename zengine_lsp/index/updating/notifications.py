@@ -1,11 +1,9 @@
 """Asks the system to report changes in folders. It blocks, so it runs in a thread or a helper."""
 
-import sys
 from collections.abc import Iterator
 from typing import Protocol
 
-WATCHES_WHOLE_TREES = sys.platform in ("darwin", "win32")
-"""Elsewhere each folder costs a watch, so only those that are indexed get one."""
+from zengine_lsp.system.facts import WATCHES_WHOLE_TREES
 
 Changes = dict[str, bool]
 """Each path, with whether it came or went, and was not only modified."""

@@ -13,6 +13,7 @@ from anyio import from_thread
 
 from zengine_lsp.index.entries import ListedFile
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES
+from zengine_lsp.system.files import change_time_ns
 from zengine_lsp.workspace.git.ignoring import (
     IgnoreFile,
     inherited_rules,
@@ -87,7 +88,7 @@ class Scan:
             return None
         if not may_read(path) or (is_link and not may_read(os.path.realpath(path))):
             return None
-        return ListedFile(path, folder.prefix + name, _stamp(status), is_link)
+        return ListedFile(path, folder.prefix + name, _stamp(path, status), is_link)
 
     def unsaved(self, path: str) -> ListedFile | None:
         """A buffer whose file may not exist yet. None if it is not for the index."""
@@ -135,8 +136,8 @@ class Scan:
         return below
 
 
-def _stamp(status: os.stat_result) -> tuple[int, int, int]:
-    changed = status.st_ctime_ns
+def _stamp(path: str, status: os.stat_result) -> tuple[int, int, int]:
+    changed = change_time_ns(path, status)
     # Where times are whole seconds, a file could change again and keep its stamp. It gets one
     # that no later scan gives.
     if changed % _SECOND == 0 and 0 <= time.time_ns() - changed < 3 * _SECOND:

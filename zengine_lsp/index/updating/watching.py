@@ -7,8 +7,9 @@ import anyio
 from anyio import from_thread, to_thread
 
 from zengine_lsp.index.updating.helper_link import HELPER_FAILURES, start_helper
-from zengine_lsp.index.updating.notifications import WATCHES_WHOLE_TREES, Changes, notifications
+from zengine_lsp.index.updating.notifications import Changes, notifications
 from zengine_lsp.index.updating.scanning import Scan
+from zengine_lsp.system.facts import WATCHES_WHOLE_TREES
 
 # Placing watches holds the GIL, so many of them are placed in a helper process.
 _MOST_FOLDERS_IN_A_THREAD = 150

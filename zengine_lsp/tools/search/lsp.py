@@ -11,13 +11,13 @@ from anyio import to_thread
 from pydantic import Field, field_validator
 
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.text.lines import split_lines
 from zengine_lsp.text.wording import clipped, counted
 from zengine_lsp.tools.files.new_errors import ask_diagnostics, describe
 from zengine_lsp.tools.search.listing import protection_note
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.paths import path_from_uri
 
 _MOST_RESULTS = 100
 _LOCATE_SECONDS = 15.0

@@ -16,6 +16,7 @@ from zengine_lsp.syntax.shell.parsing import parse_line
 from zengine_lsp.syntax.shell.programs.effects import Effects, Operand, is_device
 from zengine_lsp.syntax.shell.runners import program_name
 from zengine_lsp.syntax.shell.words import Word, quoted_line, texts
+from zengine_lsp.system.paths import native_path
 from zengine_lsp.tools.shell.disk import Disk, is_bare_repository, repository_top
 from zengine_lsp.workspace.paths import path_use
 
@@ -139,7 +140,7 @@ class _Survey:
         use = path_use(target, folder)
         if any(use.real.is_relative_to(write.real) for write in self.operand_writes):
             return False
-        return os.path.isdir(folder / target) and os.access(use.named, os.X_OK)
+        return os.path.isdir(native_path(target, folder)) and os.access(use.named, os.X_OK)
 
     def _uses(self, operand: Operand, folder: Path, writing: bool) -> list[PathUse]:
         word = operand.word
@@ -153,14 +154,16 @@ class _Survey:
             self.writes_unseen |= writing
             return []
         base = repository_top(folder) if operand.in_repository else folder
-        path = base / os.path.expanduser(word.text)
+        path = native_path(os.path.expanduser(word.text), base)
         if operand.if_exists and not os.path.lexists(path):
             return []
         if operand.sources and os.path.isdir(path):
             return [self._copy(source, folder, path, operand) for source in operand.sources]
         recursive = (operand.recursive or word.tree) and not os.path.isfile(path)
         if operand.sources:
-            recursive &= not all(os.path.isfile(folder / each.text) for each in operand.sources)
+            recursive &= not all(
+                os.path.isfile(native_path(each.text, folder)) for each in operand.sources
+            )
         uses = [path_use(path, base, recursive)]
         if recursive and (operand.follows_links or (word.links and not writing)):
             links = self.disk.links_below(uses[0].real)
@@ -172,7 +175,7 @@ class _Survey:
         name = source.text.rstrip("/").rpartition("/")[2]
         if source.tree or source.dynamic or name in (".", ".."):
             return path_use(target, folder, recursive=True)
-        recursive = operand.recursive and not os.path.isfile(folder / source.text)
+        recursive = operand.recursive and not os.path.isfile(native_path(source.text, folder))
         return path_use(target / name, folder, recursive)
 
 

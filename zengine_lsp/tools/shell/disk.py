@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from zengine_lsp.syntax.shell.words import Word
+from zengine_lsp.system.paths import native_path, real_path
 from zengine_lsp.workspace.git.ignoring import repository_of
 
 _MOST_ENTRIES = 5000
@@ -40,8 +41,10 @@ class Disk:
         found = self._matches("", first, folder)
         for segment in segments:
             found = [path for each in found for path in self._matches(f"{each}/", segment, folder)]
-        existing = [path for path in sorted(found) if os.path.lexists(folder / path)]
-        existing = [path for path in existing if path[-1] != "/" or os.path.isdir(folder / path)]
+        existing = [path for path in sorted(found) if os.path.lexists(native_path(path, folder))]
+        existing = [
+            path for path in existing if path[-1] != "/" or os.path.isdir(native_path(path, folder))
+        ]
         if not existing:
             return [replace(word, glob=None)]
         # A name that reads as an option could change what any program does.
@@ -63,7 +66,7 @@ class Disk:
             return [prefix + segment]
         return [
             prefix + entry.name
-            for entry in self._list(folder / prefix)
+            for entry in self._list(native_path(prefix, folder))
             if fnmatchcase(entry.name, segment) and (segment[0] == "." or entry.name[0] != ".")
         ]
 
@@ -88,7 +91,7 @@ def repository_top(folder: Path) -> Path:
 
 def is_bare_repository(folder: Path) -> bool:
     """Whether git, started here, would take a folder that is not named `.git` for its own."""
-    real = Path(os.path.realpath(folder))
+    real = real_path(folder)
     for each in (real, *real.parents):
         if os.path.lexists(each / "HEAD") and any(
             os.path.lexists(each / name) for name in ("objects", "commondir")

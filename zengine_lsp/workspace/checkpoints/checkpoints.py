@@ -12,6 +12,7 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.config.settings import CheckpointSettings
+from zengine_lsp.system.paths import real_path
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
 from zengine_lsp.workspace.checkpoints import watching
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
@@ -115,7 +116,7 @@ class Checkpoints:
             await to_thread.run_sync(self.storage.close)
 
     async def _scan(self, scanner: Scanner, settings: CheckpointSettings) -> TreeSnapshot:
-        roots = tuple(os.path.realpath(root) for root in self.workspace.roots)
+        roots = tuple(str(real_path(root)) for root in self.workspace.roots)
         async with self._scanning:
             refused, until, reason = self._refusal
             if refused == (roots, settings) and time.monotonic() < until:

@@ -12,6 +12,7 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
+from zengine_lsp.system.files import make_link, rename_over, temporary_beside, write_file
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
@@ -20,7 +21,6 @@ from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.workspace import Workspace
-from zengine_lsp.workspace.writing import write_bytes
 
 _MOVED_ON = "It changed again just now"
 
@@ -153,7 +153,7 @@ class _Restoration:
             if wanted.kind == "folder":
                 path.mkdir(exist_ok=True)
             elif wanted.kind == "link":
-                path.symlink_to(os.fsdecode(self._contents.data(wanted)))
+                make_link(path, os.fsdecode(self._contents.data(wanted)))
             elif is_a("file", undoing.now) and path.exists():
                 _rewrite(path, self._contents.data(wanted), wanted)
             else:
@@ -197,13 +197,13 @@ def _remove_folder(path: Path) -> bool:
 def _rewrite(path: Path, data: bytes, wanted: Version) -> None:
     if path.stat().st_nlink > 1 and not wanted.is_hard_linked:
         # A command linked this name to another file, which writing through it would destroy.
-        scratch = path.with_name(f".zengine-{os.urandom(6).hex()}.tmp")
+        scratch = temporary_beside(path)
         _create(scratch, data, wanted.mode)
-        scratch.replace(path)
+        rename_over(scratch, path)
         return
     if path.read_bytes() != data:
         with _opened(path):
-            write_bytes(path, data)
+            write_file(path, data)
     if stat.S_IMODE(path.stat().st_mode) != wanted.mode:
         path.chmod(wanted.mode)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from anyio import from_thread
 
+from zengine_lsp.system.files import change_time_ns
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.skipping import skipped_among
 from zengine_lsp.workspace.checkpoints.storage import Scanned, Storage
@@ -111,10 +112,10 @@ class Scanner:
             versions[path] = version
             if version.kind == "uncopied":
                 uncopied.append(path)
-            elif _is_settled(status, began):
-                known[path] = _stamp(status), version
+            elif _is_settled(path, status, began):
+                known[path] = _stamp(path, status), version
                 if version.has_content:
-                    learnt[path] = version.digest, repr(_stamp(status))
+                    learnt[path] = version.digest, repr(_stamp(path, status))
         contents.store()
         self._remember(known, learnt)
         return TreeSnapshot(roots, versions, frozenset(skipped), tuple(uncopied))
@@ -133,7 +134,7 @@ class Scanner:
 
     def _recalled(self, path: str, status: os.stat_result) -> Version | None:
         digest, stamp = self._stored.get(path, ("", ""))
-        if not stat.S_ISREG(status.st_mode) or stamp != repr(_stamp(status)):
+        if not stat.S_ISREG(status.st_mode) or stamp != repr(_stamp(path, status)):
             return None
         return Version("file", stat.S_IMODE(status.st_mode), digest, status.st_nlink > 1)
 
@@ -158,7 +159,7 @@ class Scanner:
             folder, status, outer = pending.pop()
             if folder in listings:
                 continue
-            stamp = _stamp(status) if _is_settled(status, began) else None
+            stamp = _stamp(folder, status) if _is_settled(folder, status, began) else None
             listing = self._list(folder, stamp, outer, is_root=folder in roots)
             if listing is None:
                 skipped.add(folder)
@@ -218,7 +219,7 @@ def _within_limits(
     found = {}
     files = size = 0
     for path, status in walk:
-        found[path] = _stamp(status)
+        found[path] = _stamp(path, status)
         if not stat.S_ISDIR(status.st_mode):
             files += 1
             size += status.st_size if status.st_size <= largest else 0
@@ -235,14 +236,14 @@ def _within_limits(
     return found
 
 
-def _stamp(status: os.stat_result) -> _Stamp:
+def _stamp(path: str, status: os.stat_result) -> _Stamp:
     """The change time is in it because a program can set the modification time back."""
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
+    changed = change_time_ns(path, status)
+    return changed, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
 
 
-def _is_settled(status: os.stat_result, now: int) -> bool:
+def _is_settled(path: str, status: os.stat_result, now: int) -> bool:
     """Whether a further change is sure to give another stamp: the file system's clock has moved."""
-    # On Windows `st_ctime` is the time of creation.
-    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+    changed = change_time_ns(path, status)
     tick = 3 * _SECOND if changed % _SECOND == 0 else _SECOND // 10
     return now - changed > tick

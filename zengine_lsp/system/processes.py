@@ -1,7 +1,8 @@
-"""Finds and ends every process that a command started. It runs in the keeper.
+"""Starts a program so that all its descendants can be found, and ends them.
 
-On Linux the keeper adopts orphans, so the tree is exactly its descendants. Elsewhere a process is
-known by its ancestry, its session, or a variable that it inherited.
+On Linux the supervisor adopts orphans, so the tree is exactly its descendants. On Windows they are
+in a Job Object. Elsewhere a process is known by its ancestry, its session, or a variable.
+The supervisor imports this before a chat's first command, so it imports little itself.
 """
 
 import os
@@ -10,10 +11,20 @@ import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 
 MARK_VARIABLE = "ZENGINE_COMMAND"
 
+DETACHED = 0
+"""The `creationflags` that keep Ctrl+C from a child on Windows, as a new session does elsewhere."""
+LOW_PRIORITY = 0
+if sys.platform == "win32":
+    DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    LOW_PRIORITY = subprocess.BELOW_NORMAL_PRIORITY_CLASS
+
+_KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+_NO_ID_REUSED_SECONDS = 10
 _GRACE_SECONDS = 0.05
 _KILLING_SECONDS = 1.0
 _POLL_SECONDS = 0.002
@@ -21,7 +32,21 @@ _SLOW_POLL_SECONDS = 1.0
 _SET_CHILD_SUBREAPER = 36
 
 
-def adopt_orphans() -> bool:
+def new_tree() -> "ProcessTree":
+    """The surest kind of tree that this system has. A process can follow one tree at a time."""
+    if sys.platform == "win32":
+        return JobTree()
+    return AdoptedTree() if _adopt_orphans() else MarkedTree()
+
+
+def kill_group(leader: int) -> None:
+    """End what a dead supervisor left behind. On Windows its Job Object has done that."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def _adopt_orphans() -> bool:
     """Make this process the parent of its orphaned descendants, where the system can."""
     if sys.platform != "linux" or not os.access("/proc/self/stat", os.R_OK):
         return False
@@ -34,18 +59,42 @@ def adopt_orphans() -> bool:
 
 
 class ProcessTree(ABC):
-    def __init__(self, shell: "subprocess.Popen[bytes]") -> None:
-        self._shell = shell
+    """A program and all that it starts."""
 
-    @abstractmethod
+    root: "subprocess.Popen[bytes]"
+
+    def __init__(self) -> None:
+        self._mark = os.urandom(8).hex()
+
+    def start(
+        self,
+        arguments: list[str],
+        folder: str | None,
+        environment: Mapping[str, str],
+        stdin: int,
+        output: int,
+    ) -> "subprocess.Popen[bytes]":
+        """`output` is for both standard output and standard error."""
+        self.root = subprocess.Popen(
+            arguments,
+            cwd=folder,
+            env={**environment, MARK_VARIABLE: self._mark},
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        return self.root
+
     def wait(self) -> int:
-        """Block until the shell exits. Returns its status, negative for a signal."""
+        """Block until the program exits. Returns its status, negative for a signal."""
+        return self.root.wait()
 
     @abstractmethod
     def members(self) -> set[int]: ...
 
     def wait_for_all(self) -> int:
-        """As `wait`, but until what the shell left running has exited too."""
+        """As `wait`, but until what the program left running has exited too."""
         status = self.wait()
         while self.members():
             time.sleep(_SLOW_POLL_SECONDS)
@@ -61,27 +110,27 @@ class ProcessTree(ABC):
         began = time.monotonic()
         while members and (waited := time.monotonic() - began) < _KILLING_SECONDS:
             if waited >= _GRACE_SECONDS:
-                _send(members, getattr(signal, "SIGKILL", signal.SIGTERM))
+                _send(members, _KILL)
             time.sleep(_POLL_SECONDS)
             members = self.members()
         return len(found)
 
 
 class AdoptedTree(ProcessTree):
-    """All descendants of this process, which must have called `adopt_orphans`."""
+    """All descendants of this process, which adopts their orphans."""
 
     def wait(self) -> int:
         # Orphans are reaped as they exit, or a script that waits for one to go would hang.
         with suppress(ChildProcessError):
-            while self._shell.returncode is None:
+            while self.root.returncode is None:
                 self._reaped(*os.wait())
-        return self._shell.returncode or 0
+        return self.root.returncode or 0
 
     def wait_for_all(self) -> int:
         with suppress(ChildProcessError):
             while True:
                 self._reaped(*os.wait())
-        return self._shell.returncode or 0
+        return self.root.returncode or 0
 
     def members(self) -> set[int]:
         try:
@@ -92,27 +141,29 @@ class AdoptedTree(ProcessTree):
         return _descendants(_children_by_parent(), {os.getpid()})
 
     def _reaped(self, process_id: int, status: int) -> None:
-        if process_id == self._shell.pid:
-            self._shell.returncode = os.waitstatus_to_exitcode(status)
+        if process_id == self.root.pid:
+            self.root.returncode = os.waitstatus_to_exitcode(status)
 
 
 class MarkedTree(ProcessTree):
-    """The shell, which leads a session and has `mark` in its environment, and its offspring."""
+    """The processes in the program's session or with its mark, and their descendants."""
 
-    def __init__(self, shell: "subprocess.Popen[bytes]", mark: str) -> None:
-        super().__init__(shell)
-        self._mark = mark
+    def __init__(self) -> None:
+        import psutil
+
+        super().__init__()
         self._began = time.time()
-
-    def wait(self) -> int:
-        return self._shell.wait()
+        self._older = set(psutil.pids())
 
     def members(self) -> set[int]:
         import psutil
 
+        # Listing ids is one call, and looking at a process is several. So only new ones are looked
+        # at, unless the command ran for so long that an id may have been given out again.
+        older = self._older if time.time() - self._began < _NO_ID_REUSED_SECONDS else set()
         known = set()
         children: dict[int, list[int]] = {}
-        for process_id in psutil.pids():
+        for process_id in set(psutil.pids()) - older:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(process_id)
                 # Start times are coarse, hence the slack.
@@ -121,10 +172,26 @@ class MarkedTree(ProcessTree):
                 if process.status() == psutil.STATUS_ZOMBIE:
                     continue
                 children.setdefault(process.ppid(), []).append(process_id)
-                in_session = hasattr(os, "getsid") and os.getsid(process_id) == self._shell.pid
+                in_session = os.getsid(process_id) == self.root.pid
                 if in_session or process.environ().get(MARK_VARIABLE) == self._mark:
                     known.add(process_id)
         return known | _descendants(children, known)
+
+
+if sys.platform == "win32":
+    from zengine_lsp.system import windows
+
+    class JobTree(ProcessTree):
+        """The other members of a Job Object that this process is in. They cannot outlive it."""
+
+        _job = 0
+
+        def __init__(self) -> None:
+            super().__init__()
+            JobTree._job = JobTree._job or windows.enter_job()
+
+        def members(self) -> set[int]:
+            return windows.job_members(self._job) - {os.getpid()}
 
 
 def _children_by_parent() -> dict[int, list[int]]:
@@ -132,7 +199,7 @@ def _children_by_parent() -> dict[int, list[int]]:
     for entry in os.scandir("/proc"):
         if entry.name.isdigit():
             with suppress(OSError, IndexError):
-                # pathlib is not imported, to keep the keeper's start short.
+                # pathlib is not imported, to keep the supervisor's start short.
                 with open(f"{entry.path}/stat", "rb", buffering=0) as file:  # noqa: PTH123
                     after_name = file.read(512).rpartition(b")")[2]
                 children.setdefault(int(after_name.split()[1]), []).append(int(entry.name))

@@ -1,0 +1,101 @@
+"""A path's identity: the one spelling that all the names of a file lead to.
+
+Case and accents are compared as the disk compares them, which is found out by asking it. A Mac can
+have a volume that tells case apart, and Linux one that does not.
+"""
+
+# Any text may be tried as a path, and pathlib raises where os.path answers "no such file".
+# ruff: noqa: PTH116, PTH208
+
+import os
+import re
+import sys
+import unicodedata
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import TypeVar
+from urllib.parse import unquote, urlsplit
+
+_AnyPath = TypeVar("_AnyPath", bound=PurePath)
+_DRIVE_AS_FOLDER = re.compile(r"(?:/cygdrive)?/([A-Za-z]):?(?:/|$)")
+
+
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """The absolute path, with its links followed and each name spelled as the disk stores it.
+
+    Two paths name the same file when their real paths are equal. The path need not exist.
+    """
+    real = os.path.realpath(path)
+    if sys.platform == "win32":
+        # There `realpath` has settled the case, the drive letter and short names already.
+        return Path(real)
+    stored = ""
+    for name in real.split("/")[1:]:
+        stored += "/" + _stored_name(stored, name)
+    return Path(stored)
+
+
+def native_path(text: str, base: _AnyPath) -> _AnyPath:
+    """`text`, taken from the folder `base`. On Windows, Git Bash's `/c/src` means `C:\\src`."""
+    if base.drive and (found := _DRIVE_AS_FOLDER.match(text)):
+        text = f"{found[1].upper()}:/{text[found.end() :]}"
+    return base / text
+
+
+def path_from_uri(uri: str) -> Path | None:
+    """The path that a `file:` URI names, and None for any other URI."""
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return None
+    if parts.scheme != "file" or not parts.path:
+        return None
+    path = unquote(parts.path, errors="surrogateescape")
+    if parts.netloc not in ("", "localhost"):
+        return Path(f"//{parts.netloc}{path}")
+    if sys.platform == "win32" and path[2:3] == ":":
+        return Path(path[1].upper() + path[2:])
+    return Path(path)
+
+
+def folded(name: str) -> str:
+    """The name as a disk that ignores case and the composition of accents compares it."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+@lru_cache(maxsize=64)
+def ignores_case(folder: PurePath) -> bool:
+    """Whether `a` and `A` would be one file in this folder. The disk is asked once."""
+    if folder.drive:
+        return True
+    names: list[str] = []
+    with suppress(OSError, ValueError):
+        names = os.listdir(folder)
+    if name := next((each for each in names if each.isascii() and each != each.swapcase()), None):
+        return name.swapcase() not in names and os.path.lexists(folder / name.swapcase())
+    return folder != folder.parent and ignores_case(folder.parent)
+
+
+def _stored_name(folder: str, name: str) -> str:
+    """The folder is listed only if it also answers to another spelling of the name."""
+    others = {name.swapcase()}
+    if not name.isascii():
+        others |= {unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)}
+    if any(os.path.lexists(f"{folder}/{other}") for other in others - {name}):
+        with suppress(OSError):
+            os.lstat(f"{folder}/{name}")
+            status = os.stat(f"{folder}/")
+            stamp = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+            alike = _listing(f"{folder}/", stamp).get(folded(name), [name])
+            return name if name in alike else alike[0]
+    return name
+
+
+@lru_cache(maxsize=256)
+def _listing(folder: str, _stamp: tuple[int, int, int]) -> dict[str, list[str]]:
+    """A folder's names by their folded form. The stamp keeps an old listing from being reused."""
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        names.setdefault(folded(name), []).append(name)
+    return names

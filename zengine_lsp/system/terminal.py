@@ -1,0 +1,42 @@
+"""Standard input, and the signals that ask this process to end."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+
+def on_ending_signal(handler: Callable[[], None]) -> None:
+    """Call `handler` on the event loop after Ctrl+C, a request to end, or a closed terminal."""
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(handler))
+    else:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, handler)
+
+
+def read_input(most: int) -> bytes:
+    """Block for a line from a terminal, or for what a pipe holds. Empty at the end of input."""
+    if sys.platform == "win32" and os.isatty(0):
+        # The descriptor gives the console's code page. Python's console object gives UTF-8.
+        with open(0, "rb", buffering=0, closefd=False) as console:
+            return console.read(most)
+    return os.read(0, most)
+
+
+def drop_typeahead() -> None:
+    """Forget the keys that were pressed and have not been read."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
