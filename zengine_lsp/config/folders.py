@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from zengine_lsp.system.paths import real_path
+
 _APPLICATION = "z-engine"
 
 
@@ -22,7 +24,7 @@ def find_folders(environment: Mapping[str, str]) -> Folders:
 
         config = config or platformdirs.user_config_dir(_APPLICATION, appauthor=False, roaming=True)
         data = data or platformdirs.user_data_dir(_APPLICATION, appauthor=False)
-    return Folders(Path(config).expanduser().resolve(), Path(data).expanduser().resolve())
+    return Folders(real_path(Path(config).expanduser()), real_path(Path(data).expanduser()))
 
 
 def claude_folder(environment: Mapping[str, str]) -> Path:

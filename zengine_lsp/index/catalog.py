@@ -41,7 +41,7 @@ class Catalog:
         return unpack_postings(self.terms[field].get(term, b""))
 
     def frequency(self, field: Field, term: str) -> int:
-        """In how many files the term is.
+        """How many files hold the term.
 
         Replaced files are in the postings until the next compaction. They are left out of a small
         count, which a file that is being edited would otherwise swamp.
@@ -84,7 +84,7 @@ class Catalog:
             self.revision += 1
 
     def saved_part(self) -> "Catalog":
-        """The catalog with no trace of removed files or of unsaved text: itself, if it has none."""
+        """The catalog without removed files and unsaved text. It is a copy only if need be."""
         kept = {
             number: entry
             for number, entry in enumerate(self.entries)

@@ -17,8 +17,7 @@ from zengine_lsp.index.answers.lookup import (
     find_symbols,
 )
 from zengine_lsp.index.answers.ranking import rank_files
-from zengine_lsp.index.answers.repository_map import write_map
-from zengine_lsp.index.answers.survey import Surveyor
+from zengine_lsp.index.answers.repository_map import Surveyor, write_map
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.updating.contents import CatalogUpdater
@@ -76,7 +75,7 @@ class WorkspaceIndex:
         self._upkeep.roots_changed()
 
     def buffer_changed(self, path: Path) -> None:
-        """All unsaved buffers are compared a moment later, so `path` need not be resolved now."""
+        """Schedule a comparison of all unsaved buffers with the index."""
         self._upkeep.read_buffers_soon()
 
     async def ready(self) -> None:
@@ -89,7 +88,7 @@ class WorkspaceIndex:
         return [Path(entry.path) for entry in await self.ask(rank_files, query, limit)]
 
     async def rank_among(self, paths: Iterable[Path], query: str, limit: int) -> list[Path]:
-        """As `locate`, of these files alone."""
+        """Rank only the given files, as `locate` would."""
         ranked = await self.ask(rank_files, query, limit, set(map(str, paths)))
         return [Path(entry.path) for entry in ranked]
 
@@ -128,7 +127,7 @@ class WorkspaceIndex:
         )
 
     async def _keep_surveyed(self) -> None:
-        """So that a chat's first request need not wait for it."""
+        """Prepare the repository map ahead of time, so a first request need not wait for it."""
         await self.ready()
         pause = _LEAST_SURVEY_PAUSE
         while True:

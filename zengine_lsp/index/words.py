@@ -40,7 +40,7 @@ def count_terms(text: str) -> dict[str, int]:
 
 
 def terms_of(word: bytes) -> tuple[str, ...]:
-    """The stem of each part of a word, and last, if it has several parts, of the whole."""
+    """The stem of each part of a word such as `getUser`, and then the stem of the whole."""
     return _known[word]
 
 

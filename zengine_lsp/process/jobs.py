@@ -43,7 +43,7 @@ class Jobs:
 
     @property
     def unreported_work(self) -> list[Job]:
-        """Those that are no commands, and of whose end the model has not heard."""
+        """The jobs other than commands whose end the model has not been told of."""
         return [job for job in self._jobs.values() if not (job.is_command or job.is_reported)]
 
     def start(self, command: str, shell: Shell, new_artifact: Callable[[str], Path]) -> Job:
@@ -56,7 +56,7 @@ class Jobs:
         return job
 
     def start_work(self, title: str, log: OutputLog, work: Callable[[], Awaitable[str]]) -> Job:
-        """A job that is no command. What the work returns is its output."""
+        """Start a job that runs a function, such as a subagent. Its result is the job's output."""
         self._check_room()
         job = Job(f"job{len(self._jobs) + 1}", title, log, is_command=False)
         self._jobs[job.id] = job

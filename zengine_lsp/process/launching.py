@@ -14,7 +14,7 @@ from zengine_lsp.system.programs import PRINT_FOLDER, find_program, find_shell
 from zengine_lsp.workspace.errors import WorkspaceError
 
 SHELL_VARIABLE = "ZENGINE_SHELL"
-"""Names the shell to use. The `runtime.shell` setting reaches commands and hooks through it."""
+"""Names the shell to use. The `shell.program` setting reaches commands and hooks through it."""
 
 UNATTENDED = {
     "PAGER": "cat",
@@ -72,16 +72,16 @@ def _shell_program(environment: Mapping[str, str]) -> str:
             return program
         raise WorkspaceError(
             "Neither bash nor sh was found. Install bash (on Windows, Git for Windows), "
-            "or put its path in the `runtime.shell` setting."
+            "or put its path in the `shell.program` setting."
         )
     written = os.path.expanduser(chosen)  # noqa: PTH111 (Path's raises for an unknown user)
     # Another shell would not run a line as the permission rules read it.
     if not re.fullmatch(r"(bash[-\d.]*|sh|dash)(\.exe)?", Path(written).name, re.IGNORECASE):
-        raise WorkspaceError(f"`runtime.shell` is {chosen}, but it must name bash or sh.")
+        raise WorkspaceError(f"`shell.program` is {chosen}, but it must name bash or sh.")
     program = find_program(written, environment.get("PATH", ""))
     if program is None or not Path(program).is_absolute():
         raise WorkspaceError(
-            f"`runtime.shell` is {chosen}, which was not found. Give its full path."
+            f"`shell.program` is {chosen}, which was not found. Give its full path."
         )
     return program
 

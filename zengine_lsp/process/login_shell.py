@@ -58,7 +58,7 @@ class LoginShell:
         return self._over
 
     async def wait(self) -> None:
-        """Until the profile has been read, or its time is up."""
+        """Wait until the profile has been read, or its time is up."""
         if not (over := self.start()).is_set():
             await over.wait()
 
@@ -103,7 +103,7 @@ def _merged(own: Mapping[str, str], login: Mapping[str, str]) -> dict[str, str]:
 
 
 def _search_path(own: str, login: str) -> str:
-    """The profile's folders go before the system's, but after such as an activated venv's.
+    """Merge two search paths: an activated venv first, then the profile's, then the system's.
 
     Its relative folders are left out, as they would let a project supply any program.
     """
@@ -118,7 +118,7 @@ def _search_path(own: str, login: str) -> str:
 
 
 def _line(program: str, login: Path, interactive: Path) -> str:
-    """What is inside its quotes means the same to sh, bash, zsh and fish."""
+    """The command that saves both environments. Its quoted parts work in sh, bash, zsh and fish."""
 
     def save_to(path: Path) -> str:
         return f"/usr/bin/env -0 > {shlex.quote(str(path))}"

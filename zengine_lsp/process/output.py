@@ -69,7 +69,7 @@ class OutputLog:
         return excerpt
 
     def take_live(self, limit: int) -> str:
-        """What to append to the live view since the last call. Of a flood, only its end."""
+        """The new output for the live view. If there is too much, only its end is given."""
         text = self._live + self._clean(_without_last_word(self._pending))
         shown = self._live_line
         self._live = ""

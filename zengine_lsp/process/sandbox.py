@@ -25,7 +25,7 @@ _ISOLATION = (
 
 @dataclass(frozen=True)
 class Limits:
-    """All paths are real ones."""
+    """What a sandboxed command may reach. All paths are real paths."""
 
     guarded: Guarded
     temporary: tuple[Path, ...]
@@ -116,7 +116,7 @@ class Sandbox:
 
 
 def find_confiner(search_path: str) -> Confiner | str:
-    """One that has just run a command, or why there is none. It blocks."""
+    """Find a sandbox program and try it out. Returns the reason if none works. It blocks."""
     if SANDBOX_PROGRAM == "sandbox-exec":
         probe = [_SEATBELT, "-p", "(version 1) (allow default)"]
         return _failure("sandbox-exec", probe) or Seatbelt()

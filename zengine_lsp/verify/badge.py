@@ -60,14 +60,14 @@ def judge(evidence: Evidence) -> Judgement:
 
 
 def judge_cut_short(runs: Sequence[CheckRan], has_changed: bool) -> Judgement:
-    """From the journal alone, which cannot show that the files are as a check saw them."""
+    """Judge an interrupted turn from the journal alone, without looking at the files."""
     if has_changed and not standing_failures(runs):
         return Judgement("unverified", "The turn ended before its changes were checked.")
     return judge(Evidence(runs, has_changed=False))
 
 
 def standing_failures(runs: Sequence[CheckRan]) -> list[CheckRan]:
-    """The failed runs whose checks have not all run again."""
+    """The failed runs that no later run of the same checks has replaced."""
     failures: dict[str, CheckRan] = {}
     rerun: set[str] = set()
     for run in reversed(runs):
@@ -94,7 +94,7 @@ def _proves(run: CheckRan) -> bool:
 
 
 def _bears_on_changes(run: CheckRan, evidence: Evidence) -> bool:
-    """The tests of `web/` say nothing of a change in `api/`, if `api/` has checks of its own."""
+    """Whether a run covers a changed file. Tests in `web/` do not if `api/` has its own."""
     check = next((each for each in evidence.checks if each.id == run.name), None)
     if check is None or any(path.is_relative_to(check.folder) for path in evidence.changed):
         return True

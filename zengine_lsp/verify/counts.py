@@ -89,5 +89,5 @@ def _tally(text: str, number_first: bool) -> Counts:
 
 
 def _out_of(total: str, others: Counts) -> Counts:
-    """For runners that give a total, and name only the tests that did not pass."""
+    """Work out the counts for a runner that prints a total, but not how many passed."""
     return others + Counts(passed=max(int(total) - others.failed - others.skipped, 0))

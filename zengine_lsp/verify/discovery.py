@@ -48,7 +48,7 @@ class Discovery:
         )
 
     def _has_same_names(self, path: Path) -> bool:
-        """Saving a file by renaming a copy over it moves the stamp of its folder."""
+        """Whether a folder has the same entries. Its stamp also moves when a file is saved."""
         try:
             return path in self.listings and self.listings[path] == set(os.listdir(path))  # noqa: PTH208
         except OSError:
@@ -98,7 +98,7 @@ def with_configured(
 
 
 def _folders(root: Path, survey: DiscoveryContext) -> Iterator[BuildFolder]:
-    """Breadth first, so that the limit costs only the deepest folders."""
+    """The folders to search, breadth first, so that the limit drops only the deepest."""
     above: BuildFolder | None = None
     pending = deque([(root, above, inherited_rules(root), 0)])
     for _ in range(MOST_FOLDERS):

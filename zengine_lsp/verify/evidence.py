@@ -19,7 +19,7 @@ _COMPILED = ("rust", "go", "jvm", "dotnet")
 
 
 def whole_output(result: CommandResult) -> str:
-    """The model sees the two ends of long output, but summaries lie in between too. It blocks."""
+    """Read a run's saved output, since a test summary can lie in the part that was cut."""
     if result.saved is None:
         return result.output
     try:
@@ -84,7 +84,7 @@ def _never_started(exit_code: int, output: str) -> bool:
 
 
 def _blamed(runs: list[CheckRan]) -> list[CheckRan]:
-    """In `lint && test`, failed tests show that the lint passed. Else either may have failed."""
+    """Which checks of a line failed. In `lint && test`, failed tests show that the lint passed."""
     red = [index for index, run in enumerate(runs) if run.counts and run.counts.failed]
     if len(red) == 1:
         passed = [run.model_copy(update={"exit_code": 0}) for run in runs[: red[0]]]

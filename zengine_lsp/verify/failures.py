@@ -132,7 +132,7 @@ def _reported(output: str, files: _Files) -> Iterator[Failure]:
 
 
 def _place(report: str, files: _Files) -> tuple[Path, int] | None:
-    """The line in a test file, as that is where one starts to look, else any of the project's."""
+    """Where a failure is shown: in a test file if it names one, else in any project file."""
     # TAP gives the line where the test begins before the one where it failed.
     before, marker, stack = report.partition("stack: |-")
     places = []
@@ -145,7 +145,7 @@ def _place(report: str, files: _Files) -> tuple[Path, int] | None:
 
 
 def _summarised(output: str, files: _Files) -> Iterator[Failure]:
-    """With tracebacks turned off, pytest only names each test, so its definition must do."""
+    """Failures from pytest's summary alone. Each is placed at its test's definition."""
     for name, test, message in _PYTEST_SUMMARY.findall(output)[:MOST_FAILURES]:
         if (path := files.find(name)) is None:
             continue

@@ -64,6 +64,6 @@ def is_source(path: Path, root: Path) -> bool:
 
 
 def is_test_file(path: Path, root: Path) -> bool:
-    """The folders above `root` have no say: a project may well lie in one named `tests`."""
+    """Whether it is a test file. Only the path below `root` counts."""
     folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
     return bool(_TEST_NAME.fullmatch(path.name)) or any(map(_TEST_FOLDER.fullmatch, folders))

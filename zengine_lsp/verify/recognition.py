@@ -11,8 +11,14 @@ from zengine_lsp.syntax.shell.effects import is_read_only
 from zengine_lsp.syntax.shell.runners import without_runner
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.python import TEST_FILE
-from zengine_lsp.verify.lines import Invocation, invocations_of, moved
-from zengine_lsp.verify.spelling import Spelling, is_condition, spelling_of
+from zengine_lsp.verify.invocations import (
+    Invocation,
+    Spelling,
+    invocations_of,
+    is_condition,
+    moved,
+    spelling_of,
+)
 from zengine_lsp.workspace.search.walking import walk_files
 
 _LOOK_UPWARDS = ("cargo", "npm", "just")
@@ -101,7 +107,7 @@ def _stays_within_a_check(invocation: Invocation, checks: Sequence[Check]) -> bo
 
 
 def widened(sighting: CheckMatch) -> CheckMatch:
-    """`pytest tests` is the whole check if no test lies elsewhere. This walks the project."""
+    """Count `pytest tests` as the whole check if no test lies elsewhere. It walks the project."""
     check = sighting.check
     if sighting.difference is None or check.language != "python" or check.kind != "test":
         return sighting
@@ -122,7 +128,7 @@ def widened(sighting: CheckMatch) -> CheckMatch:
 
 @lru_cache(maxsize=1024)
 def spellings_of(check: Check) -> tuple[Spelling, ...]:
-    """Those of its command and its aliases that are one simple command."""
+    """The normal forms of a check's command and aliases, for those that are simple commands."""
     found = []
     for command in (check.command, *check.aliases):
         own = [
@@ -138,7 +144,7 @@ def _is_plain_export(invocation: Invocation) -> bool:
 
 
 def _sighting(invocation: Invocation, checks: Sequence[Check]) -> CheckMatch | None:
-    """The nearest check that the command is, else the nearest that it is a form of."""
+    """The nearest check that the command runs whole, or else the nearest that it runs in part."""
     given = spelling_of(invocation)
     if given is None:
         return None

@@ -25,7 +25,7 @@ def matching(checks: Sequence[Check], wanted: Collection[str]) -> list[Check]:
 
 
 def questionable(checks: Sequence[Check], changed: Sequence[Path], root: Path) -> list[Check]:
-    """Those that no changed file plainly bears on. There are none once a test has changed."""
+    """The checks that no changed file clearly affects. It is empty once a test has changed."""
     if not changed or any(is_test_file(path, root) for path in changed):
         return []
     unowned = [check for check in checks if not any(owns(check, path) for path in changed)]

@@ -131,7 +131,7 @@ def _context(lines: Sequence[str]) -> Iterator[str]:
 
 
 def _changed(removed: Sequence[str], added: Sequence[str]) -> Iterator[str]:
-    """Nothing that changes is ever cut: only the ends that one long line shares with its heir."""
+    """The changed lines of a hunk. Of a long line, only the unchanged start and end are cut."""
     hidden_start = hidden_end = 0
     if len(removed) == 1 == len(added) and len(removed[0]) > _LONGEST_SHOWN_LINE:
         margin = 200

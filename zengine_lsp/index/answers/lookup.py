@@ -30,7 +30,7 @@ class Symbol:
 
 
 def find_newest(catalog: Catalog, screen: ReadFilter, limit: int) -> list[Path]:
-    """A file that is `UNSURE` was changing as it was read, so none is newer."""
+    """The files changed last. One marked `UNSURE` changed as it was read, so it comes first."""
     newest = heapq.nlargest(limit, catalog.listed(), lambda it: (it.stamp == UNSURE, it.stamp[1]))
     return [Path(entry.path) for entry in newest if screen.allows(entry.path)]
 
@@ -101,7 +101,7 @@ def _in_order(typed: str) -> Callable[[str], object]:
 
 
 def _closest_first(typed: str, names: list[str]) -> Iterator[int]:
-    """Where in `names` those are that hold the typed letters in order. It works only as needed."""
+    """Lazily, the indexes of the names that hold the typed letters in order, best first."""
     given: set[int] = set()
     lengths = list(map(len, names))
     for tier in _tiers(typed.lower(), list(map(str.lower, names))):

@@ -45,7 +45,7 @@ class Build:
             await self._add(await to_thread.run_sync(extract, _until_cancelled(jobs)))
 
     async def _work_in_helpers(self) -> None:
-        """A batch that kills its helper is indexed by its words, and another helper goes on."""
+        """If a batch crashes its helper, index it by words alone and start another helper."""
         while self._files:
             jobs: list[ExtractionBatch] = []
             with suppress(*HELPER_FAILURES):

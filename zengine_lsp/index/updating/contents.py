@@ -140,7 +140,7 @@ class CatalogUpdater:
                 self._changes_not_cached += 1
 
     def _save(self) -> None:
-        """This is also when the memory of replaced entries is given back."""
+        """Write the catalog to the cache, and free the memory of replaced entries."""
         assert self._cache is not None
         catalog = self.catalog.saved_part()
         save_catalog(catalog, self._cache)
@@ -156,7 +156,7 @@ def _add(catalog: Catalog, file: ListedFile, unsaved_text: str | None) -> None:
 
 
 def _reshapes(scan: Scan, path: str, came_or_went: bool) -> bool:
-    """Whether the change is to which folders there are, or to what is ignored."""
+    """Whether the change adds or removes a folder, or alters what is ignored."""
     parent, name = os.path.split(path)
     if name == ".gitignore":
         return parent in scan.folders

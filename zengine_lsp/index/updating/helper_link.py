@@ -58,7 +58,7 @@ async def start_helper(task: Literal["extract", "watch"]) -> AsyncIterator[Helpe
 
 
 def _environment() -> dict[str, str]:
-    """No key, and no way for the project in the current folder to supply a module."""
+    """The helper's environment. It holds no API key, and keeps the project off Python's path."""
     here = os.path.realpath(os.curdir)
     folders = [each for each in sys.path if Path(each).is_absolute() and each != here]
     kept = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

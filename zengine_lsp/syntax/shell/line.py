@@ -7,7 +7,7 @@ from zengine_lsp.syntax.shell.words import Word
 
 @dataclass(frozen=True)
 class Move:
-    """A `cd`."""
+    """A change of folder by `cd`."""
 
     target: Word
     failed: bool = False

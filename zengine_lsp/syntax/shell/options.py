@@ -13,7 +13,7 @@ class ParsedArguments:
     operands: tuple[Word, ...]
 
     def has(self, names: str) -> bool:
-        """Here and below, `names` are separated by spaces."""
+        """Whether any of these options was given. `names` are separated by spaces."""
         return any(name in names.split() for name, _ in self.options)
 
     def has_only(self, names: str) -> bool:

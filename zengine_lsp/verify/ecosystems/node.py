@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from zengine_lsp.verify.checks import Check
+from zengine_lsp.verify.ecosystems.scripts import Script, check_scripts
 from zengine_lsp.verify.folder import BuildFolder, table_at
-from zengine_lsp.verify.scripts import Script, check_scripts
 
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -59,7 +59,7 @@ def _bodies(folder: BuildFolder, manifest: str = "package.json") -> dict[str, st
 
 
 def _with_members(folder: BuildFolder, name: str, body: str) -> str:
-    """A script that hands its work to the packages below it watches or rewrites if theirs do."""
+    """Join a script with the workspace packages' scripts that it runs, to judge them as one."""
     if not _DELEGATES.search(body) or name not in body.split():
         return body
     paths = [*folder.path.glob("*/package.json"), *folder.path.glob("packages/*/package.json")]

@@ -58,7 +58,7 @@ def python_checks(folder: BuildFolder) -> Iterator[Check]:
 
 
 def drop_stale_bytecode(changed: Iterable[Path]) -> None:
-    """Python would run the old code of a file that changed within a second and kept its size."""
+    """Remove bytecode that Python would take for current after a quick edit of the same size."""
     for source in (path for path in changed if path.suffix == ".py"):
         with suppress(OSError):
             for cached in source.with_name("__pycache__").glob(f"{glob.escape(source.stem)}.*.pyc"):
@@ -67,7 +67,7 @@ def drop_stale_bytecode(changed: Iterable[Path]) -> None:
 
 
 def _undeclared_tests(folder: BuildFolder) -> Iterator[Check]:
-    """With no runner named in a build file, the tests themselves say which they need."""
+    """Choose a test runner from the test files, when no build file names one."""
     names = list(islice(_test_files(folder), _MOST_SAMPLED_TESTS))
     if not names:
         return
@@ -131,7 +131,7 @@ def _default_python(folder: BuildFolder) -> str:
 
 
 def _manager(folder: BuildFolder) -> str | None:
-    """The nearest one that the project names, unless it is missing and a venv can stand in."""
+    """The nearest package manager that is named. None if it is missing and a venv will do."""
     for each in folder.lineage():
         tools = table_at(each.toml("pyproject.toml"), "tool")
         named = [manager for lock, manager in _LOCKS.items() if each.has(lock)]

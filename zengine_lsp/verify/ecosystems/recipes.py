@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from zengine_lsp.verify.checks import Check
+from zengine_lsp.verify.ecosystems.scripts import Script, check_scripts
 from zengine_lsp.verify.folder import BuildFolder
 from zengine_lsp.verify.ownership import language_of_command
-from zengine_lsp.verify.scripts import Script, check_scripts
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MAKE_RULE = re.compile(r"(?P<names>[^\s#=:][^#=:]*)::?(?![:=])(?P<calls>[^#=;]*)(?P<rest>[#;].*)?")

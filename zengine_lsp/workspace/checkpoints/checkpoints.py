@@ -57,7 +57,7 @@ class Checkpoints:
         return await self._scan(self._scanner, settings)
 
     async def fingerprint(self, settings: CheckpointSettings) -> str | None:
-        """It depends on the names, modes and bytes on disk alone. None past the limits.
+        """A digest of the names, modes and bytes on disk. None if the workspace is too large.
 
         It needs no store, so it also works with checkpoints off, and on a full disk.
         """
@@ -96,7 +96,7 @@ class Checkpoints:
         return changes
 
     def claim(self, changes: Iterable[Change]) -> None:
-        """Keep the commands that are running from being blamed for these changes."""
+        """Record who made these changes, so that no running command is taken for their author."""
         for watch in self._watches:
             watch.claim(changes)
 
@@ -105,7 +105,7 @@ class Checkpoints:
         return time.time() >= self._next_pruning
 
     async def prune(self, settings: CheckpointSettings) -> None:
-        """Call it whenever there is time to spare. It does its work a few times a day at most."""
+        """Remove old copies. Call it at any time: it does its work a few times a day at most."""
         if self.is_due_for_pruning:
             self._next_pruning = time.time() + _PRUNING_SECONDS
             with suppress(CheckpointError):

@@ -82,7 +82,7 @@ class _Restoration:
         )
 
     async def _through_editor(self, undoing: FileRestore) -> None:
-        """Only the text. The mode and the exact bytes are seen to afterwards, on disk."""
+        """Restore the text in the editor. The mode and exact bytes follow, on disk."""
         path, contents = Path(undoing.path), self._contents
         buffer = self._workspace.buffers.get(path)
         seen = await to_thread.run_sync(contents.as_seen, undoing.path, buffer)
@@ -106,7 +106,7 @@ class _Restoration:
             self._unsaved[undoing.path] = undoing.wanted
 
     def _on_disk(self, wanted: Sequence[FileRestore], unsaved: Mapping[Path, Buffer]) -> None:
-        """Clear the way from the leaves up, build from the roots down, and close folders last."""
+        """Remove from the deepest path up, create from the top down, then set folders' modes."""
         rest = sorted(
             (each for each in wanted if each.path not in self._unsaved), key=lambda it: it.path
         )

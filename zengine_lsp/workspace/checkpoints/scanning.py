@@ -46,7 +46,7 @@ class TreeSnapshot:
     uncopied: tuple[str, ...]
 
     def has_skipped(self, path: str) -> bool:
-        """Whether a path that it has no version of may have existed nonetheless."""
+        """Whether the scan passed over this path, so that it may have existed without a version."""
         while path not in self.skipped and os.sep in path:
             path = path.rpartition(os.sep)[0]
         return path in self.skipped
@@ -55,7 +55,7 @@ class TreeSnapshot:
         return (folder in self.roots or folder in self.versions) and folder not in self.skipped
 
     def fingerprint(self) -> str:
-        """Equal for equal names, modes and bytes. Times, and folders as such, play no part."""
+        """A digest of the files' names, modes and bytes. Times and folders are left out."""
         start = len(self.roots[0]) if len(self.roots) == 1 else 0
         lines = (
             f"{path[start:]}\0{version.mode}\0{version.digest}\0"
@@ -215,7 +215,7 @@ class Scanner:
 def _within_limits(
     walk: Iterator[tuple[str, os.stat_result]], largest: int, most_files: int
 ) -> dict[str, _Stamp]:
-    """Only the stamps are kept: so many whole statuses would set the garbage collector going."""
+    """Each path's stamp, or `TooLargeError`. Whole statuses would slow the garbage collector."""
     found = {}
     files = size = 0
     for path, status in walk:

@@ -56,7 +56,7 @@ class Storage:
         self._openings = 0
 
     def generation(self) -> int:
-        """It changes when the file was lost and made anew, which voids what was known of it."""
+        """A value that changes when the store is made anew, so that cached facts can be dropped."""
         with self._transaction():
             return self._openings
 
@@ -102,7 +102,7 @@ class Storage:
             database.executemany("INSERT INTO scanned VALUES (?, ?, ?)", rows)
 
     def prune(self, days: int) -> None:
-        """Remove what nothing has used for so long, and the stores of such workspaces."""
+        """Remove the copies, and other workspaces' stores, that have not been used for a while."""
         oldest = time.time() - days * _DAY
         unused = "FROM uses WHERE time < ? AND digest NOT IN (SELECT digest FROM scanned)"
         with self._transaction() as database:

@@ -42,7 +42,7 @@ def is_a(kind: Kind, *versions: Version | None) -> bool:
 
 
 def spell(version: Version | None) -> str:
-    """A stored format: journals and the store hold it."""
+    """The version as text. Journals and the store hold this form, so it must not change."""
     if version is None:
         return ""
     return f"{version.kind}:{version.mode:o}:{version.digest}:{version.is_hard_linked:d}"

@@ -60,7 +60,7 @@ def named_changes(
 def scanned_changes(
     before: TreeSnapshot, after: TreeSnapshot, contents: VersionReader
 ) -> list[Change]:
-    """A change to an ignore file must not make a file look created, or deleted."""
+    """The changes between two scans. A file that only became ignored, or visible, is no change."""
     changes = []
     for path, version in after.versions.items():
         old = before.versions.get(path)
@@ -75,7 +75,7 @@ def scanned_changes(
 
 
 def without_new_repositories(changes: Sequence[Change]) -> tuple[tuple[Change, ...], list[str]]:
-    """Removing the files of a clone, and never its `.git`, would leave it neither here nor gone."""
+    """Leave out newly cloned repositories, as a rewind would remove their files but not `.git`."""
     new = (each.path for each in changes if each.before is None and is_a("folder", each.after))
     repositories = [folder for folder in new if os.path.lexists(Path(folder, ".git"))]
     inside = tuple(folder + os.sep for folder in repositories)
@@ -84,7 +84,7 @@ def without_new_repositories(changes: Sequence[Change]) -> tuple[tuple[Change, .
 
 
 def moved_in(changes: Sequence[Change], watch: Watch, may_move_anything: bool) -> set[str]:
-    """The new files that came from where no copy is made, so that deleting them would lose them.
+    """The new files that were moved from a place with no copies. Deleting them would lose them.
 
     A moved file keeps its time. So does an unpacked one, hence the need for a sign of a move.
     """
@@ -114,7 +114,7 @@ def without_claimed(change: Change, watch: Watch) -> Change:
 
 
 def without_saved(change: Change, saved: Buffer | None, contents: VersionReader) -> Change:
-    """What the editor saved while a command ran is the user's doing."""
+    """Leave out what the user saved in the editor while the command ran."""
     if saved is None or not is_a("file", change.after):
         return change
     now = contents.text(change.after)

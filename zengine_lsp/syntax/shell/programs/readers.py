@@ -11,7 +11,7 @@ from zengine_lsp.syntax.shell.words import Word
 
 @dataclass(frozen=True)
 class Reader:
-    """Each text is a list of options, separated by spaces."""
+    """How one read-only program takes its options. Each text lists options, separated by spaces."""
 
     valued: str = ""
     """They take a value that is no file."""

@@ -94,7 +94,7 @@ def check_scripts(scripts: Mapping[str, Script]) -> list[CheckScript]:
 
 
 def _kind_by_name(name: str) -> tuple[Kind, bool] | None:
-    """The kind, and whether the name goes on after the word that gives it."""
+    """The kind of check that a name suggests, and whether it has a suffix, as `test:unit` has."""
     for kind, pattern in _NAMES.items():
         if match := re.fullmatch(f"(?:{pattern}){_VARIANT}", name, re.IGNORECASE):
             return kind, match["variant"] is not None
@@ -108,7 +108,7 @@ def _is_main_variant(name: str, scripts: Mapping[str, Script]) -> bool:
 
 
 def _reached(name: str, scripts: Mapping[str, Script]) -> list[str]:
-    """The script and all that it runs, at any remove."""
+    """The script and every script that it runs, directly or not."""
     reached = [name]
     for each in reached:
         calls = dict.fromkeys(scripts[each].calls)

@@ -1,12 +1,100 @@
-"""Brings a command into the one form that all spellings of a check share."""
+"""Reads a shell line as the commands that it runs, each in a normal form to compare with checks."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from zengine_lsp.syntax.shell.chains import REDIRECTS, Stage, pipelines_of
+from zengine_lsp.syntax.shell.parsing import parse_line
+from zengine_lsp.syntax.shell.tree import ShellSyntaxError, ShellTree
+from zengine_lsp.syntax.shell.unquoting import words_of
+from zengine_lsp.syntax.shell.words import texts
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 from zengine_lsp.syntax.shell.runners import program_name, without_runner
 from zengine_lsp.syntax.shell.variables import is_assignment, is_harmless
-from zengine_lsp.verify.lines import Invocation, moved
+
+_SETS_THE_SCENE = re.compile(
+    r"cd( .*)?|(source|\.) \S*(activate|cargo/env)|echo( .*)?|pwd|set -[euxo]+( pipefail)?"
+)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    words: tuple[str, ...]
+    """With the variables that it is given."""
+    folder: Path
+    is_masked: bool = False
+    """The line can succeed though this command fails, or never runs."""
+
+    @property
+    def only_sets_the_scene(self) -> bool:
+        return _SETS_THE_SCENE.fullmatch(" ".join(self.words)) is not None
+
+
+def invocations_of(line: str, folder: Path) -> list[Invocation]:
+    """In order. In a line that is more than a row of simple commands, all count as masked."""
+    shell_line = parse_line(line)
+    if not shell_line.parsed:
+        return []
+    try:
+        tree = ShellTree(line)
+        return _read_row(tree, tree.root, folder)
+    except ShellSyntaxError:
+        pass
+    found = []
+    for command in shell_line.commands:
+        place = folder
+        for move in command.routes[0]:
+            place = moved(place, move.target.text)
+        found.append(Invocation(texts(command.words), place, is_masked=True))
+    return found
+
+
+def moved(folder: Path, target: str) -> Path:
+    return Path(os.path.normpath(folder / os.path.expanduser(target)))  # noqa: PTH111 (never raises)
+
+
+def _read_row(tree: ShellTree, node: "Node", folder: Path) -> list[Invocation]:
+    statements = [child for child in node.named_children if child.type != "comment"]
+    if any(child.type == "&" for child in node.children):
+        raise ShellSyntaxError
+    if len(statements) == 1:
+        only, *others = pipelines_of(statements[0])
+        body = only.stages[0].body
+        is_alone = not others and not only.negated and len(only.stages) == 1
+        if is_alone and body is not None and body.type == "subshell":
+            return _read_row(tree, body, folder)
+    found = []
+    for statement in statements:
+        pipelines = pipelines_of(statement)
+        is_last = statement == statements[-1]
+        tells = is_last and all(each.operator != "||" for each in pipelines)
+        for pipeline in pipelines:
+            for stage in pipeline.stages:
+                words = _words(tree, stage)
+                is_piped = len(pipeline.stages) > 1
+                found.append(Invocation(words, folder, not tells or pipeline.negated or is_piped))
+                if words[0] == "cd" and not is_piped:
+                    folder = moved(folder, words[-1] if words[1:] else "~")
+    return found
+
+
+def _words(tree: ShellTree, stage: Stage) -> tuple[str, ...]:
+    if stage.body is None or stage.body.type not in ("command", "declaration_command"):
+        raise ShellSyntaxError
+    nodes = [child for child in stage.body.children if child.type not in REDIRECTS]
+    # The grammar takes the words after a redirect for more of its targets.
+    for redirect in stage.redirects:
+        nodes += redirect.children_by_field_name("destination")[1:]
+    words = words_of(nodes, tree)
+    if not words or any(word.stream or re.search(r"\$\(|`", word.text) for word in words):
+        raise ShellSyntaxError
+    return texts(words)
+
 
 _SAME_PROGRAM = {
     **dict.fromkeys(("pnpm", "yarn"), "npm"),
