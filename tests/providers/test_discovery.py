@@ -258,4 +258,4 @@ async def test_loopback_is_reached_without_the_proxy(find, serve, monkeypatch):
 def test_importing_discovery_loads_no_heavy_library():
     program = "import sys, zengine_lsp.providers.finding.discovery; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
-    assert not {b"httpx", b"genai_prices"} & set(loaded.stdout.split())
+    assert not {b"httpx2", b"genai_prices"} & set(loaded.stdout.split())

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import anyio
-import httpx
+import httpx2
 import pytest
 
 from tests.providers.conversation import KINDS, Client, results, user
@@ -60,7 +60,9 @@ def test_a_malformed_anthropic_body_is_rejected(serve, contents, words):
     ]
     body = json.dumps({"model": "m", "max_tokens": 1, "stream": True, "messages": messages})
     headers = {"anthropic-version": "2026-10-21"}
-    assert httpx.post(f"{server.url}/v1/messages", content=body, headers=headers).status_code == 400
+    assert (
+        httpx2.post(f"{server.url}/v1/messages", content=body, headers=headers).status_code == 400
+    )
     assert words in server.rejections.pop()
 
 

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 from huggingface_hub import snapshot_download
 
 from tests.smoke.gguf_file import convert
@@ -72,8 +72,8 @@ def llama_server(folder):
 def becomes_ready(server, url):
     deadline = time.monotonic() + START_SECS
     while server.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(httpx.TransportError):
-            if httpx.get(f"{url}/health", trust_env=False).is_success:
+        with contextlib.suppress(httpx2.TransportError):
+            if httpx2.get(f"{url}/health", trust_env=False).is_success:
                 return True
         time.sleep(0.2)
     return False

@@ -64,3 +64,28 @@ def test_link_loops_and_broken_links_are_passed_over(project):
     (project / "broken").symlink_to("nothing")
     (project / "alias").symlink_to("a/file")
     assert names(project) == ["a/file", "alias"]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "*\n!*/\n!*.py",
+        "a/**\n!a/b/\n!a/b/**",
+        "**/b/\n/x.py",
+        "a/**/x.py\n*.log  \n!keep.log",
+        "a/**/",
+        "*.log\n!a/",
+        "\\#note\n\\!bang\nspace\\ \n# x.py",
+        "[[:digit:]]*\n[!a-x].py\n{x,y}.py",
+        "a**\n[\n/\n!\n?.log",
+        "**",
+    ],
+)
+def test_each_form_of_pattern_means_what_it_does_to_git(project, rules):
+    each = ["x.py", "y.py", "k.log", "keep.log", "#note", "!bang", "space ", "1st", ".dot", "b.txt"]
+    files = [f"{folder}{name}" for folder in ("", "a/", "a/b/", "c/a/b/") for name in each]
+    make_files(project, dict.fromkeys(files, "") | {".gitignore": rules})
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    command = ["git", "ls-files", "--others", "--exclude-standard"]
+    listed = subprocess.check_output(command, cwd=project, text=True).splitlines()
+    assert names(project) == sorted(listed)

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import logging
-from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
+from cachetools import LRUCache
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Answer, Chances, answer_from
@@ -45,7 +45,7 @@ class DecisionService:
         self._data_folder = data_folder
         self._spawn = spawn
         self._loadings: dict[str, _Loading] = {}
-        self._cache: OrderedDict[bytes, Chances] = OrderedDict()
+        self._cache: LRUCache[bytes, Chances] = LRUCache(_CACHED)
         self._chat_model_queue = anyio.Semaphore(_CHAT_MODEL_CONCURRENCY)
         self._waiting_turns = 0
         self._quiet: anyio.Event | None = None
@@ -100,7 +100,6 @@ class DecisionService:
         by_chat_model = uses_chat_model(decisions, question)
         key = _key(settings, question, state)
         if (chances := self._cache.get(key)) is not None:
-            self._cache.move_to_end(key)
             return answer_from(question, chances, decisions.threshold)
         milliseconds = decisions.llm_timeout_ms if by_chat_model else decisions.timeout_ms
         try:
@@ -122,8 +121,6 @@ class DecisionService:
         if answer.guess is not None:
             self.status = "Ready"
             self._cache[key] = chances
-            if len(self._cache) > _CACHED:
-                self._cache.popitem(last=False)
         return answer
 
     async def aclose(self) -> None:

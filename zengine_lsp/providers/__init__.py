@@ -1,1 +1,1 @@
-"""Model APIs, streamed over httpx."""
+"""Model APIs, streamed over httpx2."""

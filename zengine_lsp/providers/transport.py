@@ -1,7 +1,6 @@
-"""HTTP to one endpoint, over one kept-alive client. The only importer of httpx."""
+"""HTTP to one endpoint, over one kept-alive client."""
 
 import contextlib
-import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ from zengine_lsp.providers.errors.failures import RequestError, read_failure
 from zengine_lsp.text.json_text import parse_json
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _CONNECT_SECS = 10
 _KEEP_ALIVE_SECS = 120
@@ -26,11 +25,9 @@ _LONGEST_ERROR_BYTES = 64 * 1024
 
 
 def import_httpx() -> None:
-    """With the parts that it imports only when a client is made."""
-    # httpx goes without its own command line if that cannot be imported, and loads much sooner.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    import_module("httpx")
-    import_module("httpcore")
+    """Also loads the parts that httpx2 imports only when a client is made."""
+    import_module("httpx2")
+    import_module("httpcore2")
 
 
 class Transport:
@@ -40,7 +37,7 @@ class Transport:
         self.endpoint = endpoint
         self._headers = {"user-agent": f"zengine/{__version__}", **headers}
         self.idle_secs = idle_secs
-        self._client: httpx.AsyncClient | None = None
+        self._client: httpx2.AsyncClient | None = None
         self._opening = anyio.Lock()
 
     @contextlib.asynccontextmanager
@@ -64,7 +61,7 @@ class Transport:
                 await response.aclose()
 
     async def fetch(self, path: str, limit_secs: float, body: object = None) -> JsonObject:
-        """Ask for a JSON object. The limit does not count the time that loading httpx takes."""
+        """Ask for a JSON object. The limit does not count the time that loading httpx2 takes."""
         await self.open()
         with anyio.move_on_after(limit_secs):
             encoded = None if body is None else to_json(body).encode()
@@ -82,7 +79,7 @@ class Transport:
             with anyio.CancelScope(shield=True):
                 await client.aclose()
 
-    async def open(self) -> "httpx.AsyncClient":
+    async def open(self) -> "httpx2.AsyncClient":
         """Sends nothing. The first request does this by itself."""
         if self._client is None:
             async with self._opening:
@@ -91,56 +88,56 @@ class Transport:
                 )
         return self._client
 
-    def _build_client(self) -> "httpx.AsyncClient":
-        """Runs in a thread: importing httpx and loading certificates are both slow."""
+    def _build_client(self) -> "httpx2.AsyncClient":
+        """Runs in a thread: importing httpx2 and loading certificates are both slow."""
         import ssl
 
         import_httpx()
-        import httpx
+        import httpx2
 
         url = urlsplit(self.endpoint.base_url)
         login = (unquote(url.username), unquote(url.password or "")) if url.username else None
         no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
-            return httpx.AsyncClient(
+            return httpx2.AsyncClient(
                 headers=self._headers,
                 auth=login,
-                verify=httpx.create_ssl_context() if url.scheme == "https" else no_certificates,
+                verify=httpx2.create_ssl_context() if url.scheme == "https" else no_certificates,
                 # A proxy cannot reach this machine's loopback.
                 trust_env=not self.endpoint.is_loopback,
-                timeout=httpx.Timeout(self.idle_secs, connect=_CONNECT_SECS),
-                limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECS),
+                timeout=httpx2.Timeout(self.idle_secs, connect=_CONNECT_SECS),
+                limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECS),
             )
-        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+        except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
             detail = f"the proxy or certificate variables cannot be used: {error}"
             raise RequestError("unreachable", detail, should_retry=False) from None
 
-    async def _chunks(self, response: "httpx.Response") -> AsyncGenerator[bytes, None]:
+    async def _chunks(self, response: "httpx2.Response") -> AsyncGenerator[bytes, None]:
         with self._as_request_errors():
             async for chunk in response.aiter_bytes():
                 yield chunk
 
     @contextlib.contextmanager
     def _as_request_errors(self) -> Iterator[None]:
-        import httpx
+        import httpx2
 
         try:
             yield
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
             raise RequestError(
                 "certificate" if is_untrusted else "unreachable", str(error)
             ) from None
-        except httpx.TimeoutException:
+        except httpx2.TimeoutException:
             raise RequestError("stalled", f"nothing came for {self.idle_secs:g} s") from None
-        except httpx.InvalidURL as error:
+        except httpx2.InvalidURL as error:
             raise RequestError("not_found", str(error)) from None
-        except (httpx.HTTPError, OSError) as error:
+        except (httpx2.HTTPError, OSError) as error:
             raise RequestError("broken_off", str(error)) from None
 
 
-async def _refusal(response: "httpx.Response") -> RequestError:
-    import httpx
+async def _refusal(response: "httpx2.Response") -> RequestError:
+    import httpx2
 
     if response.has_redirect_location:
         # Following it would hand the key to whichever host it names.
@@ -148,7 +145,7 @@ async def _refusal(response: "httpx.Response") -> RequestError:
         place = f"{target.scheme}://{address_of(str(target))}{target.path}"
         return RequestError("redirect", place, response.status_code)
     body = b""
-    with contextlib.suppress(httpx.HTTPError):
+    with contextlib.suppress(httpx2.HTTPError):
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > _LONGEST_ERROR_BYTES:

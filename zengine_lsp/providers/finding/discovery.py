@@ -15,8 +15,6 @@ from zengine_lsp.providers.finding.probing import Served, best_model, probe, pro
 from zengine_lsp.providers.port import Connection, NoModelError
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENROUTER, VENDORS, Vendor
 
-__all__ = ["OFFERS", "NoModelError", "connect"]
-
 OFFERS = tuple(
     ProviderOffer(label=vendor.label, key_variable=vendor.key_variables[0]) for vendor in VENDORS
 )

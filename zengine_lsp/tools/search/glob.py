@@ -21,7 +21,7 @@ from zengine_lsp.tools.search.listing import (
     protection_note,
     search_roots,
 )
-from zengine_lsp.tools.search.patterns import expand_braces, has_wildcard, matches, segments_of
+from zengine_lsp.tools.search.patterns import expand_braces, has_wildcard, matcher, segments_of
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.workspace.paths import path_use
 from zengine_lsp.workspace.search.walking import walk_files
@@ -114,10 +114,11 @@ def _find(walks: _Walks) -> tuple[set[Path], bool]:
     for folder, patterns in walks.items():
         start = len(folder.real.parts)
         depth = max(math.inf if "**" in segments else len(segments) for segments in patterns)
+        matches = matcher(tuple(patterns))
         for path in walk_files(folder.real, depth):
             from_thread.check_cancelled()
             if time.monotonic() > deadline:
                 return found, False
-            if any(matches(segments, path.parts[start:]) for segments in patterns):
+            if matches(path.parts[start:]):
                 found.add(path)
     return found, True

@@ -8,7 +8,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from zengine_lsp.tools.search.listing import protected, protection_note
-from zengine_lsp.tools.search.patterns import expand_braces, matches, segments_of
+from zengine_lsp.tools.search.patterns import expand_braces, matcher, segments_of
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.search.matches import Searcher
 
@@ -84,7 +84,7 @@ class FileFilter:
         ]
 
         def fits(patterns: _Patterns) -> bool:
-            return any(matches(segments, form) for segments in patterns for form in forms)
+            return any(map(matcher(patterns), forms))
 
         required = (patterns for patterns in (self.wanted, self.types) if patterns)
         return all(map(fits, required)) and not fits(self.unwanted)

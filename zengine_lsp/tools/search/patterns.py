@@ -1,28 +1,26 @@
 """Glob patterns, as Glob and Grep take them: `*`, `?`, `[a-z]`, `**` and `{a,b}`."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import islice, product
 
 from zengine_lsp.tools.tool import ToolError
 
-_INNERMOST_BRACES = re.compile(r"\{([^{}]*)\}")
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 256
+_MOST_READINGS = 32
 
 
 def expand_braces(pattern: str) -> list[str]:
-    expanded: list[str] = []
-    pending = [pattern]
-    while pending:
-        current = pending.pop()
-        if braces := _INNERMOST_BRACES.search(current):
-            start, end = current[: braces.start()], current[braces.end() :]
-            pending += [start + choice.strip() + end for choice in reversed(braces[1].split(","))]
-        else:
-            expanded.append(current)
-        if len(expanded) + len(pending) > _MOST_ALTERNATIVES:
-            raise ToolError("The glob has too many {a,b} alternatives. Use a simpler one.")
-    return list(dict.fromkeys(expanded))
+    import bracex
+
+    # Models write `{ts, tsx}` and `{py}`, which a shell would not read as they are meant.
+    tidy = _BRACES.sub(_tidied, pattern)
+    try:
+        return bracex.expand(tidy, keep_escapes=True, limit=_MOST_ALTERNATIVES)
+    except bracex.ExpansionLimitException:
+        raise ToolError("The glob has too many {a,b} alternatives. Use a simpler one.") from None
 
 
 def segments_of(pattern: str) -> tuple[str, ...]:
@@ -37,25 +35,25 @@ def has_wildcard(segment: str) -> bool:
     return any(character in segment for character in "*?[")
 
 
-def matches(segments: Sequence[str], parts: Sequence[str]) -> bool:
-    """Whether the parts of a relative path match. The time is linear in each, for any pattern."""
-    if segments and not (segments[-1] == "**" or _name_matches(segments[-1], parts[-1])):
-        return False
-    reached = {0}
-    for segment in segments:
-        if segment == "**":
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = {
-                index + 1
-                for index in reached
-                if index < len(parts) and _name_matches(segment, parts[index])
-            }
-        if not reached:
-            return False
-    return len(parts) in reached
+@lru_cache(maxsize=32)
+def matcher(patterns: tuple[tuple[str, ...], ...]) -> Callable[[Sequence[str]], bool]:
+    """Tests whether the parts of a relative path match any of the patterns, given as segments."""
+    from wcmatch import glob
+
+    def readings(segment: str) -> tuple[str, ...]:
+        # Web frameworks name folders like `[id]`, which would otherwise be taken for a class.
+        return (glob.escape(segment, unix=True), segment) if "[" in segment else (segment,)
+
+    spelled = [
+        "/".join(reading)
+        for segments in patterns
+        for reading in islice(product(*map(readings, segments)), _MOST_READINGS)
+    ]
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | glob.FORCEUNIX
+    compiled = glob.compile(spelled, flags=flags, limit=0)
+    return lambda parts: compiled.match("/".join(parts))
 
 
-def _name_matches(segment: str, name: str) -> bool:
-    # Web frameworks name folders like `[id]`, which would otherwise be taken for a class.
-    return segment == name or fnmatchcase(name, segment)
+def _tidied(braces: re.Match[str]) -> str:
+    choices = [choice.strip() for choice in braces[1].split(",")]
+    return f"{{{','.join(choices)}}}" if len(choices) > 1 or ".." in braces[1] else choices[0]

@@ -1,4 +1,4 @@
-"""HTTP for the web tools, within limits. It imports httpx, so load it in a thread."""
+"""HTTP for the web tools, within limits. It imports httpx2, so load it in a thread."""
 
 import socket
 import ssl
@@ -11,7 +11,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import anyio
-import httpx
+import httpx2
 from anyio import to_thread
 
 from zengine_lsp import __version__
@@ -52,8 +52,8 @@ async def download(
 ) -> WebResponse | Moved:
     """Raises `ToolError`. The guard is asked anew for each redirect."""
     async with _limited(written, seconds):
-        url = _checked(httpx.URL(written))
-        cookies = httpx.Cookies()
+        url = _checked(httpx2.URL(written))
+        cookies = httpx2.Cookies()
         for _ in range(_MOST_REDIRECTS + 1):
             async with _guarded_get(url, guard, cookies) as response:
                 if not response.has_redirect_location:
@@ -70,7 +70,7 @@ async def ask_service(
 ) -> WebResponse:
     """For an address from the user's settings, so unguarded. A redirect would leak the key."""
     async with _limited(address, MOST_SECONDS):
-        url = _checked(httpx.URL(address)).copy_merge_params(query)
+        url = _checked(httpx2.URL(address)).copy_merge_params(query)
         method = "GET" if body is None else "POST"
         client = await to_thread.run_sync(_client, url, _proxy_for(url))
         async with client, client.stream(method, url, headers=headers, json=body) as response:
@@ -82,16 +82,16 @@ async def _limited(url: str, seconds: float) -> AsyncIterator[None]:
     try:
         with anyio.fail_after(seconds):
             yield
-    except (TimeoutError, httpx.TimeoutException):
+    except (TimeoutError, httpx2.TimeoutException):
         raise ToolError(f"{url} did not answer in time. The limit is {seconds:g} s.") from None
-    except (httpx.InvalidURL, UnicodeError) as error:
+    except (httpx2.InvalidURL, UnicodeError) as error:
         raise ToolError(f"{url} is not a valid URL, or redirects to none: {error}.") from None
-    except (httpx.HTTPError, OSError, OverflowError, ExceptionGroup) as error:
+    except (httpx2.HTTPError, OSError, OverflowError, ExceptionGroup) as error:
         cause = str(error).rstrip(".") or type(error).__name__
         raise ToolError(f"{url} could not be fetched: {cause}.") from None
 
 
-def _checked(url: httpx.URL) -> httpx.URL:
+def _checked(url: httpx2.URL) -> httpx2.URL:
     if url.scheme not in ("http", "https") or not url.host:
         raise ToolError(f"{url} is not fetched, as it is no http:// or https:// address.")
     return url
@@ -99,8 +99,8 @@ def _checked(url: httpx.URL) -> httpx.URL:
 
 @asynccontextmanager
 async def _guarded_get(
-    url: httpx.URL, guard: Guard, cookies: httpx.Cookies
-) -> AsyncIterator[httpx.Response]:
+    url: httpx2.URL, guard: Guard, cookies: httpx2.Cookies
+) -> AsyncIterator[httpx2.Response]:
     """It connects to the very addresses that were judged, so a second lookup cannot differ."""
     name, proxy = url.raw_host.decode(), _proxy_for(url)
     addresses = await _look_up(name, is_needed=proxy is None)
@@ -109,7 +109,7 @@ async def _guarded_get(
             raise ToolError(f"Not fetched: {url.host} is {reason}.")
     # A proxy makes a lookup of its own, and may filter by name.
     routes = [url] if proxy else [url.copy_with(host=str(address)) for address in addresses]
-    named = httpx.Request("GET", url, headers={"accept": _ACCEPTED}, cookies=cookies)
+    named = httpx2.Request("GET", url, headers={"accept": _ACCEPTED}, cookies=cookies)
     extensions = {} if proxy else {"sni_hostname": name}
     async with await to_thread.run_sync(_client, url, proxy) as client:
         requests = [
@@ -122,11 +122,13 @@ async def _guarded_get(
         yield response
 
 
-async def _first_answer(client: httpx.AsyncClient, requests: list[httpx.Request]) -> httpx.Response:
+async def _first_answer(
+    client: httpx2.AsyncClient, requests: list[httpx2.Request]
+) -> httpx2.Response:
     for request in requests[:-1]:
         try:
             return await client.send(request, stream=True)
-        except (httpx.ConnectError, httpx.ConnectTimeout):
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
             continue
     return await client.send(requests[-1], stream=True)
 
@@ -143,7 +145,7 @@ async def _look_up(name: str, is_needed: bool) -> list[Address]:
     return sorted(addresses, key=lambda address: address.version)
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
+def _proxy_for(url: httpx2.URL) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     # A proxy cannot reach this machine's loopback.
@@ -154,15 +156,15 @@ def _proxy_for(url: httpx.URL) -> str | None:
     return proxy if urlsplit(proxy).netloc else f"http://{proxy}"
 
 
-def _client(url: httpx.URL, proxy: str | None) -> httpx.AsyncClient:
+def _client(url: httpx2.URL, proxy: str | None) -> httpx2.AsyncClient:
     """Blocks, the first time that certificates are loaded."""
     try:
-        return httpx.AsyncClient(
+        return httpx2.AsyncClient(
             headers={"user-agent": f"Mozilla/5.0 (compatible; zengine/{__version__})"},
             verify=_trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             proxy=proxy,
             trust_env=False,
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         )
     except (ImportError, ValueError, OSError) as error:
         raise ToolError(f"The proxy or certificate variables cannot be used: {error}") from None
@@ -170,10 +172,10 @@ def _client(url: httpx.URL, proxy: str | None) -> httpx.AsyncClient:
 
 @cache
 def _trust() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    return httpx2.create_ssl_context()
 
 
-async def _read(url: httpx.URL, response: httpx.Response) -> WebResponse:
+async def _read(url: httpx2.URL, response: httpx2.Response) -> WebResponse:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk

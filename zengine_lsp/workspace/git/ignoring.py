@@ -5,20 +5,31 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.git.ignore_settings import common_folder, global_ignore_file
 from zengine_lsp.workspace.reading import read_text
 
 _MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
+_TRAILING_SPACES = re.compile(r"(\\.)| +$")
+"""Git drops them, unless they are escaped."""
+
+
+class _Pattern(NamedTuple):
+    expression: re.Pattern[str]
+    is_path: bool
+    """It is tried on the path from the ignore file's folder. Any other is tried on the name."""
+    only_folders: bool
+    ignores: bool
 
 
 @dataclass(frozen=True)
 class IgnoreFile:
     prefix_length: int
     """How much of an absolute path names the folder that the patterns start from."""
-    patterns: tuple[tuple[re.Pattern[str], bool], ...]
-    """Each with whether it ignores, the last line first."""
+    patterns: tuple[_Pattern, ...]
+    """The last line comes first."""
 
 
 def repository_of(path: Path) -> Path | None:
@@ -68,29 +79,31 @@ def _load(folder: Path, file: Path) -> tuple[IgnoreFile, ...]:
     return (IgnoreFile(len(os.fspath(folder).rstrip(os.sep)) + 1, patterns),)
 
 
-def _compile(line: str) -> tuple[re.Pattern[str], bool] | None:
-    """pathspec's expressions match a folder and all below it alike. Ours match one entry only.
+def _compile(line: str) -> _Pattern | None:
+    from wcmatch import glob
 
-    Otherwise `!folder/` would bring back every file in it, and `folder/**` would hide the folder.
-    """
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    if line.endswith(("/**", "/**/")):
-        line = line + ("*/" if line.endswith("/") else "/*")
-    try:
-        expression, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
-        if expression is None or ignores is None:
-            return None
-        return re.compile(expression.replace("(?P<ps_d>/)", "/$")), ignores
-    except (ValueError, re.error):
-        # Git too passes over a line that is no pattern.
+    line = _TRAILING_SPACES.sub(r"\1", line)
+    written = line.removeprefix("!")
+    body = written.removesuffix("/")
+    is_path = "/" in body
+    body = body.removeprefix("/")
+    if line.startswith("#") or not body:
         return None
+    if body.endswith("/**"):
+        # It stands for what is in the folder, and not for the folder.
+        body += "/*"
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | glob.FORCEUNIX
+    expression = re.compile(glob.translate(body, flags=flags)[0][0])
+    return _Pattern(expression, is_path, written.endswith("/"), ignores=written == line)
 
 
 def is_ignored(path: str, rules: tuple[IgnoreFile, ...]) -> bool:
+    """Judges this one entry, and not the folders above it. A folder's path ends in a slash."""
     for file in rules:
         relative = path[file.prefix_length :].replace(os.sep, "/")
-        for pattern, ignores in file.patterns:
-            if pattern.search(relative):
+        is_folder, relative = relative.endswith("/"), relative.removesuffix("/")
+        name = relative.rpartition("/")[2]
+        for expression, is_path, only_folders, ignores in file.patterns:
+            if (is_folder or not only_folders) and expression.match(relative if is_path else name):
                 return ignores
     return False

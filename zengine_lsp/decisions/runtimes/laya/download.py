@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
-import httpx
+import httpx2
 from anyio import to_thread
 from filelock import FileLock, Timeout
 
@@ -95,7 +95,7 @@ class ModelDownload:
             for file in files:
                 await self._fetch(client, file)
 
-    async def _fetch(self, client: httpx.AsyncClient, file: File) -> None:
+    async def _fetch(self, client: httpx2.AsyncClient, file: File) -> None:
         part = self._part_of(file)
         part.parent.mkdir(exist_ok=True)
         was_begun = _size_of(part) > 0
@@ -109,13 +109,13 @@ class ModelDownload:
         # What an earlier run left may be the cause, as after a power cut.
         await self._fetch(client, file)
 
-    async def _fill(self, client: httpx.AsyncClient, file: File) -> None:
+    async def _fill(self, client: httpx2.AsyncClient, file: File) -> None:
         part = self._part_of(file)
         most, fruitless = _size_of(part), 0
         while _size_of(part) < file.size:
             try:
                 await self._receive(client, file)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 fruitless += _size_of(part) <= most
                 most = max(most, _size_of(part))
                 if fruitless == _FRUITLESS_ATTEMPTS:
@@ -123,7 +123,7 @@ class ModelDownload:
             else:
                 return
 
-    async def _receive(self, client: httpx.AsyncClient, file: File) -> None:
+    async def _receive(self, client: httpx2.AsyncClient, file: File) -> None:
         part, export = self._part_of(file), self._export
         url = f"{self._hub}/{export.repository}/resolve/{export.revision}/{file.path}"
         size = _size_of(part)
@@ -131,10 +131,10 @@ class ModelDownload:
         headers = {"accept-encoding": "identity"} | ({"range": f"bytes={size}-"} if size else {})
         self._report_progress("Downloading", others + size)
         async with client.stream("GET", url, headers=headers) as response:
-            if response.status_code not in (httpx.codes.OK, httpx.codes.PARTIAL_CONTENT):
+            if response.status_code not in (httpx2.codes.OK, httpx2.codes.PARTIAL_CONTENT):
                 raise self._failure(f"status {response.status_code} for {file.path}")
             # A server that knows no ranges sends the whole file.
-            size = size if response.status_code == httpx.codes.PARTIAL_CONTENT else 0
+            size = size if response.status_code == httpx2.codes.PARTIAL_CONTENT else 0
             # Unbuffered, so that there is nothing to flush or close off the loop after a cancel.
             with part.open("ab" if size else "wb", buffering=0) as target:
                 async for chunk in response.aiter_bytes():
@@ -182,11 +182,11 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f}"
 
 
-def _client() -> httpx.AsyncClient:
+def _client() -> httpx2.AsyncClient:
     """Runs in a thread, as loading the certificates is slow."""
     try:
-        return httpx.AsyncClient(follow_redirects=True, timeout=_IDLE_SECONDS)
-    except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+        return httpx2.AsyncClient(follow_redirects=True, timeout=_IDLE_SECONDS)
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
         raise NoAnswerError(f"The proxy or certificate variables cannot be used: {error}") from None
 
 

@@ -58,7 +58,7 @@ class Laya:
             return export.folder(around.data_folder)
         if self._lasting_failure is not None:
             raise self._lasting_failure
-        # Importing httpx would hold the event loop.
+        # Importing httpx2 would hold the event loop.
         await to_thread.run_sync(import_module, f"{__package__}.download")
         from zengine_lsp.decisions.runtimes.laya.download import ModelDownload, WrongContentError
 
