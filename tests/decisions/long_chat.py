@@ -47,7 +47,6 @@ name = "production"
 event = "PreToolUse"
 matcher = "Bash"
 question = "Does this command touch production?"
-action = "ask"
 """
 _QUESTION = {"question": "Which rate applies?", "options": [{"label": "1"}, {"label": "2"}]}
 _ASK = call("AskUserQuestion", questions=[_QUESTION])
@@ -89,8 +88,8 @@ class Played:
     files: dict
 
 
-async def play(decide, project, features, answers, **more):
-    """The user allows whatever they are asked."""
+async def play(decide, project, features, answers, action="ask", **more):
+    """The user allows whatever they are asked. `action` is that of their decision rule."""
     shutil.rmtree(project)
     script = [entry for replies in TURNS.values() for entry in replies]
     chat = await decide(
@@ -98,7 +97,7 @@ async def play(decide, project, features, answers, **more):
         features=features,
         answers=answers,
         files=FILES,
-        settings=SETTINGS,
+        settings=f'{SETTINGS}action = "{action}"',
         mode=None,
         **more,
     )
@@ -114,8 +113,8 @@ async def play(decide, project, features, answers, **more):
             desk.state.replied_at -= 600
         await chat.submit(text)
         while cards := await _next_wait(chat, count):
-            action = "allow" if cards[0]["kind"] == "approval" else "answer"
-            await chat.send("card/resolve", cardId=cards[0]["id"], action=action, text="")
+            choice = "allow" if cards[0]["kind"] == "approval" else "answer"
+            await chat.send("card/resolve", cardId=cards[0]["id"], action=choice, text="")
         await chat.traced()
     approvals = [
         each["card"] for each in chat.of("cardOpened") if each["card"]["kind"] == "approval"

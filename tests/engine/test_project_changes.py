@@ -1,14 +1,18 @@
 """What a pull adds to a trusted project waits for the user."""
 
 import json
+import subprocess
 
 import pytest
 
 from tests.support.model_server import reply, say
-from tests.support.watching import incidents, lay_out, plan, write
+from tests.support.repositories import repository
+from tests.support.watching import bash, incidents, lay_out, plan, write
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.loading import load_configuration
-from zengine_lsp.config.trust import trust
+from zengine_lsp.config.saving import save_project_rules
+from zengine_lsp.config.trust import decline, trust
+from zengine_lsp.extensions.library import all_programs
 from zengine_lsp.protocol.base import UserError
 
 SETTINGS = ".z-engine/settings.toml"
@@ -45,6 +49,10 @@ def load(project, environment):
         ("[[verification.checks]]\nid = 'a'\ncommand = 'make'", "verification.checks"),
         ("verification.mode = 'auto'", "verification.mode"),
         ("permissions.mode = 'bypass'", "permissions.mode"),
+        ("permissions.mode = 'acceptEdits'", "permissions.mode"),
+        ("permissions.allow = ['Bash(curl:*)']", "permissions.allow"),
+        ("experimental.decisions_secret_screen = 'off'", "experimental.secret_screen"),
+        ("checkpoints.enabled = false", "checkpoints.enabled"),
         ("provider.base_url = 'https://example.com'", "provider.base_url"),
         ("web.search_url = 'https://example.com'", "web.search_url"),
         ("decisions.sidecar_command = 'serve'", "decisions.sidecar_command"),
@@ -54,7 +62,7 @@ def test_what_starts_a_program_or_redirects_waits(project, trusted, load, text, 
     trusted()
     before = load().settings
     lay_out(project, {SETTINGS: text})
-    assert load().settings == before
+    assert load().settings.model_dump() == before.model_dump()
     assert [each.key for each in load().waiting] == [key]
     trusted()
     assert (load().settings != before, load().waiting) == (True, ())
@@ -179,3 +187,113 @@ async def test_a_message_cancelled_at_its_card_is_not_sent_later(start, trusted)
     await chat.submit("/trust")
     await chat.run("Hello")
     assert "loquat" not in chat.model.requests[0].text
+
+
+def allowed(configuration):
+    return [rule.text for rule in configuration.rules if rule.level == "allow"]
+
+
+async def test_a_new_allow_rule_spares_no_card_until_it_is_approved(start, project, trusted):
+    trusted({SETTINGS: "permissions.allow = ['Bash(touch a)']"})
+    pulled = {SETTINGS: "permissions.allow = ['Bash(touch a)', 'Bash(touch b)']"}
+    script = reply(plan("Bash"), bash("touch a"), bash("touch b")), say("Done")
+    chat = await start(*script, files=pulled, mode="default", attended=False, fallback=say("No"))
+    await chat.run("Go")
+    assert chat.calls == [("Bash", "ok"), ("Bash", "denied")]
+    assert "held back" in chat.notices
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".z-engine/settings.local.toml", "permissions.allow = ['Bash(make)']"),
+        (".claude/settings.local.json", '{"permissions": {"allow": ["Bash(make)"]}}'),
+    ],
+)
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_a_local_file_is_the_users_own_unless_git_tracks_it(
+    project, environment, trusted, load, name, text, is_tracked
+):
+    repository(project)
+    trusted()
+    lay_out(project, {name: text})
+    if is_tracked:
+        subprocess.run(["git", "add", "-f", name], cwd=project, check=True)
+    save_project_rules(project, ["Bash(ls)"], find_folders(environment))
+    assert sorted(allowed(load())) == ["Bash(ls)", *([] if is_tracked else ["Bash(make)"])]
+    assert len(load().waiting) == is_tracked
+
+
+def test_a_second_folders_new_allow_rule_waits_too(project, environment):
+    other = project.parent / "other"
+    other.mkdir()
+    trust(other, find_folders(environment))
+    lay_out(other, {SETTINGS: "permissions.allow = ['Bash']\nmcp.servers.a.command = 'a'"})
+    configuration = load_configuration((project, other), environment)
+    assert allowed(configuration) == []
+    assert [(it.root, it.key) for it in configuration.waiting] == [(other, "permissions.allow")]
+
+
+ON = "sandbox.enabled = true\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (ON, ""),
+        (ON, "sandbox.enabled = false"),
+        (ON, ON + "sandbox.network = true"),
+        (ON + "sandbox.writable = ['a']", ON + "sandbox.writable = ['a', '~']"),
+        (ON + "sandbox.auto_allow = false", ON),
+    ],
+)
+def test_the_approved_sandbox_holds_while_a_looser_one_waits(
+    project, environment, trusted, load, before, after
+):
+    trusted({SETTINGS: before})
+    approved = load().settings.sandbox.model_dump()
+    lay_out(project, {SETTINGS: after})
+    assert [each.key for each in load().waiting] == ["sandbox"]
+    assert load().settings.sandbox.model_dump() == approved
+    decline(project, find_folders(environment), load().waiting)
+    assert (load().settings.sandbox.model_dump(), load().waiting) == (approved, ())
+    trusted()
+    assert load().settings.sandbox.model_dump() != approved
+    lay_out(project, {SETTINGS: before})
+    assert load().settings.sandbox.enabled
+
+
+def test_a_stricter_sandbox_and_the_users_own_apply_at_once(project, trusted, load):
+    trusted({SETTINGS: ON + "sandbox.network = true\nsandbox.writable = ['a', 'b']"})
+    local = ".z-engine/settings.local.toml"
+    lay_out(project, {SETTINGS: ON + "sandbox.writable = ['a']", local: "sandbox.enabled = false"})
+    sandbox = load().settings.sandbox
+    assert (sandbox.enabled, sandbox.network, sandbox.writable) == (False, False, ("a",))
+    assert load().waiting == ()
+
+
+def test_a_new_sandbox_confines_at_once_and_spares_no_card_yet(project, trusted, load):
+    trusted()
+    lay_out(project, {SETTINGS: ON})
+    assert (load().settings.sandbox.enabled, load().settings.sandbox.auto_allow) == (True, False)
+    trusted()
+    assert load().settings.sandbox.auto_allow
+
+
+@pytest.mark.parametrize("trusted_in", ["top", "subfolder", "subfolder, earlier", "neither"])
+async def test_the_repositorys_guard_hook_runs_in_a_subfolder(
+    start, project, environment, trusted_in
+):
+    top, folders = project.parent, find_folders(environment)
+    (top / ".git").mkdir()
+    if trusted_in == "subfolder, earlier":
+        trust(project, folders)
+    lay_out(top, hook("sh guard.sh") | {"guard.sh": 'echo "$CLAUDE_PROJECT_DIR" >ran; exit 2'})
+    if place := {"top": top, "subfolder": project}.get(trusted_in):
+        trust(place, folders, all_programs(place, environment))
+    chat = await start(*writing(), attended=False)
+    await chat.run("Write a")
+    assert (
+        (project / "a").exists() == ("is not trusted" in chat.notices) == (trusted_in == "neither")
+    )
+    assert [each.read_text() for each in top.glob("ran")] == ([f"{top}\n"] if place else [])

@@ -90,3 +90,19 @@ async def test_a_commands_inline_git_is_held_to_the_same(start, project):
     await chat.run("/state")
     assert "core.fsmonitor" in chat.notices
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("name", [".git/config", "included"])
+def test_a_setting_that_is_added_after_a_check_is_found(project, name):
+    repository(project, ":" if name != "included" else "git config include.path ../included")
+    assert program_risk(project, (), ENVIRONMENT) is None
+    with (project / name).open("a") as settings:
+        settings.write("[core]\nfsmonitor = ./watch\n")
+    assert "core.fsmonitor" in program_risk(project, (), ENVIRONMENT)
+
+
+def test_git_is_not_started_again_while_its_settings_stay(project, monkeypatch):
+    repository(project, EVERYDAY)
+    assert program_risk(project, (), ENVIRONMENT) is None
+    monkeypatch.delattr("subprocess.Popen")
+    assert program_risk(project, (), ENVIRONMENT) is None

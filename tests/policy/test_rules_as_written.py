@@ -199,6 +199,6 @@ def test_a_subfolder_takes_only_what_is_stricter_from_above(gate, environment):
     settings = configuration.settings
     assert (configuration.rules, settings.hooks.PreToolUse) == ((), ())
     assert (settings.permissions.mode, settings.model.max_chat_cost_usd) == ("plan", 2)
-    assert "hooks do not run in a subfolder" in configuration.problems[0].message
+    assert configuration.withheld[0].keys == ("hooks.PreToolUse",)
     path.write_text("deny = [")
     assert not load_configuration((gate.root / "src",), environment).is_usable

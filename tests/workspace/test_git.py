@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.repositories import ENVIRONMENT, LOOKING, PROGRAMS, repository
-from zengine_lsp.workspace.git.running import run_git
+from zengine_lsp.system.git import run_git
 from zengine_lsp.workspace.git.status import changed_among
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
@@ -67,6 +68,12 @@ class Hook(Table):
     def written(self) -> str:
         """The command with its arguments, for the user."""
         return self.command if self.args is None else shlex.join([self.command, *self.args])
+
+
+class HookFromAbove(Hook):
+    """A hook of a folder above the opened one. It runs there, as its paths start from there."""
+
+    folder: Path
 
 
 class HookSettings(Table):

@@ -15,6 +15,7 @@ from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.problems import Problem, line_in_json, line_of
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
 from zengine_lsp.config.syntax_faults import syntax_fault
+from zengine_lsp.system.git import run_git
 
 _SERVERS_FILE = ".mcp.json"
 
@@ -53,6 +54,27 @@ def project_files(root: Path) -> tuple[Path, ...]:
         claude / "settings.local.json",
         local_file(root),
     )
+
+
+def is_users_own(layer: Layer) -> bool:
+    """Whether it is a local file that git does not track, so that no pull can have written it."""
+    path = layer.path
+    if path is None or not path.stem.endswith(".local") or path.is_symlink():
+        return False
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return _is_untracked(path.resolve(), (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=64)
+def _is_untracked(path: Path, _version: object) -> bool:
+    """Git is asked once for each version of the file."""
+    if not any(os.path.lexists(folder / ".git") for folder in path.parents):
+        return True
+    tracked = run_git(["ls-files", "-z"], path.parent, os.environ)
+    return tracked is not None and path.name not in os.fsdecode(tracked).lower().split("\0")
 
 
 def enclosing_folders(root: Path) -> tuple[Path, ...]:

@@ -1,22 +1,31 @@
 """Puts the settings files and the environment together, under each project's trust."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.config.checking import Values, check_value
 from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook
-from zengine_lsp.config.folders import claude_folder, find_folders
+from zengine_lsp.config.folders import Folders, claude_folder, find_folders
 from zengine_lsp.config.layers import (
     Layer,
     enclosing_folders,
     grants_file,
+    is_users_own,
     project_files,
     read_layer,
     user_file,
 )
 from zengine_lsp.config.problems import Problem, dotted
-from zengine_lsp.config.programs import Program, only_with, programs_in
+from zengine_lsp.config.programs import (
+    ALLOW_RULES,
+    Program,
+    hooks_above,
+    only_with,
+    programs_in,
+    sandbox_program,
+)
+from zengine_lsp.config.project_sandbox import held_at, loosens, sandbox_in, without_sandbox
 from zengine_lsp.config.rules import RULE_LEVELS, SourcedRule
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.config.shapes import nested
@@ -64,7 +73,7 @@ class Configuration:
     hook_files: Mapping[Hook, Path]
     """Where each hook is written."""
     waiting: tuple[Program, ...] = ()
-    """What is new in the trusted first root, and left out until the user approves it."""
+    """What is new in a trusted root, and left out until the user approves it."""
 
     @property
     def is_usable(self) -> bool:
@@ -108,14 +117,18 @@ def load_configuration(
             inherited, _ = _overlaid(inherited, layers, trusted=False)
             read += layers
         layers = _project_layers(root, own_files, trusted)
-        if approvals is not None and index == 0:
-            layers, waiting = _approved(layers, root, approvals)
+        if approvals is not None:
+            layers, new = _approved(layers, root, approvals)
+            waiting += (it for it in new if index == 0 or it.key == dotted(ALLOW_RULES))
+        above = _hooks_above(root, None if restricted else folders) if index == 0 else _Above()
+        inherited = _merged(inherited, above.running)
+        waiting += above.waiting
         grants = read_layer(grants_file(root, folders))
         read += [*layers, grants]
         values, ignored = _overlaid(inherited, layers, trusted)
         values = _merged(values, grants.values)
         rules += _rules_in(values, root.resolve())
-        if ignored:
+        if ignored := tuple(dict.fromkeys([*above.withheld, *ignored])):
             withheld.append(Withheld(root, ignored))
         if index == 0:
             chosen = _with_safe_sandbox(values, own + layers if trusted else own)
@@ -146,11 +159,40 @@ def _approved(
     layers: list[Layer], root: Path, approvals: Approvals
 ) -> tuple[list[Layer], list[Program]]:
     """The layers with only the programs that are approved, and those that wait for an answer."""
-    present = [program for layer in layers for program in programs_in(layer.values, root)]
-    if all(map(approvals.allows, present)):
-        return layers, []
-    kept = [replace(it, values=only_with(it.values, root, approvals.allows)) for it in layers]
-    return kept, approvals.waiting_among(present)
+    present = [program for layer in layers for program in programs_in(layer, root)]
+    if not all(map(approvals.allows, present)):
+        layers = [only_with(layer, root, approvals.allows) for layer in layers]
+    shared = [layer for layer in layers if not is_users_own(layer)]
+    if loosens(approvals.sandbox, sandbox := sandbox_in(shared)):
+        present.append(sandbox_program(sandbox, root))
+        rest = (without_sandbox(layer) if layer in shared else layer for layer in layers)
+        layers = [held_at(approvals.sandbox, shared), *rest]
+    return layers, approvals.waiting_among(present)
+
+
+@dataclass
+class _Above:
+    running: Values = field(default_factory=dict)
+    waiting: list[Program] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+
+
+def _hooks_above(root: Path, folders: Folders | None) -> _Above:
+    """The user's answer counts whether it was given in `root` or in the hook's own folder.
+
+    With no `folders`, nothing is trusted.
+    """
+    above = _Above()
+    for program, hook in hooks_above(root):
+        places = (root, hook.folder)
+        answers = {it: own for it in places if folders and (own := approvals_of(it, folders))}
+        if not answers:
+            above.withheld.append(program.key)
+        elif hook.not_understood or any(each.allows(program) for each in answers.values()):
+            above.running = _merged(above.running, {("hooks", str(program.event)): (hook,)})
+        elif all(each.awaits(program) for each in answers.values()):
+            above.waiting.append(replace(program, root=next(iter(answers))))
+    return above
 
 
 def _changed_provider(waiting: list[Program], variables: Layer) -> list[Problem]:
@@ -181,11 +223,8 @@ def _enclosing_rules(layers: list[Layer], folder: Path, root: Path) -> list[Sour
 
 
 def _from_above(layer: Layer) -> Layer:
-    """A file above the opened folder, without its rules, and with only the problems that matter."""
+    """A file above the opened folder, without its rules and hooks, or its lesser problems."""
     problems = [problem for problem in layer.problems if problem.blocking]
-    if layer.values.get(("hooks", "PreToolUse")) and layer.path is not None:
-        message = "Its hooks do not run in a subfolder. To use them, open its own project."
-        problems.append(Problem(layer.path, None, message))
     values = {key: value for key, value in layer.values.items() if key not in _ADDING_UP}
     return Layer(values, tuple(problems), layer.path)
 

@@ -1,4 +1,4 @@
-"""The settings of a project that start a program or send data somewhere without asking.
+"""The settings of a project that start a program, send data somewhere or spare an approval.
 
 Trusting a project approves those that it has then. One that is added or changed later has another
 digest, and waits for the user.
@@ -10,20 +10,35 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from zengine_lsp.config.checking import Values
-from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent
-from zengine_lsp.config.layers import project_files, read_layer
+from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent, HookFromAbove
+from zengine_lsp.config.layers import (
+    Layer,
+    enclosing_folders,
+    is_users_own,
+    project_files,
+    read_layer,
+)
+from zengine_lsp.config.project_sandbox import SandboxValues, sandbox_in
 from zengine_lsp.config.storage import read_small_file
 
 _SINGLE_KEY = re.compile(
     r"provider\.(?!max_retries|idle_timeout_secs|anthropic_version|max_tokens_field).*|web\..*"
     r"|decisions\.(runtime|endpoint|api_key_env|allow_remote|laya_model|sidecar_command)"
 )
-_RUNNING_VALUES = {"verification.mode": ("auto", "strict"), "permissions.mode": ("bypass",)}
+_LOOSE_VALUES = {
+    "verification.mode": ("auto", "strict"),
+    "permissions.mode": ("acceptEdits", "bypass"),
+    "permissions.allow_bypass": (True,),
+    "checkpoints.enabled": (False,),
+    "experimental.secret_screen": ("off", "shadow"),
+}
+ALLOW_RULES = ("permissions", "allow")
+_GUARD_EVENTS: tuple[HookEvent, ...] = ("UserPromptSubmit", "PreToolUse", "PostToolUse")
 _SCRIPT_SUFFIX = re.compile(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk)")
 _PROJECT_VARIABLE = re.compile(r"\$\{?(CLAUDE|ZENGINE)_PROJECT_DIR(:-[^}]*)?\}?")
 _WORD = re.compile(r"""[^\s;&|()<>='"`]+""")
@@ -41,6 +56,7 @@ class Program:
     """What it would run or reach, for the user to judge."""
     event: HookEvent | None = field(default=None, compare=False)
     hook: Hook | None = field(default=None, compare=False)
+    sandbox: SandboxValues | None = field(default=None, compare=False)
     replaces: bool = field(default=False, compare=False)
     """It is not approved, and something that was approved under its key has gone."""
 
@@ -52,30 +68,57 @@ class Program:
 
 def project_programs(root: Path) -> list[Program]:
     """All that the project's settings files hold now."""
-    layers = map(read_layer, project_files(root))
-    return list(dict.fromkeys(each for layer in layers for each in programs_in(layer.values, root)))
+    layers = list(map(read_layer, project_files(root)))
+    programs = [each for layer in layers for each in programs_in(layer, root)]
+    if sandbox := sandbox_in([layer for layer in layers if not is_users_own(layer)]):
+        programs.append(sandbox_program(sandbox, root))
+    return list(dict.fromkeys(programs))
 
 
-def programs_in(values: Values, root: Path) -> Iterator[Program]:
-    for key, value in values.items():
+def programs_in(layer: Layer, root: Path) -> Iterator[Program]:
+    for key, value in layer.values.items():
         items = value if _is_list_of_programs(key) else (value,)
-        yield from filter(None, (_program(key, item, root) for item in items))
+        yield from filter(None, (_program(key, item, layer, root) for item in items))
 
 
-def only_with(values: Values, root: Path, is_kept: Callable[[Program], bool]) -> Values:
-    """The values, less the programs that are not kept."""
+def hooks_above(root: Path) -> Iterator[tuple[Program, HookFromAbove]]:
+    """The hooks that guard the folders above `root` in its repository, as programs of `root`."""
+    for folder in enclosing_folders(root.resolve()):
+        for path in project_files(folder):
+            values = read_layer(path).values
+            for event in _GUARD_EVENTS:
+                for item in values.get(("hooks", event), ()):
+                    program = hook_program(event, Hook.model_validate(item), folder)
+                    hook = HookFromAbove.model_validate({**item, "folder": folder})
+                    text = f"{program.text} (in {folder})"
+                    yield replace(program, root=root, text=text, hook=hook), hook
+
+
+def rule_program(rule: str, root: Path) -> Program:
+    key = ".".join(ALLOW_RULES)
+    return Program(root, key, _digest(key, rule), f"Allow without asking: {rule}")
+
+
+def sandbox_program(sandbox: SandboxValues, root: Path) -> Program:
+    written = ", ".join(f"{name} = {json.dumps(value)}" for name, value in sandbox.items())
+    text = f"Sandbox: {written or 'the project no longer sets it'}"
+    return Program(root, "sandbox", _digest("sandbox", sandbox), text, sandbox=sandbox)
+
+
+def only_with(layer: Layer, root: Path, is_kept: Callable[[Program], bool]) -> Layer:
+    """The layer, less the programs that are not kept."""
 
     def keeps(key: tuple[str, ...], item: object) -> bool:
-        program = _program(key, item, root)
+        program = _program(key, item, layer, root)
         return program is None or is_kept(program)
 
     kept: Values = {}
-    for key, value in values.items():
+    for key, value in layer.values.items():
         if _is_list_of_programs(key):
             kept[key] = tuple(item for item in value if keeps(key, item))
         elif keeps(key, value):
             kept[key] = value
-    return kept
+    return replace(layer, values=kept)
 
 
 def hook_program(event: HookEvent, hook: Hook, root: Path, folder: Path | None = None) -> Program:
@@ -88,10 +131,10 @@ def hook_program(event: HookEvent, hook: Hook, root: Path, folder: Path | None =
 
 
 def _is_list_of_programs(key: tuple[str, ...]) -> bool:
-    return key[0] == "hooks" or key == ("verification", "checks")
+    return key[0] == "hooks" or key in (("verification", "checks"), ALLOW_RULES)
 
 
-def _program(key: tuple[str, ...], value: Any, root: Path) -> Program | None:
+def _program(key: tuple[str, ...], value: Any, layer: Layer, root: Path) -> Program | None:
     name, scripts = ".".join(key), {}
     match key:
         case ("hooks", written):
@@ -102,9 +145,11 @@ def _program(key: tuple[str, ...], value: Any, root: Path) -> Program | None:
             words = [value.get("command") or "", *value.get("args", ())]
             scripts = _scripts(words, root, root / (value.get("cwd") or ""))
             text = f"MCP server {server}: {_server_text(value)}"
+        case ("permissions", "allow"):
+            return None if is_users_own(layer) else rule_program(value, root)
         case ("verification", "checks"):
             text = f"Check {value['id']}: {value['command']}"
-        case _ if _SINGLE_KEY.fullmatch(name) or value in _RUNNING_VALUES.get(name, ()):
+        case _ if _SINGLE_KEY.fullmatch(name) or value in _LOOSE_VALUES.get(name, ()):
             is_secret = key[-1] in ("api_key", "headers") or "headers" in key
             text = f"{name} = {_HIDDEN if is_secret else json.dumps(value, default=str)}"
         case _:

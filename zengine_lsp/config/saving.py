@@ -14,6 +14,7 @@ from zengine_lsp.config.decision_settings import (
 )
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.layers import grants_file, local_file, read_layer, user_file
+from zengine_lsp.config.programs import rule_program
 from zengine_lsp.config.settings import FORMAT_VERSION
 from zengine_lsp.config.storage import (
     encoding_of,
@@ -22,7 +23,7 @@ from zengine_lsp.config.storage import (
     replace_file,
     updating,
 )
-from zengine_lsp.config.trust import is_trusted
+from zengine_lsp.config.trust import is_trusted, trust
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 
@@ -48,6 +49,9 @@ def save_project_rules(
     path = local_file(root) if in_project else grants_file(root, folders)
     is_new = not path.exists()
     _edit(path, folders, "rule", lambda document: _add_rules(document, rules))
+    if in_project:
+        # Some projects commit their local file, and then its rules need approval.
+        trust(root, folders, [rule_program(rule, root) for rule in rules])
     ignore_file = path.with_name(".gitignore")
     if in_project and is_new and not ignore_file.exists():
         with updating(ignore_file, folders):

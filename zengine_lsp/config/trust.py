@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.config.folders import Folders
-from zengine_lsp.config.programs import Program, project_programs
+from zengine_lsp.config.programs import Program, project_programs, sandbox_program
 from zengine_lsp.config.storage import read_small_file, replace_file, updating
 from zengine_lsp.protocol.base import UserError
 
@@ -23,6 +23,17 @@ class Approvals:
 
     approved: dict[str, str] = field(default_factory=dict)
     declined: dict[str, str] = field(default_factory=dict)
+    sandbox: dict[str, object] = field(default_factory=dict)
+    """The project's sandbox as last approved, which holds while a looser one waits."""
+
+    def approve(self, programs: Iterable[Program]) -> "Approvals":
+        for program in programs:
+            if program.sandbox is None:
+                self.approved[program.digest] = program.key
+            else:
+                self.sandbox.clear()
+                self.sandbox.update(program.sandbox)
+        return self
 
     def allows(self, program: Program) -> bool:
         return program.digest in self.approved
@@ -63,7 +74,19 @@ def trust(root: Path, folders: Folders, programs: Iterable[Program] | None = Non
     """
     with _editing(folders) as trusted:
         approvals = trusted.setdefault(str(root.resolve()), Approvals())
-        approvals.approved.update(_keys(project_programs(root) if programs is None else programs))
+        approvals.approve(_present(root, approvals) if programs is None else programs)
+
+
+def present_programs(root: Path, folders: Folders) -> list[Program]:
+    """All that `trust` approves by default."""
+    return _present(root, approvals_of(root, folders) or Approvals())
+
+
+def _present(root: Path, approvals: Approvals) -> list[Program]:
+    programs = project_programs(root)
+    if approvals.sandbox and all(each.sandbox is None for each in programs):
+        programs.append(sandbox_program({}, root))
+    return programs
 
 
 def decline(root: Path, folders: Folders, programs: Iterable[Program]) -> None:
@@ -109,7 +132,7 @@ def _read(store: Path) -> tuple[_Trusted, bool]:
         case {"version": 1, "roots": list(roots)}:
             # That format approved whatever a folder held, so what each holds now stays approved.
             named = (root for root in roots if isinstance(root, str) and "\0" not in root)
-            return {root: Approvals(_keys(project_programs(Path(root)))) for root in named}, False
+            return {it: Approvals().approve(project_programs(Path(it))) for it in named}, False
         case {"version": 2, "roots": list(roots), "programs": dict(programs)}:
             named = (root for root in roots if isinstance(root, str))
             return {root: _approvals(programs.get(root)) for root in named}, True
@@ -119,7 +142,7 @@ def _read(store: Path) -> tuple[_Trusted, bool]:
 
 def _approvals(stored: object) -> Approvals:
     match stored:
-        case {"approved": dict(approved), "declined": dict(declined)}:
-            return Approvals(approved, declined)
+        case {"approved": dict(approved), "declined": dict(declined), "sandbox": dict(sandbox)}:
+            return Approvals(approved, declined, sandbox)
         case _:
             return Approvals()

@@ -1,11 +1,11 @@
 """The definition of a subagent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.extensions.guards import Guards, read_guards
-from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.syntax.permission_rules import Rule, RuleError, parse_rule
 
 BUILT_IN_AGENTS = ("general", "explore", "plan", "review")
 
@@ -34,6 +34,7 @@ def read_agent(
             "It has no description. Add `description:` to its front matter, to say when to use it."
         )
     tools = definition.names("tools")
+    guards = read_guards(definition, path, root).of_subagent()
     return AgentDefinition(
         name=name,
         description=description,
@@ -42,7 +43,7 @@ def read_agent(
         model=model_of(definition),
         disallowed_tools=_tool_names(definition.names("disallowed-tools") or ()),
         path=path,
-        guards=read_guards(definition, path, root).of_subagent(),
+        guards=replace(guards, tool_limits=_limits(tools or ())),
     )
 
 
@@ -59,3 +60,19 @@ def _tool_names(written: tuple[str, ...]) -> tuple[str, ...]:
             "Its tools cannot be read. List their names, as in `tools: Read, Grep`."
         ) from error
     return tuple(dict.fromkeys(names))
+
+
+def _limits(written: tuple[str, ...]) -> tuple[str, ...]:
+    """The entries that have a pattern, unless their tool is also listed whole."""
+    rules: list[Rule] = []
+    for entry in written:
+        try:
+            rule = parse_rule(entry)
+        except RuleError as error:
+            raise DefinitionError(f"{entry} in its tools {error}.") from error
+        if rule.tool in ("Agent", "Skill") and rule.specifier:
+            rules += (Rule(rule.tool, name) for name in rule.specifier.replace(",", " ").split())
+        else:
+            rules.append(rule)
+    whole = {rule.tool for rule in rules if rule.specifier is None}
+    return () if "*" in whole else tuple(str(rule) for rule in rules if rule.tool not in whole)

@@ -1,4 +1,4 @@
-"""The `hooks` and `permissionMode` in the front matter of a subagent, a skill or a command."""
+"""What the front matter of a subagent, a skill or a command holds its calls to."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -28,6 +28,8 @@ class Guards:
     hooks: tuple[tuple[HookEvent, Hook], ...] = ()
     mode: Mode | None = None
     """It holds only where it is stricter than the chat's."""
+    tool_limits: tuple[str, ...] = ()
+    """Rules such as `Bash(git:*)`. A tool that has any may be called only as one of them says."""
     ignored: tuple[str, ...] = ()
     """A sentence about each part that has no effect."""
 
@@ -54,7 +56,7 @@ def read_guards(definition: FrontMatterFile, path: Path | None, root: Path | Non
         ignored += (f"permissionMode: {written} is ignored, as a file cannot loosen the mode.",)
     elif name not in (*_MODES, "", "inherit"):
         raise DefinitionError("Its permissionMode is not known. Use plan, default or acceptEdits.")
-    return Guards(path, root, hooks, _MODES.get(name), ignored)
+    return Guards(path, root, hooks, _MODES.get(name), ignored=ignored)
 
 
 @lru_cache(maxsize=256)

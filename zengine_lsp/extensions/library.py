@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from zengine_lsp.config.folders import claude_folder, find_folders
-from zengine_lsp.config.programs import Program, project_programs
+from zengine_lsp.config.programs import Program, hooks_above
 from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+from zengine_lsp.config.trust import present_programs
 from zengine_lsp.extensions.agents import BUILT_IN_AGENTS, AgentDefinition, read_agent
 from zengine_lsp.extensions.commands import PromptCommand, Skill, read_command, read_skill
 from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile, parse_definition
@@ -106,10 +107,12 @@ def load_library(roots: Sequence[Path], environment: Mapping[str, str]) -> Libra
 
 
 def all_programs(root: Path, environment: Mapping[str, str]) -> list[Program]:
-    """What trusting a project approves: the programs of its settings, and of its front matter."""
+    """What trusting a project approves: its settings, its front matter, and the hooks above it."""
     guards = load_library((root,), environment).guards
     in_front_matter = (program for each in guards for program in each.programs())
-    return list(dict.fromkeys([*project_programs(root), *in_front_matter]))
+    above = (program for program, _ in hooks_above(root))
+    own = present_programs(root, find_folders(environment))
+    return list(dict.fromkeys([*above, *own, *in_front_matter]))
 
 
 class _Search:

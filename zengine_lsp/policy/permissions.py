@@ -26,6 +26,8 @@ class Permissions:
     places: Places
     unreadable: tuple[Matcher, ...]
     """The deny and ask rules that are about reading files."""
+    missing_sandbox: str | None = None
+    """Why there is no sandbox, although the settings turn it on."""
 
 
 def build_permissions(
@@ -74,6 +76,9 @@ def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
         return Verdict(Level.DENY, _PLAN_MODE)
     if access.leaves_sandbox:
         return Verdict(Level.ASK, "The command would run outside the sandbox, which always asks.")
+    if permissions.missing_sandbox and access.tool == "Bash" and access.effect != "read":
+        why = permissions.missing_sandbox
+        return Verdict(Level.ASK, f"The command would run without the sandbox, as {why}.")
     if mode == "bypass":
         return _in_bypass(access, permissions)
     if reason := _why_it_always_asks(access, permissions):

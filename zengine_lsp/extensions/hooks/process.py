@@ -12,7 +12,7 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
-from zengine_lsp.config.extension_settings import Hook
+from zengine_lsp.config.extension_settings import Hook, HookFromAbove
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.process.shell import Shell
 from zengine_lsp.protocol.base import JsonObject
@@ -149,13 +149,16 @@ class _Run:
 
 def _launch(hook: Hook, environment: Mapping[str, str]) -> str:
     """With `args`, each word is quoted and `exec` finds only programs, so no shell reads them."""
+    move = ""
+    if isinstance(hook, HookFromAbove):
+        move = f"cd {shlex.quote(str(hook.folder))} || exit 126; "
     if hook.args is None:
-        return f"eval {shlex.quote(hook.command)}"
+        return f"{move}eval {shlex.quote(hook.command)}"
     words = (
         _PLACEHOLDER.sub(lambda found: environment.get(found[1], found[0]), word)
         for word in (hook.command, *hook.args)
     )
-    return f"exec {shlex.join(words)}"
+    return f"{move}exec {shlex.join(words)}"
 
 
 def _exit_of(stdout: Path, stderr: Path, code: Path) -> Exit | str:

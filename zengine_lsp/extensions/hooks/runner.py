@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from zengine_lsp.config.extension_settings import Hook
+from zengine_lsp.config.extension_settings import Hook, HookFromAbove
 from zengine_lsp.extensions.hooks.events import HookCall, HookSession, after_tool
 from zengine_lsp.extensions.hooks.outcome import HookOutcome, failure_of, outcome_of
 from zengine_lsp.extensions.hooks.process import HookError, HookProcesses
@@ -34,9 +34,6 @@ class HookRunner:
 
         Those of the hooks that are `unapproved` do not run, and count as having given no answer.
         """
-        project = str(self._root)
-        variables = {"CLAUDE_PROJECT_DIR": project, "ZENGINE_PROJECT_DIR": project}
-        environment = {**environment, **variables}
         outcome = HookOutcome()
         for hook in hooks:
             if not (occasion.calls_for(hook) and applies(hook, occasion)):
@@ -62,6 +59,8 @@ class HookRunner:
         self, hook: Hook, occasion: HookCall, session: HookSession, environment: Mapping[str, str]
     ) -> HookOutcome:
         name = _name_of(hook, occasion)
+        project = str(hook.folder if isinstance(hook, HookFromAbove) else self._root)
+        environment = {**environment, "CLAUDE_PROJECT_DIR": project, "ZENGINE_PROJECT_DIR": project}
         try:
             ended = await self._processes.run(hook, occasion.payload(session), environment)
         except HookError as error:

@@ -1,26 +1,39 @@
-"""What only git's own settings and index say about ignored files."""
+"""What only git's own settings and index say about ignored files, and where those are kept."""
 
 import os
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from zengine_lsp.workspace.git.running import run_git
+from zengine_lsp.config.storage import read_small_file
+from zengine_lsp.system.git import run_git
 
 
 def global_ignore_file(folder: Path) -> Path:
     """Blocking. The user's own ignore file for the repository at `folder`. It may not exist."""
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path's can raise)
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git")
-    own = Path(os.environ.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig")
-    files = (own, settings / "config", common_folder(folder) / "config")
-    return _named_file(folder, tuple(map(_version, files))) or settings / "ignore"
+    own, shared = _user_files(os.environ)
+    files = (own, shared, common_folder(folder) / "config")
+    return _named_file(folder, tuple(map(_version, files))) or shared.with_name("ignore")
+
+
+def settings_version(repository: Path, environment: Mapping[str, str]) -> object | None:
+    """A value that changes whenever git's settings there do, or None if only git can tell."""
+    own, common = _own_folder(repository), common_folder(repository)
+    if not ((common / "objects").is_dir() and (common / "refs").is_dir()):
+        return None
+    try:
+        files = (common / "config", own / "config.worktree", own / "HEAD")
+        texts = tuple(read_small_file(path) or b"" for path in files)
+    except OSError:
+        return None
+    if any(b"[include" in text.lower() for text in texts):
+        return None
+    return own.resolve(), common.resolve(), texts, *map(_version, _user_files(environment))
 
 
 def common_folder(repository: Path) -> Path:
     """The `.git` that a linked worktree shares with the others, or a submodule's own."""
-    folder = repository / ".git"
-    if named := _first_line(folder).removeprefix("gitdir:").strip():
-        folder = repository / named
+    folder = _own_folder(repository)
     return folder / _first_line(folder / "commondir").strip()
 
 
@@ -43,6 +56,17 @@ def _named_file(folder: Path, _versions: object) -> Path | None:
     """Git is asked once for each version of its settings files."""
     named = run_git(["config", "--path", "--get", "core.excludesFile"], folder, os.environ)
     return folder / os.fsdecode(named).removesuffix("\n") if named else None
+
+
+def _own_folder(repository: Path) -> Path:
+    named = _first_line(repository / ".git").removeprefix("gitdir:").strip()
+    return repository / (named or ".git")
+
+
+def _user_files(environment: Mapping[str, str]) -> tuple[Path, Path]:
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path's can raise)
+    own = Path(environment.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig")
+    return own, Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "git", "config")
 
 
 def _version(path: Path) -> tuple[Path, int, int]:

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from zengine_lsp.system.git import run_git
+from zengine_lsp.workspace.git.ignore_settings import settings_version
 from zengine_lsp.workspace.git.ignoring import repository_of
-from zengine_lsp.workspace.git.running import run_git
 
 _PROGRAM_KEY = re.compile(
     r"""filter\..*\.(clean|smudge|process) | diff\.external | diff\..*\.(command|textconv)
@@ -78,6 +79,21 @@ class _UnansweredError(Exception):
 
 
 def _ask(question: str, top: Path, environment: Mapping[str, str]) -> bytes:
+    """For what follows from the settings. Git is asked again only once those have changed."""
+    version = settings_version(top, environment)
+    if version is None:
+        return _ask_now(question, top, environment)
+    return _remembered(question, top, version, tuple(environment.items()))
+
+
+@lru_cache(maxsize=8 * _MOST_REPOSITORIES)
+def _remembered(
+    question: str, top: Path, _version: object, environment: tuple[tuple[str, str], ...]
+) -> bytes:
+    return _ask_now(question, top, dict(environment))
+
+
+def _ask_now(question: str, top: Path, environment: Mapping[str, str]) -> bytes:
     answer = run_git(question.split(), top, environment)
     if answer is None:
         raise _UnansweredError
@@ -148,6 +164,6 @@ def _submodules(top: Path, environment: Mapping[str, str]) -> Iterator[Path]:
 @lru_cache(maxsize=2 * _MOST_REPOSITORIES)
 def _gitlinks(top: Path, _version: object, environment: tuple[tuple[str, str], ...]) -> list[str]:
     """Listing a large index is slow, so it is done once for each version of that file."""
-    entries = _ask("ls-files --stage -z", top, dict(environment)).split(b"\0")
+    entries = _ask_now("ls-files --stage -z", top, dict(environment)).split(b"\0")
     links = (entry for entry in entries if entry.startswith(_SUBMODULE_MODE))
     return [os.fsdecode(entry.partition(b"\t")[2]) for entry in links]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from zengine_lsp.system.git import run_git
 from zengine_lsp.workspace.git.ignoring import repository_of
-from zengine_lsp.workspace.git.running import run_git
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--", ".")
 
