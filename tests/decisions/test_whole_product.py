@@ -30,6 +30,9 @@ def all_features(mode):
     return dict.fromkeys(FEATURE_IDS, mode)
 
 
+NEEDING_A_MODEL = all_features("on") | {"secret_screen": "off"}
+
+
 @pytest.fixture
 async def off(decide, project):
     played = await play(decide, project, all_features("off"), ACTING)
@@ -47,8 +50,9 @@ async def test_all_in_shadow_sends_the_same_bytes_as_all_off(decide, project, of
 
 @pytest.mark.parametrize(("answer", "timeout_ms"), [(DEAD, 30_000), (NONSENSE, 30_000), (SLOW, 20)])
 async def test_all_on_with_a_useless_model_equals_all_off(decide, project, off, answer, timeout_ms):
-    features, answers = all_features("on"), {"*": answer}
-    on = await play(decide, project, features, answers, "notice", timeout_ms=timeout_ms)
+    on = await play(
+        decide, project, NEEDING_A_MODEL, {"*": answer}, "notice", timeout_ms=timeout_ms
+    )
     assert on.requests == off.requests
     assert on_screen(on.chat) == on_screen(off.chat)
     assert on.files == off.files
@@ -58,7 +62,7 @@ async def test_all_on_with_a_useless_model_equals_all_off(decide, project, off, 
 
 
 async def test_only_the_users_own_ask_rule_acts_with_a_useless_model(decide, project, off):
-    on = await play(decide, project, all_features("on"), {"*": DEAD})
+    on = await play(decide, project, NEEDING_A_MODEL, {"*": DEAD})
     assert set(off.asked) < set(on.asked)
     assert {each.feature for each in on.trace if each.advice} == {"custom_rules"}
     assert (on.requests, on.files) == (off.requests, off.files)

@@ -10,7 +10,6 @@ import pytest
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
-from zengine_lsp.decisions.seams import attention
 from zengine_lsp.engine.advice.conversation import earlier_messages
 
 LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'
@@ -268,7 +267,7 @@ async def test_pre_compact_matches_the_trigger_and_cannot_block(start, heard):
 
 
 async def test_notification_fires_when_a_card_waits_and_holds_nothing_up(start, heard, monkeypatch):
-    monkeypatch.setattr(attention, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("zengine_lsp.engine.inbox.QUIET_SECONDS", 0)
     settings = hook("Notification", f"{LOG}; sleep 600")
     script = reply(plan("Write"), write("a")), say("Done")
     chat = await start(*script, mode="default", settings=settings)

@@ -69,6 +69,15 @@ _NO_LITERAL = re.compile(
     r"(?:workspace|npm|file|env|vault|arn|op):|[A-Z]+(?:_[A-Z]+)+$|@\w+@$|"
     r"[a-z_.]+\(.*\)$|\d{1,5}[a-z]{1,2}$"
 )
+# After a name such as DB_PASSWORD in an env file, anything else is the password itself.
+_NO_PASSWORD = re.compile(
+    r"\w+://|(?:\.{1,2}|~)/|/(?:[a-z][a-z_.-]*|Users)/|[A-Z]:\\|(?:file|env|vault|arn|op):|"
+    r"[\w/.-]+\.(?:json|ya?ml|txt|pem|key|crt)$|<.*>$|\{.*\}$|\$\(|.*\$\{|[%@_]\w+[%@_]$|"
+    r"\$(?:[A-Z0-9_]+|[a-z_]+)$|.*(?:\.{3}|\u2026)$|\d(?:\.\d+)+$|"
+    r"(?i:.*(?:x{5}|\*{3}|placeholder|redacted|withheld|change.?(?:me|it|this))|"
+    r"(?:.*[\W_])?your(?:[\W_]|[a-z]*$))"
+)
+_OVER_LINES = re.compile(r"""(?m)^(?:export )?(\w+)=(["'])([^"'\n]*\n[^"']{1,4096})\2\s*$""")
 _NAMES_A_KEY = re.compile(r"(?:key|salt|pepper|auth|_pat)$", re.IGNORECASE)
 _NAMES_A_SECRET_URL = re.compile(r"hook|dsn", re.IGNORECASE)
 _URL_PART = re.compile(r"(?<=[/=])[\w-]{20,}+(?![.:])")
@@ -107,6 +116,9 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
         case "env" | "config" | "data":
             yield from known_formats(text)
             pairs = [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
+            if file_format == "env":
+                values = _OVER_LINES.findall(text)
+                pairs += [(name, line) for name, _, it in values for line in it.splitlines()]
             if file_format != "data":
                 pairs += _in_urls(pairs, text)
             yield from _among(pairs, file_format)
@@ -117,9 +129,11 @@ def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
     pairs = [pair for pair in environment.items() if pair[0] not in ("PWD", "OLDPWD")]
     values = "\n".join(value for _, value in pairs)
     yield from known_formats(values)
+    certain = [it for it in pairs if (said := secret_name(it[0])) and said.is_certain]
+    things = [it for it in pairs if _NAMES_A_THING.search(it[0]) and is_word(it[1])]
     pairs += [*_pairs(values), *_in_urls(pairs, values)]
     # A word in place of an API key is a stand-in, for a server that checks none.
-    found = _among(pairs, "config")
+    found = dict.fromkeys([*_among(pairs, "config"), *_among([*certain, *things], "env")])
     yield from (it for it in found if it.kind != "key" or not is_word(it.pieces[0]))
 
 
@@ -163,9 +177,15 @@ def _among(pairs: list[tuple[str, str]], file_format: Format) -> Iterator[Secret
 def _kind(name: str, value: str, file_format: Format) -> str | None:
     """What kind of secret a value is. None for a placeholder, a reference or a plain setting."""
     said = secret_name(name)
+    if file_format == "env" and name.endswith("_TOKEN") and "PUB" not in name:
+        said = said or secret_name("token")
     if len(value) < _SHORTEST or (said is None and file_format != "env"):
         return None
-    if _NO_LITERAL.match(value) or is_stand_in(value) or is_example(value) or "\n" in value:
+    if file_format == "env" and said is not None and said.is_certain:
+        stands_in = _NO_PASSWORD.match(value) is not None
+    else:
+        stands_in = _NO_LITERAL.match(value) is not None or is_stand_in(value)
+    if stands_in or is_example(value) or "\n" in value:
         return None
     is_generated = is_random(value) and is_mixed(value)
     if said is None:

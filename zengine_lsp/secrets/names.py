@@ -32,7 +32,10 @@ _IS_NO_SECRET = re.compile(
     r"algorithm|hasher|encoder|encoding|backend|provider|driver|prefix|issuer|audience|region|"
     r"mode|model|policy|format|scheme|method|scopes?|host|domain|email|username)$"
 )
-_IS_SECRET_ANYWAY = re.compile(r"(?<!hashed )(?:password|secret|salt)$")
+_IS_SECRET_ANYWAY = re.compile(
+    r"(?<!hashed )(?:password|secret|salt)$|"
+    r"^(?!.*(?:pub|hashed)).*(?:(?:access|auth|api) token|(?:secret|api|private) key)$"
+)
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+")
 
 
