@@ -217,3 +217,25 @@ async def test_a_commands_mode_holds_for_its_turn(start):
     await chat.run("/look")
     await chat.run("Write a")
     assert chat.calls == [("Write", "denied"), ("Write", "ok")]
+
+
+@pytest.mark.parametrize("is_claudes", [False, True])
+@pytest.mark.parametrize(
+    ("matcher", "first"),
+    [
+        ("Edit, Bash", "denied"),
+        ("Bash | Edit", "denied"),
+        ("Bash(.*)", "denied"),
+        ("Bash(rm:*)", "ok"),
+    ],
+)
+async def test_a_matcher_guards_what_its_author_meant(
+    start, claude_hook, is_claudes, matcher, first
+):
+    settings = f"[[hooks.PreToolUse]]\nmatcher = '{matcher}'\ncommand = 'exit 2'"
+    if is_claudes:
+        claude_hook("PreToolUse", matcher, command="exit 2")
+    script = reply(plan("Bash"), bash("touch a")), reply(bash("rm a")), say("Done")
+    chat = await start(*script, settings="" if is_claudes else settings)
+    await chat.run("Go")
+    assert chat.calls == [("Bash", first), ("Bash", "denied")]

@@ -5,9 +5,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from zengine_lsp.config.checking import SettingFault
-from zengine_lsp.config.extension_settings import HOOK_EVENTS
+from zengine_lsp.config.extension_settings import HOOK_EVENTS, NAME_LIST, RULE_AS_MATCHER
 
-_PLAIN_MATCHER = re.compile(r"[\w|, -]*")
 _OUR_NAMES = {
     "command": "command",
     "args": "args",
@@ -95,8 +94,8 @@ def _matcher(written: object) -> object:
     """There, a list of names matches exactly, and an expression may match a part of a name."""
     if not isinstance(written, str) or written.strip() == "*":
         return written
-    if _PLAIN_MATCHER.fullmatch(written):
-        return "|".join(re.findall(r"[\w-]+", written))
+    if NAME_LIST.fullmatch(written) or RULE_AS_MATCHER.fullmatch(written.strip()):
+        return written
     return written if written.startswith(("(?", ".*")) else f".*(?:{written}).*"
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.config.table import Table
-from zengine_lsp.syntax.permission_rules import parse_rule
+from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, parse_rule
 
 HookEvent = Literal[
     "SessionStart",
@@ -23,10 +23,15 @@ HookEvent = Literal[
     "SessionEnd",
 ]
 HOOK_EVENTS: tuple[HookEvent, ...] = get_args(HookEvent)
+NAME_LIST = re.compile(r"[\w|, -]*")
+RULE_AS_MATCHER = re.compile(rf"({'|'.join(KNOWN_TOOLS)})\((?![\w|]*\)|\.[*+]|\?)[^()]+\)")
+"""Such as `Bash(git push:*)`. As a regular expression, it would match no tool."""
 
 
 def _checked_matcher(written: str) -> str:
     matcher = written.strip()
+    if NAME_LIST.fullmatch(matcher):
+        return "|".join(re.findall(r"[\w-]+", matcher))
     try:
         re.compile("" if matcher == "*" else matcher)
     except re.error as error:
@@ -63,6 +68,14 @@ class Hook(Table):
     """With `block`, any failure of the hook blocks the call or message, or withholds the output."""
     # The keys for which the hook must not run. It is kept so that a guard does not just vanish.
     not_understood: SkipJsonSchema[tuple[str, ...]] = Field(default=(), exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_rule_moved(cls, given: object) -> object:
+        if not isinstance(given, dict) or given.get("only_if"):
+            return given
+        rule = RULE_AS_MATCHER.fullmatch(str(given.get("matcher")).strip())
+        return given | {"matcher": rule[1], "only_if": rule[0]} if rule else given
 
     @property
     def written(self) -> str:
