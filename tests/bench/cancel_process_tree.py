@@ -14,7 +14,7 @@ from pathlib import Path
 import anyio
 import psutil
 
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 
 ROUNDS = 20
 LIMIT_MILLISECONDS = 200
@@ -47,7 +47,7 @@ async def cancel_once(shell, setup):
 async def main():
     is_met = True
     with tempfile.TemporaryDirectory() as folder:
-        shell = Shell(Path(folder), {"PATH": os.environ["PATH"]})
+        shell = Shell(FixedSetup(Path(folder), {"PATH": os.environ["PATH"]}))
         for name, setup in CASES.items():
             results = [await cancel_once(shell, setup) for _ in range(ROUNDS)]
             times, left = zip(*results, strict=True)

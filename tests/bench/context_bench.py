@@ -38,8 +38,8 @@ class Bench:
         write_user_settings("\n".join([*lines, self.settings]))
         chat = await self.window.open()
         await chat.send("chat/setMode", mode="bypass")
-        host = self.window.engine.host
-        failure = await host.decisions.ready(host.configuration().settings)
+        project = self.window.project
+        failure = await project.services.decisions.ready(project.setup.load().settings)
         assert failure is None, failure
         self.model.requests.clear()
         return chat

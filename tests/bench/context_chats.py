@@ -35,7 +35,7 @@ RUNS = {"off": (), "compaction": ("compaction",), "task_view": ("task_view",)}
 async def script_of(bench, tree, commit):
     """The files that matter, and the replies to the request."""
     changed = sorted(name for name in commit.files if (tree / name).is_file())[:MOST_FILES]
-    near = await bench.window.engine.host.index.locate(commit.request, 6)
+    near = await bench.window.project.index.locate(commit.request, 6)
     strays = [name for path in near if (name := str(path.relative_to(tree))) not in commit.files]
     word = max(re.findall(r"\w+", commit.request), key=len)
     replies = [
@@ -55,7 +55,7 @@ async def replay(bench, tasks, features):
         bench.model._script.clear()
         bench.model.add(*replies)
         turns = [(await chat.run(commit.request))["turnId"]]
-        aside = chat.actor.desk.state.aside
+        aside = chat.context.state.aside
         needed = [turn for turn, files in about.items() if files & commit.files]
         counts["needed"] += len(needed)
         counts["needed aside"] += sum(turn in aside.turn_ids for turn in needed) if aside else 0
@@ -79,7 +79,7 @@ async def replay(bench, tasks, features):
 
 def cleared_calls(chat):
     """The path of each call whose result has been cleared."""
-    messages = chat.actor.desk.state.history._whole()
+    messages = chat.context.state.history._whole()
     calls = {it.id: it for each in messages if each.role == "assistant" for it in each.calls}
     return {
         result.call_id: calls[result.call_id].arguments.get("file_path", "")

@@ -10,7 +10,7 @@ import anyio
 
 from zengine_lsp.process.sandbox import Limits, Sandbox, find_confiner
 from zengine_lsp.process.sandbox_paths import Guarded
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 
 
 async def main():
@@ -21,7 +21,7 @@ async def main():
         root = Path(folder).resolve()
         limits = Limits(Guarded((root,), ()), (), (), (), network=False)
         for label, sandbox in (("Plain", None), ("Sandboxed", Sandbox(confiner, limits, True))):
-            shell, times = Shell(root, {"PATH": os.environ["PATH"]}, sandbox=sandbox), []
+            shell, times = Shell(FixedSetup(root, {"PATH": os.environ["PATH"]}, sandbox)), []
             for _ in range(31):
                 began = time.perf_counter()
                 await shell.run("true", 60)

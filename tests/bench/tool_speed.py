@@ -55,7 +55,7 @@ async def main(root):
     await measure("Glob: 20,000 files", lambda: call("Glob", pattern="f7*.py"))
     await measure("Grep with ripgrep: 20,000 files", lambda: call("Grep", pattern=r"value_9{5}"))
     await call.shell.aclose()
-    call.shell.environment = {"PATH": ""}
+    call.setup.environment = {"PATH": ""}
     await measure("Grep without it", lambda: call("Grep", pattern=r"value_9{5}"), rounds=1)
 
 

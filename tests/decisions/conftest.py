@@ -35,7 +35,7 @@ def decide(decision_models, start):
         chat = await start(*script, settings=settings, indexed=False, **more)
 
         async def traced(feature=None):
-            advisers = chat.actor.desk.advisers
+            advisers = chat.context.advisers
             await advisers.settled()
             return [
                 each for each in read_decisions(advisers.trace) if feature in (None, each.feature)

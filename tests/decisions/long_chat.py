@@ -104,13 +104,12 @@ async def play(decide, project, features, answers, action="ask", **more):
     for path in project.rglob("*"):
         # Searches list the newest file first.
         os.utime(path, (1e9, 1e9))
-    desk = chat.actor.desk
-    trust(project, desk.host.folders)
+    trust(project, chat.window.project.services.folders)
     chat.window.engine.start_indexing()
-    await desk.host.index.ready()
+    await chat.window.engine.indexed()
     for count, text in enumerate(TURNS, 1):
         if count == len(TURNS):
-            desk.state.replied_at -= 600
+            chat.context.state.replied_at -= 600
         await chat.submit(text)
         while cards := await _next_wait(chat, count):
             choice = "allow" if cards[0]["kind"] == "approval" else "answer"
@@ -140,7 +139,7 @@ def on_screen(chat):
 
 async def _next_wait(chat, turns):
     def waiting():
-        return [card for card in chat.actor.desk.state.cards.values() if card.waiting]
+        return [card for card in chat.context.state.cards.values() if card.waiting]
 
     await until(lambda: waiting() or len(chat.of("turnFinished")) == turns)
     return [card.to_wire() for card in waiting()]

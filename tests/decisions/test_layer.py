@@ -10,7 +10,6 @@ from tests.support.in_process import write_user_settings
 from tests.support.model_server import ScriptedModel, say
 from tests.support.watching import until
 from zengine_lsp.decisions.features import user_signal
-from zengine_lsp.engine.views.context import context_view
 from zengine_lsp.protocol.base import UserError
 
 LARGE = "Move every service from the old queue to the new one"
@@ -28,7 +27,7 @@ def suggesting(decide):
 
 
 def section(chat, title):
-    return next(each for each in context_view(chat.actor.desk).sections if each.title == title)
+    return next(each for each in chat.face.context().sections if each.title == title)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +41,7 @@ def section(chat, title):
 )
 async def test_an_abstention_is_traced_with_its_reason(suggesting, answer, timeout_ms, reason):
     chat = await suggesting(answer, timeout_ms=timeout_ms)
-    await chat.actor.desk.host.ready()
+    await chat.context.project.ready()
     assert (await chat.run(LARGE))["outcome"] == "completed"
     [decision] = await chat.traced()
     assert (decision.asked[0].abstained, decision.advice) == (reason, None)
@@ -94,7 +93,7 @@ async def test_enabled_false_turns_every_feature_off(suggesting):
     chat = await suggesting("yes", settings="decisions.enabled = false")
     await chat.run(LARGE)
     assert chat.decisions.asked == []
-    assert chat.actor.desk.host.decisions.status == "Not loaded"
+    assert chat.context.project.services.decisions.status == "Not loaded"
     assert {row.value for row in section(chat, "Decision features").rows} == {"Off"}
     with pytest.raises(UserError, match=r"`decisions\.enabled` overrides"):
         await chat.send("card/resolve", cardId="feature:hints", action="on")

@@ -73,7 +73,7 @@ class RandomUser:
 
     def next_move(self):
         """What lets the turn go on, or None while it is moving by itself."""
-        phase = self.chat.actor.desk.recorder.status.phase
+        phase = self.chat.context.recorder.status.phase
         moves = {"waiting": self.answer, "paused": self.resume}
         return moves.get(phase) or (self.let_model_go_on if self.model.is_held else None)
 
@@ -186,7 +186,7 @@ async def test_the_plans_promises_hold_whatever_happens(start, project, seed):
     finished = Counter(event["item"]["id"] for event in chat.of("toolFinished"))
     assert started == finished
     assert set(finished.values()) <= {1}
-    assert chat.actor.desk.state.history.unanswered == ()
+    assert chat.context.state.history.unanswered == ()
     assert not any(card["waiting"] for card in chat.snapshot()["cards"])
     assert len(chat.of("turnStarted")) == len(chat.of("turnFinished"))
     assert "failed" not in [event["outcome"] for event in chat.of("turnFinished")]

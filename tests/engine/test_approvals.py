@@ -51,7 +51,7 @@ async def test_always_holds_for_the_chat_or_for_the_project(start, action, cards
     other = await chat.window.open()
     for each in (chat, chat, other):
         await each.submit("Go")
-        while each.actor.turn is not None and not each.actor.desk.state.cards:
+        while each.actor.turn is not None and not each.context.state.cards:
             await each.next("statusChanged")
         if each.actor.turn is not None:
             card = await each.answer(action)

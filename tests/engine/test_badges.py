@@ -186,7 +186,7 @@ async def test_the_receipt_lists_checks_and_files_and_the_journal_keeps_the_run(
     assert list(chips(finished))[:3] == ["Completed", "Verified", "unit: passed"]
     assert f"`{CHECK}` exited with 0 after" in chips(finished)["unit: passed"]
     assert [link["path"] for link in finished["item"]["files"]] == ["total.txt"]
-    lines = (chat.actor.desk.folder.path / "journal.jsonl").read_text().splitlines()
+    lines = (chat.context.folder.path / "journal.jsonl").read_text().splitlines()
     (run,) = [line for line in lines if '"checkRan"' in line]
     assert all(f'"{field}"' in run for field in ("command", "exitCode", "seconds", "fingerprint"))
 
@@ -197,7 +197,7 @@ async def test_a_changed_file_with_unsaved_text_is_not_verified(start, project):
     chat = await start(*script, files=FILES, settings=SETTINGS)
     await chat.submit("Fix the total")
     await reached(hold.reached)
-    chat.actor.desk.workspace.buffers.opened(project / "total.txt", "typed\n", 1)
+    chat.context.workspace.buffers.opened(project / "total.txt", "typed\n", 1)
     hold.release()
     assert "unsaved text of total.txt" in chips(await chat.finished())["Unverified"]
 

@@ -15,7 +15,7 @@ async def test_nothing_is_sent_until_the_file_is_corrected(start):
     with pytest.raises(UserError, match=r"settings.toml:2: .*Write a plain number"):
         await chat.submit("Hello")
     with pytest.raises(UserError, match="correct these settings"):
-        await chat.actor.desk.connect()
+        await chat.context.connect()
     assert chat.model.requests == []
     write_user_settings("")
     assert (await chat.run("Hello"))["outcome"] == "completed"

@@ -5,8 +5,6 @@ import pytest
 from tests.engine.test_rewind import LINES, editing, names, reopened, running, turn
 from tests.support.model_server import Hold, reply, say
 from tests.support.watching import bash, plan, reached
-from zengine_lsp.engine.rewind import review_decisions
-from zengine_lsp.engine.rewind.review import review_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.review import DecideReview, ReviewComment, SendComments
 
@@ -14,13 +12,13 @@ TWO_HUNKS = "sed -e s/line.2/two/ -e s/line.9/nine/ a.txt > b; mv b a.txt"
 
 
 async def review(chat, turn_id=None):
-    return await review_of(chat.actor.desk, turn_id)
+    return await chat.face.review(turn_id)
 
 
 async def decide(chat, action, *targets, turn_id=None):
     ids = tuple(target.id for target in targets)
     decision = DecideReview(chat_id=chat.id, turn_id=turn_id, action=action, ids=ids)
-    return await review_decisions.decide(chat.actor, decision)
+    return await chat.face.decide(decision)
 
 
 async def test_it_shows_the_agents_changes_of_a_turn_or_the_chat_and_not_the_users(start, project):
@@ -117,7 +115,7 @@ async def test_comments_reach_the_model_with_their_lines(start, project):
 
     async def send(*comments, text=None):
         sent = SendComments(chat_id=chat.id, comments=comments, text=text)
-        await review_decisions.send_comments(chat.actor, sent)
+        await chat.face.send_comments(sent)
 
     with pytest.raises(UserError, match="no comment"):
         await send(ReviewComment(uri=uri, line=1, text=" "))

@@ -79,7 +79,7 @@ async def test_a_fast_model_writes_the_title_with_no_tools(start):
 async def test_a_torn_last_record_loses_only_itself(start):
     chat = await start(say("One."), say("Two."))
     await chat.run("First")
-    journal = chat.actor.desk.folder.journal
+    journal = chat.context.folder.journal
     await chat.window.engine.close(chat.id)
     journal.write_bytes(journal.read_bytes() + b'{"type":"said","cont')
     await (await reopen(chat)).run("Second")
@@ -102,7 +102,7 @@ async def test_a_chat_opens_and_goes_on_wherever_its_journal_ends(start, project
         fallback=say("Still here."),
     )
     await chat.run("Go")
-    journal = chat.actor.desk.folder.journal
+    journal = chat.context.folder.journal
     lines = journal.read_bytes().splitlines(keepends=True)
     for count in range(2, len(lines)):
         await chat.window.engine.close(chat.id)
@@ -141,7 +141,7 @@ async def test_a_second_window_may_read_or_fork_a_live_chat(start, project):
 
 async def test_a_full_disk_ends_the_turn_and_loses_nothing_once_there_is_room(start):
     chat = await start(say("Saved."))
-    descriptor = chat.actor.desk.recorder.journal._descriptor
+    descriptor = chat.context.recorder.journal._descriptor
     real, full = os.dup(descriptor), os.open("/dev/full", os.O_WRONLY)
     os.dup2(full, descriptor)
     finished = await chat.run("Keep this")
@@ -161,7 +161,7 @@ async def test_a_full_disk_ends_the_turn_and_loses_nothing_once_there_is_room(st
 async def test_a_chat_from_a_newer_format_is_refused_and_left_alone(start):
     chat = await start(say("One."))
     await chat.run("First")
-    journal = chat.actor.desk.folder.journal
+    journal = chat.context.folder.journal
     await chat.window.engine.close(chat.id)
     newer = journal.read_bytes().replace(b'"format":1', b'"format":2')
     journal.write_bytes(newer)
@@ -186,7 +186,7 @@ async def test_slash_commands_need_no_model_and_a_typo_gets_close_matches(start)
 
 async def test_a_chat_whose_file_was_deleted_says_that_it_is_not_saved(start):
     chat = await start()
-    chat.actor.desk.folder.remove()
+    chat.context.folder.remove()
     assert "was deleted" in incidents(await chat.run("Hello"))
 
 
@@ -213,6 +213,6 @@ async def test_a_fault_in_background_work_ends_no_chat(start, caplog):
         raise KeyError("unforeseen")
 
     chat = await start(say("Still here."))
-    chat.actor.desk.background.start(broken)
+    chat.context.background.start(broken)
     assert (await chat.run("Hello"))["outcome"] == "completed"
     assert "unforeseen" in caplog.text

@@ -9,7 +9,6 @@ import pytest
 
 from tests.support.model_server import Hold, reply, say
 from tests.support.watching import bash, lay_out, plan, reached, read, until, write
-from zengine_lsp.engine.commands.autocomplete import complete_message
 from zengine_lsp.protocol.base import UserError
 
 GO = ".claude/commands/go.md"
@@ -92,7 +91,7 @@ async def test_a_review_marks_its_findings_until_the_next(start, project, name, 
     lay_out(project.parent, {"out.py": "x\n"})
     script = reply(plan("Read"), read("a.py")), say(found), say("Nothing.")
     chat = await start(*script, files={"a.py": "a\nb\n"})
-    findings = chat.actor.desk.host.findings
+    findings = chat.context.project.diagnostics
     await chat.run(f"/{name} a.py")
     assert says in chat.model.requests[0].last
     (finding,) = await until(lambda: findings.at(project / "a.py"))
@@ -129,7 +128,7 @@ async def test_a_servers_prompt_is_a_command(start):
     settings = "".join(f"mcp.servers.sky.{key} = {json.dumps(server[key])}\n" for key in server)
     chat = await start(say("Sunny"), settings=settings)
     await chat.submit("/mcp")
-    await until(lambda: chat.actor.desk.host.mcp.prompts)
+    await until(lambda: chat.context.project.mcp.prompts)
     assert "/mcp__sky__weather <city>" in await output(chat, "/help")
     with pytest.raises(UserError, match="needs city"):
         await chat.submit("/mcp__sky__weather")
@@ -283,7 +282,7 @@ async def test_changes_on_disk_show_in_completion_and_in_the_next_turn(start, pr
     chat = await start(fallback=say("Done"), files={GO: "First"})
 
     async def offered(text):
-        found = await complete_message(chat.actor.desk.host, text)
+        found = await chat.window.engine.complete_message(text)
         return {each.label: each.detail for each in found.completions}
 
     assert "First" in await sent(chat, "/go")

@@ -99,9 +99,9 @@ async def test_a_compacted_chat_reopens_with_the_same_history(start):
     script = [*reads(30), say("Done."), say("Again.")]
     chat = await start(*script, files=files(30, 150), settings="model.context_window = 12000")
     await chat.run("Go")
-    before = chat.actor.desk.state.history.messages()
+    before = chat.context.state.history.messages()
     await chat.window.engine.close(chat.id)
-    assert (await chat.window.open(chat.id)).actor.desk.state.history.messages() == before
+    assert (await chat.window.open(chat.id)).context.state.history.messages() == before
     assert "replaced by this summary" in str(before)
 
 
@@ -211,7 +211,7 @@ async def test_the_request_and_the_plan_survive_a_summary_after_a_failed_turn(st
     await chat.run("Look for penguins")
     await chat.submit(way)
     await chat.actor.idle()
-    opening = chat.actor.desk.state.history.messages()[0].content
+    opening = chat.context.state.history.messages()[0].content
     [summary] = [part.text for part in opening if "replaced by this summary" in part.text]
     assert "Count walruses" in summary
     assert ("word for word:\nLook for penguins" in summary) == (way == "continue")

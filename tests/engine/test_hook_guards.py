@@ -154,7 +154,7 @@ async def test_replaced_output_is_kept_nowhere(start, claude_hook, entry):
     result = chat.model.requests[-1].results[-1]
     assert "redacted" in result or "withheld" in result
     assert "loquat" not in result + json.dumps(chat.snapshot())
-    stored = (path for path in chat.actor.desk.folder.journal.parent.rglob("*") if path.is_file())
+    stored = (path for path in chat.context.folder.journal.parent.rglob("*") if path.is_file())
     assert not [path for path in stored if b"loquat" in path.read_bytes()]
 
 

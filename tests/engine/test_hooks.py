@@ -10,7 +10,7 @@ import pytest
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
-from zengine_lsp.engine.advice.conversation import earlier_messages
+from zengine_lsp.engine.record.conversation import earlier_messages
 
 LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'
 
@@ -52,7 +52,7 @@ async def test_session_start_gives_context_once_and_matches_the_source(start, pr
     (payload,) = heard()
     assert (payload["hook_event_name"], payload["source"]) == ("SessionStart", "startup")
     assert (payload["session_id"], payload["cwd"]) == (chat.id, str(project))
-    assert payload["transcript_path"] == str(chat.actor.desk.folder.journal)
+    assert payload["transcript_path"] == str(chat.context.folder.journal)
 
     await chat.window.engine.close(chat.id)
     again = await chat.window.open(chat.id)
@@ -392,7 +392,7 @@ async def test_a_blocked_prompt_is_no_title_and_is_quoted_to_no_model(start):
     await chat.send("chat/rewind", turnId=blocked["turnId"], scope="code")
     last = await chat.run("Thanks")
     assert "hunter2" not in chat.model.requests[-1].text
-    state = chat.actor.desk.state
+    state = chat.context.state
     assert [each.opening.request for each in state.history.exchanges(())] == ["Write a"]
     assert earlier_messages(state, last["turnId"], 5) == ("Write a",)
 

@@ -38,7 +38,7 @@ async def test_a_cold_index_holds_no_request_up_and_its_map_is_appended_later(st
     await chat.submit("Go")
     await reached(hold.reached)
     chat.window.engine.start_indexing()
-    await chat.window.engine.host.index.ready()
+    await chat.window.project.index.ready()
     hold.release()
     await chat.finished()
     first, second = chat.model.requests

@@ -130,7 +130,7 @@ async def test_the_first_command_waits_and_the_first_request_does_not(profile, s
     await chat.submit("Run it")
     await reached(hold.reached)
     hold.release()
-    await until(lambda: chat.actor.desk.state.history.unanswered)
+    await until(lambda: chat.context.state.history.unanswered)
     (Path.home() / "go").touch()
     await chat.finished()
     assert all("sloe-v22" in each for each in chat.model.requests[-1].results[1:])
@@ -169,7 +169,7 @@ async def test_checks_jobs_hooks_and_mcp_servers_get_it_too(profile, start, proj
     ) + check_table("fruit", "sloe", "test")
     job = call("Bash", command="sloe > job.txt", run_in_background=True)
     chat = await start(reply(plan("Bash"), job, verify("fruit")), say("Ok."), settings=settings)
-    assert (await chat.window.engine.host.mcp.settled("odd")).phase == "ready"
+    assert (await chat.window.project.mcp.settled("odd")).phase == "ready"
     await chat.run("Run it")
     assert "sloe-v22" in chat.model.requests[1].results[-1]
     for path in (project / "hook.txt", project / "job.txt"):

@@ -28,7 +28,7 @@ def connected(start):
 
     async def start_chat(*script, **options):
         chat = await start(*script, **options)
-        await chat.window.engine.host.mcp.ready(PATIENCE)
+        await chat.window.project.mcp.ready(PATIENCE)
         return chat
 
     return start_chat
@@ -179,7 +179,7 @@ async def test_a_server_that_refuses_its_token_is_named_once_and_breaks_nothing(
 
 async def test_arguments_reach_the_server_under_its_own_names(connected):
     chat = await connected(settings=ODD)
-    tools = chat.window.engine.host.mcp.tools.values()
+    tools = chat.window.project.mcp.tools.values()
     name = next(tool.name for tool in tools if tool.own_name == "files/read.all")
     odd = call(name, step="own", filter_name_="x", any=[{"a": None}])
     chat.model.add(reply(plan("mcp__odd"), odd, call("mcp__odd__echo", step=1)), say("Ok."))
@@ -224,7 +224,7 @@ async def test_a_projects_servers_start_only_once_it_is_trusted(connected):
     chat = await connected(*[say("Ok.")] * 2, files=files)
     await chat.run("Go")
     await chat.submit("/trust")
-    await chat.window.engine.host.mcp.ready(PATIENCE)
+    await chat.window.project.mcp.ready(PATIENCE)
     await chat.run("Go")
     before, after = map(mcp_names, chat.model.requests)
     assert before == []

@@ -116,7 +116,7 @@ async def test_json_that_is_given_as_a_value_is_written_as_text(start, project, 
 async def test_an_mcp_call_takes_the_names_and_types_of_its_schema(start):
     echo = call("odd.Echo", page_size="5", where='{"code": 7}')
     chat = await start(reply(plan("mcp__odd"), echo), say("Done."), settings=ODD)
-    await chat.window.engine.host.mcp.ready(PATIENCE)
+    await chat.window.project.mcp.ready(PATIENCE)
     await chat.run("Go")
     assert chat.calls == [("mcp__odd__echo", "ok")]
     assert '{"where": {"code": "7"}, "pageSize": 5}' in chat.model.requests[1].results[-1]

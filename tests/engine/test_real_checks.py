@@ -81,7 +81,7 @@ def toolchains(environment, monkeypatch):
 @pytest.mark.parametrize("sample", [PYTEST, NPM, CARGO, MAKE], ids=lambda sample: sample.check)
 async def test_a_real_project_gets_the_right_badge(start, project, sample):
     chat = await start(files=sample.files, fallback=DONE)
-    findings = chat.actor.desk.host.findings
+    findings = chat.context.project.diagnostics
 
     async def turn(*calls):
         chat.model.add(work(*calls), DONE)
@@ -127,6 +127,6 @@ async def test_a_run_of_some_tests_keeps_the_diagnostics_of_the_others(start, pr
     calls = bash("pytest"), PYTEST.edit("a - b", "a + b"), bash("pytest test_cart.py")
     chat = await start(work(*calls), DONE, files=files)
     assert (await chat.run("Fix the sum"))["badge"] == "failed"
-    findings = chat.actor.desk.host.findings
+    findings = chat.context.project.diagnostics
     assert findings.at(project / "test_cart.py") == []
     assert findings.at(project / "test_tax.py")[0].message == "test_tax failed: assert False"

@@ -9,7 +9,6 @@ import pytest
 
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, plan, reached, read, until, write
-from zengine_lsp.engine.api import fork
 from zengine_lsp.protocol.base import UserError
 
 LINES = "".join(f"line {number}\n" for number in range(1, 11))
@@ -215,14 +214,14 @@ async def test_a_fork_ends_before_a_turn_and_leaves_the_files_and_the_chat(start
     first = await turn(chat, "First")
     second = await turn(chat, "Second")
     engine = chat.window.engine
-    copy = chat.window.watch(await fork(engine, chat.id, second))
+    copy = chat.window.watch(await engine.fork(chat.id, second))
     assert (messages(copy), messages(chat)) == (["First"], ["First", "Second"])
     assert copy.snapshot()["items"][-1]["text"] == "Forked from First"
     assert names(project) == ["new"]
     with pytest.raises(UserError, match="no turn"):
-        await fork(engine, chat.id, "turn-0")
+        await engine.fork(chat.id, "turn-0")
     assert len(await engine.summaries()) == 2
-    assert messages(chat.window.watch(await fork(engine, chat.id, first))) == []
+    assert messages(chat.window.watch(await engine.fork(chat.id, first))) == []
 
 
 async def test_the_command_asks_which_turn_and_offers_files_only_if_they_changed(start, project):
@@ -327,7 +326,7 @@ async def test_nothing_is_copied_before_the_first_change(start):
     hold = Hold()
     looking = reply(plan("Read", "Bash"), read("a"), bash("cat a"))
     chat = await start(looking, reply(bash("touch b"), hold=hold), say("Ok."), files={"a": "a"})
-    store = chat.window.engine.host.checkpoints.storage.folder
+    store = chat.window.project.checkpoints.storage.folder
     await chat.submit("Change it")
     await reached(hold.reached)
     assert not store.exists()
@@ -339,7 +338,7 @@ async def test_nothing_is_copied_before_the_first_change(start):
 async def test_old_copies_are_pruned_and_then_not_offered(start, project, monkeypatch):
     chat = await start(*running("echo new > a"), files={"a": "old\n"})
     first = await turn(chat)
-    storage = chat.window.engine.host.checkpoints.storage
+    storage = chat.window.project.checkpoints.storage
     storage.prune(30)
     await chat.submit("/rewind")
     assert open_card(chat)["text"] == "Files to restore: a."
@@ -355,7 +354,7 @@ async def test_old_copies_are_pruned_and_then_not_offered(start, project, monkey
 async def test_a_store_that_was_deleted_is_made_anew(start, project):
     chat = await start(*running("touch b"), *running("rm ./*"), files={"a": "old\n"})
     await turn(chat)
-    shutil.rmtree(chat.window.engine.host.checkpoints.storage.folder)
+    shutil.rmtree(chat.window.project.checkpoints.storage.folder)
     await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
     assert (project / "a").read_text() == "old\n"
 
@@ -371,7 +370,7 @@ async def test_a_command_that_never_ended_is_disclosed_as_not_on_record(start, p
     chat = await start(reply(plan("Bash"), bash("touch new; sleep 600")))
     await chat.submit("Go")
     await until((project / "new").exists)
-    copy = chat.window.watch(await fork(chat.window.engine, chat.id))
+    copy = chat.window.watch(await chat.window.engine.fork(chat.id))
     await copy.submit("/rewind")
     assert "not on record" in open_card(copy)["text"]
 

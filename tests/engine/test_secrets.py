@@ -158,8 +158,7 @@ async def test_a_protected_file_that_a_call_names_is_searched(start, look):
 
 async def test_the_index_holds_no_protected_file(start):
     files = {".claude/hooks/loquat.py": "def loquat(): ...\n", "loquat.py": "def loquat(): ...\n"}
-    engine = (await start(files=files)).window.engine
-    index = engine.host.index
+    index = (await start(files=files)).window.project.index
     await index.ready()
     assert [each.path.parent.name for each in await index.definitions("loquat")] == ["project"]
 
@@ -168,7 +167,7 @@ async def test_a_value_that_a_released_journal_withholds_stays_withheld(start):
     value = "-".join(["Otter", "Bridge", "44"])
     chat = await start(say("Hi."), reply(plan("Read"), read("a")), say("Ok."), files={"a": value})
     await chat.run("Hello")
-    journal = chat.actor.desk.folder.journal
+    journal = chat.context.folder.journal
     await chat.window.engine.close(chat.id)
     with journal.open("a") as file:
         file.write(

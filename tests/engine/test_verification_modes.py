@@ -160,7 +160,7 @@ async def test_a_check_whose_program_is_a_variable_runs_with_no_card(begin):
 async def test_a_named_file_that_a_script_changed_is_no_gap(begin):
     script = work(bash("sh fix.sh")), DONE
     chat = await begin(verification("auto"), *script)
-    (chat.actor.desk.workspace.root / "fix.sh").write_text("echo right > total.txt")
+    (chat.context.workspace.root / "fix.sh").write_text("echo right > total.txt")
     finished = await chat.run("Fix total.txt")
     assert (finished["badge"], finished["incidents"]) == ("verified", [])
     assert len(chat.model.requests) == 2

@@ -20,7 +20,7 @@ async def test_a_large_workspace_with_a_stale_lock_holds_up_no_request(start, pr
     with (project / "sparse.bin").open("wb") as file:
         file.truncate(2 * 1024**3)
     chat = await start(say("Hi."), reply(plan("Bash"), bash("touch new")), say("Ok."))
-    store = chat.actor.desk.host.checkpoints.storage.folder
+    store = chat.context.project.checkpoints.storage.folder
     lay_out(store, {"lock": ""})
     await chat.run("hello")
     assert os.listdir(store) == ["lock"]  # noqa: PTH208
@@ -49,7 +49,7 @@ async def test_a_change_that_a_kill_kept_off_the_record_is_rewound_unless_it_may
     files = {"inner/v": "1\n", "inner/.git/HEAD": "ref: refs/heads/main\n"}
     chat = await start(reply(plan(change.name), read("inner/v"), change), say("Ok."), files=files)
     turn_id = (await chat.run("Go"))["turnId"]
-    journal = chat.actor.desk.folder.journal
+    journal = chat.context.folder.journal
     await chat.window.engine.close(chat.id)
     journal.write_text(journal.read_text().partition('{"type":"filesChanged"')[0])
     lay_out(project, {"inner/.zengine-0.tmp": "half"})
@@ -58,7 +58,7 @@ async def test_a_change_that_a_kill_kept_off_the_record_is_rewound_unless_it_may
 
     again = await chat.window.open(chat.id)
     assert not (project / "inner/.zengine-0.tmp").exists()
-    assert bool(again.actor.desk.state.ledger.gaps([turn_id])) == (
+    assert bool(again.context.state.file_history.gaps([turn_id])) == (
         is_changed_later or change.name == "Bash"
     )
     refusal = pytest.raises(UserError, match="not on record")
@@ -76,7 +76,7 @@ async def test_a_second_root_is_searched_and_rewound(start, project):
         say("Ok."),
         files={"main.py": "web = 1\n"},
     )
-    chat.actor.desk.workspace.roots = (project, other)
+    chat.context.workspace.roots = (project, other)
     finished = await chat.run("Go")
     assert {"main.py", str(other / "main.py")} <= set(chat.model.requests[1].results[1].split())
     assert (other / "main.py").read_text() == "api = 2\n"

@@ -120,7 +120,7 @@ def test_no_command_link_reaches_a_hover_an_error_or_an_export(launch, project):
 async def test_the_page_of_an_editor_with_no_plugin_has_no_command_link(start):
     chat = await start(say(f"{LINK} or [docs](https://example.com)"))
     await chat.run("Go")
-    page = chat_page(chat.actor.desk.recorder.snapshot())
+    page = chat_page(chat.context.recorder.snapshot())
     assert "[fix] (command:workbench.action.quit) or [docs](https://example.com)" in page
 
 

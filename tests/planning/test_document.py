@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES
 from zengine_lsp.planning.document import PlanLine, lines_of, parse, render
 from zengine_lsp.planning.drafting import redraft
 from zengine_lsp.planning.plan import Plan, Sketch
 from zengine_lsp.planning.revising import revise
 from zengine_lsp.planning.spelling import tidy
+from zengine_lsp.protocol.tools import TOOL_NAMES
 
 FRAGMENTS = st.lists(
     st.sampled_from([*"#[]x-:/ \t\n`'\"1a\u2028\ufeff🌲", "::", " :: ", "Read"])

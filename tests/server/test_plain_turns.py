@@ -169,7 +169,7 @@ async def test_an_editor_that_reloads_the_transcript_gets_no_edits(start):
 
 def test_a_model_cannot_write_editor_settings_into_a_page():
     text = "vim: set conceallevel=3 :\nlocal variables:\neval: (view-mode)\nEnd:"
-    card = Card(id="c", kind="any", title=text, text=text, actions=(Action(id="a", label=text),))
+    card = Card(id="c", kind="notice", title=text, text=text, actions=(Action(id="a", label=text),))
     page = card_page(card)
     lines = page.splitlines()
     assert "conceallevel" not in "".join(lines[:5] + lines[-5:])

@@ -14,9 +14,7 @@ async def test_format_1(project):
             stored = await window.open()
             await stored.send("chat/rename", title="A place for the journal")
             await window.engine.close(stored.id)
-            shutil.copy(
-                Path(__file__).with_name("format_1.jsonl"), stored.actor.desk.folder.journal
-            )
+            shutil.copy(Path(__file__).with_name("format_1.jsonl"), stored.context.folder.journal)
 
             chat = await window.open(stored.id)
             snapshot = chat.snapshot()

@@ -13,7 +13,6 @@ from tests.support.model_server.handler import APIS
 from tests.support.watching import bash, edit, lay_out, plan, read
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES
 from zengine_lsp.extensions.agents import read_agent
 from zengine_lsp.extensions.commands import read_skill
 from zengine_lsp.extensions.front_matter import DefinitionError, parse_definition
@@ -21,6 +20,7 @@ from zengine_lsp.planning import document
 from zengine_lsp.policy.permissions import build_permissions, judge
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ModelRequest, TextPart, UserMessage
+from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.providers.connection import HttpConnection
 from zengine_lsp.providers.endpoint import Endpoint, Key
 from zengine_lsp.providers.port import ProviderError
@@ -137,7 +137,7 @@ async def journals(project, longest_run):
             await chat.run("Go")
             await chat.send("chat/rewind", turnId=(await chat.run("More"))["turnId"], scope="chat")
             await chat.run("Again")
-            journal = chat.actor.desk.folder.journal
+            journal = chat.context.folder.journal
             await window.engine.close(chat.id)
             whole = journal.read_text()
 

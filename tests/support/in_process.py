@@ -10,8 +10,7 @@ from unittest.mock import patch
 from tests.support.watching import WatchedChat
 from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.decisions.runtimes.builtin import model as builtin
-from zengine_lsp.engine.api import run_engine
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine import RunOptions, run_engine
 from zengine_lsp.protocol.methods import COMMANDS
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -32,6 +31,7 @@ class Window:
 
     def __init__(self, engine, events):
         self.engine = engine
+        self.project = engine._project
         self._events = events
 
     async def open(self, chat_id=None):
@@ -39,27 +39,28 @@ class Window:
 
     def watch(self, chat):
         async def request(method, params):
-            await chat.handle(_PARAMS[method].model_validate(params))
+            await chat.send(_PARAMS[method].model_validate(params))
 
         watched = WatchedChat(chat.id, request, self._events)
-        watched.actor, watched.window = chat, self
-        watched.snapshot = lambda: chat.desk.recorder.snapshot().to_wire()
+        # A test of the inside may look past the public face.
+        watched.face, watched.actor, watched.context = chat, chat._actor, chat._actor.chat
+        watched.window = self
+        watched.snapshot = lambda: chat.snapshot().to_wire()
         return watched
 
 
 async def _warm_up(engine, indexed):
-    host = engine.host
-    settings = host.configuration().settings
+    settings = engine._project.setup.load().settings
     if is_any_in_use(settings) and settings.decisions.runtime == "builtin":
         with patch.object(builtin, "BuiltinModel", _load_once):
-            await host.decisions.ready(settings)
+            await engine._project.services.decisions.ready(settings)
     if indexed:
         engine.start_indexing()
-        await host.index.ready()
+        await engine.indexed()
 
 
 @asynccontextmanager
-async def open_window(project, environment, indexed=True, **host_options):
+async def open_window(project, environment, indexed=True, restricted=False, **options):
     """A window that has been open for a moment: its decision model and its index are ready.
 
     The engine runs in a task of its own, so a fixture may enter and leave this in two tasks.
@@ -70,8 +71,9 @@ async def open_window(project, environment, indexed=True, **host_options):
         events.append({"chatId": chat_id, "seq": seq, **event.to_wire()})
 
     async def serve():
-        host = Host(Workspace((project,)), {**os.environ, **environment}, **host_options)
-        async with run_engine(host, publish) as engine:
+        workspace, variables = Workspace((project,)), {**os.environ, **environment}
+        running = run_engine(workspace, variables, publish, RunOptions(**options), None, restricted)
+        async with running as engine:
             await _warm_up(engine, indexed)
             ready.set_result(engine)
             await over.wait()

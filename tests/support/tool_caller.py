@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments
 from zengine_lsp.tools.tool import Reviewed, ToolContext
 from zengine_lsp.workspace.workspace import Workspace
@@ -17,7 +17,8 @@ class ToolCaller:
         self.todos = None
         self.live = []
         self.workspace = Workspace((root,))
-        self.shell = Shell(root, environment)
+        self.setup = FixedSetup(root, environment)
+        self.shell = Shell(self.setup)
         self._artifacts = root.parent / "artifacts"
 
     @property

@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 import pytest
 
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.system.programs import find_program, find_shell
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -42,7 +42,7 @@ def test_on_windows_the_shell_is_gits_bash_and_not_wsls(tmp_path, monkeypatch, o
 async def test_sh_can_be_chosen_as_the_shell(project):
     environment = {"PATH": os.environ["PATH"], "ZENGINE_SHELL": shutil.which("sh")}
     (project / "sub").mkdir()
-    async with aclosing(Shell(project, environment)) as shell:
+    async with aclosing(Shell(FixedSetup(project, environment))) as shell:
         assert (await shell.run("cd sub; echo $0", 30)).output.strip() == "sh"
         assert shell.cwd == project / "sub"
 
@@ -54,6 +54,6 @@ async def test_sh_can_be_chosen_as_the_shell(project):
 async def test_a_shell_that_cannot_serve_is_refused(project, monkeypatch, chosen, complaint):
     install(project, "bash")
     monkeypatch.chdir(project)
-    async with aclosing(Shell(project, {"ZENGINE_SHELL": chosen})) as shell:
+    async with aclosing(Shell(FixedSetup(project, {"ZENGINE_SHELL": chosen}))) as shell:
         with pytest.raises(WorkspaceError, match=complaint):
             await shell.run("true", 30)

@@ -38,7 +38,7 @@ def use_fallback(call):
     programs.mkdir(exist_ok=True)
     if not (programs / "git").exists():
         (programs / "git").symlink_to(shutil.which("git"))
-    call.shell.environment = {"PATH": str(programs), "HOME": str(Path.home())}
+    call.setup.environment = {"PATH": str(programs), "HOME": str(Path.home())}
 
 
 @pytest.fixture(params=["ripgrep", "fallback"])

@@ -2,8 +2,8 @@
 
 import pytest
 
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES
 from zengine_lsp.protocol.messages import TextPart, UserMessage
+from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.tools.arguments.written_calls import is_written_call
 
 JSON = '{"name": "Read", "arguments": {"file_path": "notes.txt"}}'

@@ -15,7 +15,7 @@ import pytest
 from tests.support.watching import PATIENCE, lay_out, until
 from zengine_lsp.process.sandbox import Limits, Sandbox, Seatbelt, find_confiner
 from zengine_lsp.process.sandbox_paths import Guarded
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def limits(project):
 async def shell(project, environment, limits):
     confiner = find_confiner(environment["PATH"])
     assert not isinstance(confiner, str), confiner
-    shell = Shell(project, environment, sandbox=Sandbox(confiner, limits, auto_allow=True))
+    shell = Shell(FixedSetup(project, environment, Sandbox(confiner, limits, auto_allow=True)))
     yield shell
     await shell.aclose()
 
@@ -90,7 +90,7 @@ async def test_the_network_is_off_unless_allowed(shell, limits):
     with socket.create_server(("127.0.0.1", 0)) as server:
         command = connecting("AF_INET", server.getsockname())
         assert not await works(shell, command)
-        shell.sandbox = replace(shell.sandbox, limits=replace(limits, network=True))
+        shell._setup.sandbox = replace(shell.sandbox, limits=replace(limits, network=True))
         assert await works(shell, command)
 
 
@@ -102,7 +102,7 @@ async def test_a_unix_socket_is_closed_unless_its_folder_is_opened(shell, limits
         server.listen()
         command = connecting("AF_UNIX", str(folder / "socket"))
         assert not await works(shell, command)
-        shell.sandbox = replace(shell.sandbox, limits=replace(limits, writable=(folder,)))
+        shell._setup.sandbox = replace(shell.sandbox, limits=replace(limits, writable=(folder,)))
         assert await works(shell, command)
 
 

@@ -8,7 +8,7 @@ import anyio
 import psutil
 import pytest
 
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.system.processes import MarkedTree
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -24,7 +24,9 @@ TREE = (
 
 @pytest.fixture
 async def shell(project, environment):
-    shell = Shell(project, environment, redact=lambda text: text.replace("hunter2", "[key]"))
+    shell = Shell(
+        FixedSetup(project, environment), redact=lambda text: text.replace("hunter2", "[key]")
+    )
     yield shell
     await shell.aclose()
 
@@ -64,7 +66,9 @@ async def test_there_is_no_input_and_no_terminal(shell):
 
 
 async def test_git_starts_no_pager_and_no_editor(project, environment):
-    shell = Shell(project, environment | {"GIT_PAGER": "sleep 600", "GIT_EDITOR": "sleep 600"})
+    shell = Shell(
+        FixedSetup(project, environment | {"GIT_PAGER": "sleep 600", "GIT_EDITOR": "sleep 600"})
+    )
     commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty"
     result = await shell.run(f"git init -q; {commit} -m first; git -p log; {commit}", 60)
     await shell.aclose()
@@ -72,7 +76,9 @@ async def test_git_starts_no_pager_and_no_editor(project, environment):
 
 
 async def test_the_editors_of_other_programs_do_not_wait_either(project, environment):
-    shell = Shell(project, environment | {"HGEDITOR": "code --wait", "SVN_EDITOR": "code --wait"})
+    shell = Shell(
+        FixedSetup(project, environment | {"HGEDITOR": "code --wait", "SVN_EDITOR": "code --wait"})
+    )
     result = await shell.run("echo $HGEDITOR $SVN_EDITOR", 60)
     await shell.aclose()
     assert result.output == "true true\n"
@@ -140,8 +146,8 @@ async def test_closing_the_shell_ends_a_running_command(shell, project):
 
 def test_the_tree_dies_with_a_killed_server(project):
     program = (
-        "import anyio, os, pathlib, sys; from zengine_lsp.process.shell import Shell;"
-        "shell = Shell(pathlib.Path.cwd(), os.environ);"
+        "import anyio, os, pathlib, sys; from zengine_lsp.process.shell import FixedSetup, Shell;"
+        "shell = Shell(FixedSetup(pathlib.Path.cwd(), os.environ));"
         "anyio.run(shell.run, sys.argv[1], 600, lambda text: print(text, flush=True))"
     )
     command = [sys.executable, "-c", program, f"{TREE}; sleep 300"]

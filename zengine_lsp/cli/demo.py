@@ -4,15 +4,16 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import aclosing
 from pathlib import Path
 
 import anyio
 
 from zengine_lsp.cli.recorded import RecordedModel, load_recording
 from zengine_lsp.cli.run import Runner, choose_screen
-from zengine_lsp.engine.api import run_engine
-from zengine_lsp.engine.scopes.project import Host
-from zengine_lsp.protocol.commands import SetMode
+from zengine_lsp.config.loading import load_configuration
+from zengine_lsp.engine import RunOptions, run_engine
+from zengine_lsp.providers.finding.discovery import connect
 from zengine_lsp.providers.port import Connection, NoModelError
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -52,27 +53,27 @@ async def demo(recorded: bool) -> int:
 async def _run_turn(project: Path, environment: dict[str, str], recorded: bool) -> int:
     recording = load_recording()
     screen = choose_screen(as_json=False)
-    host = Host(Workspace((project,)), environment, attended=screen.can_ask)
-    connection = None if recorded else await _find_model(host)
+    connection = None if recorded else await _find_model(project, environment)
     if connection is not None:
         print(f"Using your model: {connection.model} ({connection.description}).")
     else:
-        host.connections.chosen = RecordedModel(recording, 0.03 if sys.stdout.isatty() else 0)
+        connection = RecordedModel(recording, 0.03 if sys.stdout.isatty() else 0)
         why = "" if recorded else "No model was found (see `zengine doctor`). "
         print(f"{why}Using a recorded conversation, which is model-written.")
     print("The engine, the tools and the tests are real, on a temporary copy of a sample project.")
     print(f"\n> {recording.request}", flush=True)
     runner = Runner(screen)
-    async with run_engine(host, runner.publish) as engine:
+    options = RunOptions(attended=screen.can_ask, connection=connection)
+    engine_running = run_engine(Workspace((project,)), environment, runner.publish, options)
+    async with aclosing(connection), engine_running as engine:
         engine.start_indexing()
         chat = await engine.open()
-        await chat.handle(SetMode(chat_id=chat.id, mode="acceptEdits"))
-        chat.desk.grant(_TEST_RULES)
+        await chat.prepare_run("acceptEdits", allowed=_TEST_RULES)
         return await runner.run(chat, recording.request)
 
 
-async def _find_model(host: Host) -> Connection | None:
+async def _find_model(project: Path, environment: dict[str, str]) -> Connection | None:
     try:
-        return await host.connections.get(host.configuration().settings)
+        return await connect(load_configuration((project,), environment).settings, environment)
     except NoModelError:
         return None

@@ -6,24 +6,15 @@ from argparse import Namespace
 from pathlib import Path
 
 import anyio
-from anyio import to_thread
 
 from zengine_lsp.cli.output import discard_output
 from zengine_lsp.cli.terminal.screens import JsonScreen, PlainScreen, Screen
 from zengine_lsp.config.storage import encoding_of, plain_text
-from zengine_lsp.engine.api import Engine, run_engine
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.commands.dispatch import unknown_command
-from zengine_lsp.engine.plan.editing import read_plan_file
-from zengine_lsp.engine.record.queue import LONGEST_MESSAGE
-from zengine_lsp.engine.scopes.preloading import preload_model_libraries, preload_turn
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine import LONGEST_MESSAGE, Chat, Engine, RunOptions, run_engine
 from zengine_lsp.process.signals import on_ending_signal
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
-from zengine_lsp.store.records import Chosen, Drafted
 from zengine_lsp.workspace.workspace import Workspace
 
 _UNASKED = ("trust", "suggestion")
@@ -35,37 +26,21 @@ _SECONDS_FOR_SHADOW = 1
 async def run_command(options: Namespace) -> int:
     prompt = _piped_prompt() if options.prompt == "-" else options.prompt
     screen = choose_screen(options.json)
-    host = Host(
-        Workspace((Path.cwd().resolve(),)),
-        dict(os.environ),
+    run_options = RunOptions(
         attended=screen.can_ask,
         ends_with_turn=True,
         allow_late_steps=options.allow_late_steps,
         max_iterations=options.max_iterations,
     )
-    if options.plan is not None:
-        _, lines = await read_plan_file(host.workspace, options.plan.resolve(), TOOL_NAMES)
-        if not lines:
-            raise UserError(f"{options.plan} has no steps. Write one a line, as `Look :: Read`.")
-    runner = Runner(screen)
-    settings = host.configuration().settings
-    preload_model_libraries(settings)
-    async with run_engine(host, runner.publish) as engine:
+    runner, workspace = Runner(screen), Workspace((Path.cwd().resolve(),))
+    async with run_engine(workspace, dict(os.environ), runner.publish, run_options) as engine:
+        engine.preload()
         chat = await engine.open(await _latest_chat(engine) if options.resume else None)
-        # A missing model is a fault of the set-up, not a failed turn.
-        chat.desk.configuration.require_readable()
-        chat.desk.configuration.require_mode(options.mode)
-        await chat.desk.connect()
+        await chat.prepare_run(options.mode, options.plan and options.plan.resolve())
         engine.start_indexing()
-        await to_thread.run_sync(preload_turn, settings)
-        await host.ready()
-        if (unknown := await unknown_command(host, prompt.strip())) is not None:
+        await engine.ready()
+        if (unknown := await engine.unknown_command(prompt.strip())) is not None:
             raise UserError(unknown)
-        # A mode is for one run: Bypass must not carry over unseen, to a later one or an editor.
-        mode = options.mode or chat.desk.configuration.settings.permissions.mode
-        chat.desk.recorder.assume(Chosen(mode=mode))
-        if options.plan is not None:
-            chat.desk.recorder.assume(Drafted(path=str(options.plan.resolve())))
         return await runner.run(chat, prompt)
 
 
@@ -92,7 +67,7 @@ class Runner:
         self._is_cancelled = False
         self._failure: str | None = None
         self._asking = anyio.CancelScope()
-        self._chat: ChatActor | None = None
+        self._chat: Chat | None = None
 
     def publish(self, chat_id: str, seq: int, event: Event) -> None:
         if isinstance(event, TurnFinished):
@@ -107,18 +82,18 @@ class Runner:
                 self._failure = f"The output cannot be written: {error.strerror}. Make room for it."
             self._cancel()
 
-    async def run(self, chat: ChatActor, prompt: str) -> int:
+    async def run(self, chat: Chat, prompt: str) -> int:
         """Returns the exit code."""
         self._chat = chat
         on_ending_signal(self._cancel)
         try:
-            await chat.handle(Submit(chat_id=chat.id, text=prompt))
+            await chat.send(Submit(chat_id=chat.id, text=prompt))
             while await self._attend(chat):
                 pass
             with anyio.CancelScope() as self._asking:
                 await chat.idle()
                 with anyio.move_on_after(_SECONDS_FOR_SHADOW):
-                    await chat.desk.advisers.settled()
+                    await chat.decisions_traced()
         finally:
             self._screen.close()
         if self._failure is not None:
@@ -128,17 +103,17 @@ class Runner:
             return 130 if self._asking.cancelled_caught else 0
         return exit_code(self._finished)
 
-    async def _attend(self, chat: ChatActor) -> bool:
+    async def _attend(self, chat: Chat) -> bool:
         """Do the one thing that the chat needs now. False once it is over."""
-        cards = [card for card in chat.desk.state.cards.values() if card.kind not in _UNASKED]
+        cards = [card for card in chat.cards.values() if card.kind not in _UNASKED]
         if cards and self._screen.can_ask and not self._is_cancelled:
             with anyio.CancelScope() as self._asking:
-                await chat.handle(await self._screen.ask(chat.id, cards[0]))
-        elif chat.turn is None:
+                await chat.send(await self._screen.ask(chat.id, cards[0]))
+        elif chat.turn_id is None:
             return False
-        elif chat.desk.recorder.moment.paused_on is not None and not self._is_cancelled:
+        elif chat.status.phase == "paused" and not self._is_cancelled:
             # The chat has plan review on, and there is no editor here to review in.
-            await chat.handle(ResumePlan(chat_id=chat.id))
+            await chat.send(ResumePlan(chat_id=chat.id))
         else:
             self._news = anyio.Event()
             await self._news.wait()

@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import anyio
 
@@ -14,7 +13,12 @@ from zengine_lsp.config.programs import Program
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.trust import approvals_of
 from zengine_lsp.context import notes
-from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.background import Background
+from zengine_lsp.engine.configuration.chat import ChatSetup
+from zengine_lsp.engine.configuration.permissions import ChatPermissions
+from zengine_lsp.engine.configuration.trust import TrustCards
+from zengine_lsp.engine.record.cards import PendingCards
+from zengine_lsp.engine.record.recorder import Recorder, new_id
 from zengine_lsp.extensions.guards import Guards
 from zengine_lsp.extensions.hooks import events
 from zengine_lsp.extensions.hooks.events import HookCall, HookSession
@@ -26,31 +30,37 @@ from zengine_lsp.policy.restrictions import first_match
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Briefed
 from zengine_lsp.tools.catalog import parse_arguments
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
 
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
-
 MOST_CONTINUATIONS = 5
 _CLOSING_SECONDS = 5
 _BRIEFING = "session"
 
 
+@dataclass
 class Hooks:
     """With no hook set for an event, its method returns without yielding."""
 
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
-        self._runner = HookRunner(desk.workspace.root, desk.host.background.start)
+    _runner: HookRunner
+    _recorder: Recorder
+    _setup: ChatSetup
+    _permissions: ChatPermissions
+    _cards: PendingCards
+    _trust_cards: TrustCards
+    _folder: ChatFolder
+    _background: Background
+    _guards: GuardsInForce = field(default_factory=GuardsInForce)
+
+    def __post_init__(self) -> None:
         self._start: HookCall | None = None
         self._starting = anyio.Lock(fast_acquire=True)
         self._started: set[Hook] = set()
         self._said_at_start: tuple[str, ...] = ()
-        self._guards = GuardsInForce()
 
     def adopt(self, guards: Guards) -> None:
         """Put the front matter of a skill or a command in force."""
@@ -59,10 +69,8 @@ class Hooks:
 
     def for_subagent(self, guards: Guards) -> "Hooks":
         """These hooks, with those of the subagent's front matter added."""
-        twin = copy(self)
-        twin._guards = self._guards.for_subagent(guards, self._turn_id)
         self._announce(guards)
-        return twin
+        return replace(self, _guards=self._guards.for_subagent(guards, self._turn_id))
 
     @property
     def checks_prompts(self) -> bool:
@@ -74,13 +82,12 @@ class Hooks:
 
     def stricter_verdict(self, access: Access) -> Verdict | None:
         """What a `permissionMode` in front matter says, where that is stricter than the chat."""
-        desk = self._desk
         found = None
         for guards in self._guards.of(self._turn_id):
             if guards.mode is None:
                 continue
-            verdict = desk.judge(access, guards.mode)
-            if verdict.level > (found or desk.judge(access)).level:
+            verdict = self._permissions.judge(access, guards.mode)
+            if verdict.level > (found or self._permissions.judge(access)).level:
                 why = verdict.reason if verdict.level == Level.ASK else "It allows only reading."
                 source = f"{self._source_of(guards)} sets the mode {guards.mode}."
                 found = replace(verdict, reason=f"{source} {why}")
@@ -89,10 +96,10 @@ class Hooks:
     def session_started(self, source: Literal["startup", "resume"]) -> None:
         """The chat opens at once. Only its first prompt waits for these hooks."""
         self._start = events.session_start(source)
-        self._desk.background.start(self._catch_up)
+        self._background.start(self._catch_up)
 
     async def prompt_submitted(self, prompt: str) -> HookOutcome:
-        self._desk.trust_cards.offer_approval(self._desk.configuration.waiting)
+        self._trust_cards.offer_approval(self._setup.configuration.waiting)
         await self._catch_up()
         outcome = await self._run(events.prompt_submitted(prompt))
         doubt = None if outcome.ends_chain else outcome.override
@@ -100,9 +107,13 @@ class Hooks:
             outcome = replace(outcome, block=doubt.reason)
         text = "\n\n".join(map(notes.from_hook, self._said_at_start))
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-        if text and not outcome.ends_chain and self._desk.state.sources.get(_BRIEFING) != digest:
+        if (
+            text
+            and not outcome.ends_chain
+            and self._recorder.state.sources.get(_BRIEFING) != digest
+        ):
             # As a briefing it outlasts a summary, and is told again after a rewind.
-            self._desk.recorder.record(Briefed(key=_BRIEFING, text=text, source=digest))
+            self._recorder.record(Briefed(key=_BRIEFING, text=text, source=digest))
         return outcome
 
     async def before_tool(self, call: PreparedCall) -> HookOutcome:
@@ -130,9 +141,9 @@ class Hooks:
         await self._run(events.before_compacting(trigger, focus))
 
     def notify(self, message: str, kind: str = "permission_prompt") -> None:
-        if self._desk.configuration.settings.hooks.Notification:
-            occasion = events.notification(self._desk.recorder.keys.redact(message), kind)
-            self._desk.background.start(lambda: self._run(occasion))
+        if self._setup.settings.hooks.Notification:
+            occasion = events.notification(self._recorder.keys.redact(message), kind)
+            self._background.start(lambda: self._run(occasion))
 
     async def session_ended(self) -> None:
         """An editor that is closing does not wait long, so neither does this."""
@@ -143,7 +154,7 @@ class Hooks:
 
     @property
     def _turn_id(self) -> str | None:
-        turn = self._desk.state.turn
+        turn = self._recorder.state.turn
         return turn.turn_id if turn else None
 
     async def _sends_unchecked(self, reason: str) -> bool:
@@ -151,43 +162,45 @@ class Hooks:
             id=new_id("card"),
             kind="approval",
             title="Send your message unchecked?",
-            text=self._desk.recorder.keys.redact(reason),
+            text=self._recorder.keys.redact(reason),
             actions=(
                 Action(id="allow", label="Send it", key="y", style="primary"),
                 Action(id="deny", label="Keep it back", key="n"),
             ),
         )
-        answer = await self._desk.broker.ask(card)
+        answer = await self._cards.ask(card)
         return answer is not None and answer.action == "allow"
 
     def _source_of(self, guards: Guards) -> str:
-        return self._desk.workspace.display(guards.path) if guards.path else "Front matter"
+        return self._setup.project.workspace.display(guards.path) if guards.path else "Front matter"
 
     def _announce(self, guards: Guards) -> None:
-        desk, source = self._desk, self._source_of(guards)
+        source = self._source_of(guards)
         for sentence in guards.ignored:
-            desk.warn_once(f"{source}: {sentence}")
+            self._recorder.warn_once(f"{source}: {sentence}")
         if waiting := self._sorted(guards)[1]:
-            desk.warn_once(
+            self._recorder.warn_once(
                 f"The hooks of {source} do not run until you approve them. To do so, send /trust "
                 "or run `zengine trust`."
             )
-            if not desk.host.restricted and approvals_of(waiting[0].root, desk.host.folders):
-                desk.trust_cards.offer_approval(waiting)
+            if not self._setup.project.restricted and approvals_of(
+                waiting[0].root, self._setup.project.folders
+            ):
+                self._trust_cards.offer_approval(waiting)
 
     def _sorted(self, guards: Guards) -> tuple[list[Program], list[Program]]:
         """Of a project's front matter, the hooks that were declined, and those that wait."""
-        host, programs = self._desk.host, guards.programs()
-        if not programs or host.restricted:
+        project, programs = self._setup.project, guards.programs()
+        if not programs or project.restricted:
             return [], programs
-        if (approvals := approvals_of(programs[0].root, host.folders)) is None:
+        if (approvals := approvals_of(programs[0].root, project.folders)) is None:
             return [], programs
         declined = [it for it in programs if not (approvals.allows(it) or approvals.awaits(it))]
         return declined, list(filter(approvals.awaits, programs))
 
     def _hooks_of(self, event: HookEvent) -> tuple[list[Hook], list[Hook]]:
         """All of an event's hooks in order, and those of them that wait for approval."""
-        configuration = self._desk.configuration
+        configuration = self._setup.configuration
         hooks = list(configuration.settings.hooks.of(event))
         # Most prompt hooks only add context. A new one takes away no check that the user had.
         waiting = [it for it in configuration.waiting if it.replaces or event != "UserPromptSubmit"]
@@ -204,7 +217,7 @@ class Hooks:
     async def _catch_up(self) -> None:
         """Each SessionStart hook runs once, also one that was trusted or written later."""
         async with self._starting:
-            for hook in self._desk.configuration.settings.hooks.SessionStart:
+            for hook in self._setup.settings.hooks.SessionStart:
                 if self._start is not None and hook not in self._started:
                     self._started.add(hook)
                     self._said_at_start += (await self._run(self._start, hooks=[hook])).context
@@ -215,34 +228,33 @@ class Hooks:
         applies: Callable[[Hook, HookCall], bool] = lambda *_: True,
         hooks: Sequence[Hook] = (),
     ) -> HookOutcome:
-        desk = self._desk
         hooks, unapproved = (hooks, []) if hooks else self._hooks_of(occasion.event)
         if not any(map(occasion.calls_for, hooks)):
             return HookOutcome()
         session = HookSession(
-            desk.folder.chat_id, desk.folder.journal, desk.workspace.root, desk.mode
+            self._folder.chat_id, self._folder.journal, self._setup.root, self._recorder.mode
         )
-        before, doing = desk.recorder.moment.activity, f"Running {occasion.event} hooks"
-        desk.recorder.set_activity(doing)
+        before, doing = self._recorder.live.activity, f"Running {occasion.event} hooks"
+        self._recorder.set_activity(doing)
         try:
-            environment = await desk.shell.whole_environment()
+            environment = await self._setup.whole_environment()
             outcome = await self._runner.run(
                 hooks, occasion, session, environment, applies, unapproved
             )
         finally:
-            if desk.recorder.moment.activity is doing:
-                desk.recorder.set_activity(before)
+            if self._recorder.live.activity is doing:
+                self._recorder.set_activity(before)
         for warning in outcome.warnings:
             self._warn(warning)
         return outcome
 
     def _warn(self, text: str) -> None:
-        recorder = self._desk.recorder
+        recorder = self._recorder
         # A chat that was only opened is not worth keeping for a warning.
         recorder.notice(recorder.keys.redact(text), "warning", keep=recorder.state.turn is not None)
 
     def _occasion_of(self, call: PreparedCall) -> HookCall:
-        root = self._desk.workspace.root
+        root = self._setup.root
         occasion = events.before_tool(call.tool.name, call.call.id, call.input, root)
         if call.tool.name != "Bash":
             return occasion
@@ -260,7 +272,7 @@ class Hooks:
                 access = call.tool.access(arguments, call.context)
             except (ToolError, WorkspaceError, ValueError, OSError):
                 return False
-            root, places = self._desk.workspace.root, self._desk.host.permissions(()).places
+            root, places = self._setup.root, self._setup.project.permissions(()).places
             rule = compile_rule(SourcedRule("ask", hook.only_if, root), Path.home().resolve())
             return access.hides_commands or first_match(access, (rule,), places) is not None
 

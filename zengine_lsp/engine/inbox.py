@@ -1,26 +1,39 @@
 """What waits for the user or warns them, and how urgently."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import anyio
 
+from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.attention import ATTENTION, Call, Kind, Level
+from zengine_lsp.engine.background import Background
+from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.protocol.events import Event
 from zengine_lsp.protocol.items import NoteItem
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
 
 _RANKS: dict[Level, int] = {"high": 0, "normal": 1, "low": 2}
 _KINDS: dict[str, Kind] = {"question": "question", "proposal": "proposal"}
 _MOST_NOTICES = 20
+DISMISS = Action(id="dismiss", label="Dismiss", key="n")
 QUIET_SECONDS = 30
 """A routine card holds up its turn too, so whoever has not seen it by then is told of it."""
 
 
 class ChatInbox:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        recorder: Recorder,
+        advisers: Dispatcher,
+        notify: Callable[[str], None],
+        background: Background,
+    ) -> None:
+        """`notify` runs the user's `Notification` hooks."""
+        self._recorder = recorder
+        self._advisers = advisers
+        self._notify = notify
+        self._background = background
+        recorder.observe(self._take)
         self._levels: dict[str, Level] = {}
         self.notices: dict[str, Card] = {}
         """Those that were rated, as the Inbox shows them until the next turn."""
@@ -29,46 +42,49 @@ class ChatInbox:
         """Lower for what is more urgent."""
         return _RANKS[self._levels.get(card.id, "normal")]
 
-    def card_waits(self, card: Card) -> None:
-        desk = self._desk
+    def _take(self, event: Event) -> None:
+        if event.type == "cardOpened" and event.card.waiting:
+            self._card_waits(event.card)
+        elif event.type == "notice" and not event.item.actions:
+            self._notice_posted(event.item)
 
+    def _card_waits(self, card: Card) -> None:
         async def rate() -> None:
             level = await self._rate(card.id, Call(_KINDS.get(card.kind, "approval"), _gist(card)))
-            if not desk.advisers.may_advise(ATTENTION):
+            if not self._advisers.may_advise(ATTENTION):
                 return
             if level not in (None, "high"):
                 await anyio.sleep(QUIET_SECONDS)
-                if card.id not in desk.state.cards:
+                if card.id not in self._recorder.state.cards:
                     return
-            desk.hooks.notify(card.title)
+            self._notify(card.title)
 
-        if not desk.advisers.may_advise(ATTENTION):
-            desk.hooks.notify(card.title)
-        if desk.advisers.is_watched(ATTENTION):
-            desk.background.start(rate)
+        if not self._advisers.may_advise(ATTENTION):
+            self._notify(card.title)
+        if self._advisers.is_watched(ATTENTION):
+            self._background.start(rate)
 
-    def notice_posted(self, item: NoteItem) -> None:
+    def _notice_posted(self, item: NoteItem) -> None:
         async def rate(kind: Kind) -> None:
             if await self._rate(item.id, Call(kind, item.text)) is not None:
-                dismiss = Action(id="dismiss", label="Dismiss", key="n")
                 title, _, text = item.text.partition(". ")
                 self.notices[item.id] = Card(
                     id=item.id,
                     kind="notice",
                     title=title,
                     text=text or None,
-                    actions=(dismiss,),
+                    actions=(DISMISS,),
                     waiting=False,
                 )
                 if len(self.notices) > _MOST_NOTICES:
                     del self.notices[next(iter(self.notices))]
 
-        if item.tone in ("warning", "error") and self._desk.advisers.is_watched(ATTENTION):
+        if item.tone in ("warning", "error") and self._advisers.is_watched(ATTENTION):
             kind: Kind = "error" if item.tone == "error" else "warning"
-            self._desk.background.start(lambda: rate(kind))
+            self._background.start(lambda: rate(kind))
 
     async def _rate(self, key: str, call: Call) -> Level | None:
-        for each in await self._desk.advisers.consult(ATTENTION, lambda: call):
+        for each in await self._advisers.consult(ATTENTION, lambda: call):
             self._levels[key] = each.advice.level
         return self._levels.get(key)
 

@@ -1,21 +1,22 @@
 """Which MCP tools an agent is offered, which wait behind LoadMcpTools, and what it is told."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
+from zengine_lsp.engine.configuration.permissions import ChatPermissions
+from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.extensions.mcp.offers import RemoteTool, ServerState
+from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import ToolItem
+from zengine_lsp.protocol.messages import ToolSpec
 from zengine_lsp.text.wording import clipped
 from zengine_lsp.tools.mcp.loading import LoadMcpTools
 from zengine_lsp.tools.mcp.resources import ListMcpResources, ReadMcpResource
 from zengine_lsp.tools.mcp.tool import McpTool
 from zengine_lsp.tools.tool import Tool
 from zengine_lsp.workspace.workspace import printable
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
 
 _LONGEST_INSTRUCTIONS = 2_000
 _LONGEST_LIST = 3_000
@@ -24,15 +25,24 @@ _LONGEST_LIST = 3_000
 class McpTools:
     """For one agent. `admits` says which tools its definition lets it have."""
 
-    def __init__(self, desk: "Desk", admits: Callable[[str], bool] = lambda name: True) -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        servers: McpServers,
+        recorder: Recorder,
+        permissions: ChatPermissions,
+        offered: Mapping[str, ToolSpec],
+        admits: Callable[[str], bool],
+    ) -> None:
+        self._servers = servers
+        self._recorder = recorder
+        self._permissions = permissions
+        self._offered = offered
         self._admits = admits
-        self._servers = desk.host.mcp
         self._made: dict[str, McpTool] = {}
         self._levels: dict[str, Level] = {}
         self._judged_by: object = None
         # What a reopened chat has called before, it need not load again.
-        items = desk.state.items.values() if self._servers.states else ()
+        items = recorder.state.items.values() if self._servers.states else ()
         self._loaded = {item.tool for item in items if isinstance(item, ToolItem)}
 
     async def catch_up(self) -> None:
@@ -40,7 +50,7 @@ class McpTools:
         await self._servers.catch_up()
         for state in self._servers.states:
             if state.phase == "failed":
-                self._desk.warn_once(
+                self._recorder.warn_once(
                     f"The MCP server {state.name} is not running. {state.problem} "
                     f"To try again, send /mcp reconnect {state.name}"
                 )
@@ -49,7 +59,7 @@ class McpTools:
         """A deferred tool is among them, so a call that skips the loading still runs."""
         deferred = {tool.name for tool in self.deferred()}
         tools: list[Tool[Any]] = []
-        if deferred or LoadMcpTools.name in self._desk.offered:
+        if deferred or LoadMcpTools.name in self._offered:
             tools.append(LoadMcpTools(self))
         if any(state.offers.has_resources for state in self._servers.states):
             tools += [ListMcpResources(self._servers), ReadMcpResource(self._servers)]
@@ -68,7 +78,7 @@ class McpTools:
 
     def deferred(self) -> list[RemoteTool]:
         """The tools that the model must load first. Each has a `name` and a `description`."""
-        offered = self._desk.offered.keys() | self._loaded
+        offered = self._offered.keys() | self._loaded
         return [tool for tool in self._behind_loading() if tool.name not in offered]
 
     def load(self, names: Iterable[str]) -> None:
@@ -88,16 +98,16 @@ class McpTools:
 
     def _behind_loading(self) -> list[RemoteTool]:
         tools = self.usable()
-        are_many = len(tools) > self._desk.configuration.settings.mcp.defer_above
+        are_many = len(tools) > self._recorder.settings.mcp.defer_above
         return tools if are_many and self._admits(LoadMcpTools.name) else []
 
     def _may_use(self, name: str) -> bool:
         """Hundreds of tools are asked about before each request, so the answers are kept."""
-        rules = self._desk.main.configuration.rules
-        if rules is not self._judged_by:
-            self._judged_by, self._levels = rules, {}
+        settings = self._recorder.settings
+        if settings is not self._judged_by:
+            self._judged_by, self._levels = settings, {}
         if name not in self._levels:
-            self._levels[name] = self._desk.judge_as_user(Access(name, "read")).level
+            self._levels[name] = self._permissions.judge_as_user(Access(name, "read")).level
         return self._levels[name] != Level.DENY
 
     def _has_resources(self, state: ServerState) -> bool:

@@ -15,7 +15,7 @@ from zengine_lsp.index.entries import (
     Field,
     unpack_postings,
 )
-from zengine_lsp.index.updating.extraction import Batch
+from zengine_lsp.index.extraction import Batch
 
 _MOST_COUNTED = 1_000
 

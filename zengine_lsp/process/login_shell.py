@@ -16,7 +16,7 @@ import anyio
 
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.process.launching import UNATTENDED
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.system.processes import MARK_VARIABLE
 from zengine_lsp.system.programs import find_login_shell
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -76,7 +76,7 @@ class LoginShell:
         with tempfile.TemporaryDirectory(prefix="zengine-login-") as folder:
             login, interactive = Path(folder, "login"), Path(folder, "interactive")
             # Not in the project, whose files a profile's hooks for direnv or nvm would act on.
-            shell = Shell(Path(os.sep), {**self.variables, **_WHILE_READING})
+            shell = Shell(FixedSetup(Path(os.sep), {**self.variables, **_WHILE_READING}))
             async with aclosing(shell):
                 result = await shell.run(_line(program, login, interactive), self._seconds)
             whole = _variables_in(interactive)

@@ -1,10 +1,11 @@
 """Runs a chat's shell commands, each in a fresh shell that starts where the last one ended."""
 
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import anyio
 
@@ -35,42 +36,75 @@ class CommandResult:
     seconds: float = 0.0
 
 
+class ShellSetup(Protocol):
+    """Where and how commands run. A shell asks before each one, so it follows any change."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def environment(self) -> Mapping[str, str]: ...
+
+    @property
+    def sandbox(self) -> Sandbox | None: ...
+
+    async def whole_environment(self) -> Mapping[str, str]:
+        """Waits for any part of `environment` that is still on its way."""
+
+
+@dataclass
+class FixedSetup:
+    root: Path
+    environment: Mapping[str, str]
+    sandbox: Sandbox | None = None
+
+    async def whole_environment(self) -> Mapping[str, str]:
+        return self.environment
+
+
 class Shell:
     def __init__(
         self,
-        cwd: Path,
-        environment: Mapping[str, str],
+        setup: ShellSetup,
         redact: Callable[[str], str] = lambda text: text,
-        sandbox: Sandbox | None = None,
         awaits_all: bool = False,
+        confined: bool = True,
+        cwd: Path | None = None,
     ) -> None:
         """With `awaits_all`, a run goes on until what its shell left running has exited too."""
+        self._setup = setup
         self._awaits_all = awaits_all
-        self.environment = environment
-        self.await_environment: Callable[[], Awaitable[Mapping[str, str]]] | None = None
-        """Gives the whole environment, where a part of it may still be on its way."""
-        self.sandbox = sandbox
-        self._root = cwd
-        self._cwd = cwd
+        self._confined = confined
         self.redact = redact
+        self._moved = (setup.root, cwd or setup.root)
+        """The root at the time of the last command, and the folder that the command ended in."""
         self._idle: KeeperLink | None = None
         self._busy: set[KeeperLink] = set()
         self._closed = False
 
     @property
+    def environment(self) -> Mapping[str, str]:
+        return self._setup.environment
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        return self._setup.sandbox if self._confined else None
+
+    @property
     def cwd(self) -> Path:
-        """Where the next command starts: the first folder again if the last one is gone."""
-        return self._root if self.lost_folder else self._cwd
+        """Where the next command starts: the root, if that has changed or the folder is gone."""
+        return self._setup.root if self.lost_folder else self._last_folder
+
+    @property
+    def _last_folder(self) -> Path:
+        root, folder = self._moved
+        return folder if root == self._setup.root else self._setup.root
 
     @property
     def lost_folder(self) -> Path | None:
         """The folder that the last command ended in, if it cannot be entered any more."""
-        return None if os.access(f"{self._cwd}{os.sep}", os.X_OK) else self._cwd
-
-    async def whole_environment(self) -> Mapping[str, str]:
-        if self.await_environment is not None:
-            self.environment = await self.await_environment()
-        return self.environment
+        folder = self._last_folder
+        return None if os.access(f"{folder}{os.sep}", os.X_OK) else folder
 
     async def run(
         self,
@@ -94,8 +128,8 @@ class Shell:
 
     def twin(self, confined: bool = True, sift: Callable[[str], str] = str) -> "Shell":
         """Another shell, which starts where this one is, and by default in the same sandbox."""
-        sandbox = self.sandbox if confined else None
-        return Shell(self.cwd, self.environment, lambda text: self.redact(sift(text)), sandbox)
+        confined = confined and self._confined
+        return Shell(self._setup, lambda text: self.redact(sift(text)), False, confined, self.cwd)
 
     async def run_logged(
         self,
@@ -107,8 +141,8 @@ class Shell:
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
         with closing(log), ExitStack() as stack:
-            environment = await self.whole_environment()
-            folder = self._cwd = self.cwd
+            environment = await self._setup.whole_environment()
+            root, folder = self._moved = self._setup.root, self.cwd
             sandbox = self.sandbox if confined else None
             request = stack.enter_context(
                 shell_request(command, folder, environment, self._awaits_all)
@@ -128,7 +162,7 @@ class Shell:
             return CommandResult(log.excerpt(), None, timed_out, 0, log.saved, seconds)
         last_folder = Path(os.fsdecode(ending.scratch.removesuffix(b"\n")))
         if last_folder.is_absolute() and last_folder != folder.resolve():
-            self._cwd = last_folder
+            self._moved = root, last_folder
         exit_code = status if status >= 0 else 128 - status
         survivors = max(ending.survivors - (sandbox.confiner.own_processes if sandbox else 0), 0)
         return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved, seconds)

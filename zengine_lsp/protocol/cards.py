@@ -68,12 +68,26 @@ class Question(Value):
     multi_select: bool = False
 
 
+CardKind = Literal[
+    "approval",
+    "lateStep",
+    "question",
+    "proposal",
+    "continue",
+    "trust",
+    "suggestion",
+    "notice",
+    "rewindTurn",
+    "rewindScope",
+    "rewindConflict",
+]
+
+
 class Card(Value):
     """A request for a decision. Draw it from its fields, whatever its kind."""
 
     id: str
-    kind: str
-    """Such as `approval`, `lateStep`, `question`, `proposal`, `continue` or `trust`."""
+    kind: CardKind
     title: str
     text: str | None = None
     """Plain text under the title: why the user is asked."""

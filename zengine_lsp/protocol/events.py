@@ -12,6 +12,7 @@ from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.items import (
     Badge,
+    EndReason,
     Incident,
     Item,
     NoteItem,
@@ -146,6 +147,7 @@ class TurnFinished(Value):
     type: Literal["turnFinished"] = "turnFinished"
     turn_id: str
     outcome: Outcome
+    reason: EndReason | None = None
     badge: Badge
     incidents: tuple[Incident, ...]
     item: ReceiptItem

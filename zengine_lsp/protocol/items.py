@@ -10,6 +10,18 @@ from zengine_lsp.protocol.messages import Usage
 
 ToolStatus = Literal["ok", "error", "denied", "cancelled"]
 Outcome = Literal["completed", "failed", "stopped", "cancelled", "interrupted"]
+EndReason = Literal[
+    "answered",
+    "user",
+    "error",
+    "refusal",
+    "outputLimit",
+    "requestLimit",
+    "costLimit",
+    "hook",
+    "stuck",
+    "closed",
+]
 Badge = Literal["verified", "unverified", "failed", "notApplicable"]
 Tone = Literal["neutral", "good", "warning", "error"]
 
@@ -80,6 +92,8 @@ class ToolItem(ItemBase):
     preview: Preview | None = None
     link: FileLink | None = None
     step: int | None = None
+    only_reads: bool = False
+    """The call changes nothing."""
 
 
 class NoteItem(ItemBase):
@@ -98,6 +112,8 @@ class ReceiptItem(ItemBase):
     badge: Badge
     chips: tuple[Chip, ...]
     """The outcome, badge, time, tokens and cost, worded for display."""
+    warnings: tuple[str, ...] = ()
+    """Why the badge is not Verified, for a client that cannot show the chips' tooltips."""
     files: tuple[FileLink, ...] = ()
     """The files that the turn's edits changed."""
     incidents: tuple[Incident, ...] = ()

@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from zengine_lsp.engine.advice.offers import is_offered_for
 from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.commands import FileAttachment
@@ -24,7 +23,6 @@ class CodeActions:
     def __init__(self, session: Session, plain: PlainClient) -> None:
         self._session = session
         self._plain = plain
-        self._workspace = session.engine.host.workspace
         session.command("compose", self._compose)
 
     async def offered(self, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -40,7 +38,7 @@ class CodeActions:
             found += self._for_comment(document, comment, last)
         if problems := await self._problems(document, params, first, last):
             listed = "\n".join(f"> {' '.join(problem.split())}" for problem in problems)
-            name = self._workspace.display(document.path)
+            name = self._session.engine.workspace.display(document.path)
             around = _lines(document, max(first - _CONTEXT_LINES, 1), last + _CONTEXT_LINES)
             message = Compose(
                 text=f"Fix this in {name}:\n{listed}", attachments=(around,), send=True
@@ -56,16 +54,18 @@ class CodeActions:
             elif comment is None and first <= len(lines):
                 found.append(self._start_comment(document, lines[first - 1], first, last))
         chats = self._session.engine.chats
-        is_suggested = any(is_offered_for(chat.desk, document.path) for chat in chats)
+        is_suggested = any(chat.has_suggestion_for(document.path) for chat in chats)
         if is_suggested or self._was_just_changed(document):
-            review = Compose(text=f"/review {self._workspace.display(document.path)}", send=True)
+            review = Compose(
+                text=f"/review {self._session.engine.workspace.display(document.path)}", send=True
+            )
             found.append(self._action("Run a review?", "quickfix", review))
         return found
 
     def _was_just_changed(self, document: OpenDocument) -> bool:
         """Whether the last thing in some chat is the receipt of a turn that changed the file."""
         chats = self._session.engine.chats
-        latest = (next(reversed(chat.desk.state.items.values()), None) for chat in chats)
+        latest = (chat.last_item for chat in chats)
         links = (link for item in latest if isinstance(item, ReceiptItem) for link in item.files)
         return any(link.uri == document.path.as_uri() for link in links)
 

@@ -8,8 +8,8 @@ import anyio
 from lsprotocol import types
 
 from zengine_lsp.server.positions import Positions
+from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.workspace.buffers import Buffers
-from zengine_lsp.workspace.paths import path_from_uri
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from zengine_lsp.planning.document import SUFFIX
 from zengine_lsp.protocol.events import Event, PlanPaused, PlanResumed
 from zengine_lsp.server.code_actions import CodeActions
 from zengine_lsp.server.documents import OpenDocument
-from zengine_lsp.server.front import LspFront
 from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plan_actions import PlanActions
 from zengine_lsp.server.plan_reading import LEGEND, PlanReading
@@ -32,11 +31,11 @@ _SCOPED = {
 
 
 class Features:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, plain: PlainClient) -> None:
         self._session = session
         self._rpc = session.rpc
         self._plan_actions = PlanActions(session)
-        self._plain = PlainClient(session)
+        self._plain = plain
         self._code_actions = CodeActions(session, self._plain)
 
     def register(self) -> None:
@@ -48,7 +47,6 @@ class Features:
         rpc.handle(types.TEXT_DOCUMENT_CODE_ACTION, self._actions)
         rpc.handle(types.INITIALIZED, self._register_scoped)
         self._plain.register()
-        self._session.engine.host.front = LspFront(self._session, self._plain)
         rpc.adjust_capabilities = self._withhold_scoped
         self._session.documents.listeners.append(self._diagnose)
         self._session.listeners.append(self._on_event)
@@ -107,7 +105,7 @@ class Features:
         return reading.semantic_tokens() if reading else None
 
     async def _complete(self, params: types.CompletionParams) -> types.CompletionList | None:
-        documents, folders = self._session.documents, self._session.engine.host.folders
+        documents, folders = self._session.documents, self._session.services.folders
         if (reading := self._reading(params.text_document.uri)) is not None:
             return await reading.completions(params.position)
         document = documents.get(params.text_document.uri)

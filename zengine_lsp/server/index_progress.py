@@ -13,7 +13,7 @@ _INTERVAL_SECONDS = 0.25
 class IndexProgress:
     def __init__(self, session: Session) -> None:
         self._rpc = session.rpc
-        self._index = session.engine.host.index
+        self._engine = session.engine
         self._done = self._total = 0
 
     def note(self, done: int, total: int) -> None:
@@ -35,8 +35,8 @@ class IndexProgress:
 
     async def _is_ready_in(self, seconds: float) -> bool:
         with anyio.move_on_after(seconds):
-            await self._index.ready()
-        return self._index.is_ready
+            await self._engine.indexed()
+        return self._engine.is_indexed
 
     def _send(self, value: object) -> None:
         self._rpc.protocol.notify(types.PROGRESS, types.ProgressParams(_TOKEN, value))

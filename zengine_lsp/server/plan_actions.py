@@ -46,11 +46,11 @@ class PlanActions:
         chat = self._reading(uri).chat
         if chat is None:
             raise UserError("No turn is waiting on this plan any more.")
-        await chat.handle(ResumePlan(chat_id=chat.id))
+        await chat.send(ResumePlan(chat_id=chat.id))
 
     async def _stop(self, uri: str) -> None:
         if (chat := self._reading(uri).chat) is not None:
-            await chat.handle(Cancel(chat_id=chat.id))
+            await chat.send(Cancel(chat_id=chat.id))
 
     async def _edit_step(self, uri: str, number: int, seen: str, title: str) -> None:
         reading = self._reading(uri)

@@ -4,10 +4,7 @@ import re
 
 from lsprotocol import types
 
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES, ground_of
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.commands.autocomplete import complete_path
-from zengine_lsp.engine.views.export import item_markdown
+from zengine_lsp.engine import Chat, item_markdown
 from zengine_lsp.planning.document import PlanLine, parse, split_lines
 from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
 from zengine_lsp.planning.revising import REVOKED_NOTE, match_lines, revise
@@ -15,6 +12,7 @@ from zengine_lsp.planning.spelling import is_known, tool_named
 from zengine_lsp.planning.vetoes import revoked, veto_for
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
+from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
 from zengine_lsp.text.display import safe_markdown
@@ -39,8 +37,7 @@ class PlanReading:
     def __init__(self, session: Session, document: OpenDocument) -> None:
         self.document = document
         self.texts = split_lines(document.text)
-        host = session.engine.host
-        self._ground = ground_of(host.workspace, {*TOOL_NAMES, *host.mcp.tools})
+        self._ground = session.engine.plan_environment()
         self.parsed = parse(document.text, self._ground.tools)
         self.chat = next((chat for chat in session.engine.chats if _uses(chat, document)), None)
         self._session = session
@@ -49,9 +46,7 @@ class PlanReading:
     @property
     def plan(self) -> Plan | None:
         """The plan of the turn that waits on this document."""
-        chat = self.chat
-        is_paused = chat is not None and chat.desk.recorder.moment.paused_on is not None
-        return chat.turn.executor.plan if chat and chat.turn and is_paused else None
+        return self.chat.paused_plan if self.chat else None
 
     def line_at(self, number: int) -> PlanLine | None:
         return next((line for line in self.parsed.lines if line.number == number), None)
@@ -85,11 +80,11 @@ class PlanReading:
         matched = match_lines(plan, self.parsed.lines) if plan else []
         step = matched[self.parsed.lines.index(line)] if matched else None
         blocks = [f"{code_span(effect_of(line.sketch))}: {step.status if step else 'a new step'}"]
-        if step is not None and self.chat is not None and self.chat.turn is not None:
-            turn_id = self.chat.turn.course.turn_id
+        if step is not None and self.chat is not None and self.chat.turn_id is not None:
+            turn_id = self.chat.turn_id
             calls = [
                 item_markdown(item)
-                for item in self.chat.desk.state.items.values()
+                for item in self.chat.items.values()
                 if isinstance(item, ToolItem) and (item.turn_id, item.step) == (turn_id, step.id)
             ]
             blocks += [*filter(None, [step.note]), *calls[-_MOST_HOVER_CALLS:]]
@@ -109,7 +104,7 @@ class PlanReading:
         if effect is not None and effect[3] is None:
             names, start, lead = _STEP_TOOLS, effect.start(2), "" if effect[1] else " "
         elif effect and tool_named(effect[2], TOOL_NAMES) in {"Read", *FILE_WRITING_TOOLS}:
-            names = await complete_path(self._session.engine.host, effect[3])
+            names = await self._session.engine.complete_path(effect[3])
             start, kind = effect.start(3), types.CompletionItemKind.File
         replaced = self._positions.span(position.line, text, start, len(typed))
         items = [
@@ -171,8 +166,8 @@ class PlanReading:
         return self._positions.span(line.number, self.texts[line.number], *line.spans[part])
 
 
-def _uses(chat: ChatActor, document: OpenDocument) -> bool:
-    path = chat.desk.recorder.moment.paused_on or chat.desk.state.draft
+def _uses(chat: Chat, document: OpenDocument) -> bool:
+    path = chat.plan_document
     return path is not None and path.resolve() == document.path
 
 

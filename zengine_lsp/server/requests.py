@@ -3,72 +3,62 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from zengine_lsp.engine.api import fork
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.commands.autocomplete import complete_message
-from zengine_lsp.engine.rewind.review import review_of
-from zengine_lsp.engine.rewind.review_decisions import decide, send_comments
-from zengine_lsp.engine.views import pickers
-from zengine_lsp.engine.views.context import context_view
+from zengine_lsp.engine import Chat
 from zengine_lsp.protocol import methods, queries
 from zengine_lsp.protocol.base import Value
-from zengine_lsp.protocol.commands import ChatParams, Command
-from zengine_lsp.protocol.review import ChangeReview, ReviewParams
+from zengine_lsp.protocol.commands import ChatParams
 from zengine_lsp.server.session import Session
 
 
 class Requests:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._engine = session.engine
 
     def register(self) -> None:
-        engine = self._engine
+        session = self._session
+
+        def chat(params: ChatParams) -> Chat:
+            return session.engine.chat(params.chat_id)
+
         handlers: dict[methods.Method, Callable[[Any], Awaitable[Value | None]]] = {
-            **dict.fromkeys(methods.COMMANDS, self._command),
+            **dict.fromkeys(methods.COMMANDS, lambda command: chat(command).send(command)),
             methods.OPEN: self._open,
             methods.FORK: self._fork,
-            methods.CLOSE: lambda params: engine.close(params.chat_id),
-            methods.DELETE: lambda params: engine.delete(params.chat_id),
+            methods.CLOSE: lambda params: session.engine.close(params.chat_id),
+            methods.DELETE: lambda params: session.engine.delete(params.chat_id),
             methods.LIST: self._list,
-            methods.EXPORT: lambda params: engine.export(params.chat_id),
-            methods.COMPLETE: lambda params: complete_message(engine.host, params.text),
-            methods.CHOICES: lambda params: pickers.choices(engine.chat(params.chat_id), params),
+            methods.EXPORT: lambda params: session.engine.export(params.chat_id),
+            methods.COMPLETE: lambda params: session.engine.complete_message(params.text),
+            methods.CHOICES: lambda params: chat(params).choices(params),
             methods.CONTEXT: self._context,
-            methods.CARD_DIFF: lambda params: pickers.card_diff(
-                engine.chat(params.chat_id), params
-            ),
-            methods.REVIEW: self._review,
-            methods.DECIDE: lambda params: decide(engine.chat(params.chat_id), params),
-            methods.COMMENT: lambda params: send_comments(engine.chat(params.chat_id), params),
+            methods.CARD_DIFF: lambda params: chat(params).card_diff(params),
+            methods.REVIEW: lambda params: chat(params).review(params.turn_id),
+            methods.DECIDE: lambda params: chat(params).decide(params),
+            methods.COMMENT: lambda params: chat(params).send_comments(params),
             methods.INBOX: self._inbox,
-            methods.SETUP: lambda _: pickers.setup(engine.host),
+            methods.SETUP: lambda _: session.engine.setup(),
         }
         for method, handler in handlers.items():
             self._session.rpc.answer(method, handler)
 
-    async def _command(self, command: Command) -> None:
-        await self._engine.chat(command.chat_id).handle(command)
-
     async def _open(self, params: queries.OpenChat) -> queries.OpenedChat:
         self._session.wants_events = True
-        return self._opened(await self._engine.open(params.chat_id))
+        return self._opened(await self._session.engine.open(params.chat_id))
 
     async def _fork(self, params: queries.ForkChat) -> queries.OpenedChat:
-        return self._opened(await fork(self._engine, params.chat_id, params.turn_id))
+        return self._opened(await self._session.engine.fork(params.chat_id, params.turn_id))
 
-    async def _review(self, params: ReviewParams) -> ChangeReview:
-        return await review_of(self._engine.chat(params.chat_id).desk, params.turn_id)
-
-    def _opened(self, chat: ChatActor) -> queries.OpenedChat:
+    def _opened(self, chat: Chat) -> queries.OpenedChat:
         self._session.outbox.seal(chat.id)
-        return queries.OpenedChat(chat_id=chat.id, snapshot=chat.desk.recorder.snapshot())
+        return queries.OpenedChat(chat_id=chat.id, snapshot=chat.snapshot())
 
     async def _list(self, params: queries.ListChats) -> queries.ChatList:
-        return queries.ChatList(chats=tuple(await self._engine.summaries(params.query or "")))
+        return queries.ChatList(
+            chats=tuple(await self._session.engine.summaries(params.query or ""))
+        )
 
     async def _context(self, params: ChatParams) -> queries.View:
-        return context_view(self._engine.chat(params.chat_id).desk)
+        return self._session.engine.chat(params.chat_id).context()
 
     async def _inbox(self, _params: queries.Empty) -> queries.Inbox:
-        return pickers.inbox(self._engine)
+        return self._session.engine.inbox()

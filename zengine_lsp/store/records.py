@@ -11,9 +11,11 @@ from typing_extensions import TypeIs
 
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.protocol.base import Value
+from zengine_lsp.protocol.commands import Attachment
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.protocol.messages import AssistantMessage, Content, ToolResult, Usage
 from zengine_lsp.protocol.options import Effort, Mode
+from zengine_lsp.store.card_records import CardMeant
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.store.checkpoint_records import CheckpointFact
 from zengine_lsp.store.secret_records import Screened
@@ -45,6 +47,16 @@ class Briefed(Value):
     text: str
     source: str = ""
     """A digest of what the text was made from. It is told again only when that changes."""
+    file: str | None = None
+    """The instruction file that it tells of, if it does."""
+
+
+class Attached(Value):
+    """The files and images of a message, queued or sent."""
+
+    type: Literal["attached"] = "attached"
+    message_id: str
+    attachments: tuple[Attachment, ...]
 
 
 class Cleared(Value):
@@ -148,7 +160,7 @@ class Remembered(Value):
 
 
 class Offered(Value):
-    """What a click on a feature's card needs to know."""
+    """Only the first release wrote this. It is read as a `CardMeant`."""
 
     type: Literal["offered"] = "offered"
     card_id: str
@@ -176,6 +188,8 @@ Fact = (
     | Carried
     | Remembered
     | Offered
+    | CardMeant
+    | Attached
     | Screened
     | CheckRan
     | CheckpointFact

@@ -36,6 +36,13 @@ class Arguments(BaseModel):
 
 
 @dataclass(frozen=True)
+class MoreToRead:
+    next_line: int
+    footer: str
+    """The end of the result's text, which tells the model so."""
+
+
+@dataclass(frozen=True)
 class ToolOutput:
     """The result of a call that was carried out. A command that exits with 1 is one too."""
 
@@ -53,6 +60,8 @@ class ToolOutput:
     """A warning that the user must see too, such as that an edit is not saved yet."""
     command: "CommandResult | None" = None
     """Of a shell command that ran to its end."""
+    more: MoreToRead | None = None
+    """Of a Read that stopped before the end of its file."""
 
 
 @dataclass(frozen=True)

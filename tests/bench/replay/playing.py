@@ -9,13 +9,13 @@ from pathlib import Path
 from unittest.mock import patch
 
 from tests.bench.replay.model import ReplayedModel, is_read_only_mcp
+from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.trust import trust
 from zengine_lsp.context import notes
-from zengine_lsp.engine.api import run_engine
+from zengine_lsp.engine import RunOptions, run_engine
 from zengine_lsp.engine.calls.runner import CallRunner
 from zengine_lsp.engine.mcp_tools import McpTools
 from zengine_lsp.engine.record.results import Result
-from zengine_lsp.engine.scopes.project import Host
 from zengine_lsp.extensions.mcp.offers import RemoteTool
 from zengine_lsp.protocol.commands import ResolveCard, SetMode, Submit
 from zengine_lsp.tools.files.file_writing import FileWritingTool
@@ -58,23 +58,27 @@ def lay_out_copy(files, root: Path):
 
 @asynccontextmanager
 async def open_player(root: Path, is_trusted: bool):
-    host = Host(Workspace((root,)), dict(os.environ))
     if is_trusted:
-        trust(root, host.folders)
-    events = asyncio.Queue()
-    async with run_engine(host, lambda _chat, _seq, event: events.put_nowait(event)) as engine:
-        player = Player(engine, events)
+        trust(root, find_folders(os.environ))
+    events, model = asyncio.Queue(), ReplayedModel()
+
+    def publish(_chat_id, _seq, event):
+        events.put_nowait(event)
+
+    options = RunOptions(connection=model)
+    async with run_engine(Workspace((root,)), dict(os.environ), publish, options) as engine:
+        player = Player(engine, events, model)
         engine.start_indexing()
-        await host.index.ready()
-        await host.ready()
+        await engine.indexed()
+        await engine.ready()
         with player.standing_in():
             yield player
 
 
 class Player:
-    def __init__(self, engine, events):
+    def __init__(self, engine, events, model):
         self._engine, self._events = engine, events
-        self._model = engine.host.connections.chosen = ReplayedModel()
+        self._model = model
         self._played = Played()
         self._mcp_tools = []
 
@@ -119,16 +123,16 @@ class Player:
         names = sorted({call.tool for call in turn.calls if call.tool.startswith("mcp__")})
         self._mcp_tools = list(map(_mcp_tool, names))
         chat = await self._engine.open()
-        await chat.handle(SetMode(chat_id=chat.id, mode=mode))
+        await chat.send(SetMode(chat_id=chat.id, mode=mode))
         if turn.agent_last:
             self._model.play([], turn.agent_last)
             await self._converse(chat, turn.previous_request or "Hello")
 
         def enter_folder(calls):
             folder = Path(calls[0].folder).resolve()
-            if folder.is_relative_to(self._engine.host.workspace.root):
+            if folder.is_relative_to(self._engine.workspace.root):
                 folder.mkdir(parents=True, exist_ok=True)
-                chat.desk.shell._cwd = folder
+                chat._actor.agent.shell._moved = self._engine.workspace.root, folder
 
         played = self._played = Played()
         self._model.play(turn.replies, turn.answer, first, blind, enter_folder)
@@ -146,7 +150,7 @@ class Player:
 
     async def _converse(self, chat, text):
         # A logged message that starts with a path is no slash command.
-        await chat.handle(Submit(chat_id=chat.id, text=f"> {text}" if text[0] in "/!#" else text))
+        await chat.send(Submit(chat_id=chat.id, text=f"> {text}" if text[0] in "/!#" else text))
         while (event := await self._events.get()).type != "turnFinished":
             if event.type == "cardOpened" and event.card.waiting:
                 await self._accept(chat, event.card)
@@ -166,7 +170,7 @@ class Player:
             detail = f"{card.text} {getattr(card.preview, 'text', '')}"
             self._note(f"card: {card.kind}", card.kind != "approval", detail)
         action = card.actions[0].id
-        await chat.handle(
+        await chat.send(
             ResolveCard(chat_id=chat.id, card_id=card.id, action=action, answers=answers)
         )
 

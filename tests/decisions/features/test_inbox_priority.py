@@ -4,7 +4,6 @@ from tests.support.decision_server import FAIRLY
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, plan, until
 from zengine_lsp.decisions.trace import read_decisions
-from zengine_lsp.engine.views.pickers import inbox
 
 LEVELS = {
     "touch low": "low",
@@ -28,7 +27,7 @@ def waiting(decide):
         for chat in chats:
             await chat.submit("Go")
             await chat.card()
-            trace = chat.actor.desk.advisers.trace
+            trace = chat.context.advisers.trace
             await until(lambda trace=trace: mode == "off" or read_decisions(trace))
         return chats
 
@@ -36,7 +35,7 @@ def waiting(decide):
 
 
 def order(chat):
-    return [entry.card.preview.text for entry in inbox(chat.window.engine).entries]
+    return [entry.card.preview.text for entry in chat.window.engine.inbox().entries]
 
 
 async def heard_from(project, count):
@@ -75,8 +74,8 @@ async def test_in_shadow_and_off_every_card_notifies_in_the_usual_order(waiting,
 async def test_a_warning_is_rated_and_listed_until_it_is_dismissed(decide):
     chat = await decide(say("OK"), features={"inbox_priority": "on"}, answers={"urgency": "high"})
     await chat.submit("/nonsense")
-    [entry] = await until(lambda: inbox(chat.window.engine).entries)
+    [entry] = await until(lambda: chat.window.engine.inbox().entries)
     assert "There is no command /nonsense" in entry.card.title
     await chat.send("card/resolve", cardId=entry.card.id, action="dismiss")
-    assert inbox(chat.window.engine).entries == ()
+    assert chat.window.engine.inbox().entries == ()
     assert "There is no command" in chat.snapshot()["items"][-1]["text"]

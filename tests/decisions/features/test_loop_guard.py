@@ -126,8 +126,6 @@ async def test_shadow_only_traces_and_off_does_nothing(guarded, state, advice):
     chat = await guarded(*across_edits(CHECK, 2), write("c.txt"), most=1, state=state)
     await chat.run("Go")
     assert (chat.notices, chat.of("cardOpened")) == ("", [])
-    assert "loop" not in chat.model.requests[-1].text.replace(
-        str(chat.actor.desk.workspace.root), ""
-    )
+    assert "loop" not in chat.model.requests[-1].text.replace(str(chat.context.workspace.root), "")
     traced = [each.advice for each in await chat.traced()]
     assert traced == ["remind the agent (1 of 1)", "ask, as reminders have run out"] * advice

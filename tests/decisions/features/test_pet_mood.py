@@ -10,7 +10,7 @@ def mood(chat):
 
 
 async def judged(chat):
-    await until(lambda: read_decisions(chat.actor.desk.advisers.trace))
+    await until(lambda: read_decisions(chat.context.advisers.trace))
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def opened(decide):
         )
         if indexed:
             chat.window.engine.start_indexing()
-            await chat.window.engine.host.index.ready()
+            await chat.window.project.index.ready()
         return chat
 
     return open_chat
@@ -120,7 +120,7 @@ async def test_off_shadow_and_no_answer_attach_nothing(opened, state, answer):
     chat = await opened(state=state, answer=answer)
     await chat.run(QUESTION)
     assert attached(chat) == []
-    assert chat.actor.desk.state.seen == {}
+    assert chat.context.state.seen == {}
     advice = [each.advice for each in await chat.traced() if each.advice]
     assert advice == (["attach cart.py"] if state == "shadow" else [])
 

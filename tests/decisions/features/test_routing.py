@@ -62,7 +62,7 @@ async def test_a_route_and_its_chip_survive_reopening(routed):
 async def test_five_idle_minutes_start_a_new_task(routed):
     chat = await routed(answers=ANSWERS | {"new_task": "no"})
     await chat.run(RENAME)
-    chat.actor.desk.state.replied_at -= 301
+    chat.context.state.replied_at -= 301
     await chat.run(REDESIGN)
     assert efforts(chat) == ["low", "high"]
 

@@ -41,7 +41,7 @@ def run(decide, project):
         for age, name in enumerate(sorted(files)):
             os.utime(project / name, (1e9, 1e9 - (age if name != WANTED else 220)))
         chat.window.engine.start_indexing()
-        await chat.window.engine.host.index.ready()
+        await chat.window.project.index.ready()
         await chat.run("Where is money paid back, as a refund?")
         return chat, chat.model.requests[1].results[0].splitlines()
 

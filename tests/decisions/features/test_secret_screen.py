@@ -54,7 +54,7 @@ async def test_the_card_lists_kind_tool_and_length_and_has_no_always(screened):
         "approval",
         ["allow", "deny"],
     )
-    journal = chat.actor.desk.folder.journal.read_text().splitlines()
+    journal = chat.context.folder.journal.read_text().splitlines()
     ledger = [line for line in journal if json.loads(line)["type"] == "screened"]
     kept = f"{ledger} {await chat.traced()} {everything_sent(chat)}"
     assert ledger and not [value for _, value in kinds if value in kept]
@@ -114,7 +114,7 @@ async def test_a_crash_at_the_card_withholds_after_reopening_with_the_feature_of
     chat = await screened(LOOK, reply(read("bare.txt")), say("Seen."))
     await chat.submit("Look at the settings")
     await chat.card()
-    folder = chat.actor.desk.folder.path
+    folder = chat.context.folder.path
     left_by_a_crash = shutil.copytree(folder, folder.with_name(f"{folder.name}0"))
     write_user_settings('experimental.secret_screen = "off"\n')
     async with open_window(project, chat.model.environment()) as window:
@@ -149,7 +149,7 @@ async def test_a_side_request_withholds_unasked_and_the_user_is_asked_later(scre
     chat = await screened(LOOK, say("Seen."), LOOK, say("Seen."), state="off")
     await chat.run("Look at the settings")
     write_user_settings(chat.decisions.settings({"secret_screen": "on"}))
-    chat.actor.desk.reload_rules()
+    chat.context.reload_settings()
     await chat.submit("/compact")
     await until(lambda: any(each["item"]["kind"] == "divider" for each in chat.of("itemUpdated")))
     assert (chat.of("cardOpened"), HIDDEN in chat.model.side_requests[-1].text) == ([], True)
@@ -181,7 +181,7 @@ async def test_a_custom_rules_question_carries_no_secret(screened):
 async def test_a_side_request_carries_no_half_of_a_withheld_value(screened):
     chat = await screened(LOOK, say("Seen."))
     await denying(chat)
-    connection = await chat.actor.desk.connect()
+    connection = await chat.context.connect()
     excerpt = side_request("summary", f"a {TOKEN[:22]} [cut] {TOKEN[25:]} b")
     await connection.complete("scripted", excerpt, lambda _: None)
     assert f"a {HIDDEN} [cut] {HIDDEN} b" in [each.text for each in chat.model.side_requests]
@@ -190,13 +190,13 @@ async def test_a_side_request_carries_no_half_of_a_withheld_value(screened):
 async def test_an_excerpt_for_a_remote_decision_model_carries_no_half_either(screened):
     chat = await screened(LOOK, say("Seen."))
     await denying(chat)
-    assert chat.actor.desk.screening.conceal(f"deploy = {TOKEN[:22]}") == f"deploy = {HIDDEN}"
+    assert chat.context.screening.conceal(f"deploy = {TOKEN[:22]}") == f"deploy = {HIDDEN}"
 
 
 async def test_a_side_request_leaves_the_agent_what_it_wrote_itself(screened):
     chat = await screened(work(write("a.txt", TOKEN)), say("Done."), say("Yes."))
     await chat.run("Write a.txt")
-    connection = await chat.actor.desk.connect()
+    connection = await chat.context.connect()
     await connection.complete("scripted", side_request("title", TOKEN), lambda _: None)
     await chat.run("Sure?")
     assert TOKEN in chat.model.requests[-1].raw.decode()

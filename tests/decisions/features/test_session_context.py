@@ -25,8 +25,8 @@ def run(decide):
             settings=f"mcp.defer_above = 3\n{ODD}",
         )
         chat.window.engine.start_indexing()
-        await chat.window.engine.host.index.ready()
-        await chat.window.engine.host.mcp.ready(PATIENCE)
+        await chat.window.project.index.ready()
+        await chat.window.project.mcp.ready(PATIENCE)
         await chat.run(REQUEST)
         return chat
 

@@ -32,7 +32,7 @@ def talked(decide):
             **more,
         )
         chat.window.engine.start_indexing()
-        await chat.window.engine.host.index.ready()
+        await chat.window.project.index.ready()
         chat.decisions.answers["file_relevant"] = "no"
         for topic in topics:
             calls = first if topic == TOPICS[0] else ()
@@ -158,7 +158,7 @@ async def test_a_small_gain_waits_until_the_cache_is_cold(talked, topics, needed
     settings = "decisions.task_view.keep_recent_exchanges = 1"
     chat = await talked(topics=topics, needed=needed, settings=settings)
     assert await in_view(chat) == topics
-    chat.actor.desk.state.replied_at -= 301
+    chat.context.state.replied_at -= 301
     assert "apples" not in await in_view(chat, "Go on")
 
 
@@ -188,7 +188,7 @@ async def test_a_summary_is_kept_and_ends_the_offer_to_include(talked):
 
 async def test_a_write_that_fails_leaves_the_history_whole(talked):
     chat = await talked()
-    (chat.actor.desk.folder.artifacts / "task-view-turn-2.txt").mkdir(parents=True)
+    (chat.context.folder.artifacts / "task-view-turn-2.txt").mkdir(parents=True)
     assert (await in_view(chat), dividers(chat)) == (TOPICS, [])
 
 

@@ -14,7 +14,6 @@ from tests.support.watching import until
 from zengine_lsp.cli.decisions.download import download_command
 from zengine_lsp.decisions.questions import STANDING_RULE
 from zengine_lsp.decisions.runtime import NoAnswerError
-from zengine_lsp.engine.views.context import context_view
 
 
 @pytest.fixture
@@ -62,16 +61,16 @@ async def test_the_decisions_view_shows_the_progress_and_turns_go_on(
     chat = await start(say("OK"), settings=settings)
 
     def shown():
-        sections = context_view(chat.actor.desk).sections
+        sections = chat.face.context().sections
         return next(each.text for each in sections if each.title == "Decisions")
 
     share = 100 * (hub.export.size - len(hub.contents[GRAPH]) + PAUSE_AT) // hub.export.size
     await until(lambda: shown() == f"Model (laya): Downloading Laya (english): {share}% of 1 MB")
     assert (await chat.run("Say OK"))["outcome"] == "completed"
-    assert context_view(chat.actor.desk).refresh_ms == 1000
+    assert chat.face.context().refresh_ms == 1000
     hub.release.set()
     await until(lambda: shown() == "Model (laya): Ready")
-    assert context_view(chat.actor.desk).refresh_ms is None
+    assert chat.face.context().refresh_ms is None
 
 
 @pytest.mark.parametrize("knows_ranges", [True, False])

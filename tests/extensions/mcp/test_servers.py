@@ -24,12 +24,12 @@ ODD = {"command": sys.executable, "args": (str(Path(__file__).with_name("odd_ser
 
 @pytest.fixture
 async def serve(project, environment):
-    servers, opened, over = McpServers(), asyncio.Event(), asyncio.Event()
+    opened, over = asyncio.Future(), asyncio.Event()
 
     async def run():
         async with anyio.create_task_group() as tasks:
-            servers.open(tasks)
-            opened.set()
+            servers = McpServers(tasks)
+            opened.set_result(servers)
             await over.wait()
             servers.close()
 
@@ -43,7 +43,7 @@ async def serve(project, environment):
         return servers
 
     task = asyncio.create_task(run())
-    await opened.wait()
+    servers = await opened
     yield configure
     over.set()
     await task
@@ -150,9 +150,8 @@ from zengine_lsp.extensions.mcp.launch import Inherited
 async def inherit():
     return Inherited(os.environ, {{}})
 async def main():
-    servers = McpServers()
     async with anyio.create_task_group() as tasks:
-        servers.open(tasks)
+        servers = McpServers(tasks)
         settings = {{"odd": McpServer(**{ODD!r})}}
         servers.configure(settings, (pathlib.Path.cwd(),), inherit)
         await servers.settled("odd")

@@ -15,9 +15,9 @@ from zengine_lsp.decisions.answers import Answer
 from zengine_lsp.decisions.evaluation.case_lines import Case
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.service import DecisionService
-from zengine_lsp.engine.scopes.project import Connections
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ModelRequest
+from zengine_lsp.providers.finding.connections import Connections
 from zengine_lsp.providers.port import ProviderError
 
 _PATIENCE_SECONDS = 120

@@ -7,7 +7,7 @@ from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
-from zengine_lsp.cli.terminal.receipt_text import changed_files, reasons_of
+from zengine_lsp.cli.terminal.receipt_text import changed_files
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import ReceiptItem, Tone, ToolItem
 from zengine_lsp.protocol.plan import Step, StepStatus
@@ -81,7 +81,7 @@ def tail(output: str) -> RenderableType:
 def receipt(item: ReceiptItem) -> RenderableType:
     chips = (Text(harmless(chip.text), TONES[chip.tone]) for chip in item.chips)
     rows = [Text(), Text(" \N{MIDDLE DOT} ", "dim").join(chips)]
-    rows += [Text(harmless(reason), "dim") for reason in reasons_of(item)]
+    rows += [Text(harmless(reason), "dim") for reason in item.warnings]
     if item.files:
         rows.append(Text(harmless(changed_files(item)), "dim"))
     if item.incidents:

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Protocol
 
-from zengine_lsp.cli.terminal.receipt_text import changed_files, reasons_of
+from zengine_lsp.cli.terminal.receipt_text import changed_files
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card, DiffPreview
 from zengine_lsp.protocol.commands import ResolveCard
@@ -71,7 +71,7 @@ class PlainScreen(_Unattended):
                 _log(event.text)
             case events.TurnFinished():
                 _log(" | ".join(chip.text for chip in event.item.chips))
-                for reason in reasons_of(event.item):
+                for reason in event.item.warnings:
                     _log(reason)
                 if event.item.files:
                     _log(changed_files(event.item))

@@ -5,7 +5,7 @@ import re
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import SENSITIVE_FILE
 from zengine_lsp.decisions.seams.offers import Offer
-from zengine_lsp.decisions.seams.turn_end import STOP, ChangedFile, Suggestion, TurnStop
+from zengine_lsp.decisions.seams.turn_end import STOP, ChangedFile, StopOffer, TurnStop
 
 _MOST_ASKED = 8
 _MOST_FILES = 20
@@ -35,7 +35,7 @@ _LOOKS_SENSITIVE = re.compile(
 
 class ReviewSuggest(Feature):
     @at(STOP)
-    async def look_over(self, view: TurnStop, oracle: DecisionModel) -> Suggestion | None:
+    async def look_over(self, view: TurnStop, oracle: DecisionModel) -> StopOffer | None:
         if self.memory.get("dismissed"):
             return None
         suggested = self.memory.get("suggested") or []
@@ -59,7 +59,7 @@ class ReviewSuggest(Feature):
             text=", ".join(each.name for each in shown),
             files=tuple(each.path for each in shown),
         )
-        return Suggestion(summary=f"offer a review of {kinds}", offer=offer)
+        return StopOffer(summary=f"offer a review of {kinds}", offer=offer)
 
     def clicked(self, action: str) -> None:
         if action == "dismiss":

@@ -23,7 +23,7 @@ class TurnStop:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Suggestion(Advice):
+class StopOffer(Advice):
     offer: Offer
 
 
@@ -46,5 +46,5 @@ class Mood(Advice):
     mood: Literal["proud", "happy", "content", "relieved", "confused", "worried"]
 
 
-STOP = DecisionPoint[TurnStop, Suggestion]("stop")
+STOP = DecisionPoint[TurnStop, StopOffer]("stop")
 TURN_END = DecisionPoint[TurnEnd, Mood]("turn end")

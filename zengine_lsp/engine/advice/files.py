@@ -14,10 +14,10 @@ from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import Content, attached_file
+from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.tools.files.images import IMAGE_SUFFIXES
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.git.status import changed_among
-from zengine_lsp.workspace.paths import path_from_uri
 
 _MOST_CANDIDATES = 8
 _MOST_CHANGED = 3
@@ -32,14 +32,14 @@ _PATIENCE = 0.25
 class MessageFiles:
     """For one message. The features that ask share one search."""
 
-    def __init__(self, course: TurnState, text: str, is_first: bool) -> None:
-        desk = self._desk = course.desk
+    def __init__(self, turn: TurnState, text: str, is_first: bool) -> None:
+        agent = self._agent = turn.agent
         self._text = text
         self._is_first = is_first
-        self._seen = frozenset(desk.state.seen)
-        items = reversed(desk.state.items.values())
+        self._seen = frozenset(agent.state.seen)
+        items = reversed(agent.state.items.values())
         self._attached = next((item.attachments for item in items if item.kind == "user"), ())
-        deadline = desk.configuration.settings.decisions.timeout_ms / 1000
+        deadline = agent.settings.decisions.timeout_ms / 1000
         self._patience = _PATIENCE * deadline
         self._searching = anyio.Lock(fast_acquire=True)
         self._found: tuple[FileCandidate, ...] | None = None
@@ -51,7 +51,7 @@ class MessageFiles:
         return self._found
 
     async def size_if_attached(self, path: Path) -> int | None:
-        desk, workspace = self._desk, self._desk.workspace
+        agent, workspace = self._agent, self._agent.workspace
         mentioned = [path_from_uri(each.uri) for each in mentioned_files(self._text, workspace)]
         if path in mentioned or workspace.display(path) in self._attached:
             return None
@@ -59,7 +59,10 @@ class MessageFiles:
             use = workspace.resolve(path)
             if str(use.real) in self._seen or not workspace.contains(use.real):
                 return None
-            is_allowed = desk.judge(Access("Read", "read", reads=(use,))).level == Level.ALLOW
+            is_allowed = (
+                agent.chat.permissions.judge(Access("Read", "read", reads=(use,))).level
+                == Level.ALLOW
+            )
             is_small = (await anyio.Path(use.real).stat()).st_size <= _LARGEST_BYTES
             if not (is_allowed and is_small) or path.suffix.lower() in IMAGE_SUFFIXES:
                 return None
@@ -69,7 +72,7 @@ class MessageFiles:
         return len(text) + text.count("\n") * _LINE_NUMBER_CHARACTERS if text else None
 
     async def _search(self) -> tuple[FileCandidate, ...]:
-        index = self._desk.host.index
+        index = self._agent.project.index
         with anyio.move_on_after(self._patience):
             await index.ready()
         if not index.is_ready:
@@ -82,8 +85,8 @@ class MessageFiles:
 
     async def _changes(self) -> list[Path]:
         """Git is asked only about the newest files: about all of a large tree it takes too long."""
-        workspace, environment = self._desk.workspace, self._desk.shell.environment
-        newest = await self._desk.host.index.newest(_NEWEST_FILES)
+        workspace, environment = self._agent.workspace, self._agent.shell.environment
+        newest = await self._agent.project.index.newest(_NEWEST_FILES)
         changed: set[Path] = set()
         for root in workspace.roots:
             changed |= await to_thread.run_sync(
@@ -94,7 +97,7 @@ class MessageFiles:
 
     def _named(self) -> tuple[FileCandidate, ...]:
         """All that can be known without the index."""
-        workspace, found = self._desk.workspace, []
+        workspace, found = self._agent.workspace, []
         for name in file_names(self._text)[:_MOST_CANDIDATES]:
             try:
                 use = workspace.resolve(name)
@@ -113,23 +116,25 @@ class MessageFiles:
 
 
 async def prefetched(
-    course: TurnState, errand: InternalCall, paths: Sequence[Path]
+    turn: TurnState, call_tool: InternalCall, paths: Sequence[Path]
 ) -> list[Content]:
     """As attached files are, but one that a rule or a hook keeps back is passed over quietly.
 
     So is one that holds a secret: the user did not ask for it, so it must not cost them a card.
     """
-    desk, content = course.desk, list[Content]()
+    agent, content = turn.agent, list[Content]()
     for path in paths:
         try:
-            document = await desk.workspace.read(desk.workspace.resolve(path).real)
+            document = await agent.workspace.read(agent.workspace.resolve(path).real)
         except (OSError, WorkspaceError):
             continue
-        if await desk.screening.holds_secret(document.path, document.text):
+        if await agent.chat.screening.holds_secret(document.path, document.text):
             continue
-        result = await errand("Read", {"file_path": str(path)}, "ruled", is_shown=False)
+        result = await call_tool(
+            "Read", {"file_path": str(path)}, "only_if_allowed", is_shown=False
+        )
         if result.output is not None:
-            text = desk.compactor.fitted(result.text, len(paths), len(paths))
-            name = desk.workspace.display(path)
+            text = agent.compactor.fitted(result.for_model, len(paths), len(paths))
+            name = agent.workspace.display(path)
             content.append(attached_file(name, text))
     return content

@@ -8,29 +8,29 @@ from zengine_lsp.workspace.checkpoints.versions import Change
 _REMOVERS = (("rm",), ("rmdir",))
 
 
-def scratch_or_moved(course: TurnState) -> set[str]:
+def scratch_or_moved(turn: TurnState) -> set[str]:
     """The paths that the turn began without, or whose content it has put at a new path."""
-    changes = _changes(course)
+    changes = _changes(turn)
     made = _made(changes)
     arrived = {each.after for each in changes if each.path in made and each.after}
     return made | {each.path for each in changes if each.before in arrived}
 
 
-def only_removes_own_files(course: TurnState, access: Access) -> bool:
+def only_removes_own_files(turn: TurnState, access: Access) -> bool:
     only_removes = all(each.words[:1] in _REMOVERS for each in access.commands)
     if not (access.commands and access.writes and only_removes) or access.unknown is not None:
         return False
-    changes = _changes(course)
+    changes = _changes(turn)
     made = _made(changes)
     # A file that has left its place may have been moved into one of these.
     is_any_missing = any(each.after is None and each.path not in made for each in changes)
-    if is_any_missing or course.desk.main.state.ledger.gaps([course.turn_id]):
+    if is_any_missing or turn.agent.chat.state.file_history.gaps([turn.turn_id]):
         return False
     return all(str(path) in made for use in access.writes for path in (use.named, use.real))
 
 
-def _changes(course: TurnState) -> list[Change]:
-    return parsed_changes(course.desk.main.state.ledger.rows([course.turn_id]))
+def _changes(turn: TurnState) -> list[Change]:
+    return parsed_changes(turn.agent.chat.state.file_history.rows([turn.turn_id]))
 
 
 def _made(changes: list[Change]) -> set[str]:

@@ -13,47 +13,47 @@ from zengine_lsp.engine.scopes.turn import TurnState
 _MOST_FILES = 500
 
 
-async def advise_stop(course: TurnState, ending: Ending) -> None:
+async def advise_stop(turn: TurnState, ending: Ending) -> None:
     """Call it before the receipt is written."""
-    desk, tally = course.desk, course.desk.state.turn
-    if tally is None or not tally.changed or ending.outcome in ("cancelled", "interrupted"):
+    agent, totals = turn.agent, turn.agent.state.turn
+    if totals is None or not totals.changed or ending.outcome in ("cancelled", "interrupted"):
         return
 
     def view() -> TurnStop:
-        paths = list(tally.changed)[:_MOST_FILES]
+        paths = list(totals.changed)[:_MOST_FILES]
         gone = {path for path in paths if not os.path.lexists(path)}
-        no_loss = gone & scratch_or_moved(course) if gone else set()
+        no_loss = gone & scratch_or_moved(turn) if gone else set()
         left = (Path(path) for path in paths if path not in no_loss)
-        display = desk.workspace.display
+        display = agent.workspace.display
         return TurnStop(tuple(ChangedFile(it, display(it), str(it) in gone) for it in left))
 
-    for each in await desk.advisers.consult(STOP, view):
-        open_offer(desk, each.source, each.advice.offer)
+    for each in await agent.chat.advisers.consult(STOP, view):
+        open_offer(agent.chat, each.source, each.advice.offer)
 
 
-def advise_turn_end(course: TurnState) -> None:
+def advise_turn_end(turn: TurnState) -> None:
     """Call it after the receipt is written. Nothing waits for it."""
-    desk = course.desk
-    if not desk.advisers.is_watched(TURN_END) or (view := _turn_end(course)) is None:
+    agent = turn.agent
+    if not agent.chat.advisers.is_watched(TURN_END) or (view := _turn_end(turn)) is None:
         return
 
     async def consult() -> None:
-        for each in await desk.advisers.consult(TURN_END, lambda: view):
-            desk.recorder.moment.mood = (course.turn_id, each.advice.mood)
-            desk.recorder.refresh()
+        for each in await agent.chat.advisers.consult(TURN_END, lambda: view):
+            agent.recorder.live.mood = (turn.turn_id, each.advice.mood)
+            agent.recorder.refresh()
 
-    desk.background.start(consult)
+    agent.chat.background.start(consult)
 
 
-def _turn_end(course: TurnState) -> TurnEnd | None:
-    latest_first = reversed(course.desk.state.items.values())
-    items = list(takewhile(lambda item: item.turn_id in (None, course.turn_id), latest_first))
+def _turn_end(turn: TurnState) -> TurnEnd | None:
+    latest_first = reversed(turn.agent.state.items.values())
+    items = list(takewhile(lambda item: item.turn_id in (None, turn.turn_id), latest_first))
     receipt = next((item for item in items if item.kind == "receipt"), None)
     if receipt is None:
         return None
     calls = [item for item in items if item.kind == "tool" and item.tool != "Plan"]
     return TurnEnd(
-        turn_id=course.turn_id,
+        turn_id=turn.turn_id,
         outcome=receipt.outcome,
         badge=receipt.badge,
         text=next((item.text for item in items if item.kind == "assistant"), ""),
@@ -61,5 +61,5 @@ def _turn_end(course: TurnState) -> TurnEnd | None:
         failed=sum(call.status == "error" or call.went_badly for call in calls),
         refused=sum(call.status == "denied" for call in calls),
         files=len(receipt.files),
-        rounds_before_edit=course.rounds_before_edit,
+        rounds_before_edit=turn.rounds_before_edit,
     )

@@ -5,12 +5,12 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.decisions.seams.turn_start import TURN_START, Capability, TurnStart
-from zengine_lsp.engine.advice.conversation import agent_last, earlier_messages
 from zengine_lsp.engine.advice.files import MessageFiles, prefetched
 from zengine_lsp.engine.advice.offers import open_offer
 from zengine_lsp.engine.advice.routing import route_turn
 from zengine_lsp.engine.history.set_aside import narrow, past_of
 from zengine_lsp.engine.prompt.instructions import read_instructions, standing_folders
+from zengine_lsp.engine.record.conversation import agent_last, earlier_messages
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.messages import Content
@@ -18,54 +18,62 @@ from zengine_lsp.protocol.messages import Content
 _EARLIER_MESSAGES = 20
 
 
-async def advise_turn_start(course: TurnState, text: str, errand: InternalCall) -> list[Content]:
+async def advise_turn_start(turn: TurnState, text: str, call_tool: InternalCall) -> list[Content]:
     """Returns what is to go with the user's message."""
-    await course.desk.advisers.load()
+    await turn.agent.chat.advisers.load()
     async with anyio.create_task_group() as together:
-        together.start_soon(route_turn, course, text)
-        paths = await _consult(course, text)
-    return await prefetched(course, errand, paths)
+        together.start_soon(route_turn, turn, text)
+        paths = await _consult(turn, text)
+    return await prefetched(turn, call_tool, paths)
 
 
-async def _consult(course: TurnState, text: str) -> list[Path]:
+async def _consult(turn: TurnState, text: str) -> list[Path]:
     """Acts on the advice, but for the files to attach, which it returns."""
-    desk = course.desk
-    if not desk.advisers.is_watched(TURN_START):
+    agent = turn.agent
+    if not agent.chat.advisers.is_watched(TURN_START):
         return []
-    instructions = tuple((await read_instructions(desk, standing_folders(desk))).values())
-    given = await desk.advisers.consult(TURN_START, lambda: _view(course, text, instructions))
+    instructions = tuple(
+        (await read_instructions(agent.chat, standing_folders(agent.chat))).values()
+    )
+    given = await agent.chat.advisers.consult(TURN_START, lambda: _view(turn, text, instructions))
     for each in given:
-        course.notes += each.advice.notes
+        turn.notes += each.advice.notes
         for notice in each.advice.notices:
-            desk.recorder.notice(notice, "warning")
+            agent.recorder.notice(notice, "warning")
         for offer in each.advice.offers:
-            open_offer(desk, each.source, offer)
-        course.is_question_invited |= each.advice.invites_question
-        course.relevant_files += each.advice.map_first
-        desk.mcp.load(each.advice.load_tools)
+            open_offer(agent.chat, each.source, offer)
+        turn.is_question_invited |= each.advice.invites_question
+        turn.relevant_files += each.advice.map_first
+        agent.mcp.load(each.advice.load_tools)
         if each.advice.narrowing is not None:
-            await narrow(desk, each.source, each.advice.narrowing)
+            await narrow(
+                agent.recorder,
+                agent.chat.folder.artifacts,
+                agent.workspace.root,
+                each.source,
+                each.advice.narrowing,
+            )
     return [path for each in given for path in each.advice.attach]
 
 
-def _view(course: TurnState, text: str, instructions: tuple[str, ...]) -> TurnStart:
-    desk, library = course.desk, course.desk.library
+def _view(turn: TurnState, text: str, instructions: tuple[str, ...]) -> TurnStart:
+    agent, library = turn.agent, turn.agent.chat.setup.library
     capabilities = (
         *(Capability("skill", each.name, each.description) for each in library.skills_for_model),
         *(Capability("agent", each.name, each.description) for each in library.agents if each.path),
-        *(Capability("deferredTool", each.name, each.description) for each in desk.mcp.deferred()),
+        *(Capability("deferredTool", each.name, each.description) for each in agent.mcp.deferred()),
     )
-    earlier = earlier_messages(desk.state, course.turn_id, _EARLIER_MESSAGES)
+    earlier = earlier_messages(agent.state, turn.turn_id, _EARLIER_MESSAGES)
     return TurnStart(
         text=text,
         earlier=earlier,
-        agent_last=agent_last(desk.state),
-        idle_seconds=desk.state.idle_seconds,
-        mode=desk.mode,
-        is_command=course.is_command,
+        agent_last=agent_last(agent.state),
+        idle_seconds=agent.state.idle_seconds,
+        mode=agent.chat.mode,
+        is_command=turn.is_command,
         capabilities=capabilities,
         instructions=instructions,
-        files=MessageFiles(course, text, is_first=not earlier),
-        past=past_of(desk),
-        gauge=desk.compactor.gauge(),
+        files=MessageFiles(turn, text, is_first=not earlier),
+        past=past_of(agent.state, agent.workspace.root),
+        gauge=agent.compactor.gauge(),
     )

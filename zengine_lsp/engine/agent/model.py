@@ -19,60 +19,60 @@ from zengine_lsp.tools.arguments.aliases import canonical_call
 _Kind = Literal["assistant", "reasoning"]
 
 
-async def stream_reply(course: TurnState, connection: port.Connection) -> port.Reply:
+async def stream_reply(turn: TurnState, connection: port.Connection) -> port.Reply:
     """Raises `ProviderError`, with nothing of the broken reply left on screen or on record."""
-    desk = course.desk
-    await desk.compactor.make_room(connection, course.words)
+    agent = turn.agent
+    await agent.compactor.make_room(connection, turn.words)
     try:
-        return await _stream_once(course, connection)
+        return await _stream_once(turn, connection)
     except port.ProviderError as error:
-        before = desk.state.history.messages()
+        before = agent.state.history.messages()
         if error.kind == "stale_reasoning":
-            desk.recorder.record(ReasoningDropped())
+            agent.recorder.record(ReasoningDropped())
         elif error.kind == "overflow":
-            await desk.compactor.relieve_overflow(connection, course.words, error.context_window)
-        if desk.state.history.messages() == before:
+            await agent.compactor.relieve_overflow(connection, turn.words, error.context_window)
+        if agent.state.history.messages() == before:
             raise
-    return await _stream_once(course, connection)
+    return await _stream_once(turn, connection)
 
 
-async def _stream_once(course: TurnState, connection: port.Connection) -> port.Reply:
-    desk = course.desk
-    recorder, state, moment = desk.recorder, desk.state, desk.recorder.moment
-    specs, effort = tuple(desk.offered.values()), effort_of(state, moment)
+async def _stream_once(turn: TurnState, connection: port.Connection) -> port.Reply:
+    agent = turn.agent
+    recorder, state, live = agent.recorder, agent.state, agent.recorder.live
+    specs, effort = tuple(agent.offered.values()), effort_of(state, live)
     request = main_request(
-        desk.system, state.history, specs, recorder.chat_id, effort, moment.turn_effort
+        agent.system, state.history, specs, recorder.chat_id, effort, live.turn_effort
     )
-    live = _LiveReply(course)
+    shown = _LiveReply(turn)
     recorder.set_activity("Thinking")
     try:
-        reply = await connection.complete(model_of(state, moment, connection), request, live.take)
+        reply = await connection.complete(model_of(state, live, connection), request, shown.take)
     except port.ProviderError:
-        live.withdraw()
+        shown.withdraw()
         raise
     except BaseException:
         # The user has read this much, so the model should know that it said it.
-        if said := live.keep():
+        if said := shown.keep():
             recorder.record(Replied(message=AssistantMessage(text=said)))
         raise
-    calls = (canonical_call(call, desk.tool_names, desk.offered) for call in reply.message.calls)
+    calls = (canonical_call(call, agent.tool_names, agent.offered) for call in reply.message.calls)
     reply = replace(reply, message=reply.message.model_copy(update={"calls": tuple(calls)}))
-    show_route(course)
+    show_route(turn)
     recorder.record(Replied(message=reply.message, usage=reply.usage, at=time.time()))
-    live.keep()
+    shown.keep()
     return reply
 
 
 class _LiveReply:
-    def __init__(self, course: TurnState) -> None:
-        self._course = course
-        self._recorder = course.desk.recorder
+    def __init__(self, turn: TurnState) -> None:
+        self._turn = turn
+        self._recorder = turn.agent.recorder
         self._item_ids: dict[_Kind, str] = {}
         self._attempt = 0
 
     def take(self, progress: port.Progress) -> None:
         if not isinstance(progress, port.Retrying | port.ProviderWarning | port.Billed):
-            show_route(self._course)
+            show_route(self._turn)
         match progress:
             case port.TextChunk():
                 self._append("assistant", progress.text)
@@ -83,7 +83,7 @@ class _LiveReply:
             case port.Retrying():
                 self._wait(progress)
             case port.ProviderWarning():
-                self._course.desk.warn_once(progress.text)
+                self._turn.agent.recorder.warn_once(progress.text)
             case port.Billed():
                 self._recorder.record(Spent(usage=progress.usage))
 
@@ -106,7 +106,7 @@ class _LiveReply:
         if kind not in self._item_ids:
             if not text.strip():
                 return
-            item = TextItem(id=new_id(kind), kind=kind, text="", turn_id=self._course.turn_id)
+            item = TextItem(id=new_id(kind), kind=kind, text="", turn_id=self._turn.turn_id)
             self._item_ids[kind] = item.id
             self._recorder.show(ItemUpdated(item=item))
             self._recorder.set_activity("Writing" if kind == "assistant" else "Thinking")

@@ -8,18 +8,18 @@ from zengine_lsp.engine.record.item_actions import receipt_actions
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.record.results import Result, finish_call, item_id_of
 from zengine_lsp.engine.record.state import TurnTotals
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.planning.fitting import is_change
 from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.events import (
     CardClosed,
-    CardOpened,
     PlanUpdated,
     ToolFinished,
     TurnFinished,
 )
 from zengine_lsp.protocol.items import Badge, Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
+from zengine_lsp.store.card_records import ContinueTurn
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.text.wording import duration, money, tokens
 from zengine_lsp.verify.badge import Judgement, judge_cut_short, latest_runs
@@ -27,50 +27,54 @@ from zengine_lsp.verify.wording import result_of
 
 
 def close_turn(
-    desk: Desk,
+    chat: ChatContext,
     ending: Ending,
     incidents: Sequence[Incident] = (),
     seconds: float | None = None,
     verdict: Judgement | None = None,
 ) -> None:
     """A turn that was cut short has no `verdict`, as its files were not looked at again."""
-    recorder, state = desk.recorder, desk.state
-    tally = state.turn
-    assert tally is not None
+    recorder, state = chat.recorder, chat.state
+    totals = state.turn
+    assert totals is not None
     for card in list(state.cards.values()):
         # A subagent in the background outlives the turn, and so does its question.
-        if card.waiting and not desk.broker.is_awaited(card.id):
+        if card.waiting and not chat.cards.is_awaited(card.id):
             recorder.record(CardClosed(card_id=card.id))
-    _answer_open_calls(desk, ending)
-    _settle_items(desk)
+    _answer_open_calls(chat, ending)
+    _settle_items(chat)
     if any(step.status == "running" for step in state.steps):
         steps = tuple(
             step.model_copy(update={"status": "pending"}) if step.status == "running" else step
             for step in state.steps
         )
         recorder.record(PlanUpdated(steps=steps, version=state.plan_version))
-    if ending.can_continue and desk.host.attended:
-        recorder.record(CardOpened(card=_continue_card()))
+    if ending.can_continue and chat.options.attended:
+        chat.cards.offer(_continue_card(), ContinueTurn())
     if recorder.journal is not None and (complaint := recorder.journal.complaint) is not None:
         incidents = [*incidents, Incident(text=complaint, kind="error")]
     listed = tuple(dict.fromkeys([*filter(None, [ending.incident]), *incidents]))
-    verdict = verdict or judge_cut_short(tally.runs, bool(tally.changed) or tally.may_have_changed)
-    badge, is_off = verdict.badge, desk.configuration.settings.verification.mode == "off"
+    verdict = verdict or judge_cut_short(
+        totals.runs, bool(totals.changed) or totals.may_have_changed
+    )
+    badge, is_off = verdict.badge, chat.settings.verification.mode == "off"
     receipt = ReceiptItem(
         id=new_id("receipt"),
-        turn_id=tally.turn_id,
+        turn_id=totals.turn_id,
         outcome=ending.outcome,
         badge=badge,
-        chips=receipt_chips(ending.outcome, None if is_off else verdict, tally, seconds),
-        files=tuple(desk.workspace.link(Path(path)) for path in tally.changed),
+        chips=receipt_chips(ending.outcome, None if is_off else verdict, totals, seconds),
+        warnings=() if is_off else _warnings(verdict),
+        files=tuple(chat.workspace.link(Path(path)) for path in totals.changed),
         incidents=listed,
-        usage=tally.usage,
-        actions=receipt_actions(state.ledger, tally.turn_id),
+        usage=totals.usage,
+        actions=receipt_actions(state.file_history, totals.turn_id),
     )
     recorder.record(
         TurnFinished(
-            turn_id=tally.turn_id,
+            turn_id=totals.turn_id,
             outcome=ending.outcome,
+            reason=ending.reason,
             badge=badge,
             incidents=listed,
             item=receipt,
@@ -78,26 +82,26 @@ def close_turn(
     )
 
 
-def _answer_open_calls(desk: Desk, ending: Ending) -> None:
-    by_user = ending.incident is None and ending.outcome in ("cancelled", "interrupted")
-    for call in desk.state.history.unanswered:
-        item = desk.state.items.get(item_id_of(call))
+def _answer_open_calls(chat: ChatContext, ending: Ending) -> None:
+    by_user = ending.reason == "user"
+    for call in chat.state.history.unanswered:
+        item = chat.state.items.get(item_id_of(call.id))
         began = isinstance(item, ToolItem) and item.status == "running"
         text = "Cancelled by user." if by_user else "The turn ended before this call finished."
         text += " It may have been carried out in part." if began else " It did not run."
         may_have_changed = began and is_change(Sketch(call.name, call.name))
         result = Result("cancelled", text, "cancelled by user" if by_user else "not finished")
-        finish_call(desk.recorder, call, result, may_have_changed=may_have_changed)
+        finish_call(chat.recorder, call, result, may_have_changed=may_have_changed)
 
 
-def _settle_items(desk: Desk) -> None:
+def _settle_items(chat: ChatContext) -> None:
     """A crash can come between a call's result and the news of it."""
-    for item in list(desk.state.items.values()):
+    for item in list(chat.state.items.values()):
         if isinstance(item, ToolItem) and item.status == "running":
             settled = item.model_copy(
                 update={"status": "cancelled", "summary": "outcome not shown"}
             )
-            desk.recorder.record(ToolFinished(tool=item.tool, status="cancelled", item=settled))
+            chat.recorder.record(ToolFinished(tool=item.tool, status="cancelled", item=settled))
 
 
 def _continue_card() -> Card:
@@ -105,7 +109,7 @@ def _continue_card() -> Card:
         id=new_id("card"),
         kind="continue",
         title="The turn ended early",
-        text="Continue takes the request, the plan and what you removed from it along.",
+        text="Continue picks up where this stopped. Steps that you removed stay removed.",
         actions=(
             Action(id="continue", label="Continue", key="c", style="primary"),
             Action(id="dismiss", label="Not now", key="n"),
@@ -138,24 +142,24 @@ _OUTCOME_TONES: dict[Outcome, Tone] = {
 
 
 def receipt_chips(
-    outcome: Outcome, judgement: Judgement | None, tally: TurnTotals, seconds: float | None
+    outcome: Outcome, judgement: Judgement | None, totals: TurnTotals, seconds: float | None
 ) -> tuple[Chip, ...]:
     """With no judgement, verification is off."""
     has_failed_check = judgement is not None and judgement.badge == "failed"
     tone = "neutral" if has_failed_check and outcome == "completed" else _OUTCOME_TONES[outcome]
     chips = [Chip(text=outcome.capitalize(), tone=tone)]
     # Below a plain answer, "Not applicable" would only puzzle.
-    if judgement is not None and (judgement.badge != "notApplicable" or tally.runs):
+    if judgement is not None and (judgement.badge != "notApplicable" or totals.runs):
         badge = judgement.badge
         chips.append(
             Chip(text=BADGE_LABELS[badge], tone=_BADGE_TONES[badge], tooltip=judgement.reason)
         )
         if judgement.claim is not None:
             chips.append(Chip(text=CLAIMED, tone="warning", tooltip=judgement.claim))
-        chips += map(_check_chip, latest_runs(tally.runs))
+        chips += map(_check_chip, latest_runs(totals.runs))
     if seconds is not None:
         chips.append(Chip(text=duration(seconds)))
-    usage = tally.usage
+    usage = totals.usage
     if usage.prompt_tokens or usage.output_tokens:
         cached = tokens(usage.cache_read_tokens) if usage.cache_read_tokens else "None"
         chips.append(
@@ -167,6 +171,12 @@ def receipt_chips(
     if usage.cost_usd is not None:
         chips.append(Chip(text=money(usage.cost_usd)))
     return tuple(chips)
+
+
+def _warnings(judgement: Judgement) -> tuple[str, ...]:
+    is_bad = judgement.badge in ("unverified", "failed") and judgement.reason
+    badge = [f"{BADGE_LABELS[judgement.badge]}: {judgement.reason}"] if is_bad else []
+    return (*badge, *([f"{CLAIMED}: {judgement.claim}"] if judgement.claim else []))
 
 
 def _check_chip(run: CheckRan) -> Chip:

@@ -7,17 +7,19 @@ from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.engine.record.status import LiveStatus
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import Tone, ToolItem
+from zengine_lsp.protocol.options import Mode
+from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.store.records import Record, Spent
 from zengine_lsp.text.wording import shortened
 
-_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP", "TodoWrite", "calculate", "JobOutput")
-
 
 class SubagentRecorder(Recorder):
-    def __init__(self, chat: Recorder, label: str, progress: Callable[[str], None]) -> None:
-        moment = LiveStatus(chat.moment.settings, overflowed_at=chat.moment.overflowed_at)
-        super().__init__(new_id("agent"), ChatState(), moment, None, lambda *_: None)
-        self.keys = chat.keys
+    def __init__(
+        self, chat: Recorder, state: ChatState, label: str, progress: Callable[[str], None]
+    ) -> None:
+        live = LiveStatus(chat.live.read_settings, overflowed_at=chat.live.overflowed_at)
+        super().__init__(new_id("agent"), state, live, chat.keys)
+        self.last_words = ""
         self.calls = 0
         self._chat = chat
         self._label = label
@@ -25,6 +27,8 @@ class SubagentRecorder(Recorder):
 
     def record(self, record: Record) -> None:
         super().record(record)
+        if record.type == "replied":
+            self.last_words = record.message.text.strip() or self.last_words
         match record.type:
             case "replied" | "spent":
                 self._chat.record(Spent(usage=record.usage))
@@ -43,8 +47,15 @@ class SubagentRecorder(Recorder):
     def notice(self, text: str, tone: Tone = "neutral", keep: bool = True) -> None:
         self._chat.notice(f"{text} ({self._label} subagent)", tone, keep)
 
+    @property
+    def mode(self) -> Mode:
+        return self._chat.mode
+
+    def warn_once(self, text: str) -> None:
+        self._chat.warn_once(text)
+
     def _pass_on(self, item: ToolItem) -> None:
         """Its edits and commands join the transcript. Its looking around would only fill it."""
-        if item.tool not in _LOOKING_TOOLS or item.status == "denied":
+        if not tool_info(item.tool).hidden_in_subagents or item.status == "denied":
             labelled = {"id": f"{self.chat_id}-{item.id}", "title": f"[{self._label}] {item.title}"}
             self._chat.record(ItemUpdated(item=item.model_copy(update=labelled | {"step": None})))

@@ -1,4 +1,4 @@
-"""One turn: tell the model what is new, stream its reply, run its calls, and go round again."""
+"""One turn of the main agent, from the user's message to its receipt."""
 
 import logging
 import time
@@ -9,13 +9,16 @@ import anyio
 from zengine_lsp.context import notes
 from zengine_lsp.engine.advice.turn_end import advise_stop, advise_turn_end
 from zengine_lsp.engine.advice.turn_start import advise_turn_start
-from zengine_lsp.engine.agent.model import stream_reply
+from zengine_lsp.engine.agent.loop import run_agent
 from zengine_lsp.engine.agent.openings import TurnOpening
 from zengine_lsp.engine.agent.receipt import close_turn
 from zengine_lsp.engine.agent.stopping import StopPolicy
-from zengine_lsp.engine.agent.subagents import Subagents
-from zengine_lsp.engine.calls.scheduler import Crew
+from zengine_lsp.engine.agent.subagents import SubagentLauncher
+from zengine_lsp.engine.agent.verification import Verifier
+from zengine_lsp.engine.calls.scheduler import scheduler_for
+from zengine_lsp.engine.calls.steps import Steps
 from zengine_lsp.engine.calls.toolset import ground_of
+from zengine_lsp.engine.plan.editing import PlanEditor
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.prompt.briefing import Briefing
 from zengine_lsp.engine.prompt.messages import MessageBuilder
@@ -23,7 +26,7 @@ from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.endings import Ending
 from zengine_lsp.engine.record.queue import MessageQueue
 from zengine_lsp.engine.record.recorder import new_id
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.model_names import model_named
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning import progress
@@ -39,68 +42,54 @@ logger = logging.getLogger(__name__)
 
 
 class Turn:
+    """It is the main agent's `AgentPolicy`."""
+
     def __init__(
         self,
-        desk: Desk,
-        steering: MessageQueue,
+        agent: Agent,
+        queue: MessageQueue,
         opening: TurnOpening,
         on_accepted: Callable[[], None],
     ) -> None:
         """The turn is on record once this returns. Its owner then calls `run` and `close`."""
-        self._on_accepted = on_accepted
-        self._desk = desk
+        self._agent = agent
         self._opening = opening
+        self._on_accepted = on_accepted
         self._started = time.monotonic()
         self._scope = anyio.CancelScope()
         self._stopped_by: Ending | None = None
-        course = self.course = TurnState(
-            new_id("turn"), desk, ground_of(desk.workspace, desk.tool_names)
-        )
-        course.hear(*opening.earlier_words)
-        course.ask_for(opening.request.text)
-        course.notes += opening.notes
-        if (command := opening.command) is not None:
-            course.hear(command.words)
-            desk.lend(command.rules)
-            course.is_command = True
-        executor = self.executor = PlanTracker(course, opening.plan)
-        self._crew = Crew(course, executor, Subagents(course, executor).tools)
-        self.review = self._crew.review
-        self._telling = MessageBuilder(course, executor, steering, self._crew.errand)
-        self._is_withheld = desk.hooks.checks_prompts
+        self._is_withheld = agent.hooks.checks_prompts
         """A message that its hooks have not passed is never sent, not even with a later one."""
-        self._briefing = Briefing(course)
-        self._arbiter = StopPolicy(course, executor, self._crew)
-        desk.recorder.moment.activity = "Thinking"
-        item = self._telling.item_of(opening.request, steering=False)
-        desk.recorder.record(TurnStarted(turn_id=course.turn_id, item=item))
-        executor.update(opening.plan)
+        turn = self.state = _first_state(agent, opening)
+        tracker = self.tracker = PlanTracker(turn, opening.plan)
+        editor = self.editor = PlanEditor(turn, tracker)
+        self._scheduler = scheduler_for(
+            turn, tracker, Steps(turn, tracker, editor), SubagentLauncher(turn, tracker).tools
+        )
+        call_tool = self._scheduler.call_tool
+        self._verifier = Verifier(turn, call_tool)
+        self._messages = MessageBuilder(turn, tracker, queue, call_tool)
+        self._briefing = Briefing(turn)
+        self._stopping = StopPolicy(turn, tracker, editor, self._verifier)
+        agent.chat.permissions.lend(opening.command.rules if opening.command else ())
+        agent.recorder.live.activity = "Thinking"
+        item = self._messages.item_of(opening.request, steering=False)
+        agent.recorder.record(TurnStarted(turn_id=turn.turn_id, item=item))
+        tracker.update(opening.plan)
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopped_by is not None
 
     async def run(self) -> Ending:
         ending = await self._work()
         with anyio.CancelScope(shield=True):
             try:
-                await self._crew.verifier.settle()
-                await advise_stop(self.course, ending)
+                await self._verifier.settle()
+                await advise_stop(self.state, ending)
             except Exception:
                 logger.exception("A turn could not be wound up")
         return self._stopped_by or ending
-
-    async def _work(self) -> Ending:
-        with self._scope:
-            try:
-                ending = await self._go_round()
-                return self._stopped_by or ending
-            except (ProviderError, UserError) as error:
-                return self._stopped_by or endings.failed(str(error), can_continue=True)
-            except Exception as error:
-                logger.exception("A turn failed")
-                return endings.failed(f"Z Engine met an error of its own: {error!r}")
-        return self._stopped_by or endings.CANCELLED
-
-    @property
-    def is_stopping(self) -> bool:
-        return self._stopped_by is not None
 
     def stop(self, ending: Ending) -> None:
         """End the model's stream, every running call and any wait for the user."""
@@ -108,83 +97,101 @@ class Turn:
         self._scope.cancel()
 
     def close(self, ending: Ending) -> None:
-        executor = self.executor
-        executor.update(progress.settle(executor.plan, is_complete=ending.outcome == "completed"))
+        chat, tracker = self._agent.chat, self.tracker
+        tracker.update(progress.settle(tracker.plan, is_complete=ending.outcome == "completed"))
         # A cancel gives up the request, but not what the user removed from its plan.
-        goes_on = ending.outcome != "cancelled" or bool(executor.plan.vetoes)
+        goes_on = ending.outcome != "cancelled" or bool(tracker.plan.vetoes)
         if ending.outcome != "completed" and goes_on and not self._is_withheld:
-            self._desk.recorder.record(Carried(words=tuple(self.course.words), plan=executor.plan))
+            chat.recorder.record(Carried(words=tuple(self.state.words), plan=tracker.plan))
         is_by_user = ending.outcome in ("cancelled", "interrupted")
-        list_pending = not is_by_user and self._desk.mode != "plan"
-        incidents = [*self.course.incidents, *executor.incidents(list_pending)]
+        list_pending = not is_by_user and chat.mode != "plan"
+        incidents = [*self.state.incidents, *tracker.incidents(list_pending)]
+        live = chat.recorder.live
+        live.turn_model = live.turn_effort = None
+        chat.permissions.lend(())
         seconds = time.monotonic() - self._started
-        moment = self._desk.recorder.moment
-        moment.turn_model = moment.turn_effort = None
-        self._desk.lend(())
-        close_turn(self._desk, ending, incidents, seconds, self._crew.verifier.verdict)
-        advise_turn_end(self.course)
+        close_turn(chat, ending, incidents, seconds, self._verifier.verdict)
+        advise_turn_end(self.state)
 
-    async def _go_round(self) -> Ending:
-        course = self.course
-        connection = await self._begin()
-        if isinstance(connection, Ending):
-            return connection
-        while (ending := self._arbiter.before_request()) is None:
-            await self._crew.catch_up()
-            await self._briefing.catch_up()
-            self.review.reworded.clear()
-            await self._telling.deliver_steering()
-            course.rounds += 1
-            reply = await stream_reply(course, connection)
-            if reply.stop == "refused":
-                return endings.MODEL_REFUSED
-            if reply.message.calls:
-                await self._crew.run(reply.message.calls)
-                await self._after_batch()
-            elif (ending := await self._arbiter.after_answer(reply)) is not None:
-                if self._opening.command is not None and ending.outcome == "completed":
-                    self._opening.command.on_answer(reply.message.text)
-                return ending
+    async def before_request(self) -> None:
+        self.editor.reworded.clear()
+        await self._messages.deliver_steering()
+
+    async def after_calls(self) -> None:
+        turn = self.state
+        if turn.ending is not None:
+            return
+        await self.editor.boundary(before_pass=False)
+        self.tracker.reflect()
+        has_todos = any(todo.status != "completed" for todo in self._agent.state.todos)
+        wrote_todos = any(access.tool == "TodoWrite" for access in turn.done)
+        if turn.rounds == _ROUNDS_BEFORE_TODO_REMINDER and not (has_todos or wrote_todos):
+            turn.notes.append(notes.TODO_REMINDER)
+
+    async def after_answer(self, answer: str) -> Ending | None:
+        ending = await self._stopping.after_answer(answer)
+        if self._opening.command is not None and ending is endings.COMPLETED:
+            self._opening.command.on_answer(answer)
         return ending
 
+    async def _work(self) -> Ending:
+        with self._scope:
+            try:
+                connection = await self._begin()
+                if isinstance(connection, Ending):
+                    return connection
+                return await run_agent(
+                    self.state, connection, self._scheduler, self._briefing, self
+                )
+            except (ProviderError, UserError) as error:
+                return endings.failed(str(error), can_continue=True)
+            except Exception as error:
+                logger.exception("A turn failed")
+                return endings.failed(f"Z Engine met an error of its own: {error!r}")
+        return self._stopped_by or endings.CANCELLED
+
     async def _begin(self) -> Connection | Ending:
-        desk, course, request = self._desk, self.course, self._opening.request
-        self.executor.reflect()
-        brought: Sequence[Content] = ()
+        agent, request = self._agent, self._opening.request
+        self.tracker.reflect()
+        prefetched: Sequence[Content] = ()
         body: Sequence[Content] = ()
         try:
-            if (reason := await self._telling.objection_to(request.text)) is not None:
+            if (reason := await self._messages.objection_to(request.text)) is not None:
                 self._is_withheld = True
                 return endings.prompt_blocked(reason)
             self._is_withheld = False
             self._on_accepted()
-            connection = await desk.connect()
-            await desk.read_library()
-            await self._crew.catch_up()
+            connection = await agent.connect()
+            await agent.chat.setup.refresh_library()
+            await self._scheduler.refresh_tools()
             body = await self._expand_command()
-            brought = await advise_turn_start(course, request.text, self._crew.errand)
-            if brought:
-                self.executor.update(self.executor.plan.but(is_primed=True))
+            prefetched = await advise_turn_start(
+                self.state, request.text, self._scheduler.call_tool
+            )
+            if prefetched:
+                self.tracker.update(self.tracker.plan.but(is_primed=True))
             await self._briefing.begin()
         finally:
             # The request must be on record even if a cancel comes at once.
             if not self._is_withheld:
-                await self._telling.tell(request, before=brought, after=body)
+                await self._messages.tell(request, before=prefetched, after=body)
         return connection
 
     async def _expand_command(self) -> Sequence[Content]:
         if (command := self._opening.command) is None:
             return ()
         if command.model is not None:
-            self._desk.recorder.moment.turn_model = await model_named(self._desk, command.model)
-        return await command.expand(self.course, self._crew.errand)
+            chat = self._agent.chat
+            chat.recorder.live.turn_model = await model_named(chat, command.model)
+        return await command.expand(self.state, self._scheduler.call_tool)
 
-    async def _after_batch(self) -> None:
-        if self.course.ending is not None:
-            return
-        await self.review.boundary(before_pass=False)
-        self.executor.reflect()
-        has_todos = any(todo.status != "completed" for todo in self._desk.state.todos)
-        wrote_todos = any(access.tool == "TodoWrite" for access in self.course.done)
-        if self.course.rounds == _ROUNDS_BEFORE_TODO_REMINDER and not (has_todos or wrote_todos):
-            self.course.notes.append(notes.TODO_REMINDER)
+
+def _first_state(agent: Agent, opening: TurnOpening) -> TurnState:
+    ground = ground_of(agent.workspace, agent.tool_names)
+    turn = TurnState(new_id("turn"), agent, ground, is_command=opening.command is not None)
+    turn.hear(*opening.earlier_words)
+    turn.ask_for(opening.request.text)
+    turn.notes += opening.notes
+    if opening.command is not None:
+        turn.hear(opening.command.words)
+    return turn

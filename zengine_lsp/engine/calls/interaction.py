@@ -22,37 +22,37 @@ _DISMISSED = "Do not ask again. Use your best judgment, and say what you assumed
 
 
 class Interaction:
-    def __init__(self, course: TurnState, executor: PlanTracker) -> None:
-        self._course = course
-        self._desk = course.desk
-        self._executor = executor
+    def __init__(self, turn: TurnState, tracker: PlanTracker) -> None:
+        self._turn = turn
+        self._agent = turn.agent
+        self.tracker = tracker
         self._asked = 0
         self._was_dismissed = False
 
     async def ask(self, questions: tuple[Question, ...]) -> ToolOutput:
-        course = self._course
+        turn = self._turn
         asked = shortened(" ".join(each.question for each in questions), 400)
         if self._was_dismissed:
             raise ToolError(f"Not asked: the last question was dismissed. {_DISMISSED}")
-        plan, proposing = self._executor.plan, self._desk.mode == "plan"
-        invited = course.is_question_invited
-        refusal = question_refusal(plan, course.words, course.done, self._asked, proposing, invited)
+        plan, proposing = self.tracker.plan, self._agent.chat.mode == "plan"
+        invited = turn.is_question_invited
+        refusal = question_refusal(plan, turn.words, turn.done, self._asked, proposing, invited)
         held_back = Incident(text=f"A question was not put to you: {asked}")
-        course.incidents[:] = [each for each in course.incidents if each != held_back]
+        turn.incidents[:] = [each for each in turn.incidents if each != held_back]
         if refusal is not None:
-            course.incidents.append(held_back)
+            turn.incidents.append(held_back)
             raise ToolError(refusal)
-        if not invited and (pointer := await pointer_for(course, questions)) is not None:
+        if not invited and (pointer := await pointer_for(turn, questions)) is not None:
             return pointer
         self._asked += 1
-        answer = await self._desk.broker.ask(_question_card(questions))
+        answer = await self._agent.cards.ask(_question_card(questions))
         answers = _answers(answer, questions)
         if not any(answers):
             self._was_dismissed = True
             if answer is None:
-                course.incidents.append(Incident(text=f"Nobody was there to answer: {asked}"))
+                turn.incidents.append(Incident(text=f"Nobody was there to answer: {asked}"))
             return ToolOutput(f"The question was dismissed. {_DISMISSED}", "dismissed")
-        course.hear(*answers)
+        turn.hear(*answers)
         lines = [
             f"{each.question}\nAnswer: {given or '(none: use your best judgment)'}"
             for each, given in zip(questions, answers, strict=True)
@@ -60,28 +60,28 @@ class Interaction:
         return ToolOutput("\n\n".join(lines), shortened("; ".join(filter(None, answers)), 80))
 
     async def propose(self, markdown: str) -> ToolOutput:
-        desk = self._desk
-        if desk.mode != "plan":
+        agent = self._agent
+        if agent.chat.mode != "plan":
             raise ToolError("Plan mode is off, so there is nothing to exit. Go on with the work.")
         item = TextItem(
-            id=new_id("proposal"), kind="assistant", text=markdown, turn_id=self._course.turn_id
+            id=new_id("proposal"), kind="assistant", text=markdown, turn_id=self._turn.turn_id
         )
-        if not desk.host.attended:
-            desk.recorder.record(ItemUpdated(item=item))
-            self._course.end(endings.COMPLETED)
+        if not agent.chat.options.attended:
+            agent.recorder.record(ItemUpdated(item=item))
+            self._turn.end(endings.COMPLETED)
             return ToolOutput("The proposal was shown. Nobody is there to approve it.", "proposed")
-        written = desk.recorder.keys.redact(f"{markdown.rstrip()}\n")
-        path = desk.folder.new_document("proposal.md", written)
-        answer = await desk.broker.ask(_proposal_card(markdown, path.as_uri()))
+        written = agent.recorder.keys.redact(f"{markdown.rstrip()}\n")
+        path = agent.chat.folder.new_document("proposal.md", written)
+        answer = await agent.cards.ask(_proposal_card(markdown, path.as_uri()))
         assert answer is not None
-        document = await desk.workspace.read_if_present(path)
+        document = await agent.workspace.read_if_present(path)
         text = document.text.strip() if document and document.text.strip() else markdown.strip()
-        desk.recorder.record(ItemUpdated(item=item.model_copy(update={"text": text})))
+        agent.recorder.record(ItemUpdated(item=item.model_copy(update={"text": text})))
         edited = f"\n\nThey edited it to:\n{text}" if text != markdown.strip() else ""
         if answer.action not in _MODE_AFTER:
             feedback = (answer.text or "").strip()
-            self._course.hear(feedback)
-            desk.recorder.record(Chosen(mode="plan"))
+            self._turn.hear(feedback)
+            agent.recorder.record(Chosen(mode="plan"))
             said = f"They said: {feedback}" if feedback else "Ask them what should change."
             return ToolOutput(f"The user wants to keep planning. {said}{edited}", "keep planning")
         self._begin_work(text, _MODE_AFTER[answer.action])
@@ -93,10 +93,10 @@ class Interaction:
 
     def _begin_work(self, proposal: str, mode: Mode) -> None:
         """The proposal is now the user's own word, and the plan is drafted afresh from it."""
-        self._course.hear(proposal)
-        self._desk.recorder.record(Chosen(mode=mode))
-        left = progress.leave(self._executor.plan)
-        self._executor.update(left.but(stage="drafting", is_primed=False))
+        self._turn.hear(proposal)
+        self._agent.recorder.record(Chosen(mode=mode))
+        left = progress.leave(self.tracker.plan)
+        self.tracker.update(left.but(stage="drafting", is_primed=False))
 
 
 def _answers(answer: ResolveCard | None, questions: tuple[Question, ...]) -> list[str]:

@@ -1,19 +1,17 @@
 """Runs the calls of one reply: reads together, everything else alone and in order."""
 
-import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import anyio
 
-from zengine_lsp.engine.agent.verification import Verifier
 from zengine_lsp.engine.calls.gate import Admission, Gate
 from zengine_lsp.engine.calls.runner import CallRunner
+from zengine_lsp.engine.calls.steps import Steps
 from zengine_lsp.engine.calls.tool_host import TurnToolHost
-from zengine_lsp.engine.calls.toolset import Source, Toolset, web_tools
-from zengine_lsp.engine.plan.editing import PlanEditor
+from zengine_lsp.engine.calls.toolset import Source, Toolset
+from zengine_lsp.engine.plan.limits import PlanLimits
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.recorder import new_id
@@ -23,50 +21,55 @@ from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.text.wording import shortened
-from zengine_lsp.tools.chat.skill import SkillTool
 from zengine_lsp.tools.prepared import PreparedCall
 
-_BRING_IN_NOTHING = ("TodoWrite", "calculate", "LoadMcpTools")
-"""The last shows only what a server with fewer tools has in the first request."""
 _CUT_SHORT = Result("cancelled", "Cancelled by user.", "cancelled by user")
 
 
 class Scheduler:
     def __init__(
-        self, course: TurnState, executor: PlanTracker, review: PlanEditor, calls: CallRunner
+        self, turn: TurnState, steps: Steps | None, tools: Toolset, runner: CallRunner, gate: Gate
     ) -> None:
-        self._course = course
-        self._recorder = course.desk.recorder
-        self._executor = executor
-        self._review = review
-        self._calls = calls
-        self._gate = Gate(course, executor, review)
+        self._turn = turn
+        self._recorder = turn.agent.recorder
+        self._steps = steps
+        self._tools = tools
+        self._calls = runner
+        self._gate = gate
         self._failed_edits: set[str] = set()
         self._batch_size = 0
 
+    async def refresh_tools(self) -> None:
+        """Call it before each request."""
+        await self._turn.agent.mcp.catch_up()
+        self._tools.refresh()
+
     async def run(self, calls: Sequence[ToolCall]) -> None:
         """A call that the turn's end leaves without a result gets one when the turn is closed."""
+        await self._turn.agent.chat.checks.refresh_for(calls)
         self._failed_edits.clear()
         self._batch_size = sum(call.name != "Plan" for call in calls)
-        waiting = deque(await self._draft(calls))
-        while waiting and self._course.ending is None:
+        waiting = deque(await self._draft(calls, self._steps.tracker) if self._steps else calls)
+        while waiting and self._turn.ending is None:
             alone = await self._run_together(waiting)
             if alone is not None and (admission := await self._admit(alone)) is not None:
                 await self._execute(alone, admission)
 
-    async def errand(
-        self, tool: str, arguments: JsonObject, consent: Authority, is_shown: bool
+    async def call_tool(
+        self, tool: str, arguments: JsonObject, authority: Authority, is_shown: bool = True
     ) -> Result:
-        call = self._calls.prepare(ToolCall(id=new_id("errand"), name=tool, arguments=arguments))
+        """Make a call of the engine's own. This is an `InternalCall`."""
+        call = self._calls.prepare(ToolCall(id=new_id("internal"), name=tool, arguments=arguments))
         # Such a read only adds context, and the turn does as well without it.
-        is_dispensable = consent == "ruled" and not is_shown
+        is_dispensable = authority == "only_if_allowed" and not is_shown
         call = call if isinstance(call, Result) else await self._calls.hooked(call, is_dispensable)
         if isinstance(call, Result):
             return call
-        admission = await self._gate.admit_errand(call, consent)
+        admission = await self._gate.admit_internal(call, authority)
         if is_shown:
-            start_call(self._recorder, call.call, call.title, None)
+            start_call(self._recorder, call.call, call.title, None, call.access.effect == "read")
             self._recorder.set_activity(shortened(call.name_for_user, 60))
         result = _CUT_SHORT
         try:
@@ -78,26 +81,26 @@ class Scheduler:
                 has_run = result.status in ("ok", "cancelled")
                 finish_call(self._recorder, call.call, result, has_run and call.is_opaque)
         if result.status == "ok" and call.access.effect == "read":
-            self._course.done.append(call.access)
+            self._turn.done.append(call.access)
         return result
 
-    async def _draft(self, calls: Sequence[ToolCall]) -> Sequence[ToolCall]:
+    async def _draft(self, calls: Sequence[ToolCall], tracker: PlanTracker) -> Sequence[ToolCall]:
         """See that there is a plan before anything is read. Returns the calls that remain."""
-        stage = self._executor.plan.stage
+        stage = tracker.plan.stage
         draft = next((call for call in calls if call.name == "Plan"), None)
         if stage == "running" or (draft is None and stage == "steered"):
             return calls
         if draft is None:
             tried = map(self._calls.prepare, calls)
             prepared = [each for each in tried if isinstance(each, PreparedCall)]
-            if any(each.tool.name not in _BRING_IN_NOTHING for each in prepared):
-                self._executor.draft_from([each.access for each in prepared])
+            if not all(tool_info(each.tool.name).needs_no_plan for each in prepared):
+                tracker.draft_from([each.access for each in prepared])
             return calls
         rest = [call for call in calls if call is not draft]
         plan_call = await self._checked(draft)
         if plan_call and (admission := await self._admit(plan_call)):
             await self._execute(plan_call, admission)
-        if self._executor.plan.stage != "drafting":
+        if tracker.plan.stage != "drafting":
             return rest
         # Nothing is read meanwhile, so that the next try is still an up-front plan.
         for call in rest:
@@ -108,11 +111,12 @@ class Scheduler:
     async def _run_together(self, waiting: deque[ToolCall]) -> PreparedCall | None:
         """Run the reads and subagents at the head of the queue. Returns the next call."""
         async with anyio.create_task_group() as together:
-            while waiting and self._course.ending is None:
+            while waiting and self._turn.ending is None:
                 call = await self._checked(waiting.popleft())
                 if call is None:
                     continue
-                if not call.runs_with_others or self._review.is_due(before_pass=True):
+                is_pausing = self._steps and self._steps.editor.is_due(before_pass=True)
+                if not call.runs_with_others or is_pausing:
                     return call
                 if (admission := await self._admit(call)) is not None:
                     together.start_soon(self._execute, call, admission)
@@ -137,16 +141,14 @@ class Scheduler:
         return None
 
     def _count(self, tool: str, identity: str, result: Result) -> None:
-        if self._course.repeats.is_loop(identity, result.text):
-            self._course.end(endings.looping(tool))
+        if self._turn.repeats.is_loop(identity, result.for_model):
+            self._turn.end(endings.looping(tool))
 
     async def _admit(self, call: PreparedCall) -> Admission | None:
         admission = await self._gate.admit(call)
-        steps = admission.binding.steps
-        step = steps[0] if steps else self._executor.plan.current
-        start_call(
-            self._recorder, call.call, call.title, None if call.tool.name == "Plan" else step
-        )
+        current = self._steps.tracker.plan.current if self._steps else None
+        step = None if call.tool.name == "Plan" else next(iter(admission.binding.steps), current)
+        start_call(self._recorder, call.call, call.title, step, call.access.effect == "read")
         if admission.refusal is None:
             return admission
         await self._conclude(call, admission, admission.refusal)
@@ -168,68 +170,36 @@ class Scheduler:
             self._finish(call, admission, result)
 
     def _finish(self, call: PreparedCall, admission: Admission, result: Result) -> None:
-        course = self._course
+        turn = self._turn
         is_ok = result.status == "ok"
-        to_come = len(course.desk.state.history.unanswered)
-        text = course.desk.compactor.fitted(result.text, to_come, self._batch_size)
-        finish_call(self._recorder, call.call, replace(result, text=text), is_ok and call.is_opaque)
-        failure = None if is_ok else shortened(_for_user(result), 200)
-        self._executor.settle(admission.binding, call.access, failure)
+        to_come = len(turn.agent.state.history.unanswered)
+        text = turn.agent.compactor.fitted(result.for_model, to_come, self._batch_size)
+        finish_call(
+            self._recorder, call.call, replace(result, for_model=text), is_ok and call.is_opaque
+        )
+        if self._steps is not None:
+            failure = None if is_ok else shortened(result.for_user or result.for_model, 200)
+            self._steps.tracker.settle(admission.binding, call.access, failure)
         if result.status == "error" and call.tool.name in FILE_WRITING_TOOLS:
             self._failed_edits.add(call.title)
         if not is_ok:
             return
-        course.done.append(call.access)
-        if call.tool.name in FILE_WRITING_TOOLS and course.rounds_before_edit is None:
-            course.rounds_before_edit = course.rounds - 1
+        turn.done.append(call.access)
+        if call.tool.name in FILE_WRITING_TOOLS and turn.rounds_before_edit is None:
+            turn.rounds_before_edit = turn.rounds - 1
         if call.access.effect == "change":
-            course.was_refused = course.was_denied = False
-            course.repeats.note_change(call.identity, bool(result.output and result.output.changed))
-
-
-def _for_user(result: Result) -> str:
-    """A refusal goes on with advice that is meant for the model."""
-    line = result.text.partition("\n")[0]
-    return re.split(r"(?<=\.) (?=Do not |Go on )", line)[0] if result.status == "denied" else line
+            turn.was_refused = turn.was_denied = False
+            turn.repeats.note_change(call.identity, bool(result.output and result.output.changed))
 
 
 def _raw_identity(call: ToolCall) -> str:
     return repr((call.name, call.arguments, call.unreadable_arguments))
 
 
-class Crew:
-    def __init__(
-        self,
-        course: TurnState,
-        executor: PlanTracker,
-        subagents: Source,
-        admits: Callable[[str], bool] = lambda _: True,
-    ) -> None:
-        desk = self._desk = course.desk
-        self.review = PlanEditor(course, executor)
-        self.verifier = Verifier(course, self.errand)
-        skill = SkillTool(lambda: desk.main.library, desk.hooks.adopt)
-        sources: list[Source] = [
-            lambda: [self.verifier.tool],
-            subagents,
-            partial(web_tools, desk),
-            lambda: [skill] if desk.main.library.skills_for_model else [],
-            desk.mcp.tools,
-        ]
-        self.tools = Toolset(desk, TurnToolHost(course, executor), sources, admits)
-        calls = CallRunner(course, executor, self.tools, self.verifier)
-        self._batches = Scheduler(course, executor, self.review, calls)
-
-    async def catch_up(self) -> None:
-        """Call it before each request."""
-        await self._desk.mcp.catch_up()
-        self.tools.refresh()
-
-    async def run(self, calls: Sequence[ToolCall]) -> None:
-        await self.verifier.refresh()
-        await self._batches.run(calls)
-
-    async def errand(
-        self, tool: str, arguments: JsonObject, consent: Authority, is_shown: bool = True
-    ) -> Result:
-        return await self._batches.errand(tool, arguments, consent, is_shown)
+def scheduler_for(
+    turn: TurnState, limits: PlanLimits, steps: Steps | None, subagents: Source
+) -> Scheduler:
+    """Put together all that carries out one agent's calls. A subagent has no `steps`."""
+    host = TurnToolHost(turn, steps.tracker if steps else None)
+    tools = Toolset(turn.agent, host, subagents)
+    return Scheduler(turn, steps, tools, CallRunner(turn, limits, tools), Gate(turn, limits, steps))

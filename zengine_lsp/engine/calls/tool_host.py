@@ -1,5 +1,6 @@
 """All that a tool may know of its chat and turn, and do to them."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,38 +9,52 @@ from zengine_lsp.engine.advice.relevance import advised_excerpt, advised_first
 from zengine_lsp.engine.calls.interaction import Interaction
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.scopes.turn import TurnState
+from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.protocol.cards import Question
 from zengine_lsp.protocol.events import TodosUpdated
 from zengine_lsp.protocol.plan import Todo
 from zengine_lsp.store.records import Seen
+from zengine_lsp.tools.tool import ToolOutput
 
 
 class TurnToolHost:
-    def __init__(self, course: TurnState, executor: PlanTracker) -> None:
-        self._desk = course.desk
-        interaction = Interaction(course, executor)
-        self.index = course.desk.host.index
-        self.jobs = course.desk.jobs
-        self.may_read = course.desk.may_read
-        self.is_protected = course.desk.is_protected
-        self.new_artifact = course.desk.folder.new_artifact
-        self.telling_excerpt = partial(advised_excerpt, course)
-        self.useful_first = partial(advised_first, course)
-        self.redraft = executor.redraft
-        self.ask = interaction.ask
-        self.propose = interaction.propose
+    def __init__(self, turn: TurnState, tracker: PlanTracker | None) -> None:
+        self._agent = turn.agent
+        self._interaction = Interaction(turn, tracker) if tracker else None
+        self.index = turn.agent.project.index
+        self.jobs = turn.agent.chat.jobs
+        self.may_read = turn.agent.chat.permissions.may_read
+        self.is_protected = turn.agent.chat.permissions.is_protected
+        self.new_artifact = turn.agent.chat.folder.new_artifact
+        self.telling_excerpt = partial(advised_excerpt, turn)
+        self.useful_first = partial(advised_first, turn)
 
     @property
     def trusted_roots(self) -> tuple[Path, ...]:
-        host = self._desk.host
-        roots = () if host.restricted else host.workspace.roots
-        return tuple(root for root in roots if is_trusted(root, host.folders))
+        setup = self._agent.project.setup
+        roots = () if setup.restricted else setup.workspace.roots
+        return tuple(root for root in roots if is_trusted(root, setup.folders))
+
+    @property
+    def _with_user(self) -> Interaction:
+        assert self._interaction is not None, "A subagent is not offered the tools that need this."
+        return self._interaction
+
+    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
+        return await self._with_user.tracker.redraft(sketches, reason)
+
+    async def ask(self, questions: tuple[Question, ...]) -> ToolOutput:
+        return await self._with_user.ask(questions)
+
+    async def propose(self, markdown: str) -> ToolOutput:
+        return await self._with_user.propose(markdown)
 
     def seen_digest(self, path: Path) -> str | None:
-        return self._desk.state.seen.get(str(path))
+        return self._agent.state.seen.get(str(path))
 
     def mark_seen(self, path: Path, digest: str) -> None:
         if self.seen_digest(path) != digest:
-            self._desk.recorder.record(Seen(path=str(path), digest=digest))
+            self._agent.recorder.record(Seen(path=str(path), digest=digest))
 
     def set_todos(self, todos: tuple[Todo, ...]) -> None:
-        self._desk.recorder.record(TodosUpdated(todos=todos))
+        self._agent.recorder.record(TodosUpdated(todos=todos))

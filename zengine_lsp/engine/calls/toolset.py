@@ -1,21 +1,24 @@
 """The tools that a turn offers, and the first stage of a call: checking its arguments."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import Any
 
 from anyio.lowlevel import checkpoint
 
 from zengine_lsp.config.extension_settings import WebSettings
 from zengine_lsp.engine.record.results import item_id_of
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
+from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments, tool_spec
 from zengine_lsp.tools.chat.ask_user_question import AskUserQuestion
 from zengine_lsp.tools.chat.exit_plan_mode import ExitPlanMode
 from zengine_lsp.tools.chat.plan import PlanTool
+from zengine_lsp.tools.chat.skill import SkillTool
 from zengine_lsp.tools.prepared import PreparedCall, access_of
 from zengine_lsp.tools.shell.access import shell_access
 from zengine_lsp.tools.tool import Tool, ToolContext, ToolError, ToolHost
@@ -26,12 +29,6 @@ from zengine_lsp.workspace.git.programs import runs_hooks
 from zengine_lsp.workspace.workspace import Workspace
 
 _STANDING: tuple[Tool[Any], ...] = (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
-TOOL_NAMES = frozenset(
-    {tool.name for tool in _STANDING}
-    | {"Verify", "Skill", "Agent", "WebFetch", "WebSearch"}
-    | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
-)
-"""Every built-in tool, offered or not."""
 
 Source = Callable[[], Iterable[Tool[Any]]]
 """The tools that one part of the engine has now. It is asked before each request."""
@@ -44,11 +41,11 @@ async def prepare_specs() -> None:
         await checkpoint()
 
 
-def fixed_sizes(desk: Desk) -> dict[str, int]:
+def fixed_sizes(agent: Agent) -> dict[str, int]:
     """What every request holds, in characters."""
-    specs = desk.offered.values() or map(tool_spec, _STANDING)
+    specs = agent.offered.values() or map(tool_spec, _STANDING)
     tools = sum(len(spec.model_dump_json()) for spec in specs)
-    return {"System prompt": len(desk.system), "Tools": tools}
+    return {"System prompt": len(agent.system), "Tools": tools}
 
 
 def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Ground:
@@ -62,38 +59,43 @@ def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Grou
 
 
 class Toolset:
-    def __init__(
-        self, desk: Desk, port: ToolHost, sources: Sequence[Source], admits: Callable[[str], bool]
-    ) -> None:
-        self._desk = desk
-        self._port = port
-        self._sources = sources
-        self._admits = admits
+    def __init__(self, agent: Agent, host: ToolHost, subagents: Source) -> None:
+        chat = agent.chat
+        skill = SkillTool(lambda: chat.setup.library, agent.hooks.adopt)
+        self._agent = agent
+        self._host = host
+        self._sources: list[Source] = [
+            lambda: [chat.checks.tool],
+            subagents,
+            partial(_web_tools, agent),
+            lambda: [skill] if chat.setup.library.skills_for_model else [],
+            agent.mcp.tools,
+        ]
         self._tools: dict[str, Tool[Any]] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """A tool that has gone stays on offer, as taking it out would empty the prompt cache."""
-        desk = self._desk
+        agent = self._agent
         found = [*_STANDING, *(tool for source in self._sources for tool in source())]
-        self._tools = {tool.name: tool for tool in found if self._admits(tool.name)}
-        desk.tool_names.update(TOOL_NAMES, self._tools)
+        self._tools = {tool.name: tool for tool in found if agent.may_use(tool.name)}
+        agent.tool_names.update(TOOL_NAMES, self._tools)
         new = [
             tool
             for tool in self._tools.values()
-            if not tool.is_deferred and tool.name not in desk.offered
+            if not tool.is_deferred and tool.name not in agent.offered
         ]
         for tool in new:
             spec = tool_spec(tool)
-            desk.offered[tool.name] = _with_step(spec) if "Plan" in self._tools else spec
+            agent.offered[tool.name] = _with_step(spec) if "Plan" in self._tools else spec
         if new:
-            desk.recorder.moment.fixed_size = sum(fixed_sizes(desk).values())
+            agent.recorder.live.fixed_size = sum(fixed_sizes(agent).values())
 
     def prepare(self, call: ToolCall) -> PreparedCall:
         """Raises `ToolError` or `WorkspaceError` for a call that can never run."""
         tool = self._tools.get(call.name)
         if tool is None:
-            usable = ", ".join(name for name in self._desk.offered if name in self._tools)
+            usable = ", ".join(name for name in self._agent.offered if name in self._tools)
             raise ToolError(f"There is no tool named {call.name}. Use: {usable}.")
         if call.unreadable_arguments is not None:
             raise ToolError(
@@ -103,18 +105,18 @@ class Toolset:
         raw = dict(call.arguments)
         named = str("" if _has_step(tool_spec(tool)) else raw.pop("step", "")).lstrip("#")
         arguments = parse_arguments(tool, raw)
-        context = self._context(item_id_of(call))
+        context = self._context(item_id_of(call.id))
         named_step = int(named) if named.isdecimal() and len(named) < 10 else None
         access = access_of(tool, arguments, context)
         return PreparedCall(call, tool, arguments, context, access, named_step)
 
     def _context(self, item_id: str) -> ToolContext:
-        desk = self._desk
+        agent = self._agent
 
         def progress(text: str) -> None:
-            desk.recorder.show(Delta(type="outputDelta", item_id=item_id, text=text))
+            agent.recorder.show(Delta(type="outputDelta", item_id=item_id, text=text))
 
-        return ToolContext(desk.workspace, desk.shell, self._port, progress)
+        return ToolContext(agent.workspace, agent.shell, self._host, progress)
 
 
 def _has_step(spec: ToolSpec) -> bool:
@@ -129,16 +131,16 @@ def _with_step(spec: ToolSpec) -> ToolSpec:
     return spec.model_copy(update={"input_schema": {**spec.input_schema, "properties": properties}})
 
 
-def web_tools(desk: Desk) -> list[Tool[Any]]:
+def _web_tools(agent: Agent) -> list[Tool[Any]]:
     def settings() -> WebSettings:
-        return desk.configuration.settings.web
+        return agent.settings.web
 
     tools: list[Tool[Any]] = [WebFetch(settings)]
     if settings().search is not None:
         try:
-            inquiry("", settings(), desk.host.environment)
+            inquiry("", settings(), agent.project.services.environment)
         except ToolError as error:
-            desk.warn_once(f"WebSearch is not offered. {error}")
+            agent.recorder.warn_once(f"WebSearch is not offered. {error}")
         else:
-            tools.append(WebSearch(settings, desk.host.environment))
+            tools.append(WebSearch(settings, agent.project.services.environment))
     return tools

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from anyio import to_thread
 
+from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.record.file_history import UNFINISHED, real_path, stored_changes
-from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
+from zengine_lsp.system.files import temporaries_beside
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, parse
-from zengine_lsp.workspace.writing import left_beside
 
 _CALL_SECONDS = 15
 """A file that changed later than this after a call began may have been changed by the user."""
@@ -19,18 +19,18 @@ _CLOCK_SECONDS = 2
 """Some file systems round their times down by this much."""
 
 
-async def recover_changes(desk: Desk) -> None:
+async def recover_changes(files: ChatFiles) -> None:
     """Only the files that a call named can be worked out. The rest is disclosed as a gap."""
-    for began in list(desk.state.ledger.unfinished.values()):
+    for began in list(files.history.unfinished.values()):
         if not began.named:
             continue
-        contents = desk.host.checkpoints.contents(desk.configuration.settings.checkpoints)
+        contents = files.checkpoints.contents(files.settings)
         with suppress(CheckpointError, OSError):
             changes = await to_thread.run_sync(_changes_since, began, contents)
             await to_thread.run_sync(_remove_drafts, began)
             own = [change for change in changes if _is_doing_of(began, Path(change.path))]
             is_whole = own == changes and not began.may_change_others
-            desk.recorder.record(
+            files.recorder.record(
                 FilesChanged(
                     turn_id=began.turn_id,
                     watch_id=began.id,
@@ -49,7 +49,7 @@ def _changes_since(began: WatchBegan, contents: VersionReader) -> list[Change]:
 
 def _remove_drafts(began: WatchBegan) -> None:
     for path, _ in began.named:
-        for draft in left_beside(Path(real_path(path))):
+        for draft in temporaries_beside(Path(real_path(path))):
             if _is_doing_of(began, draft):
                 draft.unlink(missing_ok=True)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from anyio import to_thread
 
+from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.record.file_history import (
     Restoration,
     parsed_changes,
     stored_changes,
     stored_path,
 )
-from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.checkpoint_records import FilesRestored, StoredChange
 from zengine_lsp.text.wording import listed
@@ -44,10 +44,10 @@ class RestorePlan:
         return [each.path for each in self.file_restores if not each.is_possible]
 
 
-async def plan_restore(desk: Desk, rows: Sequence[StoredChange]) -> RestorePlan:
-    checkpoints = desk.host.checkpoints
-    contents = checkpoints.contents(desk.configuration.settings.checkpoints)
-    unsaved = desk.workspace.buffers.modified()
+async def plan_restore(files: ChatFiles, rows: Sequence[StoredChange]) -> RestorePlan:
+    checkpoints = files.checkpoints
+    contents = checkpoints.contents(files.settings)
+    unsaved = files.workspace.buffers.modified()
 
     def work_out() -> RestorePlan:
         changes = parsed_changes(rows)
@@ -69,20 +69,20 @@ async def plan_restore(desk: Desk, rows: Sequence[StoredChange]) -> RestorePlan:
 
 
 async def carry_out(
-    desk: Desk,
+    files: ChatFiles,
     restoration: Restoration,
-    prospect: RestorePlan,
+    restore_plan: RestorePlan,
     wanted: Sequence[FileRestore],
     settles: Collection[str],
     conflicts: Sequence[str] = (),
 ) -> Restored:
     """The caller holds `Checkpoints.restoring`. `settles` has the paths that this finishes."""
     try:
-        restored = await restore(desk.workspace, wanted, prospect.contents)
+        restored = await restore(files.workspace, wanted, restore_plan.contents)
     except CheckpointError as error:
         raise UserError(f"No file was changed: {error}.") from error
-    desk.host.checkpoints.claim(restored.changes)
-    desk.recorder.record(
+    files.checkpoints.claim(restored.changes)
+    files.recorder.record(
         FilesRestored(
             id=restoration.id,
             turn_ids=restoration.turn_ids,
@@ -95,16 +95,20 @@ async def carry_out(
     return restored
 
 
-async def take_back(desk: Desk, restoration: Restoration) -> tuple[list[str], list[str]]:
+async def take_back(files: ChatFiles, restoration: Restoration) -> tuple[list[str], list[str]]:
     """Restore all that is not in conflict. Returns the files that changed, and the warnings."""
-    async with desk.host.checkpoints.restoring:
-        prospect = await plan_restore(desk, desk.state.ledger.rows_undone_by(restoration))
-        conflicts = [each.path for each in prospect.conflicts]
-        settles = sorted(prospect.paths - {*conflicts, *prospect.uncopied, *prospect.pruned})
-        restored = await carry_out(desk, restoration, prospect, prospect.clean, settles, conflicts)
-    warnings = [*limits_of(desk, prospect), *troubles_of(desk, restored)]
+    async with files.checkpoints.restoring:
+        restore_plan = await plan_restore(files, files.history.rows_undone_by(restoration))
+        conflicts = [each.path for each in restore_plan.conflicts]
+        settles = sorted(
+            restore_plan.paths - {*conflicts, *restore_plan.uncopied, *restore_plan.pruned}
+        )
+        restored = await carry_out(
+            files, restoration, restore_plan, restore_plan.clean, settles, conflicts
+        )
+    warnings = [*limits_of(files, restore_plan), *troubles_of(files, restored)]
     if conflicts:
-        names = listed(conflicts, desk.workspace.display)
+        names = listed(conflicts, files.workspace.display)
         warnings.append(f"Left as it is, because it was changed again since: {names}.")
     return files_of(restored), warnings
 
@@ -113,22 +117,24 @@ def files_of(restored: Restored) -> list[str]:
     return [change.path for change in restored.changes if not change.is_of_folder]
 
 
-def limits_of(desk: Desk, prospect: RestorePlan) -> list[str]:
+def limits_of(files: ChatFiles, restore_plan: RestorePlan) -> list[str]:
     limits = {
-        "Too large or not readable, so there is no copy": prospect.uncopied,
-        "The copy is gone, as copies are removed after checkpoints.keep_days": prospect.pruned,
+        "Too large or not readable, so there is no copy": restore_plan.uncopied,
+        "The copy is gone, as copies are removed after checkpoints.keep_days": restore_plan.pruned,
     }
     return [
-        f"{why}: {listed(paths, desk.workspace.display)}." for why, paths in limits.items() if paths
+        f"{why}: {listed(paths, files.workspace.display)}."
+        for why, paths in limits.items()
+        if paths
     ]
 
 
-def troubles_of(desk: Desk, restored: Restored) -> list[str]:
+def troubles_of(files: ChatFiles, restored: Restored) -> list[str]:
     by_cause: dict[str, list[str]] = {}
     for path, cause in restored.failures.items():
         by_cause.setdefault(f"Not restored ({cause})", []).append(path)
     if restored.unsaved:
         by_cause["Restored in the editor, and not saved yet"] = list(restored.unsaved)
     return [
-        f"{cause}: {listed(paths, desk.workspace.display)}." for cause, paths in by_cause.items()
+        f"{cause}: {listed(paths, files.workspace.display)}." for cause, paths in by_cause.items()
     ]

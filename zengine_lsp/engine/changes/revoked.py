@@ -16,9 +16,9 @@ from anyio import to_thread
 
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
+from zengine_lsp.system.files import write_file
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.git.ignoring import inherited_rules, is_ignored, rules_within
-from zengine_lsp.workspace.writing import write_bytes
 
 MOST_BYTES = 256 * 1024 * 1024
 _NEVER_GUARDED = frozenset(
@@ -174,7 +174,7 @@ def _write(path: Path, copy: _Copy) -> None:
     if stat.S_ISLNK(copy.mode):
         path.symlink_to(os.fsdecode(copy.data))
     else:
-        write_bytes(path, copy.data)
+        write_file(path, copy.data)
         path.chmod(stat.S_IMODE(copy.mode))
 
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
+from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.record.file_history import stored_changes, stored_path
 from zengine_lsp.engine.record.recorder import new_id
-from zengine_lsp.engine.scopes.chat import Desk
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.text.wording import listed
@@ -41,10 +41,10 @@ class Watched:
 
 
 @asynccontextmanager
-async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Watched]:
+async def watching(files: ChatFiles, turn_id: str, access: Access) -> AsyncIterator[Watched]:
     """A failure to copy is told beforehand, and never keeps the call from running."""
     watched = Watched(is_complete=access.effect == "read")
-    watch = None if watched.is_complete else await _begin(desk, turn_id, access)
+    watch = None if watched.is_complete else await _begin(files, turn_id, access)
     if watch is None:
         yield watched
         return
@@ -55,31 +55,31 @@ async def watching(desk: Desk, turn_id: str, access: Access) -> AsyncIterator[Wa
         may_change_others=watch.snapshot is not None,
         at=time.time(),
     )
-    desk.recorder.record(began)
-    jobs = {job.id for job in desk.jobs.running}
+    files.recorder.record(began)
+    jobs = {job.id for job in files.jobs.running}
     try:
         yield watched
     finally:
-        gaps = [_JOB for job in desk.jobs.running if job.id not in jobs]
+        gaps = [_JOB for job in files.jobs.running if job.id not in jobs]
         # A command that was cancelled has changed files too.
         with anyio.CancelScope(shield=True):
-            changes = await _end(desk, access, watch, watched, gaps)
-            await _record(desk, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
+            changes = await _end(files, access, watch, watched, gaps)
+            await _record(files, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
 
 
-def size_warning(desk: Desk, access: Access) -> str | None:
+def size_warning(files: ChatFiles, access: Access) -> str | None:
     """For an approval: the files that the call names and that are too large to copy."""
-    settings = desk.configuration.settings.checkpoints
+    settings = files.settings
     large = []
     for path in _named(access) if settings.enabled else ():
         with suppress(OSError):
             if os.lstat(path).st_size > settings.max_file_mb * 1024 * 1024:
                 large.append(path)
-    return _too_large(desk, large) if large else None
+    return _too_large(files, large) if large else None
 
 
-async def _begin(desk: Desk, turn_id: str, access: Access) -> Watch | None:
-    settings, checkpoints = desk.configuration.settings.checkpoints, desk.host.checkpoints
+async def _begin(files: ChatFiles, turn_id: str, access: Access) -> Watch | None:
+    settings, checkpoints = files.settings, files.checkpoints
     gap = _OFF
     if settings.enabled:
         scans = access.tool not in FILE_WRITING_TOOLS
@@ -88,82 +88,82 @@ async def _begin(desk: Desk, turn_id: str, access: Access) -> Watch | None:
         except CheckpointError as error:
             what = "What commands change" if scans else "An edit"
             gap = f"{what} cannot be rewound: {error}."
-            desk.warn_once(gap)
+            files.recorder.warn_once(gap)
         else:
             if checkpoints.is_due_for_pruning:
-                desk.background.start(lambda: checkpoints.prune(settings))
-            _tell_limits(desk, turn_id, access, watch)
+                files.background.start(lambda: checkpoints.prune(settings))
+            _tell_limits(files, turn_id, access, watch)
             return watch
-    _record_gap(desk, turn_id, gap)
+    _record_gap(files, turn_id, gap)
     return None
 
 
-def _tell_limits(desk: Desk, turn_id: str, access: Access, watch: Watch) -> None:
+def _tell_limits(files: ChatFiles, turn_id: str, access: Access, watch: Watch) -> None:
     snapshot = watch.snapshot
     uncopied = {path for path, it in watch.named.items() if it and it.kind == "uncopied"}
     if uncopied := uncopied.union(snapshot.uncopied if snapshot else ()):
-        desk.warn_once(_too_large(desk, sorted(uncopied)))
+        files.recorder.warn_once(_too_large(files, sorted(uncopied)))
     if snapshot is None:
         return
     whole = (os.fspath(use.real) for use in access.writes if use.recursive and use.real.is_dir())
     if unseen := [path for path in whole if not snapshot.has_looked_in(path)]:
         gap = (
-            f"What is in {listed(unseen, desk.workspace.display)} cannot be rewound: it is "
+            f"What is in {listed(unseen, files.workspace.display)} cannot be rewound: it is "
             "ignored, or outside the workspace."
         )
-        desk.warn_once(gap)
-        _record_gap(desk, turn_id, gap)
+        files.recorder.warn_once(gap)
+        _record_gap(files, turn_id, gap)
 
 
-def _too_large(desk: Desk, paths: Sequence[str]) -> str:
-    limit = desk.configuration.settings.checkpoints.max_file_mb
+def _too_large(files: ChatFiles, paths: Sequence[str]) -> str:
+    limit = files.settings.max_file_mb
     return (
-        f"A change to {listed(paths, desk.workspace.display)} cannot be rewound: over {limit:g} MB "
-        "(checkpoints.max_file_mb), or not readable."
+        f"A change to {listed(paths, files.workspace.display)} cannot be rewound: over "
+        f"{limit:g} MB (checkpoints.max_file_mb), or not readable."
     )
 
 
-def _record_gap(desk: Desk, turn_id: str, gap: str) -> None:
-    if gap not in desk.state.ledger.gaps([turn_id]):
-        desk.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
+def _record_gap(files: ChatFiles, turn_id: str, gap: str) -> None:
+    if gap not in files.history.gaps([turn_id]):
+        files.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
 
 
 async def _end(
-    desk: Desk, access: Access, watch: Watch, watched: Watched, gaps: list[str]
+    files: ChatFiles, access: Access, watch: Watch, watched: Watched, gaps: list[str]
 ) -> Sequence[Change]:
     try:
-        changes = await desk.host.checkpoints.end(desk.configuration.settings.checkpoints, watch)
+        changes = await files.checkpoints.end(files.settings, watch)
     except CheckpointError as error:
         gaps.append(f"What a call changed cannot be rewound: {error}.")
-        desk.warn_once(gaps[-1])
+        files.recorder.warn_once(gaps[-1])
         return ()
     watched.changed = tuple(Path(each.path) for each in changes if not each.is_of_folder)
     watched.is_complete = not gaps
     changes, repositories = without_new_repositories(changes)
     if repositories:
         gaps.append(
-            f"A new repository is left whole: {listed(repositories, desk.workspace.display)}."
+            f"A new repository is left whole: {listed(repositories, files.workspace.display)}."
         )
     if watch.snapshot is None or all(change.before for change in changes):
         return changes
     runs_mv = any(Path(word).name == "mv" for use in access.commands for word in use.words)
     may_move_anything = runs_mv and access.unknown is not None
     if moved := await to_thread.run_sync(moved_in, changes, watch, may_move_anything):
-        names = listed(sorted(moved), desk.workspace.display)
+        names = listed(sorted(moved), files.workspace.display)
         gaps.append(f"Moved from a place that is not covered, so it is left where it is: {names}.")
     return [change for change in changes if change.path not in moved]
 
 
 async def _record(
-    desk: Desk, last: FilesChanged, changes: Sequence[Change], gaps: Sequence[str]
+    files: ChatFiles, last: FilesChanged, changes: Sequence[Change], gaps: Sequence[str]
 ) -> None:
     """In several records where there are many, so that other work goes on between them."""
     while len(changes) > _ROWS_A_RECORD:
         rows, changes = stored_changes(changes[:_ROWS_A_RECORD]), changes[_ROWS_A_RECORD:]
-        desk.recorder.record(FilesChanged(turn_id=last.turn_id, changes=rows))
+        files.recorder.record(FilesChanged(turn_id=last.turn_id, changes=rows))
         await anyio.lowlevel.checkpoint()
     rest = {"changes": stored_changes(changes), "gaps": tuple(gaps)}
-    desk.recorder.record(last.model_copy(update=rest))
+    files.recorder.record(last.model_copy(update=rest))
 
 
 def _named(access: Access) -> list[str]:

@@ -1,27 +1,83 @@
-"""Routes the actions of items, rows and offers, for which no turn waits."""
+"""What a press of a button does: on a card, an item of the transcript, a switch or an Inbox row."""
 
-from typing import TYPE_CHECKING
+import shlex
+from pathlib import Path
+from typing import Protocol
 
-from zengine_lsp.engine.advice.offers import take_offer
+from zengine_lsp.engine.commands.command import ChatControls
 from zengine_lsp.engine.history.set_aside import INCLUDE, include_full_history
-from zengine_lsp.engine.views.decisions import SWITCH, switch_feature
-from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.engine.inbox import DISMISS
+from zengine_lsp.engine.prompt.instructions import remember
+from zengine_lsp.engine.rewind.controls import answer_rewind_card, press_item_button
+from zengine_lsp.engine.views.decisions import FEATURE_SWITCHES, switch_feature
+from zengine_lsp.protocol.commands import Command, ResolveCard, Submit
+from zengine_lsp.store.card_records import (
+    ContinueTurn,
+    PickRewindScope,
+    PickRewindTurn,
+    SettleConflict,
+    Suggestion,
+    TrustProject,
+)
+from zengine_lsp.store.records import Chosen
 
-if TYPE_CHECKING:
-    from zengine_lsp.engine.chat.actor import ChatActor
+
+class Actor(ChatControls, Protocol):
+    def continue_turn(self, answer: ResolveCard) -> None: ...
+
+    async def handle(self, command: Command) -> None: ...
 
 
-async def take_click(chat: "ChatActor", command: ResolveCard) -> bool:
-    """Whether it was one of these."""
-    desk, card_id = chat.desk, command.card_id
-    if card_id in desk.state.offers:
-        await take_offer(chat, desk.state.offers[card_id], command)
-    elif card_id.startswith(SWITCH):
-        switch_feature(desk, card_id, command.action)
-    elif command.action == INCLUDE.id:
-        include_full_history(desk, card_id)
-    elif card_id in desk.attention.notices:
-        del desk.attention.notices[card_id]
+async def press(actor: Actor, button: ResolveCard) -> None:
+    """The protocol gives every button the same form, so its owner is found by looking it up."""
+    chat, owner = actor.chat, button.card_id
+    if owner in chat.state.cards:
+        await _answer_card(actor, button)
+    elif owner in FEATURE_SWITCHES:
+        switch_feature(chat, FEATURE_SWITCHES[owner], button.action)
+    elif owner in chat.inbox.notices and button.action == DISMISS.id:
+        del chat.inbox.notices[owner]
+    elif button.action == INCLUDE.id:
+        include_full_history(chat.recorder, chat.advisers, owner)
+    elif owner in chat.state.items:
+        await press_item_button(actor, button)
     else:
-        return False
-    return True
+        chat.cards.check(button)
+
+
+async def _answer_card(actor: Actor, answer: ResolveCard) -> None:
+    chat = actor.chat
+    chat.cards.check(answer)
+    match purpose := chat.cards.purpose_of(answer.card_id):
+        case None:
+            chat.cards.resolve(answer)
+        case ContinueTurn():
+            actor.continue_turn(answer)
+        case TrustProject():
+            chat.trust_cards.answer(answer)
+            chat.reload_settings()
+        case PickRewindTurn() | PickRewindScope() | SettleConflict():
+            await answer_rewind_card(actor, purpose, answer)
+        case Suggestion():
+            await _take_suggestion(actor, purpose, answer)
+
+
+async def _take_suggestion(actor: Actor, suggestion: Suggestion, answer: ResolveCard) -> None:
+    """A rule that cannot be saved leaves its card open."""
+    chat = actor.chat
+    if suggestion.rule is not None and answer.action != "dismiss":
+        flag = "--local " if answer.action == "saveLocalRule" else ""
+        path = await remember(chat, flag + suggestion.rule)
+        chat.recorder.notice(f"Saved to {chat.workspace.display(path)}.", "good")
+    chat.cards.resolve(answer)
+    chat.advisers.click(suggestion.source, answer.action)
+    if answer.action == "planMode":
+        actor.choose(Chosen(mode="plan"))
+    elif answer.action == "review":
+        names = shlex.join(chat.workspace.display(Path(path)) for path in suggestion.files)
+
+        async def review() -> None:
+            await actor.idle()
+            await actor.handle(Submit(chat_id=answer.chat_id, text=f"/review {names}"))
+
+        chat.background.start(review)

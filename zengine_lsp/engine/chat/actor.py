@@ -2,41 +2,54 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import anyio
-from anyio.abc import TaskGroup
 
+from zengine_lsp.context.notes import tagged
 from zengine_lsp.engine.agent import openings
 from zengine_lsp.engine.agent.openings import CommandRun, TurnOpening
 from zengine_lsp.engine.agent.turn import Turn
-from zengine_lsp.engine.calls.toolset import TOOL_NAMES, ground_of
-from zengine_lsp.engine.chat.actions import take_click
+from zengine_lsp.engine.calls.toolset import ground_of
+from zengine_lsp.engine.chat.actions import press
 from zengine_lsp.engine.chat.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.commands.dispatch import is_slash_command, run_slash_command
 from zengine_lsp.engine.plan.editing import read_plan_file
 from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.queue import MessageQueue, UserInput, heard, joined
 from zengine_lsp.engine.record.status import UNTITLED
-from zengine_lsp.engine.rewind.controls import is_rewind_answer, resolve_rewind
 from zengine_lsp.engine.rewind.rewind import edit_message, rewind
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.agent import Agent
+from zengine_lsp.engine.scopes.client import ClientUi
 from zengine_lsp.engine.scopes.trust import refresh_settings
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.events import PlanResumed
-from zengine_lsp.store.records import Chosen, Drafted, Titled
+from zengine_lsp.protocol.options import Mode
+from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.store.records import Chosen, Drafted, Said, Titled
 from zengine_lsp.text.wording import counted, shortened
 
 IN_USE = "This chat is in use in another window. You can read it here, or fork it to go on."
 
 
+class OtherChats(Protocol):
+    async def open(self) -> "ChatActor": ...
+
+    async def fork(self, chat_id: str, turn_id: str | None, cut_id: str | None) -> "ChatActor": ...
+
+
 class ChatActor:
-    def __init__(self, desk: Desk, tasks: TaskGroup) -> None:
-        self.desk = desk
+    def __init__(self, agent: Agent, others: OtherChats) -> None:
+        self.agent = agent
+        self.chat = agent.chat
         self.turn: Turn | None = None
-        self._recorder = desk.recorder
-        self._tasks = tasks
-        self._steering = MessageQueue(desk.recorder)
+        self._others = others
+        self._recorder = agent.recorder
+        self._queue = MessageQueue(agent.recorder)
+        self._plan_file: Path | None = None
+        """The plan for the next request, as the command line names it."""
         self._in_order = anyio.Lock(fast_acquire=True)
         self._idle = anyio.Event()
         self._idle.set()
@@ -49,10 +62,9 @@ class ChatActor:
     def id(self) -> str:
         return self._recorder.chat_id
 
-    async def handle(self, command: commands.Command) -> None:  # noqa: C901 (one case a command)
+    async def handle(self, command: commands.Command) -> None:
         """Raises `UserError` for a command that was refused. Such a command changes nothing."""
-        if self._recorder.moment.read_only:
-            raise UserError(IN_USE)
+        self.require_writable()
         if isinstance(command, commands.Cancel):
             # The other commands may be waiting for the editor, and a cancel waits for nothing.
             self.cancel()
@@ -62,9 +74,9 @@ class ChatActor:
                 case commands.Submit() | commands.Interrupt():
                     await self.say(command)
                 case commands.EditQueue():
-                    self._steering.replace(command.queue)
+                    self._queue.replace(command.queue)
                 case commands.SetMode():
-                    self.desk.host.configuration().require_mode(command.mode)
+                    self.chat.project.setup.load().require_mode(command.mode)
                     self.choose(Chosen(mode=command.mode))
                 case commands.SetModel():
                     self.choose(Chosen(model=command.model.strip()))
@@ -77,13 +89,13 @@ class ChatActor:
                 case commands.EditMessage():
                     await edit_message(self, command)
                 case commands.ResolveCard():
-                    await self._resolve(command)
+                    await press(self, command)
                 case commands.PausePlan():
                     self.pause()
                 case commands.ResumePlan():
                     await self.resume()
                 case commands.EditPlan():
-                    await self._running("edit").review.edit(command)
+                    await self._running("edit").editor.edit(command)
 
     async def idle(self) -> None:
         await self._idle.wait()
@@ -94,9 +106,50 @@ class ChatActor:
         self._is_closed = True
         self.cancel()
         await self._idle.wait()
-        await self.desk.background.aclose()
-        await self.desk.hooks.session_ended()
-        await self.desk.shell.aclose()
+        await self.chat.aclose()
+        await self.agent.shell.aclose()
+
+    def require_writable(self) -> None:
+        if self._recorder.live.read_only:
+            raise UserError(IN_USE)
+
+    async def prepare_run(
+        self, mode: Mode | None, plan_file: Path | None, allowed: tuple[str, ...]
+    ) -> None:
+        chat = self.chat
+        if plan_file and not (await read_plan_file(chat.workspace, plan_file, TOOL_NAMES))[1]:
+            raise UserError(f"{plan_file} has no steps. Write one a line, as `Look :: Read`.")
+        chat.setup.configuration.require_readable()
+        chat.setup.configuration.require_mode(mode)
+        # A missing model is a fault of the set-up, not a failed turn.
+        await chat.connect()
+        self._plan_file = plan_file
+        self._recorder.live.window_mode = mode or chat.settings.permissions.mode
+        self._recorder.refresh()
+        if allowed:
+            chat.permissions.grant(allowed)
+
+    def tell_model(self, note: str) -> None:
+        if self.turn is not None:
+            self.turn.state.notes.append(note)
+        else:
+            self._recorder.record(Said(content=(tagged(note),)))
+
+    async def show_new_chat(self) -> None:
+        self._editor().show_chat((await self._others.open()).id)
+
+    async def show_fork(self, turn_id: str | None, cut_id: str | None) -> None:
+        self._editor().show_chat((await self._others.fork(self.id, turn_id, cut_id)).id)
+
+    def continue_turn(self, answer: ResolveCard) -> None:
+        """Take an answer to the Continue card."""
+        carried = self.chat.state.carried if answer.action == "continue" else None
+        if carried is not None:
+            refresh_settings(self.chat)
+        self.chat.cards.resolve(answer)
+        if carried is not None:
+            request = joined([*self._queue.take(), UserInput("Continue")])
+            self._start(openings.continued(request, carried))
 
     def cancel(self) -> None:
         self._is_prompted = False
@@ -105,17 +158,17 @@ class ChatActor:
 
     def choose(self, chosen: Chosen) -> None:
         self._recorder.record(chosen)
-        self.desk.broker.withdraw_moot()
+        self.chat.cards.withdraw_moot()
 
     def pause(self) -> None:
-        self._running("pause").review.request_pause()
+        self._running("pause").editor.request_pause()
 
     async def resume(self) -> None:
-        draft = self.desk.state.draft
+        draft = self.chat.state.draft
         if self.turn is not None or draft is None:
-            await self._running("resume").review.resume()
+            await self._running("resume").editor.resume()
             return
-        _, lines = await read_plan_file(self.desk.workspace, draft, TOOL_NAMES)
+        _, lines = await read_plan_file(self.chat.workspace, draft, TOOL_NAMES)
         steps = counted(len(lines), "step")
         self._recorder.notice(f"Your draft has {steps}. Type your request to run it.", keep=False)
 
@@ -125,75 +178,76 @@ class ChatActor:
 
         async def summarise() -> None:
             try:
-                await self.desk.compactor.compact(await self.desk.connect(), focus)
+                await self.agent.compactor.compact(await self.chat.connect(), focus)
             except UserError as error:
                 self._recorder.notice(f"The chat was not summarised. {error}", "error")
             finally:
                 done.set()
 
         self._recorder.notice("Summarising the chat so far.", keep=False)
-        self.desk.background.start(summarise)
+        self.chat.background.start(summarise)
 
     def use_draft(self, path: Path | None) -> None:
         """Have the next request run the plan in this file, or, with None, no longer."""
-        if self.desk.state.draft is not None:
-            self._recorder.show(PlanResumed(uri=self.desk.state.draft.as_uri()))
+        if self.chat.state.draft is not None:
+            self._recorder.show(PlanResumed(uri=self.chat.state.draft.as_uri()))
         self._recorder.record(Drafted(path=str(path) if path else None))
 
     async def say(self, command: commands.Submit | commands.Interrupt) -> None:
         """For a caller that already runs in the chat's order."""
-        utterance = heard(command.text, command.attachments)
-        if is_slash_command(utterance.text):
-            await run_slash_command(self, utterance.text, utterance.attachments)
+        message = heard(command.text, command.attachments)
+        if is_slash_command(message.text):
+            await run_slash_command(self, message.text, message.attachments)
         elif self.turn is None:
-            await self.begin(utterance)
+            await self.begin(message)
         else:
-            self._steering.add(utterance)
+            self._queue.add(message)
             if isinstance(command, commands.Interrupt):
                 self.turn.stop(endings.INTERRUPTED)
             self._is_prompted = self.turn.is_stopping
 
     async def begin(
-        self, utterance: UserInput, *notes: str, command: CommandRun | None = None
+        self, message: UserInput, *notes: str, command: CommandRun | None = None
     ) -> None:
         """Start a turn in an idle chat. The notes are for the model alone."""
-        refresh_settings(self.desk)
-        state, workspace = self.desk.state, self.desk.workspace
-        draft = state.draft
+        refresh_settings(self.chat)
+        state, workspace = self.chat.state, self.chat.workspace
+        draft = self._plan_file or state.draft
         lines = (await read_plan_file(workspace, draft, TOOL_NAMES))[1] if draft else ()
         if self._is_closed:
             raise UserError("The chat was closed. Open it, and send the message again.")
-        request = joined([*self._steering.take(), utterance])
-        if draft is not None:
+        request = joined([*self._queue.take(), message])
+        self._plan_file = None
+        if state.draft is not None:
             self.use_draft(None)
         if lines:
             opening = openings.from_own_plan(request, lines, ground_of(workspace))
-        elif state.carried is not None and utterance.text.rstrip(".").lower() == "continue":
+        elif state.carried is not None and message.text.rstrip(".").lower() == "continue":
             opening = openings.continued(request, state.carried)
         else:
             opening = openings.fresh(request, state, ground_of(workspace))
         self._start(replace(opening, notes=(*opening.notes, *notes), command=command))
 
     def _start(self, opening: TurnOpening) -> None:
-        desk, text = self.desk, opening.request.text
-        desk.broker.withdraw_offers()
-        desk.attention.notices.clear()
-        is_first = desk.state.title in (None, UNTITLED)
+        chat, text = self.chat, opening.request.text
+        chat.cards.withdraw_offers()
+        chat.inbox.notices.clear()
+        is_first = chat.state.title in (None, UNTITLED)
         if is_first:
             # A message that a hook blocks must not live on as the title.
-            may_be_blocked = desk.hooks.checks_prompts
+            may_be_blocked = chat.hooks.checks_prompts
             self._recorder.record(Titled(title=UNTITLED if may_be_blocked else first_title(text)))
 
         def on_accepted() -> None:
-            if is_first and desk.state.title == UNTITLED:
+            if is_first and chat.state.title == UNTITLED:
                 self._recorder.record(Titled(title=first_title(text)))
-            if is_first and (fast := desk.configuration.settings.model.fast) and text:
-                desk.background.start(lambda: improve_title(desk, fast, text))
+            if is_first and (fast := chat.settings.model.fast) and text:
+                chat.background.start(lambda: improve_title(chat, fast, text))
 
         if self._idle.is_set():
             self._idle = anyio.Event()
-        self.turn = Turn(desk, self._steering, opening, on_accepted)
-        self._tasks.start_soon(self._see_through, self.turn)
+        self.turn = Turn(self.agent, self._queue, opening, on_accepted)
+        self.chat.project.services.tasks.start_soon(self._see_through, self.turn)
 
     async def _see_through(self, turn: Turn) -> None:
         ending = endings.CANCELLED
@@ -202,42 +256,30 @@ class ChatActor:
         finally:
             self.turn = None
             turn.close(ending)
-            state = self.desk.state
+            state = self.chat.state
             # Words that missed the turn are the next message. After a cancel they wait.
             is_next = state.queue and (ending.outcome != "cancelled" or self._is_prompted)
             if is_next and self._may_start_queued():
-                request = joined(self._steering.take())
+                request = joined(self._queue.take())
                 if state.carried is not None and ending.outcome != "cancelled":
                     self._start(openings.after_interrupt(request, state.carried, ending.outcome))
                 else:
-                    self._start(openings.fresh(request, state, ground_of(self.desk.workspace)))
+                    self._start(openings.fresh(request, state, ground_of(self.chat.workspace)))
             else:
                 self._idle.set()
 
     def _may_start_queued(self) -> bool:
         try:
-            refresh_settings(self.desk)
+            refresh_settings(self.chat)
         except UserError as error:
             self._recorder.notice(f"{error}\nYour message waits, and goes with your next.", "error")
             return False
         return True
 
-    async def _resolve(self, command: commands.ResolveCard) -> None:
-        if is_rewind_answer(self.desk, command):
-            await resolve_rewind(self, command)
-            return
-        if await take_click(self, command):
-            return
-        if command.action == "continue":
-            refresh_settings(self.desk)
-        card = self.desk.broker.resolve(command)
-        carried = self.desk.state.carried
-        if (card.kind, command.action) == ("continue", "continue") and carried is not None:
-            request = joined([*self._steering.take(), UserInput("Continue")])
-            self._start(openings.continued(request, carried))
-        elif card.kind == "trust":
-            self.desk.trust_cards.answer(card.id, command.action)
-            self.desk.reload_rules()
+    def _editor(self) -> ClientUi:
+        if self.chat.project.ui is None:
+            raise UserError("A second chat needs an editor. Open this chat in one, and fork it.")
+        return self.chat.project.ui
 
     def _rename(self, title: str) -> None:
         if not title.strip():

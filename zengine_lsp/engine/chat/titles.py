@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from zengine_lsp.context.request import side_request
 from zengine_lsp.engine.record.billing import billing_listener
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.store.records import Spent, Titled
@@ -17,18 +17,18 @@ def first_title(request: str) -> str:
     return shortened(request.strip().partition("\n")[0], LONGEST_TITLE) or "Attachments"
 
 
-async def improve_title(desk: Desk, model: str, request: str) -> None:
+async def improve_title(chat: ChatContext, model: str, request: str) -> None:
     """The first title stays if this fails, and a rename wins over both."""
-    provisional = desk.state.title
+    provisional = chat.state.title
     with suppress(ProviderError, UserError):
-        connection = await desk.connect()
-        text = desk.recorder.keys.redact(request)[:2000]
+        connection = await chat.connect()
+        text = chat.recorder.keys.redact(request)[:2000]
         reply = await connection.complete(
-            model, side_request("title", text), billing_listener(desk.recorder)
+            model, side_request("title", text), billing_listener(chat.recorder)
         )
-        desk.recorder.record(Spent(usage=reply.usage))
+        chat.recorder.record(Spent(usage=reply.usage))
         title = shortened(
             reply.message.text.strip().partition("\n")[0].strip("\"'#*. "), LONGEST_TITLE
         )
-        if title and desk.state.title == provisional:
-            desk.recorder.record(Titled(title=title))
+        if title and chat.state.title == provisional:
+            chat.recorder.record(Titled(title=title))

@@ -23,20 +23,20 @@ class Diagnostic:
     message: str
     severity: Literal["error", "warning", "information"] = "error"
     basis: str | None = field(default=None, compare=False, repr=False)
-    """The file's text. With it, the finding moves with its line, and goes when that is edited."""
+    """The file's text. With it, this moves with its line, and goes when that is edited."""
 
 
 class Diagnostics:
-    def __init__(self) -> None:
-        self.on_change: Callable[[Path], None] = lambda _: None
+    def __init__(self, show: Callable[[Path, Sequence[Diagnostic]], None]) -> None:
+        self._show = show
         self._by_source: dict[str, tuple[Diagnostic, ...]] = {}
 
-    def replace(self, source: str, findings: Iterable[Diagnostic]) -> None:
+    def replace(self, source: str, diagnostics: Iterable[Diagnostic]) -> None:
         """All that one check or review now has to say."""
-        old, new = self._by_source.get(source, ()), tuple(findings)
+        old, new = self._by_source.get(source, ()), tuple(diagnostics)
         self._by_source[source] = new
         for path in dict.fromkeys(each.path for each in (*old, *new)) if old != new else ():
-            self.on_change(path)
+            self._show(path, self.at(path))
 
     def follow(self, path: Path, text: str) -> None:
         """Take up a file's new text."""
@@ -54,14 +54,14 @@ class Diagnostics:
         return list(dict.fromkeys(found))
 
 
-def _moved(finding: Diagnostic, changes: Iterable[Difference], text: str) -> Diagnostic | None:
-    index, shift = finding.line - 1, 0
+def _moved(diagnostic: Diagnostic, changes: Iterable[Difference], text: str) -> Diagnostic | None:
+    index, shift = diagnostic.line - 1, 0
     for change in changes:
         if change.old_start <= index < change.old_end:
             return None
         if change.old_end <= index:
             shift = change.new_end - change.old_end
-    return replace(finding, line=finding.line + shift, basis=text)
+    return replace(diagnostic, line=diagnostic.line + shift, basis=text)
 
 
 def _lines(text: str) -> list[str]:
@@ -69,8 +69,8 @@ def _lines(text: str) -> list[str]:
 
 
 class FailingTests:
-    def __init__(self, findings: Diagnostics, workspace: Workspace) -> None:
-        self._findings = findings
+    def __init__(self, diagnostics: Diagnostics, workspace: Workspace) -> None:
+        self._diagnostics = diagnostics
         self._workspace = workspace
         self._by_check: dict[str, list[Failure]] = {}
 
@@ -87,13 +87,13 @@ class FailingTests:
             names = {failure.name for failure in found}
             kept = [each for each in earlier if each.name not in names and not _ran(each, command)]
             failures = self._by_check[check.id] = [*kept, *found]
-            self._findings.replace(f"check {check.id}", map(_finding, failures))
+            self._diagnostics.replace(f"check {check.id}", map(_diagnostic, failures))
 
 
 def _ran(failure: Failure, command: str) -> bool:
     return failure.name in command or f"{failure.path.name} " in f"{command} "
 
 
-def _finding(failure: Failure) -> Diagnostic:
+def _diagnostic(failure: Failure) -> Diagnostic:
     message = f"{failure.name} failed" + (f": {failure.message}" if failure.message else "")
     return Diagnostic(failure.path, failure.line, message)

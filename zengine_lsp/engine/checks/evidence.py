@@ -1,88 +1,30 @@
-"""A call as verification sees it: the checks that it runs, and how things stood as it began."""
+"""Watches a chat's calls, its subagents' too, and keeps the evidence that a badge rests on."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anyio import to_thread
 
-from zengine_lsp.engine.checks.diagnostics import FailingTests
+from zengine_lsp.engine.checks.diagnostics import Diagnostics, FailingTests
+from zengine_lsp.engine.checks.watching import CheckLine, RunWatch, line_of
+from zengine_lsp.engine.configuration.chat import ChatSetup
+from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.process.shell import CommandResult
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.tools.prepared import PreparedCall
-from zengine_lsp.tools.shell.bash import BashArguments
-from zengine_lsp.tools.shell.verify import Verify, VerifyArguments
+from zengine_lsp.tools.shell.verify import Verify
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.verify.badge import Evidence
-from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.python import drop_stale_bytecode
 from zengine_lsp.verify.evidence import runs_of, whole_output
-from zengine_lsp.verify.folder import Stamp, stamp_of
 from zengine_lsp.verify.known import KnownChecks
 from zengine_lsp.verify.ownership import is_source
-from zengine_lsp.verify.recognition import CheckMatch, is_only_checks, recognise, widened
+from zengine_lsp.verify.recognition import is_only_checks
 from zengine_lsp.verify.wording import result_of
-from zengine_lsp.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
-
-
-@dataclass(frozen=True)
-class CheckLine:
-    """A call that is no shell line has an empty one."""
-
-    command: str
-    folder: Path
-    sightings: Sequence[CheckMatch] = ()
-    only_checks: bool = False
-    is_job: bool = False
-
-    @property
-    def may_be_unknown_check(self) -> bool:
-        """Its exit code is its own, but it is not the whole of a known check."""
-        return not any(each.flaw or each.is_exact for each in self.sightings)
-
-
-async def line_of(call: PreparedCall, checks: Sequence[Check]) -> CheckLine:
-    arguments, folder = call.arguments, call.context.shell.cwd
-    if isinstance(call.tool, Verify) and isinstance(arguments, VerifyArguments):
-        check = call.tool.check_of(arguments)
-        return CheckLine(check.command, check.folder, [CheckMatch(check)], only_checks=True)
-    if not isinstance(arguments, BashArguments):
-        return CheckLine("", folder)
-    command, is_job = arguments.command, arguments.run_in_background
-
-    def read() -> CheckLine:
-        sightings = [widened(each) for each in recognise(command, folder, checks)]
-        only_checks = bool(sightings) and is_only_checks(command, folder, checks)
-        return CheckLine(command, folder, sightings, only_checks, is_job)
-
-    return await to_thread.run_sync(read)
-
-
-class RunWatch:
-    """Notices if the files move under a run: a pass would then prove nothing."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._saves = dict(workspace.buffers.saves)
-        self._stamps: dict[Path, Stamp] = {}
-
-    async def hold(self, edited: Collection[Path]) -> None:
-        self._stamps = await to_thread.run_sync(_stamps, tuple(edited))
-
-    async def has_held_still(self) -> bool:
-        saves = self._workspace.buffers.saves
-        saved = [path for path, buffer in saves.items() if self._saves.get(path) is not buffer]
-        if any(map(self._workspace.contains, saved)):
-            return False
-        return await to_thread.run_sync(_stamps, tuple(self._stamps)) == self._stamps
-
-
-def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
-    return {path: stamp_of(path) for path in paths}
+from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 
 
 @dataclass(frozen=True)
@@ -119,11 +61,23 @@ class _Page:
 
 
 class CheckRuns:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        recorder: Recorder,
+        setup: ChatSetup,
+        checkpoints: Checkpoints,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._recorder = recorder
+        self._setup = setup
+        self._workspace = setup.project.workspace
+        self._checkpoints = checkpoints
         self.known = KnownChecks()
         self.tool = Verify(self.known)
-        self._failing = FailingTests(desk.host.findings, desk.workspace)
+        self.calls_begun = 0
+        self.changes_begun = 0
+        """Both only grow, so that a caller can tell whether any has begun since it last looked."""
+        self._failing = FailingTests(diagnostics, self._workspace)
         self._last_page = _Page()
 
     @property
@@ -141,23 +95,37 @@ class CheckRuns:
 
     async def refresh(self) -> None:
         """How a check is run depends on what is installed, so this waits for the user's PATH."""
-        await self.find(await self._desk.shell.whole_environment())
+        await self.find(await self._setup.whole_environment())
 
     async def find(self, environment: Mapping[str, str]) -> None:
-        desk = self._desk
-        configured = desk.configuration.settings.verification.checks
+        configured = self._setup.settings.verification.checks
         search_path = environment.get("PATH", "")
-        await self.known.refresh(desk.workspace.roots, search_path, configured)
+        await self.known.refresh(self._workspace.roots, search_path, configured)
+
+    def is_own_check(self, access: Access, folder: Path) -> bool:
+        """Whether a call needs no step, as it only runs the project's checks."""
+        if access.tool != "Bash":
+            return False
+        line, checks = access.subject or "", self.known.checks
+        writes_more = bool(access.writes) and not any(each.command == line for each in checks)
+        return access.is_own_check or (not writes_more and is_only_checks(line, folder, checks))
+
+    async def refresh_for(self, calls: Iterable[ToolCall]) -> None:
+        """Find the checks again, if one of these calls could run one."""
+        if any(call.name in ("Bash", "Verify") for call in calls):
+            await self.refresh()
 
     async def before_call(self, call: PreparedCall) -> None:
         """For every change, and every shell line."""
+        self.calls_begun += 1
+        self.changes_begun += call.access.effect == "change"
         page, line = self._page, await line_of(call, self.known.checks)
         may_change_anything = call.is_opaque and not line.only_checks
-        is_unwatched = line.is_job or not self._desk.configuration.settings.checkpoints.enabled
+        is_unwatched = line.is_job or not self._setup.settings.checkpoints.enabled
         fingerprint = await self._fingerprint() if may_change_anything and is_unwatched else None
         if may_change_anything and line.is_job:
             page.before_jobs = page.before_jobs or fingerprint
-        watch = RunWatch(self._desk.workspace)
+        watch = RunWatch(self._workspace)
         if line.sightings:
             await to_thread.run_sync(drop_stale_bytecode, tuple(page.changed))
             await watch.hold(page.edited)
@@ -175,7 +143,7 @@ class CheckRuns:
         line, result = start.line, output.command
         paths = [*output.changed, *(changed or ())]
         if line.only_checks:
-            paths = [path for path in paths if is_source(path, self._desk.workspace.root)]
+            paths = [path for path in paths if is_source(path, self._workspace.root)]
         is_unknown = changed is None and start.may_change_anything
         if is_unknown and start.fingerprint is not None:
             is_unknown = start.fingerprint != await self._fingerprint()
@@ -190,14 +158,14 @@ class CheckRuns:
             page.commands.clear()
         elif call.is_opaque and line.may_be_unknown_check and result and result.exit_code == 0:
             page.commands.append(line.command)
-        is_off = self._desk.configuration.settings.verification.mode == "off"
+        is_off = self._setup.settings.verification.mode == "off"
         if result is None or not line.sightings or is_off:
             return output
         has_held_still = not (paths or was_overtaken) and await start.watch.has_held_still()
         return self._annotated(output, await self._record(start, result, has_held_still))
 
     async def evidence(self) -> Evidence:
-        page, desk, runs = self._page, self._desk, tuple(self._runs)
+        page, runs = self._page, tuple(self._runs)
         # These were cancelled, or broke off, and so never said what they changed.
         silent = [start for start in page.started.values() if start.may_change_anything]
         stale_runs = max([page.stale_runs, *(start.earlier_runs for start in silent)])
@@ -207,7 +175,7 @@ class CheckRuns:
         has_changed = bool(page.changed or silent) or is_unknown
         if has_changed:
             await self.refresh()
-        unsaved = desk.workspace.buffers.modified().keys() & page.changed.keys()
+        unsaved = self._workspace.buffers.modified().keys() & page.changed.keys()
         return Evidence(
             runs=runs,
             has_changed=has_changed,
@@ -215,18 +183,18 @@ class CheckRuns:
             is_change_known=not (is_unknown or silent),
             stale_runs=stale_runs,
             fingerprint=fingerprint,
-            unsaved=sorted(map(desk.workspace.display, unsaved)),
+            unsaved=sorted(map(self._workspace.display, unsaved)),
             checks=self.known.checks,
         )
 
     @property
     def _runs(self) -> list[CheckRan]:
-        turn = self._desk.state.turn
+        turn = self._recorder.state.turn
         return turn.runs if turn else []
 
     @property
     def _page(self) -> _Page:
-        turn = self._desk.state.turn
+        turn = self._recorder.state.turn
         turn_id = turn.turn_id if turn else None
         if self._last_page.turn_id != turn_id:
             self._last_page = _Page(turn_id)
@@ -246,7 +214,7 @@ class CheckRuns:
             is_void = run.has_passed and not has_held_still
             flaw = "files changed while it ran" if is_void else run.flaw
             runs.append(run.model_copy(update={"fingerprint": fingerprint, "flaw": flaw}))
-            self._desk.recorder.record(runs[-1])
+            self._recorder.record(runs[-1])
             if run.has_failed:
                 self._page.outputs[run.name] = result.output
         if result.exit_code is not None:
@@ -265,5 +233,4 @@ class CheckRuns:
         return replace(output, text="\n".join([output.text, *notes]), summary=summary)
 
     async def _fingerprint(self) -> str | None:
-        desk = self._desk
-        return await desk.host.checkpoints.fingerprint(desk.configuration.settings.checkpoints)
+        return await self._checkpoints.fingerprint(self._setup.settings.checkpoints)

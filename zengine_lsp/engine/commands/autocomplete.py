@@ -5,8 +5,8 @@ import re
 import anyio
 
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
-from zengine_lsp.engine.commands.catalog import library_of, prompts_of
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine.commands.catalog import prompts_of
+from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.protocol.queries import Completion, Completions
 from zengine_lsp.text.wording import shortened
 
@@ -16,15 +16,15 @@ _COLD_SECONDS = 1.0
 _LONGEST_DETAIL = 120
 
 
-async def complete_message(host: Host, text: str) -> Completions:
+async def complete_message(project: Project, text: str) -> Completions:
     if (mention := re.search(r'(?<!\S)@"?([^\s"]*)\Z', text[-1000:])) is not None:
-        found = [*await _agents(host, mention[1]), *await _mentions(host, mention[1])]
+        found = [*await _agents(project, mention[1]), *await _mentions(project, mention[1])]
         return Completions(replace=mention[0], completions=tuple(found))
     if re.fullmatch(r"/[\w.:-]*(?: [\w ]*)?", text) is None:
         return Completions(replace="", completions=())
     name, space, argument = text[1:].lower().partition(" ")
     if not space:
-        return Completions(replace=text, completions=tuple(await _commands(host, name)))
+        return Completions(replace=text, completions=tuple(await _commands(project, name)))
     choices = SLASH_COMMANDS[name].arguments if name in SLASH_COMMANDS else None
     found = [
         Completion(label=choice, insert=choice)
@@ -34,10 +34,10 @@ async def complete_message(host: Host, text: str) -> Completions:
     return Completions(replace=text[len(name) + 2 :], completions=tuple(found))
 
 
-async def _commands(host: Host, typed: str) -> list[Completion]:
+async def _commands(project: Project, typed: str) -> list[Completion]:
     """Names that start with what was typed, then those with a later part that does."""
     details = {name: each.summary for name, each in SLASH_COMMANDS.items()}
-    for name, each in (await prompts_of(host)).items():
+    for name, each in (await prompts_of(project)).items():
         if name not in SLASH_COMMANDS:
             details[each.name] = shortened(f"{each.hint} {each.description}", _LONGEST_DETAIL)
     start = re.compile(rf"(?:^|[:_-]){re.escape(typed)}", re.IGNORECASE)
@@ -47,7 +47,7 @@ async def _commands(host: Host, typed: str) -> list[Completion]:
     ]
 
 
-async def _agents(host: Host, typed: str) -> list[Completion]:
+async def _agents(project: Project, typed: str) -> list[Completion]:
     if not typed.lower().startswith("agent"):
         return []
     return [
@@ -56,25 +56,28 @@ async def _agents(host: Host, typed: str) -> list[Completion]:
             detail=shortened(agent.description, _LONGEST_DETAIL),
             insert=f"@agent-{agent.name} ",
         )
-        for agent in (await library_of(host)).agents
+        for agent in (await project.setup.load_library()).agents
         if f"agent-{agent.name}".lower().startswith(typed.lower())
     ]
 
 
-async def complete_path(host: Host, typed: str) -> list[str]:
+async def complete_path(project: Project, typed: str) -> list[str]:
     with anyio.move_on_after(_COLD_SECONDS):
-        await host.index.ready()
-    return [host.workspace.display(path) for path in await host.index.files(typed, _MOST_FILES)]
+        await project.index.ready()
+    return [
+        project.workspace.display(path) for path in await project.index.files(typed, _MOST_FILES)
+    ]
 
 
-async def _mentions(host: Host, typed: str) -> list[Completion]:
+async def _mentions(project: Project, typed: str) -> list[Completion]:
     """Files that hold what was typed, then symbols, then files that only have its letters."""
     files = [
-        Completion(label=name, insert=_mention(name)) for name in await complete_path(host, typed)
+        Completion(label=name, insert=_mention(name))
+        for name in await complete_path(project, typed)
     ]
     symbols = []
-    for symbol in await host.index.symbols(typed, _MOST_SYMBOLS) if len(typed) > 1 else ():
-        name = host.workspace.display(symbol.path)
+    for symbol in await project.index.symbols(typed, _MOST_SYMBOLS) if len(typed) > 1 else ():
+        name = project.workspace.display(symbol.path)
         symbols.append(
             Completion(
                 label=symbol.name,

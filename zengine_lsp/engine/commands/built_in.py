@@ -1,49 +1,46 @@
 """The commands that the engine answers itself. No file can replace one."""
 
-from typing import get_args
-
 from zengine_lsp.engine.commands import actions, plans, reports
 from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, print_output
 from zengine_lsp.engine.record.status import MODE_LABELS
 from zengine_lsp.engine.rewind.controls import changes_command, rewind_command
 from zengine_lsp.engine.views.doctor import check_up
-from zengine_lsp.protocol.options import Effort
+from zengine_lsp.providers.traits import EFFORTS
 from zengine_lsp.text.markdown import code_span
 from zengine_lsp.text.wording import shortened
 
-EFFORTS = ("auto", *get_args(Effort))
 _MARKS = {"ok": "", "warn": "**Warning.** ", "FAIL": "**Failed.** "}
 
 
-async def _doctor(chat: ChatControls, _argument: str) -> None:
-    desk = chat.desk
+async def _doctor(actor: ChatControls, _argument: str) -> None:
+    chat = actor.chat
 
     async def report() -> None:
         lines = [
             f"- {_MARKS[remark.level]}{remark.subject}: {' '.join(remark.text.split())}"
-            for remark in await check_up(desk.host, frozenset(SLASH_COMMANDS))
+            for remark in await check_up(chat.project, frozenset(SLASH_COMMANDS))
         ]
-        print_output(desk, "\n".join(lines))
+        print_output(chat, "\n".join(lines))
 
-    if desk.state.turn is None:
+    if chat.state.turn is None:
         await report()
     else:
         # It asks the model's server, and the turn's cards and steering must not wait for that.
-        desk.background.start(report)
+        chat.background.start(report)
 
 
-async def _help(chat: ChatControls, _argument: str) -> None:
+async def _help(actor: ChatControls, _argument: str) -> None:
     lines = [f"- `/{each.name}`: {each.summary}" for each in SLASH_COMMANDS.values()]
-    for name, each in (await prompts_of(chat.desk.host)).items():
+    for name, each in (await prompts_of(actor.chat.project)).items():
         if name not in SLASH_COMMANDS:
             usage = code_span(f"/{each.name} {each.hint}".strip())
             lines.append(f"- {usage}: {shortened(each.description, 100)}")
-    print_output(chat.desk, "\n".join(lines))
+    print_output(actor.chat, "\n".join(lines))
 
 
-async def _changes(chat: ChatControls, argument: str) -> None:
-    await changes_command(chat.desk, argument)
+async def _changes(actor: ChatControls, argument: str) -> None:
+    await changes_command(actor.chat, argument)
 
 
 _TABLE = (

@@ -8,15 +8,22 @@ from typing import Protocol
 from zengine_lsp.engine.agent.openings import CommandRun
 from zengine_lsp.engine.record.queue import UserInput
 from zengine_lsp.engine.record.recorder import new_id
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.rewind.controls import Forkable
+from zengine_lsp.engine.scopes.agent import Agent
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.store.records import Chosen
 
 
-class ChatControls(Protocol):
-    desk: Desk
+class ChatControls(Forkable, Protocol):
+    """What a command may do to its chat."""
+
+    @property
+    def agent(self) -> Agent: ...
+
+    async def show_new_chat(self) -> None: ...
 
     def choose(self, chosen: Chosen) -> None: ...
 
@@ -24,10 +31,8 @@ class ChatControls(Protocol):
 
     async def resume(self) -> None: ...
 
-    async def idle(self) -> None: ...
-
     async def begin(
-        self, utterance: UserInput, *notes: str, command: CommandRun | None = None
+        self, message: UserInput, *notes: str, command: CommandRun | None = None
     ) -> None: ...
 
     def compact(self, focus: str) -> None: ...
@@ -46,13 +51,13 @@ class SlashCommand:
     """All that may follow the name, beside nothing at all. None for free text."""
 
 
-def print_output(desk: Desk, markdown: str) -> None:
+def print_output(chat: ChatContext, markdown: str) -> None:
     item = TextItem(id=new_id("output"), kind="output", text=markdown)
-    desk.recorder.record(ItemUpdated(item=item))
+    chat.recorder.record(ItemUpdated(item=item))
 
 
 def require_idle(
-    desk: Desk, name: str, advice: str = "Send it again when the turn has ended."
+    chat: ChatContext, name: str, advice: str = "Send it again when the turn has ended."
 ) -> None:
-    if desk.state.turn is not None:
+    if chat.state.turn is not None:
         raise UserError(f"/{name} waits for an idle session. {advice}")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection
 
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
-from zengine_lsp.engine.commands.catalog import library_of, prompts_of
+from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, require_idle
 from zengine_lsp.engine.commands.invoking import invocation_of
 from zengine_lsp.engine.record.queue import UserInput
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import Attachment
 
@@ -22,31 +22,31 @@ def is_slash_command(text: str) -> bool:
     return _COMMAND.fullmatch(text) is not None
 
 
-async def unknown_command(host: Host, text: str) -> str | None:
+async def unknown_command(project: Project, text: str) -> str | None:
     """What to tell the user, if the text is written as a command and there is no such one."""
     match = _COMMAND.fullmatch(text)
     if match is None:
         return None
-    name, names = match[1].lower(), [*SLASH_COMMANDS, *await prompts_of(host)]
+    name, names = match[1].lower(), [*SLASH_COMMANDS, *await prompts_of(project)]
     if name in names:
         return None
-    return f"There is no command /{match[1]}. {await _hint(host, name, names)}"
+    return f"There is no command /{match[1]}. {await _hint(project, name, names)}"
 
 
 async def run_slash_command(
-    chat: ChatControls, text: str, attachments: tuple[Attachment, ...] = ()
+    actor: ChatControls, text: str, attachments: tuple[Attachment, ...] = ()
 ) -> None:
     match = _COMMAND.fullmatch(text)
     assert match is not None
-    desk, name, arguments = chat.desk, match[1].lower(), match[2] or ""
+    chat, name, arguments = actor.chat, match[1].lower(), match[2] or ""
     if (built_in := SLASH_COMMANDS.get(name)) is not None:
-        await built_in.run(chat, _checked(built_in, arguments.strip()))
-    elif (command := (await prompts_of(desk.host)).get(name)) is not None:
-        require_idle(desk, command.name)
-        invocation = invocation_of(desk, command, arguments)
-        await chat.begin(UserInput(text, attachments), command=invocation)
+        await built_in.run(actor, _checked(built_in, arguments.strip()))
+    elif (command := (await prompts_of(chat.project)).get(name)) is not None:
+        require_idle(chat, command.name)
+        invocation = invocation_of(chat, command, arguments)
+        await actor.begin(UserInput(text, attachments), command=invocation)
     else:
-        desk.recorder.notice(await unknown_command(desk.host, text) or "", "warning", keep=False)
+        chat.recorder.notice(await unknown_command(chat.project, text) or "", "warning", keep=False)
 
 
 def _checked(command: SlashCommand, written: str) -> str:
@@ -60,13 +60,13 @@ def _checked(command: SlashCommand, written: str) -> str:
     return known
 
 
-async def _hint(host: Host, name: str, names: Collection[str]) -> str:
+async def _hint(project: Project, name: str, names: Collection[str]) -> str:
     last_part = name.rpartition(":")[2]
-    for skipped in (await library_of(host)).skipped:
+    for skipped in (await project.setup.load_library()).skipped:
         path = skipped.path
         if last_part == (path.parent.name if path.stem.lower() == "skill" else path.stem).lower():
-            return f"{host.workspace.display(path)} was skipped. {skipped.reason}"
-    if name.startswith("mcp__") and any(each.phase != "ready" for each in host.mcp.states):
+            return f"{project.workspace.display(path)} was skipped. {skipped.reason}"
+    if name.startswith("mcp__") and any(each.phase != "ready" for each in project.mcp.states):
         return "Its server may not be running. /mcp shows their state."
     ending_so = [each for each in names if each.endswith((f":{name}", f"__{name}"))]
     close = (ending_so or difflib.get_close_matches(name, set(names)))[:_MOST_MATCHES]

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.extensions.templates import Inline, mentioned_paths
 from zengine_lsp.protocol.messages import Content, TextPart, attached_file
@@ -16,16 +16,15 @@ _LARGEST_FILE = 256 * 1024
 _MOST_IN_ALL = 1024 * 1024
 _MOST_FILES = 50
 _SHARE_OF_WINDOW = 0.6
-_PAGE_END = re.compile(r"\n\[Lines \d+-(\d+) of \d+\. Go on with offset \d+\.\]")
 _MOVES = re.compile(r"\b(?:cd|pushd)\b")
 
 
 class Expansion:
     """For one use of one command."""
 
-    def __init__(self, desk: Desk, errand: InternalCall, name: str, root: Path) -> None:
-        self._desk = desk
-        self._errand = errand
+    def __init__(self, agent: Agent, call_tool: InternalCall, name: str, root: Path) -> None:
+        self._agent = agent
+        self._call_tool = call_tool
         self._name = name
         self._root = root
 
@@ -40,18 +39,18 @@ class Expansion:
 
     async def _output(self, inline: Inline) -> str:
         line = inline.command
-        if self._desk.shell.cwd != self._root or _MOVES.search(line):
+        if self._agent.shell.cwd != self._root or _MOVES.search(line):
             # The chat's shell keeps its folder, which this must neither use nor change.
             line = f"(cd {shlex.quote(str(self._root))} && {line}\n)"
-        result = await self._errand("Bash", {"command": line}, "ruled")
+        result = await self._call_tool("Bash", {"command": line}, "only_if_allowed")
         if result.status == "ok":
-            return result.text
-        self._warn(f"did not run `{shortened(inline.command, 80)}`. {result.text}")
-        return f"[`{inline.command}` was not run. {result.text}]"
+            return result.for_model
+        self._warn(f"did not run `{shortened(inline.command, 80)}`. {result.for_model}")
+        return f"[`{inline.command}` was not run. {result.for_model}]"
 
     def _file(self, written: str) -> Path | None:
         try:
-            path = self._desk.workspace.resolve(
+            path = self._agent.workspace.resolve(
                 written if written[0] == "~" else self._root / written
             )
         except (OSError, WorkspaceError, ValueError):
@@ -59,10 +58,10 @@ class Expansion:
         return path.named if os.path.isfile(path.real) else None  # noqa: PTH113
 
     async def _files(self, paths: list[Path]) -> list[Content]:
-        room = min(_MOST_IN_ALL, self._desk.compactor.gauge().characters(_SHARE_OF_WINDOW))
+        room = min(_MOST_IN_ALL, self._agent.compactor.gauge().characters(_SHARE_OF_WINDOW))
         content: list[Content] = []
         for path in paths:
-            name, size = self._desk.workspace.display(path), _size(path)
+            name, size = self._agent.workspace.display(path), _size(path)
             if size > _LARGEST_FILE:
                 content.append(self._left_out(name, "It is larger than 256 KiB."))
             elif size > room:
@@ -78,23 +77,23 @@ class Expansion:
         pages, offset = [], 0
         while True:
             place = {"offset": offset + 1} if offset else {}
-            result = await self._errand("Read", {"file_path": str(path), **place}, "ruled", False)
-            if result.status != "ok":
-                return [self._left_out(name, result.text)]
-            end = _PAGE_END.search(result.text)
-            pages.append(_PAGE_END.sub("", result.text))
-            if end is None or int(end[1]) <= offset or sum(map(len, pages)) > _MOST_IN_ALL:
-                text = "\n".join(pages)
-                attached = attached_file(name, text)
-                return [attached, *(result.output.images if result.output else ())]
-            offset = int(end[1])
+            result = await self._call_tool(
+                "Read", {"file_path": str(path), **place}, "only_if_allowed", False
+            )
+            if (output := result.output) is None:
+                return [self._left_out(name, result.for_model)]
+            more = output.more
+            pages.append(result.for_model.replace(more.footer, "") if more else result.for_model)
+            if more is None or sum(map(len, pages)) > _MOST_IN_ALL:
+                return [attached_file(name, "\n".join(pages)), *output.images]
+            offset = more.next_line - 1
 
     def _left_out(self, name: str, reason: str) -> TextPart:
         self._warn(f"left out {name}. {reason}")
         return TextPart(text=f"[{name} was left out. {reason}]")
 
     def _warn(self, text: str) -> None:
-        self._desk.recorder.notice(f"/{self._name} {text}", "warning")
+        self._agent.recorder.notice(f"/{self._name} {text}", "warning")
 
 
 def enclosed(name: str, body: str) -> TextPart:

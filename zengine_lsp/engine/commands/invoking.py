@@ -9,7 +9,7 @@ from zengine_lsp.engine.agent.openings import CommandRun
 from zengine_lsp.engine.checks.diagnostics import Diagnostic
 from zengine_lsp.engine.commands.catalog import REVIEWS, Prompt
 from zengine_lsp.engine.commands.expansion import Expansion, enclosed
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.extensions.commands import PromptCommand
@@ -28,22 +28,24 @@ from zengine_lsp.text.lines import split_lines
 from zengine_lsp.workspace.errors import WorkspaceError
 
 
-def invocation_of(desk: Desk, command: Prompt, arguments: str) -> CommandRun:
+def invocation_of(chat: ChatContext, command: Prompt, arguments: str) -> CommandRun:
     """Raises `UserError` if the command cannot run, or not with these arguments."""
     match command:
         case PromptCommand():
-            return _from_template(desk, command, arguments)
+            return _from_template(chat, command, arguments)
         case RemotePrompt():
-            return _from_server(desk, command, arguments)
+            return _from_server(chat, command, arguments)
 
 
-def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> CommandRun:
-    host, root = desk.host, command.root or desk.workspace.root
-    is_own = command.root is None or (not host.restricted and is_trusted(root, host.folders))
+def _from_template(chat: ChatContext, command: PromptCommand, arguments: str) -> CommandRun:
+    project, root = chat.project, command.root or chat.workspace.root
+    is_own = command.root is None or (
+        not project.setup.restricted and is_trusted(root, project.services.folders)
+    )
     is_review = command.name.lower() in REVIEWS
     if command.folder is not None:
-        desk.reload_rules()
-        verdict = desk.judge_as_user(Access("Skill", "read", subject=command.name))
+        chat.reload_settings()
+        verdict = chat.permissions.judge_as_user(Access("Skill", "read", subject=command.name))
         if verdict.level == Level.DENY:
             raise UserError(f"/{command.name} is a skill. {verdict.reason}")
     template = command.body(root)
@@ -52,48 +54,50 @@ def _from_template(desk: Desk, command: PromptCommand, arguments: str) -> Comman
     if is_review and command.path is None:
         pieces += (f"\n\n{prompt('commands/findings')}",)
 
-    async def expand(course: TurnState, errand: InternalCall) -> list[Content]:
-        desk.hooks.adopt(command.guards)
-        course.notes += agent_reminders(template, desk.library)
-        return await Expansion(desk, errand, command.name, root).content(pieces, arguments)
+    async def expand(turn: TurnState, call_tool: InternalCall) -> list[Content]:
+        chat.hooks.adopt(command.guards)
+        turn.notes += agent_reminders(template, chat.setup.library)
+        return await Expansion(turn.agent, call_tool, command.name, root).content(pieces, arguments)
 
     def on_answer(answer: str) -> None:
         if is_review:
-            desk.background.start(lambda: _publish(desk, command.name.lower(), answer))
+            chat.background.start(lambda: _publish(chat, command.name.lower(), answer))
 
     return CommandRun(
         words=text if is_own else "",
         expand=expand,
         model=command.model,
-        rules=tuple(_rules(desk, command, is_own)),
+        rules=tuple(_rules(chat, command, is_own)),
         on_answer=on_answer,
     )
 
 
-def _from_server(desk: Desk, remote: RemotePrompt, arguments: str) -> CommandRun:
+def _from_server(chat: ChatContext, remote: RemotePrompt, arguments: str) -> CommandRun:
     """A server's text is not the user's, and no template: nothing in it is run or read."""
     prompt_arguments(remote, arguments)
 
-    async def expand(_course: TurnState, _errand: InternalCall) -> list[Content]:
-        return [enclosed(remote.name, await desk.host.mcp.prompt_text(remote, arguments))]
+    async def expand(_turn: TurnState, _call_tool: InternalCall) -> list[Content]:
+        return [enclosed(remote.name, await chat.project.mcp.prompt_text(remote, arguments))]
 
     return CommandRun(words="", expand=expand)
 
 
-def _rules(desk: Desk, command: PromptCommand, is_own: bool) -> Iterator[str]:
+def _rules(chat: ChatContext, command: PromptCommand, is_own: bool) -> Iterator[str]:
     if command.allowed_tools and not is_own:
-        desk.warn_once(f"The allowed-tools of /{command.name} are ignored until you send /trust.")
+        chat.recorder.warn_once(
+            f"The allowed-tools of /{command.name} are ignored until you send /trust."
+        )
         return
     for written in command.allowed_tools:
         try:
-            yield str(parse_rule(command.located(written, desk.workspace.root)))
+            yield str(parse_rule(command.located(written, chat.workspace.root)))
         except RuleError as error:
-            desk.warn_once(f"{written} in the allowed-tools of /{command.name} {error}.")
+            chat.recorder.warn_once(f"{written} in the allowed-tools of /{command.name} {error}.")
 
 
-async def _publish(desk: Desk, source: str, answer: str) -> None:
+async def _publish(chat: ChatContext, source: str, answer: str) -> None:
     """A finding in a file that is not in the workspace is left out."""
-    workspace, findings = desk.workspace, []
+    workspace, findings = chat.workspace, []
     texts: dict[Path, str] = {}
     for found in read_findings(answer):
         with suppress(OSError, ValueError, WorkspaceError):
@@ -102,4 +106,4 @@ async def _publish(desk: Desk, source: str, answer: str) -> None:
                 texts[path] = texts.get(path) or (await workspace.read(path)).text
                 line = min(found.line, max(len(split_lines(texts[path])), 1))
                 findings.append(Diagnostic(path, line, found.message, found.severity, texts[path]))
-    desk.host.findings.replace(f"/{source}", findings)
+    chat.project.diagnostics.replace(f"/{source}", findings)

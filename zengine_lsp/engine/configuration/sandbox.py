@@ -4,27 +4,24 @@ import os
 import sys
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from zengine_lsp.config.extension_settings import SandboxSettings
+from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.process.sandbox import Confiner, Limits, Sandbox, find_confiner
 from zengine_lsp.process.sandbox_paths import Guarded
 
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.project import Host
 
-
-def sandbox_for(host: "Host", settings: SandboxSettings) -> Sandbox | None:
+def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | None:
     """None where it is off or not available. Commands then ask as they do without one."""
-    confiner = _confiner(host) if settings.enabled else None
+    confiner = _confiner(project) if settings.enabled else None
     if not isinstance(confiner, Confiner):
         return None
-    root, folders = host.workspace.root, host.folders
-    temporary = [host.environment.get("TMPDIR") or "/tmp"]
+    root, folders = project.workspace.root, project.folders
+    temporary = [project.environment.get("TMPDIR") or "/tmp"]
     if sys.platform == "darwin":
         temporary.append("/tmp")
     limits = Limits(
-        guarded=Guarded(host.workspace.roots, (folders.config, folders.data)),
+        guarded=Guarded(project.workspace.roots, (folders.config, folders.data)),
         temporary=tuple(_real(folder, root) for folder in temporary),
         writable=tuple(_real(folder, root) for folder in settings.writable),
         # The user's settings may hold keys.
@@ -34,16 +31,16 @@ def sandbox_for(host: "Host", settings: SandboxSettings) -> Sandbox | None:
     return Sandbox(confiner, limits, settings.auto_allow)
 
 
-def sandbox_problem(host: "Host", settings: SandboxSettings) -> str | None:
+def sandbox_problem(project: ProjectSetup, settings: SandboxSettings) -> str | None:
     """What to tell a user who has turned on a sandbox that cannot run."""
-    confiner = _confiner(host) if settings.enabled else None
+    confiner = _confiner(project) if settings.enabled else None
     if not isinstance(confiner, str):
         return None
     return f"Commands are not sandboxed, so they ask as usual: {confiner}."
 
 
-def _confiner(host: "Host") -> Confiner | str:
-    return _probed(host.environment.get("PATH", os.defpath))
+def _confiner(project: ProjectSetup) -> Confiner | str:
+    return _probed(project.environment.get("PATH", os.defpath))
 
 
 @cache

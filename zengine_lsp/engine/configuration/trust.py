@@ -6,9 +6,11 @@ from pathlib import Path
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.programs import Program
 from zengine_lsp.config.trust import decline, trust
+from zengine_lsp.engine.record.cards import PendingCards
 from zengine_lsp.engine.record.recorder import Recorder, new_id
 from zengine_lsp.protocol.cards import Action, Card, CodePreview
-from zengine_lsp.protocol.events import CardClosed, CardOpened
+from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.store.card_records import TrustProject
 
 _TRUST = "trust"
 _DECLINE = "decline"
@@ -18,10 +20,10 @@ _NOT_NOW = Action(id="dismiss", label="Not now", key="n")
 class TrustCards:
     """An answer covers what its card showed, even if the project has changed since."""
 
-    def __init__(self, recorder: Recorder, folders: Folders, attended: bool) -> None:
+    def __init__(self, cards: PendingCards, recorder: Recorder, folders: Folders) -> None:
+        self._cards = cards
         self._recorder = recorder
         self._folders = folders
-        self._attended = attended
         self._shown: dict[str, tuple[Sequence[Path], Sequence[Program]]] = {}
         self._put_off: set[Program] = set()
 
@@ -51,8 +53,9 @@ class TrustCards:
         roots = list(dict.fromkeys(each.root for each in new))
         self._show("Approve what is new in this project?", text, actions, roots, new)
 
-    def answer(self, card_id: str, action: str) -> None:
-        roots, programs = self._shown.pop(card_id)
+    def answer(self, answer: ResolveCard) -> None:
+        self._cards.resolve(answer)
+        action, (roots, programs) = answer.action, self._shown.pop(answer.card_id)
         if action == _NOT_NOW.id:
             self._put_off.update(programs)
             return
@@ -64,8 +67,7 @@ class TrustCards:
 
     def withdraw(self) -> None:
         """For when the user has trusted the project in another way."""
-        for card_id in self._shown.keys() & self._recorder.state.cards.keys():
-            self._recorder.show(CardClosed(card_id=card_id))
+        self._cards.withdraw_offers(TrustProject)
 
     def _show(
         self,
@@ -75,7 +77,7 @@ class TrustCards:
         roots: Sequence[Path],
         programs: Sequence[Program],
     ) -> None:
-        if not self._attended:
+        if not self._cards.attended:
             return
         listing = self._recorder.keys.redact("\n".join(each.shown for each in programs))
         card = Card(
@@ -88,4 +90,4 @@ class TrustCards:
             waiting=False,
         )
         self._shown[card.id] = (roots, programs)
-        self._recorder.show(CardOpened(card=card))
+        self._cards.offer(card, TrustProject(), keep=False)

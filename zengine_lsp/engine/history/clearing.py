@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.sizes import Gauge, content_size
 from zengine_lsp.context.touches import files_of, title_of
+from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.pressure import PRESSURE, OldResult, Pressure
-from zengine_lsp.engine.advice.conversation import earlier_messages
 from zengine_lsp.engine.history.failures import failures_in
-from zengine_lsp.engine.record.results import call_id_of
+from zengine_lsp.engine.record.conversation import earlier_messages
+from zengine_lsp.engine.record.recorder import Recorder
+from zengine_lsp.engine.record.results import item_id_of
 from zengine_lsp.protocol.messages import ToolCall, ToolResult
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.workspace.workspace import Workspace
 
 _START_CHARACTERS = 600
 
@@ -23,32 +22,35 @@ _START_CHARACTERS = 600
 class ClearingAdvice:
     """One for a chat. It is asked before every request, so it describes each result only once."""
 
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
+    def __init__(self, recorder: Recorder, advisers: Dispatcher, workspace: Workspace) -> None:
+        self._recorder = recorder
+        self._advisers = advisers
+        self._workspace = workspace
         self._described: dict[str, tuple[ToolResult, OldResult]] = {}
 
     async def in_place_of(
         self, planned: list[ToolResult], requests: Sequence[str], gauge: Gauge
     ) -> list[ToolResult]:
-        """The results to clear. A subagent's are left as planned."""
-        desk = self._desk
-        if desk is not desk.main or gauge.share <= compaction.ADVISE_ABOVE:
+        """The results to clear."""
+        if gauge.share <= compaction.ADVISE_ABOVE:
             return planned
-        given = await desk.advisers.consult(PRESSURE, lambda: self._view(planned, requests, gauge))
+        given = await self._advisers.consult(PRESSURE, lambda: self._view(planned, requests, gauge))
         if not given:
             return planned
-        older = compaction.older_results(desk.state.history.messages())
+        older = compaction.older_results(self._recorder.state.history.messages())
         return [result for result in older if result.call_id in given[0].advice.call_ids]
 
     def _view(
         self, planned: Sequence[ToolResult], requests: Sequence[str], gauge: Gauge
     ) -> Pressure:
-        state = self._desk.state
+        state = self._recorder.state
         failures = failures_in(state)
         results = [each for each in self._older() if not each.start.startswith(notes.CLEARED)]
-        if failing := {call_id_of(item) for item in failures.calls}:
+        if failing := {item.id for item in failures.calls}:
             results = [
-                replace(each, is_failing_check=True) if each.call_id in failing else each
+                replace(each, is_failing_check=True)
+                if item_id_of(each.call_id) in failing
+                else each
                 for each in results
             ]
         return Pressure(
@@ -62,7 +64,7 @@ class ClearingAdvice:
         )
 
     def _older(self) -> list[OldResult]:
-        messages, root = self._desk.state.history.messages(), self._desk.workspace.root
+        messages, root = self._recorder.state.history.messages(), self._workspace.root
         calls = {call.id: call for it in messages if it.role == "assistant" for call in it.calls}
         before, self._described = self._described, {}
         for result in compaction.older_results(messages):

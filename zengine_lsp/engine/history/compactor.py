@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import anyio
 from anyio import to_thread
@@ -14,7 +13,8 @@ from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.history.clearing import ClearingAdvice
 from zengine_lsp.engine.history.set_aside import retire_divider
 from zengine_lsp.engine.history.summaries import write_summary
-from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.hooks import Hooks
+from zengine_lsp.engine.record.recorder import Recorder, new_id
 from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.engine.record.status import gauge_of, model_of
 from zengine_lsp.protocol.base import UserError
@@ -22,22 +22,22 @@ from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.protocol.messages import ToolResult, UserMessage
 from zengine_lsp.providers.port import Connection
+from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Cleared, Summarised
 from zengine_lsp.text.wording import tokens
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
 
 _ROOM_AFTER_OVERFLOW = 0.7
 _SMALLEST_WINDOW = 6000
 
 
 class Compactor:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
-        self._recorder = desk.recorder
-        self._folder = desk.folder
-        self._advice = ClearingAdvice(desk)
+    def __init__(
+        self, recorder: Recorder, folder: ChatFolder, hooks: Hooks, advice: ClearingAdvice | None
+    ) -> None:
+        self._recorder = recorder
+        self._folder = folder
+        self._hooks = hooks
+        self._advice = advice
         self._rewriting = anyio.Lock(fast_acquire=True)
 
     @property
@@ -45,7 +45,7 @@ class Compactor:
         return self._recorder.state
 
     def gauge(self) -> Gauge:
-        return gauge_of(self._state, self._recorder.moment)
+        return gauge_of(self._state, self._recorder.live)
 
     def fitted(self, text: str, results_to_come: int = 1, batch: int = 1) -> str:
         """Text for the model, cut if the window has no room for it, with the whole saved."""
@@ -61,7 +61,9 @@ class Compactor:
         """Call it before each request. `requests` are the user's words in the running turn."""
         async with self._rewriting:
             planned = self._planned()
-            await self._clear(await self._advice.in_place_of(planned, requests, self.gauge()))
+            if self._advice is not None:
+                planned = await self._advice.in_place_of(planned, requests, self.gauge())
+            await self._clear(planned)
             has_past = len(self._state.history.messages()) > 1
             if has_past and self.gauge().share > compaction.SUMMARISE_ABOVE:
                 await self._summarise(connection, requests)
@@ -69,11 +71,11 @@ class Compactor:
     async def relieve_overflow(
         self, connection: Connection, requests: Sequence[str], stated_window: int | None
     ) -> None:
-        gauge, moment = self.gauge(), self._recorder.moment
+        gauge, live = self.gauge(), self._recorder.live
         if stated_window is None and gauge.share < 1:
             # The server does not say what it takes, but it is less than this.
-            model = model_of(self._state, moment, connection)
-            moment.overflowed_at[model] = max(gauge.tokens, _SMALLEST_WINDOW)
+            model = model_of(self._state, live, connection)
+            live.overflowed_at[model] = max(gauge.tokens, _SMALLEST_WINDOW)
         async with self._rewriting:
             if not await self._clear(self._planned()) or self.gauge().share > _ROOM_AFTER_OVERFLOW:
                 await self._summarise(connection, requests)
@@ -106,11 +108,11 @@ class Compactor:
         focus: str = "",
         kept: int | None = None,
     ) -> None:
-        await self._desk.hooks.compacting("auto" if kept is None else "manual", focus)
+        await self._hooks.compacting("auto" if kept is None else "manual", focus)
         recorder, state, gauge = self._recorder, self._state, self.gauge()
         messages = state.history.messages()
         fitted = compaction.fitted_briefings(state.briefings, gauge)
-        overhead = recorder.moment.fixed_size + sum(map(len, (state.briefings | fitted).values()))
+        overhead = recorder.live.fixed_size + sum(map(len, (state.briefings | fitted).values()))
         kept = compaction.messages_to_keep(messages, gauge, overhead) if kept is None else kept
         older = list(messages[: len(messages) - kept])
         if kept == 1 and isinstance(last := messages[-1], UserMessage):
@@ -122,7 +124,7 @@ class Compactor:
         recorder.set_activity("Summarising the chat so far")
         whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages)
         saved = await to_thread.run_sync(self._save, whole)
-        model = recorder.moment.settings.model.fast or model_of(state, recorder.moment, connection)
+        model = recorder.live.settings.model.fast or model_of(state, recorder.live, connection)
         written = await write_summary(recorder, connection, model, passages, focus, gauge)
         said = middle_cut("\n\n".join(requests), gauge.characters(0.12))
         text = notes.summary(written, saved, said, state.steps, state.todos)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
-from zengine_lsp.syntax.shell.effects import is_read_only
 
 _MOST = 3
 
@@ -33,6 +32,6 @@ def failures_in(state: ChatState) -> Failures:
         elif item.tool in ("Bash", "Verify") and item.title not in rerun:
             rerun.add(item.title)
             # A search that finds nothing exits with 1 too.
-            if item.went_badly and (item.tool == "Verify" or not is_read_only(item.title)):
+            if item.went_badly and not item.only_reads:
                 failing.append(item)
     return Failures(tuple(failing), frozenset(edited if failing else ()))

@@ -3,25 +3,25 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anyio import to_thread
 
 from zengine_lsp.context import notes
 from zengine_lsp.context.compaction import passages, text_of
 from zengine_lsp.context.exchanges import Exchange
+from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.turn_start import Narrowing, Past
 from zengine_lsp.engine.history.failures import failures_in
 from zengine_lsp.engine.record.recorder import Recorder, new_id
+from zengine_lsp.engine.record.state import ChatState
+from zengine_lsp.engine.record.status import gauge_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Action
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
+from zengine_lsp.secrets.keys import ApiKeys
 from zengine_lsp.store.view_records import SetAside
 from zengine_lsp.text.wording import counted, shortened, tokens
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
 
 INCLUDE = Action(id="includeFullHistory", label="Include full history")
 _INCLUDED = "Full history included for this task"
@@ -30,29 +30,30 @@ _FILES_IN_A_LINE = 4
 logger = logging.getLogger(__name__)
 
 
-def past_of(desk: "Desk") -> Past:
-    state = desk.state
+def past_of(state: ChatState, root: Path) -> Past:
     return Past(
         exchanges=state.history.exchanges(state.briefing_texts),
-        root=desk.workspace.root,
+        root=root,
         failing_turns=frozenset(item.turn_id or "" for item in failures_in(state).calls),
         has_open_todos=any(todo.status != "completed" for todo in state.todos),
         follows_summary=state.history.follows_summary,
     )
 
 
-async def narrow(desk: "Desk", source: str, narrowing: Narrowing) -> None:
+async def narrow(
+    recorder: Recorder, artifacts: Path, root: Path, source: str, narrowing: Narrowing
+) -> None:
     """Anything unexpected leaves the history as it is."""
-    recorder, state, aside = desk.recorder, desk.state, narrowing.aside
+    state, aside = recorder.state, narrowing.aside
     try:
-        await to_thread.run_sync(_save, desk, aside)
+        await to_thread.run_sync(_save, aside, artifacts, recorder.keys)
     except OSError:
         logger.exception("Exchanges could not be set aside")
         return
     turn_ids = tuple(each.opening.turn_id for each in aside)
     if not {each.opening.turn_id for each in state.history.exchanges(())}.issuperset(turn_ids):
         return
-    size = desk.compactor.gauge().tokens_in(sum(each.size for each in aside))
+    size = gauge_of(state, recorder.live).tokens_in(sum(each.size for each in aside))
     news = f"{counted(len(aside), 'earlier exchange')} ({tokens(size)} tokens) set aside"
     divider = NoteItem(
         id=new_id("divider"),
@@ -61,20 +62,20 @@ async def narrow(desk: "Desk", source: str, narrowing: Narrowing) -> None:
         turn_id=state.turn.turn_id if state.turn else None,
         actions=(INCLUDE,) if aside else (),
     )
-    lines = (line for each in aside for line in _lines(each, narrowing, desk.workspace.root))
-    index = notes.set_aside(desk.folder.artifacts, lines)
+    lines = (line for each in aside for line in _lines(each, narrowing, root))
+    index = notes.set_aside(artifacts, lines)
     retire_divider(recorder)
     recorder.record(SetAside(turn_ids=turn_ids, index=index, divider_id=divider.id, source=source))
     recorder.record(ItemUpdated(item=divider))
 
 
-def include_full_history(desk: "Desk", divider_id: str) -> None:
-    aside = desk.state.aside
+def include_full_history(recorder: Recorder, advisers: Dispatcher, divider_id: str) -> None:
+    aside = recorder.state.aside
     if aside is None or aside.divider_id != divider_id:
         raise UserError("Nothing is set aside here any more. Use the latest divider, if any.")
-    retire_divider(desk.recorder, _INCLUDED)
-    desk.recorder.record(SetAside())
-    desk.advisers.click(aside.source, INCLUDE.id)
+    retire_divider(recorder, _INCLUDED)
+    recorder.record(SetAside())
+    advisers.click(aside.source, INCLUDE.id)
 
 
 def retire_divider(recorder: Recorder, text: str | None = None) -> None:
@@ -90,14 +91,14 @@ def _file_name(exchange: Exchange) -> str:
     return f"task-view-turn-{exchange.opening.number}.txt"
 
 
-def _save(desk: "Desk", exchanges: Sequence[Exchange]) -> None:
-    desk.folder.artifacts.mkdir(parents=True, exist_ok=True)
+def _save(exchanges: Sequence[Exchange], artifacts: Path, keys: ApiKeys) -> None:
+    artifacts.mkdir(parents=True, exist_ok=True)
     for exchange in exchanges:
-        path = desk.folder.artifacts / _file_name(exchange)
+        path = artifacts / _file_name(exchange)
         if exchange.is_aside and path.exists():
             continue
         whole = "\n\n".join(f"{speaker}: {text}" for speaker, text in passages(exchange.messages))
-        path.write_text(desk.recorder.keys.redact(whole), encoding="utf-8", errors="replace")
+        path.write_text(keys.redact(whole), encoding="utf-8", errors="replace")
 
 
 def _lines(exchange: Exchange, narrowing: Narrowing, root: Path) -> Iterator[str]:

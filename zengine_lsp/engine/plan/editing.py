@@ -8,7 +8,7 @@ import anyio
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine.plan.tracker import PlanTracker
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning.document import SUFFIX, PlanLine, lines_of, parse, readable_lines, render
 from zengine_lsp.planning.editing import edit_lines
@@ -23,48 +23,48 @@ from zengine_lsp.workspace.workspace import Workspace
 
 
 class PlanEditor:
-    def __init__(self, course: TurnState, executor: PlanTracker) -> None:
-        self._course = course
-        self._executor = executor
-        self._desk = course.desk
-        self._moment = course.desk.recorder.moment
+    def __init__(self, turn: TurnState, tracker: PlanTracker) -> None:
+        self._turn = turn
+        self._tracker = tracker
+        self._agent = turn.agent
+        self._live = turn.agent.recorder.live
         self._resumed = anyio.Event()
         self._is_requested = False
         self.reworded: set[int] = set()
         """Steps whose new wording the model has not seen yet."""
 
     def request_pause(self) -> None:
-        self._is_requested = self._moment.paused_on is None
+        self._is_requested = self._live.paused_on is None
 
     def is_due(self, before_pass: bool) -> bool:
-        return self._is_requested or (before_pass and self._desk.state.review)
+        return self._is_requested or (before_pass and self._agent.state.review)
 
     async def boundary(self, before_pass: bool) -> None:
         """The one place where a turn stops for the user to edit its plan."""
         if not self.is_due(before_pass):
             return
         self._is_requested = False
-        recorder = self._desk.recorder
-        path = create_plan_file(self._desk, "plan", lines_of(self._executor.plan))
+        recorder = self._agent.recorder
+        path = create_plan_file(self._agent.chat, "plan", lines_of(self._tracker.plan))
         self._resumed = anyio.Event()
-        self._moment.paused_on = path
+        self._live.paused_on = path
         recorder.show(PlanPaused(uri=path.as_uri()))
         try:
             await self._resumed.wait()
         finally:
-            if self._moment.paused_on == path:
+            if self._live.paused_on == path:
                 with anyio.CancelScope(shield=True):
                     await self._keep_edits(path)
             self._unpause()
 
     async def resume(self) -> None:
-        path = self._moment.paused_on
+        path = self._live.paused_on
         if path is None:
             # Resuming before the pause has landed takes the request back.
             self._is_requested = False
             return
-        _, lines = await read_plan_file(self._desk.workspace, path, self._course.ground.tools)
-        if self._moment.paused_on == path:
+        _, lines = await read_plan_file(self._agent.workspace, path, self._turn.ground.tools)
+        if self._live.paused_on == path:
             self._apply(lines)
             self._unpause()
             self._resumed.set()
@@ -72,61 +72,61 @@ class PlanEditor:
 
     async def edit(self, command: EditPlan) -> None:
         """While paused, the document is the plan, so the edit is made to what it holds."""
-        if command.version != self._desk.state.plan_version:
+        if command.version != self._agent.state.plan_version:
             raise UserError(
                 "The plan has changed since you saw it, so the edit was not applied. Look at it "
                 "again, and redo the edit."
             )
-        ground, workspace = self._course.ground, self._desk.workspace
-        path = self._moment.paused_on
+        ground, workspace = self._turn.ground, self._agent.workspace
+        path = self._live.paused_on
         if path is None:
-            plan = self._executor.plan
+            plan = self._tracker.plan
             self._apply(edit_lines(plan, lines_of(plan), command.edits, ground))
             await self._guard_running_commands()
             return
         text, typed = await read_plan_file(workspace, path, ground.tools)
-        lines = edit_lines(self._executor.plan, typed, command.edits, ground)
-        revised = revise(self._executor.plan, lines, ground).plan
+        lines = edit_lines(self._tracker.plan, typed, command.edits, ground)
+        revised = revise(self._tracker.plan, lines, ground).plan
         await rewrite_plan_file(workspace, path, text, lines_of(revised))
-        if self._moment.paused_on == path:
+        if self._live.paused_on == path:
             self._apply(lines)
             await self._guard_running_commands()
 
     async def _keep_edits(self, path: Path) -> None:
         """The turn is ending in the middle of a pause. What the user has removed stays removed."""
         with suppress(WorkspaceError):
-            if (document := await self._desk.workspace.read_if_present(path)) is not None:
-                plan, tools = self._executor.plan, self._course.ground.tools
+            if (document := await self._agent.workspace.read_if_present(path)) is not None:
+                plan, tools = self._tracker.plan, self._turn.ground.tools
                 self._apply(readable_lines(document.text, plan, tools))
                 await self._guard_running_commands()
 
     async def _guard_running_commands(self) -> None:
-        for guard, plan in list(self._desk.vetoes.guards.items()):
+        for guard, plan in list(self._agent.chat.vetoes.guards.items()):
             try:
                 await guard.keep(plan())
             except ToolError:
                 text = "The running command is not held to this edit: it covers too many files."
-                self._desk.recorder.notice(text, "warning")
+                self._agent.recorder.notice(text, "warning")
 
     def _apply(self, lines: Sequence[PlanLine]) -> None:
-        revision = revise(self._executor.plan, lines, self._course.ground)
-        self._executor.update(revision.plan)
+        revision = revise(self._tracker.plan, lines, self._turn.ground)
+        self._tracker.update(revision.plan)
         if not revision.changes:
             return
         self.reworded |= revision.reworded
-        self._course.hear(*revision.words)
-        self._course.notes.append(notes.plan_edited(revision.changes, revision.plan.steps))
-        self._desk.recorder.notice(f"Plan edited: {'; '.join(revision.changes)}.")
-        self._desk.broker.withdraw_moot()
+        self._turn.hear(*revision.words)
+        self._turn.notes.append(notes.plan_edited(revision.changes, revision.plan.steps))
+        self._agent.recorder.notice(f"Plan edited: {'; '.join(revision.changes)}.")
+        self._agent.cards.withdraw_moot()
 
     def _unpause(self) -> None:
-        path, self._moment.paused_on = self._moment.paused_on, None
+        path, self._live.paused_on = self._live.paused_on, None
         if path is not None:
-            self._desk.recorder.show(PlanResumed(uri=path.as_uri()))
+            self._agent.recorder.show(PlanResumed(uri=path.as_uri()))
 
 
-def create_plan_file(desk: Desk, name: str, lines: Sequence[PlanLine]) -> Path:
-    return desk.folder.new_document(f"{name}{SUFFIX}", desk.recorder.keys.redact(render(lines)))
+def create_plan_file(chat: ChatContext, name: str, lines: Sequence[PlanLine]) -> Path:
+    return chat.folder.new_document(f"{name}{SUFFIX}", chat.recorder.keys.redact(render(lines)))
 
 
 async def read_plan_file(

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from zengine_lsp.context import notes
-from zengine_lsp.engine.advice.conversation import agent_last
 from zengine_lsp.engine.plan.blind_plan import draft_blind_plan
 from zengine_lsp.engine.record import endings
+from zengine_lsp.engine.record.conversation import agent_last
 from zengine_lsp.engine.record.status import model_of
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning import progress, standing
@@ -43,9 +43,9 @@ _NOT_REDRAFTED = ToolOutput("The plan was not redrafted: the turn has ended.", "
 
 
 class PlanTracker:
-    def __init__(self, course: TurnState, plan: Plan) -> None:
-        self._course = course
-        self._ground = course.ground
+    def __init__(self, turn: TurnState, plan: Plan) -> None:
+        self._turn = turn
+        self._ground = turn.ground
         self._plan = plan
         self._reflected: set[int] = set()
         self._has_new_failure = False
@@ -60,19 +60,19 @@ class PlanTracker:
     def update(self, plan: Plan) -> None:
         """Every change to the plan goes through here, and so reaches the screen."""
         self._plan = plan
-        self._course.desk.vetoes.note(self._course.turn_id, plan)
-        state = self._course.desk.state
+        self._turn.agent.chat.vetoes.note(self._turn.turn_id, plan)
+        state = self._turn.agent.state
         steps = tuple(with_removal_warning(step, self._ground) for step in plan.steps)
         if steps != state.steps:
             version = state.plan_version + (_shape(steps) != _shape(state.steps))
-            self._course.desk.recorder.record(PlanUpdated(steps=steps, version=version))
+            self._turn.agent.recorder.record(PlanUpdated(steps=steps, version=version))
 
     async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
-        course = self._course
+        turn = self._turn
 
         def attempt() -> Redraft:
-            allow_late = course.desk.host.allow_late_steps
-            return redraft(self.plan, sketches, reason, course.words, self._ground, allow_late)
+            allow_late = turn.agent.chat.options.allow_late_steps
+            return redraft(self.plan, sketches, reason, turn.words, self._ground, allow_late)
 
         result = attempt()
         late = [standing.access_of(sketch, self._ground) for sketch in result.late]
@@ -83,20 +83,20 @@ class PlanTracker:
         self._redrafts_after_failure += self._has_new_failure
         self._has_new_failure = False
         if self._redrafts_after_failure > _MOST_REDRAFTS_AFTER_FAILURE:
-            course.end(endings.redrafts_spent(_MOST_REDRAFTS_AFTER_FAILURE))
+            turn.end(endings.redrafts_spent(_MOST_REDRAFTS_AFTER_FAILURE))
             return _NOT_REDRAFTED
         self._returns += bool(result.brought_back)
         if self._returns >= _MOST_RETURNS_OF_A_STEP:
-            course.end(endings.brought_back(result.brought_back[0]))
+            turn.end(endings.brought_back(result.brought_back[0]))
         self._dropped += [sketch for sketch in result.late if not sketch.is_optional]
         for step in result.overruled:
-            course.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
+            turn.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
         self.update(result.plan)
         summary = counted(len(self.plan.pending), "step")
         return ToolOutput(_report(result, len(sketches), self._ground.tools), summary)
 
     def draft_from(self, calls: Sequence[Access]) -> None:
-        self.update(draft_from_calls(self.plan, calls, self._course.words, self._ground))
+        self.update(draft_from_calls(self.plan, calls, self._turn.words, self._ground))
 
     async def bind(self, access: Access, named: int | None) -> Binding:
         """Bind a call. A late one is added to the plan here if it needs nobody's consent."""
@@ -105,15 +105,12 @@ class PlanTracker:
             binding = self._bind_or_let_in(access, named)
         return binding
 
-    def objection(self, access: Access, steps: Bound) -> Refused | None:
-        """What the plan, as the user has left it, has against a call that was bound."""
-        if (refused := objection(self.plan, access, self._ground)) is not None:
-            return refused
-        if access.effect == "read" or not steps.steps:
-            return None
-        if not isinstance(bind(self.plan, access, None, self._ground), Late):
-            return None
-        return Refused("Not run: the user has changed this call's step. Follow the plan as it is.")
+    def objection(self, access: Access) -> Refused | None:
+        return objection(self.plan, access, self._ground)
+
+    def has_lost_its_step(self, access: Access) -> bool:
+        """Whether the user has changed the step of a call since it was bound."""
+        return isinstance(bind(self.plan, access, None, self._ground), Late)
 
     def veto_in_doubt(self, access: Access) -> Veto | None:
         return veto_in_doubt(self.plan, access, self._ground)
@@ -157,10 +154,10 @@ class PlanTracker:
                 self._has_new_failure = True
                 is_tool = is_known(step.tool, self._ground.tools)
                 note = notes.reflection(step) if is_tool else notes.unknown_tool(step)
-                self._course.notes.append(note)
+                self._turn.notes.append(note)
 
     def incidents(self, list_pending: bool) -> list[Incident]:
-        done, ground = self._course.done, self._ground
+        done, ground = self._turn.done, self._ground
         found = [
             Incident(
                 text=f'Dropped the step "{sketch.label}" ({effect_of(sketch)}): it was added after '
@@ -188,49 +185,49 @@ class PlanTracker:
         return found
 
     def _bind_or_let_in(self, access: Access, named: int | None) -> Binding:
-        course, ground = self._course, self._ground
+        turn, ground = self._turn, self._ground
         binding = bind(self.plan, access, named, ground)
         if not isinstance(binding, Late):
             return binding
-        kinds = [standing.open_kind_for(self.plan, part, course.words) for part in binding.parts]
+        kinds = [standing.open_kind_for(self.plan, part, turn.words) for part in binding.parts]
         if all(kinds):
             for kind in dict.fromkeys(filter(None, kinds)):
                 self.update(with_open_step(self.plan, kind))
             return bind(self.plan, access, named, ground)
         has_standing = all(
-            kind or standing.call_has_standing(self.plan, part, course.words, ground)
+            kind or standing.call_has_standing(self.plan, part, turn.words, ground)
             for kind, part in zip(kinds, binding.parts, strict=True)
         )
         is_expected = access.tool == "Bash" and expects_commands(self.plan)
-        is_allowed = is_expected and course.desk.is_allowed_by_rule(access)
-        if has_standing or is_allowed or course.desk.host.allow_late_steps:
+        is_allowed = is_expected and turn.agent.chat.permissions.is_allowed_by_rule(access)
+        if has_standing or is_allowed or turn.agent.chat.options.allow_late_steps:
             return self.add_step_for(access)
         return binding
 
     async def _draft_blind_plan(self, late: Iterable[Access | None]) -> bool:
         """Whether it was drafted now. That happens once a turn at most."""
-        course, desk = self._course, self._course.desk
-        if not standing.blind_plan_could_help(self.plan, late, course.words, self._ground):
+        turn, agent = self._turn, self._turn.agent
+        if not standing.blind_plan_could_help(self.plan, late, turn.words, self._ground):
             return False
-        desk.recorder.set_activity("Planning")
-        connection = await desk.connect()
+        agent.recorder.set_activity("Planning")
+        connection = await agent.connect()
         sketches, usage = await draft_blind_plan(
             connection,
-            model_of(desk.state, desk.recorder.moment, connection),
-            course.words,
-            agent_last(desk.state, before_turn=course.turn_id),
+            model_of(agent.state, agent.recorder.live, connection),
+            turn.words,
+            agent_last(agent.state, before_turn=turn.turn_id),
             self._ground.tools,
         )
-        desk.recorder.record(Spent(usage=usage))
+        agent.recorder.record(Spent(usage=usage))
         self.update(self.plan.but(foreseen=standing.kinds_in(sketches, self._ground)))
         return True
 
     def _is_within_cap(self, plan: Plan) -> bool:
         """If it is not, the turn ends."""
-        desk = self._course.desk
-        limit = desk.host.max_iterations or desk.configuration.settings.runtime.max_iterations
+        agent = self._turn.agent
+        limit = agent.chat.options.max_iterations or agent.settings.runtime.max_iterations
         if plan.passes > limit:
-            self._course.end(endings.pass_cap(limit))
+            self._turn.end(endings.pass_cap(limit))
         return plan.passes <= limit
 
 

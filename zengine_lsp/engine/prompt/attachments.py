@@ -10,16 +10,15 @@ from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
 from zengine_lsp.protocol.messages import Content, ImagePart, attached_file
+from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.tools.files.images import image_from_bytes
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.paths import path_from_uri
 from zengine_lsp.workspace.workspace import Workspace
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 _MOST_MENTIONS = 20
 _IMAGE = "image"
-_LABEL = re.compile(r"(.+?)(?::(\d+)(?:-(\d+))?)?")
 
 
 def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
@@ -46,30 +45,20 @@ def label_of(attachment: Attachment, workspace: Workspace) -> str:
     return f"{name}:{first}" if last in (None, first) else f"{name}:{first}-{last}"
 
 
-def file_of(label: str, workspace: Workspace) -> FileAttachment | None:
-    """The reverse of `label_of`. None for an image."""
-    parts = _LABEL.fullmatch(label)
-    if parts is None or label == _IMAGE:
-        return None
-    first, last = (int(line) if line else None for line in (parts[2], parts[3]))
-    uri = workspace.resolve(parts[1]).named.as_uri()
-    return FileAttachment(uri=uri, start_line=first, end_line=last)
-
-
 async def attached_content(
-    course: TurnState, errand: InternalCall, attachments: Sequence[Attachment]
+    turn: TurnState, call_tool: InternalCall, attachments: Sequence[Attachment]
 ) -> list[Content]:
     """A file that cannot be attached is left out, and the user is told why."""
     content: list[Content] = []
     for attachment in dict.fromkeys(attachments):
-        label = label_of(attachment, course.desk.workspace)
+        label = label_of(attachment, turn.agent.workspace)
         try:
             if isinstance(attachment, ImageAttachment):
                 content.append(_pasted(attachment))
             else:
-                content += await _read(course, errand, attachment, label, len(attachments))
+                content += await _read(turn, call_tool, attachment, label, len(attachments))
         except (ToolError, WorkspaceError) as error:
-            course.desk.recorder.notice(f"{label} was not attached. {error}", "warning")
+            turn.agent.recorder.notice(f"{label} was not attached. {error}", "warning")
     return content
 
 
@@ -85,7 +74,7 @@ def _pasted(image: ImageAttachment) -> ImagePart:
 
 
 async def _read(
-    course: TurnState, errand: InternalCall, attachment: FileAttachment, label: str, count: int
+    turn: TurnState, call_tool: InternalCall, attachment: FileAttachment, label: str, count: int
 ) -> list[Content]:
     path = path_from_uri(attachment.uri)
     if path is None:
@@ -93,12 +82,17 @@ async def _read(
     arguments: dict[str, object] = {"file_path": str(path)}
     if (first := attachment.start_line) is not None:
         arguments |= {"offset": first, "limit": max((attachment.end_line or first) - first, 0) + 1}
-    use = course.desk.workspace.resolve(str(path))
+    use = turn.agent.workspace.resolve(str(path))
     # The file that happens to be open is attached unasked, so a rule that would ask keeps it out.
-    if not (course.desk.may_read(use.real) and course.desk.may_read(use.named)):
-        raise ToolError(course.desk.judge(Access("Read", "read", reads=(use,))).reason)
-    result = await errand("Read", arguments, "given", is_shown=False)
+    if not (
+        turn.agent.chat.permissions.may_read(use.real)
+        and turn.agent.chat.permissions.may_read(use.named)
+    ):
+        raise ToolError(
+            turn.agent.chat.permissions.judge(Access("Read", "read", reads=(use,))).reason
+        )
+    result = await call_tool("Read", arguments, "user_initiated", is_shown=False)
     if result.output is None:
-        raise ToolError(result.text)
-    text = course.desk.compactor.fitted(result.text, count, count)
+        raise ToolError(result.for_model)
+    text = turn.agent.compactor.fitted(result.for_model, count, count)
     return [attached_file(label, text), *result.output.images]

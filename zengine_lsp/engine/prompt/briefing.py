@@ -25,7 +25,7 @@ from zengine_lsp.store.records import Briefed
 from zengine_lsp.workspace.git.status import head_of, uncommitted_in
 
 MAP = "map"
-INSTRUCTIONS = "instructions:"
+_INSTRUCTIONS = "instructions:"
 _SITUATION = "situation"
 _GIT = "git:"
 _CHECKS = "checks"
@@ -38,52 +38,56 @@ _SHARE_OF_A_FILE = 0.15
 class Briefing:
     """For one turn."""
 
-    def __init__(self, course: TurnState) -> None:
-        self._course = course
-        self._desk = course.desk
-        self._told = course.desk.state.briefings
+    def __init__(self, turn: TurnState) -> None:
+        self._turn = turn
+        self._agent = turn.agent
+        self._told = turn.agent.state.briefings
         self._looked_in: set[Path] = set()
         self._calls_seen = 0
 
     async def begin(self) -> None:
         """Files that were told in earlier turns are read again, as they may have changed."""
-        desk = self._desk
-        known = [Path(key.removeprefix(INSTRUCTIONS)) for key in self._told if INSTRUCTIONS in key]
+        agent = self._agent
+        known = list(agent.state.instruction_files.values())
         self._tell_situation()
-        found = await self._tell_instructions([*standing_folders(desk), *(p.parent for p in known)])
+        found = await self._tell_instructions(
+            [*standing_folders(agent.chat), *(p.parent for p in known)]
+        )
         for path in known:
             if path not in found:
                 self._tell(
-                    f"{INSTRUCTIONS}{path}", notes.instructions(desk.workspace.display(path), "")
+                    f"{_INSTRUCTIONS}{path}",
+                    notes.instructions(agent.workspace.display(path), ""),
+                    file=path,
                 )
-        library = desk.main.library
-        if "Skill" in desk.offered:
-            self._tell("skills", skills_listing(library, desk.compactor.gauge().characters(0.04)))
+        library = agent.chat.setup.library
+        if "Skill" in agent.offered:
+            self._tell("skills", skills_listing(library, agent.compactor.gauge().characters(0.04)))
         own = [(agent.name, agent.description) for agent in library.agents if agent.path]
-        if own and "Agent" in desk.offered:
+        if own and "Agent" in agent.offered:
             self._tell("agents", notes.custom_agents(own))
         await self._tell_project()
         await self._tell_map()
 
     async def catch_up(self) -> None:
         """Call it before each request."""
-        calls = self._course.done[self._calls_seen :]
+        calls = self._turn.done[self._calls_seen :]
         self._calls_seen += len(calls)
         touched = (use.real for access in calls for use in (*access.reads, *access.writes))
         self._tell_situation()
-        await self._tell_instructions(folders_above(self._desk, touched))
-        if servers := self._desk.mcp.briefing():
+        await self._tell_instructions(folders_above(self._agent.chat, touched))
+        if servers := self._agent.mcp.briefing():
             self._tell("mcp", servers)
         self._tell_checks()
         await self._tell_map()
 
     def _tell_situation(self) -> None:
-        roots, mode = self._desk.workspace.roots, self._desk.mode
+        roots, mode = self._agent.workspace.roots, self._agent.chat.mode
         self._tell(_SITUATION, notes.situation(roots, platform.system(), date.today(), mode))
 
     async def _tell_project(self) -> None:
         """These hold the project's own text, so they are kept apart from the situation."""
-        desk = self._desk
+        agent = self._agent
         git_news: dict[Path, tuple[str, str]] = {}
 
         async def ask_git(root: Path) -> None:
@@ -91,65 +95,80 @@ class Briefing:
                 git_news[root] = news
 
         async with anyio.create_task_group() as tasks:
-            for root in desk.workspace.roots:
+            for root in agent.workspace.roots:
                 tasks.start_soon(ask_git, root)
             with anyio.move_on_after(_LOOKING_SECONDS):
-                await desk.checks.find(desk.main.shell.environment)
+                await agent.chat.checks.find(agent.shell.environment)
         for root, news in sorted(git_news.items()):
             self._tell(f"{_GIT}{root}", *news)
         self._tell_checks()
 
     def _git_news(self, root: Path) -> tuple[str, str] | None:
         """Blocking. The note and its source, if the branch or commit is not the one last told."""
-        desk, environment = self._desk, self._desk.shell.environment
+        agent, environment = self._agent, self._agent.shell.environment
         if (head := head_of(root, environment, _LOOKING_SECONDS)) is None:
             return None
         source = f"{head.branch} {head.commit}"
         if not self._is_news(f"{_GIT}{root}", source):
             return None
         changes = uncommitted_in(root, environment, _LOOKING_SECONDS)
-        return git_note(root, head, changes, desk.may_read, desk.workspace.display), source
+        return git_note(
+            root, head, changes, agent.chat.permissions.may_read, agent.workspace.display
+        ), source
 
     def _tell_checks(self) -> None:
         """Those that are known by now. If the search was slow, they join a later request."""
-        desk = self._desk
-        if text := checks_note(desk.checks.known.checks, desk.may_read, desk.workspace.display):
+        agent = self._agent
+        if text := checks_note(
+            agent.chat.checks.known.checks, agent.chat.permissions.may_read, agent.workspace.display
+        ):
             self._tell(_CHECKS, text)
 
     async def _tell_instructions(self, folders: list[Path]) -> dict[Path, str]:
         new = [folder for folder in folders if folder not in self._looked_in]
         self._looked_in.update(new)
-        found = await read_instructions(self._desk, new)
+        found = await read_instructions(self._agent.chat, new)
         for path, text in found.items():
-            name = self._desk.workspace.display(path)
-            limit = min(_LONGEST_FILE, self._desk.compactor.gauge().characters(_SHARE_OF_A_FILE))
+            name = self._agent.workspace.display(path)
+            limit = min(_LONGEST_FILE, self._agent.compactor.gauge().characters(_SHARE_OF_A_FILE))
             shown = middle_cut(text, limit, f" Read {name} for them.")
-            is_news = self._tell(f"{INSTRUCTIONS}{path}", notes.instructions(name, shown), text)
+            is_news = self._tell(
+                f"{_INSTRUCTIONS}{path}", notes.instructions(name, shown), text, path
+            )
             if is_news and shown != text:
                 warning = f"{name} is cut to {limit:,} characters for the model. Shorten it."
-                self._desk.recorder.notice(warning, "warning")
+                self._agent.recorder.notice(warning, "warning")
         return found
 
     async def _tell_map(self) -> None:
         """A request never waits for the index. A map that is late joins a later one."""
-        desk, index = self._desk, self._desk.host.index
-        budget = desk.configuration.settings.context.repo_map_chars
+        agent, index = self._agent, self._agent.project.index
+        budget = agent.settings.context.repo_map_chars
         if MAP in self._told or not budget or not index.is_ready:
             return
-        budget = min(budget, desk.compactor.gauge().characters(0.08))
-        request = " ".join(self._course.requests)
-        if text := await index.repository_map(request, budget, self._course.relevant_files):
+        budget = min(budget, agent.compactor.gauge().characters(0.08))
+        request = " ".join(self._turn.requests)
+        if text := await index.repository_map(request, budget, self._turn.relevant_files):
             self._tell(MAP, notes.repository_map(text))
 
-    def _tell(self, key: str, text: str, source: str | None = None) -> bool:
+    def _tell(
+        self, key: str, text: str, source: str | None = None, file: Path | None = None
+    ) -> bool:
         """Whether it was news. `source` is what the text was made from, if that is more."""
         is_news = self._is_news(key, source or text)
         if is_news:
-            self._desk.recorder.record(Briefed(key=key, text=text, source=_digest(source or text)))
+            self._agent.recorder.record(
+                Briefed(
+                    key=key,
+                    text=text,
+                    source=_digest(source or text),
+                    file=str(file) if file else None,
+                )
+            )
         return is_news
 
     def _is_news(self, key: str, source: str) -> bool:
-        return self._desk.state.sources.get(key) != _digest(source)
+        return self._agent.state.sources.get(key) != _digest(source)
 
 
 def _digest(source: str) -> str:

@@ -15,7 +15,7 @@ from zengine_lsp.planning.plan import ANSWER
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import UserItem
 from zengine_lsp.protocol.messages import Content, TextPart
-from zengine_lsp.store.records import Said
+from zengine_lsp.store.records import Attached, Said
 from zengine_lsp.text.wording import shortened
 
 
@@ -23,21 +23,27 @@ class MessageBuilder:
     """For one turn."""
 
     def __init__(
-        self, course: TurnState, executor: PlanTracker, steering: MessageQueue, errand: InternalCall
+        self, turn: TurnState, tracker: PlanTracker, steering: MessageQueue, call_tool: InternalCall
     ) -> None:
-        self._course = course
-        self._desk = course.desk
-        self._executor = executor
-        self._steering = steering
-        self._errand = errand
+        self._turn = turn
+        self._agent = turn.agent
+        self._tracker = tracker
+        self._queue = steering
+        self._call_tool = call_tool
         self._screened: set[tuple[str, str]] = set()
 
-    def item_of(self, utterance: UserInput, steering: bool) -> UserItem:
-        labels = [label_of(each, self._desk.workspace) for each in utterance.attachments]
+    def item_of(self, message: UserInput, steering: bool) -> UserItem:
+        """The attachments of a message that begins a turn are kept, for when it is edited."""
+        labels = [label_of(each, self._agent.workspace) for each in message.attachments]
+        item_id = new_id("user")
+        if message.attachments and not steering:
+            self._agent.recorder.record(
+                Attached(message_id=item_id, attachments=message.attachments)
+            )
         return UserItem(
-            id=new_id("user"),
-            turn_id=self._course.turn_id,
-            text=utterance.text,
+            id=item_id,
+            turn_id=self._turn.turn_id,
+            text=message.text,
             attachments=tuple(labels),
             steering=steering,
             actions=() if steering else MESSAGE_ACTIONS,
@@ -45,56 +51,60 @@ class MessageBuilder:
 
     async def objection_to(self, text: str) -> str | None:
         """Why a `UserPromptSubmit` hook keeps a message back, if one does."""
-        outcome = await self._desk.hooks.prompt_submitted(text)
+        outcome = await self._agent.hooks.prompt_submitted(text)
         if outcome.ends_chain:
             return outcome.halt or outcome.block or "It gave no reason."
-        self._course.notes += map(notes.from_hook, outcome.context)
+        self._turn.notes += map(notes.from_hook, outcome.context)
         return None
 
     async def deliver_steering(self) -> None:
         await self._screen_steering()
-        course, plan = self._course, self._executor.plan
-        queued = self._steering.take()
-        if queued and not course.done and all(step.tool == ANSWER for step in plan.steps):
+        turn, plan = self._turn, self._tracker.plan
+        queued = self._queue.take()
+        if queued and not turn.done and all(step.tool == ANSWER for step in plan.steps):
             # The turn has only talked so far, so a plan for these words is still up front.
-            self._executor.update(plan.but(stage="drafting"))
+            self._tracker.update(plan.but(stage="drafting"))
         elif queued and plan.stage != "drafting":
-            course.notes.append(notes.STEERED)
-            self._executor.update(plan.but(stage="steered", was_steered=True))
-        for utterance in queued:
-            course.ask_for(utterance.text)
-            self._desk.recorder.record(ItemUpdated(item=self.item_of(utterance, steering=True)))
+            turn.notes.append(notes.STEERED)
+            self._tracker.update(plan.but(stage="steered", was_steered=True))
+        for message in queued:
+            turn.ask_for(message.text)
+            self._agent.recorder.record(ItemUpdated(item=self.item_of(message, steering=True)))
         await self.tell(*queued)
 
     async def tell(
-        self, *utterances: UserInput, before: Sequence[Content] = (), after: Sequence[Content] = ()
+        self, *messages: UserInput, before: Sequence[Content] = (), after: Sequence[Content] = ()
     ) -> None:
         """Add the engine's notes and the user's words to the message that is sent next."""
-        desk, course = self._desk, self._course
-        ended = (notes.job_ended(job.id, job.ending) for job in desk.jobs.take_unreported())
-        named = (note for each in utterances for note in agent_reminders(each.text, desk.library))
-        told = [*course.notes, *ended, *named]
-        course.notes.clear()
+        agent, turn = self._agent, self._turn
+        ended = (notes.job_ended(job.id, job.ending) for job in agent.chat.jobs.take_unreported())
+        named = (
+            note
+            for each in messages
+            for note in agent_reminders(each.text, agent.chat.setup.library)
+        )
+        told = [*turn.notes, *ended, *named]
+        turn.notes.clear()
         content: list[Content] = [notes.tagged("\n\n".join(told))] if told else []
         content += before
         try:
-            for utterance in utterances:
-                files = [*utterance.attachments, *mentioned_files(utterance.text, desk.workspace)]
-                content += await attached_content(course, self._errand, files)
+            for message in messages:
+                files = [*message.attachments, *mentioned_files(message.text, agent.workspace)]
+                content += await attached_content(turn, self._call_tool, files)
         finally:
             # The words are on screen already, so a cancel must not keep them from the history.
-            content += [TextPart(text=each.text) for each in utterances if each.text.strip()]
+            content += [TextPart(text=each.text) for each in messages if each.text.strip()]
             content += after
             if content:
-                desk.recorder.record(Said(content=tuple(content)))
+                agent.recorder.record(Said(content=tuple(content)))
 
     async def _screen_steering(self) -> None:
         """Words stay in the queue while their hooks run, so that a cancel does not lose them."""
-        state = self._desk.state
+        state = self._agent.state
         while new := [each for each in state.queue if (each.id, each.text) not in self._screened]:
             message = new[0]
             self._screened.add((message.id, message.text))
             if (reason := await self.objection_to(message.text)) is not None:
-                self._steering.replace([each for each in state.queue if each.id != message.id])
+                self._queue.replace([each for each in state.queue if each.id != message.id])
                 told = f'A hook blocked your message "{shortened(message.text, 200)}": {reason}'
-                self._desk.recorder.notice(told, "warning")
+                self._agent.recorder.notice(told, "warning")

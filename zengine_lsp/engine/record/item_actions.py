@@ -15,10 +15,9 @@ REVIEW = Action(id="reviewChanges", label="Review changes")
 UNDO = Action(id="undoRewind", label="Undo")
 EARLIER = Action(id="earlierChat", label="Open the chat as it was")
 
-ITEM_ACTION_IDS = frozenset(each.id for each in (REWIND, EDIT, FORK, REVIEW, UNDO, EARLIER))
 MESSAGE_ACTIONS = (REWIND, EDIT, FORK)
 """For the message that begins a turn."""
 
 
-def receipt_actions(ledger: FileHistory, turn_id: str) -> tuple[Action, ...]:
-    return (REVIEW, REWIND) if ledger.rows([turn_id]) else ()
+def receipt_actions(file_history: FileHistory, turn_id: str) -> tuple[Action, ...]:
+    return (REVIEW, REWIND) if file_history.rows([turn_id]) else ()

@@ -9,6 +9,7 @@ from zengine_lsp.protocol.commands import Attachment
 from zengine_lsp.protocol.events import QueueChanged
 from zengine_lsp.protocol.status import QueuedMessage
 from zengine_lsp.providers.encoding import well_formed
+from zengine_lsp.store.records import Attached
 
 LONGEST_MESSAGE = 4_000_000
 """In characters: about what a window of a million tokens holds."""
@@ -32,22 +33,22 @@ def heard(text: str, attachments: tuple[Attachment, ...]) -> UserInput:
     return UserInput(well_formed(text.strip()), attachments)
 
 
-def joined(utterances: Sequence[UserInput]) -> UserInput:
+def joined(messages: Sequence[UserInput]) -> UserInput:
     return UserInput(
-        "\n\n".join(each.text for each in utterances),
-        tuple(attachment for each in utterances for attachment in each.attachments),
+        "\n\n".join(each.text for each in messages),
+        tuple(attachment for each in messages for attachment in each.attachments),
     )
 
 
 class MessageQueue:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._attachments: dict[str, tuple[Attachment, ...]] = {}
 
-    def add(self, utterance: UserInput) -> None:
-        message = QueuedMessage(id=new_id("queued"), text=utterance.text)
-        self._attachments[message.id] = utterance.attachments
-        self._recorder.record(QueueChanged(queue=(*self._recorder.state.queue, message)))
+    def add(self, message: UserInput) -> None:
+        queued = QueuedMessage(id=new_id("queued"), text=message.text)
+        if message.attachments:
+            self._recorder.record(Attached(message_id=queued.id, attachments=message.attachments))
+        self._recorder.record(QueueChanged(queue=(*self._recorder.state.queue, queued)))
 
     def replace(self, wanted: Sequence[QueuedMessage]) -> None:
         """Only messages that still wait can be kept: the others have reached the model."""
@@ -57,9 +58,8 @@ class MessageQueue:
 
     def take(self) -> list[UserInput]:
         """Empty the queue. The oldest comes first."""
-        queue = self._recorder.state.queue
-        taken = [UserInput(each.text, self._attachments.get(each.id, ())) for each in queue]
-        self._attachments.clear()
-        if queue:
+        state = self._recorder.state
+        taken = [UserInput(each.text, state.attachments.get(each.id, ())) for each in state.queue]
+        if taken:
             self._recorder.record(QueueChanged(queue=()))
         return taken

@@ -1,16 +1,29 @@
 """The one way that anything happens to a chat: append to the journal, fold, then publish."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from zengine_lsp.config.settings import Settings
 from zengine_lsp.engine.record.state import ChatState
-from zengine_lsp.engine.record.status import LiveStatus, status_of
-from zengine_lsp.protocol.events import Delta, Event, Noted, StatusChanged
+from zengine_lsp.engine.record.status import LiveStatus, mode_of, status_of
+from zengine_lsp.protocol.events import (
+    CardClosed,
+    CardOpened,
+    Delta,
+    Event,
+    ItemRemoved,
+    ItemUpdated,
+    Noted,
+    PlanUpdated,
+    StatusChanged,
+    TodosUpdated,
+)
 from zengine_lsp.protocol.items import NoteItem, Tone
+from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.secrets.keys import ApiKeys
 from zengine_lsp.store.journal import Journal, decode, encode
-from zengine_lsp.store.records import Fact, Record, is_fact
+from zengine_lsp.store.records import Record, is_fact
 
 Publish = Callable[[str, int, Event], None]
 """Takes a chat's id, the event's `seq` and the event. It must not block."""
@@ -25,19 +38,33 @@ class Recorder:
         self,
         chat_id: str,
         state: ChatState,
-        moment: LiveStatus,
-        journal: Journal | None,
-        publish: Publish,
+        live: LiveStatus,
+        keys: ApiKeys,
+        journal: Journal | None = None,
+        publish: Publish = lambda *_: None,
     ) -> None:
         self.chat_id = chat_id
         self.state = state
-        self.moment = moment
+        self.live = live
+        self.keys = keys
         self.journal = journal
-        self.keys = ApiKeys()
-        self.on_notice: Callable[[NoteItem], None] = lambda _: None
+        self.status = status_of(state, live)
         self._publish = publish
+        self._observers: list[Callable[[Event], None]] = []
+        self._warned: set[str] = set()
         self._seq = 0
-        self.status = status_of(state, moment)
+
+    @property
+    def settings(self) -> Settings:
+        return self.live.settings
+
+    @property
+    def mode(self) -> Mode:
+        return mode_of(self.state, self.live)
+
+    def observe(self, observer: Callable[[Event], None]) -> None:
+        """Have each event from now on passed to another part of the engine."""
+        self._observers.append(observer)
 
     def record(self, record: Record) -> None:
         line = encode(record)
@@ -45,14 +72,12 @@ class Recorder:
             record = decode(redacted.encode("utf-8", "replace"))
         if self.journal is not None:
             self.journal.append(redacted)
-        if is_fact(record):
-            self.assume(record)
-        else:
+        if not is_fact(record):
             self.show(record)
-
-    def assume(self, fact: Fact) -> None:
-        """Take up a fact that holds only until the chat is closed."""
-        self.state.apply(fact)
+            return
+        if record.type == "chosen" and record.mode is not None:
+            self.live.window_mode = None
+        self.state.apply(record)
         self.refresh()
 
     def show(self, event: Event) -> None:
@@ -61,6 +86,8 @@ class Recorder:
         self._send(event)
         if not isinstance(event, Delta):
             self.refresh()
+            for observer in self._observers:
+                observer(event)
 
     def notice(self, text: str, tone: Tone = "neutral", keep: bool = True) -> None:
         turn_id = self.state.turn.turn_id if self.state.turn else None
@@ -70,19 +97,35 @@ class Recorder:
             self.record(event)
         else:
             self.show(event)
-        self.on_notice(item)
+
+    def warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.notice(text, "warning", keep=False)
 
     def set_activity(self, activity: str | None) -> None:
-        if activity != self.moment.activity:
-            self.moment.activity = activity
+        if activity != self.live.activity:
+            self.live.activity = activity
             self.refresh()
 
     def refresh(self) -> None:
         """Publish the status, if it has changed."""
-        status = status_of(self.state, self.moment)
+        status = status_of(self.state, self.live)
         if status != self.status:
             self.status = status
             self._send(StatusChanged(status=status))
+
+    def refold(self, state: ChatState) -> None:
+        """Go on from a new fold of the journal, as after a rewind, and have clients follow."""
+        for event in list(_differences(self.state, state)):
+            self._send(event)
+        self.state = state
+        self.refresh()
+
+    def close_journal(self) -> None:
+        journal, self.journal = self.journal, None
+        if journal is not None:
+            journal.close()
 
     def snapshot(self) -> Snapshot:
         state = self.state
@@ -100,3 +143,26 @@ class Recorder:
     def _send(self, event: Event) -> None:
         self._seq += 1
         self._publish(self.chat_id, self._seq, event)
+
+
+def _differences(old: ChatState, new: ChatState) -> Iterator[Event]:
+    """Clients add a new item at the end, so all that follows the first new one is sent again."""
+    staying = set()
+    shown = (item_id for item_id in old.items if item_id in new.items)
+    for was, now in zip(shown, new.items, strict=False):
+        if was != now:
+            break
+        staying.add(now)
+    for item_id in old.items:
+        if item_id not in staying:
+            yield ItemRemoved(item_id=item_id)
+    for item in new.items.values():
+        if item.id not in staying or item != old.items[item.id]:
+            yield ItemUpdated(item=item)
+    for card_id in old.cards.keys() - new.cards.keys():
+        yield CardClosed(card_id=card_id)
+    for card in new.cards.values():
+        if card.id not in old.cards:
+            yield CardOpened(card=card)
+    yield PlanUpdated(steps=new.steps, version=new.plan_version)
+    yield TodosUpdated(todos=new.todos)

@@ -8,6 +8,7 @@ from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.journal import read_journal
 from zengine_lsp.store.records import Record, Spent
+from zengine_lsp.store.upgrading import upgraded
 
 _LASTING = frozenset(
     {
@@ -21,6 +22,7 @@ _LASTING = frozenset(
         "reasoningDropped",
         "queueChanged",
         "cardClosed",
+        "attached",
         "watchBegan",
         "filesChanged",
         "filesRestored",
@@ -74,7 +76,7 @@ def replay(journal: Path, *more: Record) -> tuple[ChatState, int]:
     try:
         contents = read_journal(journal)
         state = ChatState()
-        for record in surviving([*contents.records, *more]):
+        for record in surviving([*upgraded(contents.records), *more]):
             state.apply(record)
         if len(contents.records) > _LONG_CHAT:
             gc.freeze()

@@ -17,45 +17,52 @@ _MOST_SHOWN = 6000
 @dataclass(frozen=True)
 class Result:
     status: ToolStatus
-    text: str
+    for_model: str
     summary: str
+    """For the transcript, in a few words."""
+    for_user: str = ""
+    """Why a call was not carried out, without the advice that the model gets."""
     output: ToolOutput | None = None
     is_held: bool = False
     """Nothing forbids the call, but something else must come first."""
 
     @classmethod
     def of(cls, output: ToolOutput) -> "Result":
-        return cls("ok", output.text, output.summary, output)
+        return cls("ok", output.text, output.summary, output=output)
 
     @classmethod
     def error(cls, text: str) -> "Result":
-        return cls("error", text, shortened(text.partition("\n")[0].partition(". ")[0], 80))
+        line = text.partition("\n")[0]
+        return cls("error", text, shortened(line.partition(". ")[0], 80), line)
 
     @classmethod
-    def denied(cls, text: str, summary: str) -> "Result":
-        return cls("denied", text, summary)
+    def denied(cls, reason: str, summary: str, advice: str = "") -> "Result":
+        return cls("denied", f"{reason} {advice}".strip(), summary, reason)
 
     @classmethod
     def held(cls, text: str) -> "Result":
-        return cls("denied", text, "held back", is_held=True)
+        return cls("denied", text, "held back", text, is_held=True)
 
 
-def item_id_of(call: ToolCall) -> str:
-    return f"call-{call.id}"
+def item_id_of(call_id: str) -> str:
+    return f"call-{call_id}"
 
 
-def call_id_of(item: ToolItem) -> str:
-    return item.id.removeprefix("call-")
-
-
-def start_call(recorder: Recorder, call: ToolCall, title: str, step: int | None) -> ToolItem:
+def start_call(
+    recorder: Recorder,
+    call: ToolCall,
+    title: str,
+    step: int | None = None,
+    only_reads: bool = False,
+) -> ToolItem:
     turn = recorder.state.turn
     item = ToolItem(
-        id=item_id_of(call),
+        id=item_id_of(call.id),
         turn_id=turn.turn_id if turn else None,
         tool=call.name,
         title=title,
         step=step,
+        only_reads=only_reads,
     )
     recorder.record(ToolStarted(tool=call.name, item=item))
     return item
@@ -64,12 +71,12 @@ def start_call(recorder: Recorder, call: ToolCall, title: str, step: int | None)
 def finish_call(
     recorder: Recorder, call: ToolCall, result: Result, may_have_changed: bool = False
 ) -> None:
-    item = recorder.state.items.get(item_id_of(call))
+    item = recorder.state.items.get(item_id_of(call.id))
     if not isinstance(item, ToolItem):
         item = start_call(recorder, call, plain_title(call), None)
     output = result.output
     images = output.images if output else ()
-    content: tuple[Content, ...] = (TextPart(text=result.text or "(no output)"), *images)
+    content: tuple[Content, ...] = (TextPart(text=result.for_model or "(no output)"), *images)
     recorder.record(
         Resulted(
             result=ToolResult(call_id=call.id, content=content, is_error=result.status != "ok"),
@@ -78,7 +85,7 @@ def finish_call(
         )
     )
     # What a command printed before it was cancelled is worth more than the word "cancelled".
-    shown = item.text if result.status == "cancelled" else result.text
+    shown = item.text if result.status == "cancelled" else result.for_model
     finished = item.model_copy(
         update={
             "status": result.status,

@@ -14,12 +14,14 @@ from zengine_lsp.context.notes import tagged
 from zengine_lsp.engine.record.file_history import FileHistory
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
+from zengine_lsp.protocol.commands import Attachment
 from zengine_lsp.protocol.items import Item, Outcome, TextItem, ToolItem
 from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.protocol.plan import Step, Todo
 from zengine_lsp.protocol.status import QueuedMessage
 from zengine_lsp.store import records
+from zengine_lsp.store.card_records import CardPurpose
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.store.secret_records import Screened
 from zengine_lsp.store.view_records import SetAside
@@ -56,6 +58,8 @@ class ChatState:
     """Present while exchanges are out of the model's view."""
     briefings: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
+    instruction_files: dict[str, Path] = field(default_factory=dict)
+    """By the key of their briefing."""
     seen: dict[str, str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     context_tokens: int = 0
@@ -69,8 +73,10 @@ class ChatState:
     unsent: set[str] = field(default_factory=set)
     """The turns whose message has not been told to the model, as when a hook blocked it."""
     carried: records.Carried | None = None
-    ledger: FileHistory = field(default_factory=FileHistory)
-    offers: dict[str, records.Offered] = field(default_factory=dict)
+    file_history: FileHistory = field(default_factory=FileHistory)
+    purposes: dict[str, CardPurpose] = field(default_factory=dict)
+    attachments: dict[str, tuple[Attachment, ...]] = field(default_factory=dict)
+    """By the id of a queued message or of a user's item."""
     memories: dict[tuple[str, str], JsonValue] = field(default_factory=dict)
     screened: list[Screened] = field(default_factory=list)
 
@@ -94,7 +100,7 @@ class ChatState:
         match event.type:
             case "turnStarted":
                 self.turn, self.carried = TurnTotals(event.turn_id), None
-                self.ledger.begin_turn(event.turn_id)
+                self.file_history.begin_turn(event.turn_id)
                 self.history.add_turn(event.turn_id, event.item.text)
                 self.unsent.add(event.turn_id)
                 self.items[event.item.id] = event.item
@@ -132,6 +138,8 @@ class ChatState:
             case "briefed":
                 self.briefings[fact.key], self.sources[fact.key] = fact.text, fact.source
                 self.history.add_content((tagged(fact.text),))
+                if fact.file is not None:
+                    self.instruction_files[fact.key] = Path(fact.file)
             case "cleared":
                 self.history.clear_results(fact.markers)
             case "summarised":
@@ -173,18 +181,20 @@ class ChatState:
                 self.carried = fact
             case "remembered":
                 self.memories[fact.feature, fact.key] = fact.value
-            case "offered":
-                self.offers[fact.card_id] = fact
+            case "cardMeant":
+                self.purposes[fact.card_id] = fact.purpose
+            case "attached":
+                self.attachments[fact.message_id] = fact.attachments
             case "screened":
                 self.screened.append(fact)
             case "checkRan":
                 if self.turn is not None:
                     self.turn.runs.append(fact)
             case "watchBegan" | "filesChanged" | "filesRestored" | "changesKept":
-                self.ledger.apply(fact)
+                self.file_history.apply(fact)
             case "chatCut" | "cutUndone":
-                self.ledger.apply(fact)
-            case "header":
+                self.file_history.apply(fact)
+            case "header" | "offered":
                 pass
 
     def _finish_turn(self, event: events.TurnFinished) -> None:

@@ -1,5 +1,6 @@
 """The status of a chat, from its state and from what is going on at this moment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,10 +35,12 @@ _MOOD_OF_OUTCOME = {"completed": "happy", "failed": "worried", "stopped": "worri
 class LiveStatus:
     """What is true of a chat now, and is not part of its record."""
 
-    settings: Settings
+    read_settings: Callable[[], Settings]
     fixed_size: int = 0
     """Of the system text and the tools, in characters."""
     read_only: bool = False
+    window_mode: Mode | None = None
+    """A mode that holds only while the chat is open in this process."""
     connection: Connection | None = None
     activity: str | None = None
     paused_on: Path | None = None
@@ -50,73 +53,77 @@ class LiveStatus:
     overflowed_at: dict[str, int] = field(default_factory=dict)
     """For a model whose server would not say how large its window is: what it refused."""
 
+    @property
+    def settings(self) -> Settings:
+        return self.read_settings()
 
-def mode_of(state: ChatState, moment: LiveStatus) -> Mode:
-    permissions = moment.settings.permissions
-    mode = state.mode or permissions.mode
+
+def mode_of(state: ChatState, live: LiveStatus) -> Mode:
+    permissions = live.settings.permissions
+    mode = live.window_mode or state.mode or permissions.mode
     return "default" if mode == "bypass" and not permissions.allow_bypass else mode
 
 
-def model_of(state: ChatState, moment: LiveStatus, connection: Connection) -> str:
-    return moment.turn_model or state.model or connection.model
+def model_of(state: ChatState, live: LiveStatus, connection: Connection) -> str:
+    return live.turn_model or state.model or connection.model
 
 
-def gauge_of(state: ChatState, moment: LiveStatus) -> Gauge:
-    window = _known_window(state, moment) or ASSUMED_WINDOW
+def gauge_of(state: ChatState, live: LiveStatus) -> Gauge:
+    window = _known_window(state, live) or ASSUMED_WINDOW
     size, counted_size = (
-        moment.fixed_size + state.history.size,
-        moment.fixed_size + state.counted_size,
+        live.fixed_size + state.history.size,
+        live.fixed_size + state.counted_size,
     )
     return Gauge(window, size, state.context_tokens, counted_size)
 
 
-def _known_window(state: ChatState, moment: LiveStatus) -> int | None:
-    connection = moment.connection
+def _known_window(state: ChatState, live: LiveStatus) -> int | None:
+    connection = live.connection
     if connection is None:
-        return moment.settings.model.context_window
-    model = model_of(state, moment, connection)
-    limits = [connection.context_window(model), moment.overflowed_at.get(model)]
+        return live.settings.model.context_window
+    model = model_of(state, live, connection)
+    limits = [connection.context_window(model), live.overflowed_at.get(model)]
     return min(filter(None, limits), default=None)
 
 
-def effort_of(state: ChatState, moment: LiveStatus) -> Effort | None:
-    return state.effort or moment.settings.model.effort
+def effort_of(state: ChatState, live: LiveStatus) -> Effort | None:
+    return state.effort or live.settings.model.effort
 
 
-def status_of(state: ChatState, moment: LiveStatus) -> Status:
-    phase = _phase(state, moment)
-    mode = mode_of(state, moment)
-    connection = moment.connection
-    model = state.model or (connection.model if connection else moment.settings.model.main)
-    document = moment.paused_on or state.draft
-    mood = _MOOD_OF_PHASE.get(phase) or _mood_at_rest(state, moment)
+def status_of(state: ChatState, live: LiveStatus) -> Status:
+    phase = _phase(state, live)
+    mode = mode_of(state, live)
+    connection = live.connection
+    model = state.model or (connection.model if connection else live.settings.model.main)
+    document = live.paused_on or state.draft
+    mood = _MOOD_OF_PHASE.get(phase) or _mood_at_rest(state, live)
     return Status(
         title=state.title or UNTITLED,
         phase=phase,
-        activity=moment.activity if phase == "working" else None,
+        activity=live.activity if phase == "working" else None,
         mode=mode,
         mode_label=MODE_LABELS[mode],
         model=model,
-        effort=effort_of(state, moment),
-        context_tokens=gauge_of(state, moment).tokens if state.context_tokens else 0,
-        context_window=_known_window(state, moment),
+        effort=effort_of(state, live),
+        context_tokens=gauge_of(state, live).tokens if state.context_tokens else 0,
+        context_window=_known_window(state, live),
         cost=money(state.usage.cost_usd) if state.usage.cost_usd is not None else None,
         plan_uri=document.as_uri() if document else None,
-        read_only=moment.read_only,
+        read_only=live.read_only,
         pet=Pet(face=_FACES[mood], mood=mood),
     )
 
 
-def _mood_at_rest(state: ChatState, moment: LiveStatus) -> str:
-    if moment.mood is not None and moment.mood[0] == state.last_turn_id:
-        return moment.mood[1]
+def _mood_at_rest(state: ChatState, live: LiveStatus) -> str:
+    if live.mood is not None and live.mood[0] == state.last_turn_id:
+        return live.mood[1]
     return _MOOD_OF_OUTCOME.get(state.last_outcome or "", "resting")
 
 
-def _phase(state: ChatState, moment: LiveStatus) -> Phase:
-    if state.turn is None or moment.read_only:
+def _phase(state: ChatState, live: LiveStatus) -> Phase:
+    if state.turn is None or live.read_only:
         return "idle"
-    if moment.paused_on is not None:
+    if live.paused_on is not None:
         return "paused"
     return "waiting" if any(card.waiting for card in state.cards.values()) else "working"
 

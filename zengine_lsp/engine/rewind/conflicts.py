@@ -1,7 +1,4 @@
-"""Asks about each file that a rewind left alone because somebody has changed it since.
-
-A card's id holds all that its answer needs, so the card still works after the chat is reopened.
-"""
+"""Asks about each file that a rewind left alone because somebody has changed it since."""
 
 from pathlib import Path
 
@@ -16,36 +13,34 @@ from zengine_lsp.engine.changes.restore import (
     troubles_of,
 )
 from zengine_lsp.engine.record.file_history import Restoration
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.cards import Action, Card, CodePreview
-from zengine_lsp.protocol.events import CardClosed, CardOpened
+from zengine_lsp.store.card_records import PickRewindScope, PickRewindTurn, SettleConflict
 from zengine_lsp.text.wording import counted
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.checkpoints.comparing import LONGEST_TEXT, new_id
+from zengine_lsp.workspace.checkpoints.comparing import LONGEST_TEXT, content_id
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import spell
 
-KIND = "rewindConflict"
 _LONGEST_DIFF = 20_000
 
 
-def withdraw_rewind_cards(desk: Desk) -> None:
-    for card in list(desk.state.cards.values()):
-        if card.kind.startswith("rewind"):
-            desk.recorder.record(CardClosed(card_id=card.id))
+def withdraw_rewind_cards(chat: ChatContext) -> None:
+    chat.cards.withdraw_offers(PickRewindTurn, PickRewindScope, SettleConflict)
 
 
-async def ask_about_conflicts(desk: Desk, restoration_id: str) -> None:
+async def ask_about_conflicts(chat: ChatContext, restoration_id: str) -> None:
     """Open the card of the next file, if there is one."""
-    restoration = desk.state.ledger.restorations.get(restoration_id)
-    if restoration is None or not restoration.conflicts or not desk.host.attended:
+    restoration = chat.state.file_history.restorations.get(restoration_id)
+    if restoration is None or not restoration.conflicts or not chat.options.attended:
         return
-    prospect, open_ones = await _open_conflicts(desk, restoration)
+    restore_plan, open_ones = await _open_conflicts(chat, restoration)
     if not open_ones:
         return
     first, count = open_ones[0], len(open_ones)
-    name = desk.workspace.display(Path(first.path))
+    name = chat.workspace.display(Path(first.path))
     actions = [Action(id="restore", label="Restore it anyway", key="r", style="danger")]
     if count > 1:
         actions += (
@@ -55,52 +50,54 @@ async def ask_about_conflicts(desk: Desk, restoration_id: str) -> None:
     actions.append(Action(id="keep", label="Leave it as it is", key="l", style="primary"))
     effect = "deletes it" if first.wanted is None else "takes out the later changes that clash"
     card = Card(
-        id=_card_id(restoration, open_ones),
-        kind=KIND,
+        id=new_id("card"),
+        kind="rewindConflict",
         title=f"{name} was changed again",
         text=f"The two changes cannot be merged. Restoring {effect}. Undo brings it all back.",
-        preview=await to_thread.run_sync(_preview, first, prospect.contents),
+        preview=await to_thread.run_sync(_preview, first, restore_plan.contents),
         actions=tuple(actions),
         waiting=False,
     )
-    desk.recorder.record(CardOpened(card=card))
+    chat.cards.offer(
+        card, SettleConflict(restoration_id=restoration.id, files_id=_files_id(open_ones))
+    )
 
 
-async def answer_conflict(desk: Desk, card_id: str, action: str) -> list[str]:
+async def answer_conflict(chat: ChatContext, conflict: SettleConflict, action: str) -> list[str]:
     """Returns the files that were restored."""
-    restoration = desk.state.ledger.restorations[card_id.partition("/")[0]]
+    restoration = chat.state.file_history.restorations[conflict.restoration_id]
     files: list[str] = []
-    async with desk.host.checkpoints.restoring:
-        prospect, open_ones = await _open_conflicts(desk, restoration)
-        is_restoring = action.startswith("restore")
-        if is_restoring and card_id != _card_id(restoration, open_ones):
-            desk.recorder.notice("Not restored: it changed while you were asked.", "warning")
+    async with chat.project.checkpoints.restoring:
+        restore_plan, open_ones = await _open_conflicts(chat, restoration)
+        is_restoring = action in ("restore", "restoreAll")
+        if is_restoring and conflict.files_id != _files_id(open_ones):
+            chat.recorder.notice("Not restored: it changed while you were asked.", "warning")
         else:
-            count = len(open_ones) if action.endswith("All") else 1
+            count = len(open_ones) if action in ("restoreAll", "keepAll") else 1
             wanted = open_ones[:count] if is_restoring else []
             settles, rest = [it.path for it in wanted], [it.path for it in open_ones[count:]]
-            restored = await carry_out(desk, restoration, prospect, wanted, settles, rest)
+            restored = await carry_out(chat.files, restoration, restore_plan, wanted, settles, rest)
             files = files_of(restored)
-            if troubles := troubles_of(desk, restored):
-                desk.recorder.notice(" ".join(troubles), "warning")
+            if troubles := troubles_of(chat.files, restored):
+                chat.recorder.notice(" ".join(troubles), "warning")
             elif files:
-                desk.recorder.notice(f"Restored {counted(len(files), 'file')}.")
-    await ask_about_conflicts(desk, restoration.id)
+                chat.recorder.notice(f"Restored {counted(len(files), 'file')}.")
+    await ask_about_conflicts(chat, restoration.id)
     return files
 
 
 async def _open_conflicts(
-    desk: Desk, restoration: Restoration
+    chat: ChatContext, restoration: Restoration
 ) -> tuple[RestorePlan, list[FileRestore]]:
     paths = set(restoration.conflicts)
-    rows = [row for row in desk.state.ledger.rows_undone_by(restoration) if row[0] in paths]
-    prospect = await plan_restore(desk, rows)
-    return prospect, [each for each in prospect.file_restores if each.is_possible]
+    rows = [row for row in chat.state.file_history.rows_undone_by(restoration) if row[0] in paths]
+    restore_plan = await plan_restore(chat.files, rows)
+    return restore_plan, [each for each in restore_plan.file_restores if each.is_possible]
 
 
-def _card_id(restoration: Restoration, conflicts: list[FileRestore]) -> str:
+def _files_id(conflicts: list[FileRestore]) -> str:
     states = (f"{each.path} {spell(each.now)}" for each in conflicts)
-    return f"{restoration.id}/{new_id('files', *states)}"
+    return content_id("files", *states)
 
 
 def _preview(undoing: FileRestore, contents: VersionReader) -> CodePreview | None:

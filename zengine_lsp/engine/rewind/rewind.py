@@ -1,6 +1,6 @@
 """Rewinds the files, the conversation or both, and undoes that. It runs in the chat's order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from anyio import to_thread
@@ -11,14 +11,12 @@ from zengine_lsp.engine.record.file_history import Restoration, real_path
 from zengine_lsp.engine.record.item_actions import EARLIER, UNDO
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.record.replay import replay
-from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.engine.rewind.conflicts import ask_about_conflicts, withdraw_rewind_cards
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.trust import refresh_settings
-from zengine_lsp.protocol import events
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import EditMessage, RewindScope, Submit
-from zengine_lsp.protocol.events import ItemUpdated, Noted
+from zengine_lsp.protocol.events import CardOpened, ItemUpdated, Noted
 from zengine_lsp.protocol.items import NoteItem, UserItem
 from zengine_lsp.store.checkpoint_records import ChatCut, CutUndone
 from zengine_lsp.store.records import Said
@@ -28,149 +26,155 @@ _WHAT = {"code": "the files", "chat": "the chat", "both": "the files and the cha
 
 
 class Rewindable(Protocol):
-    desk: Desk
+    """What a rewind or a revert needs of the chat's actor."""
+
+    @property
+    def chat(self) -> ChatContext: ...
 
     async def idle(self) -> None: ...
 
-
-class Editable(Rewindable, Protocol):
     async def say(self, command: Submit) -> None: ...
 
+    def tell_model(self, note: str) -> None:
+        """It goes with the running turn's next request, or else with the next message."""
 
-def messages_of(desk: Desk) -> list[UserItem]:
+
+def messages_of(chat: ChatContext) -> list[UserItem]:
     """Those that began a turn, oldest first."""
-    items = desk.state.items.values()
+    items = chat.state.items.values()
     return [it for it in items if isinstance(it, UserItem) and it.turn_id and not it.steering]
 
 
-def message_of(desk: Desk, turn_id: str) -> UserItem:
-    message = next((each for each in messages_of(desk) if each.turn_id == turn_id), None)
+def message_of(chat: ChatContext, turn_id: str) -> UserItem:
+    message = next((each for each in messages_of(chat) if each.turn_id == turn_id), None)
     if message is None:
         raise UserError(f"This chat has no turn {turn_id!r}. /rewind lists its turns.")
     return message
 
 
-async def require_idle(chat: Rewindable) -> None:
-    if chat.desk.state.turn is None:
+async def require_idle(actor: Rewindable) -> None:
+    if actor.chat.state.turn is None:
         # A summary may be under way.
-        await chat.idle()
-    if chat.desk.state.turn is not None:
+        await actor.idle()
+    if actor.chat.state.turn is not None:
         raise UserError("A rewind waits for an idle session. Stop the turn, or let it end.")
-    if chat.desk.subagents:
+    if actor.chat.subagents:
         raise UserError("A subagent is still at work. Let it end, or end it with /jobs kill.")
-    require_journal(chat.desk)
+    require_journal(actor.chat)
 
 
-async def rewind(chat: Rewindable, turn_id: str, scope: RewindScope) -> None:
-    desk = chat.desk
-    await require_idle(chat)
-    message = message_of(desk, turn_id)
+async def rewind(actor: Rewindable, turn_id: str, scope: RewindScope) -> None:
+    chat = actor.chat
+    await require_idle(actor)
+    message = message_of(chat, turn_id)
     if scope != "chat":
-        await _require_copies(desk, turn_id)
-    await ask_about_conflicts(desk, await _rewind(desk, message, turn_id, scope))
+        await _require_copies(chat, turn_id)
+    await ask_about_conflicts(chat, await _rewind(chat, message, turn_id, scope))
 
 
-async def edit_message(chat: Editable, command: EditMessage) -> None:
-    desk, text = chat.desk, command.text.strip()
-    await require_idle(chat)
-    message = message_of(desk, command.turn_id)
+async def edit_message(actor: Rewindable, command: EditMessage) -> None:
+    chat, text = actor.chat, command.text.strip()
+    await require_idle(actor)
+    message = message_of(chat, command.turn_id)
     if not text and not command.attachments:
         raise UserError("The message is empty. Type what you want done in its place.")
     # Whatever would keep the turn from starting must do so before anything is rewound.
-    refresh_settings(desk)
-    await _rewind(desk, message, command.turn_id, command.scope)
-    await chat.say(Submit(chat_id=command.chat_id, text=text, attachments=command.attachments))
+    refresh_settings(chat)
+    await _rewind(chat, message, command.turn_id, command.scope)
+    await actor.say(Submit(chat_id=command.chat_id, text=text, attachments=command.attachments))
 
 
-async def undo(chat: Rewindable, item_id: str | None) -> None:
+async def undo(actor: Rewindable, item_id: str | None) -> None:
     """Undo the rewind or revert that this notice tells of. With None, the latest."""
-    desk = chat.desk
-    await require_idle(chat)
-    items = list(desk.state.items.values())
+    chat = actor.chat
+    await require_idle(actor)
+    items = list(chat.state.items.values())
     undoable = (each for each in reversed(items) if UNDO in each.actions)
     notice = next((each for each in undoable if item_id in (None, each.id)), None)
     if notice is None:
         raise UserError("There is no rewind to undo.")
-    is_cut = notice.id in desk.state.ledger.cuts
+    is_cut = notice.id in chat.state.file_history.cuts
     if is_cut and any(isinstance(each, UserItem) for each in items[items.index(notice) :]):
         raise UserError(
             "Turns have run since that rewind, and undoing it would drop them. Rewind them "
             f"first, or choose {EARLIER.label}."
         )
-    withdraw_rewind_cards(desk)
+    withdraw_rewind_cards(chat)
     undoing = Restoration(new_id("undo"), undoes=notice.id)
     files: list[str] = []
     warnings: list[str] = []
-    if notice.id in desk.state.ledger.restorations:
-        files, warnings = await take_back(desk, undoing)
+    if notice.id in chat.state.file_history.restorations:
+        files, warnings = await take_back(chat.files, undoing)
     if is_cut:
-        await recut(desk, CutUndone(id=notice.id))
+        await recut(chat, CutUndone(id=notice.id))
     else:
-        desk.recorder.record(ItemUpdated(item=notice.model_copy(update={"actions": ()})))
-        tell_model(desk, "The user undid their rewind or revert of", files)
+        chat.recorder.record(ItemUpdated(item=notice.model_copy(update={"actions": ()})))
+        tell_model(chat, "The user undid their rewind or revert of", files)
     text = " ".join(["Undone.", *_restored(files), *warnings])
-    desk.recorder.notice(text, "warning" if warnings else "good")
-    await ask_about_conflicts(desk, undoing.id)
+    chat.recorder.notice(text, "warning" if warnings else "good")
+    await ask_about_conflicts(chat, undoing.id)
 
 
-def tell_model(desk: Desk, what: str, paths: Sequence[str]) -> None:
+def tell_model(chat: ChatContext, what: str, paths: Sequence[str]) -> None:
     """For an idle chat. It is sent with the next message."""
     if paths:
-        desk.recorder.record(Said(content=(tagged(note_for_model(desk, what, paths)),)))
+        chat.recorder.record(Said(content=(tagged(note_for_model(chat, what, paths)),)))
 
 
-def note_for_model(desk: Desk, what: str, paths: Sequence[str]) -> str:
-    names = listed(paths, desk.workspace.display)
+def note_for_model(chat: ChatContext, what: str, paths: Sequence[str]) -> str:
+    names = listed(paths, chat.workspace.display)
     return f"{what} {names}. Read such a file again before relying on it."
 
 
-def tell_of_remains(desk: Desk, turn_ids: Sequence[str]) -> None:
+def tell_of_remains(chat: ChatContext, turn_ids: Sequence[str]) -> None:
     """The model must not take the files for what they were where its conversation now ends."""
-    paths = sorted({real_path(row[0]) for row in desk.state.ledger.rows(turn_ids)})
-    tell_model(desk, "The user removed later turns from this chat. Their changes remain in", paths)
+    paths = sorted({real_path(row[0]) for row in chat.state.file_history.rows(turn_ids)})
+    tell_model(chat, "The user removed later turns from this chat. Their changes remain in", paths)
 
 
-async def _require_copies(desk: Desk, turn_id: str) -> None:
+async def _require_copies(chat: ChatContext, turn_id: str) -> None:
     """Where nothing can be restored, a rewind must not pass for one that worked."""
-    ledger = desk.state.ledger
-    turn_ids = ledger.turns_from(turn_id)
-    prospect = await plan_restore(desk, ledger.rows(turn_ids))
-    reasons = [*ledger.gaps(turn_ids), *limits_of(desk, prospect)]
-    if reasons and not prospect.clean and not prospect.conflicts:
+    file_history = chat.state.file_history
+    turn_ids = file_history.turns_from(turn_id)
+    restore_plan = await plan_restore(chat.files, file_history.rows(turn_ids))
+    reasons = [*file_history.gaps(turn_ids), *limits_of(chat.files, restore_plan)]
+    if reasons and not restore_plan.clean and not restore_plan.conflicts:
         raise UserError(f"No file can be rewound. {' '.join(reasons)} The chat alone can be.")
 
 
-async def _rewind(desk: Desk, message: UserItem, turn_id: str, scope: RewindScope) -> str:
-    ledger = desk.state.ledger
-    restoration = Restoration(new_id("rewind"), ledger.turns_from(turn_id))
-    withdraw_rewind_cards(desk)
+async def _rewind(chat: ChatContext, message: UserItem, turn_id: str, scope: RewindScope) -> str:
+    file_history = chat.state.file_history
+    restoration = Restoration(new_id("rewind"), file_history.turns_from(turn_id))
+    withdraw_rewind_cards(chat)
     quoted = shortened(message.text, 60).removesuffix(".")
     sentences = [f'Rewound {_WHAT[scope]} to before "{quoted}".']
     files: list[str] = []
     warnings: list[str] = []
     if scope != "chat":
-        files, warnings = await take_back(desk, restoration)
-        warnings += ledger.gaps(restoration.turn_ids)
+        files, warnings = await take_back(chat.files, restoration)
+        warnings += file_history.gaps(restoration.turn_ids)
         sentences = sentences if files or scope == "both" else []
         sentences += _restored(files) or ["No file was changed."]
     if scope == "code":
         words = shortened(message.text, 200)
-        since = "" if turn_id in desk.state.unsent else f', from "{words}" on,'
-        tell_model(desk, f"The user took back your changes{since} in", files)
+        since = "" if turn_id in chat.state.unsent else f', from "{words}" on,'
+        tell_model(chat, f"The user took back your changes{since} in", files)
     else:
-        await recut(desk, ChatCut(id=restoration.id, turn_id=turn_id))
-        tell_of_remains(desk, restoration.turn_ids)
+        await recut(chat, ChatCut(id=restoration.id, turn_id=turn_id))
+        tell_of_remains(chat, restoration.turn_ids)
     if warnings or files or scope != "code":
-        announce(desk, restoration.id, sentences, warnings)
+        announce(chat, restoration.id, sentences, warnings)
     else:
-        desk.recorder.notice("The files are as they were before that turn already.", keep=False)
+        chat.recorder.notice("The files are as they were before that turn already.", keep=False)
     return restoration.id
 
 
-def announce(desk: Desk, item_id: str, sentences: Sequence[str], warnings: Sequence[str]) -> None:
+def announce(
+    chat: ChatContext, item_id: str, sentences: Sequence[str], warnings: Sequence[str]
+) -> None:
     """The notice has the id of what it tells of, which is how its buttons find that."""
     text = " ".join([*sentences, *warnings])
-    can_fork = item_id in desk.state.ledger.cuts and desk.host.front is not None
+    can_fork = item_id in chat.state.file_history.cuts and chat.project.ui is not None
     item = NoteItem(
         id=item_id,
         kind="notice",
@@ -178,27 +182,27 @@ def announce(desk: Desk, item_id: str, sentences: Sequence[str], warnings: Seque
         tone="warning" if warnings else "neutral",
         actions=(UNDO, EARLIER) if can_fork else (UNDO,),
     )
-    desk.recorder.record(Noted(type="notice", text=text, item=item))
+    chat.recorder.record(Noted(type="notice", text=text, item=item))
 
 
 def _restored(files: Sequence[str]) -> list[str]:
     return [f"Restored {counted(len(files), 'file')}."] if files else []
 
 
-def require_journal(desk: Desk) -> None:
-    journal = desk.recorder.journal
+def require_journal(chat: ChatContext) -> None:
+    journal = chat.recorder.journal
     if journal is None:
         raise UserError("The chat was closed. Open it, and try again.")
     if journal.failure is not None:
         raise UserError(
             f"The chat cannot be rewound while it cannot be stored: {journal.failure.strerror}. "
-            f"Make room in {desk.folder.path}."
+            f"Make room in {chat.folder.path}."
         )
 
 
-async def recut(desk: Desk, fact: ChatCut | CutUndone) -> None:
+async def recut(chat: ChatContext, fact: ChatCut | CutUndone) -> None:
     """For an idle chat."""
-    recorder, path = desk.recorder, desk.folder.journal
+    recorder, path = chat.recorder, chat.folder.journal
     try:
         # A job's end or a title can be recorded while the journal is being read.
         while True:
@@ -208,36 +212,19 @@ async def recut(desk: Desk, fact: ChatCut | CutUndone) -> None:
                 break
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    require_journal(desk)
-    old = recorder.state
-    # These can hold for this window alone, and are then not in the journal.
-    new.mode, new.model, new.effort, new.review = old.mode, old.model, old.effort, old.review
-    new.cards |= {card.id: card for card in old.cards.values() if card.kind == "trust"}
+    require_journal(chat)
+    for card in chat.cards.unrecorded():
+        new.apply(CardOpened(card=card))
     recorder.record(fact)
-    for event in list(_differences(old, new)):
-        recorder.show(event)
-    recorder.state = new
-    recorder.refresh()
+    recorder.refold(new)
 
 
-def _differences(old: ChatState, new: ChatState) -> Iterator[events.Event]:
-    """Clients add a new item at the end, so all that follows the first new one is sent again."""
-    staying = set()
-    shown = (item_id for item_id in old.items if item_id in new.items)
-    for was, now in zip(shown, new.items, strict=False):
-        if was != now:
-            break
-        staying.add(now)
-    for item_id in old.items:
-        if item_id not in staying:
-            yield events.ItemRemoved(item_id=item_id)
-    for item in new.items.values():
-        if item.id not in staying or item != old.items[item.id]:
-            yield events.ItemUpdated(item=item)
-    for card_id in old.cards.keys() - new.cards.keys():
-        yield events.CardClosed(card_id=card_id)
-    for card in new.cards.values():
-        if card.id not in old.cards:
-            yield events.CardOpened(card=card)
-    yield events.PlanUpdated(steps=new.steps, version=new.plan_version)
-    yield events.TodosUpdated(todos=new.todos)
+async def cut_fork(chat: ChatContext, turn_id: str | None, cut_id: str | None) -> None:
+    """End a new copy of a chat before a turn, or put it back to how it was before a rewind."""
+    if turn_id is not None:
+        message_of(chat, turn_id)
+        dropped = chat.state.file_history.turns_from(turn_id)
+        await recut(chat, ChatCut(id=new_id("fork"), turn_id=turn_id))
+        tell_of_remains(chat, dropped)
+    elif cut_id is not None:
+        await recut(chat, CutUndone(id=cut_id))

@@ -1,28 +1,19 @@
-"""A chat as its dispatcher sees it."""
+"""What the decision features may use of their chat: its settings, a memory, and its model."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import JsonValue
 
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.runtime import NoAnswerError
-from zengine_lsp.decisions.trace import FILE_NAME
 from zengine_lsp.engine.record.billing import billing_listener
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import ModelRequest
-from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.providers.port import Connection, ProviderError
 from zengine_lsp.store.records import Remembered, Spent
-
-if TYPE_CHECKING:
-    from zengine_lsp.engine.scopes.chat import Desk
-
-
-def dispatcher_of(desk: "Desk") -> Dispatcher:
-    trace = desk.folder.path / FILE_NAME
-    return Dispatcher(desk.host.decisions, _Port(desk), trace, desk.background.start)
 
 
 @dataclass(frozen=True)
@@ -39,25 +30,27 @@ class _JournalMemory:
 
 
 @dataclass(frozen=True)
-class _Port:
-    desk: "Desk"
+class ChatDecisionHost:
+    recorder: Recorder
+    connect: Callable[[], Awaitable[Connection]]
+    _conceal: Callable[[str], str]
 
     @property
     def settings(self) -> Settings:
-        return self.desk.configuration.settings
+        return self.recorder.settings
 
     def memory_of(self, feature: str) -> _JournalMemory:
-        return _JournalMemory(self.desk.recorder, feature)
+        return _JournalMemory(self.recorder, feature)
 
     async def ask_chat_model(self, request: ModelRequest) -> str:
         try:
-            connection = await self.desk.connect()
-            model = self.settings.model.fast or self.desk.state.model or connection.model
-            reply = await connection.complete(model, request, billing_listener(self.desk.recorder))
+            connection = await self.connect()
+            model = self.settings.model.fast or self.recorder.state.model or connection.model
+            reply = await connection.complete(model, request, billing_listener(self.recorder))
         except (ProviderError, UserError) as error:
             raise NoAnswerError(str(error)) from error
-        self.desk.recorder.record(Spent(usage=reply.usage))
+        self.recorder.record(Spent(usage=reply.usage))
         return reply.message.text
 
     def conceal(self, text: str) -> str:
-        return self.desk.screening.conceal(self.desk.recorder.keys.redact(text))
+        return self._conceal(text)

@@ -1,15 +1,20 @@
-"""What the engine may ask an editor to show. A terminal has no front."""
+"""What the engine may ask an editor to show. None of these calls may block."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
+
+from zengine_lsp.engine.checks.diagnostics import Diagnostic
 
 
 class ClientUi(Protocol):
+    def show_chat(self, chat_id: str) -> None:
+        """Switch to a chat that the engine has opened, such as a fork."""
+
     def show_review(self, chat_id: str, turn_id: str | None) -> None: ...
+
+    def show_diagnostics(self, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
+        """These replace all that were shown for the file."""
 
     def offer_text(self, text: str) -> None:
         """Put a message where the user can change it and send it again."""
-
-    async def show_fork(self, chat_id: str, turn_id: str | None, cut_id: str | None) -> None:
-        """Open a copy of the chat, which ends before that turn, or is as it was before that cut."""
-
-    async def show_new_chat(self) -> None: ...

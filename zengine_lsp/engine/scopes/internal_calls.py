@@ -5,16 +5,16 @@ from typing import Literal, Protocol
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.protocol.base import JsonObject
 
-Authority = Literal["given", "vouched", "ruled"]
-"""What becomes of an errand that the rules would ask about.
+Authority = Literal["user_initiated", "configured", "only_if_allowed"]
+"""What becomes of such a call if the rules would ask about it.
 
-`given`: it runs, as the user did this very thing. `vouched`: it runs, unless an ask rule or a
-protected path calls for a card. `ruled`: it is refused.
+`user_initiated`: it runs, as the user did this very thing. `configured`: it runs, unless an ask
+rule or a protected path calls for a card. `only_if_allowed`: it is refused.
 """
 
 
 class InternalCall(Protocol):
     async def __call__(
-        self, tool: str, arguments: JsonObject, consent: Authority, is_shown: bool = True
+        self, tool: str, arguments: JsonObject, authority: Authority, is_shown: bool = True
     ) -> Result:
-        """Through the gate. The result is never in the model's history."""
+        """It goes through the gate. The result is never in the model's history."""

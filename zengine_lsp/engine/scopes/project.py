@@ -1,156 +1,96 @@
-"""What all chats of one process share: the workspace, its index and the model."""
+"""A project's scope: one checkout, with its index, checkpoints and MCP servers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import anyio
 
-from zengine_lsp.config.folders import Folders, find_folders
-from zengine_lsp.config.loading import Configuration, load_configuration
-from zengine_lsp.config.rules import SourcedRule
-from zengine_lsp.config.settings import ModelSettings, ProviderSettings, Settings
+from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.catalog import is_any_in_use
-from zengine_lsp.decisions.service import DecisionService
-from zengine_lsp.engine.background import Background
 from zengine_lsp.engine.checks.diagnostics import Diagnostics
+from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.engine.scopes.client import ClientUi
+from zengine_lsp.engine.scopes.services import Services
 from zengine_lsp.extensions.mcp.launch import Inherited
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.index.index import WorkspaceIndex
-from zengine_lsp.policy.permissions import Permissions, build_permissions, may_search
-from zengine_lsp.process.login_shell import LoginShell
-from zengine_lsp.providers.finding.discovery import connect
-from zengine_lsp.providers.port import Connection
-from zengine_lsp.secrets.keys import api_keys, without_keys
+from zengine_lsp.policy.permissions import Permissions, may_search
 from zengine_lsp.secrets.known import KnownSecrets
+from zengine_lsp.store.chats import ChatStore
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.workspace import Workspace
 
 _SECONDS_TO_GET_READY = 15
 
 
-class Connections:
-    """Finds the model once for each set of settings. A failed search is made again."""
+class Project:
+    def __init__(
+        self,
+        services: Services,
+        workspace: Workspace,
+        ui: ClientUi | None = None,
+        restricted: bool = False,
+        identity: Path | None = None,
+    ) -> None:
+        data = services.folders.data
+        self.services = services
+        self.workspace = workspace
+        self.ui = ui
+        self.identity = identity or workspace.root
+        """The folder that the project's chats are filed under, wherever its files are now."""
+        self.setup = ProjectSetup(
+            workspace, services.environment, services.folders, services.login, restricted
+        )
+        self.chats = ChatStore(data, self.identity)
+        self.index = WorkspaceIndex(workspace, data, self._search_filter)
+        self.checkpoints = Checkpoints(workspace, data)
+        self.diagnostics = Diagnostics(ui.show_diagnostics if ui else lambda *_: None)
+        self.secrets = KnownSecrets(
+            workspace, lambda: (services.environment, services.login.profile)
+        )
+        self.secrets.watch([services.folders.config / "settings.toml"])
+        self.mcp = McpServers(services.tasks)
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = environment
-        self._found: dict[tuple[ProviderSettings, ModelSettings], Connection] = {}
-        self._searching = anyio.Lock()
-        self.chosen: Connection | None = None
-        """Used in place of any search."""
+    def set_roots(self, roots: Sequence[Path]) -> None:
+        self.workspace.roots = tuple(dict.fromkeys(roots))
+        self.index.roots_changed()
 
-    async def get(self, settings: Settings) -> Connection:
-        """Raises `UserError` when there is no model."""
-        if self.chosen is not None:
-            return self.chosen
-        key = (settings.provider, settings.model)
-        async with self._searching:
-            if key not in self._found:
-                self._found[key] = await connect(settings, self._environment)
-        return self._found[key]
+    def start_services(self, settings: Settings) -> None:
+        """Start the login shell, the MCP servers and the decision model. It returns at once."""
+        self.services.login.start()
+        inherit = partial(self._inherited_by_servers, settings)
+        self.mcp.configure(settings.mcp.servers, self.workspace.roots, inherit)
+        if is_any_in_use(settings):
+            self.services.decisions.prepare(settings)
+
+    async def ready(self) -> None:
+        """Wait a bounded time for what loads in the background."""
+        settings = self.setup.load().settings
+        with anyio.move_on_after(_SECONDS_TO_GET_READY):
+            if is_any_in_use(settings):
+                await self.services.decisions.ready(settings)
+            await self.mcp.ready(_SECONDS_TO_GET_READY)
 
     async def aclose(self) -> None:
-        for connection in self._found.values():
-            await connection.aclose()
+        self.mcp.close()
+        await self.checkpoints.aclose()
+
+    def _search_filter(self) -> Callable[[Path], bool]:
+        return _SearchFilter(self.setup.permissions(self.setup.load().rules))
+
+    async def _inherited_by_servers(self, settings: Settings) -> Inherited:
+        login = self.services.login
+        await login.wait()
+        return Inherited(self.setup.command_environment(settings), login.variables)
 
 
 @dataclass(frozen=True)
-class _ReadFilter:
+class _SearchFilter:
     """Equal for equal rules, which is how the index knows that its verdicts still hold."""
 
     permissions: Permissions
 
     def __call__(self, path: Path) -> bool:
         return may_search(path, self.permissions)
-
-
-@dataclass
-class Host:
-    workspace: Workspace
-    environment: Mapping[str, str]
-    attended: bool = True
-    """Someone is there to answer a card."""
-    restricted: bool = False
-    """The editor does not trust the workspace."""
-    ends_with_turn: bool = False
-    """The process does, so no later turn can take up what this one leaves running."""
-    allow_late_steps: bool = False
-    max_iterations: int | None = None
-    """Overrides `runtime.max_iterations`."""
-    folders: Folders = field(init=False)
-    connections: Connections = field(init=False)
-    index: WorkspaceIndex = field(init=False)
-    findings: Diagnostics = field(init=False, default_factory=Diagnostics)
-    background: Background = field(init=False, default_factory=Background)
-    """Work that ends with the process."""
-    login: LoginShell = field(init=False)
-    decisions: DecisionService = field(init=False)
-    checkpoints: Checkpoints = field(init=False)
-    secrets: KnownSecrets = field(init=False)
-    front: ClientUi | None = field(init=False, default=None)
-    """The editor, if there is one."""
-    mcp: McpServers = field(init=False, default_factory=McpServers)
-
-    def __post_init__(self) -> None:
-        self.folders = find_folders(self.environment)
-        self.connections = Connections(self.environment)
-        self.login = LoginShell(self.environment, self.background.start)
-        self.index = WorkspaceIndex(self.workspace, self.folders.data, self._read_filter)
-        self.secrets = KnownSecrets(self.workspace, lambda: (self.environment, self.login.profile))
-        self.secrets.watch([self.folders.config / "settings.toml"])
-        self.checkpoints = Checkpoints(self.workspace, self.folders.data)
-        self.decisions = DecisionService(self.environment, self.folders.data, self.background.start)
-
-    def start_services(self, settings: Settings) -> None:
-        """Start the login shell, the MCP servers and the decision model. It returns at once."""
-        self.login.start()
-        inherit = partial(self._inherited_by_servers, settings)
-        self.mcp.configure(settings.mcp.servers, self.workspace.roots, inherit)
-        if is_any_in_use(settings):
-            self.decisions.prepare(settings)
-
-    async def ready(self) -> None:
-        """Wait a bounded time for what loads in the background."""
-        settings = self.configuration().settings
-        with anyio.move_on_after(_SECONDS_TO_GET_READY):
-            if is_any_in_use(settings):
-                await self.decisions.ready(settings)
-            await self.mcp.ready(_SECONDS_TO_GET_READY)
-
-    async def aclose(self) -> None:
-        self.mcp.close()
-        await self.background.aclose()
-        await self.decisions.aclose()
-        await self.checkpoints.aclose()
-        await self.connections.aclose()
-
-    def configuration(self) -> Configuration:
-        """Read the settings afresh, so that an edit to them needs no restart."""
-        return load_configuration(self.workspace.roots, self.environment, self.restricted)
-
-    def permissions(
-        self, rules: Sequence[SourcedRule], readable: tuple[Path, ...] = ()
-    ) -> Permissions:
-        protected = (self.folders.config.resolve(), self.folders.data.resolve())
-        home = Path.home().resolve()
-        return build_permissions(rules, self.workspace.roots, home, protected, readable)
-
-    def _read_filter(self) -> Callable[[Path], bool]:
-        return _ReadFilter(self.permissions(self.configuration().rules))
-
-    async def _inherited_by_servers(self, settings: Settings) -> Inherited:
-        await self.login.wait()
-        return Inherited(self.child_environment(settings), self.login.variables)
-
-    def model_keys(self, settings: Settings) -> frozenset[str]:
-        """With those of the user's profile, once it has been read."""
-        own = api_keys(settings, self.environment)
-        return own | api_keys(settings, self.login.profile)
-
-    def child_environment(
-        self, settings: Settings, secrets: frozenset[str] = frozenset()
-    ) -> dict[str, str]:
-        """The environment for commands: no API key of ours, under its usual name or any other."""
-        return without_keys(self.login.variables, settings, secrets | self.model_keys(settings))

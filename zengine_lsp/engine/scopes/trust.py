@@ -1,58 +1,60 @@
 """Tells the user what is wrong with their settings, and what an untrusted project may not set."""
 
 from zengine_lsp.config.trust import is_trusted, trust
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.extensions.library import all_programs
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.text.wording import shortened
 
 
-def refresh_settings(desk: Desk) -> None:
+def refresh_settings(chat: ChatContext) -> None:
     """Read the settings before a turn. Raises `UserError` if it is not safe to go on."""
-    configuration = desk.host.configuration()
+    configuration = chat.project.setup.load()
     for problem in configuration.problems:
         if not problem.blocking:
-            desk.warn_once(str(problem))
+            chat.recorder.warn_once(str(problem))
     if waiting := configuration.waiting:
         names = dict.fromkeys(shortened(it.shown, 120) if it.hook else it.key for it in waiting)
-        desk.warn_once(
+        chat.recorder.warn_once(
             "These are new or changed since you trusted this project, and are held back until you "
-            f"send /trust or run `zengine trust`: {desk.recorder.keys.redact('; '.join(names))}"
+            f"send /trust or run `zengine trust`: {chat.recorder.keys.redact('; '.join(names))}"
         )
         if not configuration.is_usable:
-            desk.trust_cards.offer_approval(waiting)
+            chat.trust_cards.offer_approval(waiting)
     configuration.require_readable()
-    desk.configure(configuration)
+    chat.adopt_settings(configuration)
     for withheld in configuration.withheld:
-        desk.warn_once(
+        chat.recorder.warn_once(
             f"{withheld.root.name} is not trusted, so its settings for {', '.join(withheld.keys)} "
             "are ignored. To use them, send /trust or run `zengine trust` there."
         )
 
 
-def offer_trust(desk: Desk) -> None:
-    host, withheld = desk.host, desk.configuration.withheld
-    desk.trust_cards.offer_approval(desk.configuration.waiting)
-    if withheld and host.attended and not host.restricted:
+def offer_trust(chat: ChatContext) -> None:
+    project, withheld = chat.project, chat.setup.configuration.withheld
+    chat.trust_cards.offer_approval(chat.setup.configuration.waiting)
+    if withheld and project.services.options.attended and not project.setup.restricted:
         roots = [each.root for each in withheld]
         sets = "; ".join(f"{each.root.name} sets {', '.join(each.keys)}" for each in withheld)
-        programs = [each for root in roots for each in all_programs(root, host.environment)]
-        desk.trust_cards.offer_trust(roots, sets, programs)
+        programs = [
+            each for root in roots for each in all_programs(root, project.services.environment)
+        ]
+        chat.trust_cards.offer_trust(roots, sets, programs)
 
 
-def trust_workspace(desk: Desk) -> None:
+def trust_workspace(chat: ChatContext) -> None:
     """Trust the roots whose settings are being ignored, or else the first one, as they are now."""
-    host = desk.host
-    if host.restricted:
+    project = chat.project
+    if project.setup.restricted:
         raise UserError("The editor does not trust this workspace. Trust it there first.")
-    trusted = [root for root in desk.workspace.roots if is_trusted(root, host.folders)]
-    untrusted = [each.root for each in desk.configuration.withheld] or [desk.workspace.root]
+    trusted = [root for root in chat.workspace.roots if is_trusted(root, project.services.folders)]
+    untrusted = [each.root for each in chat.setup.configuration.withheld] or [chat.workspace.root]
     roots = list(dict.fromkeys([*trusted, *untrusted]))
     lines = [f"Trusted {', '.join(map(str, roots))}."]
     for root in roots:
-        programs = all_programs(root, host.environment)
-        trust(root, host.folders, programs)
+        programs = all_programs(root, project.services.environment)
+        trust(root, project.services.folders, programs)
         lines += (each.shown for each in programs)
-    desk.reload_rules()
-    desk.trust_cards.withdraw()
-    desk.recorder.notice(desk.recorder.keys.redact("\n".join(lines)), "good", keep=False)
+    chat.reload_settings()
+    chat.trust_cards.withdraw()
+    chat.recorder.notice(chat.recorder.keys.redact("\n".join(lines)), "good", keep=False)

@@ -1,11 +1,11 @@
-"""The course of one turn: what its parts have learned so far, and how it is to end."""
+"""One agent's state during one turn: what its parts have learned so far, and how it is to end."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.decisions.seams.route import Route
 from zengine_lsp.engine.record.endings import Ending
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.repeats import Repeats
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.access import Access
@@ -15,7 +15,7 @@ from zengine_lsp.protocol.items import Incident
 @dataclass
 class TurnState:
     turn_id: str
-    desk: Desk
+    agent: Agent
     ground: Ground
     words: list[str] = field(default_factory=list)
     """The user's own words. Nothing that was read ever joins them."""

@@ -4,7 +4,7 @@ The history keeps the values, and each request gets placeholders on its way out.
 request only the last message is new to the provider, so only that is searched.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -19,7 +19,6 @@ from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.engine.secrets.card import SEND, described, secrets_card
 from zengine_lsp.engine.secrets.ledger import SecretLedger, typed_by_user
 from zengine_lsp.protocol.messages import AssistantMessage, Message, ModelRequest
-from zengine_lsp.protocol.options import Mode
 from zengine_lsp.providers.port import Connection, Listener, Reply
 from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.known import KnownSecrets
@@ -34,8 +33,7 @@ class Sender:
     """The agent or subagent whose requests are screened."""
 
     recorder: Recorder
-    broker: PendingCards
-    mode: Callable[[], Mode]
+    cards: PendingCards
 
 
 class Screening:
@@ -74,7 +72,7 @@ class Screening:
         typed = cache(partial(typed_by_user, self._recorder.state))
         withheld = ledger.redactor.kinds.items()
         ledger.enter("allowed", (Secret(kind, (it,)) for it, kind in withheld if it in typed()))
-        is_on = self._recorder.moment.settings.experimental.get("secret_screen", "on") == "on"
+        is_on = self._recorder.live.settings.experimental.get("secret_screen", "on") == "on"
         if not (is_on or ledger.withholds or self._advisers.is_watched(BEFORE_REQUEST)):
             return
         await self.known.refresh(whole_tree=has_results(request))
@@ -119,12 +117,12 @@ class Screening:
             secrets = [secret for secret, _ in found]
             self.ledger.enter("withheld", secrets)
             withheld = f"Secret screening: withheld {described(found)}"
-            if sender.mode() == "bypass":
+            if self._recorder.mode == "bypass":
                 sender.recorder.notice(f"{withheld}, as Bypass mode never asks.", "warning")
                 return None
             self._awaited = frozenset(piece for each in secrets for piece in each.pieces)
             try:
-                answer = await sender.broker.ask(secrets_card(found))
+                answer = await sender.cards.ask(secrets_card(found))
             finally:
                 self._awaited = frozenset()
             if answer is None:

@@ -2,8 +2,9 @@
 
 from zengine_lsp.context.sizes import content_size
 from zengine_lsp.engine.calls.toolset import fixed_sizes
-from zengine_lsp.engine.prompt.briefing import INSTRUCTIONS, MAP
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.prompt.briefing import MAP
+from zengine_lsp.engine.scopes.agent import Agent
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.views.decisions import decisions_sections
 from zengine_lsp.protocol.messages import UserMessage
 from zengine_lsp.protocol.queries import Row, Section, View
@@ -12,25 +13,26 @@ from zengine_lsp.text.wording import money, tokens
 _PROGRESS_MS = 1000
 
 
-def context_view(desk: Desk) -> View:
+def context_view(agent: Agent) -> View:
+    chat = agent.chat
     return View(
-        sections=(window_section(desk), cost_section(desk), *decisions_sections(desk)),
-        refresh_ms=_PROGRESS_MS if desk.host.decisions.is_loading else None,
+        sections=(window_section(agent), cost_section(chat), *decisions_sections(chat)),
+        refresh_ms=_PROGRESS_MS if chat.project.services.decisions.is_loading else None,
     )
 
 
-def window_section(desk: Desk) -> Section:
-    gauge, state = desk.compactor.gauge(), desk.state
+def window_section(agent: Agent) -> Section:
+    gauge, state = agent.compactor.gauge(), agent.state
     told = state.briefings
-    files = {key: text for key, text in told.items() if key.startswith(INSTRUCTIONS)}
+    files = {path: told[key] for key, path in state.instruction_files.items()}
     messages = [each for each in state.history.messages() if isinstance(each, UserMessage)]
     results = sum(content_size(result.content) for each in messages for result in each.results)
-    sizes = fixed_sizes(desk) | {
+    sizes = fixed_sizes(agent) | {
         "Instructions": sum(map(len, files.values())),
         "Repository map": len(told.get(MAP, "")),
     }
     sizes |= {"Messages": gauge.size - sum(sizes.values()) - results, "Tool results": results}
-    names = ", ".join(key.removeprefix(INSTRUCTIONS) for key in files)
+    names = ", ".join(map(str, files))
     rows = tuple(
         Row(
             id=layer,
@@ -41,13 +43,13 @@ def window_section(desk: Desk) -> Section:
         )
         for layer, size in sizes.items()
     )
-    assumed = "" if desk.recorder.status.context_window else " The window's size is assumed."
+    assumed = "" if agent.recorder.status.context_window else " The window's size is assumed."
     text = f"{tokens(gauge.tokens)} of {tokens(gauge.window)} tokens. The split is estimated."
     return Section(title="Context", text=text + assumed, rows=rows)
 
 
-def cost_section(desk: Desk) -> Section:
-    usage, cap = desk.state.usage, desk.configuration.settings.model.max_chat_cost_usd
+def cost_section(chat: ChatContext) -> Section:
+    usage, cap = chat.state.usage, chat.settings.model.max_chat_cost_usd
     spent = {
         "Input": tokens(usage.input_tokens + usage.cache_write_tokens),
         "Input from the cache": tokens(usage.cache_read_tokens),

@@ -2,24 +2,25 @@
 
 from typing import get_args
 
-from zengine_lsp.config.decision_settings import FeatureMode
+from zengine_lsp.config.decision_settings import FeatureId, FeatureMode
 from zengine_lsp.config.saving import save_feature_mode
 from zengine_lsp.decisions.catalog import FEATURES, is_any_in_use, modes_of
 from zengine_lsp.decisions.report import outcome_of, questions_of, title_of
 from zengine_lsp.decisions.trace import read_decisions
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Action
 from zengine_lsp.protocol.queries import Row, Section
 
-SWITCH = "feature:"
-"""The start of the id of a switch's row."""
+FEATURE_SWITCHES = {f"feature:{feature}": feature for feature in FEATURES}
+"""The feature that each switch is for, by the id of its row."""
+
 _MODES: tuple[FeatureMode, ...] = get_args(FeatureMode)
 _LATEST = 30
 
 
-def decisions_sections(desk: Desk) -> tuple[Section, Section]:
-    settings = desk.configuration.settings
+def decisions_sections(chat: ChatContext) -> tuple[Section, Section]:
+    settings = chat.settings
     rows = tuple(
         Row(
             id=f"decision:{place}",
@@ -27,7 +28,7 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
             value=outcome_of(decision),
             detail=questions_of(decision) or None,
         )
-        for place, decision in enumerate(reversed(read_decisions(desk.advisers.trace, _LATEST)))
+        for place, decision in enumerate(reversed(read_decisions(chat.advisers.trace, _LATEST)))
     )
     if not settings.decisions.enabled:
         state = (
@@ -35,12 +36,13 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
             "secret screening, which needs no model."
         )
     elif is_any_in_use(settings):
-        state = f"Model ({settings.decisions.runtime}): {desk.host.decisions.status}"
+        state = f"Model ({settings.decisions.runtime}): {chat.project.services.decisions.status}"
     else:
         state = "Every feature is Off, so no model is loaded."
+    modes = modes_of(settings)
     switches = tuple(
         Row(
-            id=SWITCH + feature,
+            id=row_id,
             label=FEATURES[feature].title,
             value=mode.title(),
             detail=FEATURES[feature].purpose,
@@ -49,7 +51,8 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
                 for each in _MODES
             ),
         )
-        for feature, mode in modes_of(settings).items()
+        for row_id, feature in FEATURE_SWITCHES.items()
+        for mode in [modes[feature]]
     )
     told = "Shadow records what a feature would have done, and changes nothing."
     return (
@@ -58,15 +61,14 @@ def decisions_sections(desk: Desk) -> tuple[Section, Section]:
     )
 
 
-def switch_feature(desk: Desk, row_id: str, action: str) -> None:
+def switch_feature(chat: ChatContext, feature: FeatureId, action: str) -> None:
     """It is saved in the user's settings, so it holds for every project."""
-    feature = row_id.removeprefix(SWITCH)
     mode = next((each for each in _MODES if each == action), None)
     if mode is None:
         raise UserError(f"A feature cannot be {action!r}. Use one of: {', '.join(_MODES)}.")
-    save_feature_mode(feature, mode, desk.host.folders)
-    desk.reload_rules()
-    settings = desk.configuration.settings
+    save_feature_mode(feature, mode, chat.project.services.folders)
+    chat.reload_settings()
+    settings = chat.settings
     if (feature, mode) not in modes_of(settings).items():
         key = f"experimental.{feature}" if settings.decisions.enabled else "decisions.enabled"
         raise UserError(f"That is saved, but `{key}` overrides it. Change that setting too.")

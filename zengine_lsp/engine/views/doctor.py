@@ -14,9 +14,8 @@ from zengine_lsp import __version__
 from zengine_lsp.config.extension_settings import HOOK_EVENTS
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.decisions.readiness import readiness
-from zengine_lsp.engine.commands.catalog import library_of
 from zengine_lsp.engine.configuration.sandbox import sandbox_problem
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.views.mcp import state_line
 from zengine_lsp.extensions.library import Library
 from zengine_lsp.process.login_shell import LoginShell
@@ -37,22 +36,22 @@ class DoctorFinding:
     text: str
 
 
-async def check_up(host: Host, reserved: frozenset[str]) -> list[DoctorFinding]:
+async def check_up(project: Project, reserved: frozenset[str]) -> list[DoctorFinding]:
     """`reserved` holds the names of the commands that no file can replace."""
-    configuration = host.configuration()
-    library = await library_of(host)
-    await host.login.wait()
+    configuration = project.setup.load()
+    library = await project.setup.load_library()
+    await project.services.login.wait()
     return [
         DoctorFinding("ok", "Z Engine", f"{__version__}, on Python {platform.python_version()}"),
-        await _model(host, configuration),
-        await _decision_model(host, configuration),
-        *_settings(host, configuration),
+        await _model(project, configuration),
+        await _decision_model(project, configuration),
+        *_settings(project, configuration),
         _extensions(configuration, library),
-        *_skipped(host, library, reserved),
-        *_servers(host),
-        *_sandbox(host, configuration),
-        _storage(host.folders.data),
-        *_programs(host.login),
+        *_skipped(project, library, reserved),
+        *_servers(project),
+        *_sandbox(project, configuration),
+        _storage(project.services.folders.data),
+        *_programs(project.services.login),
     ]
 
 
@@ -68,17 +67,17 @@ def _extensions(configuration: Configuration, library: Library) -> DoctorFinding
     return DoctorFinding("ok", "Yours", ", ".join(counts))
 
 
-def _servers(host: Host) -> Iterator[DoctorFinding]:
-    for state in host.mcp.states:
+def _servers(project: Project) -> Iterator[DoctorFinding]:
+    for state in project.mcp.states:
         has_fault = state.phase == "failed" or state.offers.skipped
         yield DoctorFinding(
             "warn" if has_fault else "ok", "MCP", state_line(state).replace("**", "")
         )
 
 
-def _sandbox(host: Host, configuration: Configuration) -> Iterator[DoctorFinding]:
+def _sandbox(project: Project, configuration: Configuration) -> Iterator[DoctorFinding]:
     settings = configuration.settings.sandbox
-    if (problem := sandbox_problem(host, settings)) is not None:
+    if (problem := sandbox_problem(project.setup, settings)) is not None:
         yield DoctorFinding("warn", "Sandbox", problem)
     elif settings.enabled:
         yield DoctorFinding(
@@ -86,8 +85,10 @@ def _sandbox(host: Host, configuration: Configuration) -> Iterator[DoctorFinding
         )
 
 
-def _skipped(host: Host, library: Library, reserved: frozenset[str]) -> Iterator[DoctorFinding]:
-    shown = host.workspace.display
+def _skipped(
+    project: Project, library: Library, reserved: frozenset[str]
+) -> Iterator[DoctorFinding]:
+    shown = project.workspace.display
     for skipped in library.skipped:
         yield DoctorFinding("warn", "Skipped", f"{shown(skipped.path)}: {skipped.reason}")
     for guards in library.guards:
@@ -105,9 +106,9 @@ def _skipped(host: Host, library: Library, reserved: frozenset[str]) -> Iterator
                 yield DoctorFinding("warn", "Skipped", f"{place}: {rule} in allowed-tools {error}.")
 
 
-async def _model(host: Host, configuration: Configuration) -> DoctorFinding:
+async def _model(project: Project, configuration: Configuration) -> DoctorFinding:
     try:
-        connection = await host.connections.get(configuration.settings)
+        connection = await project.services.connections.get(configuration.settings)
     except UserError as error:
         return DoctorFinding("FAIL", "Model", str(error))
     found = f"{connection.model} ({connection.description})"
@@ -127,13 +128,15 @@ async def _model(host: Host, configuration: Configuration) -> DoctorFinding:
     return DoctorFinding("ok", "Model", found)
 
 
-async def _decision_model(host: Host, configuration: Configuration) -> DoctorFinding:
-    found = await readiness(host.decisions, configuration.settings, host.folders.data)
+async def _decision_model(project: Project, configuration: Configuration) -> DoctorFinding:
+    found = await readiness(
+        project.services.decisions, configuration.settings, project.services.folders.data
+    )
     return DoctorFinding("ok" if found.is_fine else "warn", "Decisions", found.text)
 
 
-def _settings(host: Host, configuration: Configuration) -> Iterator[DoctorFinding]:
-    user_file = host.folders.config / "settings.toml"
+def _settings(project: Project, configuration: Configuration) -> Iterator[DoctorFinding]:
+    user_file = project.services.folders.config / "settings.toml"
     absent = "" if user_file.exists() else " (not there; the defaults apply)"
     yield DoctorFinding("ok", "Settings", f"{user_file}{absent}")
     for problem in configuration.problems:

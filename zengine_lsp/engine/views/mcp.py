@@ -1,6 +1,6 @@
 """What `/mcp` and `/doctor` say of the MCP servers."""
 
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.extensions.mcp.offers import ServerState
 from zengine_lsp.text.wording import counted, shortened
 
@@ -11,16 +11,16 @@ _NONE = (
 _HELP = "`/mcp NAME` lists what a server offers, and `/mcp reconnect NAME` starts it afresh."
 
 
-async def mcp_report(desk: Desk, argument: str) -> str:
+async def mcp_report(chat: ChatContext, argument: str) -> str:
     """Markdown for `/mcp`, `/mcp NAME` or `/mcp reconnect NAME`. Raises `UserError`."""
-    desk.reload_rules()
-    desk.host.start_services(desk.configuration.settings)
-    servers = desk.host.mcp
+    chat.reload_settings()
+    chat.project.start_services(chat.settings)
+    servers = chat.project.mcp
     verb, _, name = argument.strip().partition(" ")
     if verb == "reconnect" and name:
         # A slow server must not hold up the chat's other commands, so this does not wait.
         servers.reconnect(name.strip())
-        desk.background.start(lambda: _tell_outcome(desk, name.strip()))
+        chat.background.start(lambda: _tell_outcome(chat, name.strip()))
         return f"Starting {name.strip()} afresh."
     if verb:
         return _details(servers.state(argument.strip()))
@@ -50,7 +50,7 @@ def _details(state: ServerState) -> str:
     return "\n".join(lines).strip()
 
 
-async def _tell_outcome(desk: Desk, name: str) -> None:
-    state = await desk.host.mcp.settled(name)
+async def _tell_outcome(chat: ChatContext, name: str) -> None:
+    state = await chat.project.mcp.settled(name)
     text = f"MCP server {state_line(state).replace('**', '')}"
-    desk.recorder.notice(text, "good" if state.phase == "ready" else "warning", keep=False)
+    chat.recorder.notice(text, "good" if state.phase == "ready" else "warning", keep=False)

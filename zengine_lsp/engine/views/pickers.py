@@ -1,20 +1,20 @@
 """What clients ask to draw: pickers, the Inbox, a diff and the set-up."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from anyio import to_thread
 
-from zengine_lsp.engine.api import Engine
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.commands.built_in import EFFORTS
 from zengine_lsp.engine.record.status import MODE_LABELS
-from zengine_lsp.engine.scopes.project import Host
+from zengine_lsp.engine.scopes.chat import ChatContext
+from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.protocol import queries
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.queries import Choice
 from zengine_lsp.providers.finding.discovery import OFFERS
 from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.providers.traits import EFFORTS
 from zengine_lsp.text.display import safe_markdown
 
 _MODE_DESCRIPTIONS: dict[Mode, str] = {
@@ -29,8 +29,8 @@ _BYPASS_WARNING = (
 )
 
 
-async def choices(chat: ChatActor, params: queries.ChoicesParams) -> queries.Choices:
-    status = chat.desk.recorder.status
+async def choices(chat: ChatContext, params: queries.ChoicesParams) -> queries.Choices:
+    status = chat.recorder.status
     match params.picker:
         case "mode":
             rows = [
@@ -42,7 +42,7 @@ async def choices(chat: ChatActor, params: queries.ChoicesParams) -> queries.Cho
                     confirm=_BYPASS_WARNING if mode == "bypass" else None,
                 )
                 for mode, label in MODE_LABELS.items()
-                if mode != "bypass" or chat.desk.configuration.settings.permissions.allow_bypass
+                if mode != "bypass" or chat.settings.permissions.allow_bypass
             ]
         case "effort":
             rows = [
@@ -54,10 +54,10 @@ async def choices(chat: ChatActor, params: queries.ChoicesParams) -> queries.Cho
     return queries.Choices(choices=tuple(rows))
 
 
-async def _models(chat: ChatActor) -> list[Choice]:
-    connection = await chat.desk.connect()
-    current = chat.desk.state.model or connection.model
-    names = [current, connection.model, chat.desk.configuration.settings.model.fast]
+async def _models(chat: ChatContext) -> list[Choice]:
+    connection = await chat.connect()
+    current = chat.state.model or connection.model
+    names = [current, connection.model, chat.settings.model.fast]
     # A server that lists no models still offers those that the settings name.
     with suppress(ProviderError):
         names += await connection.models()
@@ -68,26 +68,28 @@ async def _models(chat: ChatActor) -> list[Choice]:
     ]
 
 
-def inbox(engine: Engine) -> queries.Inbox:
+def inbox(chats: Sequence[ChatContext]) -> queries.Inbox:
     found = [
         (chat, card)
-        for chat in engine.chats
-        for card in (*chat.desk.state.cards.values(), *chat.desk.attention.notices.values())
+        for chat in chats
+        for card in (*chat.state.cards.values(), *chat.inbox.notices.values())
     ]
-    found.sort(key=lambda each: (not each[1].waiting, each[0].desk.attention.rank(each[1])))
+    found.sort(key=lambda each: (not each[1].waiting, each[0].inbox.rank(each[1])))
     entries = (
-        queries.InboxEntry(chat_id=chat.id, chat_title=chat.desk.recorder.status.title, card=card)
+        queries.InboxEntry(
+            chat_id=chat.recorder.chat_id, chat_title=chat.recorder.status.title, card=card
+        )
         for chat, card in found
     )
     return queries.Inbox(entries=tuple(entries))
 
 
-async def card_diff(chat: ChatActor, params: queries.CardDiffParams) -> queries.CardDiff:
-    change = chat.desk.broker.change_of(params.card_id)
+async def card_diff(chat: ChatContext, params: queries.CardDiffParams) -> queries.CardDiff:
+    change = chat.cards.change_of(params.card_id)
     accepted = frozenset(params.hunks) if params.hunks is not None else None
     hunks = await to_thread.run_sync(change.hunks, accepted)
     return queries.CardDiff(
-        path=chat.desk.workspace.display(change.path),
+        path=chat.workspace.display(change.path),
         uri=change.path.as_uri(),
         before=change.before or "",
         after=change.after if accepted is None else change.only(accepted).after,
@@ -95,14 +97,14 @@ async def card_diff(chat: ChatActor, params: queries.CardDiffParams) -> queries.
     )
 
 
-async def setup(host: Host) -> queries.Setup:
+async def setup(project: Project) -> queries.Setup:
     found = queries.Setup(
-        providers=OFFERS, settings_uri=(host.folders.config / "settings.toml").as_uri()
+        providers=OFFERS, settings_uri=(project.services.folders.config / "settings.toml").as_uri()
     )
     try:
-        configuration = host.configuration()
+        configuration = project.setup.load()
         configuration.require_readable()
-        connection = await host.connections.get(configuration.settings)
+        connection = await project.services.connections.get(configuration.settings)
     except UserError as error:
         return found.model_copy(update={"help": safe_markdown(str(error))})
     return found.model_copy(

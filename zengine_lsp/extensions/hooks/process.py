@@ -14,7 +14,7 @@ from anyio import to_thread
 
 from zengine_lsp.config.extension_settings import Hook, HookFromAbove
 from zengine_lsp.process.jobs import Spawn
-from zengine_lsp.process.shell import Shell
+from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -47,13 +47,14 @@ class HookProcesses:
     """
 
     def __init__(self, root: Path, spawn: Spawn) -> None:
-        self._shell = Shell(root, {}, awaits_all=True)
+        self._setup = FixedSetup(root, {})
+        self._shell = Shell(self._setup, awaits_all=True)
         self._spawn = spawn
         self._runs: list[_Run] = []
 
     async def run(self, hook: Hook, payload: JsonObject, environment: Mapping[str, str]) -> Exit:
         """Unless it answers, all that the hook started is gone. Raises `HookError`."""
-        self._shell.environment = environment
+        self._setup.environment = environment
         self._runs = [each for each in self._runs if not each.over.is_set()]
         run = _Run()
         self._runs.append(run)

@@ -31,13 +31,10 @@ if TYPE_CHECKING:
 class McpServers:
     """Whatever asks a server raises `McpError`."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: TaskGroup) -> None:
+        """Servers run in `tasks`, from the first `configure` until `close`."""
         self._links: dict[str, Link] = {}
-        self._tasks: TaskGroup | None = None
-
-    def open(self, tasks: TaskGroup) -> None:
-        """Servers run in `tasks`, from the next `configure` until `close`."""
-        self._tasks = tasks
+        self._tasks: TaskGroup | None = tasks
 
     def close(self) -> None:
         self._tasks = None

@@ -11,10 +11,10 @@ from anyio import from_thread
 
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import UNSURE, Entry
+from zengine_lsp.index.extraction import text_on_disk
 from zengine_lsp.index.languages import language_of
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.tags import lines_using
-from zengine_lsp.index.updating.extraction import text_on_disk
 from zengine_lsp.index.words import count_terms
 
 MOST_REFERENCES = 2_000

@@ -9,8 +9,8 @@ from anyio import from_thread, to_thread
 
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import ListedFile
+from zengine_lsp.index.extraction import Batch, ExtractionBatch, extract
 from zengine_lsp.index.roles import LARGEST_FILE_BYTES
-from zengine_lsp.index.updating.extraction import Batch, ExtractionBatch, extract
 from zengine_lsp.index.updating.helper_link import HELPER_FAILURES, start_helper
 from zengine_lsp.system.facts import usable_cores
 

@@ -23,7 +23,7 @@ from anyio import from_thread
 from zengine_lsp import __version__
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
-from zengine_lsp.index.updating.extraction import Batch
+from zengine_lsp.index.extraction import Batch
 from zengine_lsp.system.files import write_file
 
 FORMAT_VERSION = 4

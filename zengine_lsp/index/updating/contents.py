@@ -9,10 +9,10 @@ from anyio import from_thread, to_thread
 
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import ListedFile
+from zengine_lsp.index.extraction import ExtractionBatch, extract
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.updating.building import Build
 from zengine_lsp.index.updating.cache import cache_path, load_catalog, save_catalog
-from zengine_lsp.index.updating.extraction import ExtractionBatch, extract
 from zengine_lsp.index.updating.notifications import Changes
 from zengine_lsp.index.updating.scanning import Scan
 from zengine_lsp.system.paths import real_path

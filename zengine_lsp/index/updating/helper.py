@@ -34,7 +34,7 @@ def _main(task: str) -> None:
         for changes in notifications(pickle.loads(inbox.get()), threading.Event()):
             _send(changes)
     else:
-        from zengine_lsp.index.updating.extraction import extract
+        from zengine_lsp.index.extraction import extract
 
         # Extraction makes millions of small objects and no cycles.
         gc.disable()

@@ -7,10 +7,7 @@ from pathlib import Path
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.api import fork
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.record.item_actions import UNDO
-from zengine_lsp.engine.rewind.rewind import messages_of
+from zengine_lsp.engine import Chat
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.editor import Compose
@@ -27,7 +24,6 @@ from zengine_lsp.server.session import Session
 class PlainClient:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._engine = session.engine
         self._window = Window(session.rpc)
         self.menus = Menus(session, self._window)
         self.reviews = Reviews(session, self._window)
@@ -41,22 +37,22 @@ class PlainClient:
         return not self._session.editor.options.panel
 
     @property
-    def current(self) -> ChatActor | None:
+    def current(self) -> Chat | None:
         """Where a message goes: the chat that was last started, or that last began a turn."""
         return self._chat(self._current_id)
 
     @property
     def has_conversation(self) -> bool:
-        return self.current is not None and bool(self.current.desk.state.items)
+        return self.current is not None and bool(self.current.items)
 
     def is_transcript(self, path: Path) -> bool:
         """Or a review. Neither is a source file."""
         transcripts = (view.transcript.path for view in self._views.values())
         return path in transcripts or self.reviews.is_page(path)
 
-    def switch_to(self, chat: ChatActor) -> None:
+    def switch_to(self, chat: Chat) -> None:
         self._current_id = chat.id
-        self._window.tell(f"Your next message goes to: {chat.desk.recorder.status.title}")
+        self._window.tell(f"Your next message goes to: {chat.status.title}")
 
     def register(self) -> None:
         session = self._session
@@ -87,14 +83,14 @@ class PlainClient:
         if not self.is_in_use:
             return []
         current = self.current
-        running = [chat for chat in self._engine.chats if chat.turn is not None]
+        running = [chat for chat in self._session.engine.chats if chat.turn_id is not None]
         if context.trigger_kind == types.CodeActionTriggerKind.Automatic and not running:
             return []
         found = []
         if current is not None:
             found.append(command_action("Show the transcript", "showTranscript", current.id))
         for chat in running:
-            status = chat.desk.recorder.status
+            status = chat.status
             which = "" if chat is current else f" ({status.title})"
             if status.phase == "paused":
                 found.append(command_action(f"Resume{which}", "resume", chat.id))
@@ -106,12 +102,12 @@ class PlainClient:
             found += (command_action("New chat", "newChat"), *_ways_back(current))
         return found
 
-    def _chat(self, chat_id: str | None) -> ChatActor | None:
-        return next((chat for chat in self._engine.chats if chat.id == chat_id), None)
+    def _chat(self, chat_id: str | None) -> Chat | None:
+        return next((chat for chat in self._session.engine.chats if chat.id == chat_id), None)
 
-    def _view(self, chat: ChatActor) -> ChatView:
+    def _view(self, chat: Chat) -> ChatView:
         for view in list(self._views.values()):
-            if view.chat.turn is None and view.chat not in self._engine.chats:
+            if view.chat.turn_id is None and view.chat not in self._session.engine.chats:
                 self._views.pop(view.chat.id).close()
         if chat.id not in self._views:
             self._views[chat.id] = ChatView(self._session, self._window, self.menus, chat)
@@ -136,12 +132,12 @@ class PlainClient:
         chat = self._chat(chat_id)
         view = self._views.get(chat_id) if chat is None else self._view(chat)
         # The transcript of a chat that is read-only here belongs to the window that has it.
-        if view is not None and not view.chat.desk.recorder.status.read_only:
+        if view is not None and not view.chat.status.read_only:
             view.on_event(event)
 
     def _on_document(self, document: OpenDocument) -> None:
         for view in self._views.values():
-            if not view.chat.desk.recorder.status.read_only:
+            if not view.chat.status.read_only:
                 view.transcript.on_document(document)
 
     def _cancel_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
@@ -149,9 +145,9 @@ class PlainClient:
             if view.progress is not None and view.progress.token == params.token:
                 view.chat.cancel()
 
-    async def _current_or_new(self) -> ChatActor:
+    async def _current_or_new(self) -> Chat:
         async with self._opening:
-            chat = self.current or await self._engine.open()
+            chat = self.current or await self._session.engine.open()
             self._current_id = chat.id
         return chat
 
@@ -160,11 +156,11 @@ class PlainClient:
         chat = await self._current_or_new()
         if await self._modes.intercept(chat, message.text):
             return
-        queued = len(chat.desk.state.queue)
-        await chat.handle(
+        queued = len(chat.queue)
+        await chat.send(
             commands.Submit(chat_id=chat.id, text=message.text, attachments=message.attachments)
         )
-        if len(chat.desk.state.queue) > queued:
+        if len(chat.queue) > queued:
             self._window.tell("Queued. The agent reads it after its current step.")
 
     async def _send_to_new_chat(self, raw: object) -> None:
@@ -177,13 +173,13 @@ class PlainClient:
         self._window.tell("Your next message starts a new chat.")
 
     async def _fork(self, chat_id: str) -> None:
-        self.switch_to(await fork(self._engine, chat_id))
+        self.switch_to(await self._session.engine.fork(chat_id))
 
     async def _replace_message(self, raw: object) -> None:
         message, chat = Compose.model_validate(raw), await self._current_or_new()
-        if not (earlier := messages_of(chat.desk)):
+        if not (earlier := chat.messages):
             raise UserError("This chat has no message to replace. Send it as a new one.")
-        await chat.handle(
+        await chat.send(
             commands.EditMessage(
                 chat_id=chat.id,
                 turn_id=earlier[-1].turn_id or "",
@@ -195,27 +191,26 @@ class PlainClient:
     async def _control(
         self, kind: type[commands.Cancel | commands.ResumePlan], chat_id: str
     ) -> None:
-        await self._engine.chat(chat_id).handle(kind(chat_id=chat_id))
+        await self._session.engine.chat(chat_id).send(kind(chat_id=chat_id))
 
     async def _pause(self, chat_id: str) -> None:
-        await self._engine.chat(chat_id).handle(commands.PausePlan(chat_id=chat_id))
+        await self._session.engine.chat(chat_id).send(commands.PausePlan(chat_id=chat_id))
         self._window.tell("The plan opens after the current step.")
 
     async def _show_transcript(self, chat_id: str) -> None:
-        self._session.in_background(self._view(self._engine.chat(chat_id)).show_transcript)
+        self._session.in_background(self._view(self._session.engine.chat(chat_id)).show_transcript)
 
     async def _choose_mode(self) -> None:
         self._modes.offer(await self._current_or_new())
 
 
-def _ways_back(chat: ChatActor) -> list[types.CodeAction]:
-    state = chat.desk.state
+def _ways_back(chat: Chat) -> list[types.CodeAction]:
     offers = {}
-    if state.ledger.rows(state.ledger.turns_from(None)):
+    if chat.has_changes:
         offers["Review the changes"] = "/changes"
-    if chat.turn is None and messages_of(chat.desk):
+    if chat.turn_id is None and chat.messages:
         offers["Rewind"] = "/rewind"
-    if chat.turn is None and any(UNDO in item.actions for item in state.items.values()):
+    if chat.turn_id is None and chat.can_undo:
         offers["Undo the last rewind or revert"] = "/rewind undo"
     found = [
         command_action(title, "send", Compose(text=text, send=True).to_wire())

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine import new_id
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.rpc import ClientSilentError

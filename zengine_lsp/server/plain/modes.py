@@ -6,8 +6,7 @@ from functools import partial
 
 import anyio
 
-from zengine_lsp.engine.chat.actor import ChatActor
-from zengine_lsp.engine.views import pickers
+from zengine_lsp.engine import Chat
 from zengine_lsp.protocol.commands import SetMode
 from zengine_lsp.protocol.queries import Choice, ChoicesParams
 from zengine_lsp.server.plain.menus import Menu, Menus
@@ -24,10 +23,10 @@ class ModePicker:
         self._menus = menus
         self._dialog = anyio.CancelScope()
 
-    def offer(self, chat: ChatActor) -> None:
+    def offer(self, chat: Chat) -> None:
         self._start(partial(self._ask, chat))
 
-    async def intercept(self, chat: ChatActor, text: str) -> bool:
+    async def intercept(self, chat: Chat, text: str) -> bool:
         """Take over `/mode` for a mode that warns. A comment may be someone else's."""
         if wanted := _SET_MODE.fullmatch(text.strip()):
             for mode in await _modes(chat):
@@ -47,27 +46,27 @@ class ModePicker:
 
         self._session.in_background(run)
 
-    async def _ask(self, chat: ChatActor) -> None:
+    async def _ask(self, chat: Chat) -> None:
         others = [mode for mode in await _modes(chat) if not mode.current]
         options = [f"{mode.label}: {mode.description}" for mode in others]
         menu = Menu("Which mode?", (_staying(chat), *options), declining=0)
         if index := (await self._menus.choose(menu)).index:
             await self._set(chat, others[index - 1])
 
-    async def _set(self, chat: ChatActor, mode: Choice) -> None:
+    async def _set(self, chat: Chat, mode: Choice) -> None:
         if warning := mode.confirm:
             options = (_staying(chat), f"Yes, use {mode.label}")
             menu = Menu(f"Use {mode.label} mode?", options, 0, text=warning, where=warning)
             if (await self._menus.choose(menu)).index == menu.declining:
                 return
         command = SetMode.model_validate({"chat_id": chat.id, "mode": mode.id})
-        await self._session.engine.chat(chat.id).handle(command)
+        await self._session.engine.chat(chat.id).send(command)
         self._window.tell(f"Mode: {mode.label}.")
 
 
-def _staying(chat: ChatActor) -> str:
-    return f"Stay in {chat.desk.recorder.status.mode_label} mode"
+def _staying(chat: Chat) -> str:
+    return f"Stay in {chat.status.mode_label} mode"
 
 
-async def _modes(chat: ChatActor) -> tuple[Choice, ...]:
-    return (await pickers.choices(chat, ChoicesParams(chat_id=chat.id, picker="mode"))).choices
+async def _modes(chat: Chat) -> tuple[Choice, ...]:
+    return (await chat.choices(ChoicesParams(chat_id=chat.id, picker="mode"))).choices

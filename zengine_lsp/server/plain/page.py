@@ -7,7 +7,7 @@ card, the plan, and then the turns from the latest back.
 import re
 from collections.abc import Iterable
 
-from zengine_lsp.engine.views.export import item_markdown, preview_markdown
+from zengine_lsp.engine import item_markdown, preview_markdown
 from zengine_lsp.planning.document import BOXES
 from zengine_lsp.planning.plan import effect_of
 from zengine_lsp.protocol.cards import Action, Card, DiffPreview, Option

@@ -3,7 +3,7 @@
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.record.recorder import Recorder, new_id
+from zengine_lsp.engine import Chat, new_id
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.text.display import inert
 from zengine_lsp.text.wording import shortened
@@ -14,10 +14,10 @@ _STANDSTILLS = {"waiting": "Waiting for your answer", "paused": "Paused"}
 
 
 class TurnProgress:
-    def __init__(self, window: Window, recorder: Recorder) -> None:
+    def __init__(self, window: Window, chat: Chat) -> None:
         self.token = new_id("turn")
         self._window = window
-        self._recorder = recorder
+        self._chat = chat
         self._changed = anyio.Event()
         self._outcome: str | None = None
 
@@ -44,7 +44,7 @@ class TurnProgress:
         self._send(types.WorkDoneProgressEnd(message=self._outcome.capitalize()))
 
     def _message(self) -> str:
-        status, steps = self._recorder.status, self._recorder.state.steps
+        status, steps = self._chat.status, self._chat.steps
         activity = _STANDSTILLS.get(status.phase) or status.activity or "Working"
         for place, step in enumerate(steps, 1):
             if step.status == "running":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from zengine_lsp.engine.rewind.review import heading_of
+from zengine_lsp.engine import heading_of
 from zengine_lsp.protocol.review import ChangeReview, ReviewComment, ReviewFile, ReviewHunk
 from zengine_lsp.text.display import harmless
 from zengine_lsp.text.lines import split_lines, without_ending

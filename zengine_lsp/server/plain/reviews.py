@@ -8,8 +8,7 @@ from typing import Literal
 from anyio import to_thread
 from lsprotocol import types
 
-from zengine_lsp.engine.rewind.review import review_of
-from zengine_lsp.engine.rewind.review_decisions import STALE, decide, send_comments
+from zengine_lsp.engine import STALE
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.review import (
     ChangeReview,
@@ -70,9 +69,9 @@ class Reviews:
     async def decide(self, uri: str, action: Literal["keep", "revert"], target: str) -> None:
         page, _ = self._page(uri)
         chat = self._session.engine.chat(page.params.chat_id)
-        now = await review_of(chat.desk, page.params.turn_id)
+        now = await chat.review(page.params.turn_id)
         ids = (_as_it_is_now(target, page.review, now),)
-        after = await decide(chat, DecideReview(**dict(page.params), action=action, ids=ids))
+        after = await chat.decide(DecideReview(**dict(page.params), action=action, ids=ids))
         if action == "revert":
             page.reverted.add(target)
         else:
@@ -83,7 +82,7 @@ class Reviews:
         page, text = self._page(uri)
         comments, general = _unsent(page, text)
         sent = SendComments(**dict(page.params), comments=tuple(comments), text=general)
-        await send_comments(self._session.engine.chat(sent.chat_id), sent)
+        await self._session.engine.chat(sent.chat_id).send_comments(sent)
         page.sent.update([*comments, general])
 
     def _page(self, uri: str) -> tuple[_Page, str]:
@@ -93,10 +92,10 @@ class Reviews:
         return self._pages[document.path], document.text
 
     async def _show(self, params: ReviewParams) -> None:
-        desk = self._session.engine.chat(params.chat_id).desk
-        review = await review_of(desk, params.turn_id)
-        text = await to_thread.run_sync(lambda: desk.recorder.keys.redact(review_page(review)))
-        path = desk.folder.new_document("changes.diff", text).resolve()
+        chat = self._session.engine.chat(params.chat_id)
+        review = await chat.review(params.turn_id)
+        text = await to_thread.run_sync(review_page, review)
+        path = chat.new_document("changes.diff", text).resolve()
         self._pages[path] = _Page(params, review)
         self._pages = dict(list(self._pages.items())[-_MOST_PAGES:])
         if not await self._window.show(path):

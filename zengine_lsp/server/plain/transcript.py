@@ -9,7 +9,7 @@ import anyio
 from anyio import to_thread
 from lsprotocol import types
 
-from zengine_lsp.engine.scopes.chat import Desk
+from zengine_lsp.engine import Chat
 from zengine_lsp.protocol.status import Snapshot
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.plain.page import chat_page
@@ -27,11 +27,11 @@ logger = logging.getLogger(__name__)
 
 
 class Transcript:
-    def __init__(self, session: Session, window: Window, desk: Desk) -> None:
-        self.path = desk.folder.path.resolve() / "transcript.md"
+    def __init__(self, session: Session, window: Window, chat: Chat) -> None:
+        self.path = chat.folder.resolve() / "transcript.md"
         self._session = session
         self._window = window
-        self._recorder = desk.recorder
+        self._chat = chat
         self._flushing = anyio.Lock()
         self._is_stale = False
         self._is_scheduled = False
@@ -68,7 +68,7 @@ class Transcript:
         # Once begun it ends, so that what is remembered is what the file and the buffer hold.
         with anyio.CancelScope(shield=True):
             async with self._flushing:
-                await to_thread.run_sync(self._write, self._recorder.snapshot())
+                await to_thread.run_sync(self._write, self._chat.snapshot())
                 await self._update_buffer()
 
     async def _keep_up(self) -> None:
@@ -81,7 +81,7 @@ class Transcript:
             self._is_scheduled = False
 
     def _write(self, snapshot: Snapshot) -> None:
-        text = self._recorder.keys.redact(chat_page(snapshot))
+        text = self._chat.without_keys(chat_page(snapshot))
         if text == self._text:
             return
         self._text = text

@@ -5,7 +5,7 @@ from functools import partial
 import anyio
 from lsprotocol import types
 
-from zengine_lsp.engine.chat.actor import ChatActor
+from zengine_lsp.engine import Chat
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.commands import ResolveCard
@@ -17,16 +17,16 @@ from zengine_lsp.server.plain.progress import TurnProgress
 from zengine_lsp.server.plain.transcript import Transcript
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.session import Session
+from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.text.wording import counted, shortened
-from zengine_lsp.workspace.paths import path_from_uri
 
 _LEVELS = {"warning": types.MessageType.Warning, "error": types.MessageType.Error}
 
 
 class ChatView:
-    def __init__(self, session: Session, window: Window, menus: Menus, chat: ChatActor) -> None:
+    def __init__(self, session: Session, window: Window, menus: Menus, chat: Chat) -> None:
         self.chat = chat
-        self.transcript = Transcript(session, window, chat.desk)
+        self.transcript = Transcript(session, window, chat)
         self.progress: TurnProgress | None = None
         self._session = session
         self._window = window
@@ -48,7 +48,7 @@ class ChatView:
                     self.progress.end(event.outcome)
                 self.progress = None
                 background(partial(self._report, event.item))
-            case events.CardOpened() if event.card.id in self.chat.desk.state.cards:
+            case events.CardOpened() if event.card.id in self.chat.cards:
                 scope = self._dialogs[event.card.id] = anyio.CancelScope()
                 background(partial(self._put, event.card, scope))
             case events.CardClosed() if event.card_id in self._dialogs:
@@ -82,7 +82,7 @@ class ChatView:
     def _begin_turn(self) -> None:
         self._reveal()
         if self._window.has_progress:
-            self.progress = TurnProgress(self._window, self.chat.desk.recorder)
+            self.progress = TurnProgress(self._window, self.chat)
             self._session.in_background(self.progress.report)
 
     def _notice(self, item: NoteItem) -> None:
@@ -93,9 +93,7 @@ class ChatView:
     async def _report(self, receipt: ReceiptItem) -> None:
         """A message replaces the one before it in most editors, so this sums up the turn."""
         await self.transcript.flush()
-        items = [
-            item for item in self.chat.desk.state.items.values() if item.turn_id == receipt.turn_id
-        ]
+        items = [item for item in self.chat.items.values() if item.turn_id == receipt.turn_id]
         warnings = sum(isinstance(item, NoteItem) and item.tone in _LEVELS for item in items)
         answers = [
             item for item in items if isinstance(item, TextItem) and item.kind == "assistant"
@@ -129,11 +127,11 @@ class ChatView:
             self._session.in_background(partial(self._window.telling_errors, self._send, answer))
 
     async def _send(self, answer: ResolveCard) -> None:
-        await self._session.engine.chat(self.chat.id).handle(answer)
+        await self._session.engine.chat(self.chat.id).send(answer)
 
     def _with_reason(self, card: Card) -> Card:
         """An offer at the end of a turn covers the message that says what went wrong."""
-        last = next(reversed(self.chat.desk.state.items.values()), None)
+        last = self.chat.last_item
         if card.waiting or not isinstance(last, ReceiptItem) or not last.incidents:
             return card
         return card.model_copy(update={"text": f"{last.incidents[0].text}\n{card.text or ''}"})
@@ -144,7 +142,7 @@ class ChatView:
             path = self.transcript.path
         if path is None:
             # An editor may be showing an old transcript. It cannot hold an old copy of a new file.
-            path = self.chat.desk.folder.new_document("card.md", card_page(card))
+            path = self.chat.new_document("card.md", card_page(card))
         is_shown = await self._window.show(path, at_top=path == self.transcript.path)
         self._window.tell(f"Read {'it' if is_shown else path}, then answer with a code action.")
 
@@ -152,7 +150,7 @@ class ChatView:
         if (path := path_from_uri(uri)) is None:
             return
         plan = "the plan" if await self._window.show(path) else str(path)
-        if self.chat.turn is not None:
+        if self.chat.turn_id is not None:
             self._window.tell(f"Paused. Edit and save {plan}, then choose Resume.")
         else:
             self._window.tell(f"Edit and save {plan}, then send your request.")

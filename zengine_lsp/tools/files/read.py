@@ -1,5 +1,7 @@
 """The Read tool: numbered lines of a text file or a notebook, or an image."""
 
+from dataclasses import replace
+
 from anyio import to_thread
 from pydantic import Field
 
@@ -8,7 +10,7 @@ from zengine_lsp.text.lines import split_lines, without_ending
 from zengine_lsp.text.wording import LONGEST_LINE, clipped, counted, numbered
 from zengine_lsp.tools.files.images import IMAGE_SUFFIXES, load_image
 from zengine_lsp.tools.files.notebooks import parse_notebook, render_notebook
-from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
+from zengine_lsp.tools.tool import Arguments, MoreToRead, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.workspace.documents import Document
 from zengine_lsp.workspace.workspace import printable
 
@@ -43,19 +45,21 @@ class Read(Tool[ReadArguments]):
                 return ToolOutput(f"The image {name}.", "image", images=(image,), link=link)
 
         document = await workspace.read(use.real)
-        text, summary = await to_thread.run_sync(_page, document, arguments, abandon_on_cancel=True)
+        page = await to_thread.run_sync(_page, document, arguments, abandon_on_cancel=True)
+        text = page.text
         if document.unsaved:
             text += "\n[This is the editor's text, with unsaved changes that commands do not see.]"
         context.chat.mark_seen(document.path, document.digest)
-        return ToolOutput(text, summary, link=workspace.link(use.named, arguments.offset or None))
+        return replace(page, text=text, link=workspace.link(use.named, arguments.offset or None))
 
 
-def _page(document: Document, arguments: ReadArguments) -> tuple[str, str]:
-    """The text for the model, and the summary."""
+def _page(document: Document, arguments: ReadArguments) -> ToolOutput:
     notebook = parse_notebook(document.text) if document.path.suffix == ".ipynb" else None
     lines = split_lines(printable(render_notebook(notebook) if notebook else document.text))
     if not lines:
-        return f"[The {'notebook has no cells' if notebook else 'file is empty'}.]", "empty"
+        return ToolOutput(
+            f"[The {'notebook has no cells' if notebook else 'file is empty'}.]", "empty"
+        )
     first = arguments.offset or 1
     if first > len(lines):
         raise ToolError(f"The file has {counted(len(lines), 'line')}. Use a smaller offset.")
@@ -72,7 +76,8 @@ def _page(document: Document, arguments: ReadArguments) -> tuple[str, str]:
     last = first + len(shown) - 1
     whole = len(shown) == len(lines)
     summary = counted(len(lines), "line") if whole else f"lines {first}-{last} of {len(lines)}"
-    if last < len(lines):
-        advice = "" if len(shown) == arguments.limit else f" Go on with offset {last + 1}."
-        shown.append(f"[Lines {first}-{last} of {len(lines)}.{advice}]")
-    return "\n".join(shown), summary
+    if last == len(lines):
+        return ToolOutput("\n".join(shown), summary)
+    advice = "" if len(shown) == arguments.limit else f" Go on with offset {last + 1}."
+    footer = f"\n[Lines {first}-{last} of {len(lines)}.{advice}]"
+    return ToolOutput("\n".join(shown) + footer, summary, more=MoreToRead(last + 1, footer))

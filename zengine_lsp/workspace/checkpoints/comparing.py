@@ -51,7 +51,7 @@ def compare(
     if undoing.has_conflict and undoing.is_possible:
         notes.append("Changed again afterwards: reverting takes those later changes out too")
     hunks = tuple(_hunks(change, kept)) if change else ()
-    file_id = new_id("file", undoing.path, spell(undoing.wanted), spell(undoing.now))
+    file_id = content_id("file", undoing.path, spell(undoing.wanted), spell(undoing.now))
     shown = ReviewFile(
         id=file_id,
         path=name,
@@ -68,7 +68,7 @@ def compare(
     return Comparison(undoing, shown, change)
 
 
-def new_id(kind: str, *parts: str) -> str:
+def content_id(kind: str, *parts: str) -> str:
     joined = "\0".join(parts).encode("utf-8", "surrogatepass")
     return f"{kind}-{digest_of(joined)[:16]}"
 
@@ -108,7 +108,7 @@ def _hunks(change: FileChange, kept: Collection[str]) -> Iterator[ReviewHunk]:
         earlier = sum(1 for _ in _places(around, before, offsets[first]))
         added = "".join(new[hunk.after_start : hunk.after_start + hunk.after_count])
         place = f"{start - first} {hunk.before_count} {earlier}"
-        hunk_id = new_id("hunk", str(change.path), around, added, place)
+        hunk_id = content_id("hunk", str(change.path), around, added, place)
         yield ReviewHunk(
             id=hunk_id,
             before_start=start,

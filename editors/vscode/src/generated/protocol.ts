@@ -87,7 +87,11 @@ export type Attachment = FileAttachment | ImageAttachment;
 
 export type Badge = "verified" | "unverified" | "failed" | "notApplicable";
 
+export type CardKind = "approval" | "lateStep" | "question" | "proposal" | "continue" | "trust" | "suggestion" | "notice" | "rewindTurn" | "rewindScope" | "rewindConflict";
+
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+export type EndReason = "answered" | "user" | "error" | "refusal" | "outputLimit" | "requestLimit" | "costLimit" | "hook" | "stuck" | "closed";
 
 export type Event = TurnStarted | ItemUpdated | ItemRemoved | Delta | PlanUpdated | PlanPaused | PlanResumed | ToolStarted | ToolFinished | CardOpened | CardClosed | Noted | QueueChanged | TodosUpdated | StatusChanged | TurnFinished;
 
@@ -141,8 +145,7 @@ export interface Cancel {
 /** A request for a decision. Draw it from its fields, whatever its kind. */
 export interface Card {
   readonly id: string;
-  /** Such as `approval`, `lateStep`, `question`, `proposal`, `continue` or `trust`. */
-  readonly kind: string;
+  readonly kind: CardKind;
   readonly title: string;
   /** Plain text under the title: why the user is asked. */
   readonly text?: string;
@@ -619,6 +622,8 @@ export interface ReceiptItem {
   readonly badge: Badge;
   /** The outcome, badge, time, tokens and cost, worded for display. */
   readonly chips: Chip[];
+  /** Why the badge is not Verified, for a client that cannot show the chips' tooltips. */
+  readonly warnings: string[];
   /** The files that the turn's edits changed. */
   readonly files: FileLink[];
   readonly incidents: Incident[];
@@ -917,6 +922,8 @@ export interface ToolItem {
   readonly preview?: Preview;
   readonly link?: FileLink;
   readonly step?: number;
+  /** The call changes nothing. */
+  readonly onlyReads: boolean;
 }
 
 /** A call was let through and began, or is about to be reported as refused. */
@@ -931,6 +938,7 @@ export interface TurnFinished {
   readonly type: "turnFinished";
   readonly turnId: string;
   readonly outcome: Outcome;
+  readonly reason?: EndReason;
   readonly badge: Badge;
   readonly incidents: Incident[];
   readonly item: ReceiptItem;

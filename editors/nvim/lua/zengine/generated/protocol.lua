@@ -44,7 +44,11 @@
 
 ---@alias zengine.Badge "verified"|"unverified"|"failed"|"notApplicable"
 
+---@alias zengine.CardKind "approval"|"lateStep"|"question"|"proposal"|"continue"|"trust"|"suggestion"|"notice"|"rewindTurn"|"rewindScope"|"rewindConflict"
+
 ---@alias zengine.Effort "low"|"medium"|"high"|"xhigh"|"max"
+
+---@alias zengine.EndReason "answered"|"user"|"error"|"refusal"|"outputLimit"|"requestLimit"|"costLimit"|"hook"|"stuck"|"closed"
 
 ---@alias zengine.Event zengine.TurnStarted|zengine.ItemUpdated|zengine.ItemRemoved|zengine.Delta|zengine.PlanUpdated|zengine.PlanPaused|zengine.PlanResumed|zengine.ToolStarted|zengine.ToolFinished|zengine.CardOpened|zengine.CardClosed|zengine.Noted|zengine.QueueChanged|zengine.TodosUpdated|zengine.StatusChanged|zengine.TurnFinished
 
@@ -90,7 +94,7 @@
 ---A request for a decision. Draw it from its fields, whatever its kind.
 ---@class zengine.Card
 ---@field id string
----@field kind string # Such as `approval`, `lateStep`, `question`, `proposal`, `continue` or `trust`.
+---@field kind zengine.CardKind
 ---@field title string
 ---@field text? string # Plain text under the title: why the user is asked.
 ---@field preview? zengine.Preview # With a `diff`, `zengine/card/diff` gives both sides and the hunks.
@@ -458,6 +462,7 @@
 ---@field outcome zengine.Outcome
 ---@field badge zengine.Badge
 ---@field chips zengine.Chip[] # The outcome, badge, time, tokens and cost, worded for display.
+---@field warnings string[] # Why the badge is not Verified, for a client that cannot show the chips' tooltips.
 ---@field files zengine.FileLink[] # The files that the turn's edits changed.
 ---@field incidents zengine.Incident[]
 ---@field usage zengine.Usage
@@ -687,6 +692,7 @@
 ---@field preview? zengine.Preview
 ---@field link? zengine.FileLink
 ---@field step? integer
+---@field onlyReads boolean # The call changes nothing.
 
 ---A call was let through and began, or is about to be reported as refused.
 ---@class zengine.ToolStarted: zengine.Envelope
@@ -699,6 +705,7 @@
 ---@field type "turnFinished"
 ---@field turnId string
 ---@field outcome zengine.Outcome
+---@field reason? zengine.EndReason
 ---@field badge zengine.Badge
 ---@field incidents zengine.Incident[]
 ---@field item zengine.ReceiptItem

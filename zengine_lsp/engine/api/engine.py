@@ -1,0 +1,194 @@
+"""One project, as an adapter sees it."""
+
+import gc
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from zengine_lsp.engine.api.chat import Chat
+from zengine_lsp.engine.calls.toolset import ground_of, prepare_specs
+from zengine_lsp.engine.chat.chats import OpenChats
+from zengine_lsp.engine.commands.autocomplete import complete_message, complete_path
+from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
+from zengine_lsp.engine.commands.dispatch import unknown_command
+from zengine_lsp.engine.record.recorder import Publish
+from zengine_lsp.engine.record.replay import replay
+from zengine_lsp.engine.scopes.client import ClientUi
+from zengine_lsp.engine.scopes.preloading import preload_model_libraries, preload_turn
+from zengine_lsp.engine.scopes.project import Project
+from zengine_lsp.engine.scopes.services import RunOptions, Services, run_services
+from zengine_lsp.engine.views import pickers
+from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
+from zengine_lsp.engine.views.export import export_chat
+from zengine_lsp.planning.plan import Ground
+from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.queries import Completions, ExportedChat, Inbox, Setup
+from zengine_lsp.protocol.status import ChatSummary
+from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.workspace.workspace import Workspace
+
+
+class Engine:
+    def __init__(
+        self,
+        services: Services,
+        workspace: Workspace,
+        publish: Publish,
+        ui: ClientUi | None = None,
+        restricted: bool = False,
+        identity: Path | None = None,
+    ) -> None:
+        """`publish` gets every event of every chat. A terminal has no `ui`.
+
+        `restricted` says that the editor does not trust the workspace. `identity` is the folder
+        that the project's chats are filed under, if that is not the workspace's root.
+        """
+        self._project = Project(services, workspace, ui, restricted, identity)
+        self._chats = OpenChats(self._project, publish)
+        self._indexing = anyio.CancelScope()
+
+    @property
+    def workspace(self) -> Workspace:
+        return self._project.workspace
+
+    @property
+    def chats(self) -> list[Chat]:
+        """Those that are open."""
+        return [Chat(actor) for actor in self._chats.actors]
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._project.index.is_ready
+
+    def chat(self, chat_id: str) -> Chat:
+        if (actor := self._chats.find(chat_id)) is None:
+            raise UserError(f"The chat {chat_id!r} is not open. Open it first.")
+        return Chat(actor)
+
+    async def open(self, chat_id: str | None = None) -> Chat:
+        """A stored chat, or a new one. One that another window has is opened to read."""
+        return Chat(await self._chats.open(chat_id))
+
+    async def fork(self, chat_id: str, turn_id: str | None = None) -> Chat:
+        """A copy of a chat, which ends before `turn_id` if that is given."""
+        return Chat(await self._chats.fork(chat_id, turn_id))
+
+    async def close(self, chat_id: str) -> None:
+        await self._chats.close(chat_id)
+
+    async def delete(self, chat_id: str) -> None:
+        await self._chats.delete(chat_id)
+
+    async def aclose(self) -> None:
+        """Cancel every turn, and close every chat."""
+        self._indexing.cancel()
+        await self._chats.aclose()
+        await self._project.aclose()
+
+    def start_indexing(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+        """The index stays current until the engine closes."""
+
+        async def keep_current() -> None:
+            with self._indexing:
+                await self._project.index.run(progress)
+
+        self._project.services.tasks.start_soon(keep_current)
+
+    async def indexed(self) -> None:
+        await self._project.index.ready()
+
+    def warm_up(self) -> None:
+        """Start all that a first turn needs, in the background."""
+        configuration = self._project.setup.load()
+        if configuration.is_usable:
+            self._project.start_services(configuration.settings)
+
+        async def settle_in() -> None:
+            await self.ready()
+            # The libraries stay, and a collection that went through them would be a long pause.
+            gc.freeze()
+
+        self._project.services.background.start(settle_in)
+
+    def preload(self) -> None:
+        """Blocking. It speeds up a first request, for a process that makes one at once."""
+        preload_model_libraries(self._project.setup.load().settings)
+
+    async def ready(self) -> None:
+        """Wait a bounded time for the decision model and the MCP servers."""
+        await to_thread.run_sync(preload_turn, self._project.setup.load().settings)
+        await prepare_specs()
+        await self._project.ready()
+
+    def set_roots(self, roots: Sequence[Path]) -> None:
+        """The editor's folders have changed."""
+        self._project.set_roots(roots)
+
+    def buffer_changed(self, path: Path) -> None:
+        self._project.index.buffer_changed(path)
+
+    def text_changed(self, path: Path, text: str) -> None:
+        """Moves the file's diagnostics along with their lines."""
+        self._project.diagnostics.follow(path, text)
+
+    async def summaries(self, query: str = "") -> list[ChatSummary]:
+        """The stored chats, the latest first."""
+        phases = {chat.id: chat.status.phase for chat in self.chats}
+        return [
+            summary.model_copy(update={"phase": phases.get(summary.chat_id, "idle")})
+            for summary in await to_thread.run_sync(self._project.chats.summaries, query)
+        ]
+
+    async def export(self, chat_id: str) -> ExportedChat:
+        """A chat that is closed stays so, and none of its hooks runs."""
+        if (actor := self._chats.find(chat_id)) is not None:
+            state = actor.chat.state
+        else:
+            state, _ = await to_thread.run_sync(replay, self._project.chats.find(chat_id).journal)
+        return await export_chat(state, self._project.secrets)
+
+    def inbox(self) -> Inbox:
+        return pickers.inbox([actor.chat for actor in self._chats.actors])
+
+    async def setup(self) -> Setup:
+        """Which model was found, or how to connect one."""
+        return await pickers.setup(self._project)
+
+    async def check_up(self) -> list[DoctorFinding]:
+        return await check_up(self._project, frozenset(SLASH_COMMANDS))
+
+    async def complete_message(self, text: str) -> Completions:
+        return await complete_message(self._project, text)
+
+    async def complete_path(self, typed: str) -> list[str]:
+        return await complete_path(self._project, typed)
+
+    async def unknown_command(self, text: str) -> str | None:
+        """What to tell the user, if the text is written as a command and there is no such one."""
+        return await unknown_command(self._project, text)
+
+    def plan_environment(self) -> Ground:
+        """What the rules of a plan document need to know: its root, and the tools it may name."""
+        return ground_of(self.workspace, {*TOOL_NAMES, *self._project.mcp.tools})
+
+
+@asynccontextmanager
+async def run_engine(
+    workspace: Workspace,
+    environment: Mapping[str, str],
+    publish: Publish = lambda *_: None,
+    options: RunOptions = RunOptions(),  # noqa: B008 (it is frozen)
+    ui: ClientUi | None = None,
+    restricted: bool = False,
+) -> AsyncIterator[Engine]:
+    """The services and the engine of a process that has one project."""
+    async with run_services(environment, options) as services:
+        engine = Engine(services, workspace, publish, ui, restricted)
+        try:
+            yield engine
+        finally:
+            with anyio.CancelScope(shield=True):
+                await engine.aclose()

@@ -1,0 +1,48 @@
+"""The settings that a chat last took up, and what follows from them for its commands."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from zengine_lsp.config.loading import Configuration
+from zengine_lsp.config.settings import Settings
+from zengine_lsp.engine.configuration.project import ProjectSetup
+from zengine_lsp.engine.configuration.sandbox import sandbox_for
+from zengine_lsp.extensions.library import Library
+from zengine_lsp.secrets.keys import ApiKeys
+
+
+class ChatSetup:
+    """A chat takes up new settings between turns, so that one turn runs under one set."""
+
+    def __init__(self, project: ProjectSetup) -> None:
+        self.project = project
+        self.keys = ApiKeys()
+        self.library = Library()
+        self.adopt(project.load())
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+    @property
+    def root(self) -> Path:
+        return self.project.workspace.root
+
+    def adopt(self, configuration: Configuration) -> None:
+        self.configuration = configuration
+        self.sandbox = sandbox_for(self.project, self.settings.sandbox)
+        self._read_environment()
+
+    async def refresh_library(self) -> None:
+        """Take up the commands, skills and subagents that are on disk now."""
+        self.library = await self.project.load_library()
+
+    async def whole_environment(self) -> Mapping[str, str]:
+        """Unlike `environment`, this waits until the login shell has been read."""
+        await self.project.login.wait()
+        self._read_environment()
+        return self.environment
+
+    def _read_environment(self) -> None:
+        self.keys.learn(self.project.api_keys(self.settings))
+        self.environment = self.project.command_environment(self.settings, self.keys.values)

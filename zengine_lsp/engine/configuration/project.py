@@ -1,0 +1,51 @@
+"""Reads what the user has set up for a project: settings, rules, commands, skills and agents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from anyio import to_thread
+
+from zengine_lsp.config.folders import Folders
+from zengine_lsp.config.loading import Configuration, load_configuration
+from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.config.settings import Settings
+from zengine_lsp.extensions.library import Library, load_library
+from zengine_lsp.policy.permissions import Permissions, build_permissions
+from zengine_lsp.process.login_shell import LoginShell
+from zengine_lsp.secrets.keys import api_keys, without_keys
+from zengine_lsp.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ProjectSetup:
+    workspace: Workspace
+    environment: Mapping[str, str]
+    folders: Folders
+    login: LoginShell
+    restricted: bool
+    """The editor does not trust the workspace."""
+
+    def load(self) -> Configuration:
+        """Read the settings afresh, so that an edit to them needs no restart."""
+        return load_configuration(self.workspace.roots, self.environment, self.restricted)
+
+    async def load_library(self) -> Library:
+        return await to_thread.run_sync(load_library, self.workspace.roots, self.environment)
+
+    def permissions(
+        self, rules: Sequence[SourcedRule], readable: tuple[Path, ...] = ()
+    ) -> Permissions:
+        protected = (self.folders.config.resolve(), self.folders.data.resolve())
+        home = Path.home().resolve()
+        return build_permissions(rules, self.workspace.roots, home, protected, readable)
+
+    def api_keys(self, settings: Settings) -> frozenset[str]:
+        """These include the keys in the user's shell profile, once that has been read."""
+        return api_keys(settings, self.environment) | api_keys(settings, self.login.profile)
+
+    def command_environment(
+        self, settings: Settings, earlier_keys: frozenset[str] = frozenset()
+    ) -> dict[str, str]:
+        """The login shell's variables, with no API key under its usual name or any other."""
+        return without_keys(self.login.variables, settings, earlier_keys | self.api_keys(settings))

@@ -1,0 +1,69 @@
+"""The process's scope: what every project shares, such as the models and the login shell."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import anyio
+from anyio.abc import TaskGroup
+
+from zengine_lsp.config.folders import find_folders
+from zengine_lsp.decisions.service import DecisionService
+from zengine_lsp.engine.background import Background
+from zengine_lsp.process.login_shell import LoginShell
+from zengine_lsp.providers.finding.connections import Connections
+from zengine_lsp.providers.port import Connection
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How this process runs its turns."""
+
+    attended: bool = True
+    """Someone is there to answer a card."""
+    ends_with_turn: bool = False
+    """The process ends with the turn, so nothing can be left running for a later one."""
+    allow_late_steps: bool = False
+    max_iterations: int | None = None
+    """Overrides `runtime.max_iterations`."""
+    connection: Connection | None = None
+    """The model to use, in place of the one that the settings name."""
+
+
+class Services:
+    def __init__(
+        self, environment: Mapping[str, str], options: RunOptions, tasks: TaskGroup
+    ) -> None:
+        self.environment = environment
+        self.options = options
+        self.tasks = tasks
+        self.background = Background(tasks)
+        self.folders = find_folders(environment)
+        self.connections = Connections(environment, options.connection)
+        self.login = LoginShell(environment, self.background.start)
+        self.decisions = DecisionService(environment, self.folders.data, self.background.start)
+
+    async def aclose(self) -> None:
+        await self.background.aclose()
+        await self.decisions.aclose()
+        await self.connections.aclose()
+
+
+@asynccontextmanager
+async def run_services(
+    environment: Mapping[str, str], options: RunOptions
+) -> AsyncIterator[Services]:
+    """Close every `Engine` that uses them before leaving the block."""
+    failure: Exception | None = None
+    async with anyio.create_task_group() as tasks:
+        services = Services(environment, options, tasks)
+        try:
+            yield services
+        except Exception as error:
+            # Raised outside the task group, so that it is not wrapped in an exception group.
+            failure = error
+        finally:
+            with anyio.CancelScope(shield=True):
+                await services.aclose()
+    if failure is not None:
+        raise failure

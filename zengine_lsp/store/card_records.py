@@ -1,0 +1,58 @@
+"""What an open card is for. A card that a turn waits on needs no record, as its answer wakes it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from zengine_lsp.protocol.base import Value
+
+
+class ContinueTurn(Value):
+    type: Literal["continueTurn"] = "continueTurn"
+
+
+class TrustProject(Value):
+    type: Literal["trustProject"] = "trustProject"
+
+
+class PickRewindTurn(Value):
+    """Each action's id is that of a turn."""
+
+    type: Literal["pickRewindTurn"] = "pickRewindTurn"
+
+
+class PickRewindScope(Value):
+    type: Literal["pickRewindScope"] = "pickRewindScope"
+    turn_id: str
+
+
+class SettleConflict(Value):
+    """A rewind has left a file alone, because somebody has changed it since."""
+
+    type: Literal["settleConflict"] = "settleConflict"
+    restoration_id: str
+    files_id: str
+    """It stands for the conflicting files as they were when the card was shown."""
+
+
+class Suggestion(Value):
+    """A decision feature offers something."""
+
+    type: Literal["suggestion"] = "suggestion"
+    source: str
+    rule: str | None = None
+    files: tuple[str, ...] = ()
+
+
+CardPurpose = Annotated[
+    ContinueTurn | TrustProject | PickRewindTurn | PickRewindScope | SettleConflict | Suggestion,
+    Field(discriminator="type"),
+]
+
+
+class CardMeant(Value):
+    """It comes just before its card is opened."""
+
+    type: Literal["cardMeant"] = "cardMeant"
+    card_id: str
+    purpose: CardPurpose
