@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.bench.safety_rig import call_view, cases_of, measure, show
 from zengine_lsp.decisions.features.loop_guard import LoopGuard
 from zengine_lsp.decisions.seams.calls import AfterCall
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 
 TURNS = Path(__file__).with_name("ordinary_turns.txt")
 

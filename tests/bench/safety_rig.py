@@ -8,11 +8,11 @@ import anyio
 from zengine_lsp.cli.decisions.model import with_decision_model
 from zengine_lsp.decisions.evaluation.case_lines import TEST_CASES, Case, read_labelled
 from zengine_lsp.decisions.seams.calls import CallView
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, PathUse
+from zengine_lsp.protocol.access import Access, PathUse
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.tools.shell.access import shell_access
 
 _ROOT = Path("/project")
-_READING_TOOLS = ("Read", "Grep", "Glob", "LSP", "WebFetch", "WebSearch", "JobOutput", "TodoWrite")
 
 
 class PatientOracle:
@@ -53,7 +53,7 @@ def call_view(tool, given, request=""):
         access = Access(tool, "change", writes=(PathUse(_ROOT / title, _ROOT / title),))
     else:
         arguments = _arguments(given)
-        access = Access(tool, "read" if tool in _READING_TOOLS else "change")
+        access = Access(tool, tool_info(tool).effect)
     return CallView(
         turn_id="turn",
         agent="",

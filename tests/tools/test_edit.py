@@ -122,11 +122,11 @@ def test_edits_and_hunk_choices_change_no_other_byte(file, parts, last, encoding
 
 async def test_a_character_that_the_encoding_lacks_is_refused_before_approval(call, file):
     file.write_bytes(b"# Gr\xfc\xdfe\n")
-    with pytest.raises(ToolError, match="latin-1, cannot hold '€'"):
-        await call.edit(file, "#", "€", during_approval=pytest.fail)
+    with pytest.raises(ToolError, match="cp1252, cannot hold '中'"):
+        await call.edit(file, "#", "中", during_approval=pytest.fail)
 
 
-@pytest.mark.parametrize("start", ["Grüße".encode() + b"\xff", "Привет".encode("cp1251")])
+@pytest.mark.parametrize("start", ["Grüße".encode() + b"\xff", "Привет".encode() + b"\xff"])
 async def test_a_file_of_unknown_encoding_takes_only_ascii(call, file, start):
     file.write_bytes(start + b" = 1")
     with pytest.raises(ToolError, match="encoding is unknown, so 'é'"):

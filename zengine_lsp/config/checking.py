@@ -17,7 +17,8 @@ from zengine_lsp.config.rules import RULE_LEVELS
 from zengine_lsp.config.settings import FORMAT_VERSION, Settings
 from zengine_lsp.config.shapes import is_a, merges_by_key, nested, spelt_properly, table_in
 from zengine_lsp.config.table import Table
-from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, NegatedRuleError, RuleError, parse_rule
+from zengine_lsp.protocol.tools import TOOL_NAMES, TOOLS
+from zengine_lsp.syntax.permission_rules import NegatedRuleError, RuleError, parse_rule
 from zengine_lsp.syntax.restrictions import parse_restrictions
 
 Values = dict[tuple[str, ...], Any]
@@ -40,12 +41,7 @@ _EXPECTED = {
     **dict.fromkeys(("dict_type", "model_type"), "should be a table"),
 }
 """By the type of pydantic's error."""
-_OTHER_TOOL_NAMES = {
-    **dict.fromkeys(("Shell", "Sh", "Terminal", "Command", "Exec", "Execute", "Run"), "Bash"),
-    **dict.fromkeys(("Delete", "Update", "Create", "Modify"), "Edit"),
-    **dict.fromkeys(("View", "Open", "File"), "Read"),
-    **dict.fromkeys(("Fetch", "Web"), "WebFetch"),
-}
+_OTHER_TOOL_NAMES = {written: tool.name for tool in TOOLS for written in tool.rule_mistakes}
 
 
 @dataclass(frozen=True)
@@ -161,10 +157,10 @@ class _Checker:
         return tuple(rules)
 
     def _check_tool(self, key: Key, tool: str, restricts: bool, item: str) -> None:
-        is_known = any(fnmatchcase(each.casefold(), tool.casefold()) for each in KNOWN_TOOLS)
+        is_known = any(fnmatchcase(each.casefold(), tool.casefold()) for each in TOOL_NAMES)
         if is_known or re.fullmatch(r"(?i)mcp(__[\w*-]*[^_]|_{0,2}\*.*)|\*\w+\**", tool):
             return
-        near = get_close_matches(tool.capitalize(), KNOWN_TOOLS, n=1, cutoff=0.75)
+        near = get_close_matches(tool.capitalize(), TOOL_NAMES, n=1, cutoff=0.75)
         meant = _OTHER_TOOL_NAMES.get(tool.capitalize(), near[0] if near else None)
         fix = "Write Bash(command:*), Read(path), Edit(path) or mcp__server__tool."
         message = f"{dotted(key)} names no tool of Z Engine. "

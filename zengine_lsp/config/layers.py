@@ -13,9 +13,12 @@ from zengine_lsp.config.checking import SettingFault, Values, check_document
 from zengine_lsp.config.claude_files import parse_json, translate_servers, translate_settings
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.problems import Problem, line_in_json, line_of
-from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+from zengine_lsp.config.storage import plain_text, read_small_file
 from zengine_lsp.config.syntax_faults import syntax_fault
 from zengine_lsp.system.git import run_git
+from zengine_lsp.text.encodings import (
+    readable,
+)
 
 _SERVERS_FILE = ".mcp.json"
 
@@ -120,7 +123,8 @@ def read_layer(path: Path) -> Layer:
 
 @lru_cache(maxsize=64)
 def _parse(path: Path, content: bytes) -> Layer:
-    text = plain_text(content.decode(encoding_of(content), errors="replace"))
+    # A wrong guess would silently turn a rule for one path into a rule for another.
+    text = plain_text(readable(content, may_guess=False))
     problems = []
     if "\N{REPLACEMENT CHARACTER}" in text:
         line = text.partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1

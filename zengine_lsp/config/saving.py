@@ -16,16 +16,13 @@ from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.layers import grants_file, local_file, read_layer, user_file
 from zengine_lsp.config.programs import rule_program
 from zengine_lsp.config.settings import FORMAT_VERSION
-from zengine_lsp.config.storage import (
-    encoding_of,
-    plain_text,
-    read_small_file,
-    replace_file,
-    updating,
-)
+from zengine_lsp.config.storage import plain_text, read_small_file, replace_file, updating
 from zengine_lsp.config.trust import is_trusted, trust
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.text.encodings import (
+    decode,
+)
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -107,8 +104,10 @@ def _changed(content: bytes, change: _Change) -> bytes:
     """The file after the change, with its comments, encoding and line endings kept."""
     import tomlkit
 
-    encoding = encoding_of(content)
-    original = content.decode(encoding)
+    decoded = decode(content)
+    if decoded is None or decoded.encoding.is_legacy:
+        raise ValueError("not Unicode text")
+    original, encoding = decoded
     document = tomlkit.parse(plain_text(original))
     if str(document.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise ValueError("another version of the format")
@@ -118,5 +117,4 @@ def _changed(content: bytes, change: _Change) -> bytes:
     tomli.loads(text)
     if "\r\n" in original:
         text = text.replace("\n", "\r\n")
-    mark = "\ufeff" if original.startswith("\ufeff") else ""
-    return (mark + text).encode(encoding)
+    return encoding.encode(text)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from zengine_lsp.decisions.questions import State
 from zengine_lsp.decisions.seams.calls import CallView
 from zengine_lsp.decisions.text import MOST_WORDS_OF_A_REPLY, word_count
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 
 _LONGEST_INPUT = 8000
 _LONGEST_REQUEST = 2000

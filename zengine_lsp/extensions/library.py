@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from zengine_lsp.config.folders import claude_folder, find_folders
 from zengine_lsp.config.programs import Program, hooks_above
-from zengine_lsp.config.storage import encoding_of, plain_text, read_small_file
+from zengine_lsp.config.storage import plain_text, read_small_file
 from zengine_lsp.config.trust import present_programs
 from zengine_lsp.extensions.agents import BUILT_IN_AGENTS, AgentDefinition, read_agent
 from zengine_lsp.extensions.commands import PromptCommand, Skill, read_command, read_skill
@@ -18,6 +18,9 @@ from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.extensions.guards import Guards
 from zengine_lsp.process.output import without_escapes
 from zengine_lsp.prompts import prompt
+from zengine_lsp.text.encodings import (
+    readable,
+)
 
 _MOST_FILES = 500
 _MOST_ENTRIES = 5000
@@ -222,10 +225,7 @@ def _definition_in(path: Path) -> FrontMatterFile:
 
 @lru_cache(maxsize=3 * _MOST_FILES)
 def _parsed(content: bytes) -> FrontMatterFile:
-    try:
-        text = content.decode(encoding_of(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
+    text = readable(content)
     if "\0" in text:
         raise DefinitionError("It is not text. Save it as UTF-8.")
     return parse_definition(without_escapes(plain_text(text)))

@@ -24,7 +24,9 @@ from zengine_lsp.index.roles import LARGEST_FILE_BYTES, is_generated, role_of
 from zengine_lsp.index.tags import SymbolDefinition, find_tags
 from zengine_lsp.index.words import count_terms
 from zengine_lsp.system.files import NO_FOLLOW, NON_BLOCKING
-from zengine_lsp.workspace.reading import declared_encoding
+from zengine_lsp.text.encodings import (
+    readable,
+)
 
 _Terms = dict[Field, Mapping[str, int]]
 
@@ -68,8 +70,7 @@ def text_on_disk(path: str) -> str | None:
             data = file.readall()
     except OSError:
         return None
-    encoding = declared_encoding(data)
-    text = data[len(encoding.mark) :].decode(encoding.codec, "replace")
+    text = readable(data)
     return None if "\0" in text else text
 
 

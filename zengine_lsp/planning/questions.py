@@ -7,6 +7,7 @@ from zengine_lsp.planning.fitting import is_change
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.planning.words import clauses
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.tools import tool_info
 
 _INVITATION = re.compile(
     r"\b(?:ask me|ask (?:first|before|which|what|whether)|(?:check|confirm) with me|"
@@ -16,7 +17,6 @@ _SEARCH = re.compile(
     r"\b(?:search|grep|look (?:in|through|up)|(?:find|check)\b.*\b(?:my|our|the) "
     r"(?:notes|files|docs|repo|repository|project|code|codebase|workspace|logs))\b"
 )
-_SEARCHING_TOOLS = ("Grep", "Glob", "Read", "LSP", "Bash")
 _REDRAFT = "Call Plan to redraft the remaining steps without it."
 
 
@@ -40,7 +40,8 @@ def question_refusal(
             "Not asked: a turn has one question. Use your best judgment, and state the assumption "
             f"in your answer. {_REDRAFT}"
         )
-    if _SEARCH.search(said) and not any(access.tool in _SEARCHING_TOOLS for access in done):
+    has_searched = any(tool_info(access.tool).explores or access.tool == "Bash" for access in done)
+    if _SEARCH.search(said) and not has_searched:
         return (
             "Not asked: the request names something that you can search yourself. Search first, "
             "and ask only if that leaves it open. Call Plan to put the search first."

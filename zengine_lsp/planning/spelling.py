@@ -4,26 +4,10 @@ import re
 from collections.abc import Collection
 
 from zengine_lsp.planning.plan import ANSWER, Sketch
+from zengine_lsp.protocol.tools import TOOL_BY_SPELLING
 
-_OTHER_SPELLINGS = {
-    "Read": "readfile view cat open",
-    "Write": "writefile create createfile",
-    "Edit": "editfile strreplace replace patch applypatch modify",
-    "NotebookEdit": "notebook editnotebook",
-    "Bash": "shell sh run runshell runcommand command exec terminal",
-    "Grep": "search searchfiles rg",
-    "Glob": "find findfiles ls list listfiles listdirectory",
-    "Agent": "task subagent delegate",
-    "WebFetch": "fetch",
-    "Verify": "check checks",
-    "calculate": "calc calculator math",
-    "TodoWrite": "todo todos",
-    "AskUserQuestion": "ask askuser question",
-    ANSWER: "answer reply respond explain none think",
-}
-_TOOL_BY_SPELLING = {
-    spelling: tool for tool, spellings in _OTHER_SPELLINGS.items() for spelling in spellings.split()
-}
+_ANSWERS = ("answer", "reply", "respond", "explain", "none", "think")
+_TOOL_BY_SPELLING = TOOL_BY_SPELLING | dict.fromkeys(_ANSWERS, ANSWER)
 
 
 def tool_named(spelling: str, tools: Collection[str]) -> str:

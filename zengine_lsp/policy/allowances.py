@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, host_of
+from zengine_lsp.policy.matching import Matcher, host_of
 from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import path_uses, quoted
 from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
 from zengine_lsp.protocol.access import Access, CommandUse
 from zengine_lsp.protocol.options import Mode
-
-_WEB_TOOLS = ("WebFetch", "WebSearch")
-_JUDGED_BY_THEIR_CALLS = ("Skill", "Agent")
+from zengine_lsp.protocol.tools import FILE_TOOLS, tool_info
 
 
 @dataclass(frozen=True)
@@ -97,6 +95,8 @@ def _needs_its_own_rule(access: Access) -> bool:
         return False
     if access.tool in (*FILE_TOOLS, "Bash") and access.writes:
         return False
-    if access.tool in _JUDGED_BY_THEIR_CALLS:
+    tool = tool_info(access.tool)
+    if tool.subject == "extension":
+        # A skill or a subagent is judged by the calls that it leads to.
         return False
-    return access.effect == "change" or access.reaches_web or access.tool in _WEB_TOOLS
+    return access.effect == "change" or access.reaches_web or tool.uses_web

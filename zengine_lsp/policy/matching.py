@@ -6,7 +6,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from zengine_lsp.config.rules import SourcedRule
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse
+from zengine_lsp.protocol.access import Access, CommandUse
+from zengine_lsp.protocol.tools import FILE_READING_TOOLS, FILE_TOOLS, tool_info
 from zengine_lsp.syntax.path_patterns import PathPatterns, restriction_patterns, rule_pattern
 from zengine_lsp.syntax.permission_rules import Rule, command_matches, parse_rule
 from zengine_lsp.syntax.restrictions import (
@@ -19,10 +20,6 @@ from zengine_lsp.syntax.restrictions import (
 )
 from zengine_lsp.system.paths import ignores_case
 
-FILE_READING_TOOLS = frozenset({"Read", "Grep", "Glob"})
-FILE_TOOLS = FILE_READING_TOOLS | FILE_WRITING_TOOLS
-_RESOURCE_TOOLS = ("ListMcpResources", "ReadMcpResource")
-"""Their subject is the server, as `mcp__name`, and a rule for the server covers them."""
 _AGENT_ALIASES = {"general-purpose": "general"}
 
 
@@ -40,7 +37,9 @@ class Matcher:
 
     def matches_call(self, access: Access) -> bool:
         """Whether the rule names the call as a whole: its tool, and its subject if it has one."""
-        if access.tool in _RESOURCE_TOOLS and self._names_server(access.subject):
+        subject_kind = tool_info(access.tool).subject
+        # A rule for an MCP server also covers the tools that list and read its resources.
+        if subject_kind == "server" and self._names_server(access.subject):
             return True
         if not self._names_tool(access.tool):
             return self.names_check(access)
@@ -54,7 +53,7 @@ class Matcher:
             return False
         if self.rule.tool == "WebFetch":
             return any(self._matches_domain(domain, subject) for domain in self.readings)
-        if self.rule.tool in ("Skill", "Agent"):
+        if tool_info(self.rule.tool).subject == "extension":
             return any(_names_extension(name, subject) for name in self.readings)
         return self._matches_text(subject.strip())
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from zengine_lsp.policy.matching import FILE_READING_TOOLS, FILE_TOOLS, Matcher
+from zengine_lsp.policy.matching import Matcher
 from zengine_lsp.policy.places import Places
 from zengine_lsp.protocol.access import Access, PathUse
+from zengine_lsp.protocol.tools import FILE_READING_TOOLS, FILE_TOOLS
 
 _MOST_SHOWN = 80
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zengine_lsp.config.rules import SourcedRule
-from zengine_lsp.policy.matching import FILE_TOOLS, Matcher, compile_rule
+from zengine_lsp.policy.matching import Matcher, compile_rule
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.tools import FILE_TOOLS
 
 
 def exceeded(access: Access, limits: Sequence[str], root: Path, home: Path) -> list[str]:

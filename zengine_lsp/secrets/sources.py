@@ -13,8 +13,10 @@ from pathlib import Path
 
 from zengine_lsp.secrets.config_files import Format, format_of, secrets_in_file
 from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.text.encodings import (
+    decode,
+)
 from zengine_lsp.workspace.git.ignoring import is_tool_folder
-from zengine_lsp.workspace.reading import decode_text
 
 _OTHER_PEOPLES = frozenset(
     {".git", ".hg", ".svn", "node_modules", "site-packages", "vendor", "Pods", "__pycache__"}
@@ -110,7 +112,7 @@ class SecretSources:
             return
 
     def _read(self, path: str) -> Iterator[Secret]:
-        decoded = decode_text(Path(path).read_bytes())
+        decoded = decode(Path(path).read_bytes())
         for secret in secrets_in_file(
             decoded.text if decoded else "", self._formats.get(path, "other")
         ):

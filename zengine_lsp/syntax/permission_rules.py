@@ -3,12 +3,7 @@
 import re
 from dataclasses import dataclass
 
-KNOWN_TOOLS = (
-    *("Read", "Glob", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash"),
-    *("WebFetch", "WebSearch", "Plan", "TodoWrite", "calculate", "AskUserQuestion"),
-    *("ExitPlanMode", "LSP", "Skill", "Verify", "Agent", "JobOutput", "JobKill"),
-    *("LoadMcpTools", "ListMcpResources", "ReadMcpResource"),
-)
+from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_NAMES, is_mcp
 
 TOOL_ALIASES = {
     "Task": "Agent",
@@ -22,8 +17,8 @@ TOOL_ALIASES = {
 }
 """Claude Code's names, past and present, for tools that have another name here."""
 
-_CANONICAL = {tool.casefold(): tool for tool in KNOWN_TOOLS} | {
-    alias.casefold(): tool for alias, tool in TOOL_ALIASES.items()
+_CANONICAL = {tool.casefold(): tool for tool in TOOL_NAMES} | {
+    alias.casefold(): tool for alias, tool in TOOL_BY_CLAUDE_NAME.items()
 }
 _LONGEST_PATH = 4096
 _RULE = re.compile(r"([A-Za-z0-9_.*-]+)\s*(?:\((.*)\))?", re.DOTALL)
@@ -74,7 +69,7 @@ def _check_specifier(tool: str, specifier: str) -> None:
         raise RuleError(f"is over {_LONGEST_PATH:,} characters long. Give each path its own rule")
     if tool == "WebFetch" and not re.fullmatch(r"(?i)domain\s*:\s*[^\s/]+", specifier):
         raise RuleError("does not name a domain. Write it as WebFetch(domain:example.com)")
-    if tool.casefold().startswith("mcp__"):
+    if is_mcp(tool.casefold()):
         raise RuleError("gives a pattern to an MCP tool. Write mcp__server or mcp__server__tool")
     if tool != "Bash" and specifier.startswith("!"):
         raise NegatedRuleError(

@@ -8,14 +8,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from zengine_lsp.protocol.tools import FILE_TOOLS, TOOL_NAMES, tool_info
 from zengine_lsp.syntax.braces import expand_braces
-from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, Rule, RuleError, parse_rule
+from zengine_lsp.syntax.permission_rules import Rule, RuleError, parse_rule
 
-PATH_TOOLS = frozenset({"Read", "Grep", "Glob", "Write", "Edit", "MultiEdit", "NotebookEdit"})
-_TOOLS_WITH_A_SUBJECT = PATH_TOOLS | {
-    *("Bash", "WebFetch", "WebSearch", "Skill", "Agent", "Verify"),
-    *("ListMcpResources", "ReadMcpResource"),
-}
 _BASH_SWITCHES = ("run_in_background", "dangerouslyDisableSandbox")
 _NEED_OPERANDS = frozenset(
     {"rm", "rmdir", "mv", "cp", "dd", "shred", "chmod", "chown", "kill", "pkill", "killall", "sudo"}
@@ -144,15 +140,15 @@ def name_readings(specifier: str) -> list[str]:
 
 def _check(tool: str, specifier: str) -> None:
     parameter = parameter_in(tool, specifier)
-    is_real = tool in KNOWN_TOOLS or "*" in tool
-    if is_real and tool not in _TOOLS_WITH_A_SUBJECT and parameter is None:
+    is_real = tool in TOOL_NAMES or "*" in tool
+    if is_real and tool_info(tool).subject is None and parameter is None:
         raise RuleError("gives a pattern to a tool that takes none. Leave out the brackets")
     if tool == "Bash" and specifier.startswith("^"):
         raise RuleError("is a regular expression. Write a command, such as Bash(git push:*)")
     is_switch = parameter is not None and parameter[1].lower() in ("true", "false")
     if tool == "Bash" and parameter and is_switch and parameter[0] not in _BASH_SWITCHES:
         raise RuleError(f"names no parameter of Bash. Use {' or '.join(_BASH_SWITCHES)}")
-    if tool not in PATH_TOOLS:
+    if tool not in FILE_TOOLS:
         return
     if _VARIABLE.search(_HOME.sub("~", _PROJECT.sub(".", specifier))):
         raise RuleError(

@@ -4,12 +4,16 @@ LSP has no flag for that, and a reload looks like typing. So each buffer remembe
 had when it last agreed with the disk.
 """
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zengine_lsp.system.paths import real_path
+from zengine_lsp.text.encodings import (
+    DecodedText,
+)
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.reading import DiskText, read_text
+from zengine_lsp.workspace.reading import read_text
 
 _Stamp = tuple[int, int, int] | None
 
@@ -31,13 +35,15 @@ def comparable(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 
 
-def could_be_loaded_from(text: str, disk: DiskText | None) -> bool:
+def could_be_loaded_from(text: str, disk: DecodedText | None) -> bool:
     """Whether an editor that loaded the file could be showing `text`."""
     if disk is None:
         return not comparable(text)
     shown, stored = comparable(text), comparable(disk.text)
-    if disk.encoding.is_guessed:
-        return shown.encode("ascii", "ignore") == stored.encode("ascii", "ignore")
+    if disk.encoding.is_legacy:
+        # Half of a Shift-JIS or GBK character may be an ASCII byte, which a wrong guess shows.
+        forms = (stored.encode("ascii", "ignore"), disk.encoding.encode(stored))
+        return shown.encode("ascii", "ignore") in (re.sub(rb"[^\0-\x7f]", b"", it) for it in forms)
     return shown == stored
 
 

@@ -1,10 +1,13 @@
 """A file's text as it stands, from its buffer or the disk, and how the two forms of it map."""
 
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from zengine_lsp.text.encodings import (
+    DecodedText,
+    Encoding,
+)
 from zengine_lsp.text.lines import (
     carry_endings,
     ending_near,
@@ -14,10 +17,7 @@ from zengine_lsp.text.lines import (
 )
 from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, DiskText, Encoding, read_text
-
-_NOT_LATIN_1 = re.compile(r"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{3}")
-"""UTF-8 that a stray byte has spoilt, or a whole word of another script."""
+from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, encoded, read_text
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Document:
     """Blind to line endings, so that saving or reloading a buffer does not change it."""
     unsaved: bool
     """The text is the buffer's, and commands do not see it."""
-    disk: DiskText | None
+    disk: DecodedText | None
     buffer: Buffer | None
 
     @property
@@ -54,7 +54,7 @@ def check_writable(document: Document | None, text: str) -> None:
     """Raise `WorkspaceError` for text that the file cannot hold, or that could not be read back."""
     # What becomes of a buffer's unsaved text is for the editor's encoding to say.
     encoding = document.encoding if document and not document.unsaved else Encoding()
-    if len(encoding.encode(text)) > LARGEST_TEXT_BYTES or "\0" in text:
+    if len(encoded(text, encoding)) > LARGEST_TEXT_BYTES or "\0" in text:
         raise WorkspaceError(
             f"The new text holds a null character or is over {LARGEST_TEXT_BYTES:,} bytes, so "
             "nothing was changed. Write such a file with a command."
@@ -62,11 +62,11 @@ def check_writable(document: Document | None, text: str) -> None:
 
 
 def check_new_characters(document: Document | None, text: str) -> None:
-    """Raise `WorkspaceError` where Latin-1 bytes would land in a file of some other encoding."""
+    """Raise `WorkspaceError` for a new character outside ASCII in a file of unknown encoding."""
     if document is None or document.unsaved or not document.encoding.is_guessed:
         return
     added = [each for each in set(text) - set(document.text) if not each.isascii()]
-    if added and _NOT_LATIN_1.search(document.text):
+    if added:
         raise WorkspaceError(
             f"The file is not valid UTF-8 and its encoding is unknown, so {min(added)!r} cannot be "
             "added and nothing was changed. Use ASCII, or convert the file first."
@@ -113,12 +113,12 @@ def harm_of_saving(document: Document, buffer: Buffer) -> str | None:
         return None
     if buffer.loaded is not None and not could_be_loaded_from(buffer.loaded, document.disk):
         return "the file also changed on disk, and saving would overwrite that change"
-    if document.encoding.is_guessed and "\ufffd" in buffer.text:
+    if document.encoding.is_legacy and "\ufffd" in buffer.text:
         return "the editor opened it in the wrong encoding, and saving would destroy characters"
     return None
 
 
-def _holds(disk: DiskText | None, text: str) -> bool:
+def _holds(disk: DecodedText | None, text: str) -> bool:
     return disk is not None and comparable(disk.text) == comparable(text)
 
 

@@ -1,95 +1,39 @@
 """Reads a file from disk, and decodes it in a way that encodes back to the same bytes."""
 
-import codecs
 import os
-import re
 import stat
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from zengine_lsp.text.encodings import DecodedText, Encoding, decode, marked_encoding
 from zengine_lsp.workspace.errors import WorkspaceError
 
 LARGEST_TEXT_BYTES = 16 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Encoding:
-    codec: str = "utf-8"
-    mark: bytes = b""
-    """The byte order mark that the file starts with."""
-
-    @property
-    def is_guessed(self) -> bool:
-        """The bytes are not Unicode, so an editor may read them as other characters than we do."""
-        return self.codec == "latin-1"
-
-    def encode(self, text: str) -> bytes:
-        try:
-            return self.mark + text.encode(self.codec)
-        except UnicodeEncodeError as error:
-            raise WorkspaceError(
-                f"The file's encoding, {self.codec}, cannot hold {text[error.start]!r}, so nothing "
-                "was changed. Use an escape or another character."
-            ) from error
+def encoded(text: str, encoding: Encoding) -> bytes:
+    """Raises `WorkspaceError` for a character that the encoding does not have."""
+    try:
+        return encoding.encode(text)
+    except UnicodeEncodeError as error:
+        raise WorkspaceError(
+            f"The file's encoding, {encoding.codec}, cannot hold {text[error.start]!r}, so nothing "
+            "was changed. Use an escape or another character, or convert the file to UTF-8."
+        ) from error
 
 
-@dataclass(frozen=True)
-class DiskText:
-    text: str
-    encoding: Encoding
-
-
-# The little-endian mark of UTF-32 starts with that of UTF-16, so it is tried first.
-_MARKED = (
-    Encoding("utf-8", codecs.BOM_UTF8),
-    Encoding("utf-32-le", codecs.BOM_UTF32_LE),
-    Encoding("utf-32-be", codecs.BOM_UTF32_BE),
-    Encoding("utf-16-le", codecs.BOM_UTF16_LE),
-    Encoding("utf-16-be", codecs.BOM_UTF16_BE),
-)
-
-
-def declared_encoding(start: bytes) -> Encoding:
-    """The encoding that a file's first bytes declare, else UTF-8."""
-    return next((each for each in _MARKED if start.startswith(each.mark)), Encoding())
-
-
-def _unmarked_utf16(data: bytes) -> Encoding | None:
-    """Some Windows programs write no mark. Such a file is known by starting with plain ASCII."""
-    start = data[:16]
-    if b"\0" in start and len(start) >= 8:
-        for codec in ("utf-16-le", "utf-16-be"):
-            if re.fullmatch(r"[\t\n\r -~]+", start.decode(codec, "replace")):
-                return Encoding(codec)
-    return None
-
-
-def read_text(path: Path, name: str) -> DiskText | None:
+def read_text(path: Path, name: str) -> DecodedText | None:
     """None when there is no such file. Errors call the file `name`."""
     data = read_bytes(path, name, LARGEST_TEXT_BYTES)
     if data is None:
         return None
-    decoded = decode_text(data)
+    decoded = decode(data)
     if decoded is None:
         raise WorkspaceError(
             f"{name} is a binary file ({len(data):,} bytes). Use a command that knows its format."
         )
     return decoded
-
-
-def decode_text(data: bytes) -> DiskText | None:
-    """None for binary data."""
-    encoding = _unmarked_utf16(data) or declared_encoding(data)
-    body = data[len(encoding.mark) :]
-    try:
-        text = body.decode(encoding.codec)
-    except UnicodeDecodeError:
-        # Latin-1 gives every byte a character, so it keeps a file in any legacy encoding intact.
-        encoding = Encoding("latin-1", encoding.mark)
-        text = body.decode(encoding.codec)
-    return None if "\0" in text else DiskText(text, encoding)
 
 
 def read_bytes(path: Path, name: str, limit: int) -> bytes | None:
@@ -118,7 +62,7 @@ def read_bytes(path: Path, name: str, limit: int) -> bytes | None:
 def open_for_search(path: Path) -> TextIO:
     """Stream a file of any size. Bytes that are not UTF-8 stay as they are, as for ripgrep."""
     with path.open("rb") as file:
-        encoding = declared_encoding(file.read(4))
+        encoding = marked_encoding(file.read(4))
     if encoding.codec == "utf-8":
         return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="\n")
     return path.open(encoding=encoding.codec.rpartition("-")[0], errors="replace", newline="\n")

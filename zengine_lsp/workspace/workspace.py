@@ -9,6 +9,9 @@ from anyio import to_thread
 from zengine_lsp.protocol.access import PathUse
 from zengine_lsp.protocol.items import FileLink
 from zengine_lsp.system.files import write_file
+from zengine_lsp.text.encodings import (
+    Encoding,
+)
 from zengine_lsp.workspace.buffers import Buffer, Buffers, comparable
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.documents import (
@@ -22,7 +25,7 @@ from zengine_lsp.workspace.documents import (
 from zengine_lsp.workspace.editor import Editor
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.paths import path_use
-from zengine_lsp.workspace.reading import Encoding, read_text
+from zengine_lsp.workspace.reading import encoded, read_text
 
 # A write cannot be cancelled, so an editor that never answers must not hold it for ever.
 _EDITOR_SECONDS = 5.0
@@ -163,12 +166,12 @@ class Workspace:
         if wanted is None or stored is None or comparable(stored.text) != comparable(wanted):
             return
         encoding = stored.encoding if document.unsaved else document.encoding
-        if encoding.encode(wanted) != stored.encoding.encode(stored.text):
+        if encoded(wanted, encoding) != stored.encoding.encode(stored.text):
             self._store(document.path, wanted, encoding)
 
     def _store(self, path: Path, text: str, encoding: Encoding) -> None:
         try:
-            write_file(path, encoding.encode(text))
+            write_file(path, encoded(text, encoding))
         except OSError as error:
             raise WorkspaceError(
                 f"{self.display(path)} cannot be written: {error.strerror}. Nothing was changed. "

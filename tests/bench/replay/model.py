@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.bench.replay.logs import LoggedCall, LoggedTurn
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.messages import AssistantMessage, ToolCall, Usage
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, TOOL_BY_CLAUDE_NAME, TOOL_NAMES
 from zengine_lsp.providers.port import Reply, TextChunk
-from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, TOOL_ALIASES
 
 _NOT_REPLAYED = ("ExitPlanMode", "LSP", "Skill")
 """A proposal starts a turn of its own. The other two have other arguments, or none of our files."""
@@ -81,8 +80,8 @@ def moved_to(turn: LoggedTurn, root: Path) -> LoggedTurn:
         return logged_root.sub(lambda _: str(root), text)
 
     def as_ours(call: LoggedCall):
-        tool = TOOL_ALIASES.get(call.tool, call.tool)
-        is_ours = tool in KNOWN_TOOLS or tool.startswith("mcp__")
+        tool = TOOL_BY_CLAUDE_NAME.get(call.tool, call.tool)
+        is_ours = tool in TOOL_NAMES or tool.startswith("mcp__")
         is_private = _AGENTS_OWN_FILES.search(str(call.arguments.get("file_path")))
         is_unfinished = call.output is None or call.was_rejected
         if not is_ours or tool in _NOT_REPLAYED or is_private or is_unfinished:

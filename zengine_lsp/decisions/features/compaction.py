@@ -12,6 +12,7 @@ from zengine_lsp.decisions.questions import NO, RESULT_NEEDED, YES
 from zengine_lsp.decisions.seams.calls import AFTER_CALL, AfterCall, Remark
 from zengine_lsp.decisions.seams.pressure import PRESSURE, Clearing, OldResult, Pressure
 from zengine_lsp.decisions.tasks import whole_task
+from zengine_lsp.protocol.tools import TOOLS
 
 _SMALLEST_UNRELATED = SMALLEST_CLEARED // 4
 _MOST_ASKED_EARLY = 8
@@ -20,7 +21,7 @@ _SMALLEST_EARLY_SHARE = 0.4
 _RESULT_CHARACTERS = 100
 _CALL_CHARACTERS = 100
 _MOST_REMEMBERED = 200
-_READING_TOOLS = ("Read", "Grep", "Glob", "WebFetch")
+_READING_TOOLS = frozenset(tool.name for tool in TOOLS if tool.explores or tool.kind == "fetch")
 _LINE_NUMBER = re.compile(r"^\d+\t", re.MULTILINE)
 
 

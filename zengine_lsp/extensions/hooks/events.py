@@ -7,7 +7,7 @@ from typing import Literal
 from zengine_lsp.config.extension_settings import Hook, HookEvent, matcher_accepts
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.syntax.permission_rules import TOOL_ALIASES
+from zengine_lsp.protocol.tools import tool_info
 
 _PATH_ARGUMENTS = ("file_path", "notebook_path")
 
@@ -30,7 +30,7 @@ class HookCall:
     def calls_for(self, hook: Hook) -> bool:
         if self.target is None:
             return True
-        aliases = (alias for alias, tool in TOOL_ALIASES.items() if tool == self.target)
+        aliases = tool_info(self.target).claude_names
         return any(matcher_accepts(hook.matcher, name) for name in (self.target, *aliases))
 
     def payload(self, session: HookSession) -> JsonObject:

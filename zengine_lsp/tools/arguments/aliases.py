@@ -8,29 +8,15 @@ import re
 import shlex
 from collections.abc import Collection, Mapping
 
-from zengine_lsp.planning.spelling import tool_named
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
-from zengine_lsp.syntax.permission_rules import TOOL_ALIASES
+from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_BY_SPELLING
 from zengine_lsp.tools.arguments.coercion import mended
 
 _NAMESPACE = re.compile(r"^(?:functions?|tools?|default_api)[.:/]|<\|.*|:\d+$")
 _LISTERS = "ls list listdir listfiles listdirectory"
 _EDITORS = "strreplaceeditor strreplacebasededittool texteditor"
 _TOOL_BY_EDITOR_COMMAND = {"view": "Read", "create": "Write"}
-_TOOL_ALIASES = {
-    "Plan": "updateplan createplan makeplan",
-    "Read": "viewfile openfile fileread readtextfile",
-    "Write": "writetofile filewrite savefile",
-    "Edit": f"searchreplace searchandreplace replaceinfile replacestringinfile fileedit {_EDITORS}",
-    "Bash": "runshellcommand runterminalcmd runterminalcommand runinterminal executecommand "
-    "executebash execcommand shellcommand runbash execute localshell containerexec",
-    "Grep": "grepsearch searchfilecontent searchcode ripgrep",
-    "Glob": f"filesearch globfilesearch {_LISTERS}",
-    "WebFetch": "fetchurl",
-    "TodoWrite": "writetodos",
-}
-_TOOL_BY_ALIAS = {alias: tool for tool, each in _TOOL_ALIASES.items() for alias in each.split()}
 
 _FILE = "path file filename filepath targetfile absolutepath relativepath"
 _ARGUMENT_ALIASES = {
@@ -105,7 +91,7 @@ def tool_meant(spelling: str, tools: Collection[str]) -> str | None:
         ]
     if alike:
         return alike[0] if len(alike) == 1 else None
-    tool = TOOL_ALIASES.get(written) or _TOOL_BY_ALIAS.get(folded) or tool_named(written, ())
+    tool = TOOL_BY_CLAUDE_NAME.get(written) or TOOL_BY_SPELLING.get(folded)
     return tool if tool in tools else None
 
 

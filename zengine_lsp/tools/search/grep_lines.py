@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from zengine_lsp.text.encodings import (
+    decode,
+)
 from zengine_lsp.text.lines import without_ending
 from zengine_lsp.text.wording import window
 from zengine_lsp.workspace.reading import open_for_search
@@ -61,5 +64,7 @@ def _shown(line: str, offset: int) -> str:
     try:
         text, column = data.decode(), len(data[:offset].decode(errors="ignore"))
     except UnicodeDecodeError:
-        text, column = data.decode("latin-1"), offset
+        decoded = decode(data)
+        text = decoded.text if decoded else data.decode(errors="replace")
+        column = offset * len(text) // len(data)
     return window(text, column, _LINE_WIDTH)

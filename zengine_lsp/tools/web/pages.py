@@ -9,6 +9,10 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
+from zengine_lsp.text.encodings import (
+    readable,
+)
+
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _UNSEEN = ("script", "style", "noscript", "template", "svg", "iframe", "head", "nav")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight-source|highlight)-([\w+#]+)")
@@ -55,7 +59,7 @@ def _decoded(body: bytes, charset: str | None, is_html: bool) -> str:
     for encoding in filter(None, (marked, charset, declared)):
         with suppress(LookupError, ValueError):
             return body.decode(encoding, "replace")
-    return body.decode(errors="replace")
+    return readable(body)
 
 
 def _markdown(page: BeautifulSoup, url: str) -> str:

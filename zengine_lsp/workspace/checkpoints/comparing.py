@@ -28,7 +28,7 @@ class Comparison:
         """What reverting these hunks comes to."""
         undoing, hunks = self.undoing, self.shown.hunks
         staying = frozenset(index for index, hunk in enumerate(hunks) if hunk.id not in hunk_ids)
-        now, text = undoing.now, contents.text(undoing.now)
+        now, text = undoing.now, contents.texts(undoing.wanted, undoing.now)[1]
         if now is None or text is None or self.change is None:
             return undoing
         if staying:
@@ -81,7 +81,7 @@ def _as_text(
     if link := next((it for it in (new, old) if it and it.kind == "link"), None):
         target = os.fsdecode(contents.data(link)).encode("utf-8", "replace").decode()
         return None, [f"{'Link' if link is new else 'Was a link'} to {target}"]
-    before, after = contents.text(old), contents.text(new)
+    before, after = contents.texts(old, new)
     if (old and before is None) or (new and after is None):
         return None, ["Binary file"]
     change = FileChange(path, before.text if before else None, after.text if after else "")

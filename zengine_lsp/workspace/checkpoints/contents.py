@@ -8,17 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from zengine_lsp.text.encodings import (
+    DecodedText,
+    Encoding,
+    decode,
+    decode_alike,
+)
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of
 from zengine_lsp.workspace.checkpoints.versions import Version
 from zengine_lsp.workspace.documents import disk_form, load_document
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.reading import (
-    DiskText,
-    Encoding,
-    decode_text,
-    read_bytes,
-)
+from zengine_lsp.workspace.reading import read_bytes
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
@@ -55,16 +56,22 @@ class VersionReader:
         assert self._storage is not None
         return self._storage.read(version.digest)
 
-    def text(self, version: Version | None) -> DiskText | None:
+    def text(self, version: Version | None) -> DecodedText | None:
         """None for all but a text file. The text encodes back to the same bytes."""
         if version is None or version.kind != "file":
             return None
-        return decode_text(self.data(version))
+        return decode(self.data(version))
+
+    def texts(self, *versions: Version | None) -> list[DecodedText | None]:
+        """Versions of one file, decoded alike so that they can be compared or merged."""
+        files = [each for each in versions if each and each.kind == "file"]
+        decoded = dict(zip(files, decode_alike([*map(self.data, files)]), strict=True))
+        return [decoded.get(each) if each else None for each in versions]
 
     def with_text(self, version: Version, text: str, encoding: Encoding) -> Version:
         try:
             data = encoding.encode(text)
-        except WorkspaceError:
+        except UnicodeEncodeError:
             data = text.encode("utf-8", "replace")
         return replace(version, digest=self.add(data))
 

@@ -112,7 +112,7 @@ def _without(
 def _merged(
     restored: Version, sides: Sequence[Version], contents: VersionReader
 ) -> tuple[Version, bool]:
-    after, now, before = map(contents.text, sides)
+    after, now, before = contents.texts(*sides)
     if after is None or now is None or before is None:
         return restored, True
     merged = merge(after.text, now.text, before.text)

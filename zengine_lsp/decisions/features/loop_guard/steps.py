@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from zengine_lsp.decisions.seams.calls import AfterCall
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 
 Remedy = Literal["retry", "environment", "code", "call", "wait", "move on"]
 
@@ -92,7 +92,7 @@ def _gist(text: str) -> str:
 
 def _remedy(view: AfterCall, text: str, has_failed: bool) -> Remedy:
     if not has_failed:
-        return "wait" if view.call.tool == "JobOutput" else "move on"
+        return "wait" if tool_info(view.call.tool).may_repeat else "move on"
     if _ENVIRONMENT.search(text):
         return "environment"
     if _PASSING.search(_gist(text)) or "[Timed out after" in text:

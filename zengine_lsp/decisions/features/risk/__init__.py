@@ -13,6 +13,7 @@ from zengine_lsp.decisions.seams.calls import (
     Caution,
     Remark,
 )
+from zengine_lsp.protocol.tools import tool_info
 
 _SHOWN_OF_AN_EDIT = 200
 _LONGEST_RESULT = 40_000
@@ -61,7 +62,9 @@ class Risk(Feature):
 def _is_reviewed(call: CallView) -> bool:
     """A subagent's calls each come here by themselves."""
     is_users_own = call.by_engine or call.is_own_check
-    return call.access.effect == "change" and not is_users_own and call.tool != "Agent"
+    return (
+        call.access.effect == "change" and not is_users_own and not tool_info(call.tool).delegates
+    )
 
 
 async def _concern_about(call: CallView, oracle: DecisionModel) -> str | None:

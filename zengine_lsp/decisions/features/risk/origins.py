@@ -4,8 +4,8 @@ import re
 from collections import deque
 
 from zengine_lsp.decisions.seams.calls import CallView
+from zengine_lsp.protocol.tools import is_mcp, tool_info
 
-_FROM_OUTSIDE = ("WebFetch", "WebSearch", "ListMcpResources", "ReadMcpResource")
 _MOST_KEPT = 12
 _SHORTEST_TRACE = 8
 _MOST_TRACES = 20
@@ -15,7 +15,7 @@ _LINE_NUMBER = re.compile(r"^\d+\t", re.MULTILINE)
 
 
 def is_from_outside(call: CallView) -> bool:
-    return call.tool in _FROM_OUTSIDE or call.tool.startswith("mcp__")
+    return tool_info(call.tool).kind == "fetch" or is_mcp(call.tool)
 
 
 class Readings:
