@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from zengine_lsp.config.table import Table
-from zengine_lsp.syntax.permission_rules import KNOWN_TOOLS, parse_rule
+from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.syntax.permission_rules import parse_rule
 
 HookEvent = Literal[
     "SessionStart",
@@ -24,7 +25,7 @@ HookEvent = Literal[
 ]
 HOOK_EVENTS: tuple[HookEvent, ...] = get_args(HookEvent)
 NAME_LIST = re.compile(r"[\w|, -]*")
-RULE_AS_MATCHER = re.compile(rf"({'|'.join(KNOWN_TOOLS)})\((?![\w|]*\)|\.[*+]|\?)[^()]+\)")
+RULE_AS_MATCHER = re.compile(rf"({'|'.join(TOOL_NAMES)})\((?![\w|]*\)|\.[*+]|\?)[^()]+\)")
 """Such as `Bash(git push:*)`. As a regular expression, it would match no tool."""
 
 

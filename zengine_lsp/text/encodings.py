@@ -19,7 +19,7 @@ class Encoding(NamedTuple):
         return not self.codec.startswith("utf-")
 
     @property
-    def is_guessed(self) -> bool:
+    def is_unknown(self) -> bool:
         """No encoding fits, so each byte stands for one character, which may be a wrong one."""
         return self.codec == _BYTE_FOR_BYTE
 
@@ -84,7 +84,7 @@ def readable(data: bytes, *, may_guess: bool = True) -> str:
     """
     decoded = decode(data)
     if decoded is not None:
-        is_doubtful = decoded.encoding.is_guessed if may_guess else decoded.encoding.is_legacy
+        is_doubtful = decoded.encoding.is_unknown if may_guess else decoded.encoding.is_legacy
         if not is_doubtful:
             return decoded.text
     encoding = marked_encoding(data)

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from zengine_lsp.policy.verdict import Verdict
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext
 

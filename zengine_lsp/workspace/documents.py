@@ -63,7 +63,7 @@ def check_writable(document: Document | None, text: str) -> None:
 
 def check_new_characters(document: Document | None, text: str) -> None:
     """Raise `WorkspaceError` for a new character outside ASCII in a file of unknown encoding."""
-    if document is None or document.unsaved or not document.encoding.is_guessed:
+    if document is None or document.unsaved or not document.encoding.is_unknown:
         return
     added = [each for each in set(text) - set(document.text) if not each.isascii()]
     if added:

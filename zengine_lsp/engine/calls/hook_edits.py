@@ -13,7 +13,7 @@ from anyio import to_thread
 from zengine_lsp.engine.changes.tracking import watching
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.extensions.hooks.outcome import HookOutcome
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.workspace.changes import FileChange

@@ -18,10 +18,9 @@ from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.record.results import Result, finish_call, start_call
 from zengine_lsp.engine.scopes.internal_calls import Authority
 from zengine_lsp.engine.scopes.turn import TurnState
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
-from zengine_lsp.protocol.tools import tool_info
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.prepared import PreparedCall
 

@@ -17,7 +17,8 @@ from anyio import to_thread
 from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.record.file_history import stored_changes, stored_path
 from zengine_lsp.engine.record.recorder import new_id
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.skipping import METADATA

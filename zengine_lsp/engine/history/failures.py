@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from zengine_lsp.engine.record.state import ChatState
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 
 _MOST = 3
 

@@ -12,7 +12,6 @@ from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.workspace.changes import FileChange
-from zengine_lsp.workspace.documents import Document
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.git.ignoring import repository_of
 
@@ -49,7 +48,7 @@ async def read_instructions(chat: ChatContext, folders: Iterable[Path]) -> dict[
             continue
         name = chat.workspace.display(path)
         try:
-            text = _prose(await chat.workspace.read(path))
+            text = plain_text((await chat.workspace.read(path)).text).strip()
         except WorkspaceError as error:
             chat.recorder.warn_once(f"The instructions in {name} are left out. {error}")
             continue
@@ -86,14 +85,6 @@ async def remember(chat: ChatContext, words: str) -> Path:
     except WorkspaceError as error:
         raise UserError(str(error)) from error
     return use.named
-
-
-def _prose(document: Document) -> str:
-    text = document.text
-    if document.encoding.is_guessed and not document.unsaved:
-        # Windows has its quotes and dashes where Latin-1 has control characters.
-        text = text.encode("latin-1").decode("cp1252", "replace")
-    return plain_text(text).strip()
 
 
 def _own_folders(chat: ChatContext) -> list[Path]:
