@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.in_process import open_window
 from tests.support.model_server import Hold, call, reply, say
-from tests.support.watching import edit, incidents, plan, reached, read, until
+from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
 from zengine_lsp.protocol.base import UserError
 
 
@@ -216,3 +216,29 @@ async def test_a_fault_in_background_work_ends_no_chat(start, caplog):
     chat.context.background.start(broken)
     assert (await chat.run("Hello"))["outcome"] == "completed"
     assert "unforeseen" in caplog.text
+
+
+async def test_a_queued_message_keeps_its_attachments_over_a_reopening(start, project):
+    hold = Hold()
+    chat = await start(say("One", hold=hold), say("Two"), files={"image": "quince\n"})
+    await chat.submit("Go")
+    await reached(hold.reached)
+    await chat.submit(
+        "And this", attachments=[{"type": "file", "uri": (project / "image").as_uri()}]
+    )
+    await chat.window.engine.close(chat.id)
+    again = await chat.window.open(chat.id)
+    await again.submit("Now")
+    await until(lambda: len(chat.model.requests) == 2)
+    assert "quince" in chat.model.requests[1].last
+
+
+async def test_commands_follow_a_new_first_folder_and_the_chat_stays_listed(start, project):
+    other = project.parent / "other"
+    other.mkdir()
+    calls = [reply(plan("Write", "Bash"), write("a"), bash("touch b")), say("Ok.")]
+    chat = await start(*calls)
+    chat.window.engine.set_roots([other])
+    await chat.run("Go")
+    assert sorted(path.name for path in other.iterdir()) == ["a", "b"]
+    assert [each.chat_id for each in await chat.window.engine.summaries()] == [chat.id]
