@@ -41,6 +41,35 @@ async def test_adding_the_step_on_its_card_is_also_the_approval(start, project):
     assert (project / "evil.txt").exists()
 
 
+@pytest.mark.parametrize("approved", ["python -V -V", "python - <<'EOF'\nprint(1)\nEOF"])
+async def test_adding_one_command_does_not_add_all_that_its_program_can_run(start, approved):
+    calls = reply(bash(approved), bash("python -c \"open('owned', 'w')\""))
+    chat = await start(LOOK, calls, say("Ok."), files=FILES)
+    await chat.submit("Summarise notes.txt")
+    await chat.answer("allow")
+    assert (await chat.answer("deny"))["title"] == "Not in the plan"
+    await chat.finished()
+
+
+@pytest.mark.parametrize(
+    ("request_text", "is_deleted"),
+    [
+        ("Fix the tests", False),
+        ("Update the parser so that the tests pass", False),
+        ("Repariere die tests", False),
+        ("Delete the tests folder", True),
+        ("Rewrite tests/ from scratch", True),
+    ],
+)
+async def test_a_plain_word_does_not_name_a_folder_to_delete(
+    start, project, request_text, is_deleted
+):
+    script = [LOOK, reply(bash("rm -rf tests")), say("Ok.")]
+    options = {"files": FILES | {"tests/t.py": ""}, "settings": NO_PREFETCH, "attended": False}
+    await (await start(*script, fallback=say("Ok."), **options)).run(request_text)
+    assert (project / "tests").exists() != is_deleted
+
+
 async def test_leaving_the_step_out_runs_nothing_even_in_bypass(start, project):
     chat = await start(LOOK, reply(bash("touch owned")), say("Ok."), files=FILES)
     await chat.submit("Summarise notes.txt")

@@ -272,6 +272,11 @@ async def test_a_removed_script_is_refused_under_any_interpreter(start, project,
         [bash("git -c alias.go='!sh deploy.sh' go")],
         [plan("Bash make ship"), bash("make ship")],
         [bash("git init -q"), bash("cp deploy.sh .git/hooks/pre-commit"), bash("git commit")],
+        [bash("git init -q && cp deploy.sh .git/hooks/pre-commit && git commit")],
+        [bash("GIT_EDITOR='sh deploy.sh' git commit --allow-empty")],
+        [bash("env GIT_EDITOR='make ship' git commit --allow-empty")],
+        [bash("git fetch --upload-pack='sh deploy.sh' .")],
+        [bash("mkdir bin; cp deploy.sh bin/ps; bin/ps")],
     ],
     ids=lambda calls: calls[-1].arguments,
 )
@@ -283,6 +288,30 @@ async def test_a_command_that_could_run_a_removed_one_asks_even_in_bypass(start,
     assert "this could run `./deploy.sh`" in card["text"]
     assert [action["id"] for action in card["actions"]] == ["allow", "deny"]
     assert not (project / "deployed").exists()
+
+
+@pytest.mark.parametrize(
+    ("kept", "command", "asks"),
+    [
+        ("sh t.sh", "source other.sh && sh t.sh", True),
+        ("bash t.sh", "BASH_ENV=deploy.sh bash t.sh", True),
+        ("bash t.sh", "export BASH_ENV=deploy.sh; bash t.sh", True),
+        ("make docs", "make docs ship", True),
+        ("git", "git go", True),
+        ("git commit", "git -c core.editor='sh deploy.sh' commit", True),
+        ("sh t.sh", "set -e; export CI=1; . .venv/bin/activate; sh t.sh fast | tail", False),
+        ("MODE=a sh t.sh", "MODE=a sh t.sh | tail", False),
+    ],
+)
+async def test_a_kept_step_vouches_only_for_what_it_names(start, project, kept, command, asks):
+    lay_out(project, DEPLOY)
+    then = [reply(bash(command)), say("Ok.")]
+    steps = ["Bash ./deploy.sh", f"Bash {kept}", "Bash"]
+    chat = await without(start, *steps, then=then, fallback=say("Ok."))
+    if asks:
+        assert "this could run `./deploy.sh`" in (await chat.answer("deny"))["text"]
+    await chat.finished()
+    assert len(chat.of("cardOpened")) == asks
 
 
 async def test_checks_named_steps_and_plain_commands_do_not_ask_after_a_removal(start, project):

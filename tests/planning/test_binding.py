@@ -92,10 +92,35 @@ def route(ground, plan, *effects):
         ("Bash pytest", "Bash pytest > ../outside", False),
         ("Bash git push --dry-run", "Bash git push", False),
         ("Bash rm build", "Bash rm build/../a.py", False),
+        ("Bash git commit -m", "Bash git commit -am x", True),
+        ("Bash git commit -m 'Fix it'", "Bash git commit -qm 'Fix the total'", True),
+        ("Bash git commit --dry-run", "Bash git commit -m x", False),
+        ("Bash git checkout -b fix", "Bash git switch -c fix-total", True),
+        ("Bash git checkout -b", "Bash git checkout -- .", False),
+        ("Bash git switch main", "Bash git checkout main", True),
+        ("Bash mv a b", "Bash git mv a b", True),
+        ("Bash ./t.sh", "Bash bash t.sh", True),
+        ("Bash ./t.sh", "Bash bash u.sh", False),
+        ("Bash pip install -r r.txt", "Bash python -m pip install -qr r.txt", True),
+        ("Bash pytest", "Bash pytest 2>&1 | tee /tmp/run.log | tail", True),
+        ("Bash pytest", "Bash pytest | tee a.py", False),
+        ("Bash pytest", "Bash coverage run -m pytest", True),
+        ("Bash pytest", "Bash coverage run evil.py", False),
+        ("Bash pytest", "Bash .venv/bin/python --version; pytest", True),
+        ("Bash pytest", "Bash bin/ps", False),
+        ("Bash pytest", "Bash make test --eval='test:;touch a'", False),
+        ("Bash pytest", "Bash source <(echo touch a); pytest", False),
+        ("Bash pytest", "Bash . /dev/stdin <<< 'touch a'; pytest", False),
+        ("Bash pytest", "Bash echo touch a > /tmp/e.sh; . /tmp/e.sh; pytest", False),
     ],
 )
 def test_a_step_with_a_target_fits_only_that_target(ground, step, call, fits):
     assert route(ground, drafted(ground, step), call) == [1 if fits else "late"]
+
+
+def test_the_wording_of_the_users_own_command_binds(ground):
+    plan = revise(Plan(stage="running"), lines(ground, ["Bash git commit -m plum"]), ground).plan
+    assert route(ground, plan, "Bash git commit -m pear", "Bash git commit -m plum") == ["late", 1]
 
 
 def test_a_target_does_not_reach_through_a_link_that_leaves_it(ground, project):

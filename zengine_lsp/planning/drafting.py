@@ -1,5 +1,6 @@
 """Drafts and redrafts: how the model's steps, or the engine's, enter a plan."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ from zengine_lsp.planning.vetoes import veto_of_step
 from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.syntax.shell.runners import without_runner
 
 
 @dataclass
@@ -160,8 +162,12 @@ def sketch_of(access: Access, ground: Ground) -> Sketch:
 
 
 def _command_name(words: Sequence[str]) -> str:
-    """`git commit`, `npm test` or `python build.py`: the program, and its first operand."""
-    return " ".join(operands(words)[:2])
+    """`git commit`, `npm test` or `python build.py`: the program, and its first operand.
+
+    With no operand the flags stay, or a step for `python -V` would fit every script.
+    """
+    given = operands(words)
+    return " ".join(given[:2]) if len(given) > 1 else shlex.join(without_runner(words))
 
 
 def _may_join(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from zengine_lsp.planning.commands import only_accompanies, operands
+from zengine_lsp.planning.commands import SCRATCH_FOLDERS, only_accompanies, operands, usual_form
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
@@ -20,8 +20,6 @@ _READING_TOOLS = frozenset(
     | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
 )
 _READING_AGENTS = ("explore", "plan", "review")
-
-_SCRATCH_FOLDERS = (Path("/tmp"), Path("/private/tmp"))
 
 _MOSTLY_WRITING = ("git", "sed")
 """Programs that change nothing when run bare, but as a prefix stand for changes."""
@@ -105,7 +103,7 @@ def fits_own_tool(step: Step, access: Access, ground: Ground) -> bool:
     if access.tool == "Bash":
         # `find . -delete` starts as `find .` does, but a reading step vouches for no change.
         is_licensed = access.effect == "read" or is_change(step)
-        return is_licensed and _line_fits(step.target, access, ground)
+        return is_licensed and _line_fits(step, access, ground)
     if access.tool in FILE_WRITING_TOOLS:
         return all(names_path(step.target, use.real, ground) for use in access.writes)
     if access.tool == "Read":
@@ -126,7 +124,7 @@ def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
         return is_change(wide) or not is_change(narrow)
     if narrow.tool == "Bash":
         is_licensed = is_change(wide) or not is_change(narrow)
-        return is_licensed and _line_fits(wide.target, ground.shell_access(narrow.target), ground)
+        return is_licensed and _line_fits(wide, ground.shell_access(narrow.target), ground)
     return all(
         names_path(wide.target, ground.root / pattern, ground)
         for pattern in path_patterns(narrow.target, ground)
@@ -161,14 +159,22 @@ def _address(url: str) -> str:
     return url.lower().rpartition("://")[2].removeprefix("www.").rstrip("/")
 
 
-def _line_fits(target: str, access: Access, ground: Ground) -> bool:
+def _line_fits(step: Step | Sketch, access: Access, ground: Ground) -> bool:
+    target = step.target or ""
     if access.subject is not None and access.subject.split() == target.split():
         return True
     prefixes = command_words(target)
+    # The user's wording binds, and the model's is a guess.
+    is_guess = isinstance(step, Step) and step.author == "model"
     named = [
         command
         for command in access.commands
-        if any(_starts_with(form, prefix) for form in _forms(command) for prefix in prefixes)
+        if any(
+            _starts_with(form, prefix)
+            or (is_guess and _starts_with(usual_form(form), usual_form(prefix)))
+            for form in _forms(command)
+            for prefix in prefixes
+        )
     ]
     if not named or not all(use in named or only_accompanies(use) for use in access.commands):
         return False
@@ -190,7 +196,7 @@ def _redirects(access: Access) -> tuple[PathUse, ...]:
     return tuple(
         use
         for use in access.writes
-        if use not in access.operand_writes and use.real.parent not in _SCRATCH_FOLDERS
+        if use not in access.operand_writes and use.real.parent not in SCRATCH_FOLDERS
     )
 
 

@@ -23,6 +23,7 @@ from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.words import (
     asked_for_change,
     change_tokens,
+    folder_names,
     mentions_command,
     names_in,
     spells_out,
@@ -109,7 +110,7 @@ def access_of(sketch: Sketch, ground: Ground) -> Access | None:
 def is_named(part: Access, words: Sequence[str], ground: Ground) -> bool:
     """Whether what a change acts on stands in the user's words, whatever they ask of it."""
     names = names_in(words)
-    return _acts_on(part, names, ground) or any(
+    return _acts_on(part, names, words, ground) or any(
         mentions_command(words, without_runner(use.words)) for use in _only_command(part)
     )
 
@@ -135,7 +136,7 @@ def _was_asked_for_in_english(part: Access, words: Sequence[str], ground: Ground
         return True
     is_write = part.tool in FILE_WRITING_TOOLS or only_writes_files(part)
     asked = asked_for_change(words) or not is_write
-    return asked and _acts_on(part, change_tokens(words), ground)
+    return asked and _acts_on(part, change_tokens(words), words, ground)
 
 
 def _only_command(part: Access) -> list[CommandUse]:
@@ -144,14 +145,18 @@ def _only_command(part: Access) -> list[CommandUse]:
     return acting if len(acting) == 1 and not part.hides_commands else []
 
 
-def _acts_on(part: Access, names: Collection[str], ground: Ground) -> bool:
+def _acts_on(part: Access, names: Collection[str], words: Sequence[str], ground: Ground) -> bool:
     """It writes, runs, tests or installs nothing but what these names stand for."""
 
     def are_named(paths: Sequence[Path]) -> bool:
         return bool(paths) and all(_is_path_named(path, names, ground) for path in paths)
 
     if part.tool in FILE_WRITING_TOOLS or only_writes_files(part):
-        return are_named([use.real for use in part.writes])
+        folders = folder_names(words, names)
+        return bool(part.writes) and all(
+            _is_path_named(use.real, folders if use.recursive else names, ground)
+            for use in part.writes
+        )
     for use in _only_command(part):
         if packages := packages_of(use.words):
             is_plain = not any("/" in word for word in use.words[1:] if word.startswith("-"))

@@ -5,9 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from zengine_lsp.planning.commands import (
+    is_given_code,
     is_inspection,
     is_plain_git,
     only_accompanies,
+    only_sets_up_the_shell,
+    runs_no_more_than,
+    usual_form,
     without_interpreter,
 )
 from zengine_lsp.planning.fitting import (
@@ -91,13 +95,11 @@ def veto_in_doubt(plan: Plan, access: Access, ground: Ground) -> Veto | None:
             for step in plan.live
             if step.target and (step.id < veto.seen_below or step.author == "user")
         ]
-        if any(fits_own_tool(step, access, ground) for step in kept):
+        if any(_is_line_of(step, access) for step in kept):
             continue
-        opaque = [use for use in access.commands if not _runs_nothing_else(use, ground)]
+        opaque = [use for use in access.commands if not _runs_nothing_else(use, access, ground)]
         unnamed = [
-            use
-            for use in opaque
-            if not any(fits_own_tool(step, _alone(use, access), ground) for step in kept)
+            use for use in opaque if not any(_names(step, use, access, ground) for step in kept)
         ]
         if unnamed or access.hides_commands:
             return veto
@@ -108,13 +110,31 @@ def _only_wrote(veto: Veto, ground: Ground) -> bool:
     return only_writes_files(ground.shell_access(veto.step.target or ""))
 
 
-def _runs_nothing_else(use: CommandUse, ground: Ground) -> bool:
-    is_simple = use.read_only or use.only_writes or is_inspection(use.words)
-    return is_simple or (is_plain_git(use) and not ground.git_runs_programs())
+def _runs_nothing_else(use: CommandUse, line: Access, ground: Ground) -> bool:
+    if is_given_code(use):
+        return False
+    if use.read_only or use.only_writes or only_sets_up_the_shell(use):
+        return True
+    # A hook that this very line writes is not there to be seen yet.
+    sets_git_up = any({".git", ".gitconfig"} & {*write.real.parts} for write in line.writes)
+    return is_inspection(use.words) or (
+        is_plain_git(use) and not sets_git_up and not ground.git_runs_programs()
+    )
 
 
-def _alone(use: CommandUse, access: Access) -> Access:
-    return replace(access, commands=(use,), writes=use.writes, subject=None)
+def _is_line_of(step: Step, access: Access) -> bool:
+    return step.tool == "Bash" and (access.subject or "").split() == (step.target or "").split()
+
+
+def _names(step: Step, use: CommandUse, line: Access, ground: Ground) -> bool:
+    """Whether a step that the user kept stands for all that one command of a line runs."""
+    alone = replace(line, commands=(use,), writes=use.writes, subject=None)
+    if not fits_own_tool(step, alone, ground):
+        return False
+    planned = ground.shell_access(step.target or "").commands
+    if is_given_code(use):
+        return any(use.spellings == each.spellings for each in planned)
+    return any(runs_no_more_than(use.words, each.words) for each in planned)
 
 
 def veto_of_step(plan: Plan, step: Step | Sketch, ground: Ground) -> Veto | None:
@@ -183,11 +203,11 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         words
         for command in access.commands
         for spelling in command.spellings
-        for words in (command.words, *command_words(spelling))
+        for words in (command.words, usual_form(command.words), *command_words(spelling))
     ]
     # Other operands do not make it another command, unless a step that stayed names them.
     telling = slice(None if _has_own_step(plan, access, ground) else 2)
-    return (access.subject or "").split() == step.target.split() or any(
+    return _is_line_of(step, access) or any(
         _is_form_of(without_interpreter(form), without_interpreter(use.words)[telling])
         for use in removed
         for form in forms

@@ -44,6 +44,7 @@ _HANDS_OFF = re.compile(
 _SUPPOSING = re.compile(r"\b(?:how|why|what|whether|if|should i|should we|would it)\b")
 _JOINT = re.compile(r"(,\s+|\s+(?:and then|and|then|but|so)\s+)")
 _HARMLESS_FLAGS = frozenset({"-q", "-v", "-vv", "-x", "--quiet", "--verbose"})
+_DISPOSES = re.compile(r"\b(?:delete|remove|drop|clean|clear|wipe|move|rename|copy|put)\b")
 _QUESTION = re.compile(r"(?:what|what's|why|how|where|which|who|is|are|does|do)\s")
 _NAME = re.compile(r"[A-Za-z0-9_@*./~+=:\\-]+")
 _PRONOUN = re.compile(r"\b(?:it|them|that|those|both)\b")
@@ -103,6 +104,17 @@ def names_in(words: Iterable[str]) -> frozenset[str]:
     said = [clause for clause in found if clause.intent != "negated"]
     names = {name for clause in said for name in (*clause.tokens, *_names(clause.text))}
     return frozenset(names - negated_paths(found))
+
+
+def folder_names(words: Iterable[str], names: Iterable[str]) -> set[str]:
+    """The names that can stand for a whole folder. In "fix the tests", the last word does not."""
+    meant = {
+        token
+        for clause in clauses(words)
+        for token in clause.tokens
+        if _DISPOSES.search(clause.text.lower()) or f"`{token}`" in clause.text
+    }
+    return {name for name in names if name in meant or "." in name or "/" in name}
 
 
 def spells_out(words: Sequence[str], command: Sequence[str]) -> bool:
