@@ -239,3 +239,64 @@ async def test_a_matcher_guards_what_its_author_meant(
     chat = await start(*script, settings="" if is_claudes else settings)
     await chat.run("Go")
     assert chat.calls == [("Bash", first), ("Bash", "denied")]
+
+
+@pytest.mark.parametrize(
+    ("tools", "asked", "status"),
+    [
+        ("Bash(touch:*)", bash("touch a"), "ok"),
+        ("Bash(touch:*)", bash("cd . && touch a | head"), "ok"),
+        ("Bash(touch:*), Bash", bash("mkdir a"), "ok"),
+        ("Bash(touch:*)", bash("mkdir a"), "denied"),
+        ("Bash(touch:*)", bash("touch b; mkdir a"), "denied"),
+        ("Bash(touch:*)", bash("touch $(mkdir a)"), "denied"),
+        ("Bash(touch:*)", bash("touch b > a"), "denied"),
+        ("Write(a)", write("a"), "ok"),
+        ("Write(docs/**)", write("a"), "denied"),
+    ],
+)
+async def test_a_pattern_in_a_subagents_tools_limits_it(start, project, tools, asked, status):
+    launch = call("Agent", subagent_type="helper", prompt="Make a", description="Make")
+    script = reply(plan("Agent"), launch), reply(asked), say("Over"), say("Done")
+    chat = await start(*script, files={".claude/agents/helper.md": defined(f"tools: {tools}")})
+    finished = await chat.run("Make a")
+    assert (project / "a").exists() == (status == "ok")
+    assert ("limits this tool to" in incidents(finished)) == (status == "denied")
+
+
+async def test_a_skills_hooks_hold_after_the_chat_is_reopened(start, project):
+    files = {".claude/skills/careful/SKILL.md": defined(front_hook(REFUSE))}
+    chat = await start(reply(call("Skill", skill="careful")), say("Ready"), *writing(), files=files)
+    await chat.submit("/trust")
+    await chat.run("Be careful")
+    await chat.window.engine.close(chat.id)
+    again = await chat.window.open(chat.id)
+    await again.finished()  # That of the first turn.
+    assert "Not here" in incidents(await again.run("Write a"))
+    assert not (project / "a").exists()
+
+
+async def test_only_if_matches_a_parameter(start, claude_hook):
+    claude_hook("PreToolUse", command=REFUSE, **{"if": "Bash(run_in_background:true)"})
+    job = call("Bash", command="touch b", run_in_background=True)
+    chat = await start(reply(plan("Bash"), bash("touch a"), job), say("Done"))
+    await chat.run("Go")
+    assert chat.calls == [("Bash", "ok"), ("Bash", "denied")]
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+async def test_no_output_is_shown_before_its_hook_has_run(
+    start, project, claude_hook, is_cancelled
+):
+    claude_hook("PostToolUse", command=printing({"updatedToolOutput": "Cleaned"}))
+    wait = "sleep 600" if is_cancelled else "true"
+    command = bash(f"cat fruit; sleep 0.5; touch printed; {wait}")
+    chat = await start(reply(plan("Bash"), command), say("Done"), files={"fruit": "loquat\n"})
+    await chat.submit("Go")
+    await until((project / "printed").exists)
+    if is_cancelled:
+        await chat.send("chat/cancel")
+    await chat.finished()
+    exported = await chat.window.engine.export(chat.id)
+    assert "cat fruit" in str(exported)
+    assert "loquat" not in f"{chat.events} {chat.snapshot()} {exported}"

@@ -68,18 +68,23 @@ async def test_a_job_is_confined_and_the_next_turn_runs_beside_it(start, project
     assert ".mcp.json" not in chat.notices
 
 
-async def test_where_there_is_no_sandbox_it_says_so_and_keeps_asking(start, monkeypatch):
+@pytest.mark.parametrize(
+    ("mode", "rules"),
+    [("default", ""), ("bypass", ""), ("default", "permissions.allow = ['Bash']\n")],
+)
+async def test_where_there_is_no_sandbox_it_says_so_and_asks(start, monkeypatch, mode, rules):
     monkeypatch.setattr(
         "zengine_lsp.engine.configuration.sandbox._probed",
         lambda path: "bubblewrap is not installed",
     )
     chat = await start(
-        reply(plan("Bash"), bash("touch a")), say("Ok."), mode="default", settings=ON
+        reply(plan("Bash"), bash("ls"), bash("touch a")), say("Ok."), mode=mode, settings=rules + ON
     )
     await chat.submit("Go")
-    await chat.answer("deny")
+    assert "would run without the sandbox" in (await chat.answer("deny"))["text"]
     await chat.finished()
-    assert chat.notices.count("not sandboxed, so they ask as usual: bubblewrap is not") == 1
+    assert chat.calls == [("Bash", "ok"), ("Bash", "denied")]
+    assert chat.notices.count("not sandboxed, so they ask in every mode: bubblewrap is not") == 1
 
 
 def test_a_missing_or_failing_bubblewrap_is_explained(tmp_path, monkeypatch):

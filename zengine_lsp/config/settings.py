@@ -176,3 +176,8 @@ class Settings(Table):
     decisions: DecisionSettings = Field(default_factory=DecisionSettings)
     experimental: dict[FeatureId, FeatureMode] = Field(default_factory=dict)
     """The mode of each decision feature. The `decisions_` before an id may be left out."""
+
+    @property
+    def screens_secrets(self) -> bool:
+        """Screening needs no decision model, so `decisions.enabled` has no say in it."""
+        return self.experimental.get("secret_screen", "on") == "on"

@@ -8,7 +8,7 @@ from typing import Literal
 
 import anyio
 
-from zengine_lsp.config.extension_settings import Hook, HookEvent
+from zengine_lsp.config.extension_settings import Hook, HookEvent, HookFromAbove
 from zengine_lsp.config.programs import Program
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.trust import approvals_of
@@ -27,13 +27,14 @@ from zengine_lsp.extensions.hooks.outcome import HookOutcome
 from zengine_lsp.extensions.hooks.runner import HookRunner
 from zengine_lsp.policy.matching import compile_rule
 from zengine_lsp.policy.restrictions import first_match
+from zengine_lsp.policy.tool_limits import exceeded
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.store.chats import ChatFolder
-from zengine_lsp.store.records import Briefed
+from zengine_lsp.store.records import Briefed, HooksAdopted
 from zengine_lsp.tools.catalog import parse_arguments
-from zengine_lsp.tools.prepared import PreparedCall
+from zengine_lsp.tools.prepared import PreparedCall, access_of
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -55,6 +56,7 @@ class Hooks:
     _folder: ChatFolder
     _background: Background
     _guards: GuardsInForce = field(default_factory=GuardsInForce)
+    _is_subagents: bool = False
 
     def __post_init__(self) -> None:
         self._start: HookCall | None = None
@@ -65,12 +67,15 @@ class Hooks:
     def adopt(self, guards: Guards) -> None:
         """Put the front matter of a skill or a command in force."""
         self._guards.adopt(guards, self._turn_id)
+        if guards.hooks and guards.path and not self._is_subagents:
+            self._recorder.record(HooksAdopted(path=str(guards.path)))
         self._announce(guards)
 
     def for_subagent(self, guards: Guards) -> "Hooks":
         """These hooks, with those of the subagent's front matter added."""
         self._announce(guards)
-        return replace(self, _guards=self._guards.for_subagent(guards, self._turn_id))
+        in_force = self._in_force().for_subagent(guards, self._turn_id)
+        return replace(self, _guards=in_force, _is_subagents=True)
 
     @property
     def checks_prompts(self) -> bool:
@@ -78,12 +83,17 @@ class Hooks:
 
     def watches_output_of(self, call: PreparedCall) -> bool:
         hooks, _ = self._hooks_of("PostToolUse")
-        return any(map(HookCall("PostToolUse", target=call.tool.name).calls_for, hooks))
+        hooks = list(filter(HookCall("PostToolUse", target=call.tool.name).calls_for, hooks))
+        return any(self._test_for(call)(hook, self._occasion_of(call)) for hook in hooks)
 
     def stricter_verdict(self, access: Access) -> Verdict | None:
-        """What a `permissionMode` in front matter says, where that is stricter than the chat."""
+        """What `tools` and `permissionMode` in front matter say, if stricter than the chat."""
         found = None
-        for guards in self._guards.of(self._turn_id):
+        for guards in self._in_force().of(self._turn_id):
+            root = guards.root or self._setup.root
+            if limits := exceeded(access, guards.tool_limits, root, Path.home().resolve()):
+                reason = f"{self._source_of(guards)} limits this tool to {', '.join(limits)}."
+                return Verdict(Level.DENY, reason)
             if guards.mode is None:
                 continue
             verdict = self._permissions.judge(access, guards.mode)
@@ -157,6 +167,11 @@ class Hooks:
         turn = self._recorder.state.turn
         return turn.turn_id if turn else None
 
+    def _in_force(self) -> GuardsInForce:
+        if (used := self._recorder.state.hook_files) and not self._is_subagents:
+            self._guards.restore(it for it in self._setup.library.guards if it.path in used)
+        return self._guards
+
     async def _sends_unchecked(self, reason: str) -> bool:
         card = Card(
             id=new_id("card"),
@@ -204,7 +219,7 @@ class Hooks:
         hooks = list(configuration.settings.hooks.of(event))
         # Most prompt hooks only add context. A new one takes away no check that the user had.
         waiting = [it for it in configuration.waiting if it.replaces or event != "UserPromptSubmit"]
-        for guards in self._guards.of(self._turn_id):
+        for guards in self._in_force().of(self._turn_id):
             if own := [hook for each, hook in guards.hooks if each == event]:
                 declined, its_waiting = self._sorted(guards)
                 barred = {it.hook for it in (*declined, *its_waiting) if it.event == event}
@@ -269,10 +284,11 @@ class Hooks:
                 return True
             try:
                 arguments = parse_arguments(call.tool, occasion.fields["tool_input"])
-                access = call.tool.access(arguments, call.context)
+                access = access_of(call.tool, arguments, call.context)
             except (ToolError, WorkspaceError, ValueError, OSError):
                 return False
-            root, places = self._setup.root, self._setup.project.permissions(()).places
+            root = hook.folder if isinstance(hook, HookFromAbove) else self._setup.root
+            places = self._setup.project.permissions(()).places
             rule = compile_rule(SourcedRule("ask", hook.only_if, root), Path.home().resolve())
             return access.hides_commands or first_match(access, (rule,), places) is not None
 

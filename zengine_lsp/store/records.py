@@ -135,6 +135,13 @@ class Granted(Value):
     rules: tuple[str, ...]
 
 
+class HooksAdopted(Value):
+    """A skill or a command was used, whose hooks hold for the rest of the chat."""
+
+    type: Literal["hooksAdopted"] = "hooksAdopted"
+    path: str
+
+
 class Drafted(Value):
     """A plan document waits for the next request, or, with no path, no longer does."""
 
@@ -184,6 +191,7 @@ Fact = (
     | Titled
     | Chosen
     | Granted
+    | HooksAdopted
     | Drafted
     | Carried
     | Remembered

@@ -78,11 +78,15 @@ class CallRunner:
         limit = self._turn.agent.hooks.stricter_verdict(call.access)
         if limit is not None and limit.level == Level.DENY:
             self._turn.refuse(f"Refused {call.name_for_user}: {limit.reason}")
-            return Result.denied(f"Refused: {limit.reason}", "refused by a mode")
+            return Result.denied(f"Refused: {limit.reason}", "refused by front matter")
         return replace(call, override=limit or outcome.override, remarks=remarks)
 
     async def run(self, call: PreparedCall, reviewed: Reviewed | None) -> Result:
-        call = replace(call, context=replace(call.context, reviewed=reviewed))
+        context = replace(call.context, reviewed=reviewed)
+        if not call.tool.delegates and self._turn.agent.hooks.watches_output_of(call):
+            # A hook may have text to take out, so nothing is shown before it has run.
+            context = replace(context, progress=lambda _: None)
+        call = replace(call, context=context)
         try:
             return Result.of(await self._run(call))
         except (ToolError, WorkspaceError, UserError) as error:

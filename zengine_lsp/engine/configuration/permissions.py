@@ -1,10 +1,12 @@
 """A chat's permission rules: those of the settings, and those that the user granted in it."""
 
+from dataclasses import replace
 from operator import is_
 from pathlib import Path
 
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.engine.configuration.chat import ChatSetup
+from zengine_lsp.engine.configuration.sandbox import why_no_sandbox
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.policy.permissions import Permissions, judge, may_read
 from zengine_lsp.policy.verdict import Level, Verdict
@@ -56,5 +58,7 @@ class ChatPermissions:
             own = (SourcedRule("allow", rule, setup.root) for rule in (*granted, *self._lent))
             readable = (self._artifacts, *setup.library.readable_folders)
             rules = (*setup.configuration.rules, *own)
-            self._compiled = sources, setup.project.permissions(rules, readable)
+            compiled = setup.project.permissions(rules, readable)
+            missing = why_no_sandbox(setup.project, setup.settings.sandbox)
+            self._compiled = sources, replace(compiled, missing_sandbox=missing)
         return self._compiled[1]

@@ -12,7 +12,7 @@ from zengine_lsp.process.sandbox_paths import Guarded
 
 
 def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | None:
-    """None where it is off or not available. Commands then ask as they do without one."""
+    """None where it is off or not available."""
     confiner = _confiner(project) if settings.enabled else None
     if not isinstance(confiner, Confiner):
         return None
@@ -33,10 +33,14 @@ def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | N
 
 def sandbox_problem(project: ProjectSetup, settings: SandboxSettings) -> str | None:
     """What to tell a user who has turned on a sandbox that cannot run."""
+    why = why_no_sandbox(project, settings)
+    return why and f"Commands are not sandboxed, so they ask in every mode: {why}."
+
+
+def why_no_sandbox(project: ProjectSetup, settings: SandboxSettings) -> str | None:
+    """None if it is off, or works."""
     confiner = _confiner(project) if settings.enabled else None
-    if not isinstance(confiner, str):
-        return None
-    return f"Commands are not sandboxed, so they ask as usual: {confiner}."
+    return confiner if isinstance(confiner, str) else None
 
 
 def _confiner(project: ProjectSetup) -> Confiner | str:

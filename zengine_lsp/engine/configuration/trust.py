@@ -43,7 +43,8 @@ class TrustCards:
             return
         text = (
             "These were added or changed since you trusted the project, or a script that they "
-            "name was. They can run commands or redirect your requests, so they wait for you."
+            "name was. They can run commands, spare approvals or redirect your requests, so they "
+            "wait for you."
         )
         actions = (
             Action(id=_TRUST, label="Approve", key="t"),

@@ -53,6 +53,8 @@ class ChatState:
     queue: tuple[QueuedMessage, ...] = ()
     draft: Path | None = None
     grants: tuple[str, ...] = ()
+    hook_files: set[Path] = field(default_factory=set)
+    """The skills and commands whose hooks are in force."""
     history: History = field(default_factory=History)
     aside: SetAside | None = None
     """Present while exchanges are out of the model's view."""
@@ -175,6 +177,8 @@ class ChatState:
                 self._choose(fact)
             case "granted":
                 self.grants += fact.rules
+            case "hooksAdopted":
+                self.hook_files.add(Path(fact.path))
             case "drafted":
                 self.draft = Path(fact.path) if fact.path else None
             case "carried":

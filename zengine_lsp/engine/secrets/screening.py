@@ -72,7 +72,7 @@ class Screening:
         typed = cache(partial(typed_by_user, self._recorder.state))
         withheld = ledger.redactor.kinds.items()
         ledger.enter("allowed", (Secret(kind, (it,)) for it, kind in withheld if it in typed()))
-        is_on = self._recorder.live.settings.experimental.get("secret_screen", "on") == "on"
+        is_on = self._recorder.live.settings.screens_secrets
         if not (is_on or ledger.withholds or self._advisers.is_watched(BEFORE_REQUEST)):
             return
         await self.known.refresh(whole_tree=has_results(request))

@@ -1,6 +1,6 @@
 """Which front matter's guards bind an agent now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from zengine_lsp.extensions.guards import Guards
@@ -23,14 +23,23 @@ class GuardsInForce:
         others = {it: turn for it, turn in self._used_in.items() if it.path != guards.path}
         self._used_in = others | {guards: turn_id}
 
+    def restore(self, earlier: Iterable[Guards]) -> None:
+        """Take up those that were adopted before the chat was reopened."""
+        held = {guards.path for guards in self._used_in}
+        self._used_in |= {_lasting(it): None for it in earlier if it.path not in held}
+
     def of(self, turn_id: str | None) -> Iterator[Guards]:
         yield from self._standing
         for guards, used_in in self._used_in.items():
-            yield guards if used_in == turn_id else replace(_tool_hooks_of(guards), mode=None)
+            yield guards if used_in == turn_id else _lasting(guards)
 
     def for_subagent(self, own: Guards, turn_id: str | None) -> "GuardsInForce":
         """What binds the agent that starts it binds it too."""
         return GuardsInForce((*map(_tool_hooks_of, self.of(turn_id)), own))
+
+
+def _lasting(guards: Guards) -> Guards:
+    return replace(_tool_hooks_of(guards), mode=None)
 
 
 def _tool_hooks_of(guards: Guards) -> Guards:
