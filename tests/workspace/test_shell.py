@@ -158,7 +158,7 @@ def test_the_tree_dies_with_a_killed_server(project):
     assert psutil.wait_procs(processes, timeout=60)[1] == []
 
 
-async def test_a_command_that_kills_its_keeper_does_not_break_the_shell(shell):
+async def test_a_command_that_kills_its_supervisor_does_not_break_the_shell(shell):
     result = await shell.run("kill -KILL $PPID; sleep 1", 60)
     assert (result.exit_code, result.timed_out) == (None, False)
     assert (await shell.run("echo next", 60)).output == "next\n"

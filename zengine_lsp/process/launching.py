@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from zengine_lsp.process.keeper import Request
+from zengine_lsp.process.supervisor.program import CommandRequest
 from zengine_lsp.system.files import own_folder
 from zengine_lsp.system.programs import PRINT_FOLDER, find_program, find_shell
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -43,7 +43,7 @@ UNATTENDED = {
 @contextmanager
 def shell_request(
     command: str, folder: Path, environment: Mapping[str, str], awaits_all: bool
-) -> Iterator[Request]:
+) -> Iterator[CommandRequest]:
     """The command goes in through a scratch file, since the length of an argument is limited."""
     if "\0" in command:
         raise WorkspaceError("The command holds a null character. Write it as an escape.")

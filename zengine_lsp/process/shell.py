@@ -9,11 +9,11 @@ from typing import Protocol
 
 import anyio
 
-from zengine_lsp.process.keeper import Request
-from zengine_lsp.process.keeper_link import STOP_SECONDS, STOPPED, CommandExit, KeeperLink
 from zengine_lsp.process.launching import shell_request
 from zengine_lsp.process.output import OutputLog
 from zengine_lsp.process.sandbox import Sandbox
+from zengine_lsp.process.supervisor.client import STOP_SECONDS, STOPPED, CommandExit, Supervisor
+from zengine_lsp.process.supervisor.program import CommandRequest
 
 # Seconds between two updates of the live view, and the most characters in each. The second pace
 # takes over once a command has shown `_LIVE_BUDGET` characters.
@@ -78,8 +78,8 @@ class Shell:
         self.redact = redact
         self._moved = (setup.root, cwd or setup.root)
         """The root at the time of the last command, and the folder that the command ended in."""
-        self._idle: KeeperLink | None = None
-        self._busy: set[KeeperLink] = set()
+        self._idle: Supervisor | None = None
+        self._busy: set[Supervisor] = set()
         self._closed = False
 
     @property
@@ -168,56 +168,56 @@ class Shell:
         return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved, seconds)
 
     async def aclose(self) -> None:
-        """End every command that is running, and the keeper."""
+        """End every command that is running, and the supervisor."""
         self._closed = True
         with anyio.CancelScope(shield=True):
-            for link in tuple(self._busy):
-                await link.stop()
-                await link.wait()
+            for supervisor in tuple(self._busy):
+                await supervisor.stop()
+                await supervisor.wait()
             idle, self._idle = self._idle, None
             if idle is not None:
                 await idle.aclose()
 
     async def _execute(
         self,
-        request: Request,
+        request: CommandRequest,
         log: OutputLog,
         seconds: float,
         progress: Callable[[str], None] | None,
     ) -> tuple[CommandExit, bool]:
         """How the command ended, and whether its time ran out."""
-        link = await self._take_keeper()
+        supervisor = await self._take_supervisor()
         reusable = False
         try:
-            await link.submit(request)
-            if ending := await _watch(link, log, seconds, progress):
+            await supervisor.submit(request)
+            if ending := await _watch(supervisor, log, seconds, progress):
                 reusable = ending.status is not None
                 return ending, False
-            await link.stop()
-            return await _watch(link, log, STOP_SECONDS, None) or STOPPED, True
+            await supervisor.stop()
+            return await _watch(supervisor, log, STOP_SECONDS, None) or STOPPED, True
         finally:
-            await self._release(link, reusable)
+            await self._release(supervisor, reusable)
 
-    async def _take_keeper(self) -> KeeperLink:
-        link, self._idle = self._idle, None
-        if link is not None and not link.is_alive:
-            await link.aclose()
-            link = None
-        if link is None:
-            link = await KeeperLink.start(self.environment)
-        self._busy.add(link)
-        return link
+    async def _take_supervisor(self) -> Supervisor:
+        supervisor, self._idle = self._idle, None
+        if supervisor is not None and not supervisor.is_alive:
+            await supervisor.aclose()
+            supervisor = None
+        if supervisor is None:
+            supervisor = await Supervisor.start(self.environment)
+        self._busy.add(supervisor)
+        return supervisor
 
-    async def _release(self, link: KeeperLink, reusable: bool) -> None:
-        self._busy.discard(link)
+    async def _release(self, supervisor: Supervisor, reusable: bool) -> None:
+        self._busy.discard(supervisor)
         if reusable and self._idle is None and not self._closed:
-            self._idle = link
+            self._idle = supervisor
         else:
-            await link.aclose()
+            await supervisor.aclose()
 
 
 async def _watch(
-    link: KeeperLink, log: OutputLog, seconds: float, progress: Callable[[str], None] | None
+    supervisor: Supervisor, log: OutputLog, seconds: float, progress: Callable[[str], None] | None
 ) -> CommandExit | None:
     """Follow the command and feed the live view. None when the time runs out."""
     shown = 0
@@ -225,7 +225,7 @@ async def _watch(
         while True:
             interval, limit = _BRISK_PACE if shown < _LIVE_BUDGET else _SLOW_PACE
             with anyio.move_on_after(interval):
-                return await link.follow(log.feed)
+                return await supervisor.follow(log.feed)
             if progress is not None and (news := log.take_live(limit)):
                 shown += len(news)
                 progress(news)

@@ -16,7 +16,7 @@ from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import NoAnswerError, RuntimeContext
 from zengine_lsp.decisions.runtimes.laya.exports import Export, checkpoint_named
 from zengine_lsp.decisions.runtimes.systemone import SystemOne, server_at
-from zengine_lsp.process.keeper_link import KeeperLink
+from zengine_lsp.process.supervisor.client import Supervisor
 from zengine_lsp.providers.endpoint import Key
 from zengine_lsp.system.programs import find_program
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -77,7 +77,7 @@ class Sidecar:
 
 
 class _Server:
-    """One life of the program. It runs below a keeper, which ends it if this process dies."""
+    """One life of the program. A supervisor runs it, and ends it if this process dies."""
 
     def __init__(self, program: str, checkpoint: Export | Path, inherited: dict[str, str]) -> None:
         self.state = "Starting laya-serve, which downloads its model on the first start"
@@ -128,15 +128,15 @@ class _Server:
                 self.client = client
                 self.settled.set()
 
-        link = await KeeperLink.start(inherited)
+        supervisor = await Supervisor.start(inherited)
         try:
             await client.open()
             # Not in the project: Laya prefers a folder there to the published model of that name.
-            await link.submit(([program], Path(program).anchor, variables, "", False))
-            return (await link.follow(hear)).status
+            await supervisor.submit(([program], Path(program).anchor, variables, "", False))
+            return (await supervisor.follow(hear)).status
         finally:
             self.client, self.state = None, "laya-serve has ended."
-            await link.aclose()
+            await supervisor.aclose()
             await client.aclose()
 
     def _last_words(self) -> str:

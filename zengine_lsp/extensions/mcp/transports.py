@@ -15,10 +15,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCResponse
 
-from zengine_lsp.extensions.mcp import warden
 from zengine_lsp.extensions.mcp.launch import Address, Program
 from zengine_lsp.extensions.mcp.screening import screened_tools
 from zengine_lsp.process.output import without_escapes
+from zengine_lsp.process.supervisor import program as supervisor
 from zengine_lsp.syntax.hosts import is_loopback
 from zengine_lsp.system.programs import python_command
 
@@ -66,7 +66,7 @@ class ServerChannel:
         report = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115
         stack.enter_context(report)
         stack.callback(self._read_report, report)
-        python, *options = python_command(warden.__name__)
+        python, *options = python_command(supervisor.__name__)
         parameters = StdioServerParameters(
             command=python,
             args=[*options, *program.arguments],
@@ -85,7 +85,7 @@ class ServerChannel:
         await stack.enter_async_context(client)
         # A server sends an image as one event.
         streams = streamable_http_client(
-            address.url, http_client=client, max_sse_event_size=warden.MOST_MESSAGE_BYTES
+            address.url, http_client=client, max_sse_event_size=supervisor.MOST_MESSAGE_BYTES
         )
         return await stack.enter_async_context(streams)
 

@@ -1,4 +1,4 @@
-"""The server's end of a keeper process."""
+"""Starts a supervisor process, sends it commands, and reads what it reports."""
 
 import marshal
 import subprocess
@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from zengine_lsp.process import keeper
+from zengine_lsp.process.supervisor import program
 from zengine_lsp.system.processes import DETACHED, kill_group
 from zengine_lsp.system.programs import python_command
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -32,7 +32,7 @@ class CommandExit:
 STOPPED = CommandExit(status=None, survivors=0, scratch=b"")
 
 
-class KeeperLink:
+class Supervisor:
     def __init__(self, process: Process) -> None:
         assert process.stdin is not None and process.stdout is not None
         self._process = process
@@ -42,10 +42,10 @@ class KeeperLink:
         self._shell_id: int | None = None
 
     @classmethod
-    async def start(cls, environment: Mapping[str, str]) -> "KeeperLink":
+    async def start(cls, environment: Mapping[str, str]) -> "Supervisor":
         try:
             process = await anyio.open_process(
-                python_command(keeper.__name__),
+                python_command(program.__name__),
                 stderr=subprocess.DEVNULL,
                 cwd=Path(sys.executable).anchor,
                 env=environment,
@@ -60,8 +60,8 @@ class KeeperLink:
     def is_alive(self) -> bool:
         return self._process.returncode is None
 
-    async def submit(self, request: keeper.Request) -> None:
-        # If the keeper is gone, `follow` says so.
+    async def submit(self, request: program.CommandRequest) -> None:
+        # If the supervisor is gone, `follow` says so.
         with suppress(*_BROKEN):
             await self._requests.send(marshal.dumps(request))
 
@@ -73,11 +73,11 @@ class KeeperLink:
             except _BROKEN:
                 self._kill_shell_group()
                 return STOPPED
-            if kind == keeper.OUTPUT:
+            if kind == program.OUTPUT:
                 on_output(payload)
-            elif kind == keeper.STARTED:
+            elif kind == program.STARTED:
                 self._shell_id = marshal.loads(payload)
-            elif kind == keeper.FINISHED:
+            elif kind == program.FINISHED:
                 self._shell_id = None
                 return CommandExit(*marshal.loads(payload))
             else:
@@ -86,7 +86,7 @@ class KeeperLink:
                 )
 
     async def stop(self) -> None:
-        """Tell the keeper to end the command's tree, report, and exit."""
+        """Tell the supervisor to end the command's tree, report, and exit."""
         with suppress(*_BROKEN):
             await self._requests.aclose()
 
@@ -96,7 +96,7 @@ class KeeperLink:
             await self._process.wait()
 
     async def aclose(self) -> None:
-        """Stop, and wait until the tree and the keeper are gone, even in a cancelled task."""
+        """Stop, and wait until the tree and the supervisor are gone, even in a cancelled task."""
         with anyio.CancelScope(shield=True):
             with anyio.move_on_after(STOP_SECONDS):
                 await self.stop()
@@ -110,15 +110,15 @@ class KeeperLink:
 
     async def _receive(self) -> tuple[bytes, bytes]:
         if self._header is None:
-            header = await self._frames.receive_exactly(keeper.HEADER.size)
-            self._header = keeper.HEADER.unpack(header)
+            header = await self._frames.receive_exactly(program.HEADER.size)
+            self._header = program.HEADER.unpack(header)
         kind, length = self._header
         payload = await self._frames.receive_exactly(length)
         self._header = None
         return kind, payload
 
     def _kill_shell_group(self) -> None:
-        """The last resort, for when the keeper itself was killed or is stuck."""
+        """The last resort, for when the supervisor itself was killed or is stuck."""
         if self._shell_id is not None:
             kill_group(self._shell_id)
         self._shell_id = None
