@@ -8,8 +8,7 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.process.sandbox import Limits, Sandbox, find_confiner
-from zengine_lsp.process.sandbox_paths import Guarded
+from zengine_lsp.process.sandbox import Guarded, Limits, Sandbox, find_confiner
 from zengine_lsp.process.shell import FixedSetup, Shell
 
 

@@ -5,6 +5,8 @@ from contextlib import aclosing
 
 import pytest
 
+from tests.support.model_server import reply, say
+from tests.support.watching import bash, plan
 from zengine_lsp.process.shell import FixedSetup, Shell
 from zengine_lsp.system.programs import find_program, find_shell
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -57,3 +59,10 @@ async def test_a_shell_that_cannot_serve_is_refused(project, monkeypatch, chosen
     async with aclosing(Shell(FixedSetup(project, {"ZENGINE_SHELL": chosen}))) as shell:
         with pytest.raises(WorkspaceError, match=complaint):
             await shell.run("true", 30)
+
+
+async def test_the_shell_setting_chooses_what_runs_commands(start, project):
+    script = reply(plan("Bash"), bash("echo $0 > name"))
+    chat = await start(script, fallback=say("Ok."), settings='shell.program = "/bin/sh"')
+    await chat.run("Go")
+    assert (project / "name").read_text() == "sh\n"

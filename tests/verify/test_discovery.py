@@ -7,8 +7,7 @@ import pytest
 
 from tests.support.watching import lay_out
 from zengine_lsp.config.settings import ConfiguredCheck
-from zengine_lsp.verify.discovery import discover, with_configured
-from zengine_lsp.verify.known import KnownChecks
+from zengine_lsp.verify.discovery import KnownChecks, discover, with_configured
 from zengine_lsp.verify.selection import matching
 
 PYTEST = "[tool.pytest.ini_options]\n"

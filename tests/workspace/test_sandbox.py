@@ -13,8 +13,7 @@ import psutil
 import pytest
 
 from tests.support.watching import PATIENCE, lay_out, until
-from zengine_lsp.process.sandbox import Limits, Sandbox, Seatbelt, find_confiner
-from zengine_lsp.process.sandbox_paths import Guarded
+from zengine_lsp.process.sandbox import Guarded, Limits, Sandbox, Seatbelt, find_confiner
 from zengine_lsp.process.shell import FixedSetup, Shell
 
 

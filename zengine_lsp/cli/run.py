@@ -11,10 +11,10 @@ from zengine_lsp.cli.output import discard_output
 from zengine_lsp.cli.terminal.screens import JsonScreen, PlainScreen, Screen
 from zengine_lsp.config.storage import encoding_of, plain_text
 from zengine_lsp.engine import LONGEST_MESSAGE, Chat, Engine, RunOptions, run_engine
-from zengine_lsp.process.signals import on_ending_signal
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
+from zengine_lsp.system.terminal import on_ending_signal
 from zengine_lsp.workspace.workspace import Workspace
 
 _UNASKED = ("trust", "suggestion")

@@ -28,6 +28,7 @@ from zengine_lsp.config.storage import read_small_file
 
 _SINGLE_KEY = re.compile(
     r"provider\.(?!max_retries|idle_timeout_secs|anthropic_version|max_tokens_field).*|web\..*"
+    r"|shell\.program"
     r"|decisions\.(runtime|endpoint|api_key_env|allow_remote|laya_model|sidecar_command)"
 )
 _LOOSE_VALUES = {

@@ -16,10 +16,11 @@ from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.layers import grants_file, local_file, read_layer, user_file
 from zengine_lsp.config.programs import rule_program
 from zengine_lsp.config.settings import FORMAT_VERSION
-from zengine_lsp.config.storage import plain_text, read_small_file, replace_file, updating
+from zengine_lsp.config.storage import plain_text, read_small_file, updating
 from zengine_lsp.config.trust import is_trusted, trust
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
+from zengine_lsp.system.files import write_file
 from zengine_lsp.text.encodings import (
     decode,
 )
@@ -52,7 +53,7 @@ def save_project_rules(
     ignore_file = path.with_name(".gitignore")
     if in_project and is_new and not ignore_file.exists():
         with updating(ignore_file, folders):
-            replace_file(ignore_file, f"/.gitignore\n/{path.name}\n".encode())
+            write_file(ignore_file, f"/.gitignore\n/{path.name}\n".encode(), private=True)
 
 
 def save_feature_mode(feature: str, mode: FeatureMode, folders: Folders) -> None:
@@ -97,7 +98,7 @@ def _edit(path: Path, folders: Folders, what: str, change: _Change) -> None:
             problems = read_layer(path).problems
             cause = problems[0] if problems else f"{path} could not be edited. Add it by hand."
             raise UserError(f"The {what} was not saved. {cause}") from error
-        replace_file(path, updated)
+        write_file(path, updated, private=True)
 
 
 def _changed(content: bytes, change: _Change) -> bytes:

@@ -101,6 +101,13 @@ class RuntimeSettings(Table):
     """The most passes in a turn. Entering a step, or going back to one, is a pass."""
 
 
+class ShellSettings(Table):
+    """The shell that runs commands, checks and hooks."""
+
+    program: str | None = None
+    """The path of a `bash` or `sh`. By default it is `bash` from `PATH`, and on Windows Git's."""
+
+
 class AgentSettings(Table):
     """Bounds of an agent."""
 
@@ -165,6 +172,7 @@ class Settings(Table):
     model: ModelSettings = Field(default_factory=ModelSettings)
     permissions: PermissionSettings = Field(default_factory=PermissionSettings)
     runtime: RuntimeSettings = Field(default_factory=RuntimeSettings)
+    shell: ShellSettings = Field(default_factory=ShellSettings)
     agents: AgentSettings = Field(default_factory=AgentSettings)
     context: ContextSettings = Field(default_factory=ContextSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)

@@ -1,9 +1,7 @@
 """Reading and replacing the small files that hold settings and trust."""
 
 import codecs
-import os
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,21 +64,3 @@ def updating(path: Path, folders: Folders) -> Iterator[None]:
         raise UserError(
             f"{path} could not be saved: {error.strerror}. Check that its folder is writable."
         ) from error
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write all of `content` or nothing. A link stays a link, and the file keeps its mode."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    temporary = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)

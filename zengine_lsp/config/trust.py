@@ -11,8 +11,9 @@ from pathlib import Path
 
 from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.programs import Program, project_programs, sandbox_program
-from zengine_lsp.config.storage import read_small_file, replace_file, updating
+from zengine_lsp.config.storage import read_small_file, updating
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.system.files import write_file
 
 _VERSION = 2
 
@@ -114,7 +115,7 @@ def _editing(folders: Folders) -> Iterator[_Trusted]:
             "roots": sorted(trusted),
             "programs": {root: vars(approvals) for root, approvals in trusted.items()},
         }
-        replace_file(store, f"{json.dumps(document, indent=2)}\n".encode())
+        write_file(store, f"{json.dumps(document, indent=2)}\n".encode(), private=True)
 
 
 def _read(store: Path) -> tuple[_Trusted, bool]:

@@ -6,7 +6,6 @@ import sys
 import anyio
 
 from zengine_lsp.engine import RunOptions, run_services
-from zengine_lsp.process.signals import on_ending_signal
 from zengine_lsp.server.documents import Documents
 from zengine_lsp.server.editor import LspEditor
 from zengine_lsp.server.features import Features
@@ -17,6 +16,7 @@ from zengine_lsp.server.rpc import Rpc
 from zengine_lsp.server.session import Session
 from zengine_lsp.server.stdio import Outbox, read_messages, take_stdio
 from zengine_lsp.server.ui import LspUi
+from zengine_lsp.system.terminal import on_ending_signal
 from zengine_lsp.workspace.buffers import Buffers
 
 _SWITCH_SECONDS = 0.001

@@ -8,7 +8,7 @@ import anyio
 from lsprotocol import types
 
 from zengine_lsp.server.positions import Positions
-from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.workspace.buffers import Buffers
 
 
@@ -43,7 +43,7 @@ class Documents:
     def opened(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if (path := path_from_uri(item.uri)) is not None:
-            document = OpenDocument(item.uri, path.resolve(), item.text, item.version)
+            document = OpenDocument(item.uri, real_path(path), item.text, item.version)
             self._buffers.opened(document.path, item.text, item.version)
             self._keep(document)
 
@@ -72,7 +72,7 @@ class Documents:
     def announce(self, uri: str) -> None:
         """Tell the listeners of an open document again, as what it means has changed."""
         path = path_from_uri(uri)
-        if path is not None and (document := self.at(path.resolve())) is not None:
+        if path is not None and (document := self.at(real_path(path))) is not None:
             self._keep(document)
 
     def _keep(self, document: OpenDocument) -> None:

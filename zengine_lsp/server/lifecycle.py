@@ -12,7 +12,7 @@ from zengine_lsp.protocol.editor import InitializationOptions
 from zengine_lsp.server.index_progress import IndexProgress
 from zengine_lsp.server.positions import Positions
 from zengine_lsp.server.session import Session
-from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.workspace.buffers import Buffers
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -77,4 +77,4 @@ class Lifecycle:
 
 def _folders(uris: Iterable[str]) -> list[Path]:
     paths = filter(None, map(path_from_uri, uris))
-    return list(dict.fromkeys(path.resolve() for path in paths))
+    return list(dict.fromkeys(real_path(path) for path in paths))

@@ -15,6 +15,7 @@ from zengine_lsp.protocol.items import ToolItem
 from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
+from zengine_lsp.system.paths import real_path
 from zengine_lsp.text.display import safe_markdown
 from zengine_lsp.text.markdown import code_span
 
@@ -168,7 +169,7 @@ class PlanReading:
 
 def _uses(chat: Chat, document: OpenDocument) -> bool:
     path = chat.plan_document
-    return path is not None and path.resolve() == document.path
+    return path is not None and real_path(path) == document.path
 
 
 def _diagnostic(place: types.Range, message: str, is_error: bool = False) -> types.Diagnostic:

@@ -48,7 +48,7 @@ class ChatFolder:
         path = self.path / "documents" / secrets.token_hex(3) / name
         try:
             path.parent.mkdir(parents=True)
-            path.write_text(text, encoding="utf-8", errors="replace")
+            path.write_bytes(text.encode(errors="replace"))
         except OSError as error:
             raise UserError(
                 f"{name} cannot be written in {self.path}: {error.strerror}. Make room there."

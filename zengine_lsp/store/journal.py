@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.records import FORMAT, Header, Record
+from zengine_lsp.system.files import BINARY
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Journal:
     """The writing end. Its owner holds the chat's lock."""
 
     def __init__(self, path: Path) -> None:
-        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | BINARY
         self._folder = path.parent
         self._descriptor = os.open(path, flags, 0o600)
         self._unwritten = b"\n" if self._ends_mid_line() else b""

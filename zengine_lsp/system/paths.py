@@ -5,7 +5,7 @@ have a volume that tells case apart, and Linux one that does not.
 """
 
 # Any text may be tried as a path, and pathlib raises where os.path answers "no such file".
-# ruff: noqa: PTH116, PTH208
+# ruff: noqa: PTH114, PTH116, PTH208
 
 import os
 import re
@@ -34,6 +34,14 @@ def real_path(path: str | os.PathLike[str]) -> Path:
     for name in real.split("/")[1:]:
         stored += "/" + _stored_name(stored, name)
     return Path(stored)
+
+
+def entry_path(path: Path) -> Path:
+    """As `real_path`, but if the last name is a link, the link itself and not its target."""
+    if not os.path.islink(path):
+        return real_path(path)
+    folder = real_path(path.parent)
+    return folder / _stored_name(str(folder).rstrip("/"), path.name)
 
 
 def native_path(text: str, base: _AnyPath) -> _AnyPath:

@@ -1,4 +1,4 @@
-"""Finds a workspace's checks by reading its build files. Nothing here runs a program."""
+"""Finds a workspace's checks in its build files, and again when those change. It runs nothing."""
 
 import os
 import time
@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from anyio import to_thread
 
 from zengine_lsp.config.settings import ConfiguredCheck
 from zengine_lsp.verify.checks import Check
@@ -123,3 +125,27 @@ def _folders(root: Path, survey: DiscoveryContext) -> Iterator[BuildFolder]:
             may_be_project = entries[name] and name[0] != "." and name not in _NO_PROJECTS
             if may_be_project and not is_ignored(f"{path / name}/", rules):
                 pending.append((path / name, folder, rules, depth + 1))
+
+
+class KnownChecks:
+    def __init__(self) -> None:
+        self.checks: tuple[Check, ...] = ()
+        self._discovery = Discovery()
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return self._discovery.problems
+
+    def find(self, check_id: str) -> Check | None:
+        return next((check for check in self.checks if check.id == check_id), None)
+
+    async def refresh(
+        self, roots: Sequence[Path], search_path: str, configured: Sequence[ConfiguredCheck]
+    ) -> None:
+        def current() -> Discovery:
+            last = self._discovery
+            is_same = last.search_path == search_path and all(root in last.stamps for root in roots)
+            return last if is_same and last.is_current() else discover(roots, search_path)
+
+        self._discovery = await to_thread.run_sync(current, abandon_on_cancel=True)
+        self.checks = with_configured(self._discovery.checks, configured, roots[0])

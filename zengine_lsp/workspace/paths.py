@@ -6,7 +6,6 @@ from pathlib import Path
 
 from zengine_lsp.protocol.access import PathUse
 from zengine_lsp.system.paths import native_path, real_path
-from zengine_lsp.system.paths import path_from_uri as path_from_uri
 
 # The system cannot even be asked about a name with a null or half a surrogate pair.
 _IN_NO_NAME = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from zengine_lsp.system.files import NON_BLOCKING
 from zengine_lsp.text.encodings import DecodedText, Encoding, decode, marked_encoding
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -96,4 +97,4 @@ def _require_regular(status: os.stat_result, name: str) -> None:
 
 
 def _open_without_blocking(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    return os.open(path, flags | NON_BLOCKING)

@@ -1,8 +1,5 @@
 """Puts a card to the user on a terminal. Nothing but an explicit key accepts it."""
 
-import sys
-from contextlib import suppress
-
 from rich.console import Console
 from rich.text import Text
 
@@ -10,11 +7,13 @@ from zengine_lsp.cli.standard_input import read_some
 from zengine_lsp.cli.terminal import drawing
 from zengine_lsp.protocol.cards import Action, Card, Question
 from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.system.terminal import drop_typeahead
 from zengine_lsp.text.display import harmless
 
 
 async def ask_card(console: Console, chat_id: str, card: Card) -> ResolveCard:
-    _drop_typeahead()
+    # A key that was pressed before the card appeared is no answer to it.
+    drop_typeahead()
     console.print(Text(f"\n{harmless(card.title)}", "bold yellow"))
     if card.text:
         console.print(Text(harmless(card.text), "dim"))
@@ -59,15 +58,6 @@ async def _ask_question(console: Console, question: Question) -> tuple[str, ...]
     if all(number in labels for number in chosen):
         return tuple(labels[number] for number in chosen)
     return (typed,)
-
-
-def _drop_typeahead() -> None:
-    """A key that was pressed before the card appeared is no answer to it."""
-    if sys.platform != "win32":
-        import termios
-
-        with suppress(termios.error):
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 async def _read_line(console: Console, prompt: str) -> str | None:

@@ -16,7 +16,7 @@ from anyio import to_thread
 
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
-from zengine_lsp.system.files import write_file
+from zengine_lsp.system.files import make_link, write_file
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.git.ignoring import inherited_rules, is_ignored, rules_within
 
@@ -172,7 +172,7 @@ def _copy_of(path: Path) -> _Copy | None:
 def _write(path: Path, copy: _Copy) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if stat.S_ISLNK(copy.mode):
-        path.symlink_to(os.fsdecode(copy.data))
+        make_link(path, os.fsdecode(copy.data))
     else:
         write_file(path, copy.data)
         path.chmod(stat.S_IMODE(copy.mode))

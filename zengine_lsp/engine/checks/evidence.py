@@ -18,9 +18,9 @@ from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.verify import Verify
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.verify.badge import Evidence
+from zengine_lsp.verify.discovery import KnownChecks
 from zengine_lsp.verify.ecosystems.python import drop_stale_bytecode
 from zengine_lsp.verify.evidence import runs_of, whole_output
-from zengine_lsp.verify.known import KnownChecks
 from zengine_lsp.verify.ownership import is_source
 from zengine_lsp.verify.recognition import is_only_checks
 from zengine_lsp.verify.wording import result_of

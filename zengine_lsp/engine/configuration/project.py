@@ -12,6 +12,7 @@ from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.extensions.library import Library, load_library
 from zengine_lsp.policy.permissions import Permissions, build_permissions
+from zengine_lsp.process.launching import SHELL_VARIABLE
 from zengine_lsp.process.login_shell import LoginShell
 from zengine_lsp.secrets.keys import api_keys, without_keys
 from zengine_lsp.workspace.workspace import Workspace
@@ -48,4 +49,9 @@ class ProjectSetup:
         self, settings: Settings, earlier_keys: frozenset[str] = frozenset()
     ) -> dict[str, str]:
         """The login shell's variables, with no API key under its usual name or any other."""
-        return without_keys(self.login.variables, settings, earlier_keys | self.api_keys(settings))
+        variables = without_keys(
+            self.login.variables, settings, earlier_keys | self.api_keys(settings)
+        )
+        return variables | (
+            {SHELL_VARIABLE: program} if (program := settings.shell.program) else {}
+        )

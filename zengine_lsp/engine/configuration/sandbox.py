@@ -1,14 +1,14 @@
 """Makes the sandbox that the settings ask for, or says why there is none."""
 
 import os
-import sys
 from functools import cache
 from pathlib import Path
 
 from zengine_lsp.config.extension_settings import SandboxSettings
 from zengine_lsp.engine.configuration.project import ProjectSetup
-from zengine_lsp.process.sandbox import Confiner, Limits, Sandbox, find_confiner
-from zengine_lsp.process.sandbox_paths import Guarded
+from zengine_lsp.process.sandbox import Confiner, Guarded, Limits, Sandbox, find_confiner
+from zengine_lsp.system.facts import temporary_folders
+from zengine_lsp.system.paths import real_path
 
 
 def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | None:
@@ -17,9 +17,7 @@ def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | N
     if not isinstance(confiner, Confiner):
         return None
     root, folders = project.workspace.root, project.folders
-    temporary = [project.environment.get("TMPDIR") or "/tmp"]
-    if sys.platform == "darwin":
-        temporary.append("/tmp")
+    temporary = temporary_folders(project.environment)
     limits = Limits(
         guarded=Guarded(project.workspace.roots, (folders.config, folders.data)),
         temporary=tuple(_real(folder, root) for folder in temporary),
@@ -54,4 +52,4 @@ def _probed(search_path: str) -> Confiner | str:
 
 
 def _real(folder: str | Path, root: Path) -> Path:
-    return Path(os.path.realpath(root / os.path.expanduser(folder)))  # noqa: PTH111
+    return real_path(root / os.path.expanduser(folder))  # noqa: PTH111

@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 import anyio
 from anyio import to_thread
@@ -16,6 +15,7 @@ from zengine_lsp.server.plain.page import chat_page
 from zengine_lsp.server.plain.window import Window
 from zengine_lsp.server.rpc import ClientSilentError
 from zengine_lsp.server.session import Session
+from zengine_lsp.system.files import write_file
 from zengine_lsp.workspace.buffers import comparable
 
 _INTERVAL_SECONDS = 0.25
@@ -87,11 +87,11 @@ class Transcript:
         self._text = text
         self._versions.append(hash(comparable(text)))
         try:
-            _replace(self.path, text)
-        except OSError as error:
-            # A chat that was deleted has no folder.
+            # A chat that was deleted has no folder, and must not get one again.
             if self.path.parent.exists():
-                logger.warning("%s could not be written: %s", self.path, error.strerror)
+                write_file(self.path, text.encode(), sync=False)
+        except OSError as error:
+            logger.warning("%s could not be written: %s", self.path, error.strerror)
 
     async def _update_buffer(self) -> None:
         """An edit marks a buffer as modified, so an editor that reloads files never gets one."""
@@ -136,10 +136,3 @@ class Transcript:
             while not self.is_current_in_editor:
                 await self._session.documents.next_change()
         return self.is_current_in_editor
-
-
-def _replace(path: Path, text: str) -> None:
-    """In one step, so that an editor never loads half a page."""
-    scratch = path.with_suffix(".tmp")
-    scratch.write_bytes(text.encode())
-    scratch.replace(path)

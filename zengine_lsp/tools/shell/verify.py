@@ -14,7 +14,7 @@ from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.bash import Bash, BashArguments
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.verify.checks import Check
-from zengine_lsp.verify.known import KnownChecks
+from zengine_lsp.verify.discovery import KnownChecks
 from zengine_lsp.workspace.workspace import printable
 
 _MOST_LISTED = 60

@@ -49,7 +49,7 @@ def head_of(folder: Path, environment: Mapping[str, str], seconds: float) -> Hea
 def uncommitted_in(
     folder: Path, environment: Mapping[str, str], seconds: float
 ) -> list[Uncommitted] | None:
-    """Blocking. Those below the folder, the tracked ones first. None where git cannot say."""
+    """The uncommitted files below the folder, tracked first, or None if git fails. It blocks."""
     listing, top = run_git(_STATUS, folder, environment, seconds), repository_of(folder)
     if listing is None or top is None:
         return None
@@ -63,7 +63,7 @@ _STATUS_OF_FILES = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--"
 def changed_among(
     paths: Sequence[Path], folder: Path, environment: Mapping[str, str], seconds: float
 ) -> set[Path]:
-    """Blocking. Of those below the folder; and none where git cannot say within the time."""
+    """Which of these files have uncommitted changes. Empty if git fails or is slow. It blocks."""
     top = repository_of(folder)
     names = [str(path.relative_to(folder)) for path in paths if path.is_relative_to(folder)]
     if top is None or not names:
