@@ -10,7 +10,7 @@ from tests.engine.test_vetoes import without
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, edit, lay_out, plan, read, write
 from zengine_lsp.syntax.path_patterns import matches, restriction_patterns
-from zengine_lsp.system.paths import native_path, real_path
+from zengine_lsp.system.paths import entry_path, native_path, real_path
 from zengine_lsp.workspace.buffers import Buffers
 
 COMPOSED, DECOMPOSED = "caf\u00e9.py", "cafe\u0301.py"
@@ -51,6 +51,13 @@ def test_a_path_is_spelled_as_the_disk_stores_it(project, mac_disk, stored, writ
 def test_a_name_that_does_not_exist_keeps_its_spelling(project, mac_disk):
     lay_out(project, {"src/a": ""})
     assert real_path(project / "SRC/New/b") == project / "src/New/b"
+
+
+def test_a_link_itself_has_one_spelling_too(project, mac_disk):
+    lay_out(project, {"a.txt": ""})
+    (project / "link").symlink_to("a.txt")
+    assert entry_path(project / "LINK") == project / "link"
+    assert entry_path(project / "A.txt") == project / "a.txt"
 
 
 def test_a_disk_that_tells_case_apart_keeps_such_files_apart(project):

@@ -58,7 +58,7 @@ def parameter_in(tool: str, specifier: str) -> tuple[str, str] | None:
 
 
 def path_readings(specifier: str) -> list[str]:
-    """Patterns in the documented syntax."""
+    """The path patterns that the specifier could mean, each in the documented syntax."""
     written = _HOME.sub("~", _PROJECT.sub(".", specifier.translate(_UNESCAPED)))
     if named := _PATH_PARAMETER.match(written):
         written = written[named.end() :]
@@ -70,7 +70,7 @@ def path_readings(specifier: str) -> list[str]:
 
 
 def command_readings(specifier: str) -> list[str]:
-    """Patterns in the documented syntax."""
+    """The command patterns that the specifier could mean, each in the documented syntax."""
     written = specifier.removeprefix("command:") if specifier != "command:*" else specifier
     readings = [specifier, specifier.translate(_UNESCAPED)]
     for expanded in expand_braces(written) or [written]:

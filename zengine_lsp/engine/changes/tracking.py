@@ -20,6 +20,7 @@ from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
+from zengine_lsp.system.paths import entry_path
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.skipping import METADATA
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
@@ -174,7 +175,7 @@ def _named(access: Access) -> list[str]:
 def _spellings(access: Access) -> Iterator[str]:
     """A command may replace a link, or write through it."""
     for use in access.writes:
-        itself = Path(os.path.realpath(use.named.parent), use.named.name)
+        itself = entry_path(use.named)
         if not os.fspath(use.named).startswith(_DEVICES):
             paths = (path for path in (use.real, itself) if METADATA.isdisjoint(path.parts))
             yield from map(os.fspath, paths)

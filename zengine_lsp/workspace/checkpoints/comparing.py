@@ -1,4 +1,4 @@
-"""One path of a review: its hunks, ids that lapse with them, and the file without some of them."""
+"""Compares two versions of a file for a review, and reverts the hunks that are rejected."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -25,7 +25,7 @@ class Comparison:
     change: FileChange | None
 
     def without(self, hunk_ids: Collection[str], contents: VersionReader) -> FileRestore:
-        """What reverting these hunks comes to."""
+        """The restore that reverts these hunks and keeps the others."""
         undoing, hunks = self.undoing, self.shown.hunks
         staying = frozenset(index for index, hunk in enumerate(hunks) if hunk.id not in hunk_ids)
         now, text = undoing.now, contents.texts(undoing.wanted, undoing.now)[1]
@@ -42,7 +42,7 @@ class Comparison:
 def compare(
     undoing: FileRestore, name: str, kept: Collection[str], contents: VersionReader, room: int
 ) -> Comparison:
-    """It blocks. `room` is how many characters the two sides may come to."""
+    """Compare two versions, if together they have at most `room` characters. It blocks."""
     path = Path(undoing.path)
     old, new = (None if is_a("folder", it) else it for it in (undoing.wanted, undoing.now))
     change, notes = _as_text(path, old, new, contents, room)
@@ -97,7 +97,7 @@ def _as_text(
 
 
 def _hunks(change: FileChange, kept: Collection[str]) -> Iterator[ReviewHunk]:
-    """An id holds while lines come and go elsewhere, yet tells hunks with equal lines apart."""
+    """The hunks with their ids. An id survives edits elsewhere, and differs for equal hunks."""
     before = change.before or ""
     old, new = split_lines(before), split_lines(change.after)
     offsets = [0, *accumulate(map(len, old))]

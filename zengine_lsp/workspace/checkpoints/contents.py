@@ -26,7 +26,7 @@ _NEW_FILE = Version("file", 0o644)
 
 
 class VersionReader:
-    """For one piece of work, in one thread at a time. What it reads is stored in batches."""
+    """Reads versions and stores their contents in batches. Use it in one thread at a time."""
 
     def __init__(self, storage: Storage | None, largest: int) -> None:
         """Without a storage, digests are worked out and nothing is kept."""

@@ -27,12 +27,12 @@ class FileRestore:
 
     @property
     def is_possible(self) -> bool:
-        """There is a copy to go back to, and one of what would be lost."""
+        """Whether the store has both the version to restore and the one that it would replace."""
         return not is_a("uncopied", self.now) and not is_a("uncopied", self.wanted)
 
 
 def net_changes(changes: Iterable[Change]) -> dict[str, list[Change]]:
-    """By path. Changes with nobody else's between them become one, or cancel out."""
+    """Each path's changes, with consecutive ones joined unless another's edit came between."""
     by_path: dict[str, list[Change]] = {}
     for change in changes:
         steps = by_path.setdefault(change.path, [])
@@ -82,7 +82,7 @@ def _present(
 
 
 def _is_spelled_so(path: Path, spellings: Mapping[str, int]) -> bool:
-    """Where letter case is ignored, a file that was renamed answers to its old name too."""
+    """Whether the disk has exactly this spelling, on a disk that may ignore case."""
     doubtful = (each for each in (path, *path.parents) if spellings[str(each).casefold()] > 1)
     return all(each.name in (entry.name for entry in each.parent.iterdir()) for each in doubtful)
 
