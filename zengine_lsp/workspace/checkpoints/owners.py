@@ -1,0 +1,41 @@
+"""The one record of what changed while a call ran, and of whose each change is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from zengine_lsp.workspace.checkpoints.versions import Change
+
+Owner = Literal["agent", "probable", "other"]
+"""`agent`: a file tool made the change, or a command that names the file or its folder.
+
+`probable`: it came while the command ran, and nobody else claims it.
+`other`: the user made it in an editor, or another call, chat or window did.
+"""
+
+
+class OwnedChange(NamedTuple):
+    change: Change
+    owner: Owner
+
+
+@dataclass(frozen=True)
+class CallChanges:
+    changes: tuple[OwnedChange, ...] = ()
+    """By path. A path that two owners changed has one change for each, the earlier first."""
+    is_complete: bool = True
+    """Otherwise the call may have changed more."""
+
+    @property
+    def own(self) -> tuple[Path, ...]:
+        """The files and links that the call changed, surely or probably."""
+        return self._paths("agent", "probable")
+
+    @property
+    def by_others(self) -> tuple[Path, ...]:
+        """The files and links that somebody else changed while it ran."""
+        return self._paths("other")
+
+    def _paths(self, *owners: Owner) -> tuple[Path, ...]:
+        changes = (change for change, owner in self.changes if owner in owners)
+        return tuple(dict.fromkeys(Path(each.path) for each in changes if not each.is_of_folder))
