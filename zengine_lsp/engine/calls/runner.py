@@ -24,6 +24,7 @@ from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.bash import BashArguments
 from zengine_lsp.tools.tool import Reviewed, ToolError, ToolOutput
+from zengine_lsp.workspace.checkpoints.owners import CallChanges
 from zengine_lsp.workspace.errors import WorkspaceError
 
 logger = logging.getLogger(__name__)
@@ -136,16 +137,16 @@ class CallRunner:
         await self._checks.before_call(call)
         if is_read:
             output = await call.tool.run(call.arguments, call.context)
-            return await self._checks.after_call(call, output, ())
+            return await self._checks.after_call(call, output, CallChanges())
         async with watching(turn.agent.chat.files, turn.turn_id, call.access) as watched:
             if call.is_opaque:
                 output = await run_guarded(turn, lambda: self._limits.plan, call)
             else:
                 output = await call.tool.run(call.arguments, call.context)
-        changed = tuple(dict.fromkeys([*output.changed, *watched.changed]))
-        is_known = watched.is_complete or not call.is_opaque
+        changed = tuple(dict.fromkeys([*output.changed, *watched.changes.own]))
+        changes = watched.changes if call.is_opaque else replace(watched.changes, is_complete=True)
         output = replace(output, changed=changed)
-        output = await self._checks.after_call(call, output, changed if is_known else None)
+        output = await self._checks.after_call(call, output, changes)
         if changed:
             await self._checks.refresh_for(turn.agent.state.history.unanswered)
         return output

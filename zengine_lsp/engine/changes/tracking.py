@@ -22,6 +22,7 @@ from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.system.paths import entry_path
 from zengine_lsp.text.wording import listed
+from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
 from zengine_lsp.workspace.checkpoints.skipping import METADATA
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch, moved_in, without_new_repositories
@@ -36,17 +37,14 @@ _ROWS_A_RECORD = 500
 class Watched:
     """It is filled in when the call has ended."""
 
-    changed: tuple[Path, ...] = ()
-    """Files and links, without folders."""
-    is_complete: bool = False
-    """Otherwise the call may have changed more."""
+    changes: CallChanges
 
 
 @asynccontextmanager
 async def watching(files: ChatFiles, turn_id: str, access: Access) -> AsyncIterator[Watched]:
     """A failure to copy is told beforehand, and never keeps the call from running."""
-    watched = Watched(is_complete=access.effect == "read")
-    watch = None if watched.is_complete else await _begin(files, turn_id, access)
+    watched = Watched(CallChanges(is_complete=access.effect == "read"))
+    watch = None if watched.changes.is_complete else await _begin(files, turn_id, access)
     if watch is None:
         yield watched
         return
@@ -139,8 +137,7 @@ async def _end(
         gaps.append(f"What a call changed cannot be rewound: {error}.")
         files.recorder.warn_once(gaps[-1])
         return ()
-    watched.changed = tuple(Path(each.path) for each in changes if not each.is_of_folder)
-    watched.is_complete = not gaps
+    watched.changes = CallChanges(tuple(OwnedChange(each, "agent") for each in changes), not gaps)
     changes, repositories = without_new_repositories(changes)
     if repositories:
         gaps.append(

@@ -25,6 +25,7 @@ from zengine_lsp.verify.ownership import is_source
 from zengine_lsp.verify.recognition import is_only_checks
 from zengine_lsp.verify.wording import result_of
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
+from zengine_lsp.workspace.checkpoints.owners import CallChanges
 
 
 @dataclass(frozen=True)
@@ -133,18 +134,17 @@ class CheckRuns:
         page.started[call.call.id] = start
 
     async def after_call(
-        self, call: PreparedCall, output: ToolOutput, changed: Sequence[Path] | None
+        self, call: PreparedCall, output: ToolOutput, changes: CallChanges
     ) -> ToolOutput:
-        """`changed` is None where the call may have changed more than its output says."""
         page = self._page
         start = page.started.get(call.call.id)
         if start is None:
             return output
         line, result = start.line, output.command
-        paths = [*output.changed, *(changed or ())]
+        paths = [*output.changed, *changes.own]
         if line.only_checks:
             paths = [path for path in paths if is_source(path, self._workspace.root)]
-        is_unknown = changed is None and start.may_change_anything
+        is_unknown = not changes.is_complete and start.may_change_anything
         if is_unknown and start.fingerprint is not None:
             is_unknown = start.fingerprint != await self._fingerprint()
         del page.started[call.call.id]
