@@ -297,3 +297,12 @@ async def test_the_repositorys_guard_hook_runs_in_a_subfolder(
         (project / "a").exists() == ("is not trusted" in chat.notices) == (trusted_in == "neither")
     )
     assert [each.read_text() for each in top.glob("ran")] == ([f"{top}\n"] if place else [])
+
+
+async def test_no_output_passes_a_changed_hook_that_waits(start, trusted):
+    trusted(hook("true", "PostToolUse"))
+    files = hook("exit 0", "PostToolUse") | {"fruit": "loquat"}
+    script = reply(plan("Write", "Bash"), write("a"), bash("cat fruit")), say("Done")
+    chat = await start(*script, files=files, attended=False, fallback=say("Done"))
+    await chat.run("Go")
+    assert chat.calls == [("Write", "ok"), ("Bash", "denied")]

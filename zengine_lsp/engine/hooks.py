@@ -1,7 +1,7 @@
 """Runs a chat's hooks at their moments, and tells the user what went wrong with them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -29,7 +29,7 @@ from zengine_lsp.policy.matching import compile_rule
 from zengine_lsp.policy.restrictions import first_match
 from zengine_lsp.policy.tool_limits import exceeded
 from zengine_lsp.policy.verdict import Level, Verdict
-from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Briefed, HooksAdopted
@@ -82,9 +82,7 @@ class Hooks:
         return bool(self._hooks_of("UserPromptSubmit")[0])
 
     def watches_output_of(self, call: PreparedCall) -> bool:
-        hooks, _ = self._hooks_of("PostToolUse")
-        hooks = list(filter(HookCall("PostToolUse", target=call.tool.name).calls_for, hooks))
-        return any(self._test_for(call)(hook, self._occasion_of(call)) for hook in hooks)
+        return self._watch(self._hooks_of("PostToolUse")[0], call)
 
     def stricter_verdict(self, access: Access) -> Verdict | None:
         """What `tools` and `permissionMode` in front matter say, if stricter than the chat."""
@@ -128,7 +126,14 @@ class Hooks:
 
     async def before_tool(self, call: PreparedCall) -> HookOutcome:
         """`updated_input` holds all of the arguments, which must be validated again."""
-        return await self._run(self._occasion_of(call), self._test_for(call))
+        outcome = await self._run(self._occasion_of(call), self._test_for(call))
+        waiting = self._setup.configuration.waiting
+        changed = [it.hook for it in waiting if it.event == "PostToolUse" and it.replaces]
+        if call.tool.name in FILE_WRITING_TOOLS or not self._watch(filter(None, changed), call):
+            return outcome
+        # The hook that it replaces may have kept something in the output from the model.
+        reason = "A changed hook would check its output, and is not approved yet. Send /trust."
+        return replace(outcome, override=Verdict(Level.ASK, reason))
 
     async def after_tool(self, call: PreparedCall, output: str, went_well: bool) -> HookOutcome:
         occasion = events.after_tool(self._occasion_of(call), output, went_well)
@@ -166,6 +171,11 @@ class Hooks:
     def _turn_id(self) -> str | None:
         turn = self._recorder.state.turn
         return turn.turn_id if turn else None
+
+    def _watch(self, hooks: Iterable[Hook], call: PreparedCall) -> bool:
+        """Whether one of these `PostToolUse` hooks is for the call."""
+        matching = filter(HookCall("PostToolUse", target=call.tool.name).calls_for, hooks)
+        return any(self._test_for(call)(hook, self._occasion_of(call)) for hook in matching)
 
     def _in_force(self) -> GuardsInForce:
         if (used := self._recorder.state.hook_files) and not self._is_subagents:
