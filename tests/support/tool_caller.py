@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from zengine_lsp.process.shell import FixedSetup, Shell
-from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments
+from zengine_lsp.tools.catalog import parse_arguments, standard_tools
 from zengine_lsp.tools.tool import Reviewed, ToolContext
 from zengine_lsp.workspace.workspace import Workspace
 
-TOOLS = {tool.name: tool for tool in WORK_TOOLS}
+TOOLS = {tool.name: tool for tool in standard_tools()}
 
 
 class ToolCaller:

@@ -5,12 +5,13 @@ import jsonschema
 import pytest
 
 from tests.support.tool_caller import TOOLS
-from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments, tool_spec
+from zengine_lsp.tools.catalog import parse_arguments, standard_tools, tool_spec
 from zengine_lsp.tools.tool import ToolError
 
 
-def test_all_specs_together_are_small():
-    assert len(json.dumps([tool_spec(tool).to_wire() for tool in WORK_TOOLS]).encode()) < 6_500
+def test_specs_are_small_on_average():
+    specs = [tool_spec(tool).to_wire() for tool in standard_tools()]
+    assert len(json.dumps(specs).encode()) < 550 * len(specs)
 
 
 @pytest.mark.parametrize("name", TOOLS)

@@ -34,8 +34,6 @@ from zengine_lsp.config.trust import Approvals, approvals_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.options import Mode
 
-__all__ = ["Configuration", "Problem", "SourcedRule", "Withheld", "load_configuration"]
-
 _VARIABLES = {
     "ZENGINE_PROVIDER": ("provider", "kind"),
     "ZENGINE_BASE_URL": ("provider", "base_url"),

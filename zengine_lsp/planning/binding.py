@@ -10,9 +10,8 @@ from zengine_lsp.planning.progress import enter, first_in_the_way, serves
 from zengine_lsp.planning.vetoes import revoked, veto_of_call
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.syntax.shell.parsing import command_words
-
-_STOPPABLE_READS = ("WebFetch", "WebSearch", "Agent")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def bind(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bindi
 def expects_commands(plan: Plan) -> bool:
     """Whether the model foresaw running commands. Which ones was only its guess."""
     return "Bash" not in plan.narrowed and any(
-        step.author == "model" and step.tool in ("Bash", "Verify") and is_change(step)
+        step.author == "model" and tool_info(step.tool).kind == "execute" and is_change(step)
         for step in (*plan.steps, *plan.replaced)
         if not plan.is_taken_out(step)
     )
@@ -96,7 +95,8 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
 
 def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
     """A read that leaves the computer, or costs much, stops when no step is left for it."""
-    is_stoppable = access.tool in _STOPPABLE_READS or access.tool.startswith("mcp__")
+    tool = tool_info(access.tool)
+    is_stoppable = tool.uses_web or tool.delegates or access.tool.startswith("mcp__")
     if access.effect != "read" or not is_stoppable:
         return None
     fitting = [step for step in plan.steps if fits(step, access, ground)]

@@ -20,8 +20,9 @@ from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.standing import is_up_front, step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
 from zengine_lsp.planning.words import asked_for_change
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.shell.runners import without_runner
 
 

@@ -7,18 +7,14 @@ from pathlib import Path
 from zengine_lsp.planning.commands import SCRATCH_FOLDERS, only_accompanies, operands, usual_form
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
+from zengine_lsp.protocol.access import Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.effects import is_read_only
 from zengine_lsp.syntax.shell.parsing import command_words
 from zengine_lsp.syntax.shell.runners import without_runner
 
-_READING_TOOLS = frozenset(
-    {ANSWER, "Read", "Glob", "Grep", "LSP", "calculate", "TodoWrite", "AskUserQuestion"}
-    | {"Plan", "ExitPlanMode", "JobOutput", "JobKill", "Skill", "WebFetch", "WebSearch"}
-    | {"LoadMcpTools", "ListMcpResources", "ReadMcpResource"}
-)
 _READING_AGENTS = ("explore", "plan", "review")
 
 _MOSTLY_WRITING = ("git", "sed")
@@ -33,7 +29,7 @@ def is_change(step: Step | Sketch) -> bool:
         return not is_read_only(step.target)
     if step.tool == "Agent":
         return (step.target or "").lower() not in _READING_AGENTS
-    return step.tool not in _READING_TOOLS
+    return step.tool != ANSWER and tool_info(step.tool).effect == "change"
 
 
 def kind_of(tool: str) -> str:

@@ -6,11 +6,11 @@ from zengine_lsp.planning.commands import is_check
 from zengine_lsp.planning.fitting import fits, is_change, parts_of
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.syntax.shell.parsing import command_words
 
-_LOOKING_TOOLS = ("Read", "Grep", "Glob", "LSP")
 _LEADING_WORDS = 2
 """The program that does the work is among this many first words of a command."""
 
@@ -31,8 +31,8 @@ def serves(access: Access, step: Step, ground: Ground) -> bool:
         return any(fits(step, part, ground) for part in (access, *parts_of(access)))
     # A model that plans to look around cannot know yet whether by Read, Grep or `ls`.
     is_open = step.target is None or step.tool != "Read"
-    is_for_looking = step.author != "user" and step.tool in _LOOKING_TOOLS and is_open
-    is_looking = access.tool in (*_LOOKING_TOOLS, "Bash")
+    is_for_looking = step.author != "user" and tool_info(step.tool).explores and is_open
+    is_looking = tool_info(access.tool).explores or access.tool == "Bash"
     return (is_for_looking and is_looking) or fits(step, access, ground)
 
 

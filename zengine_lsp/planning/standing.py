@@ -28,7 +28,8 @@ from zengine_lsp.planning.words import (
     names_in,
     spells_out,
 )
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
+from zengine_lsp.protocol.access import Access, CommandUse, PathUse
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.runners import without_runner
 

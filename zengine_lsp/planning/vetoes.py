@@ -27,8 +27,9 @@ from zengine_lsp.planning.fitting import (
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
 from zengine_lsp.planning.spelling import is_known
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access, CommandUse, PathUse
+from zengine_lsp.protocol.access import Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.parsing import command_words
 

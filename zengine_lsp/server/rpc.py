@@ -24,22 +24,20 @@ from zengine_lsp.text.display import safe_markdown
 
 ValueT = TypeVar("ValueT", bound=Value)
 
-# pygls's own handlers split lines at form feeds, leak a future for each notification, and leave by
-# `sys.exit` with no clean-up.
-_REPLACED = (
-    types.TEXT_DOCUMENT_DID_OPEN,
-    types.TEXT_DOCUMENT_DID_CHANGE,
-    types.TEXT_DOCUMENT_DID_CLOSE,
-    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
-    types.EXIT,
-)
-
 _UNREADABLE = f"The message is not JSON, or is over {MOST_MESSAGE_BYTES >> 20} MiB."
 
 logger = logging.getLogger(__name__)
 
 
 class _Protocol(LanguageServerProtocol):
+    # pygls's own handlers split lines at form feeds, leak a future for each notification, and leave
+    # by `sys.exit` with no clean-up. Without them, pygls calls the features that we register.
+    lsp_text_document__did_open = None  # type: ignore[assignment]
+    lsp_text_document__did_change = None  # type: ignore[assignment]
+    lsp_text_document__did_close = None  # type: ignore[assignment]
+    lsp_workspace__did_change_workspace_folders = None  # type: ignore[assignment]
+    lsp_exit = None  # type: ignore[assignment]
+
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(
         self, params: types.InitializeParams
@@ -66,8 +64,6 @@ class Rpc(LanguageServer):
         self._outbox = outbox
         self.is_shutting_down = False
         self.protocol.set_writer(outbox, include_headers=False)
-        for method in _REPLACED:
-            del self.protocol.fm.builtin_features[method]
         # pygls logs a traceback for each refused request, and whole messages when one is malformed.
         logging.getLogger("pygls").setLevel(logging.CRITICAL)
 

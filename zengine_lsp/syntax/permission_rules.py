@@ -5,18 +5,6 @@ from dataclasses import dataclass
 
 from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_NAMES, is_mcp
 
-TOOL_ALIASES = {
-    "Task": "Agent",
-    "BashOutput": "JobOutput",
-    "TaskOutput": "JobOutput",
-    "KillShell": "JobKill",
-    "KillBash": "JobKill",
-    "TaskStop": "JobKill",
-    "ListMcpResourcesTool": "ListMcpResources",
-    "ReadMcpResourceTool": "ReadMcpResource",
-}
-"""Claude Code's names, past and present, for tools that have another name here."""
-
 _CANONICAL = {tool.casefold(): tool for tool in TOOL_NAMES} | {
     alias.casefold(): tool for alias, tool in TOOL_BY_CLAUDE_NAME.items()
 }

@@ -1,7 +1,8 @@
-"""The tools that do the work, how each is offered to a model, and how its calls are read."""
+"""Loads the built-in tools, describes each to the model, and reads the arguments of its calls."""
 
 from functools import cache
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -9,39 +10,27 @@ from pydantic_core import ErrorDetails
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolSpec
+from zengine_lsp.protocol.tools import TOOLS, ToolInfo
 from zengine_lsp.tools.arguments.coercion import mended
 from zengine_lsp.tools.arguments.schemas import flat_schema
-from zengine_lsp.tools.calculate import Calculate
-from zengine_lsp.tools.chat.todo_write import TodoWrite
-from zengine_lsp.tools.files.edit import Edit, MultiEdit
-from zengine_lsp.tools.files.notebook_edit import NotebookEdit
-from zengine_lsp.tools.files.read import Read
-from zengine_lsp.tools.files.write import Write
-from zengine_lsp.tools.search.glob import Glob
-from zengine_lsp.tools.search.grep import Grep
-from zengine_lsp.tools.search.lsp import Lsp
-from zengine_lsp.tools.shell.bash import Bash
-from zengine_lsp.tools.shell.jobs import JobKill, JobOutput
 from zengine_lsp.tools.tool import Arguments, ArgumentsT, Tool, ToolError
 
-WORK_TOOLS: tuple[Tool[Any], ...] = (
-    Read(),
-    Write(),
-    Edit(),
-    MultiEdit(),
-    NotebookEdit(),
-    Glob(),
-    Grep(),
-    Bash(),
-    JobOutput(),
-    JobKill(),
-    Lsp(),
-    TodoWrite(),
-    Calculate(),
-)
-"""The order is part of every request, so changing it empties the providers' prompt caches."""
-
 _MOST_PROBLEMS = 5
+
+
+@cache
+def standard_tools() -> tuple[Tool[Any], ...]:
+    """One of each tool in the table, in its order, apart from those that the engine builds."""
+    return tuple(_class_of(info)() for info in TOOLS if not info.built_by_engine)
+
+
+def _class_of(info: ToolInfo) -> type[Tool[Any]]:
+    module = import_module(f"zengine_lsp.tools.{info.module}")
+    for value in vars(module).values():
+        is_tool = isinstance(value, type) and issubclass(value, Tool)
+        if is_tool and getattr(value, "name", None) == info.name:
+            return cast(type[Tool[Any]], value)
+    raise LookupError(f'{module.__name__} has no subclass of Tool with name = "{info.name}".')
 
 
 def tool_spec(tool: Tool[Any]) -> ToolSpec:

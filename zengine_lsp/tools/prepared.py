@@ -44,7 +44,7 @@ class PreparedCall:
     @property
     def is_opaque(self) -> bool:
         """A change whose effects are not all known in advance."""
-        is_known = self.tool.name in FILE_WRITING_TOOLS or self.tool.delegates
+        is_known = self.tool.name in FILE_WRITING_TOOLS or self.tool.info.delegates
         return self.access.effect == "change" and not is_known
 
     @property
@@ -65,8 +65,8 @@ class PreparedCall:
     @property
     def runs_with_others(self) -> bool:
         moves = any(use.words[:1] in (("cd",), ("pushd",)) for use in self.access.commands)
-        is_read = self.access.effect == "read" and not self.tool.runs_alone and not moves
-        return is_read or self.tool.delegates
+        is_read = self.access.effect == "read" and not self.tool.info.runs_alone and not moves
+        return is_read or self.tool.info.delegates
 
     def as_own_check(self) -> "PreparedCall":
         return replace(self, access=replace(self.access, via="Verify"))

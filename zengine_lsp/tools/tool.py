@@ -18,6 +18,7 @@ from zengine_lsp.protocol.cards import Preview, Question
 from zengine_lsp.protocol.items import FileLink
 from zengine_lsp.protocol.messages import ImagePart, ToolSpec
 from zengine_lsp.protocol.plan import Todo
+from zengine_lsp.protocol.tools import ToolInfo, tool_info
 
 if TYPE_CHECKING:
     from zengine_lsp.index.index import WorkspaceIndex
@@ -137,7 +138,7 @@ ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 class Tool(ABC, Generic[ArgumentsT]):
-    """A tool holds no state of its own. Its description is `prompts/tools/<name>.md`."""
+    """Its description is `prompts/tools/<name>.md`, and its entry is in `protocol/tools.py`."""
 
     name: str
     arguments: type[ArgumentsT]
@@ -152,13 +153,17 @@ class Tool(ABC, Generic[ArgumentsT]):
     own_spec: ToolSpec | None = None
     """For a tool that is described at run time."""
 
+    @property
+    def info(self) -> ToolInfo:
+        return tool_info(self.name)
+
     @abstractmethod
     def title(self, arguments: ArgumentsT, context: ToolContext) -> str:
         """What the call acts on, for the transcript: a path, a pattern, a command."""
 
     def access(self, arguments: ArgumentsT, context: ToolContext) -> Access:
         """What the call would do. It may look at the disk, but changes nothing."""
-        return Access(self.name, "read")
+        return Access(self.name, self.info.effect)
 
     async def propose(self, arguments: ArgumentsT, context: ToolContext) -> "FileChange | None":
         """The change that a file-writing tool would make. Raises `ToolError` if it cannot."""

@@ -11,6 +11,7 @@ from zengine_lsp.cli.terminal.receipt_text import changed_files
 from zengine_lsp.protocol.cards import CodePreview, DiffPreview, MarkdownPreview, Preview
 from zengine_lsp.protocol.items import ReceiptItem, Tone, ToolItem
 from zengine_lsp.protocol.plan import Step, StepStatus
+from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.text.display import harmless
 from zengine_lsp.text.wording import shortened
 
@@ -67,7 +68,7 @@ def tool(item: ToolItem, with_preview: bool) -> RenderableType:
     )
     if item.preview is not None and with_preview:
         return Group(line, preview(item.preview))
-    has_output = item.tool in ("Bash", "Verify") and item.text.strip()
+    has_output = tool_info(item.tool).kind == "execute" and item.text.strip()
     return Group(line, tail(item.text)) if has_output else line
 
 

@@ -158,7 +158,7 @@ class Scheduler:
         await self._conclude(call, admission, await self._calls.run(call, admission.reviewed))
 
     async def _conclude(self, call: PreparedCall, admission: Admission, result: Result) -> None:
-        if not call.tool.may_repeat and result.status != "cancelled":
+        if not call.tool.info.may_repeat and result.status != "cancelled":
             self._count(call.tool.name, call.identity, result)
         try:
             if not result.is_held and result.status != "cancelled":

@@ -14,9 +14,7 @@ from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
 from zengine_lsp.protocol.tools import TOOL_NAMES
-from zengine_lsp.tools.catalog import WORK_TOOLS, parse_arguments, tool_spec
-from zengine_lsp.tools.chat.ask_user_question import AskUserQuestion
-from zengine_lsp.tools.chat.exit_plan_mode import ExitPlanMode
+from zengine_lsp.tools.catalog import parse_arguments, standard_tools, tool_spec
 from zengine_lsp.tools.chat.plan import PlanTool
 from zengine_lsp.tools.chat.skill import SkillTool
 from zengine_lsp.tools.prepared import PreparedCall, access_of
@@ -28,22 +26,20 @@ from zengine_lsp.tools.web.services import inquiry
 from zengine_lsp.workspace.git.programs import runs_hooks
 from zengine_lsp.workspace.workspace import Workspace
 
-_STANDING: tuple[Tool[Any], ...] = (PlanTool(), *WORK_TOOLS, AskUserQuestion(), ExitPlanMode())
-
 Source = Callable[[], Iterable[Tool[Any]]]
 """The tools that one part of the engine has now. It is asked before each request."""
 
 
 async def prepare_specs() -> None:
     """One at a time, as making them all at once would hold up the event loop."""
-    for tool in _STANDING:
+    for tool in standard_tools():
         tool_spec(tool)
         await checkpoint()
 
 
 def fixed_sizes(agent: Agent) -> dict[str, int]:
     """What every request holds, in characters."""
-    specs = agent.offered.values() or map(tool_spec, _STANDING)
+    specs = agent.offered.values() or map(tool_spec, standard_tools())
     tools = sum(len(spec.model_dump_json()) for spec in specs)
     return {"System prompt": len(agent.system), "Tools": tools}
 
@@ -77,7 +73,7 @@ class Toolset:
     def refresh(self) -> None:
         """A tool that has gone stays on offer, as taking it out would empty the prompt cache."""
         agent = self._agent
-        found = [*_STANDING, *(tool for source in self._sources for tool in source())]
+        found = [*standard_tools(), *(tool for source in self._sources for tool in source())]
         self._tools = {tool.name: tool for tool in found if agent.may_use(tool.name)}
         agent.tool_names.update(TOOL_NAMES, self._tools)
         new = [

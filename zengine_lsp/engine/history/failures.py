@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.protocol.items import ToolItem
-from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 
 _MOST = 3
 
@@ -29,7 +29,7 @@ def failures_in(state: ChatState) -> Failures:
             continue
         if item.tool in FILE_WRITING_TOOLS and not failing:
             edited.add(item.title)
-        elif item.tool in ("Bash", "Verify") and item.title not in rerun:
+        elif tool_info(item.tool).kind == "execute" and item.title not in rerun:
             rerun.add(item.title)
             # A search that finds nothing exits with 1 too.
             if item.went_badly and not item.only_reads:

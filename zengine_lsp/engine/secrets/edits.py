@@ -21,7 +21,7 @@ async def propose_keeping_secrets(
     call: PreparedCall, ledger: SecretLedger, api_keys: frozenset[str]
 ) -> FileChange | None:
     """As the tool's own `propose`, for a call that was written with placeholders in view."""
-    may_write = ledger.withholds and call.access.effect == "change" and not call.tool.delegates
+    may_write = ledger.withholds and call.access.effect == "change" and not call.tool.info.delegates
     written = "\n".join(strings_in(call.input)) if may_write else ""
     change: FileChange | None
     if found := PLACEHOLDER.search(written):
