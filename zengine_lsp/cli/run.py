@@ -9,12 +9,15 @@ import anyio
 
 from zengine_lsp.cli.output import discard_output
 from zengine_lsp.cli.terminal.screens import JsonScreen, PlainScreen, Screen
-from zengine_lsp.config.storage import encoding_of, plain_text
+from zengine_lsp.config.storage import plain_text
 from zengine_lsp.engine import LONGEST_MESSAGE, Chat, Engine, RunOptions, run_engine
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResumePlan, Submit
 from zengine_lsp.protocol.events import Event, TurnFinished
 from zengine_lsp.system.terminal import on_ending_signal
+from zengine_lsp.text.encodings import (
+    readable,
+)
 from zengine_lsp.workspace.workspace import Workspace
 
 _UNASKED = ("trust", "suggestion")
@@ -47,7 +50,7 @@ async def run_command(options: Namespace) -> int:
 def _piped_prompt() -> str:
     """PowerShell pipes UTF-16. Of an endless input, only enough is read to be refused."""
     data = sys.stdin.buffer.read(4 * LONGEST_MESSAGE + 8) if sys.stdin else b""
-    return plain_text(data.decode(encoding_of(data), "replace"))
+    return plain_text(readable(data))
 
 
 async def _latest_chat(engine: Engine) -> str:

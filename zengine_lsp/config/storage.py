@@ -1,6 +1,5 @@
 """Reading and replacing the small files that hold settings and trust."""
 
-import codecs
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +10,6 @@ from zengine_lsp.protocol.base import UserError
 
 _MOST_BYTES = 1_000_000
 _LOCK_SECONDS = 5
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 def read_small_file(path: Path) -> bytes | None:
@@ -32,16 +25,6 @@ def read_small_file(path: Path) -> bytes | None:
     if status.st_size > _MOST_BYTES:
         raise OSError(0, "it is larger than 1 MB")
     return path.read_bytes()
-
-
-def encoding_of(content: bytes) -> str:
-    """The codec for a settings file. Decoding with it keeps a byte order mark, as U+FEFF."""
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    if content[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if content[:1] == b"\0" else "utf-8"
 
 
 def plain_text(decoded: str) -> str:

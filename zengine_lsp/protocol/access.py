@@ -5,8 +5,6 @@ from pathlib import Path
 
 from zengine_lsp.protocol.tools import Effect
 
-FILE_WRITING_TOOLS = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
-
 
 @dataclass(frozen=True)
 class PathUse:

@@ -10,9 +10,8 @@ from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
 from zengine_lsp.planning.revising import REVOKED_NOTE, match_lines, revise
 from zengine_lsp.planning.spelling import is_known, tool_named
 from zengine_lsp.planning.vetoes import revoked, veto_for
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.items import ToolItem
-from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, TOOL_NAMES
 from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
 from zengine_lsp.system.paths import real_path

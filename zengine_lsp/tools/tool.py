@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -142,12 +142,6 @@ class Tool(ABC, Generic[ArgumentsT]):
 
     name: str
     arguments: type[ArgumentsT]
-    runs_alone: ClassVar[bool] = False
-    """True for a read that must not run beside the other reads of its batch."""
-    may_repeat: ClassVar[bool] = False
-    """True where the same call again is a wait, and no loop."""
-    delegates: ClassVar[bool] = False
-    """True where all that it changes is changed by calls that meet the gate themselves."""
     is_deferred: bool = False
     """It can be planned and called, but the model has not been given its spec."""
     own_spec: ToolSpec | None = None

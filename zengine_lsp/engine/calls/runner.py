@@ -16,10 +16,10 @@ from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.policy.verdict import Level
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.bash import BashArguments
@@ -84,7 +84,7 @@ class CallRunner:
 
     async def run(self, call: PreparedCall, reviewed: Reviewed | None) -> Result:
         context = replace(call.context, reviewed=reviewed)
-        if not call.tool.delegates and self._turn.agent.hooks.watches_output_of(call):
+        if not call.tool.info.delegates and self._turn.agent.hooks.watches_output_of(call):
             # A hook may have text to take out, so nothing is shown before it has run.
             context = replace(context, progress=lambda _: None)
         call = replace(call, context=context)
@@ -132,7 +132,7 @@ class CallRunner:
 
     async def _run(self, call: PreparedCall) -> ToolOutput:
         turn, is_read = self._turn, call.access.effect == "read"
-        if call.tool.delegates or (is_read and call.access.tool != "Bash"):
+        if call.tool.info.delegates or (is_read and call.access.tool != "Bash"):
             return await call.tool.run(call.arguments, call.context)
         await self._checks.before_call(call)
         if is_read:

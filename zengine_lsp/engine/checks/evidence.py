@@ -13,6 +13,7 @@ from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.process.shell import CommandResult
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.verify import Verify
@@ -113,7 +114,7 @@ class CheckRuns:
 
     async def refresh_for(self, calls: Iterable[ToolCall]) -> None:
         """Find the checks again, if one of these calls could run one."""
-        if any(call.name in ("Bash", "Verify") for call in calls):
+        if any(tool_info(call.name).kind == "execute" for call in calls):
             await self.refresh()
 
     async def before_call(self, call: PreparedCall) -> None:

@@ -30,7 +30,6 @@ class Launcher(Protocol):
 class AgentTool(Tool[AgentArguments]):
     name = "Agent"
     arguments = AgentArguments
-    delegates = True
 
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher

@@ -32,7 +32,6 @@ class AskArguments(Arguments):
 class AskUserQuestion(Tool[AskArguments]):
     name = "AskUserQuestion"
     arguments = AskArguments
-    runs_alone = True
 
     def title(self, arguments: AskArguments, context: ToolContext) -> str:
         return " ".join(asked.question for asked in arguments.questions)

@@ -12,7 +12,6 @@ class ProposalArguments(Arguments):
 class ExitPlanMode(Tool[ProposalArguments]):
     name = "ExitPlanMode"
     arguments = ProposalArguments
-    runs_alone = True
 
     def title(self, arguments: ProposalArguments, context: ToolContext) -> str:
         return arguments.plan.strip().partition("\n")[0].lstrip("# ")

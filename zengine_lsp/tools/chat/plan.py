@@ -76,7 +76,6 @@ class PlanArguments(Arguments):
 class PlanTool(Tool[PlanArguments]):
     name = "Plan"
     arguments = PlanArguments
-    runs_alone = True
 
     def title(self, arguments: PlanArguments, context: ToolContext) -> str:
         return ", ".join(step.label for step in arguments.steps)

@@ -21,7 +21,6 @@ class TodoWriteArguments(Arguments):
 class TodoWrite(Tool[TodoWriteArguments]):
     name = "TodoWrite"
     arguments = TodoWriteArguments
-    runs_alone = True
 
     def title(self, arguments: TodoWriteArguments, context: ToolContext) -> str:
         current = (todo.content for todo in arguments.todos if todo.status == "in_progress")

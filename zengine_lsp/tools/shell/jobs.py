@@ -18,7 +18,6 @@ class JobOutputArguments(Arguments):
 class JobOutput(Tool[JobOutputArguments]):
     name = "JobOutput"
     arguments = JobOutputArguments
-    may_repeat = True
 
     def title(self, arguments: JobOutputArguments, context: ToolContext) -> str:
         return arguments.job_id
@@ -48,7 +47,6 @@ class JobKill(Tool[JobKillArguments]):
 
     name = "JobKill"
     arguments = JobKillArguments
-    runs_alone = True
 
     def title(self, arguments: JobKillArguments, context: ToolContext) -> str:
         return arguments.job_id

@@ -32,7 +32,6 @@ class VerifyArguments(Arguments):
 class Verify(Tool[VerifyArguments]):
     name = "Verify"
     arguments = VerifyArguments
-    runs_alone = True
 
     def __init__(self, known: KnownChecks) -> None:
         self._known = known
