@@ -49,7 +49,7 @@ def translate_servers(source: dict[str, Any]) -> Translation:
 
 
 def _joined(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key that is written twice would otherwise lose its first rules without a word."""
+    """Merges a key that is written twice, which would otherwise silently lose its first rules."""
     joined: dict[str, Any] = {}
     for name, value in pairs:
         match joined.get(name), value:

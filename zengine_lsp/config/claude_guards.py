@@ -99,7 +99,10 @@ class _Reader:
                 self._pass_over(key)
 
     def check_stray(self, name: str, content: object) -> None:
-        """Most other keys are Claude Code's own. These few are a guard in the wrong place."""
+        """Reports a protective setting that is in the wrong place.
+
+        Other unknown keys are Claude Code's.
+        """
         lists = content if isinstance(content, dict) and name != "env" else {}
         if meant := _near(name, _TABLES):
             self._refuse((name,), f"is not a setting. Did you mean {meant}?")

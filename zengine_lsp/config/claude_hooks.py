@@ -91,7 +91,10 @@ def _is_understood(key: str, value: object) -> bool:
 
 
 def _matcher(written: object) -> object:
-    """There, a list of names matches exactly, and an expression may match a part of a name."""
+    """Translates a matcher.
+
+    In Claude Code, a list of names matches exactly, and an expression may match a part of a name.
+    """
     if not isinstance(written, str) or written.strip() == "*":
         return written
     if NAME_LIST.fullmatch(written) or RULE_AS_MATCHER.fullmatch(written.strip()):

@@ -95,7 +95,7 @@ def grants_file(root: Path, folders: Folders) -> Path:
 
 
 def _misnamed(path: Path) -> tuple[Problem, ...]:
-    """A file that works on macOS and Windows must not be passed over in silence on Linux."""
+    """Reports a file whose name differs only in case, which macOS and Windows would read."""
     try:
         beside = list(path.parent.iterdir()) if path.name.startswith("settings.") else []
     except OSError:

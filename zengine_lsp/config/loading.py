@@ -228,7 +228,7 @@ def _from_above(layer: Layer) -> Layer:
 
 
 def _with_safe_sandbox(values: Values, trusted: list[Layer]) -> Values:
-    """A sandbox stands in for approvals only if the user turned it on in our own settings."""
+    """Lets a sandbox replace approvals only if the user turned it on in Z Engine's own settings."""
     if not values.get(_SANDBOX):
         return values
     if any(layer.values.get(_SANDBOX) and not layer.is_claude_settings for layer in trusted):

@@ -53,7 +53,10 @@ def is_worth_clearing(characters: int, gauge: Gauge) -> bool:
 
 
 def fitted_briefings(briefings: Mapping[str, str], gauge: Gauge) -> dict[str, str]:
-    """Shorter forms of those briefings that would crowd the window, the smallest served first."""
+    """Shortens the briefings that would crowd the window.
+
+    The smallest get their full size first.
+    """
     room = gauge.characters(_BRIEFINGS)
     fitted = {}
     for place, key in enumerate(sorted(briefings, key=lambda key: len(briefings[key]))):

@@ -44,7 +44,7 @@ class Exchange:
         return next(filter(str.strip, texts), "")
 
     def files(self, root: Path) -> list[str]:
-        """Those of later calls first: an exchange looks around before it gets to the point."""
+        """The files that it touched, the latest first, since early calls mostly explore."""
         calls = reversed(self.calls)
         return list(dict.fromkeys(name for call in calls for name in files_of(call, root)))
 

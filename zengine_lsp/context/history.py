@@ -46,7 +46,7 @@ class History:
         self._openings[place] = ExchangeStart(turn_id, self._turns, request, unanswered.has_summary)
 
     def drop_turn(self, turn_id: str) -> None:
-        """The latest turn's message was never sent, so no index of exchanges may quote it."""
+        """Forgets the latest turn, whose message was never sent and so must not be quoted later."""
         place = next((at for at, each in self._openings.items() if each.turn_id == turn_id), None)
         if place is None:
             return
@@ -68,7 +68,7 @@ class History:
         self._calls, self._results, self._content = message.calls, {}, []
 
     def add_result(self, result: ToolResult) -> None:
-        """That of a call which the engine made is left out."""
+        """Adds a call's result, unless the engine made the call and the model did not."""
         if any(call.id == result.call_id for call in self._calls):
             self._results.setdefault(result.call_id, result)
 
@@ -132,7 +132,7 @@ class History:
         self._become([it if at in unchanged else _unbound(it) for at, it in enumerate(whole)])
 
     def exchanges(self, left_out: Collection[str]) -> tuple[Exchange, ...]:
-        """Those before the latest, set aside or not, without the parts whose text is given."""
+        """Returns all exchanges but the latest, set aside or not, without the given parts."""
         hidden = self._aside.turn_ids if self._aside else ()
         return tuple(closed_exchanges(self._whole(), self._openings, hidden, left_out))
 
@@ -143,7 +143,7 @@ class History:
 
     @property
     def size(self) -> int:
-        """Of what is in view, in characters."""
+        """The size in characters of the messages that the model is sent."""
         results = sum(content_size(result.content) for result in self._results.values())
         return self._closed_size + results + content_size(self._content) - self._hidden_size
 
@@ -152,7 +152,7 @@ class History:
         return tuple(call for call in self._calls if call.id not in self._results)
 
     def messages(self) -> tuple[Message, ...]:
-        """Those in view."""
+        """Returns the messages that the model is sent, without those that were set aside."""
         if self._aside is None:
             return self._whole()
         return tuple(each for _, each in narrowed(self._whole(), self._openings, self._aside))

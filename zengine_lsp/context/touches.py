@@ -21,7 +21,7 @@ def file_names(text: str) -> list[str]:
 
 
 def files_of(call: ToolCall, root: Path) -> list[str]:
-    """Relative to the root where they can be."""
+    """Returns the files that a call names, relative to the root where possible."""
     given = (call.arguments.get(name) for name in _PATH_ARGUMENTS)
     names = [name.replace("\\", "/") for name in given if isinstance(name, str) and name]
     if isinstance(command := call.arguments.get("command"), str):
@@ -30,7 +30,7 @@ def files_of(call: ToolCall, root: Path) -> list[str]:
 
 
 def title_of(call: ToolCall, root: Path) -> str:
-    """As `Read src/cart.py`."""
+    """Returns a short title for a call, such as `Read src/cart.py`."""
     given = (call.arguments.get(name) for name in _TITLE_ARGUMENTS)
     subject = next((each for each in given if isinstance(each, str)), "")
     return f"{call.name} {subject.replace(f'{root.as_posix()}/', '')}".rstrip()

@@ -1,4 +1,4 @@
-"""An answer has a calibrated confidence, or abstains with a reason."""
+"""The decision model's answers. Each has a calibrated confidence, or abstains with a reason."""
 
 import math
 from collections.abc import Mapping
@@ -43,7 +43,10 @@ class Answer:
 
 
 def answer_from(question: DecisionQuestion, chances: Chances, threshold: float) -> Answer:
-    """Whatever is not a distribution over the question's own answers is malformed."""
+    """Turns probabilities into an answer.
+
+    It abstains unless they cover exactly the question's options.
+    """
     is_whole = set(chances) == set(question.answers)
     are_chances = all(math.isfinite(each) and 0 <= each <= 1 for each in chances.values())
     if not (is_whole and are_chances) or abs(sum(chances.values()) - 1) > _ROUNDING:

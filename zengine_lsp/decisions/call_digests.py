@@ -1,4 +1,4 @@
-"""A call and the request behind it, as short texts for a question."""
+"""Summarises a tool call, and the user's request behind it, for the decision model."""
 
 import json
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def _new_lines(edit: JsonObject, most: int) -> Iterator[str]:
 
 
 def _request_of(call: CallView) -> str:
-    """A reply like `yes, do it` means what came before it."""
+    """Returns the user's request. A reply like `yes, do it` stands for the message before it."""
     words = [text for text in call.words if text.strip()]
     if call.earlier and sum(map(word_count, words)) <= MOST_WORDS_OF_A_REPLY:
         offer = [call.agent_last] if call.agent_last.endswith("?") else []

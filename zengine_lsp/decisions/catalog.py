@@ -123,7 +123,7 @@ def feature_class(feature: FeatureId) -> type[Feature]:
 
 
 def import_features(settings: Settings) -> None:
-    """Those that are in use. It blocks."""
+    """Imports the modules of the features that are not Off. It blocks."""
     for feature, mode in modes_of(settings).items():
         if mode != "off":
             feature_class(feature)

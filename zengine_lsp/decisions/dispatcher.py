@@ -35,7 +35,7 @@ class DecisionHost(Protocol):
     def settings(self) -> Settings: ...
 
     def memory_of(self, feature: str) -> Memory:
-        """One that is kept in the journal."""
+        """Returns a memory for the feature that is stored in the chat's journal."""
 
     async def ask_chat_model(self, request: ModelRequest) -> str: ...
 
@@ -51,7 +51,7 @@ class Advised(Generic[AdviceT]):
 
 @dataclass
 class PassingMemory:
-    """It lasts only as long as the chat is open."""
+    """A feature's memory that is lost when the chat is closed."""
 
     values: dict[str, JsonValue] = field(default_factory=dict)
 
@@ -122,7 +122,7 @@ class Dispatcher:
         append_decision(self.trace, decision)
 
     async def settled(self) -> None:
-        """Wait until Shadow has caught up."""
+        """Waits until all queued consultations of features in Shadow mode have run."""
         if self._drained is not None:
             await self._drained.wait()
 
@@ -170,7 +170,10 @@ class Dispatcher:
         return advice
 
     def _queue(self, work: Callable[[], Awaitable[object]]) -> None:
-        """Shadow runs one at a time, in order. When it falls far behind, the oldest gives way."""
+        """Queues a consultation in Shadow mode.
+
+        They run in order, and a full queue drops the oldest.
+        """
         self._waiting.append(work)
         if self._drained is None:
             self._drained = anyio.Event()

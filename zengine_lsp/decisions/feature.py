@@ -1,4 +1,4 @@
-"""The one signature that all features share: a read-only view in, and advice out.
+"""The base class of decision features, which take a read-only view and return advice.
 
 A feature never learns whether it is in Shadow or On, and a feature that is Off is never made.
 """
@@ -35,17 +35,17 @@ class DecisionPoint(Generic[View, AdviceT]):
 
 
 class DecisionModel(Protocol):
-    """A feature's way to the model, for one consultation and against one deadline."""
+    """How a feature asks the model. All questions of one consultation share one deadline."""
 
     @property
     def settings(self) -> DecisionSettings: ...
 
     @property
     def is_local(self) -> bool:
-        """Whether a state stays on this computer."""
+        """Whether the text of a question stays on this computer."""
 
     async def ask(self, question: DecisionQuestion, /, **state: str) -> Answer:
-        """It abstains where it would raise or be late."""
+        """Asks one question. On an error or a timeout, the answer abstains."""
 
     async def ask_each(self, question: DecisionQuestion, states: Sequence[State]) -> list[Answer]:
         """They are asked in order, so put first those that matter most."""

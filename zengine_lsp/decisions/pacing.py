@@ -12,7 +12,7 @@ _SHARE_OF_THE_DEADLINE = 0.8
 
 
 class Pace:
-    """Make one as a consultation begins."""
+    """Asks as many questions as fit before the deadline. Create it when a consultation begins."""
 
     def __init__(self, oracle: DecisionModel) -> None:
         settings = oracle.settings
@@ -22,7 +22,7 @@ class Pace:
         self._batch_seconds: float | None = None
 
     async def ask(self, question: DecisionQuestion, states: Sequence[State]) -> list[Answer]:
-        """The answers about as many of the first states as there was time for."""
+        """Returns the answers for the first states, as many as there was time for."""
         answers: list[Answer] = []
         for start in range(0, len(states), _BATCH):
             began = time.monotonic()

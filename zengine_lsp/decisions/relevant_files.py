@@ -1,4 +1,4 @@
-"""What the model makes of the files that a message may be about."""
+"""Asks the decision model which files a message is about."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from zengine_lsp.decisions.seams.turn_start import Files
 
 
 async def relevant_files(files: Files, oracle: DecisionModel) -> list[Path]:
-    """The surest first."""
+    """Returns the files that the model finds relevant, the most confident answer first."""
     return [path for path, answer in await judged_files(files, oracle) if answer.is_yes]
 
 

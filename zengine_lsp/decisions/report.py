@@ -13,7 +13,7 @@ _MOST_LISTED = 4
 
 @dataclass(frozen=True)
 class Totals:
-    """Of one feature in one mode."""
+    """The totals of one feature in one mode."""
 
     feature: str
     mode: str

@@ -1,4 +1,4 @@
-"""What answers questions, whichever model that is and wherever it runs."""
+"""The interface of a decision runtime, which loads a model and answers questions with it."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Runtime(Protocol):
 
     @property
     def is_local(self) -> bool:
-        """Whether a state stays on this computer."""
+        """Whether the text of a question stays on this computer."""
 
     @property
     def concurrency(self) -> int:

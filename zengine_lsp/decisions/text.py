@@ -56,7 +56,7 @@ def closest(
 def closest_first(
     request: str, items: Sequence[_Item], text_of: Callable[[_Item], str], count: int
 ) -> list[_Item]:
-    """As `closest`, filled up with the first of the rest: one thing can be said in other words."""
+    """Like `closest`, but fills spare places with other items, which may match in other words."""
     near = closest(request, items, text_of, count)
     return [*near, *islice((item for item in items if item not in near), count - len(near))]
 

@@ -1,4 +1,4 @@
-"""What the front matter of a subagent, a skill or a command holds its calls to."""
+"""Reads the hooks and limits that the front matter of a subagent, a skill or a command sets."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

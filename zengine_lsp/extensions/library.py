@@ -55,7 +55,10 @@ class Library:
 
     @property
     def readable_folders(self) -> tuple[Path, ...]:
-        """A project gains nothing by linking a skill to a folder that is protected."""
+        """Returns the skills' folders that need no approval to read.
+
+        A link to a protected one is left out.
+        """
         places = ((skill.command.folder, skill.command.root) for skill in self.skills)
         return tuple(
             folder

@@ -19,7 +19,9 @@ class Inline:
 
 
 def fill(template: str, arguments: str, is_skill: bool = False) -> tuple[str | Inline, ...]:
-    """The template in pieces. Only it can hold a command: nothing in the arguments becomes one.
+    """Fills in the arguments, and splits the template into pieces.
+
+    An argument never becomes a command.
 
     Arguments that the template has no place for follow it. In a skill or a code block, a `$1` with
     no argument is left, as there it is likely to be an example of shell or SQL.

@@ -69,7 +69,7 @@ class Matcher:
         return self.rule.specifier is None or any(map(self._matches_text, forms))
 
     def restricts_command(self, command: CommandUse) -> bool:
-        """For a deny or ask rule, which no spelling and no order of options gets past."""
+        """Whether a deny or ask rule matches a command, in any spelling or order of options."""
         if self.matches_command(command.spellings):
             return True
         programs = {form.partition(" ")[0] for form in command.spellings}
@@ -122,7 +122,10 @@ class Matcher:
 
 
 def compile_rule(sourced: SourcedRule, home: Path) -> Matcher:
-    """Raises `RuleError`, which no rule from the settings or from a verdict does."""
+    """Prepares a rule for matching.
+
+    Raises `RuleError`, but never for a rule that was already checked.
+    """
     rule = parse_rule(sourced.text)
     restricts = sourced.level != "allow"
     specifier = rule.specifier

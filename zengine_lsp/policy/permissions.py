@@ -98,7 +98,11 @@ def judge(access: Access, permissions: Permissions, mode: Mode) -> Verdict:
 
 
 def _in_bypass(access: Access, permissions: Permissions) -> Verdict:
-    """Deny rules hold in every mode, so a call that they cannot be tried on is put to the user."""
+    """Judges a call in Bypass mode.
+
+    It asks only if a deny rule may match what the call hides, or a file below a folder that it
+    names.
+    """
     if may_hide_a_match(access, permissions.deny):
         reason = f"The deny rules cannot be checked, as {access.unknown}."
         return Verdict(Level.ASK, reason)

@@ -54,7 +54,7 @@ class Places:
         return str(path)
 
     def _within_root(self, path: Path) -> Path:
-        """A workspace may itself lie below a protected name, such as `.claude/worktrees`."""
+        """Returns the path from its workspace root, which may itself be below a protected name."""
         for root in sorted(self.roots, reverse=True):
             if path.is_relative_to(root):
                 return path.relative_to(root)

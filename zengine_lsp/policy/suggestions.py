@@ -30,7 +30,7 @@ _SAFE_PREFIX = re.compile(
 
 
 def command_rule(command: CommandUse, line: str) -> str | None:
-    """None if only a rule for the whole line would be narrow enough."""
+    """Returns a prefix rule for a command, or None if any prefix would allow too much."""
     if not command.allowable:
         return None
     form = command.allowable[0]
@@ -47,7 +47,10 @@ def exact_rule(line: str) -> str:
 
 
 def path_rule(path: Path, writing: bool, places: Places) -> str | None:
-    """None for the home folder and those above it, since a rule covers all that is below."""
+    """Returns a rule for a path.
+
+    There is none for the home folder or above, which would cover too much.
+    """
     tool = "Edit" if writing else "Read"
     if places.home.is_relative_to(path):
         return None

@@ -10,7 +10,7 @@ from zengine_lsp.protocol.tools import FILE_TOOLS
 
 
 def exceeded(access: Access, limits: Sequence[str], root: Path, home: Path) -> list[str]:
-    """The patterns for the call's tool, if the call goes beyond them. They allow nothing."""
+    """Returns the agent's patterns for a tool if the call matches none. A match is no approval."""
     tool = "Verify" if access.check is not None else access.tool
     matchers = (compile_rule(SourcedRule("allow", text, root), home) for text in limits)
     own = [matcher for matcher in matchers if matcher.rule.tool == tool]

@@ -65,7 +65,10 @@ class Bodies:
 
 
 def _still_holds(settled: _Settled, messages: tuple[Message, ...], target: Target) -> bool:
-    """Tuples compare their members by identity first, so this is quick until a rewrite."""
+    """Whether the history still starts with the cached messages.
+
+    Identical objects compare quickly.
+    """
     count = len(settled.messages)
     return (
         settled.target == target

@@ -169,7 +169,7 @@ class HttpConnection:
     def _untruncated(
         self, usage: Usage, request: ModelRequest, body_bytes: int, listener: Listener
     ) -> Usage:
-        """The count of a prompt that the server cut says nothing about the conversation's size."""
+        """Corrects the token count, and warns the user, if the server silently cut the prompt."""
         read = usage.prompt_tokens
         if self.endpoint.vendor or not truncation.was_truncated(request, body_bytes, read):
             return usage
@@ -184,7 +184,7 @@ class HttpConnection:
 
 
 def _credible(usage: Usage) -> Usage:
-    """The server's report, without what cannot be true."""
+    """Returns the server's usage report without impossible values."""
     if usage.cost_usd is not None and not 0 <= usage.cost_usd < _IMPOSSIBLE:
         usage = usage.model_copy(update={"cost_usd": None})
     cached = (usage.cache_read_tokens, usage.cache_write_tokens)

@@ -27,7 +27,10 @@ class CallBegun:
 
 @dataclass(frozen=True)
 class Retrying:
-    """Sent once a second while waiting. All chunks before it are void."""
+    """A retry is due.
+
+    It is sent once a second, and the attempt's earlier chunks must be discarded.
+    """
 
     reason: str
     seconds_left: int

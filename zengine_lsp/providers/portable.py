@@ -30,7 +30,7 @@ _LONGEST_ID = 40
 
 
 def portable(request: ModelRequest, kind: ProviderKind, model: str, images: bool) -> ModelRequest:
-    """After this, nothing is blank, and only this model's own replies have `native`."""
+    """Returns the request without blank parts, and without other models' provider-specific data."""
     messages: list[Message] = []
     call_ids: dict[str, str] = {}
     for message in request.messages:

@@ -49,14 +49,14 @@ async def stream_reply(
 
 
 def usage_so_far(reader: StreamReader) -> Usage:
-    """Of a stream that failed, perhaps because its counts were not numbers."""
+    """Returns the usage that a failed stream reported, if it can be read."""
     with contextlib.suppress(RequestError), _shape_checked():
         return reader.usage
     return Usage()
 
 
 class _Allowance:
-    """What one stream may take. Its methods raise `RequestError` when that is used up."""
+    """The limits of one stream. Its methods raise `RequestError` when one is exceeded."""
 
     def __init__(self, quiet_secs: float) -> None:
         self._quiet_secs = quiet_secs
@@ -142,7 +142,7 @@ def _read(event: Event, reader: StreamReader) -> list[Progress]:
 
 @contextlib.contextmanager
 def _shape_checked() -> Iterator[None]:
-    """Readers take events to be shaped as their API says. One that is not fails the attempt."""
+    """Fails the attempt cleanly when an event does not have the shape that its API documents."""
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError) as error:

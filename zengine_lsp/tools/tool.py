@@ -1,4 +1,4 @@
-"""The one signature that all tools share.
+"""The base class of all tools, and the values that they take and return.
 
 A call goes through three stages. `access` says what it would do, without doing it, so that the gate
 can judge it. `propose` works out a file's new text once the call may read the file. `run` acts.
@@ -108,7 +108,7 @@ class ToolHost(Protocol):
         """An unused path in the chat's folder, for output that is too long to send."""
 
     async def telling_excerpt(self, command: str, excerpt: str, saved: Path | None) -> str:
-        """What to send of a command's output: this head and tail, or a better cut of it."""
+        """Returns the part of a command's output to send: `excerpt`, or a better selection."""
 
     async def useful_first(
         self, pattern: str, paths: Sequence[Path], lines_of: LinesOf

@@ -26,7 +26,7 @@ class CaseResult:
 
 @dataclass(frozen=True)
 class Score:
-    """A share is None where there is nothing to take it of."""
+    """The measures for one question. A ratio is None when its denominator is zero."""
 
     question: str
     cases: int

@@ -1,4 +1,4 @@
-"""Has old results cleared by whether the task still needs them, and not by their size alone."""
+"""Chooses which old results to clear by whether the task still needs them, not by size alone."""
 
 import re
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ class Compaction(Feature):
 
     @at(AFTER_CALL)
     async def notice_reread(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
-        """A sign that a clearing was wrong. A command that is run again is no such sign."""
+        """Traces a second read of a cleared result, which shows that clearing it was wrong."""
         call, cleared = view.call, self.memory.get("cleared")
         if call.agent or call.tool not in _READING_TOOLS or cleared is None:
             return None
@@ -76,7 +76,10 @@ class Compaction(Feature):
     async def _judge(
         self, results: Sequence[OldResult], oracle: DecisionModel, most: int | None = None
     ) -> None:
-        """The largest first. What there is no time for is asked before the next request."""
+        """Asks which results are still needed, the largest first.
+
+        Any that miss the deadline are asked about before the next request.
+        """
         unjudged = [each for each in results if each.call_id not in self._labels]
         unjudged = sorted(unjudged, key=lambda each: -each.size)[:most]
         states = [

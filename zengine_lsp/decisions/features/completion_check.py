@@ -36,7 +36,7 @@ class CompletionCheck(Feature):
 
 
 def _ends_of(text: str) -> str:
-    """A long report gives its verdict first or last."""
+    """Returns the start and the end of a long report, where its verdict usually is."""
     if len(text) <= 2 * _END_CHARACTERS:
         return text
     return f"{text[:_END_CHARACTERS]}\n...\n{text[-_END_CHARACTERS:]}"

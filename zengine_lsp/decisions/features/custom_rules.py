@@ -84,7 +84,7 @@ class CustomRules(Feature):
             self._owed = ()
 
     def _owed_before(self, call: CallView) -> tuple[str, ...]:
-        """An agent that goes on to a change with no word from the user meets a card."""
+        """Returns the rules that require approval of this change, until the user next speaks."""
         if self._words_heard is None:
             self._words_heard = len(call.words)
         if len(call.words) > self._words_heard:

@@ -1,4 +1,4 @@
-"""Names to the agent the skills and subagents that fit a request."""
+"""Tells the agent which skills and subagents fit a request."""
 
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import CAPABILITY_FITS

@@ -1,4 +1,4 @@
-"""Gives the pet a face for how a turn went, but never one that belies its outcome."""
+"""Chooses the pet's face from how a turn went. It never contradicts the turn's outcome."""
 
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import TURN_TONE

@@ -1,4 +1,4 @@
-"""Points the agent at the user's earlier words, once, in place of a question that they answer."""
+"""When the user has already answered the agent's question, quotes that answer and does not ask."""
 
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.questions import ALREADY_ANSWERED

@@ -1,4 +1,7 @@
-"""Sizes each new task once, and holds the choice for its follow-ups so that the cache holds too."""
+"""Chooses the effort and model once for each task.
+
+Follow-ups keep them, to keep the prompt cache.
+"""
 
 import re
 

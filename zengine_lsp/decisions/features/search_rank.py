@@ -46,7 +46,7 @@ class SearchRank(Feature):
 
 
 def _filled_up(ranked: Sequence[Path], search: LongSearch) -> list[Path]:
-    """The index knows nothing of ignored files, or while it is being built."""
+    """Adds to the index's ranking, which lacks ignored files and is empty during a build."""
     paths = list(ranked)
     if len(paths) < _MOST_ASKED:
         paths += closest(search.request, search.paths[:_MOST_COMPARED], search.name_of, _MOST_ASKED)

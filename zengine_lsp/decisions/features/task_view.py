@@ -63,7 +63,10 @@ class TaskView(Feature):
         return answer.is_yes or _is_cold(view)
 
     async def _rules(self, aside: Sequence[Exchange], pace: Pace) -> frozenset[str]:
-        """The index quotes a short message whole. A long one may set a rule, until a sure no."""
+        """Returns the turns whose long message may set a standing rule.
+
+        Short ones are quoted whole anyway.
+        """
         plain = self.memory.get("without a rule") or []
         openings = (each.opening for each in aside if each.opening.turn_id not in plain)
         long = [each for each in openings if len(each.request) > QUOTED_CHARACTERS]
@@ -75,7 +78,7 @@ class TaskView(Feature):
 
 
 def _free(view: TurnStart, request: str, recent: int) -> list[Exchange]:
-    """Those that are no hard keep."""
+    """Returns the exchanges that may be set aside, without those that are always kept."""
     past, named = view.past, file_names(request)
     kept = set(past.failing_turns)
     if past.has_open_todos:
@@ -97,7 +100,7 @@ def _about(exchange: Exchange, view: TurnStart) -> list[str]:
 
 
 def _is_cold(view: TurnStart) -> bool:
-    """The provider's prompt cache is gone, so a rewrite costs nothing."""
+    """Whether the provider's prompt cache is gone, so that rewriting the history costs nothing."""
     return view.past.follows_summary or (view.idle_seconds or 0) > CACHE_SECONDS
 
 
@@ -113,7 +116,10 @@ def _is_worth_it(aside: Sequence[Exchange], view: TurnStart) -> bool:
 async def _unneeded(
     free: Sequence[Exchange], request: str, view: TurnStart, pace: Pace
 ) -> tuple[Exchange, ...]:
-    """An exchange leaves on a sure no, and comes back on a sure yes."""
+    """Returns the exchanges to set aside.
+
+    Only a confident answer moves one out of view or back in.
+    """
     digests = {each.opening.turn_id: _digest(each, view) for each in free}
     away = (each for each in free if each.is_aside)
     recalled = closest(request, away, lambda it: digests[it.opening.turn_id], _MOST_RECALLED)

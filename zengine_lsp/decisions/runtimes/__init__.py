@@ -6,7 +6,7 @@ from zengine_lsp.decisions.runtime import Runtime, RuntimeContext
 
 
 def uses_chat_model(settings: DecisionSettings, question: DecisionQuestion | None = None) -> bool:
-    """The built-in model knows only the built-in questions."""
+    """Whether the chat model must answer, as for a custom question with the built-in runtime."""
     is_custom = question is not None and question.is_custom
     return settings.runtime == "llm" or (is_custom and settings.runtime == "builtin")
 

@@ -140,7 +140,10 @@ class _Server:
             await client.aclose()
 
     def _last_words(self) -> str:
-        """Only of a start that failed: later output might quote a state."""
+        """Returns the last output of a failed start.
+
+        Later output is not shown, as it may quote a chat.
+        """
         if self.settled.is_set():
             return "It will be started again."
         last_line = self._output.decode(errors="replace").strip().rpartition("\n")[2]
@@ -161,7 +164,10 @@ def _program(command: str, environment: Mapping[str, str]) -> str:
 
 
 def _instructions(checkpoint: Export | Path, port: int, key: str) -> dict[str, str]:
-    """Left alone, it would listen on every interface, take any caller, and load three models."""
+    """Returns the server's environment.
+
+    By default it would listen on every interface, accept any caller and load three models.
+    """
     variables = {
         "LAYA_HOST": _HOST,
         "LAYA_PORT": str(port),

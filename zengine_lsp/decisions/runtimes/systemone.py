@@ -87,7 +87,7 @@ class SystemOne:
         return NoAnswerError(message, "malformed")
 
     def _worded(self, error: RequestError) -> str:
-        """The server's own words are left out, as they may repeat the state or the key."""
+        """Describes a failure without the server's message, which may quote a chat or the key."""
         if error.cause == "redirect":
             told = "redirects elsewhere. Put the final address in `decisions.endpoint`."
         elif error.status is not None:

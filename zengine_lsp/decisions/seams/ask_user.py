@@ -1,4 +1,4 @@
-"""The agent's questions have met the three rules, and are about to reach the user."""
+"""The moment just before the agent's questions are shown to the user."""
 
 from dataclasses import dataclass
 

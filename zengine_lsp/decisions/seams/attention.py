@@ -1,4 +1,4 @@
-"""Something waits for the user, or warns them."""
+"""The moment at which a card or a warning needs the user's attention."""
 
 from dataclasses import dataclass
 from typing import Literal

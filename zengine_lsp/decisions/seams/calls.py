@@ -31,7 +31,7 @@ class CallView:
 
 @dataclass(frozen=True)
 class AtGate:
-    """No rule and no step forbids the call."""
+    """A call that neither the permission rules nor the plan forbid, before it runs."""
 
     call: CallView
     is_allowed: bool

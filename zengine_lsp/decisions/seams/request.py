@@ -8,7 +8,7 @@ from zengine_lsp.secrets.requests import Doubts, Found
 
 @dataclass(frozen=True)
 class Outgoing:
-    """It leaves out what the user typed themselves, or has been asked about."""
+    """The new text of a request, without what the user typed or has already been asked about."""
 
     found: Found
     """What was found with no model. The user is asked about it whatever the advice."""

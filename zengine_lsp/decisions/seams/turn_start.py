@@ -63,7 +63,7 @@ class TurnStart:
 
 @dataclass(frozen=True)
 class Narrowing:
-    """Exchanges that the model gets an index of. The transcript keeps them."""
+    """Exchanges to replace with a short index in the model's history. The transcript keeps them."""
 
     aside: tuple[Exchange, ...]
     """All others are in view, also those that were set aside before."""

@@ -1,4 +1,4 @@
-"""Which front matter's guards bind an agent now."""
+"""Tracks which hooks and limits from front matter apply to an agent at the moment."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ class GuardsInForce:
         self._used_in: dict[Guards, str | None] = {}
 
     def adopt(self, guards: Guards, turn_id: str | None) -> None:
-        """They take the place of what the same file held before."""
+        """Adds a file's hooks and limits, replacing any that the same file set before."""
         others = {it: turn for it, turn in self._used_in.items() if it.path != guards.path}
         self._used_in = others | {guards: turn_id}
 
@@ -34,7 +34,7 @@ class GuardsInForce:
             yield guards if used_in == turn_id else _lasting(guards)
 
     def for_subagent(self, own: Guards, turn_id: str | None) -> "GuardsInForce":
-        """What binds the agent that starts it binds it too."""
+        """Returns the guards for a subagent, which include those of the agent that starts it."""
         return GuardsInForce((*map(_tool_hooks_of, self.of(turn_id)), own))
 
 

@@ -50,7 +50,10 @@ class HookOutcome:
         return self.block is not None or self.halt is not None
 
     def then(self, later: "HookOutcome") -> "HookOutcome":
-        """The stricter override wins. An approval does not pass to input that was rewritten."""
+        """Combines two outcomes.
+
+        The stricter override wins, and an approval lapses if the input changes.
+        """
         earlier = self.override
         if later.updated_input is not None and earlier and earlier.level == Level.ALLOW:
             earlier = None

@@ -30,7 +30,10 @@ _PLACEHOLDER = re.compile(r"\$\{((?:CLAUDE|ZENGINE)_\w+)\}")
 
 
 class HookError(Exception):
-    """The hook gave no answer. The message goes on from its name."""
+    """The hook gave no answer.
+
+    The message completes a sentence that starts with the hook's name.
+    """
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class HookProcesses:
         return answer
 
     async def aclose(self) -> None:
-        """A terminal run closes right after its Stop hooks, whose leavings get a moment."""
+        """Ends what the hooks left running, after a moment for a Stop hook's work to finish."""
         with anyio.move_on_after(_GRACE_SECONDS, shield=True):
             for run in self._runs:
                 await run.over.wait()

@@ -17,7 +17,7 @@ _LONGEST_NAME = 60
 
 class HookRunner:
     def __init__(self, root: Path, spawn: Spawn) -> None:
-        """What `spawn` starts must be let run until `aclose` has returned."""
+        """Tasks that `spawn` starts must keep running until `aclose` has returned."""
         self._root = root
         self._processes = HookProcesses(root, spawn)
 

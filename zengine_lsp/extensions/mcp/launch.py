@@ -39,7 +39,7 @@ class Inherited:
 
 @dataclass(frozen=True)
 class Launch:
-    """A server is started again when its launch is no longer equal."""
+    """How to start a server. When this value changes, the server is restarted."""
 
     name: str
     prefix: str

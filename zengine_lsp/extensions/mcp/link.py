@@ -1,4 +1,4 @@
-"""One run of one server: it starts, offers things, and is lost or stopped."""
+"""One run of one MCP server, from its start until it is lost or stopped."""
 
 import importlib
 from collections.abc import Awaitable, Callable

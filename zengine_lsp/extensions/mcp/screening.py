@@ -10,7 +10,7 @@ _LARGEST_SCHEMA = 200_000
 
 
 def screened_tools(listed: list[object]) -> tuple[list[JsonObject], list[str]]:
-    """The tools that can be used, with only the fields that are, and a sentence for each other."""
+    """Returns the usable tools, without their invalid fields, and a warning for each other."""
     tools, skipped = [], []
     for entry in listed:
         if not isinstance(entry, dict) or not _is_text(entry.get("name")):

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class McpServers:
-    """Whatever asks a server raises `McpError`."""
+    """All configured servers. A method that sends a request may raise `McpError`."""
 
     def __init__(self, tasks: TaskGroup) -> None:
         """Servers run in `tasks`, from the first `configure` until `close`."""

@@ -58,7 +58,10 @@ class McpSession:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        """It ends only by a cancel, or by an `McpError` that says why the connection did."""
+        """Holds a session open until it is cancelled.
+
+        A lost connection raises `McpError` with the cause.
+        """
         self._line = ServerChannel(await self._launch.target(), self._on_lost)
         self._client = Client(
             self._line.open(),

@@ -127,7 +127,10 @@ def _assistant(message: AssistantMessage) -> list[JsonObject]:
 
 
 def _is_whole(block: JsonObject) -> bool:
-    """A block of a damaged journal would have every later request refused."""
+    """Whether a stored block is complete.
+
+    A damaged one would make the API refuse every later request.
+    """
     match block:
         case {"type": "text", "text": str(text)}:
             return bool(text.strip())

@@ -30,7 +30,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Draft:
-    """A reply as its stream spelt it out."""
+    """A reply as it was streamed, before its calls are checked."""
 
     text: str
     calls: Sequence[RawCall]

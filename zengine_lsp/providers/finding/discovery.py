@@ -94,7 +94,7 @@ class _Search:
         return [vendor for vendor in self._vendors() if vendor.names_model(self._model or "")]
 
     def _issuer(self, key: Key) -> Vendor:
-        """Whose key this is. A key is never sent to a server on the off chance."""
+        """Returns the vendor that issued a key, so that it is never tried on another's server."""
         owners = [
             vendor
             for vendor in VENDORS

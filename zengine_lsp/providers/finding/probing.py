@@ -84,7 +84,7 @@ async def probe_all(
 
 
 async def best_model(served: Served, settings: ProviderSettings) -> str:
-    """The first that is listed. Ollama tells which can call tools, so there, the first of those."""
+    """Returns the first listed model. On Ollama it is the first that can call tools."""
     models = served.own_models
     if not models:
         raise NoModelError(

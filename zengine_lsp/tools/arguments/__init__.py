@@ -1,1 +1,1 @@
-"""From what a model wrote to a call that can be checked: names, types and schemas."""
+"""Repairs the names and types in a model's call, and builds the schemas that it is shown."""

@@ -53,7 +53,10 @@ _ARGUMENT_ALIASES = {
 def canonical_call(
     call: ToolCall, tools: Collection[str], specs: Mapping[str, ToolSpec]
 ) -> ToolCall:
-    """A name that stands for no tool, or for several, is kept as written."""
+    """Returns the call with our names for its tool and arguments.
+
+    An unknown or ambiguous name is kept.
+    """
     name = tool_meant(call.name, tools) or call.name
     spelling, given = _fold(_NAMESPACE.sub("", call.name)), call.arguments
     if name == "Edit" and spelling in _EDITORS.split():
@@ -96,7 +99,7 @@ def tool_meant(spelling: str, tools: Collection[str]) -> str | None:
 
 
 def _renamed(given: JsonObject, schema: object, use_aliases: bool) -> JsonObject:
-    """An argument that is there under its own name is never replaced."""
+    """Renames aliased arguments. One that is there under its own name is never replaced."""
     fields = schema.get("properties") if isinstance(schema, dict) else None
     if not isinstance(fields, dict):
         return dict(given)
@@ -134,7 +137,7 @@ def _as_bash(given: JsonObject, is_ours: bool) -> JsonObject:
 
 
 def _grouped(command: str) -> str:
-    """No part of it may run if the `cd` before it fails."""
+    """Wraps a compound command in braces, so that none of it runs if the `cd` before it fails."""
     return f"{{\n{command}\n}}" if re.search(r"[;\n]|\|\||(?<![&>])&(?![&>])", command) else command
 
 

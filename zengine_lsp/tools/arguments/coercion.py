@@ -62,7 +62,7 @@ def _converted(value: Any, kinds: set[str]) -> Any:
 
 
 def _parsed(text: str) -> Any:
-    """The value that a text spells, or else the text."""
+    """Parses a text as JSON, or returns it unchanged if it is not."""
     is_word = re.fullmatch(r"\s*(?:true|false)\s*", text, re.IGNORECASE)
     try:
         value = parse_json(text.lower() if is_word else text, strict=False)

@@ -1,4 +1,4 @@
-"""Tells a call that a model wrote out as text from an answer that only shows such markup.
+"""Detects a reply in which the model wrote a tool call as text, without making the call.
 
 Nothing here is ever run, since the text might be a quotation. The model is asked again instead.
 """
@@ -160,7 +160,7 @@ def _spans(text: str, tools: Collection[str]) -> Iterator[tuple[int, int]]:
 
 
 def _is_json_call(text: str, tools: Collection[str]) -> bool:
-    """It is matched and not parsed, as it may be cut off or have Python's quotes."""
+    """Uses a pattern and not a parser, as the JSON may be cut off or have Python's quotes."""
     has_arguments = _JSON_ARGUMENTS.search(text) is not None
     return any(
         tool_meant(name, tools) and (has_arguments or key.startswith("tool"))

@@ -46,7 +46,7 @@ def apply_replacement(replacement: Replacement, text: str | None) -> str:
 
 
 def refuse_notebook(path: Path, text: str | None) -> None:
-    """A broken notebook is shown as its JSON, and may be mended as such."""
+    """Refuses a text edit of a valid notebook. A broken one may be repaired as JSON."""
     if path.suffix == ".ipynb" and text is not None and parse_notebook(text) is not None:
         raise ToolError("This file is a notebook. Change its cells with NotebookEdit.")
 

@@ -1,4 +1,4 @@
-"""What Write, Edit, MultiEdit and NotebookEdit share: all but how the new text is worked out."""
+"""The base class of Write, Edit, MultiEdit and NotebookEdit, which only compute the new text."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -140,7 +140,7 @@ class FileWritingTool(Tool[ArgumentsT]):
     async def _current(
         self, arguments: ArgumentsT, context: ToolContext, approved: FileChange, is_partial: bool
     ) -> FileChange:
-        """The approved change, or its equal on the text that the file has by now."""
+        """Returns the approved change, worked out again if the file changed during the approval."""
         name = self.title(arguments, context)
         if context.workspace.resolve(self.target(arguments)).real != approved.path:
             raise ToolError(f"{name} now leads to another file. Read it, then try again.")

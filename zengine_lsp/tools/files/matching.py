@@ -71,7 +71,7 @@ def _spans(text: str, old: str, overlapping: bool) -> list[_Span]:
 
 
 def _retyped(text: str, old: str, new: str) -> tuple[str, str] | None:
-    """Restate an edit in the file's own characters, if its quote is a careless copy of one place.
+    """Corrects an edit whose quoted text nearly matches one place, using the file's own characters.
 
     Careless means whole lines with other indentation, trailing space or styles of quotation mark.
     None unless every character of the result is either the file's or one the model meant to change.

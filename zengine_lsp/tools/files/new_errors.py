@@ -39,7 +39,10 @@ class ErrorWatch:
         return cls(workspace, path, await ask_diagnostics(workspace, path, wait_ms=0))
 
     async def report(self) -> list[str]:
-        """A cancel ends the wait but not the call, whose edit is made and must be reported."""
+        """Waits for new diagnostics.
+
+        A cancel ends only the wait, as the edit is made and must be reported.
+        """
         if self.before is None:
             return []
         try:

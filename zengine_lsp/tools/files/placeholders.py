@@ -98,7 +98,7 @@ def refuse_placeholders(before: str, after: str) -> None:
 
 
 def _telling_lines(text: str) -> list[str]:
-    """Blank lines and lone brackets are everywhere, and would mislead the comparison."""
+    """Leaves out blank lines and lone brackets, which would mislead a comparison."""
     lines = map(str.strip, text.splitlines())
     return [line for line in lines if line.strip("{}[]();,")]
 

@@ -1,4 +1,4 @@
-"""The LoadMcpTools tool: puts deferred MCP tools on offer."""
+"""The LoadMcpTools tool: gives the model the specs of MCP tools that it knows only by name."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -54,7 +54,7 @@ class LoadMcpTools(Tool[LoadMcpToolsArguments]):
 
 
 def _named(name: str, tools: Sequence[RemoteTool]) -> list[RemoteTool]:
-    """By its full name, by what follows the server's, or all of a server."""
+    """Finds tools by their full name, their name without the server, or their server's name."""
     return [
         tool
         for tool in tools

@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r'\b(?:https?|wss?|ftp)://|"(?:url|href)s?": ', re.IGNOREC
 
 
 class McpArguments(Arguments):
-    """The server judges them."""
+    """Accepts any arguments, since the server validates them."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -73,7 +73,10 @@ async def _no_lines(paths: Sequence[Path]) -> Mapping[Path, Sequence[str]]:
 
 
 def _walks(arguments: GlobArguments, context: ToolContext) -> _Walks:
-    """A pattern's leading plain folders are where its walk starts, so they are what is judged."""
+    """Splits each pattern into the folder to walk and the rest.
+
+    Permission rules judge that folder.
+    """
     walks: _Walks = defaultdict(list)
     for pattern in expand_braces(arguments.pattern):
         segments = segments_of(pattern)

@@ -168,7 +168,7 @@ async def _content_rows(
 def _page(
     arguments: GrepArguments, found: Matches, rows: Rows, total: int
 ) -> tuple[ToolOutput, bool]:
-    """With whether results are left beyond it."""
+    """Returns one page of results, and whether more are left."""
     lines, shown = fitting_rows(rows)
     matches = counted(sum(found.counts.values()), "match", "matches")
     summary = f"{matches} in {counted(len(found.counts), 'file')}" if found.counts else "no matches"

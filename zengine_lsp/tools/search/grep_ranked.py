@@ -50,7 +50,7 @@ class Search:
 
 
 async def ranked_page(search: Search, limit: int, summary: str, context: ToolContext) -> str | None:
-    """None where the usual order stands."""
+    """Returns a page with the most useful files first, or None to keep the usual order."""
     usual = await to_thread.run_sync(_usual_order, search, abandon_on_cancel=True)
     first = await context.chat.useful_first(search.pattern, usual, search.first_lines)
     if not first:
@@ -89,7 +89,7 @@ def _usual_order(search: Search) -> list[Path]:
 
 
 def _covering(ordered: Sequence[Path], fewest: int, search: Search) -> Sequence[Path]:
-    """The files that the saved copy reaches."""
+    """Returns the leading files that hold as many matches as the saved result has room for."""
     covered = 0
     for count, path in enumerate(ordered, 1):
         covered += search.found.counts[path]

@@ -126,7 +126,7 @@ class Scope:
         return await to_thread.run_sync(self._sift, counts, sources, abandon_on_cancel=True)
 
     def _sift(self, counts: dict[Path, int], sources: dict[Path, Path]) -> Matches:
-        """The note never depends on what a protected file holds, or it would give that away."""
+        """Leaves out protected files. The note about them does not reveal whether they matched."""
         searched = [path for path in counts if self.file_filter.accepts(path, self.bases)]
         matching = [path for path in searched if counts[path]]
         if len(searched) <= _MOST_FILES_JUDGED:

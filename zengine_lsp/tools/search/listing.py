@@ -13,7 +13,11 @@ SEARCH_SECONDS = 30.0
 
 
 def search_roots(workspace: Workspace, path: str | None) -> tuple[PathUse, ...]:
-    """They are not marked recursive: a protected file below is left out, and stops no search."""
+    """Returns the folders to search.
+
+    They are not marked recursive, so that a protected file below one is left out and does not block
+    the search.
+    """
     return tuple(workspace.resolve(each) for each in ((path,) if path else workspace.roots))
 
 
@@ -29,7 +33,10 @@ def newest_first(paths: Iterable[Path]) -> list[Path]:
 
 
 def protected(paths: Collection[Path], may_read: Callable[[Path], bool]) -> set[Path]:
-    """Run it with `to_thread.run_sync`. A cancel stops it."""
+    """Returns the paths that may not be read.
+
+    Run it with `to_thread.run_sync`, which can cancel it.
+    """
     hidden = set()
     for path in paths:
         from_thread.check_cancelled()

@@ -101,7 +101,10 @@ async def _diagnostics(path: Path, context: ToolContext) -> ToolOutput:
 
 
 def _place(text: str, arguments: LspArguments) -> tuple[str, int, str]:
-    """The symbol's name, its line and the text before it. Models miscount: the nearest serves."""
+    """Returns the symbol's name, its line and the text before it.
+
+    Models miscount lines, so the nearest occurrence is used.
+    """
     if not arguments.symbol:
         raise ToolError(f"symbol is missing. Give the name whose {arguments.operation} you want.")
     # For `module.name`, a language server must be pointed at `name`.

@@ -43,7 +43,10 @@ class JobKillArguments(Arguments):
 
 
 class JobKill(Tool[JobKillArguments]):
-    """It counts as a read: it only ends what the agent was allowed to start."""
+    """Ends a background job.
+
+    It counts as a read, as it only ends what the agent was allowed to start.
+    """
 
     name = "JobKill"
     arguments = JobKillArguments

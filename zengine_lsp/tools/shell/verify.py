@@ -114,7 +114,7 @@ def _main_first(checks: Sequence[Check]) -> list[Check]:
 
 
 def _line(check: Check, context: ToolContext) -> str:
-    """What the rules judge, the user approves and the shell runs."""
+    """Returns the check's command line, which is what is judged, approved and run."""
     here = context.shell.cwd
     if check.folder == here:
         return check.command

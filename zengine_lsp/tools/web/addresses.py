@@ -21,7 +21,7 @@ def refusal(address: Address, allow_private: bool) -> str | None:
 
 
 def _unwrapped(address: Address) -> Address:
-    """An IPv6 address that leads to an IPv4 one is judged as that."""
+    """Returns the IPv4 address that an IPv6 address embeds, so that it is judged as that one."""
     if isinstance(address, IPv4Address) or address.is_loopback:
         return address
     if any(address in network for network in _CARRY_IPV4):

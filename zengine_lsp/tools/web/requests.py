@@ -68,7 +68,10 @@ async def download(
 async def ask_service(
     address: str, headers: Mapping[str, str], query: Mapping[str, str], body: JsonObject | None
 ) -> WebResponse:
-    """For an address from the user's settings, so unguarded. A redirect would leak the key."""
+    """Calls a service that the user's settings name, so its address is not checked.
+
+    Redirects are not followed, as they would leak the key.
+    """
     async with _limited(address, MOST_SECONDS):
         url = _checked(httpx2.URL(address)).copy_merge_params(query)
         method = "GET" if body is None else "POST"
@@ -101,7 +104,7 @@ def _checked(url: httpx2.URL) -> httpx2.URL:
 async def _guarded_get(
     url: httpx2.URL, guard: Guard, cookies: httpx2.Cookies
 ) -> AsyncIterator[httpx2.Response]:
-    """It connects to the very addresses that were judged, so a second lookup cannot differ."""
+    """Connects to the addresses that were checked, as a second DNS lookup could differ."""
     name, proxy = url.raw_host.decode(), _proxy_for(url)
     addresses = await _look_up(name, is_needed=proxy is None)
     for address in addresses:
@@ -134,7 +137,7 @@ async def _first_answer(
 
 
 async def _look_up(name: str, is_needed: bool) -> list[Address]:
-    """IPv4 first, since a broken IPv6 route costs a whole timeout."""
+    """Resolves a host, IPv4 first, since a broken IPv6 route costs a whole timeout."""
     try:
         found = await anyio.getaddrinfo(name, None, type=socket.SOCK_STREAM)
     except socket.gaierror:

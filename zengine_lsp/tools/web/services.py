@@ -30,7 +30,7 @@ class Hit:
 
 
 def inquiry(words: str, settings: WebSettings, environment: Mapping[str, str]) -> Inquiry:
-    """Raises `ToolError`, naming what the settings lack."""
+    """Builds the request for a search. Raises `ToolError`, naming what the settings lack."""
     match settings.search:
         case "brave":
             return Inquiry(

@@ -1,4 +1,4 @@
-"""Reminds an agent that goes round in circles, and at last has the user asked. It ends no turn.
+"""Warns an agent that repeats itself, and asks the user if it goes on. It never ends a turn.
 
 The engine itself stops the main agent's third identical call when nothing has changed in between.
 This sees the rest: repeats across edits, reruns of a check, waits on a job, and subagents.

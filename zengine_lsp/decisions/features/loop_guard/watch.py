@@ -37,13 +37,13 @@ class LoopWatch:
     _next_question: int = 0
 
     def start_afresh(self, words_heard: int) -> None:
-        """What the user says may be the very reason for a repeat."""
+        """Forgets earlier repeats, since the user's new message may have asked for one."""
         self.words_heard, self.unasked = words_heard, None
         self._seen.clear()
         self._recent.clear()
 
     def add(self, step: ObservedCall) -> str | None:
-        """What is wrong with this step, if that is plain."""
+        """Records a call, and describes the loop that it completes, if there is an obvious one."""
         self._calls += 1
         self._recent.append(step)
         self._edits += step.is_edit

@@ -84,7 +84,7 @@ class _Page:
         self._log = log
 
     def add(self, places: Iterable[int], limit: int) -> None:
-        """Up to the first that does not fit."""
+        """Adds lines in order, and stops at the first that does not fit."""
         for place in places:
             if place in self.lines or not 0 <= place < len(self._log.lines):
                 continue
@@ -153,7 +153,7 @@ def _further_failures(
 
 
 def _runs(places: Sequence[int]) -> Iterator[list[int]]:
-    """The lines of one message are close together."""
+    """Groups line numbers that are close together, as those of one error message are."""
     run: list[int] = []
     for place in places:
         if run and place - run[-1] > _GAP_IN_A_MESSAGE:
@@ -178,7 +178,7 @@ def _failures(window: OutputWindow) -> list[int]:
 
 
 def _around(place: int, margin: int) -> list[int]:
-    """The nearest first."""
+    """Returns the line numbers within `margin` of a line, the nearest first."""
     return sorted(range(place - margin, place + margin + 1), key=lambda it: abs(it - place))
 
 

@@ -65,7 +65,7 @@ class OutputWindow:
 
     @property
     def weight(self) -> tuple[int, int]:
-        """What went wrong says more than that something did."""
+        """A sort key that ranks an error message above a bare note that something failed."""
         scores = {score for score, _ in self.telling}
         return (MESSAGE in scores) + min(max(scores, default=0), MESSAGE), sum(scores)
 
@@ -124,7 +124,7 @@ def _scores_at_the_ends(lines: list[str], request: str) -> dict[int, int] | None
 
 
 def _scores_in(lines: list[str], request: str) -> dict[int, int]:
-    """By the place of the line."""
+    """Scores lines that look like a failure or share a word with the request, by line number."""
     lowered = "\n".join(["", *lines]).lower()
     ends = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
 
@@ -150,7 +150,7 @@ def _found(word: str, text: str) -> Iterator[int]:
 
 
 def _words_of(request: str) -> list[str]:
-    """The longest are the likeliest to be names."""
+    """Returns the words of a request that are likeliest to be names: the longest ones."""
     words = dict.fromkeys(re.findall(r"\w{5,}|\d{3,}", request[:2000].lower()))
     return sorted(words, key=lambda word: (word.isalpha(), -len(word)))[:_MOST_REQUEST_WORDS]
 

@@ -1,4 +1,4 @@
-"""A second look at the changes that would run unasked, and at what comes back from outside."""
+"""Reviews changes that would run without approval, and checks outside text for injection."""
 
 from zengine_lsp.decisions.call_digests import call_state
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
@@ -60,7 +60,7 @@ class Risk(Feature):
 
 
 def _is_reviewed(call: CallView) -> bool:
-    """A subagent's calls each come here by themselves."""
+    """Whether to review a call. Starting a subagent is exempt, as each of its calls is reviewed."""
     is_users_own = call.by_engine or call.is_own_check
     return (
         call.access.effect == "change" and not is_users_own and not tool_info(call.tool).delegates

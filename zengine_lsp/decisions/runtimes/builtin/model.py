@@ -102,5 +102,5 @@ def linear_scores(weights: Vector, vector: Vector) -> Vector:
 
 
 def _lead(scores: Vector) -> float:
-    """Of yes over no."""
+    """Returns how far the score of yes is above that of no."""
     return float(scores[0] - scores[1])

@@ -20,7 +20,7 @@ class Vocabulary:
         self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     def tokens(self, side: Side, state: State) -> Tokens:
-        """Of a text that is too long, the beginning and the end."""
+        """Returns the token ids. A text that is too long keeps its beginning and its end."""
         tokens = self._tokenizer.encode(side.text(state), add_special_tokens=False).ids
         half = side.tokens // 2 - 1
         if len(tokens) > 2 * half:
