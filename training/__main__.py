@@ -18,9 +18,8 @@ from training.linear import fit_linear
 from training.tuning import Tuning
 from training.variation import Variation
 from zengine_lsp.decisions.questions import QUESTIONS
-from zengine_lsp.decisions.runtimes.builtin.networks import Networks
+from zengine_lsp.decisions.runtimes.builtin.networks import Networks, Vocabulary
 from zengine_lsp.decisions.runtimes.builtin.runtime import WEIGHTS
-from zengine_lsp.decisions.runtimes.builtin.vocabulary import Vocabulary
 
 _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

@@ -14,8 +14,8 @@ from training.examples import Example
 from training.network import LAYERS, MOST_ANSWERS, RELEVANCE, WIDTH, Encoder, Heads, meaning
 from training.variation import Variation
 from zengine_lsp.decisions.questions import NO, QUESTIONS
+from zengine_lsp.decisions.runtimes.builtin.networks import Tokens, Vocabulary
 from zengine_lsp.decisions.runtimes.builtin.reading import MOST_TOKENS, SIDES
-from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
 
 _BATCH = 32
 _RATE = 2.5e-4

@@ -29,8 +29,9 @@ from zengine_lsp.policy.matching import compile_rule
 from zengine_lsp.policy.restrictions import first_match
 from zengine_lsp.policy.tool_limits import exceeded
 from zengine_lsp.policy.verdict import Level, Verdict
-from zengine_lsp.protocol.access import FILE_WRITING_TOOLS, Access
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Briefed, HooksAdopted
 from zengine_lsp.tools.catalog import parse_arguments

@@ -6,9 +6,13 @@ from pathlib import Path
 
 from zengine_lsp.config.extension_settings import Hook, HookFromAbove
 from zengine_lsp.extensions.hooks.events import HookCall, HookSession, after_tool
-from zengine_lsp.extensions.hooks.outcome import HookOutcome, failure_of, outcome_of
+from zengine_lsp.extensions.hooks.outcome import (
+    HookOutcome,
+    failure_of,
+    outcome_of,
+    replacement_text,
+)
 from zengine_lsp.extensions.hooks.process import HookError, HookProcesses
-from zengine_lsp.extensions.hooks.replaced_output import replacement_text
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.workspace.workspace import printable
 

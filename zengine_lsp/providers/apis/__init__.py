@@ -5,17 +5,13 @@ from collections.abc import Mapping
 from zengine_lsp.config.settings import ProviderSettings
 from zengine_lsp.protocol.options import ProviderKind
 from zengine_lsp.providers.apis import (
-    anthropic_request,
+    anthropic,
     catalogues,
-    chat_request,
-    ollama_request,
-    responses_request,
+    chat_completions,
+    ollama,
+    responses,
 )
-from zengine_lsp.providers.apis.anthropic_stream import AnthropicReader
 from zengine_lsp.providers.apis.api import Api
-from zengine_lsp.providers.apis.chat_stream import ChatReader
-from zengine_lsp.providers.apis.ollama_stream import OllamaReader
-from zengine_lsp.providers.apis.responses_stream import ResponsesReader
 from zengine_lsp.providers.endpoint import Endpoint
 from zengine_lsp.providers.framing import JsonLines, ServerSentEvents
 from zengine_lsp.providers.transport import Transport
@@ -26,33 +22,33 @@ _ANTHROPIC_VERSION = "2026-10-21"
 APIS: Mapping[ProviderKind, Api] = {
     "anthropic": Api(
         reply_path="/v1/messages",
-        build_request=anthropic_request.build,
+        build_request=anthropic.build,
         framing=ServerSentEvents,
-        reader=AnthropicReader,
+        reader=anthropic.AnthropicReader,
         list_models=catalogues.anthropic_models,
         learn_traits=catalogues.anthropic_traits,
     ),
     "openai_chat": Api(
         reply_path="/chat/completions",
-        build_request=chat_request.build,
+        build_request=chat_completions.build,
         framing=ServerSentEvents,
-        reader=ChatReader,
+        reader=chat_completions.ChatReader,
         list_models=catalogues.openai_models,
         learn_traits=catalogues.openai_traits,
     ),
     "openai_responses": Api(
         reply_path="/responses",
-        build_request=responses_request.build,
+        build_request=responses.build,
         framing=ServerSentEvents,
-        reader=ResponsesReader,
+        reader=responses.ResponsesReader,
         list_models=catalogues.openai_models,
         learn_traits=catalogues.openai_traits,
     ),
     "ollama": Api(
         reply_path="/api/chat",
-        build_request=ollama_request.build,
+        build_request=ollama.build,
         framing=JsonLines,
-        reader=OllamaReader,
+        reader=ollama.OllamaReader,
         list_models=catalogues.ollama_models,
         learn_traits=catalogues.ollama_traits,
     ),

@@ -12,7 +12,7 @@ from zengine_lsp.process.shell import CommandResult
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.access import shell_access
-from zengine_lsp.tools.shell_search import ProtectedLines, runs_a_search
+from zengine_lsp.tools.shell.protected_lines import ProtectedLines, runs_a_search
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.workspace.git.programs import program_risk
 from zengine_lsp.workspace.workspace import printable

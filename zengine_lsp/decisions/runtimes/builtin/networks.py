@@ -1,15 +1,36 @@
-"""Runs the encoder and the heads, on the calling thread alone."""
+"""Tokenises text, and runs the encoder and the heads on it, on the calling thread alone."""
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from zengine_lsp.decisions.questions import DecisionQuestion, State
-from zengine_lsp.decisions.runtimes.builtin.reading import SIDES
-from zengine_lsp.decisions.runtimes.builtin.vocabulary import Tokens, Vocabulary
+from zengine_lsp.decisions.runtimes.builtin.reading import SIDES, Side
 from zengine_lsp.decisions.runtimes.builtin.wording import Vector
 from zengine_lsp.decisions.runtimes.onnx_session import open_session
+
+Tokens = tuple[int, ...]
+
+_START, _END = 101, 102
+
+
+class Vocabulary:
+    def __init__(self, path: Path) -> None:
+        tokenizer: Any = Tokenizer.from_file(str(path))
+        # From tokenizers 1.0 on, only a compiled one encodes.
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+    def tokens(self, side: Side, state: State) -> Tokens:
+        """Returns the token ids. A text that is too long keeps its beginning and its end."""
+        tokens = self._tokenizer.encode(side.text(state), add_special_tokens=False).ids
+        half = side.tokens // 2 - 1
+        if len(tokens) > 2 * half:
+            tokens = tokens[:half] + tokens[-half:]
+        return (_START, *tokens, _END)
+
 
 _TEXTS_REMEMBERED = 32
 """A long one holds some 0.4 MiB of the process's memory."""

@@ -1,0 +1,255 @@
+"""Warns an agent that repeats itself, and asks the user if it goes on. It never ends a turn."""
+
+import json
+import re
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Literal
+
+from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
+from zengine_lsp.decisions.questions import MAKING_PROGRESS
+from zengine_lsp.decisions.seams.calls import (
+    AFTER_CALL,
+    TOOL_GATE,
+    AfterCall,
+    AtGate,
+    CallView,
+    Caution,
+    Remark,
+)
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
+
+Remedy = Literal["retry", "environment", "code", "call", "wait", "move on"]
+
+_LONGEST_READ = 12_000
+_LONGEST_TITLE = 50
+_LONGEST_GIST = 70
+_NOT_PART_OF_A_CALL = ("description", "timeout", "wait")
+_VARIES = re.compile(
+    r"\b\d+(?:[.,]\d+)? ?(?:[mnµu]?s|secs?|seconds?)\b|\b0x[0-9a-f]{6,}|\d\d:\d\d:\d\d[\d.,]*|"
+    r"(?:duration_ms|[Ss]eed|pid)[:= ]+[\d.]+|pytest-\d+|/tmp\w{6,}|artifacts[/\\][\w.-]+"
+)
+_PLACE = re.compile(r"(?<=\w)(?::\d+)+|\bline \d+|\(\d+,\d+\)|^ {0,8}>? {0,8}\d+ \|", re.MULTILINE)
+_TALLY = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?|errors?|problems?)\b")
+_CAUSE = re.compile(r"\w*(?:Error|Exception)\b.*|(?i:\b(?:error|fatal|panic|fail|expected)).*")
+_ENGINE_NOTE = re.compile(r"\[.*\]")
+_PASSING = re.compile(
+    r"timed? ?out|temporar|try again|rate limit|too many requests|connection reset|ECONNRESET|"
+    r"EAI_AGAIN|bad gateway|service unavailable|\b(?:HTTP|status|error):? (?:429|50[234])\b",
+    re.IGNORECASE,
+)
+_ENVIRONMENT = re.compile(
+    r"command not found|: not found|is not recognized|no module named|cannot find module|"
+    r"permission denied|EACCES|not permitted|read-only file system|no space left|not installed|"
+    r"connection refused|ECONNREFUSED|could not (?:connect|resolve)|already in use|EADDRINUSE|"
+    r"ERESOLVE|unauthorized|no matching distribution|is the docker daemon running",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class ObservedCall:
+    name: str
+    """The tool and the start of its title."""
+    call: int
+    result: int
+    """Equal for results that differ only in times and addresses, or in a failure's line numbers."""
+    has_failed: bool
+    is_edit: bool
+    is_work: bool
+    """A command or tool that does something, such as a check, as against looking."""
+    gist: str
+    remedy: Remedy
+
+    @property
+    def line(self) -> str:
+        outcome = "failed" if self.has_failed else "ok"
+        return f"{self.name} -> {outcome}{': ' if self.gist else ''}{self.gist}"
+
+
+def step_of(view: AfterCall) -> ObservedCall:
+    call, text = view.call, view.text
+    is_change = call.access.effect == "change"
+    # `grep` and `test` say no by their exit code.
+    is_plain_no = not is_change and text.startswith("[No output.]")
+    has_failed = view.status == "error" or (view.went_badly and not is_plain_no)
+    half = _LONGEST_READ // 2
+    ends = text if len(text) <= _LONGEST_READ else f"{text[:half]}\n{text[-half:]}"
+    steady = _VARIES.sub("", ends) if has_failed or call.access.tool == "Bash" else text
+    arguments = {key: it for key, it in call.arguments.items() if key not in _NOT_PART_OF_A_CALL}
+    writes = call.tool in FILE_WRITING_TOOLS or bool(call.access.writes)
+    return ObservedCall(
+        name=f"{call.tool} {' '.join(call.title.split())[:_LONGEST_TITLE]}".strip(),
+        call=hash((call.tool, json.dumps(arguments, sort_keys=True))),
+        result=hash(_PLACE.sub("", steady) if has_failed else steady),
+        has_failed=has_failed,
+        is_edit=writes and view.status == "ok" and not has_failed,
+        is_work=call.tool == "Verify" or (is_change and call.tool not in FILE_WRITING_TOOLS),
+        gist=_gist(ends) if has_failed else "",
+        remedy=_remedy(view, ends, has_failed),
+    )
+
+
+def _gist(text: str) -> str:
+    lines = [line.strip()[:300] for line in text.splitlines() if line.strip()]
+    printed = [line for line in lines if not _ENGINE_NOTE.fullmatch(line)] or lines or [""]
+    if len(printed) == 1:
+        return printed[0][:_LONGEST_GIST]
+    tally = _TALLY.findall(text)[-1:]
+    causes = [found[0] for line in printed if (found := _CAUSE.search(line))]
+    named = [cause for cause in causes if re.match(r"\w*(?:Error|Exception)\b|error\b", cause)]
+    return ", ".join([*tally, (named or causes or printed[-1:])[0]])[:_LONGEST_GIST]
+
+
+def _remedy(view: AfterCall, text: str, has_failed: bool) -> Remedy:
+    if not has_failed:
+        return "wait" if tool_info(view.call.tool).may_repeat else "move on"
+    if _ENVIRONMENT.search(text):
+        return "environment"
+    if _PASSING.search(_gist(text)) or "[Timed out after" in text:
+        return "retry"
+    return "call" if view.status == "error" else "code"
+
+
+_REPEATS = 3
+_FARTHEST_REPEAT = 15
+"""A call that comes back after more calls than this starts a new count."""
+_CALLS_BETWEEN_QUESTIONS = 4
+_STEPS_SHOWN = 8
+_FAILURES_IN_A_RUN = 3
+
+
+@dataclass
+class _Seen:
+    """The latest time that a call gave a certain result."""
+
+    times: int
+    place: int
+    edits: int
+    new_edits: int
+
+
+@dataclass
+class LoopWatch:
+    words_heard: int
+    reminders: int = 0
+    unasked: str | None = None
+    """What was found, once reminders have run out and until the user is asked."""
+    _recent: deque[ObservedCall] = field(default_factory=lambda: deque(maxlen=_STEPS_SHOWN))
+    _seen: dict[int, dict[int, _Seen]] = field(default_factory=dict)
+    _calls: int = 0
+    _edits: int = 0
+    _new_edits: int = 0
+    _next_question: int = 0
+
+    def start_afresh(self, words_heard: int) -> None:
+        """Forgets earlier repeats, since the user's new message may have asked for one."""
+        self.words_heard, self.unasked = words_heard, None
+        self._seen.clear()
+        self._recent.clear()
+
+    def add(self, step: ObservedCall) -> str | None:
+        """Records a call, and describes the loop that it completes, if there is an obvious one."""
+        self._calls += 1
+        self._recent.append(step)
+        self._edits += step.is_edit
+        self._new_edits += step.is_edit and step.call not in self._seen
+        results = self._seen.setdefault(step.call, {})
+        last = results.get(step.result)
+        if last is not None and self._starts_again(step, last):
+            last = None
+        if step.is_work and not step.has_failed:
+            # Once a check has passed, an old failure of it is a new one.
+            results.clear()
+        times = last.times + 1 if last else 1
+        results[step.result] = _Seen(times, self._calls, self._edits, self._new_edits)
+        if step.has_failed and step.is_work and last and last.edits < self._edits:
+            found = f"{step.name} failed in the same way again after an edit."
+        elif times % _REPEATS == 0:
+            found = f"{step.name} gave the same result {times} times."
+        else:
+            return None
+        self._next_question = self._calls + _CALLS_BETWEEN_QUESTIONS
+        return found
+
+    def unclear_run(self) -> str | None:
+        """The latest steps, if they are a run of failures that it is time to ask about."""
+        failures = sum(step.has_failed for step in self._recent)
+        is_run = self._recent[-1].has_failed and failures >= _FAILURES_IN_A_RUN
+        if not is_run or self._calls < self._next_question:
+            return None
+        self._next_question = self._calls + _CALLS_BETWEEN_QUESTIONS
+        return "\n".join(step.line for step in self._recent)
+
+    def _starts_again(self, step: ObservedCall, last: _Seen) -> bool:
+        """A check that still passes after a new edit has told the agent something new."""
+        still_passes = step.is_work and not step.has_failed and last.new_edits < self._new_edits
+        return still_passes or self._calls - last.place > _FARTHEST_REPEAT
+
+
+_MOST_WATCHED = 64
+_NO_PROGRESS = "The latest calls keep failing, with no sign of progress."
+_ADVICE: dict[Remedy, str] = {
+    "retry": "The failure looks temporary. Wait, and retry once more. If it holds, tell the user.",
+    "environment": (
+        "The cause seems to be in the environment, not in the code. Fix the environment: check "
+        "what is installed, running and permitted. If you cannot, tell the user what is missing."
+    ),
+    "code": (
+        "Your changes are not reaching the cause. Read the failure and the code that it names "
+        "afresh, and test your assumption, before you fix the code in another way."
+    ),
+    "call": "Read the error, and correct the call. Read the file again if you are quoting it.",
+    "wait": "Nothing new has come. Wait longer in one call, do other work, or stop the job.",
+    "move on": "It will give the same again. Use what you have, or take another way.",
+}
+
+
+class LoopGuard(Feature):
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory)
+        self._watches: dict[tuple[str, str], LoopWatch] = {}
+
+    @at(AFTER_CALL)
+    async def observe(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
+        if view.call.by_engine:
+            return None
+        watch, step = self._watch_of(view.call), step_of(view)
+        found = watch.add(step)
+        if found is None and (steps := watch.unclear_run()) is not None:
+            found = _NO_PROGRESS if (await oracle.ask(MAKING_PROGRESS, steps=steps)).is_no else None
+        if found is None:
+            return None
+        most = oracle.settings.loop_guard.max_reminders
+        if watch.reminders + 1 >= most:
+            watch.unasked = found
+        if watch.reminders >= most:
+            return None
+        watch.reminders += 1
+        count = f"({watch.reminders} of {most})"
+        return Remark(
+            summary=f"remind the agent {count}",
+            notes=(f"You seem to be in a loop. {found} {_ADVICE[step.remedy]}",),
+            notices=(f"Loop guard: {found} Reminded the agent {count}.",),
+        )
+
+    @at(TOOL_GATE)
+    async def escalate(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
+        call = view.call
+        if call.by_engine or not view.is_allowed or call.tool == "AskUserQuestion":
+            return None
+        watch = self._watch_of(call)
+        found, watch.unasked = watch.unasked, None
+        if found is None:
+            return None
+        reason = f"Loop guard: {found} The agent may be stuck, and has no reminders left."
+        return Caution(summary="ask, as reminders have run out", reasons=(reason,))
+
+    def _watch_of(self, call: CallView) -> LoopWatch:
+        key = (call.turn_id, call.agent)
+        watch = self._watches[key] = self._watches.pop(key, LoopWatch(len(call.words)))
+        if len(self._watches) > _MOST_WATCHED:
+            del self._watches[next(iter(self._watches))]
+        if len(call.words) != watch.words_heard:
+            watch.start_afresh(len(call.words))
+        return watch
