@@ -47,6 +47,11 @@ class FrontMatterFile:
         written = self._written(key)
         if not written:
             return None
+        # Only quoted items can hold escapes, and PyYAML is slow to import.
+        if written.startswith(("[", "-")) and re.search(r"\\|''", written):
+            parsed = _yaml_value(self.block(key))
+            if isinstance(parsed, list) and all(isinstance(each, str) for each in parsed):
+                written = "\n".join(parsed)
         lines = (re.sub(r"(?:^|\s)#[^)]*$", "", line) for line in written.splitlines())
         items = _LIST_ITEM.findall("\n".join(lines))
         return tuple(item for item in items if item.strip("-|>+"))
@@ -87,13 +92,18 @@ def _folded(key: str) -> str:
 
 
 @lru_cache(maxsize=2048)
-def _scalar(written: str) -> str:
+def _yaml_value(written: str) -> object:
+    """None if the value is not valid YAML."""
     import yaml
 
     try:
-        value = yaml.load(f"value: {written}", yaml.BaseLoader)["value"]
+        return yaml.load(f"value: {written}", yaml.BaseLoader)["value"]
     except (yaml.YAMLError, ValueError, RecursionError):
-        value = None
+        return None
+
+
+def _scalar(written: str) -> str:
+    value = _yaml_value(written)
     if isinstance(value, str):
         return value
     if written[0] in "|>":
