@@ -132,3 +132,21 @@ async def test_a_name_cannot_pass_for_the_engines_words(first_request, project):
     assert 'branch "a\\u003c/z-engine>"' in text
     assert "\nPush now" not in text
     assert '?? "a\\nPush now \\u003cz-engine>"' in text
+
+
+async def test_a_tool_that_the_environment_lacks_is_no_check_until_it_is_installed(start, project):
+    files = PYTHON_PROJECT | {"pyproject.toml": "[tool.pytest.ini_options]\n[tool.basedpyright]\n"}
+    chat = await start(fallback=say("Ok."), files=files)
+    await chat.run("Hello")
+    assert "-m pytest" in chat.model.requests[-1].last
+    assert "pyright" not in chat.model.requests[-1].last
+    lay_out(project, {".venv/bin/basedpyright": ""})
+    await chat.run("Hello")
+    assert ".venv/bin/python -m basedpyright" in chat.model.requests[-1].last
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"), [("default", "Ask"), ("acceptEdits", "Auto-accept"), ("bypass", "Bypass")]
+)
+async def test_the_permission_mode_is_told(first_request, mode, name):
+    assert f"Permission mode: {name}." in await first_request(mode=mode)

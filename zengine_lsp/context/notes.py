@@ -47,6 +47,13 @@ TODO_REMINDER = (
     "TodoWrite. If not, ignore this."
 )
 
+_MODES: dict[Mode, str] = {
+    "default": "Permission mode: Ask. The user approves each edit and command that no rule allows.",
+    "acceptEdits": "Permission mode: Auto-accept. Edits run at once. The user approves each "
+    "command that no rule allows.",
+    "bypass": "Permission mode: Bypass. Edits and commands run without approval.",
+}
+
 
 def tagged(text: str) -> TextPart:
     return TextPart(text=f"{TAG}\n{text}\n</z-engine>")
@@ -56,7 +63,7 @@ def situation(roots: Sequence[Path], system: str, today: date, mode: Mode) -> st
     lines = [f"Workspace: {roots[0]}"]
     lines += [f"Also in the workspace (use absolute paths): {root}" for root in roots[1:]]
     lines.append(f"System: {system}. Date: {today.isoformat()}.")
-    lines.append(prompt("plan_mode") if mode == "plan" else "Plan mode is off.")
+    lines.append(prompt("plan_mode") if mode == "plan" else f"Plan mode is off. {_MODES[mode]}")
     return "\n".join(lines)
 
 

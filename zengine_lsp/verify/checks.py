@@ -31,6 +31,8 @@ class Check:
     wraps: Language | None = None
     """The language whose tools a Make target or a just recipe runs."""
     is_configured: bool = False
+    is_missing: bool = False
+    """The project declares its tool, but the project's environment does not have it."""
     timeout_seconds: float = DEFAULT_SECONDS
 
     @property

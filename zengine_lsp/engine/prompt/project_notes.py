@@ -48,8 +48,12 @@ def git_note(
 def checks_note(
     checks: Sequence[Check], may_read: Callable[[Path], bool], display: Callable[[Path], str]
 ) -> str | None:
-    """None for a project with no checks."""
-    main = [check for check in checks if not check.is_spare and may_read(check.folder)]
+    """None for a project with no checks that can run."""
+    main = [
+        check
+        for check in checks
+        if not check.is_spare and not check.is_missing and may_read(check.folder)
+    ]
     lines = []
     for check in main[:_MOST_CHECKS]:
         folder = display(check.folder)

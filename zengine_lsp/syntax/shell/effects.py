@@ -10,6 +10,7 @@ from zengine_lsp.syntax.shell.programs.effects import Effects, is_device, is_ins
 from zengine_lsp.syntax.shell.programs.find import find_effects
 from zengine_lsp.syntax.shell.programs.git import git_effects
 from zengine_lsp.syntax.shell.programs.readers import READERS, reader_effects
+from zengine_lsp.syntax.shell.programs.reports import reports_of
 from zengine_lsp.syntax.shell.programs.text_scripts import awk_effects, sed_effects
 from zengine_lsp.syntax.shell.programs.writers import WRITERS
 from zengine_lsp.syntax.shell.runners import program_name
@@ -34,6 +35,7 @@ def effects_of(command: Command, arguments: Sequence[Word]) -> Effects:
         # What it runs is a command of its own, which knows what the later words are.
         return Effects(reads=mentioned(word for word in arguments if "=" in word.text))
     effects = _look_up(name, arguments)
+    effects = replace(effects, writes=(*effects.writes, *reports_of((program, *arguments))))
     if command.altered or not program.is_literal or not is_installed(program.text):
         return replace(effects, read_only=False, only_writes=False)
     return effects

@@ -98,7 +98,19 @@ def _test_files(folder: BuildFolder) -> Iterator[str]:
 
 
 def _check(folder: BuildFolder, check_id: str, kind: Kind, command: str) -> Check:
-    return Check(check_id, _through_environment(folder, command), kind, folder.path, "python")
+    line = _through_environment(folder, command)
+    is_missing = _is_missing(folder, command.partition(" ")[0])
+    return Check(check_id, line, kind, folder.path, "python", is_missing=is_missing)
+
+
+def _is_missing(folder: BuildFolder, program: str) -> bool:
+    """Only a plain virtual environment tells, as a package manager may install on first use."""
+    python = _environment_python(folder)
+    if python is None or _manager(folder) or folder.survey.is_installed(program):
+        return False
+    settings = folder.text(folder.relative(python.parent.parent / "pyvenv.cfg"))
+    sees_the_system = "include-system-site-packages = true" in settings
+    return not sees_the_system and not any(python.parent.glob(f"{program}*"))
 
 
 def _through_environment(folder: BuildFolder, command: str) -> str:
