@@ -72,8 +72,9 @@ async def test_an_untrusted_projects_check_needs_no_step_as_the_model_is_told(st
     await smoothly(start, plan("Read"), LOOK, check, files=files)
 
 
-async def test_an_optional_step_is_not_owed(start):
-    steps = [{"label": "Look", "tool": "Read"}, {"label": "Try", "tool": "Bash", "optional": True}]
+@pytest.mark.parametrize("tool", ["Bash", "mcp__absent"])
+async def test_an_optional_step_is_not_owed(start, tool):
+    steps = [{"label": "Look", "tool": "Read"}, {"label": "Try", "tool": tool, "optional": True}]
     chat = await smoothly(start, call("Plan", steps=steps), LOOK)
     assert chat.statuses == ["done", "skipped"]
 
@@ -172,5 +173,65 @@ async def test_work_done_in_other_words_is_not_asked_for_again(
         fallback=lambda _: say("Done."),
         files={"src/cart.py": "x = 1\n"},
     )
+    await chat.run("Go")
+    assert len(chat.model.requests) == 2 + is_sent_back
+
+
+PERL = bash("perl -pi -e 's/a - b/a + b/' cart.py")
+
+
+@pytest.mark.parametrize("step", ["Edit cart.py", "Edit", "Write *.py"])
+@pytest.mark.parametrize("change", [PERL, bash("python - <<'EOF'\nopen('cart.py', 'w')\nEOF")])
+async def test_a_command_that_changes_a_steps_file_has_done_that_step(start, step, change):
+    assert (await smoothly(start, plan(step, "Bash"), change)).statuses == ["done", "done"]
+
+
+@pytest.mark.parametrize(("step", "command"), [("Edit t.py", PERL), ("Edit", RUN)])
+async def test_a_command_that_leaves_a_steps_file_alone_has_not(start, step, command):
+    chat = await start(reply(plan(step, "Bash"), command), fallback=say("Done."), files=FILES)
+    assert "Not run" in incidents(await chat.run("Go"))
+
+
+async def test_a_subagents_command_does_a_step_too(start):
+    main = [reply(plan("Edit cart.py", "Bash", "Agent"), agent("general", "mend")), say("Ok.")]
+    chat = await start(files=FILES, fallback=playing(main, mend=[reply(PERL), say("Mended.")]))
+    assert (await chat.run("Go"))["incidents"] == []
+
+
+async def test_a_checks_report_needs_an_edit_step(start, project):
+    check = bash("python -m pytest -q --junitxml=cart.py")
+    files = FILES | {"pytest.ini": ""}
+    chat = await start(reply(plan("Read"), LOOK, check), say("Ok."), files=files, attended=False)
+    assert "Not in the plan" in incidents(await chat.run("Go"))
+    assert (project / "cart.py").read_text() == FILES["cart.py"]
+    await smoothly(start, plan("Edit", "Bash pytest"), bash("pytest --junitxml=r.xml"), files=files)
+
+
+@pytest.mark.parametrize(
+    ("answer", "asks"),
+    [
+        ("There are two ways.\n\n**Shall I round once?** Tell me.", True),
+        ("Which one?\n\n1. Round once\n2. Use `Decimal`", True),
+        ("Dois-je arrondir ?", True),
+        ("要修改吗\N{FULLWIDTH QUESTION MARK}", True),
+        ("هل أصلحه\N{ARABIC QUESTION MARK}", True),
+        ("Διορθώνω;", True),
+        ("Why does it fail?\n\nIt subtracts. I will fix it.", False),
+        ("I will use `a ? b : c`, x ?? y and https://example.invalid/?q=1", False),
+    ],
+)
+async def test_a_model_that_asks_the_user_is_not_sent_back(start, answer, asks):
+    script = [reply(plan("Read", "Edit", "Bash"), LOOK), say(answer)]
+    chat = await start(*script, fallback=say("Ok."), files=FILES)
+    finished = await chat.run("Fix t.py")
+    assert (len(chat.model.requests), finished["incidents"] == []) == (3 - asks, asks)
+
+
+@pytest.mark.parametrize(("guesses", "is_sent_back"), [(["a.py"], False), (["a.py", "t.py"], True)])
+async def test_a_spare_edit_step_stands_in_if_every_guess_was_wrong(start, guesses, is_sent_back):
+    steps = [{"label": name, "tool": "Edit", "target": name} for name in guesses]
+    steps.append({"label": "Other files", "tool": "Edit", "optional": True})
+    calls = reply(call("Plan", steps=steps), LOOK, FIX, read("t.py"), write("t.py"))
+    chat = await start(calls, fallback=say("Done."), files=FILES)
     await chat.run("Go")
     assert len(chat.model.requests) == 2 + is_sent_back

@@ -361,3 +361,14 @@ async def test_a_later_turns_veto_holds_a_subagent_in_the_background(start, proj
     hold.release()
     await until(lambda: "job1 finished" in chat.notices)
     assert [(project / name).exists() for name in ("a.txt", "b.txt")] == [False, True]
+
+
+@pytest.mark.parametrize("attempt", [write("src/util.py"), bash("perl -pi -e s/1/2/ src/util.py")])
+async def test_removing_a_step_for_a_bare_name_revokes_the_file_that_it_meant(
+    start, project, attempt
+):
+    lay_out(project, {"src/util.py": "1\n"})
+    then = [reply(read("src/util.py"), attempt), say("Ok.")]
+    chat = await without(start, "Edit util.py", "Edit", "Bash", then=then, fallback=say("Ok."))
+    assert "revoked" in incidents(await chat.finished())
+    assert (project / "src/util.py").read_text() == "1\n"

@@ -56,6 +56,23 @@ def route(ground, plan, *effects):
         ("Edit app/[id]/page.tsx", "Edit app/[id]/page.tsx", True),
         ("Edit src/**", "Edit src/../a.py", False),
         ("Edit src/a.py", "Edit src/b.py", False),
+        ("Edit util.py", "Edit src/util.py", True),
+        ("Edit api/util.py", "Edit src/api/util.py", True),
+        ("Edit util.py", "Bash sed -i s/a/b/ src/util.py", True),
+        ("Edit ./util.py", "Edit src/util.py", False),
+        ("Edit util.py", "Edit tests/test_util.py", False),
+        ("Edit util.py", "Edit ../util.py", False),
+        ("Bash pytest", "Bash pytest --junitxml=a.py", False),
+        ("Bash pytest", "Bash python -m pytest --junit-xml a.py", False),
+        ("Bash pytest", "Bash uv run pytest --cov-report=xml:a.py", False),
+        ("Bash pytest", "Bash pytest --basetemp=src", False),
+        ("Bash pytest", "Bash go test -coverprofile=a.go ./...", False),
+        ("Bash pytest", "Bash npx vitest --outputFile.json=a.ts", False),
+        ("Bash npm test", "Bash npm test -- --outputFile=a.ts", False),
+        ("Bash pytest", "Bash ruff check -o a.py", False),
+        ("Bash pytest", "Bash pytest --junitxml=/tmp/report.xml", True),
+        ("Bash pytest", "Bash pytest --cov-report term-missing:skip-covered", True),
+        ("Bash pytest --junitxml=r.xml", "Bash pytest -q --junitxml=r.xml", True),
         ("Edit", "Bash touch a", True),
         ("Edit a", "Bash echo x | tee -a a", True),
         ("Edit a", "Bash sed -i s/x/y/ a", True),
@@ -121,6 +138,12 @@ def test_a_step_with_a_target_fits_only_that_target(ground, step, call, fits):
 def test_the_wording_of_the_users_own_command_binds(ground):
     plan = revise(Plan(stage="running"), lines(ground, ["Bash git commit -m plum"]), ground).plan
     assert route(ground, plan, "Bash git commit -m pear", "Bash git commit -m plum") == ["late", 1]
+
+
+def test_a_name_that_the_root_has_means_that_file_alone(ground):
+    (ground.root / "util.py").touch()
+    plan = drafted(ground, "Edit util.py")
+    assert route(ground, plan, "Edit src/util.py", "Edit util.py") == ["late", 1]
 
 
 def test_a_target_does_not_reach_through_a_link_that_leaves_it(ground, project):

@@ -95,7 +95,7 @@ def test_a_copied_line_is_a_new_step(ground):
 def test_narrowing_a_target_revokes_nothing_and_changing_it_revokes_the_old_one(ground):
     assert edited(ground, "A :: Edit src", "#1 A :: Edit src/a").vetoes == ()
     assert [veto.paths for veto in edited(ground, "A :: Edit a", "#1 A :: Edit b").vetoes] == [
-        ("a",)
+        ("a", "**/a")
     ]
 
 

@@ -1,10 +1,17 @@
 """Whether a call fits a step, and whether one step covers another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from zengine_lsp.planning.commands import SCRATCH_FOLDERS, only_accompanies, operands, usual_form
+from zengine_lsp.planning.commands import (
+    SCRATCH_FOLDERS,
+    is_check,
+    only_accompanies,
+    operands,
+    usual_form,
+)
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
@@ -78,7 +85,10 @@ def parts_of(access: Access) -> list[Access]:
     acting = [use for use in access.commands if not only_accompanies(use)]
     acting = acting or [use for use in access.commands if not use.read_only]
     whole = replace(access, subject=None)
-    parts = [replace(whole, commands=(use,), writes=use.writes) for use in acting]
+    parts = [
+        replace(whole, commands=(use,), writes=() if is_check(use.words) else use.writes)
+        for use in acting
+    ]
     if redirected := _redirects(access):
         printing = tuple(use for use in access.commands if use.read_only)
         parts.append(replace(whole, commands=printing, writes=redirected))
@@ -123,12 +133,25 @@ def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
         return is_licensed and _line_fits(wide, ground.shell_access(narrow.target), ground)
     return all(
         names_path(wide.target, ground.root / pattern, ground)
-        for pattern in path_patterns(narrow.target, ground)
+        for pattern in reach_of(narrow.target, ground)
     )
 
 
 def names_path(target: str, path: Path, ground: Ground) -> bool:
-    return any(matches(pattern, path, ground.root) for pattern in path_patterns(target, ground))
+    return any(matches(pattern, path, ground.root) for pattern in reach_of(target, ground))
+
+
+def reach_of(target: str, ground: Ground) -> tuple[str, ...]:
+    """A target's patterns. `util.py` is looked for in every folder if the root has none."""
+    written = {piece.strip().rstrip("/") for piece in target.split(", ")}
+
+    def is_guess(pattern: str) -> bool:
+        first = pattern.partition("/")[0]
+        is_plain_name = re.fullmatch(r"[^*?{\[:]+", first) is not None
+        return pattern in written and is_plain_name and not ground.exists(ground.root / first)
+
+    patterns = path_patterns(target, ground)
+    return tuple(f"**/{pattern}" if is_guess(pattern) else pattern for pattern in patterns)
 
 
 def path_patterns(target: str, ground: Ground) -> tuple[str, ...]:
@@ -188,12 +211,13 @@ def _forms(command: CommandUse) -> list[Sequence[str]]:
 
 
 def _redirects(access: Access) -> tuple[PathUse, ...]:
-    """The files that a line's redirects write. A log in the temporary folder is no change."""
-    return tuple(
-        use
-        for use in access.writes
-        if use not in access.operand_writes and use.real.parent not in SCRATCH_FOLDERS
-    )
+    """The files that a line's output goes to, by a redirect or as a check's report.
+
+    A log in the temporary folder is no change.
+    """
+    reports = {use for each in access.commands if is_check(each.words) for use in each.writes}
+    outputs = (use for use in access.writes if use in reports or use not in access.operand_writes)
+    return tuple(use for use in outputs if use.real.parent not in SCRATCH_FOLDERS)
 
 
 def _only_prints(target: str) -> bool:

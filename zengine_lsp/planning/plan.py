@@ -21,6 +21,7 @@ class Ground:
     tools: Collection[str]
     real_path: Callable[[str], Path]
     """Resolves a path against the root, following links."""
+    exists: Callable[[Path], bool]
     shell_access: Callable[[str], Access]
     git_runs_programs: Callable[[], bool]
     """Whether the repository has hooks or settings through which git runs other programs."""

@@ -1,9 +1,10 @@
 """How steps move between pending, running, done, failed and skipped."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from zengine_lsp.planning.commands import is_check
-from zengine_lsp.planning.fitting import fits, is_change, parts_of
+from zengine_lsp.planning.fitting import fits, is_change, names_path, parts_of
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.protocol.access import Access
@@ -74,6 +75,34 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
     return plan.but(carried_out=plan.carried_out | served)
 
 
+def credit_changes(plan: Plan, changed: Sequence[Path], ground: Ground) -> Plan:
+    """A command that changed a step's file has done that step, as `perl -pi` does for an Edit."""
+    unclaimed = [path for path in changed if path.is_relative_to(ground.root)]
+    for step in plan.live:
+        is_waiting = step.status in ("pending", "failed") and step.id not in plan.carried_out
+        if step.tool not in FILE_WRITING_TOOLS or not is_waiting:
+            continue
+        own = [
+            path
+            for path in (unclaimed if step.author == "user" or step.target is None else changed)
+            if step.target is None or names_path(step.target, path, ground)
+        ]
+        if own and first_in_the_way(plan, step, ground) is None:
+            plan = plan.but(carried_out=plan.carried_out | {step.id})
+            if step.status == "failed":
+                plan = plan.with_step(step.id, status="done", note=None)
+            if step.author == "user":
+                # Two steps that the user wrote for one file ask for two changes.
+                unclaimed = list(set(unclaimed) - set(own))
+    return plan
+
+
+def wait_for_user(plan: Plan) -> Plan:
+    """The model has asked the user something, so it no longer owes the steps that it planned."""
+    own = [step for step in plan.owed if step.author != "user"]
+    return _excuse(plan, own, "Waits for your answer.")
+
+
 def fail(plan: Plan, step_id: int, why: str) -> Plan:
     """Note that a call could not be carried out. Its step has failed unless another was."""
     step = plan.find(step_id)
@@ -96,6 +125,7 @@ def answered(plan: Plan, done: Sequence[Access], ground: Ground) -> Plan:
     for step in plan.steps:
         if step.status in ("pending", "skipped") and was_served(plan, step, done, ground):
             plan = plan.with_step(step.id, status="done", note=None)
+    plan = _excuse_wrong_guesses(plan)
     for step in plan.pending:
         if not is_known(step.tool, ground.tools):
             plan = _pass_over(plan, step, ground)
@@ -106,6 +136,25 @@ def answered(plan: Plan, done: Sequence[Access], ground: Ground) -> Plan:
         ):
             plan = leave(enter(plan, step.id, ground)).but(passes=plan.passes)
     return plan
+
+
+def _excuse_wrong_guesses(plan: Plan) -> Plan:
+    """The model guessed at files, edited none of them, and used the step that it kept in case."""
+    edits = [
+        step for step in plan.live if step.author == "model" and step.tool in FILE_WRITING_TOOLS
+    ]
+    guesses = [step for step in edits if step.target]
+    used = plan.optional & plan.carried_out
+    spare = next((step for step in edits if not step.target and step.id in used), None)
+    if spare is None or any(step.status != "pending" for step in guesses):
+        return plan
+    return _excuse(plan, guesses, f"Step {spare.id} took its place.")
+
+
+def _excuse(plan: Plan, steps: Sequence[Step], note: str) -> Plan:
+    for step in steps:
+        plan = plan.with_step(step.id, note=note)
+    return plan.but(optional=plan.optional | {step.id for step in steps})
 
 
 def was_served(plan: Plan, step: Step, done: Sequence[Access], ground: Ground) -> bool:
@@ -166,7 +215,8 @@ def _may_pass(plan: Plan, step: Step, ground: Ground) -> bool:
 
 def _pass_over(plan: Plan, step: Step, ground: Ground) -> Plan:
     if not is_known(step.tool, ground.tools):
-        return plan.with_step(step.id, status="failed", note=f"There is no tool named {step.tool}.")
+        status = "skipped" if step.id in plan.optional else "failed"
+        return plan.with_step(step.id, status=status, note=f"There is no tool named {step.tool}.")
     if step.id in plan.carried_out or step.tool == ANSWER:
         return plan.with_step(step.id, status="done")
     if not is_change(step):

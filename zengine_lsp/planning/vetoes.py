@@ -23,6 +23,7 @@ from zengine_lsp.planning.fitting import (
     only_writes_files,
     path_patterns,
     pattern_of,
+    reach_of,
     same_family,
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
@@ -45,7 +46,9 @@ def veto_for(step: Step, ground: Ground) -> Veto | None:
     if step.tool == "Bash":
         writes = ground.shell_access(step.target).writes
         return Veto(step=step, paths=tuple(pattern_of(use.real, ground) for use in writes))
-    return Veto(step=step, paths=path_patterns(step.target, ground))
+    # The path as written stays, so that it is guarded in a folder that git ignores too.
+    patterns = (*path_patterns(step.target, ground), *reach_of(step.target, ground))
+    return Veto(step=step, paths=tuple(dict.fromkeys(patterns)))
 
 
 def revoked(veto: Veto) -> str:
@@ -173,7 +176,7 @@ def _forbids_path(veto: Veto, path: Path, ground: Ground) -> bool:
 def _forbids_target(veto: Veto, target: str | None, ground: Ground) -> bool:
     if target is None:
         return veto.every_write
-    patterns = path_patterns(target, ground)
+    patterns = reach_of(target, ground)
     return all(_forbids_path(veto, ground.root / pattern, ground) for pattern in patterns)
 
 

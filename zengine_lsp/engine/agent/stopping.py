@@ -16,6 +16,7 @@ from zengine_lsp.planning import progress
 from zengine_lsp.planning.gaps import find_gaps, untouched_names
 from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.items import Incident
+from zengine_lsp.text.questions import ends_with_question
 from zengine_lsp.workspace.search.walking import walk_files
 
 
@@ -59,11 +60,12 @@ class StopPolicy:
         if tracker.plan.stage == "drafting":
             tracker.draft_from([])
         await self._editor.boundary(before_pass=False)
+        tracker.credit_changes()
         tracker.update(progress.answered(tracker.plan, self._turn.done, self._turn.ground))
         tracker.reflect()
         if await self._hear_out_subagents():
             return None
-        if self._has_news() or self._send_back() or await self._close_gaps() or self._has_news():
+        if self._has_news() or await self._finds_work_left(text) or self._has_news():
             return None
         if await self._stop_hooks.object_to(text) or await self._verifier.at_stop(text):
             return None
@@ -86,6 +88,13 @@ class StopPolicy:
 
     def _has_news(self) -> bool:
         return bool(self._agent.state.queue or self._turn.notes)
+
+    async def _finds_work_left(self, answer: str) -> bool:
+        """Whether the model is sent back. Work that it has asked the user about can wait."""
+        if self._tracker.plan.owed and ends_with_question(answer):
+            self._tracker.update(progress.wait_for_user(self._tracker.plan))
+            return self._send_back()
+        return self._send_back() or await self._close_gaps()
 
     def _send_back(self) -> bool:
         """A model that stops early goes back once, unless the user's own act stopped it."""

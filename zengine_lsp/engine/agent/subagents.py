@@ -162,6 +162,7 @@ class _Task:
         parent = self._parent
         running = parent.agent.chat.state.turn
         parent.done += self._turn.done
+        parent.uncredited += self._turn.uncredited
         for incident in self._turn.incidents:
             text = f"{incident.text} ({self._name} subagent)"
             if running is not None and running.turn_id == parent.turn_id:

@@ -176,6 +176,8 @@ class Scheduler:
         finish_call(
             self._recorder, call.call, replace(result, for_model=text), is_ok and call.is_opaque
         )
+        if result.output is not None and call.is_opaque:
+            turn.uncredited += result.output.changed
         if self._steps is not None:
             failure = None if is_ok else shortened(result.for_user or result.for_model, 200)
             self._steps.tracker.settle(admission.binding, call.access, failure)

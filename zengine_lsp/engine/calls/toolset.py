@@ -49,6 +49,7 @@ def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Grou
         root=workspace.root,
         tools=tools,
         real_path=lambda raw: workspace.resolve(raw).real,
+        exists=os.path.lexists,
         shell_access=lambda line: shell_access(line, workspace.root),
         git_runs_programs=lambda: runs_hooks(workspace.root, os.environ),
     )

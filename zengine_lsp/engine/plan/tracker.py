@@ -144,6 +144,12 @@ class PlanTracker:
                 plan = progress.fail(plan, step_id, failure)
                 self._has_new_failure |= step_id not in plan.carried_out
         self.update(plan)
+        self.credit_changes()
+
+    def credit_changes(self) -> None:
+        changed, self._turn.uncredited = self._turn.uncredited, []
+        if changed:
+            self.update(progress.credit_changes(self.plan, changed, self._ground))
 
     def reflect(self) -> None:
         """Tell the model of each step that has newly failed."""
@@ -255,7 +261,7 @@ def _report(result: Redraft, asked: int, tools: Collection[str]) -> str:
     ]
     lines += [
         f"There is no tool named {step.tool}, so {mention(step)} will fail. Redraft it."
-        for step in result.plan.pending
+        for step in result.plan.owed
         if not is_known(step.tool, tools)
     ]
     return "\n".join(lines)

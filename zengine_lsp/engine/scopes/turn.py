@@ -26,6 +26,8 @@ class TurnState:
     incidents: list[Incident] = field(default_factory=list)
     done: list[Access] = field(default_factory=list)
     """The calls that were carried out."""
+    uncredited: list[Path] = field(default_factory=list)
+    """The files that commands have changed since the plan last took note of such changes."""
     repeats: Repeats = field(default_factory=Repeats)
     is_command: bool = False
     """A slash command started it."""
