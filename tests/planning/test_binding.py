@@ -73,6 +73,8 @@ def route(ground, plan, *effects):
         ("Bash pytest", "Bash pytest --junitxml=/tmp/report.xml", True),
         ("Bash pytest", "Bash pytest --cov-report term-missing:skip-covered", True),
         ("Bash pytest --junitxml=r.xml", "Bash pytest -q --junitxml=r.xml", True),
+        ("Bash make test", "Bash mise run test -- -run Cart ./src/...", True),
+        ("Bash pytest", "Bash make test -- ship", False),
         ("Edit", "Bash touch a", True),
         ("Edit a", "Bash echo x | tee -a a", True),
         ("Edit a", "Bash sed -i s/x/y/ a", True),

@@ -141,6 +141,9 @@ def stages_files(command: CommandUse) -> bool:
 
 def is_check(words: Sequence[str]) -> bool:
     """A test runner, a build, a linter or a formatter, whether or not the project lists it."""
+    if operands(words)[:1] in (("mise",), ("task",)):
+        # These hand what follows `--` to the task. Make would take it for further targets.
+        words = list(takewhile(lambda word: word != "--", words))
     is_known = _CHECK.fullmatch(" ".join(operands(words))) is not None
     return is_known and not _has_option_that_runs_code(words)
 
