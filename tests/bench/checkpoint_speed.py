@@ -17,6 +17,7 @@ import anyio
 from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.checkpoints.restoring import restore
+from zengine_lsp.workspace.checkpoints.targets import Targets
 from zengine_lsp.workspace.checkpoints.undoing import file_restores
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -46,17 +47,17 @@ async def measure(tree, data, sources):
             await checkpoints.snapshot(SETTINGS)
     for _ in range(ROUNDS):
         with timed("warm checkpoint"):
-            watch = await checkpoints.begin(SETTINGS, [], scans=True)
+            watch = await checkpoints.begin(SETTINGS, Targets(scans=True))
         append_to(sources[:10])
         with timed("finding 10 changed files"):
-            changes = await checkpoints.end(SETTINGS, watch)
+            changes = [it.change for it in (await checkpoints.end(SETTINGS, watch)).changes]
         with timed("restoring them"):
             contents = checkpoints.contents(SETTINGS)
             restored = await restore(workspace, file_restores(changes, {}, contents), contents)
         assert len(restored.changes) == 10
     for source in sources[:ROUNDS]:
         with timed("both sides of an Edit"):
-            watch = await checkpoints.begin(SETTINGS, [str(source)], scans=False)
+            watch = await checkpoints.begin(SETTINGS, Targets((str(source),)))
             append_to([source])
             await checkpoints.end(SETTINGS, watch)
     await checkpoints.aclose()

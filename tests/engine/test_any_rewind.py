@@ -66,6 +66,13 @@ def tree_of(folder):
     return found
 
 
+async def rewind_all(chat, turn_id, scope):
+    await chat.send("chat/rewind", turnId=turn_id, scope=scope)
+    for card in chat.snapshot()["cards"]:
+        assert card["title"].startswith("Also take back")
+        await chat.send("card/resolve", cardId=card["id"], action="restore")
+
+
 async def rewind_and_undo(project, turns, target):
     with ScriptedModel([], fallback=say("Done.")) as model:
         async with open_window(project, model.environment("openai_chat")) as window:
@@ -80,11 +87,11 @@ async def rewind_and_undo(project, turns, target):
             event("files changed" if last != starts[0][1] else "no file changed")
 
             turn_id, tree = starts[target % len(starts)]
-            await chat.send("chat/rewind", turnId=turn_id, scope="both")
+            await rewind_all(chat, turn_id, "both")
             assert tree_of(project) == tree
             await chat.submit("/rewind undo")
             assert tree_of(project) == last
-            await chat.send("chat/rewind", turnId=starts[0][0], scope="code")
+            await rewind_all(chat, starts[0][0], "code")
             assert tree_of(project) == starts[0][1]
 
 

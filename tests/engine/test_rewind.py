@@ -87,7 +87,7 @@ async def test_a_rewind_takes_back_what_a_command_did_and_undo_brings_it_back(st
 
 
 async def test_the_users_changes_are_spared_and_merged(start, project):
-    script = [*editing("line 2\n", "two\n"), *running("sed -i.bak s/line.9/nine/ a.txt")]
+    script = [*editing("line 2\n", "two\n"), *running("sed -i s/line.9/nine/ a.txt")]
     chat = await start(*script, files={"a.txt": LINES, "b.txt": "b\n"})
     path = project / "a.txt"
     first = await turn(chat)
@@ -290,10 +290,9 @@ async def test_an_ignored_file_is_covered_where_a_call_names_it(start, project):
     calls = write("new.log"), bash("echo B=2 >> .env; rm -r out; : > .gitignore")
     chat = await start(reply(plan("Write", "Bash"), *calls), say("Ok."), files=files)
     first = await turn(chat)
-    assert "What is in out cannot be rewound" in chat.notices
     await chat.send("chat/rewind", turnId=first, scope="code")
     assert (project / ".env").read_text() == "A=1\n"
-    assert names(project) == [".env", ".gitignore", "out", "x.log"]
+    assert names(project) == [".env", ".gitignore", "out", "out/f", "x.log"]
 
 
 async def test_a_large_file_is_named_before_it_changes_and_is_never_deleted(start, project):
@@ -301,10 +300,11 @@ async def test_a_large_file_is_named_before_it_changes_and_is_never_deleted(star
     script = running("echo x >> big; cp big copy; touch small")
     chat = await start(*script, files={"big": "x" * 2000}, settings=settings, mode="default")
     await chat.submit("Change it")
-    assert "A change to big cannot be rewound" in (await chat.answer("allow"))["text"]
+    assert "A change to big cannot be undone" in (await chat.answer("allow"))["text"]
     await chat.send("chat/rewind", turnId=(await chat.finished())["turnId"], scope="code")
     assert names(project) == ["big", "copy"]
-    assert "there is no copy: big, copy." in chat.notices
+    assert "there is no copy: big." in chat.notices
+    assert open_card(chat)["title"] == "copy may be the only copy of big"
 
 
 @pytest.mark.parametrize(
@@ -414,10 +414,8 @@ async def test_an_edited_message_keeps_the_lines_that_were_attached(start, proje
 @pytest.mark.parametrize(
     ("command", "moved"),
     [
-        ("mv data kept", "kept/a.csv"),
-        ("mv ../photos .", "photos/p.jpg"),
         ("sh move.sh", "env.txt"),
-        ('for each in data/*; do mv "$each" .; done', "a.csv"),
+        ("""python -c 'import os; os.rename("data", "kept")'""", "kept/a.csv"),
     ],
 )
 async def test_a_file_that_was_moved_in_from_an_uncovered_place_is_never_deleted(
@@ -432,3 +430,16 @@ async def test_a_file_that_was_moved_in_from_an_uncovered_place_is_never_deleted
     assert {moved, "old"} <= set(names(project))
     assert not {"made", "renamed"} & set(names(project))
     assert f"so it is left where it is: {moved}" in chat.notices
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["mv data kept", "mv ../photos .", 'for each in data/*; do mv "$each" .; done', "mv data old"],
+)
+async def test_a_move_that_names_an_uncovered_place_goes_back_whole(start, project, command):
+    files = {".gitignore": "data/\nold/\n", "data/a.csv": "a", "../photos/p.jpg": "p"}
+    chat = await start(*running(command), files=files)
+    before = names(project)
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert names(project) == before
+    assert [(project / name).read_text() for name in files] == list(files.values())

@@ -11,6 +11,7 @@ from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.checkpoints.restoring import restore
 from zengine_lsp.workspace.checkpoints.storage import Storage
+from zengine_lsp.workspace.checkpoints.targets import Targets
 from zengine_lsp.workspace.checkpoints.undoing import file_restores
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError
 from zengine_lsp.workspace.workspace import Workspace
@@ -26,9 +27,9 @@ async def checkpoints(project, tmp_path):
 
 
 async def changes_of(checkpoints, act):
-    watch = await checkpoints.begin(SETTINGS, [], scans=True)
+    watch = await checkpoints.begin(SETTINGS, Targets(scans=True))
     act()
-    return await checkpoints.end(SETTINGS, watch)
+    return [change for change, _ in (await checkpoints.end(SETTINGS, watch)).changes]
 
 
 async def take_back(checkpoints, changes):
@@ -67,11 +68,12 @@ async def test_a_file_that_an_ignore_rule_reveals_is_not_taken_for_new(checkpoin
 
 
 async def test_a_command_is_not_blamed_for_a_call_that_ran_beside_it(checkpoints, project):
-    command = await checkpoints.begin(SETTINGS, [], scans=True)
-    edit = await checkpoints.begin(SETTINGS, [str(project / "a")], scans=False)
+    command = await checkpoints.begin(SETTINGS, Targets(scans=True))
+    edit = await checkpoints.begin(SETTINGS, Targets((str(project / "a"),)))
     lay_out(project, {"a": "by the edit", "b": "by the command"})
     await checkpoints.end(SETTINGS, edit)
-    assert [it.path for it in await checkpoints.end(SETTINGS, command)] == [str(project / "b")]
+    changes = await checkpoints.end(SETTINGS, command)
+    assert (changes.own, changes.by_others) == ((project / "b",), (project / "a",))
 
 
 async def test_nothing_is_written_through_a_link_in_a_folders_place(checkpoints, project, tmp_path):

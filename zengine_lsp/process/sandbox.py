@@ -7,7 +7,7 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -108,6 +108,15 @@ _ISOLATION = (
 
 
 @dataclass(frozen=True)
+class ReadOnly:
+    """Real paths that one command may not change."""
+
+    paths: tuple[Path, ...] = ()
+    spared: tuple[Path, ...] = ()
+    """What stays writable below them."""
+
+
+@dataclass(frozen=True)
 class Limits:
     """What a sandboxed command may reach. All paths are real paths."""
 
@@ -118,6 +127,7 @@ class Limits:
     hidden: tuple[Path, ...]
     """Folders that cannot even be read."""
     network: bool
+    revoked: ReadOnly = field(default_factory=ReadOnly)
 
     @property
     def open_paths(self) -> tuple[Path, ...]:
@@ -134,6 +144,10 @@ class Confiner(ABC):
     def prefix(self, limits: Limits, scratch: Path) -> list[str]:
         """The arguments that go before a command's. Of its folder, only `scratch` is writable."""
 
+    @abstractmethod
+    def protecting(self, revoked: ReadOnly) -> list[str]:
+        """As `prefix`, for a command that may do anything but change these."""
+
 
 @dataclass(frozen=True)
 class Bubblewrap(Confiner):
@@ -144,7 +158,12 @@ class Bubblewrap(Confiner):
         mounts = [("--bind-try", path) for path in limits.open_paths]
         # A mount point cannot be renamed, so nothing else can take the place of `.git`.
         mounts += [("--bind", path) for path in limits.guarded.repositories()]
-        read_only = (*limits.guarded.paths(), scratch.parent)
+        guarded = limits.guarded.paths()
+        spared = (it for it in limits.revoked.spared if not any(map(it.is_relative_to, guarded)))
+        mounts += [
+            ("--bind-try", it) for it in spared if any(map(it.is_relative_to, limits.open_paths))
+        ]
+        read_only = (*guarded, *limits.revoked.paths, scratch.parent)
         mounts += [("--ro-bind", path) for path in read_only if path.exists()]
         arguments = [self.program, *_ISOLATION, *([] if limits.network else ["--unshare-net"])]
         # A mount covers the earlier ones below it, so the shallowest go first.
@@ -159,6 +178,14 @@ class Bubblewrap(Confiner):
             arguments += ["--tmpfs", str(folder), "--remount-ro", str(folder)]
         return [*arguments, "--"]
 
+    def protecting(self, revoked: ReadOnly) -> list[str]:
+        mounts = [("--ro-bind-try", path) for path in revoked.paths]
+        mounts += [("--bind-try", path) for path in revoked.spared]
+        arguments = [self.program, "--dev-bind", "/", "/"]
+        for option, path in sorted(mounts, key=lambda each: each[1].parts):
+            arguments += [option, str(path), str(path)]
+        return [*arguments, "--"]
+
 
 @dataclass(frozen=True)
 class Seatbelt(Confiner):
@@ -169,6 +196,7 @@ class Seatbelt(Confiner):
             "(version 1) (allow default) (deny file-write*) (deny appleevent-send) (deny lsopen)",
             '(allow file-write* (regex #"^/dev/(null|zero|tty.*|ptmx|dtracehelper|fd/.*)$"))',
             *_rules("allow file-write*", "subpath", limits.open_paths),
+            *_denials(limits.revoked),
             *_rules("deny file-write*", "subpath", read_only),
             *_rules("deny file-write-unlink", "literal", limits.guarded.repositories()),
             *_rules("allow file-write*", "literal", (scratch,)),
@@ -180,6 +208,16 @@ class Seatbelt(Confiner):
             rules.append('(allow network* (local ip "*:*") (remote ip "*:*"))')
             rules.append('(allow network-outbound (literal "/private/var/run/mDNSResponder"))')
         return [_SEATBELT, "-p", "\n".join(rules)]
+
+    def protecting(self, revoked: ReadOnly) -> list[str]:
+        return [_SEATBELT, "-p", "\n".join(["(version 1) (allow default)", *_denials(revoked)])]
+
+
+def _denials(revoked: ReadOnly) -> list[str]:
+    return [
+        *_rules("deny file-write*", "subpath", revoked.paths),
+        *_rules("allow file-write*", "subpath", revoked.spared),
+    ]
 
 
 def _rules(action: str, form: str, paths: tuple[Path, ...]) -> list[str]:
@@ -197,6 +235,17 @@ class Sandbox:
         """The arguments that go before a command's. Stay in the block while the command runs."""
         with placeholders(self.limits.guarded.roots):
             yield self.confiner.prefix(self.limits, scratch)
+
+    def protecting(self, revoked: ReadOnly) -> "Sandbox":
+        return replace(self, limits=replace(self.limits, revoked=revoked))
+
+
+@dataclass(frozen=True)
+class Protection:
+    """Keeps a command from some files, also where the sandbox is off."""
+
+    confiner: Confiner
+    revoked: ReadOnly
 
 
 def find_confiner(search_path: str) -> Confiner | str:

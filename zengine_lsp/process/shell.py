@@ -11,7 +11,7 @@ import anyio
 
 from zengine_lsp.process.launching import shell_request
 from zengine_lsp.process.output import OutputLog
-from zengine_lsp.process.sandbox import Sandbox
+from zengine_lsp.process.sandbox import Protection, Sandbox
 from zengine_lsp.process.supervisor.client import STOP_SECONDS, STOPPED, CommandExit, Supervisor
 from zengine_lsp.process.supervisor.program import CommandRequest
 
@@ -76,6 +76,8 @@ class Shell:
         self._awaits_all = awaits_all
         self._confined = confined
         self.redact = redact
+        self.read_only: Protection | None = None
+        """It holds the commands that start while it is set."""
         self._moved = (setup.root, cwd or setup.root)
         """The root at the time of the last command, and the folder that the command ended in."""
         self._idle: Supervisor | None = None
@@ -129,7 +131,9 @@ class Shell:
     def twin(self, confined: bool = True, sift: Callable[[str], str] = str) -> "Shell":
         """Another shell, which starts where this one is, and by default in the same sandbox."""
         confined = confined and self._confined
-        return Shell(self._setup, lambda text: self.redact(sift(text)), False, confined, self.cwd)
+        twin = Shell(self._setup, lambda text: self.redact(sift(text)), False, confined, self.cwd)
+        twin.read_only = self.read_only
+        return twin
 
     async def run_logged(
         self,
@@ -147,10 +151,14 @@ class Shell:
             request = stack.enter_context(
                 shell_request(command, folder, environment, self._awaits_all)
             )
+            arguments, place, variables, scratch, awaits_all = request
+            prefix, held = [], self.read_only
             if sandbox is not None:
-                arguments, place, variables, scratch, awaits_all = request
+                sandbox = sandbox.protecting(held.revoked) if held else sandbox
                 prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
-                request = [*prefix, *arguments], place, variables, scratch, awaits_all
+            elif held is not None:
+                prefix = held.confiner.protecting(held.revoked)
+            request = [*prefix, *arguments], place, variables, scratch, awaits_all
             began = anyio.current_time()
             ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
             seconds = anyio.current_time() - began

@@ -27,6 +27,7 @@ class Documents:
         self.positions = Positions()
         self.listeners: list[Callable[[OpenDocument], None]] = []
         self.on_buffer_change: Callable[[Path], None] = lambda _: None
+        self.on_save: Callable[[Path], None] = lambda _: None
         self._buffers = buffers
         self._by_uri: dict[str, OpenDocument] = {}
         self._change = anyio.Event()
@@ -59,6 +60,8 @@ class Documents:
     def saved(self, params: types.DidSaveTextDocumentParams) -> None:
         if (document := self.get(params.text_document.uri)) is not None:
             self._buffers.saved(document.path)
+        if (path := path_from_uri(params.text_document.uri)) is not None:
+            self.on_save(path.resolve())
 
     def closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if (document := self._by_uri.pop(params.text_document.uri, None)) is None:

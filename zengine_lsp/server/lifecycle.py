@@ -40,6 +40,11 @@ class Lifecycle:
         }
         for method, handler in handlers.items():
             self._session.rpc.handle(method, handler)
+        everything = types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")
+        options = types.FileOperationRegistrationOptions([everything])
+        self._session.rpc.handle(types.WORKSPACE_DID_RENAME_FILES, self._renamed, options)
+        for method in (types.WORKSPACE_DID_CREATE_FILES, types.WORKSPACE_DID_DELETE_FILES):
+            self._session.rpc.handle(method, self._created_or_deleted, options)
 
     def _initialize(self, params: types.InitializeParams) -> None:
         session = self._session
@@ -55,6 +60,7 @@ class Lifecycle:
         workspace = Workspace(tuple(roots or [Path.cwd().resolve()]), self._buffers, session.editor)
         engine, documents = session.start_engine(workspace, self._ui), session.documents
         documents.on_buffer_change = engine.buffer_changed
+        documents.on_save = engine.file_saved
         documents.listeners.append(lambda each: engine.text_changed(each.path, each.text))
         session.in_background(self._start_indexing)
 
@@ -70,6 +76,17 @@ class Lifecycle:
         kept = [root for root in engine.workspace.roots if root not in removed]
         if roots := [*kept, *_folders(folder.uri for folder in params.event.added)]:
             engine.set_roots(roots)
+
+    def _created_or_deleted(
+        self, params: types.CreateFilesParams | types.DeleteFilesParams
+    ) -> None:
+        self._moved(file.uri for file in params.files)
+
+    def _renamed(self, params: types.RenameFilesParams) -> None:
+        self._moved(uri for file in params.files for uri in (file.old_uri, file.new_uri))
+
+    def _moved(self, uris: Iterable[str]) -> None:
+        self._session.engine.files_moved(list(filter(None, map(path_from_uri, uris))))
 
     async def _shut_down(self, _params: None) -> None:
         await self._session.close_engine()

@@ -35,6 +35,13 @@ class SettleConflict(Value):
     """It stands for the conflicting files as they were when the card was shown."""
 
 
+class SettleProbable(Value):
+    """A rewind or a revert has left files that only probably were a command's doing."""
+
+    type: Literal["settleProbable"] = "settleProbable"
+    restoration_id: str
+
+
 class Suggestion(Value):
     """A decision feature offers something."""
 
@@ -45,7 +52,13 @@ class Suggestion(Value):
 
 
 CardPurpose = Annotated[
-    ContinueTurn | TrustProject | PickRewindTurn | PickRewindScope | SettleConflict | Suggestion,
+    ContinueTurn
+    | TrustProject
+    | PickRewindTurn
+    | PickRewindScope
+    | SettleConflict
+    | SettleProbable
+    | Suggestion,
     Field(discriminator="type"),
 ]
 

@@ -100,7 +100,7 @@ class ChatStore:
         try:
             folder.path.mkdir(mode=0o700, parents=True)
             if copy_of is not None:
-                shutil.copy(copy_of.journal, folder.journal)
+                _copy(copy_of, folder)
             else:
                 journal = Journal(folder.journal)
                 journal.append(encode(Header(root=str(self._root))))
@@ -134,6 +134,17 @@ class ChatStore:
                         ChatSummary(chat_id=path.parent.name, title=title, updated_at=updated_at)
                     )
         return sorted(found, key=lambda summary: summary.updated_at, reverse=True)
+
+
+def _copy(parent: ChatFolder, fork: ChatFolder) -> None:
+    """The fork gets the saved output too, and its journal names its own copies."""
+    data = parent.journal.read_bytes()
+    if parent.artifacts.is_dir():
+        shutil.copytree(parent.artifacts, fork.artifacts, symlinks=True)
+        saved = re.escape(parent.chat_id).encode() + rb"(?=[/\\]+artifacts)"
+        data = re.sub(saved, fork.chat_id.encode(), data)
+    fork.journal.write_bytes(data)
+    shutil.copymode(parent.journal, fork.journal)
 
 
 def _title(data: bytes) -> str | None:

@@ -18,6 +18,8 @@ class WatchBegan(Value):
     """Each path that it says it writes, with its version before."""
     may_change_others: bool = True
     at: float = 0
+    manifest: str | None = None
+    """For a command: the digest of what it started from, in the store of copies."""
 
 
 class FilesChanged(Value):
@@ -29,6 +31,8 @@ class FilesChanged(Value):
     changes: tuple[StoredChange, ...] = ()
     gaps: tuple[str, ...] = ()
     """What it may have changed besides, as sentences for the user."""
+    is_probable: bool = False
+    """The changes came while a command ran that does not name them, and nobody else claims them."""
 
 
 class FilesRestored(Value):
@@ -45,6 +49,8 @@ class FilesRestored(Value):
     """The paths of which nothing is left to take back."""
     conflicts: tuple[str, ...] = ()
     """The paths that the user is yet to be asked about."""
+    left: tuple[str, ...] = ()
+    """The paths that were left because they are only probably a command's doing."""
 
 
 class ChangesKept(Value):

@@ -170,6 +170,12 @@ class Workspace:
             self._store(document.path, wanted, encoding)
 
     def _store(self, path: Path, text: str, encoding: Encoding) -> None:
+        for root in self.roots:
+            if path.is_relative_to(root) and not root.is_dir():
+                raise WorkspaceError(
+                    f"The workspace's folder {root} was renamed or removed, so nothing was "
+                    "written. Ask the user to open the project where it is now."
+                )
         try:
             write_file(path, encoded(text, encoding))
         except OSError as error:

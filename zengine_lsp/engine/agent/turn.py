@@ -19,6 +19,7 @@ from zengine_lsp.engine.calls.scheduler import scheduler_for
 from zengine_lsp.engine.calls.steps import Steps
 from zengine_lsp.engine.calls.toolset import ground_of
 from zengine_lsp.engine.plan.editing import PlanEditor
+from zengine_lsp.engine.plan.enforcing import guard_running, release_jobs
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.prompt.briefing import Briefing
 from zengine_lsp.engine.prompt.messages import MessageBuilder
@@ -57,6 +58,7 @@ class Turn:
         self._on_accepted = on_accepted
         self._started = time.monotonic()
         self._scope = anyio.CancelScope()
+        self._winding_up = anyio.CancelScope()
         self._stopped_by: Ending | None = None
         self._is_withheld = agent.hooks.checks_prompts
         """A message that its hooks have not passed is never sent, not even with a later one."""
@@ -82,7 +84,11 @@ class Turn:
         return self._stopped_by is not None
 
     async def run(self) -> Ending:
-        ending = await self._work()
+        try:
+            ending = await self._work()
+        finally:
+            with self._winding_up:
+                await release_jobs(self.state)
         with anyio.CancelScope(shield=True):
             try:
                 await self._verifier.settle()
@@ -95,6 +101,7 @@ class Turn:
         """End the model's stream, every running call and any wait for the user."""
         self._stopped_by = ending
         self._scope.cancel()
+        self._winding_up.cancel()
 
     def close(self, ending: Ending) -> None:
         chat, tracker = self._agent.chat, self.tracker
@@ -115,6 +122,7 @@ class Turn:
 
     async def before_request(self) -> None:
         self.editor.reworded.clear()
+        await guard_running(self.state, lambda: self.tracker.plan)
         await self._messages.deliver_steering()
 
     async def after_calls(self) -> None:

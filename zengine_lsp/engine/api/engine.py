@@ -127,6 +127,14 @@ class Engine:
         """The editor's folders have changed."""
         self._project.set_roots(roots)
 
+    def file_saved(self, path: Path) -> None:
+        """The user has saved a file in the editor, so no running command is to be blamed for it."""
+        self._project.services.background.start(self._project.checkpoints.saved_in_editor(path))
+
+    def files_moved(self, paths: Sequence[Path]) -> None:
+        """The user has created, renamed or deleted these files or folders in the editor."""
+        self._project.services.background.start(self._project.checkpoints.moved_in_editor(paths))
+
     def buffer_changed(self, path: Path) -> None:
         self._project.index.buffer_changed(path)
 

@@ -16,7 +16,7 @@ from zengine_lsp.engine.calls.approval_cards import (
     late_step_card,
     preview_of,
 )
-from zengine_lsp.engine.changes.tracking import size_warning
+from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.internal_calls import Authority
 from zengine_lsp.engine.scopes.turn import TurnState
@@ -77,12 +77,15 @@ class CallApprovals:
 
         while not is_moot():
             preview = await to_thread.run_sync(preview_of, call, change)
+            warning = await undo_warning(
+                self._agent.chat.files, call.access, call.context.shell.cwd
+            )
             if is_moot():
                 break
             verdict = self.verdict(request)
             build = late_step_card if request.is_late else approval_card
             card = build(call, verdict, preview)
-            if warning := size_warning(self._agent.chat.files, call.access):
+            if warning:
                 card = card.model_copy(update={"text": f"{card.text} {warning}"})
             answer = await self._agent.cards.ask(card, change, is_moot)
             if answer is not None:

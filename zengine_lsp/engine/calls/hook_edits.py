@@ -29,7 +29,7 @@ async def hooks_after(turn: TurnState, call: PreparedCall, output: ToolOutput) -
     if call.tool.name not in FILE_WRITING_TOOLS or not agent.hooks.watches_output_of(call):
         return await hooks()
     written = [await _document(call, use.real) for use in call.access.writes]
-    async with watching(agent.chat.files, turn.turn_id, call.access):
+    async with watching(agent.chat.files, turn.turn_id, call.access, agent.shell.cwd):
         outcome = await hooks()
     news = [await _news(call, before) for before in written if before is not None]
     return replace(outcome, context=(*outcome.context, *filter(None, news)))

@@ -1,28 +1,26 @@
 """One call from end to end: its arguments, its hooks, and its run."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine.advice.calls import remarked_on
 from zengine_lsp.engine.calls.hook_edits import hooks_after
 from zengine_lsp.engine.calls.toolset import Toolset
-from zengine_lsp.engine.changes.revoked import PutBack, RevokedFiles
-from zengine_lsp.engine.changes.tracking import watching
+from zengine_lsp.engine.changes.naming import UNLISTED, removes_unlisted
+from zengine_lsp.engine.plan.enforcing import guarding
 from zengine_lsp.engine.plan.limits import PlanLimits
 from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.turn import TurnState
-from zengine_lsp.planning.plan import Plan
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.text.wording import listed
 from zengine_lsp.tools.prepared import PreparedCall
-from zengine_lsp.tools.shell.bash import BashArguments
 from zengine_lsp.tools.tool import Reviewed, ToolError, ToolOutput
 from zengine_lsp.workspace.checkpoints.owners import CallChanges
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -138,48 +136,19 @@ class CallRunner:
         if is_read:
             output = await call.tool.run(call.arguments, call.context)
             return await self._checks.after_call(call, output, CallChanges())
-        async with watching(turn.agent.chat.files, turn.turn_id, call.access) as watched:
-            if call.is_opaque:
-                output = await run_guarded(turn, lambda: self._limits.plan, call)
-            else:
-                output = await call.tool.run(call.arguments, call.context)
-        changed = tuple(dict.fromkeys([*output.changed, *watched.changes.own]))
-        changes = watched.changes if call.is_opaque else replace(watched.changes, is_complete=True)
+        async with guarding(turn, lambda: self._limits.plan, call) as guarded:
+            output = await call.tool.run(call.arguments, call.context)
+        if turn.agent.chat.mode == "bypass" and removes_unlisted(call.access):
+            turn.incidents.append(Incident(text=f"{call.name_for_user}: {UNLISTED}"))
+        news = guarded.for_model
+        if guarded.protected and output.command and "read-only" in output.text.lower():
+            names = listed(map(str, guarded.protected), turn.agent.workspace.display)
+            news.append(f"[The user revoked changes to {names}, so that is read-only.]")
+        output = replace(output, text="\n".join([output.text, *news]))
+        changed = tuple(dict.fromkeys([*output.changed, *guarded.changes.own]))
+        changes = guarded.changes if call.is_opaque else replace(guarded.changes, is_complete=True)
         output = replace(output, changed=changed)
         output = await self._checks.after_call(call, output, changes)
         if changed:
             await self._checks.refresh_for(turn.agent.state.history.unanswered)
         return output
-
-
-_MOST_TOLD = 20
-
-
-async def run_guarded(turn: TurnState, plan: Callable[[], Plan], call: PreparedCall) -> ToolOutput:
-    is_job = isinstance(call.arguments, BashArguments) and call.arguments.run_in_background
-    if is_job and any(veto.paths or veto.every_write for veto in plan().vetoes):
-        raise ToolError(
-            "Not run: the user revoked changes to files, and a job could make them unseen. "
-            "Run it in the foreground."
-        )
-    guard = RevokedFiles(turn.ground, turn.agent.workspace.roots)
-    turn.agent.chat.vetoes.guards[guard] = plan
-    try:
-        await guard.keep(plan())
-        output = await call.tool.run(call.arguments, call.context)
-    finally:
-        del turn.agent.chat.vetoes.guards[guard]
-        restored = await guard.put_back(turn.agent.chat.folder.new_artifact)
-        disclosures = [_disclose(turn, each) for each in restored]
-    return replace(output, text="\n".join([output.text, *disclosures[:_MOST_TOLD]]))
-
-
-def _disclose(turn: TurnState, restored: PutBack) -> str:
-    """Add the incident, and return what the model is told."""
-    name = turn.agent.workspace.display(restored.path)
-    undone = "removed" if restored.is_new else "put back"
-    fate = f"could not be {undone}: {restored.failure}" if restored.failure else f"was {undone}"
-    kept = f" The other version is kept at {restored.displaced}." if restored.displaced else ""
-    text = f"A command changed {name}, which you had revoked. It {fate}.{kept}"
-    turn.incidents.append(Incident(text=text, kind="refused"))
-    return f"[The user revoked changes to {name}. This command changed it, and it {fate}.]"

@@ -1,7 +1,11 @@
 """Takes recorded changes back, puts that on record, and words what came of it."""
 
+import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
 
 from anyio import to_thread
 
@@ -9,6 +13,7 @@ from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.record.file_history import (
     Restoration,
     parsed_changes,
+    real_path,
     stored_changes,
     stored_path,
 )
@@ -16,9 +21,14 @@ from zengine_lsp.protocol.base import UserError
 from zengine_lsp.store.checkpoint_records import FilesRestored, StoredChange
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
+from zengine_lsp.workspace.checkpoints.replaced import note_replaced
 from zengine_lsp.workspace.checkpoints.restoring import Restored, restore
+from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore, file_restores, net_changes
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
+
+Probable = Literal["ask", "take", "leave"]
+"""What to do with the changes that are only probably a command's."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,23 @@ class RestorePlan:
     @property
     def uncopied(self) -> list[str]:
         return [each.path for each in self.file_restores if not each.is_possible]
+
+    def of(self, paths: Collection[str]) -> "RestorePlan":
+        restores = [each for each in self.file_restores if each.path in paths]
+        pruned = [path for path in self.pruned if path in paths]
+        return RestorePlan(self.contents, self.paths.intersection(paths), restores, pruned)
+
+    def resting_on(self, probable: Collection[str]) -> set[str]:
+        """The paths that must wait with these: their other names, and the folders above them."""
+        possible = [each for each in self.file_restores if each.is_possible]
+        waiting = {each.path for each in possible if each.path in probable}
+        if not any(each.path in waiting and not each.is_of_folder for each in possible):
+            return set()
+        waiting |= {each.path for each in possible if each.renamed_from in waiting}
+        above = {os.fspath(folder) for path in waiting for folder in Path(path).parents}
+        return waiting | {
+            each.path for each in possible if each.path in above and each.wanted is None
+        }
 
 
 async def plan_restore(files: ChatFiles, rows: Sequence[StoredChange]) -> RestorePlan:
@@ -68,20 +95,32 @@ async def plan_restore(files: ChatFiles, rows: Sequence[StoredChange]) -> Restor
         raise UserError(f"The copies of the files cannot be read: {error}.") from error
 
 
+async def replace_files(
+    files: ChatFiles, wanted: Sequence[FileRestore], contents: VersionReader, cause: str
+) -> Restored:
+    """The caller holds `Checkpoints.restoring`. `/recover` lists what it replaces under `cause`."""
+    checkpoints = files.checkpoints
+    on_kept = partial(note_replaced, checkpoints.storage, cause)
+    try:
+        async with checkpoints.claiming([each.path for each in wanted]) as claimed:
+            restored = await restore(files.workspace, wanted, contents, on_kept)
+            claimed += restored.changes
+    except CheckpointError as error:
+        raise UserError(f"No file was changed: {error}.") from error
+    return restored
+
+
 async def carry_out(
     files: ChatFiles,
     restoration: Restoration,
     restore_plan: RestorePlan,
     wanted: Sequence[FileRestore],
     settles: Collection[str],
-    conflicts: Sequence[str] = (),
+    cause: str,
 ) -> Restored:
-    """The caller holds `Checkpoints.restoring`. `settles` has the paths that this finishes."""
-    try:
-        restored = await restore(files.workspace, wanted, restore_plan.contents)
-    except CheckpointError as error:
-        raise UserError(f"No file was changed: {error}.") from error
-    files.checkpoints.claim(restored.changes)
+    """As `replace_files`, and on the chat's record. `settles` has the paths that this finishes."""
+    restored = await replace_files(files, wanted, restore_plan.contents, cause)
+    settles = settles if files.history.is_latest(restoration) else ()
     files.recorder.record(
         FilesRestored(
             id=restoration.id,
@@ -89,32 +128,85 @@ async def carry_out(
             undoes=restoration.undoes,
             changes=stored_changes(restored.changes),
             settled=tuple(stored_path(path) for path in settles if path not in restored.failures),
-            conflicts=tuple(map(stored_path, conflicts)),
+            conflicts=restoration.conflicts,
+            left=restoration.left,
         )
     )
     return restored
 
 
-async def take_back(files: ChatFiles, restoration: Restoration) -> tuple[list[str], list[str]]:
-    """Restore all that is not in conflict. Returns the files that changed, and the warnings."""
+async def take_back(
+    files: ChatFiles,
+    restoration: Restoration,
+    probable: Probable = "ask",
+    only: Collection[str] | None = None,
+) -> tuple[list[str], list[str]]:
+    """Restore all that is not in conflict. Returns the files that changed, and the warnings.
+
+    `only` has paths as they are stored.
+    """
+    history = files.history
     async with files.checkpoints.restoring:
-        restore_plan = await plan_restore(files, files.history.rows_undone_by(restoration))
-        conflicts = [each.path for each in restore_plan.conflicts]
-        settles = sorted(
-            restore_plan.paths - {*conflicts, *restore_plan.uncopied, *restore_plan.pruned}
+        restore_plan = await plan_restore(files, history.rows_undone_by(restoration))
+        if only is not None:
+            restore_plan = restore_plan.of({real_path(path) for path in only})
+        doubted = history.probable(restoration.turn_ids) if probable != "take" else set()
+        left = restore_plan.resting_on({real_path(path) for path in doubted})
+        wanted = [each for each in restore_plan.clean if each.path not in left]
+        if left:
+            wanted += await _sure_parts(files, restoration, left)
+        conflicts = [each.path for each in restore_plan.conflicts if each.path not in left]
+        unsettled = {*conflicts, *left, *restore_plan.uncopied, *restore_plan.pruned}
+        outcome = replace(
+            restoration,
+            conflicts=(*restoration.conflicts, *map(stored_path, conflicts)),
+            left=tuple(map(stored_path, sorted(left))) if probable == "ask" else (),
         )
-        restored = await carry_out(
-            files, restoration, restore_plan, restore_plan.clean, settles, conflicts
-        )
+        cause = "Rewind" if restoration.undoes is None else "Undo"
+        settles = sorted(restore_plan.paths - unsettled)
+        restored = await carry_out(files, outcome, restore_plan, wanted, settles, cause)
     warnings = [*limits_of(files, restore_plan), *troubles_of(files, restored)]
-    if conflicts:
-        names = listed(conflicts, files.workspace.display)
-        warnings.append(f"Left as it is, because it was changed again since: {names}.")
-    return files_of(restored), warnings
+    return files_of(restored), warnings + reasons_for_leaving(files, restore_plan, conflicts, left)
+
+
+async def _sure_parts(
+    files: ChatFiles, restoration: Restoration, left: Collection[str]
+) -> list[FileRestore]:
+    """Of a file that the agent edited and a command probably changed, the edit goes back now."""
+    history = files.history
+    mixed = history.probable(restoration.turn_ids).intersection(map(stored_path, left))
+    rows = [row for row in history.sure_rows(restoration.turn_ids) if row[0] in mixed]
+    restore_plan = await plan_restore(files, rows)
+    await to_thread.run_sync(restore_plan.contents.store)
+    return [each for each in restore_plan.clean if each.is_shown and each.wanted is not None]
+
+
+def reasons_for_leaving(
+    files: ChatFiles, restore_plan: RestorePlan, conflicts: Collection[str], left: Collection[str]
+) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    for each in restore_plan.file_restores:
+        if each.path in conflicts:
+            why = "it was changed again since"
+            if each.last_copy_of is not None:
+                why = (
+                    f"it may be the only copy of {files.workspace.display(Path(each.last_copy_of))}"
+                )
+            reasons.setdefault(f"Left as it is, because {why}", []).append(each.path)
+    sentences = [
+        f"{why}: {listed(paths, files.workspace.display)}." for why, paths in reasons.items()
+    ]
+    if shown := [it.path for it in restore_plan.file_restores if it.path in left and it.is_shown]:
+        sentences.append(
+            "Left as it is, because a command only probably changed it: "
+            f"{listed(shown, files.workspace.display)}."
+        )
+    return sentences
 
 
 def files_of(restored: Restored) -> list[str]:
-    return [change.path for change in restored.changes if not change.is_of_folder]
+    paths = (change.path for change in restored.changes if not change.is_of_folder)
+    return [path for path in paths if not is_in_repository(path)]
 
 
 def limits_of(files: ChatFiles, restore_plan: RestorePlan) -> list[str]:

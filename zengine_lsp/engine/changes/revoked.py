@@ -1,155 +1,164 @@
-"""Keeps the bytes of revoked files while a command runs, and puts back any that it changed.
+"""Keeps commands from revoked files where a sandbox can, and takes back what they changed anyway.
 
-What a command will write cannot always be known beforehand, so this is the veto's last line.
+What a command will write cannot always be known beforehand, so this is the veto's last line. It
+reads the same record of changes as a rewind does, and so never takes somebody else's.
 """
 
 import os
-import shutil
-import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
 
+from zengine_lsp.engine.changes.files import ChatFiles
+from zengine_lsp.engine.changes.naming import words_of
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
-from zengine_lsp.system.files import make_link, write_file
+from zengine_lsp.process.sandbox import ReadOnly
+from zengine_lsp.system.git import run_git
+from zengine_lsp.system.paths import real_path
 from zengine_lsp.tools.tool import ToolError
-from zengine_lsp.workspace.git.ignoring import inherited_rules, is_ignored, rules_within
+from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
+from zengine_lsp.workspace.checkpoints.targets import Targets, is_below
+from zengine_lsp.workspace.checkpoints.versions import CheckpointError, is_a
+from zengine_lsp.workspace.checkpoints.watching import Watch
 
-MOST_BYTES = 256 * 1024 * 1024
-_NEVER_GUARDED = frozenset(
-    {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
-)
-
-
-@dataclass(frozen=True)
-class _Copy:
-    data: bytes
-    """The file's content, or where a link points."""
-    mode: int
+_MOST_MOUNTS = 200
+_LONGEST_SCRIPT = 256 * 1024
 
 
-@dataclass(frozen=True)
-class PutBack:
-    path: Path
-    displaced: Path | None
-    """Where the command's version is kept, in case it was the user's own save."""
-    is_new: bool
-    failure: str | None = None
+def revokes_files(plan: Plan) -> bool:
+    return any(veto.paths or veto.every_write for veto in plan.vetoes)
 
 
 class RevokedFiles:
-    """The guard of one command."""
+    """The guard of one command, or of the jobs that were running when a step was removed."""
 
-    def __init__(self, ground: Ground, roots: tuple[Path, ...]) -> None:
-        self._plan = Plan()
+    def __init__(
+        self, files: ChatFiles, ground: Ground, targets: Targets, watch: Watch | None
+    ) -> None:
+        """`watch` is the command's. Without one, the guard makes its own once it needs it."""
+        self._files = files
         self._ground = ground
-        self._roots = roots
-        self._kept: dict[Path, _Copy | None] = {}
-        self._passed_over: set[Path] = set()
-        """Folders that were never copied. A file in one must not be taken for a new one."""
+        self._targets = targets
+        self._watch = watch
+        self._has_own_watch = False
+        self._plan = Plan()
+        self._head = ""
         self._busy = anyio.Lock(fast_acquire=True)
+        self.read_only = ReadOnly()
+        """What the command was started without the right to change."""
 
     async def keep(self, plan: Plan) -> None:
         """Copy what the plan's vetoes cover. Call it again if they change meanwhile."""
-        if plan.vetoes != self._plan.vetoes:
-            async with self._busy:
-                self._kept = await to_thread.run_sync(self._copies, plan, abandon_on_cancel=True)
-                self._plan = plan
-
-    async def put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
-        with anyio.CancelScope(shield=True):
-            async with self._busy:
-                if self._plan.vetoes:
-                    return await to_thread.run_sync(self._put_back, new_artifact)
-        return []
-
-    def _copies(self, plan: Plan) -> dict[Path, _Copy | None]:
-        copies = {
-            path: copy for path, copy in self._kept.items() if is_revoked(plan, path, self._ground)
-        }
-        size = 0
-        for path in self._files(plan):
-            size += path.lstat().st_size if os.path.lexists(path) else 0
-            if size > MOST_BYTES:
-                raise ToolError(
-                    "Not run: the user revoked changes to more files than can be guarded while a "
-                    "command runs. Go on without commands."
-                )
-            # What appeared since an earlier veto that covers it is the command's doing.
-            if path not in copies and not is_revoked(self._plan, path, self._ground):
-                copies[path] = _copy_of(path)
-        return copies
-
-    def _put_back(self, new_artifact: Callable[[str], Path]) -> list[PutBack]:
-        restored = [self._restore(path, new_artifact) for path in self._kept]
-        added = [path for path in self._files(self._plan) if path not in self._kept]
-        restored += [self._restore(path, new_artifact) for path in added]
-        return [each for each in restored if each is not None]
-
-    def _files(self, plan: Plan) -> list[Path]:
-        named = [self._ground.root / pattern for veto in plan.vetoes for pattern in veto.paths]
-        starts = [*named, *map(_fixed_part, named)]
-        if any(veto.every_write for veto in plan.vetoes):
-            starts += self._roots
-        found = (path for start in dict.fromkeys(starts) for path in self._files_at(start))
-        return [path for path in dict.fromkeys(found) if is_revoked(plan, path, self._ground)]
-
-    def _files_at(self, start: Path) -> Iterator[Path]:
-        """A file, or those below a folder. Ignored files count, and ignored folders do not."""
-        if not start.is_dir():
-            yield start
-            return
-        pending = [(start, inherited_rules(start))]
-        while pending:
-            folder, outer = pending.pop()
-            rules = rules_within(folder, outer)
+        async with self._busy:
+            if plan.vetoes == self._plan.vetoes:
+                return
+            self._plan = plan
+            if not revokes_files(plan):
+                return
+            checkpoints, settings = self._files.checkpoints, self._files.settings
             try:
-                children = list(folder.iterdir())
-            except OSError:
-                self._passed_over.add(folder)
-                continue
-            for path in children:
-                if path.is_symlink() or not path.is_dir():
-                    yield path
-                elif path.name in _NEVER_GUARDED or is_ignored(f"{path}/", rules):
-                    self._passed_over.add(path)
-                elif path not in self._passed_over:
-                    pending.append((path, rules))
+                watch = self._watch = self._watch or await self._begin()
+                await checkpoints.guard(settings, watch, self.is_revoked, self._places())
+            except CheckpointError as error:
+                raise ToolError(
+                    "Not run: the user revoked changes to files, and those cannot be guarded while "
+                    f"a command runs: {error}. Go on without commands."
+                ) from error
+            self._head = self._head or await to_thread.run_sync(self._git, "rev-parse", "HEAD")
 
-    def _restore(self, path: Path, new_artifact: Callable[[str], Path]) -> PutBack | None:
-        kept, now = self._kept.get(path), _copy_of(path)
-        if kept == now:
-            return None
-        displaced = None
-        # The veto matters more than the copy, which a full disk can prevent.
-        with suppress(OSError):
-            if now is not None:
-                displaced = _set_aside(path, now, new_artifact(f"-{path.name}"[:100]))
+    def is_revoked(self, path: str) -> bool:
+        return is_revoked(self._plan, Path(path), self._ground)
+
+    def to_protect(self) -> ReadOnly:
+        """It blocks. File by file, so that tools can still make their scratch files beside them."""
+        if (watch := self._watch) is None or not revokes_files(self._plan):
+            return ReadOnly()
+        known = {**(watch.snapshot.versions if watch.snapshot else {}), **watch.named}
+        files = [path for path, it in known.items() if is_a("file", it) or is_a("uncopied", it)]
+        revoked = [path for path in files if self.is_revoked(path)]
+        if len(revoked) <= _MOST_MOUNTS:
+            return ReadOnly(tuple(map(Path, revoked)))
+        places = (it for it in self._places() if Path(it).is_dir())
+        whole = [it for it in places if self.is_revoked(os.fspath(Path(it, "any", "name")))]
+        rest = [path for path in revoked if not is_below(path, whole)]
+        # Ignored folders and repositories are not revoked, nor is what a kept step names.
+        spared = [
+            it for it in (watch.snapshot.skipped if watch.snapshot else ()) if Path(it).is_dir()
+        ]
+        spared += set(files) - set(revoked)
+        spared = sorted((it for it in spared if is_below(it, whole)), key=len)
+        return ReadOnly(
+            tuple(map(Path, [*whole, *rest[:_MOST_MOUNTS]])),
+            tuple(map(Path, spared[:_MOST_MOUNTS])),
+        )
+
+    async def breaches(self, changes: CallChanges) -> CallChanges:
+        """The changes to revoked files that are not known to be somebody else's."""
+        async with self._busy:
+            if self._has_own_watch and self._watch is not None:
+                changes = await self._files.checkpoints.end(self._files.settings, self._watch)
+        if not revokes_files(self._plan):
+            return CallChanges()
+        own = (each for each in changes.changes if each.owner != "other")
+        found = tuple(
+            it for it in own if not it.change.is_of_folder and self.is_revoked(it.change.path)
+        )
+        return replace(changes, changes=found)
+
+    def surely_by_command(self, changes: CallChanges, line: str) -> list[OwnedChange]:
+        """Those of a file that the command, or a script that it runs, names. It blocks."""
+        texts = [line]
+        for path in map(Path, self._targets.mentioned):
+            with suppress(OSError):
+                is_small = path.is_file() and path.stat().st_size <= _LONGEST_SCRIPT
+                if is_small and not self.is_revoked(os.fspath(path)):
+                    texts.append(path.read_text(errors="replace"))
+        names = {Path(word).name for text in texts for word in words_of(text)}
+        protected = [os.fspath(path) for path in self.read_only.paths]
+
+        def is_sure(each: OwnedChange) -> bool:
+            path = each.change.path
+            is_doubtful = path in changes.contested or is_below(path, protected)
+            return not is_doubtful and (each.owner == "agent" or Path(path).name in names)
+
+        return [each for each in changes.changes if is_sure(each)]
+
+    def in_git(self, paths: Sequence[str]) -> str:
+        """A sentence on where git has the changes to these files, or nothing. It blocks."""
+        if not self._git("rev-parse", "--git-dir"):
+            return ""
+        inside = [it for it in paths if is_below(it, [os.fspath(real_path(self._ground.root))])]
+        since = f"{self._head}..HEAD" if self._head else "HEAD"
+        if inside and (commits := self._git("log", "--format=%h", since, "--", *inside[:500])):
+            return f" The change was committed first, and is still in {', '.join(commits.split())}."
+        staged = set(self._git("diff", "--cached", "--name-only", "--", *inside[:500]).splitlines())
+        unstaged = self._git("diff", "--name-only", "--", *inside[:500]).splitlines()
+        is_staged = inside and staged.difference(unstaged)
+        return " The change was staged first, and is still in git's index." if is_staged else ""
+
+    async def _begin(self) -> Watch:
+        checkpoints, settings = self._files.checkpoints, self._files.settings
         try:
-            if kept and now and stat.S_ISREG(kept.mode) and stat.S_ISREG(now.mode):
-                path.chmod(stat.S_IRUSR | stat.S_IWUSR)
-            elif now is not None and stat.S_ISDIR(now.mode):
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
-            if kept is not None:
-                _write(path, kept)
-        except OSError as error:
-            return PutBack(path, displaced, kept is None, error.strerror or str(error))
-        return PutBack(path, displaced, kept is None)
+            watch = await checkpoints.begin(settings, self._targets)
+        except CheckpointError:
+            # The workspace is too large to scan, which the revoked files alone need not be.
+            watch = Watch(self._targets, saves=dict(self._files.workspace.buffers.saves))
+        self._has_own_watch = True
+        return watch
 
+    def _places(self) -> list[str]:
+        vetoes = self._plan.vetoes
+        named = [self._ground.root / pattern for veto in vetoes for pattern in veto.paths]
+        roots = self._files.workspace.roots if any(veto.every_write for veto in vetoes) else ()
+        return list(dict.fromkeys(os.fspath(real_path(_fixed_part(it))) for it in (*named, *roots)))
 
-def _set_aside(path: Path, copy: _Copy, destination: Path) -> Path:
-    if stat.S_ISDIR(copy.mode):
-        shutil.copytree(path, destination, symlinks=True)
-    else:
-        _write(destination, copy)
-    return destination
+    def _git(self, *words: str) -> str:
+        return os.fsdecode(run_git(words, self._ground.root, os.environ) or b"").strip()
 
 
 def _fixed_part(path: Path) -> Path:
@@ -159,31 +168,14 @@ def _fixed_part(path: Path) -> Path:
     return path
 
 
-def _copy_of(path: Path) -> _Copy | None:
-    try:
-        mode = path.lstat().st_mode
-        if stat.S_ISLNK(mode):
-            return _Copy(bytes(path.readlink()), mode)
-        return _Copy(path.read_bytes() if stat.S_ISREG(mode) else b"", mode)
-    except OSError:
-        return None
-
-
-def _write(path: Path, copy: _Copy) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if stat.S_ISLNK(copy.mode):
-        make_link(path, os.fsdecode(copy.data))
-    else:
-        write_file(path, copy.data)
-        path.chmod(stat.S_IMODE(copy.mode))
-
-
 class ChatVetoes:
     def __init__(self) -> None:
         self._plans: dict[str, Plan | None] = {}
         """By turn, the oldest first. A plan is kept only if the user took something out of it."""
         self.guards: dict[RevokedFiles, Callable[[], Plan]] = {}
         """One for each command that is running, with the plan whose vetoes hold it."""
+        self.of_jobs: RevokedFiles | None = None
+        """It holds the background jobs to the vetoes of the running turn."""
 
     def note(self, turn_id: str, plan: Plan) -> None:
         self._plans[turn_id] = plan if plan.vetoes or plan.declined else None

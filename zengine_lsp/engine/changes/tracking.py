@@ -4,58 +4,69 @@ A file-writing tool names its file, so only that is copied. Any other call may w
 the workspace is scanned before and after it.
 """
 
-import os
-import time
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
 
 from zengine_lsp.engine.changes.files import ChatFiles
+from zengine_lsp.engine.changes.naming import limit_warnings, targets_of
 from zengine_lsp.engine.record.file_history import stored_changes, stored_path
-from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
-from zengine_lsp.system.paths import entry_path
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
-from zengine_lsp.workspace.checkpoints.skipping import METADATA
-from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, spell
-from zengine_lsp.workspace.checkpoints.watching import Watch, moved_in, without_new_repositories
+from zengine_lsp.workspace.checkpoints.targets import Targets, is_below
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, is_a, spell
+from zengine_lsp.workspace.checkpoints.watching import (
+    Watch,
+    moved_in,
+    vanished,
+    without_new_repositories,
+)
 
 _OFF = "Checkpoints are off (checkpoints.enabled), so changes were not copied."
 _JOB = "What a background job changes is not covered."
-_DEVICES = ("/dev/", "/proc/")
 _ROWS_A_RECORD = 500
 
 
 @dataclass
 class Watched:
-    """It is filled in when the call has ended."""
+    """Its changes and losses are filled in when the call has ended."""
 
-    changes: CallChanges
+    targets: Targets
+    watch: Watch | None = None
+    """None where nothing could be copied."""
+    changes: CallChanges = field(default_factory=lambda: CallChanges(is_complete=False))
+    losses: list[str] = field(default_factory=list)
+    """What it did that cannot be undone, as sentences for the receipt."""
 
 
 @asynccontextmanager
-async def watching(files: ChatFiles, turn_id: str, access: Access) -> AsyncIterator[Watched]:
-    """A failure to copy is told beforehand, and never keeps the call from running."""
-    watched = Watched(CallChanges(is_complete=access.effect == "read"))
-    watch = None if watched.changes.is_complete else await _begin(files, turn_id, access)
+async def watching(
+    files: ChatFiles, turn_id: str, access: Access, folder: Path
+) -> AsyncIterator[Watched]:
+    """For a change. A failure to copy is told beforehand, and never keeps the call from running."""
+    watched = Watched(targets_of(access, folder, files.workspace.roots))
+    watch = watched.watch = await _begin(files, turn_id, watched)
     if watch is None:
         yield watched
         return
-    began = WatchBegan(
-        id=new_id("watch"),
-        turn_id=turn_id,
-        named=tuple((stored_path(path), spell(before)) for path, before in watch.named.items()),
-        may_change_others=watch.snapshot is not None,
-        at=time.time(),
+    named = () if watch.manifest else watch.named.items()
+    files.recorder.record(
+        WatchBegan(
+            id=watch.id,
+            turn_id=turn_id,
+            named=tuple((stored_path(path), spell(before)) for path, before in named),
+            may_change_others=watch.snapshot is not None,
+            at=watch.began,
+            manifest=watch.manifest,
+        )
     )
-    files.recorder.record(began)
     jobs = {job.id for job in files.jobs.running}
     try:
         yield watched
@@ -63,116 +74,107 @@ async def watching(files: ChatFiles, turn_id: str, access: Access) -> AsyncItera
         gaps = [_JOB for job in files.jobs.running if job.id not in jobs]
         # A command that was cancelled has changed files too.
         with anyio.CancelScope(shield=True):
-            changes = await _end(files, access, watch, watched, gaps)
-            await _record(files, FilesChanged(turn_id=turn_id, watch_id=began.id), changes, gaps)
+            await _end(files, access, watch, watched, gaps)
+            await record_changes(files, turn_id, watch, watched.changes.changes, gaps, access)
 
 
-def size_warning(files: ChatFiles, access: Access) -> str | None:
-    """For an approval: the files that the call names and that are too large to copy."""
-    settings = files.settings
-    large = []
-    for path in _named(access) if settings.enabled else ():
-        with suppress(OSError):
-            if os.lstat(path).st_size > settings.max_file_mb * 1024 * 1024:
-                large.append(path)
-    return _too_large(files, large) if large else None
-
-
-async def _begin(files: ChatFiles, turn_id: str, access: Access) -> Watch | None:
-    settings, checkpoints = files.settings, files.checkpoints
+async def _begin(files: ChatFiles, turn_id: str, watched: Watched) -> Watch | None:
+    settings, checkpoints, targets = files.settings, files.checkpoints, watched.targets
     gap = _OFF
     if settings.enabled:
-        scans = access.tool not in FILE_WRITING_TOOLS
         try:
-            watch = await checkpoints.begin(settings, _named(access), scans)
+            watch = await checkpoints.begin(settings, targets)
         except CheckpointError as error:
-            what = "What commands change" if scans else "An edit"
+            what = "What commands change" if targets.scans else "An edit"
             gap = f"{what} cannot be rewound: {error}."
             files.recorder.warn_once(gap)
+            watched.losses += [gap] if targets.removed else []
         else:
             if checkpoints.is_due_for_pruning:
                 files.background.start(lambda: checkpoints.prune(settings))
-            _tell_limits(files, turn_id, access, watch)
+            _tell_limits(files, watch)
             return watch
-    _record_gap(files, turn_id, gap)
+    if gap not in files.history.gaps([turn_id]):
+        files.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
     return None
 
 
-def _tell_limits(files: ChatFiles, turn_id: str, access: Access, watch: Watch) -> None:
-    snapshot = watch.snapshot
-    uncopied = {path for path, it in watch.named.items() if it and it.kind == "uncopied"}
-    if uncopied := uncopied.union(snapshot.uncopied if snapshot else ()):
-        files.recorder.warn_once(_too_large(files, sorted(uncopied)))
-    if snapshot is None:
-        return
-    whole = (os.fspath(use.real) for use in access.writes if use.recursive and use.real.is_dir())
-    if unseen := [path for path in whole if not snapshot.has_looked_in(path)]:
-        gap = (
-            f"What is in {listed(unseen, files.workspace.display)} cannot be rewound: it is "
-            "ignored, or outside the workspace."
-        )
-        files.recorder.warn_once(gap)
-        _record_gap(files, turn_id, gap)
-
-
-def _too_large(files: ChatFiles, paths: Sequence[str]) -> str:
-    limit = files.settings.max_file_mb
-    return (
-        f"A change to {listed(paths, files.workspace.display)} cannot be rewound: over "
-        f"{limit:g} MB (checkpoints.max_file_mb), or not readable."
-    )
-
-
-def _record_gap(files: ChatFiles, turn_id: str, gap: str) -> None:
-    if gap not in files.history.gaps([turn_id]):
-        files.recorder.record(FilesChanged(turn_id=turn_id, gaps=(gap,)))
+def _tell_limits(files: ChatFiles, watch: Watch) -> None:
+    large = {path for path, it in watch.named.items() if is_a("uncopied", it)}
+    large.update(watch.snapshot.uncopied if watch.snapshot else ())
+    for warning in limit_warnings(files, sorted(large), ()):
+        files.recorder.warn_once(warning)
 
 
 async def _end(
     files: ChatFiles, access: Access, watch: Watch, watched: Watched, gaps: list[str]
-) -> Sequence[Change]:
+) -> None:
     try:
         changes = await files.checkpoints.end(files.settings, watch)
     except CheckpointError as error:
         gaps.append(f"What a call changed cannot be rewound: {error}.")
         files.recorder.warn_once(gaps[-1])
-        return ()
-    watched.changes = CallChanges(tuple(OwnedChange(each, "agent") for each in changes), not gaps)
-    changes, repositories = without_new_repositories(changes)
-    if repositories:
-        gaps.append(
-            f"A new repository is left whole: {listed(repositories, files.workspace.display)}."
-        )
-    if watch.snapshot is None or all(change.before for change in changes):
-        return changes
-    runs_mv = any(Path(word).name == "mv" for use in access.commands for word in use.words)
-    may_move_anything = runs_mv and access.unknown is not None
-    if moved := await to_thread.run_sync(moved_in, changes, watch, may_move_anything):
-        names = listed(sorted(moved), files.workspace.display)
-        gaps.append(f"Moved from a place that is not covered, so it is left where it is: {names}.")
-    return [change for change in changes if change.path not in moved]
+        return
+    watched.changes = replace(changes, is_complete=not gaps)
+    targets, own = watch.targets, _own(changes.changes)
+    large = [
+        path
+        for path, before, after in own
+        if is_a("uncopied", before) and (after is None or targets.names(path))
+    ]
+    many = [path for path in watch.uncopied_folders if is_below(path, targets.removed)]
+    watched.losses += limit_warnings(files, [it for it in large if it not in many], many)
+    gaps += limit_warnings(files, (), many)
+    if targets.scans and access.commands:
+        gone = [path for path in await to_thread.run_sync(vanished, watch) if path not in many]
+        if gone:
+            names = listed(gone, files.workspace.display)
+            gaps.append(f"Ignored, and gone since a command ran, so it cannot be undone: {names}.")
+            watched.losses.append(gaps[-1])
 
 
-async def _record(
-    files: ChatFiles, last: FilesChanged, changes: Sequence[Change], gaps: Sequence[str]
+async def record_changes(
+    files: ChatFiles,
+    turn_id: str,
+    watch: Watch,
+    changes: Sequence[OwnedChange],
+    gaps: Collection[str],
+    access: Access | None = None,
 ) -> None:
     """In several records where there are many, so that other work goes on between them."""
-    while len(changes) > _ROWS_A_RECORD:
-        rows, changes = stored_changes(changes[:_ROWS_A_RECORD]), changes[_ROWS_A_RECORD:]
-        files.recorder.record(FilesChanged(turn_id=last.turn_id, changes=rows))
+    left, reasons = await _not_to_take_back(files, watch, _own(changes), access)
+    own = [it for it in changes if it.owner != "other" and it.change.path not in left]
+    for start in range(0, len(own), _ROWS_A_RECORD):
+        for owner, run in groupby(own[start : start + _ROWS_A_RECORD], lambda each: each.owner):
+            rows = stored_changes(each.change for each in run)
+            files.recorder.record(
+                FilesChanged(turn_id=turn_id, changes=rows, is_probable=owner == "probable")
+            )
         await anyio.lowlevel.checkpoint()
-    rest = {"changes": stored_changes(changes), "gaps": tuple(gaps)}
-    files.recorder.record(last.model_copy(update=rest))
+    files.recorder.record(FilesChanged(turn_id=turn_id, watch_id=watch.id, gaps=(*gaps, *reasons)))
 
 
-def _named(access: Access) -> list[str]:
-    return list(dict.fromkeys(_spellings(access)))
+def _own(changes: Sequence[OwnedChange]) -> list[Change]:
+    return [change for change, owner in changes if owner != "other"]
 
 
-def _spellings(access: Access) -> Iterator[str]:
-    """A command may replace a link, or write through it."""
-    for use in access.writes:
-        itself = entry_path(use.named)
-        if not os.fspath(use.named).startswith(_DEVICES):
-            paths = (path for path in (use.real, itself) if METADATA.isdisjoint(path.parts))
-            yield from map(os.fspath, paths)
+async def _not_to_take_back(
+    files: ChatFiles, watch: Watch, own: Sequence[Change], access: Access | None
+) -> tuple[set[str], list[str]]:
+    """The paths that a rewind must leave, and why."""
+    changes, repositories = without_new_repositories(own)
+    left, reasons = {each.path for each in own} - {each.path for each in changes}, []
+    if repositories:
+        names = listed(repositories, files.workspace.display)
+        reasons.append(f"A new repository is left whole: {names}.")
+    if watch.snapshot is None or all(change.before for change in changes):
+        return left, reasons
+    words = (word for use in (access.commands if access else ()) for word in use.words)
+    runs_mv = any(Path(word).name == "mv" for word in words)
+    may_move_anything = runs_mv and access is not None and access.unknown is not None
+    if moved := await to_thread.run_sync(moved_in, changes, watch, may_move_anything):
+        names = listed(sorted(moved), files.workspace.display)
+        reasons.append(
+            f"Moved from a place that is not covered, so it is left where it is: {names}."
+        )
+    return left | moved, reasons

@@ -16,6 +16,7 @@ from zengine_lsp.store.card_records import (
     PickRewindScope,
     PickRewindTurn,
     SettleConflict,
+    SettleProbable,
     Suggestion,
     TrustProject,
 )
@@ -56,7 +57,7 @@ async def _answer_card(actor: Actor, answer: ResolveCard) -> None:
         case TrustProject():
             chat.trust_cards.answer(answer)
             chat.reload_settings()
-        case PickRewindTurn() | PickRewindScope() | SettleConflict():
+        case PickRewindTurn() | PickRewindScope() | SettleConflict() | SettleProbable():
             await answer_rewind_card(actor, purpose, answer)
         case Suggestion():
             await _take_suggestion(actor, purpose, answer)

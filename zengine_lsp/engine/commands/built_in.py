@@ -5,6 +5,7 @@ from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, print_output
 from zengine_lsp.engine.record.status import MODE_LABELS
 from zengine_lsp.engine.rewind.controls import changes_command, rewind_command
+from zengine_lsp.engine.rewind.recover import recover_command
 from zengine_lsp.engine.views.doctor import check_up
 from zengine_lsp.providers.traits import EFFORTS
 from zengine_lsp.text.markdown import code_span
@@ -57,6 +58,9 @@ _TABLE = (
     SlashCommand("compact", "Summarise the chat, dwelling on what you name", actions.compact, None),
     SlashCommand("clear", "Start a new chat", actions.clear),
     SlashCommand("rewind", "Go back to before a turn: files, chat or both", rewind_command, None),
+    SlashCommand(
+        "recover", "Bring back what a rewind, revert or veto replaced", recover_command, None
+    ),
     SlashCommand(
         "changes", "Review what this chat, or its last turn, changed", _changes, ("last",)
     ),

@@ -41,6 +41,12 @@ def why_no_sandbox(project: ProjectSetup, settings: SandboxSettings) -> str | No
     return confiner if isinstance(confiner, str) else None
 
 
+def confiner_at_hand(project: ProjectSetup) -> Confiner | None:
+    """A sandbox program that works here, whether or not the sandbox is on. It blocks."""
+    confiner = _confiner(project)
+    return confiner if isinstance(confiner, Confiner) else None
+
+
 def _confiner(project: ProjectSetup) -> Confiner | str:
     return _probed(project.environment.get("PATH", os.defpath))
 

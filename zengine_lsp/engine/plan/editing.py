@@ -7,6 +7,7 @@ from pathlib import Path
 import anyio
 
 from zengine_lsp.context import notes
+from zengine_lsp.engine.plan.enforcing import guard_running
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.turn import TurnState
@@ -16,7 +17,6 @@ from zengine_lsp.planning.revising import revise
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import EditPlan
 from zengine_lsp.protocol.events import PlanPaused, PlanResumed
-from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.workspace import Workspace
@@ -101,12 +101,7 @@ class PlanEditor:
                 await self._guard_running_commands()
 
     async def _guard_running_commands(self) -> None:
-        for guard, plan in list(self._agent.chat.vetoes.guards.items()):
-            try:
-                await guard.keep(plan())
-            except ToolError:
-                text = "The running command is not held to this edit: it covers too many files."
-                self._agent.recorder.notice(text, "warning")
+        await guard_running(self._turn, lambda: self._tracker.plan)
 
     def _apply(self, lines: Sequence[PlanLine]) -> None:
         revision = revise(self._tracker.plan, lines, self._turn.ground)

@@ -40,6 +40,7 @@ class _Entry:
     made_by: str | None = None
     withdrawn_by: str | None = None
     """Both name a restoration."""
+    is_probable: bool = False
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Restoration:
     undoes: str | None = None
     rows: list[StoredChange] = field(default_factory=list)
     conflicts: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
 
 
 class FileHistory:
@@ -75,7 +77,9 @@ class FileHistory:
                 self._gaps.setdefault(fact.turn_id, []).extend(fact.gaps)
                 self.unfinished.pop(fact.watch_id or "", None)
                 owner = frozenset({fact.turn_id})
-                self._entries += (_Entry(owner, row) for row in fact.changes)
+                self._entries += (
+                    _Entry(owner, row, is_probable=fact.is_probable) for row in fact.changes
+                )
             case "filesRestored":
                 self._restore(fact)
             case "changesKept":
@@ -94,6 +98,17 @@ class FileHistory:
         """What these turns changed, less what was taken back, oldest first."""
         return [entry.row for entry in self._standing(frozenset(turn_ids))]
 
+    def probable(self, turn_ids: Collection[str]) -> set[str]:
+        """The paths, as stored, of which some change in `rows` is only probably a command's."""
+        return {it.row[0] for it in self._standing(frozenset(turn_ids)) if it.is_probable}
+
+    def sure_rows(self, turn_ids: Collection[str]) -> list[StoredChange]:
+        return [it.row for it in self._standing(frozenset(turn_ids)) if not it.is_probable]
+
+    def is_latest(self, restoration: Restoration) -> bool:
+        """Otherwise later turns' changes rest on those that it takes back, which stay on record."""
+        return restoration.turn_ids[-1:] in ((), self.turns_from(None)[-1:])
+
     def rows_undone_by(self, restoration: Restoration) -> list[StoredChange]:
         if restoration.undoes is None:
             return self.rows(restoration.turn_ids)
@@ -111,14 +126,14 @@ class FileHistory:
         new = Restoration(fact.id, fact.turn_ids, fact.undoes)
         restoration = self.restorations.setdefault(fact.id, new)
         restoration.rows += fact.changes
-        restoration.conflicts = fact.conflicts
+        restoration.conflicts, restoration.left = fact.conflicts, fact.left
         settled = set(fact.settled)
         if fact.undoes is not None:
             for entry in (each for each in self._entries if each.row[0] in settled):
-                if entry.withdrawn_by == fact.undoes:
-                    entry.withdrawn_by = None
-                elif entry.made_by == fact.undoes:
+                if entry.made_by == fact.undoes:
                     entry.withdrawn_by = fact.id
+                elif entry.withdrawn_by == fact.undoes:
+                    entry.withdrawn_by = None
             return
         owners: dict[str, frozenset[str]] = {}
         for entry in self._standing(frozenset(fact.turn_ids)):
@@ -128,7 +143,11 @@ class FileHistory:
             else:
                 owners[path] = entry.turn_ids | owners.get(path, frozenset())
         partial = (row for row in fact.changes if row[0] in owners)
-        self._entries += (_Entry(owners[row[0]], row, made_by=fact.id) for row in partial)
+        # Taking back only the sure changes must not bring back a probable one that was reverted.
+        probable = self.probable(fact.turn_ids)
+        self._entries += [
+            _Entry(owners[row[0]], row, fact.id, is_probable=row[0] in probable) for row in partial
+        ]
 
 
 def parsed_changes(rows: Iterable[StoredChange]) -> list[Change]:

@@ -1,5 +1,6 @@
 """Asks about each file that a rewind left alone because somebody has changed it since."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
@@ -12,11 +13,16 @@ from zengine_lsp.engine.changes.restore import (
     plan_restore,
     troubles_of,
 )
-from zengine_lsp.engine.record.file_history import Restoration
+from zengine_lsp.engine.record.file_history import Restoration, real_path, stored_path
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.cards import Action, Card, CodePreview
-from zengine_lsp.store.card_records import PickRewindScope, PickRewindTurn, SettleConflict
+from zengine_lsp.store.card_records import (
+    PickRewindScope,
+    PickRewindTurn,
+    SettleConflict,
+    SettleProbable,
+)
 from zengine_lsp.text.wording import counted
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.checkpoints.comparing import LONGEST_TEXT, content_id
@@ -28,7 +34,7 @@ _LONGEST_DIFF = 20_000
 
 
 def withdraw_rewind_cards(chat: ChatContext) -> None:
-    chat.cards.withdraw_offers(PickRewindTurn, PickRewindScope, SettleConflict)
+    chat.cards.withdraw_offers(PickRewindTurn, PickRewindScope, SettleConflict, SettleProbable)
 
 
 async def ask_about_conflicts(chat: ChatContext, restoration_id: str) -> None:
@@ -49,11 +55,15 @@ async def ask_about_conflicts(chat: ChatContext, restoration_id: str) -> None:
         )
     actions.append(Action(id="keep", label="Leave it as it is", key="l", style="primary"))
     effect = "deletes it" if first.wanted is None else "takes out the later changes that clash"
+    title, why = f"{name} was changed again", "The two changes cannot be merged."
+    if first.last_copy_of is not None:
+        lost = chat.workspace.display(Path(first.last_copy_of))
+        title, why = f"{name} may be the only copy of {lost}", f"{lost} cannot be brought back."
     card = Card(
         id=new_id("card"),
         kind="rewindConflict",
-        title=f"{name} was changed again",
-        text=f"The two changes cannot be merged. Restoring {effect}. Undo brings it all back.",
+        title=title,
+        text=f"{why} Restoring {effect}. Undo brings it all back.",
         preview=await to_thread.run_sync(_preview, first, restore_plan.contents),
         actions=tuple(actions),
         waiting=False,
@@ -75,8 +85,11 @@ async def answer_conflict(chat: ChatContext, conflict: SettleConflict, action: s
         else:
             count = len(open_ones) if action in ("restoreAll", "keepAll") else 1
             wanted = open_ones[:count] if is_restoring else []
-            settles, rest = [it.path for it in wanted], [it.path for it in open_ones[count:]]
-            restored = await carry_out(chat.files, restoration, restore_plan, wanted, settles, rest)
+            old_names = {each.renamed_from for each in wanted} - {each.path for each in open_ones}
+            wanted += (each for each in restore_plan.clean if each.path in old_names)
+            rest = tuple(stored_path(each.path) for each in open_ones[count:])
+            outcome, settles = replace(restoration, conflicts=rest), [it.path for it in wanted]
+            restored = await carry_out(chat.files, outcome, restore_plan, wanted, settles, "Rewind")
             files = files_of(restored)
             if troubles := troubles_of(chat.files, restored):
                 chat.recorder.notice(" ".join(troubles), "warning")
@@ -89,10 +102,10 @@ async def answer_conflict(chat: ChatContext, conflict: SettleConflict, action: s
 async def _open_conflicts(
     chat: ChatContext, restoration: Restoration
 ) -> tuple[RestorePlan, list[FileRestore]]:
-    paths = set(restoration.conflicts)
-    rows = [row for row in chat.state.file_history.rows_undone_by(restoration) if row[0] in paths]
+    paths = set(map(real_path, restoration.conflicts))
+    rows = chat.state.file_history.rows_undone_by(restoration)
     restore_plan = await plan_restore(chat.files, rows)
-    return restore_plan, [each for each in restore_plan.file_restores if each.is_possible]
+    return restore_plan, [each for each in restore_plan.of(paths).file_restores if each.is_possible]
 
 
 def _files_id(conflicts: list[FileRestore]) -> str:

@@ -1,12 +1,12 @@
 """The review of what a turn or a chat changed. It is worked out afresh from the files each time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from anyio import to_thread
 
 from zengine_lsp.engine.changes.restore import RestorePlan, limits_of, plan_restore
+from zengine_lsp.engine.record.file_history import real_path
 from zengine_lsp.engine.rewind.rewind import message_of
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.base import UserError
@@ -26,6 +26,8 @@ class OpenReview:
     restore_plan: RestorePlan
     comparisons: Sequence[Comparison]
     shown: ChangeReview
+    probable: Collection[str]
+    """The paths whose changes are only probably a command's."""
 
 
 async def review_of(chat: ChatContext, turn_id: str | None) -> ChangeReview:
@@ -40,15 +42,16 @@ async def open_review(chat: ChatContext, turn_id: str | None) -> OpenReview:
         title = f'Changes for "{shortened(message_of(chat, turn_id).text, 60)}"'
         turn_ids = (turn_id,)
     restore_plan = await plan_restore(chat.files, file_history.rows(turn_ids))
+    probable = restore_plan.resting_on(set(map(real_path, file_history.probable(turn_ids))))
     try:
-        comparisons = await to_thread.run_sync(
-            _compare, chat, restore_plan, frozenset(file_history.kept)
+        comparisons, unlisted = await to_thread.run_sync(
+            _compare, chat, restore_plan, frozenset(file_history.kept), probable
         )
     except CheckpointError as error:
         raise UserError(f"The copies of the files cannot be read: {error}.") from error
     files = tuple(each.shown for each in comparisons)
     notes = [*file_history.gaps(turn_ids), *limits_of(chat.files, restore_plan)]
-    if unlisted := sum(not each.is_of_folder for each in restore_plan.file_restores) - len(files):
+    if unlisted:
         notes.append(f"Not listed: {counted(unlisted, 'more file')}. A rewind covers them all.")
     shown = ChangeReview(
         id=content_id("review", *(file.id for file in files)),
@@ -57,7 +60,7 @@ async def open_review(chat: ChatContext, turn_id: str | None) -> OpenReview:
         notes=tuple(notes),
         files=files,
     )
-    return OpenReview(turn_ids, restore_plan, comparisons, shown)
+    return OpenReview(turn_ids, restore_plan, comparisons, shown, probable)
 
 
 def heading_of(file: ReviewFile) -> str:
@@ -75,18 +78,28 @@ def review_markdown(review: ChangeReview) -> str:
 
 
 def _compare(
-    chat: ChatContext, restore_plan: RestorePlan, kept: frozenset[str]
-) -> list[Comparison]:
+    chat: ChatContext, restore_plan: RestorePlan, kept: frozenset[str], probable: Collection[str]
+) -> tuple[list[Comparison], int]:
+    """A renamed file is one entry. The number is that of the files that are not listed."""
+    shown = {each.path: each for each in restore_plan.file_restores if each.is_shown}
+    old_names = {
+        each.path: shown[each.renamed_from]
+        for each in shown.values()
+        if each.renamed_from in shown and shown[each.renamed_from].now is None
+    }
+    merged = {old.path for path, old in old_names.items() if shown[path].wanted is None}
+    entries = [each for each in shown.values() if each.path not in merged]
     comparisons = []
-    room = _MOST_CHARACTERS
-    for undoing in [each for each in restore_plan.file_restores if not each.is_of_folder][
-        :MOST_FILES
-    ]:
-        name = chat.workspace.display(Path(undoing.path))
-        comparison = compare(undoing, name, kept, restore_plan.contents, room)
-        room -= len(comparison.shown.before) + len(comparison.shown.after)
-        comparisons.append(comparison)
-    return comparisons
+    room, display = _MOST_CHARACTERS, chat.workspace.display
+    for undoing in entries[:MOST_FILES]:
+        old_name = old_names.get(undoing.path)
+        each = compare(undoing, old_name, display, kept, restore_plan.contents, room)
+        if undoing.path in probable:
+            note = ". ".join(filter(None, [each.shown.note, "Probably changed by a command"]))
+            each = replace(each, shown=each.shown.model_copy(update={"note": note}))
+        room -= len(each.shown.before) + len(each.shown.after)
+        comparisons.append(each)
+    return comparisons, len(entries) - len(comparisons)
 
 
 def _summary(files: Sequence[ReviewFile]) -> str:

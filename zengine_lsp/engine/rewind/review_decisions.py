@@ -1,14 +1,16 @@
 """What the user does in a review: keeps changes, reverts them, and sends comments."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from anyio import to_thread
 
-from zengine_lsp.engine.changes.restore import carry_out, files_of, troubles_of
-from zengine_lsp.engine.record.file_history import Restoration
+from zengine_lsp.engine.changes.restore import carry_out, files_of, reasons_for_leaving, troubles_of
+from zengine_lsp.engine.record.file_history import Restoration, stored_path
 from zengine_lsp.engine.record.recorder import new_id
+from zengine_lsp.engine.rewind.conflicts import withdraw_rewind_cards
+from zengine_lsp.engine.rewind.probable import ask_about_rest
 from zengine_lsp.engine.rewind.review import OpenReview, open_review, review_of
 from zengine_lsp.engine.rewind.rewind import Rewindable, announce, note_for_model
 from zengine_lsp.engine.scopes.chat import ChatContext
@@ -42,7 +44,8 @@ async def decide(actor: Rewindable, decision: DecideReview) -> ChangeReview:
         if not ids <= known:
             raise UserError(STALE)
         if decision.action == "revert":
-            await _revert(actor, review, ids)
+            withdraw_rewind_cards(chat)
+            await ask_about_rest(chat, await _revert(actor, review, ids))
         elif kept := tuple(_kept_by(review.shown, ids)):
             chat.recorder.record(ChangesKept(ids=kept))
     return await review_of(chat, decision.turn_id)
@@ -81,34 +84,54 @@ def _kept_by(review: ChangeReview, ids: Collection[str]) -> Iterator[str]:
         yield from (each for each in _ids_of(file) if is_whole or each in ids)
 
 
-async def _revert(actor: Rewindable, review: OpenReview, ids: Collection[str]) -> None:
-    chat, restore_plan = actor.chat, review.restore_plan
-    wanted = await to_thread.run_sync(lambda: list(_reverting(review, ids)))
-    if uncopied := [each.path for each in wanted if not each.is_possible]:
-        if review.shown.id not in ids:
-            raise UserError(
-                f"There is no copy of {listed(uncopied, chat.workspace.display)} to revert to."
-            )
-        wanted = [each for each in wanted if each.is_possible]
-    above = {os.fspath(folder) for each in wanted for folder in Path(each.path).parents}
-    folders = (each for each in restore_plan.file_restores if each.is_of_folder)
-    wanted += (each for each in folders if each.path in above or review.shown.id in ids)
-    if not wanted:
-        return
-    # Later turns' changes rest on these, so the ledger must keep them and their revert.
-    is_to_the_end = review.turn_ids[-1:] == chat.state.file_history.turns_from(None)[-1:]
-    whole = set(restore_plan.file_restores) if is_to_the_end else set()
+async def _revert(actor: Rewindable, review: OpenReview, ids: Collection[str]) -> str:
+    """Returns the id of the restoration. What may be the user's is left, to be asked about."""
+    chat, restore_plan, is_all = actor.chat, review.restore_plan, review.shown.id in ids
+    chosen = await to_thread.run_sync(lambda: list(dict.fromkeys(_reverting(review, ids))))
+    if (uncopied := [each.path for each in chosen if not each.is_possible]) and not is_all:
+        raise UserError(
+            f"There is no copy of {listed(uncopied, chat.workspace.display)} to revert to."
+        )
+    chosen = [each for each in chosen if each.is_possible]
+    chosen += _going_along(restore_plan.file_restores, chosen, is_all)
+    whole = set(restore_plan.file_restores)
+    left = {it.path for it in chosen if is_all and it in whole and it.path in review.probable}
+    conflicts = [each.path for each in chosen if each.has_conflict and each.path not in left]
+    waiting = {*left, *conflicts}
+    # A renamed file gets its old name back only when its new one goes.
+    old_names = {each.path: each.renamed_from for each in chosen if each.renamed_from}
+    left |= {old for path, old in old_names.items() if path in left}
+    waiting |= {old for path, old in old_names.items() if path in waiting}
+    wanted = [each for each in chosen if each.path not in waiting]
+    restoration = Restoration(
+        new_id("revert"),
+        review.turn_ids,
+        conflicts=tuple(map(stored_path, conflicts)),
+        left=tuple(map(stored_path, sorted(left))),
+    )
+    if not chosen:
+        return restoration.id
     settles = [each.path for each in wanted if each in whole and not each.is_of_folder]
-    restoration = Restoration(new_id("revert"), review.turn_ids)
-    restored = await carry_out(chat.files, restoration, restore_plan, wanted, settles)
+    restored = await carry_out(chat.files, restoration, restore_plan, wanted, settles, "Revert")
     files, troubles = files_of(restored), troubles_of(chat.files, restored)
     if not restored.changes and troubles:
         raise UserError(" ".join(troubles))
-    if not files:
-        return
-    actor.tell_model(note_for_model(chat, _REVERTED, files))
-    sentence = f"Reverted changes in {listed(files, chat.workspace.display)}."
-    announce(chat, restoration.id, [sentence], troubles)
+    troubles += reasons_for_leaving(chat.files, restore_plan, conflicts, left)
+    sentences = [f"Reverted changes in {listed(files, chat.workspace.display)}."] if files else []
+    if files:
+        actor.tell_model(note_for_model(chat, _REVERTED, files))
+    if sentences or troubles:
+        announce(chat, restoration.id, sentences, troubles)
+    return restoration.id
+
+
+def _going_along(
+    restores: Sequence[FileRestore], chosen: Sequence[FileRestore], is_all: bool
+) -> list[FileRestore]:
+    """The folders above the chosen files. With everything, also the rest of what is not listed."""
+    above = {os.fspath(folder) for each in chosen for folder in Path(each.path).parents}
+    unlisted = (each for each in restores if not each.is_shown and each.is_possible)
+    return [each for each in unlisted if is_all or each.path in above]
 
 
 def _reverting(review: OpenReview, ids: Collection[str]) -> Iterator[FileRestore]:
@@ -118,9 +141,14 @@ def _reverting(review: OpenReview, ids: Collection[str]) -> Iterator[FileRestore
         is_whole = file.id in ids or (review.shown.id in ids and not file.kept)
         hunks = {it.id for it in file.hunks if it.id in ids or (is_whole and not it.kept)}
         if is_whole and (file.kept or len(hunks) == len(file.hunks)):
-            yield comparison.undoing
+            undoing = comparison.undoing
         elif hunks:
-            yield comparison.without(hunks, review.restore_plan.contents)
+            undoing = comparison.without(hunks, review.restore_plan.contents)
+        else:
+            continue
+        yield undoing
+        if comparison.old_name is not None and undoing.renamed_from is not None:
+            yield comparison.old_name
 
 
 def _worded(chat: ChatContext, review: ChangeReview, comment: ReviewComment) -> str:

@@ -6,12 +6,13 @@ from typing import Protocol
 from anyio import to_thread
 
 from zengine_lsp.context.notes import tagged
-from zengine_lsp.engine.changes.restore import limits_of, plan_restore, take_back
+from zengine_lsp.engine.changes.restore import Probable, limits_of, plan_restore, take_back
 from zengine_lsp.engine.record.file_history import Restoration, real_path
 from zengine_lsp.engine.record.item_actions import EARLIER, UNDO
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.record.replay import replay
 from zengine_lsp.engine.rewind.conflicts import ask_about_conflicts, withdraw_rewind_cards
+from zengine_lsp.engine.rewind.probable import ask_about_rest
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.trust import refresh_settings
 from zengine_lsp.protocol.base import UserError
@@ -63,13 +64,15 @@ async def require_idle(actor: Rewindable) -> None:
     require_journal(actor.chat)
 
 
-async def rewind(actor: Rewindable, turn_id: str, scope: RewindScope) -> None:
+async def rewind(
+    actor: Rewindable, turn_id: str, scope: RewindScope, probable: Probable = "ask"
+) -> None:
     chat = actor.chat
     await require_idle(actor)
     message = message_of(chat, turn_id)
     if scope != "chat":
         await _require_copies(chat, turn_id)
-    await ask_about_conflicts(chat, await _rewind(chat, message, turn_id, scope))
+    await ask_about_rest(chat, await _rewind(chat, message, turn_id, scope, probable))
 
 
 async def edit_message(actor: Rewindable, command: EditMessage) -> None:
@@ -80,8 +83,10 @@ async def edit_message(actor: Rewindable, command: EditMessage) -> None:
         raise UserError("The message is empty. Type what you want done in its place.")
     # Whatever would keep the turn from starting must do so before anything is rewound.
     refresh_settings(chat)
-    await _rewind(chat, message, command.turn_id, command.scope)
+    restoration_id = await _rewind(chat, message, command.turn_id, command.scope, "ask")
     await actor.say(Submit(chat_id=command.chat_id, text=text, attachments=command.attachments))
+    # The new turn does not wait for the answer. It has been told which changes remain.
+    await ask_about_rest(chat, restoration_id)
 
 
 async def undo(actor: Rewindable, item_id: str | None) -> None:
@@ -142,7 +147,9 @@ async def _require_copies(chat: ChatContext, turn_id: str) -> None:
         raise UserError(f"No file can be rewound. {' '.join(reasons)} The chat alone can be.")
 
 
-async def _rewind(chat: ChatContext, message: UserItem, turn_id: str, scope: RewindScope) -> str:
+async def _rewind(
+    chat: ChatContext, message: UserItem, turn_id: str, scope: RewindScope, probable: Probable
+) -> str:
     file_history = chat.state.file_history
     restoration = Restoration(new_id("rewind"), file_history.turns_from(turn_id))
     withdraw_rewind_cards(chat)
@@ -151,7 +158,9 @@ async def _rewind(chat: ChatContext, message: UserItem, turn_id: str, scope: Rew
     files: list[str] = []
     warnings: list[str] = []
     if scope != "chat":
-        files, warnings = await take_back(chat.files, restoration)
+        files, warnings = await take_back(chat.files, restoration, probable)
+        if file_history.restorations[restoration.id].left and not chat.options.attended:
+            warnings.append("To take that back too, send /rewind all.")
         warnings += file_history.gaps(restoration.turn_ids)
         sentences = sentences if files or scope == "both" else []
         sentences += _restored(files) or ["No file was changed."]

@@ -44,7 +44,7 @@ class ChatContext:
         self.cards = PendingCards(recorder, services.options.attended)
         self.trust_cards = TrustCards(self.cards, recorder, services.folders)
         self.hooks = Hooks(
-            HookRunner(workspace.root, services.background.start),
+            HookRunner(lambda: workspace.root, services.background.start),
             recorder,
             setup,
             self.permissions,

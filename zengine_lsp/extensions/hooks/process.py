@@ -5,7 +5,7 @@ import math
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,15 +49,16 @@ class HookProcesses:
     A hook has answered when its command exits. What it leaves running, such as a sound, goes on.
     """
 
-    def __init__(self, root: Path, spawn: Spawn) -> None:
-        self._setup = FixedSetup(root, {})
+    def __init__(self, root: Callable[[], Path], spawn: Spawn) -> None:
+        self._root = root
+        self._setup = FixedSetup(root(), {})
         self._shell = Shell(self._setup, awaits_all=True)
         self._spawn = spawn
         self._runs: list[_Run] = []
 
     async def run(self, hook: Hook, payload: JsonObject, environment: Mapping[str, str]) -> Exit:
         """Unless it answers, all that the hook started is gone. Raises `HookError`."""
-        self._setup.environment = environment
+        self._setup.root, self._setup.environment = self._root(), environment
         self._runs = [each for each in self._runs if not each.over.is_set()]
         run = _Run()
         self._runs.append(run)

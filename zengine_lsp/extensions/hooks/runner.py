@@ -20,7 +20,7 @@ _LONGEST_NAME = 60
 
 
 class HookRunner:
-    def __init__(self, root: Path, spawn: Spawn) -> None:
+    def __init__(self, root: Callable[[], Path], spawn: Spawn) -> None:
         """Tasks that `spawn` starts must keep running until `aclose` has returned."""
         self._root = root
         self._processes = HookProcesses(root, spawn)
@@ -63,7 +63,7 @@ class HookRunner:
         self, hook: Hook, occasion: HookCall, session: HookSession, environment: Mapping[str, str]
     ) -> HookOutcome:
         name = _name_of(hook, occasion)
-        project = str(hook.folder if isinstance(hook, HookFromAbove) else self._root)
+        project = str(hook.folder if isinstance(hook, HookFromAbove) else self._root())
         environment = {**environment, "CLAUDE_PROJECT_DIR": project, "ZENGINE_PROJECT_DIR": project}
         try:
             ended = await self._processes.run(hook, occasion.payload(session), environment)

@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from weakref import WeakSet
 
@@ -12,13 +12,19 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.config.settings import CheckpointSettings
-from zengine_lsp.system.paths import real_path
-from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
-from zengine_lsp.workspace.checkpoints import watching
+from zengine_lsp.system.paths import entry_path, real_path
+from zengine_lsp.workspace.buffers import Buffer
+from zengine_lsp.workspace.checkpoints import claims, watching
+from zengine_lsp.workspace.checkpoints.attribution import Attribution, claims_of
+from zengine_lsp.workspace.checkpoints.claims import Claim
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
+from zengine_lsp.workspace.checkpoints.manifests import Manifests
+from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
 from zengine_lsp.workspace.checkpoints.scanning import Scanner, TooLargeError, TreeSnapshot
+from zengine_lsp.workspace.checkpoints.skipping import is_generated
 from zengine_lsp.workspace.checkpoints.storage import Storage
-from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
+from zengine_lsp.workspace.checkpoints.targets import Targets, is_below, uncovered
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -33,21 +39,15 @@ class Checkpoints:
         self.workspace = workspace
         self.restoring = anyio.Lock(fast_acquire=True)
         """Held from working out a rewind or a revert to the end of its writes."""
-        self._data_folder = data_folder
+        self.storage = Storage(data_folder, workspace.root)
+        self._scanner = Scanner(self.storage, data_folder)
+        self._manifests = Manifests(self.storage)
         self._hasher = Scanner(None, data_folder)
         self._scanning = anyio.Lock(fast_acquire=True)
         self._watches: WeakSet[Watch] = WeakSet()
         self._next_pruning = 0.0
         self._refusal: tuple[object, float, str] = (None, 0.0, "")
         """What was found to be past the limits, until when that is believed, and why."""
-
-    @cached_property
-    def storage(self) -> Storage:
-        return Storage(self._data_folder, self.workspace.root)
-
-    @cached_property
-    def _scanner(self) -> Scanner:
-        return Scanner(self.storage, self._data_folder)
 
     def contents(self, settings: CheckpointSettings) -> VersionReader:
         return VersionReader(self.storage, _largest(settings))
@@ -66,39 +66,105 @@ class Checkpoints:
                 return await to_thread.run_sync((await self._scan(scanner, settings)).fingerprint)
         return None
 
-    async def begin(self, settings: CheckpointSettings, paths: Sequence[str], scans: bool) -> Watch:
-        """Copy what a call is about to change: these paths and, with `scans`, all others."""
+    async def begin(self, settings: CheckpointSettings, targets: Targets) -> Watch:
+        """Copy what a call is about to change. A watch that this returns must be ended."""
         contents = self.contents(settings)
-        buffers = {} if scans else self.workspace.buffers.modified()
-        watch = Watch({}, None, dict(self.workspace.buffers.saves))
+        buffers = {} if targets.scans else self.workspace.buffers.modified()
+        watch = Watch(
+            targets, saves=dict(self.workspace.buffers.saves), typed=set(map(str, buffers))
+        )
         self._watches.add(watch)
 
         def copy() -> None:
-            watch.named = watching.copy_named(paths, buffers, contents)
+            found = uncovered(targets, watch.snapshot, contents.largest, settings.max_files)
+            watch.named = watching.copy_named([*targets.paths, *found.paths], buffers, contents)
+            watch.uncopied_folders = found.too_many
             contents.store()
+            if watch.snapshot is not None:
+                watch.manifest = self._manifests.save(watch, watch.snapshot)
 
-        if scans:
-            watch.snapshot = await self.snapshot(settings)
-        if paths:
+        try:
+            await to_thread.run_sync(claims.announce, self.storage, watch.id, targets)
+            if targets.scans:
+                watch.snapshot = await self.snapshot(settings)
             await to_thread.run_sync(copy)
+        except BaseException:
+            await self.abandon(watch)
+            raise
         return watch
 
-    async def end(self, settings: CheckpointSettings, watch: Watch) -> tuple[Change, ...]:
-        """What the call changed, without what the user or other calls changed meanwhile."""
-        after = await self.snapshot(settings) if watch.snapshot is not None else None
-        self._watches.discard(watch)
-        buffers = self.workspace.buffers
-        saves = {path: it for path, it in buffers.saves.items() if watch.saves.get(path) is not it}
-        changes = await to_thread.run_sync(
-            _changes, watch, after, buffers.modified(), saves, self.contents(settings)
-        )
-        self.claim(changes)
-        return changes
+    async def guard(
+        self,
+        settings: CheckpointSettings,
+        watch: Watch,
+        guards: Callable[[str], bool],
+        places: Iterable[str],
+    ) -> None:
+        """Also copy the guarded files that a scan passes over. `places` is where they may be."""
+        contents, snapshot = self.contents(settings), watch.snapshot
 
-    def claim(self, changes: Iterable[Change]) -> None:
-        """Record who made these changes, so that no running command is taken for their author."""
+        def copy() -> None:
+            watch.guards = guards
+            unseen = (it for it in places if snapshot is None or not snapshot.has_looked_in(it))
+            scanned = snapshot.versions if snapshot else {}
+            watch.guarded_places |= {it for it in unseen if not is_a("file", scanned.get(it))}
+            paths = watching.guarded_paths(watch, snapshot, settings.max_files)
+            watch.named = (
+                watching.copy_named(paths, {}, contents, watch.guarded_places) | watch.named
+            )
+            contents.store()
+
+        await to_thread.run_sync(copy)
+
+    async def end(self, settings: CheckpointSettings, watch: Watch) -> CallChanges:
+        """All that changed while the call ran, and whose each change is."""
+        try:
+            after = await self.snapshot(settings) if watch.snapshot is not None else None
+            buffers = self.workspace.buffers
+            saves = {at: it for at, it in buffers.saves.items() if watch.saves.get(at) is not it}
+            return await to_thread.run_sync(
+                self._changes, settings, watch, after, buffers.modified(), saves
+            )
+        except BaseException:
+            await self.abandon(watch)
+            raise
+        finally:
+            self._watches.discard(watch)
+
+    async def abandon(self, watch: Watch) -> None:
+        with anyio.CancelScope(shield=True), suppress(CheckpointError):
+            await to_thread.run_sync(claims.publish, self.storage, (), watch.id)
+
+    async def resume(self, manifest: str, watch_id: str, began: float) -> Watch:
+        """The watch of a command that a kill cut short."""
+        return await to_thread.run_sync(self._manifests.load, manifest, watch_id, began)
+
+    @asynccontextmanager
+    async def claiming(self, paths: Sequence[str]) -> AsyncIterator[list[Change]]:
+        """For writes that the user asked for, so that no running command is taken for their author.
+
+        The caller adds the changes that it made to the list.
+        """
+        watch, changes = Watch(Targets(tuple(paths))), list[Change]()
+        try:
+            await to_thread.run_sync(claims.announce, self.storage, watch.id, watch.targets)
+            yield changes
+        finally:
+            made = [Claim(path, "made", watch.began, None, spell(new)) for path, _, new in changes]
+            with anyio.CancelScope(shield=True), suppress(CheckpointError):
+                await to_thread.run_sync(claims.publish, self.storage, made, watch.id)
+
+    def saved_in_editor(self, path: Path) -> Callable[[], Awaitable[None]]:
+        """Returns the work of telling other windows."""
+        claim = Claim(str(path), "saved", time.time(), after=claims.stamp_of(str(path)))
+        return partial(self._publish, [claim])
+
+    def moved_in_editor(self, paths: Iterable[Path]) -> Callable[[], Awaitable[None]]:
+        """The user has created, renamed or deleted these. Returns the work of telling others."""
+        moved = [Claim(str(entry_path(path)), "moved", time.time()) for path in paths]
         for watch in self._watches:
-            watch.claim(changes)
+            watch.moved.update(each.path for each in moved)
+        return partial(self._publish, moved)
 
     @property
     def is_due_for_pruning(self) -> bool:
@@ -112,8 +178,35 @@ class Checkpoints:
                 await to_thread.run_sync(self.storage.prune, settings.keep_days)
 
     async def aclose(self) -> None:
-        if "storage" in vars(self):
-            await to_thread.run_sync(self.storage.close)
+        await to_thread.run_sync(self.storage.close)
+
+    async def _publish(self, claimed: Sequence[Claim]) -> None:
+        if claimed and self.storage.folder.exists():
+            with suppress(CheckpointError):
+                await to_thread.run_sync(claims.publish, self.storage, claimed)
+
+    def _changes(
+        self,
+        settings: CheckpointSettings,
+        watch: Watch,
+        after: TreeSnapshot | None,
+        unsaved: Mapping[Path, Buffer],
+        saves: Mapping[Path, Buffer],
+    ) -> CallChanges:
+        contents, contested = self.contents(settings), set[str]()
+        if watch.targets.scans:
+            found = _found(watch, after, contents, settings.max_files)
+            rivals = claims.rivals_of(self.storage, watch.id, watch.began)
+            attribution = Attribution(watch, rivals, saves, unsaved, contents)
+            owned = [part for change in found for part in attribution.parts_of(change)]
+            contested = attribution.contested
+        else:
+            edits = watching.named_changes(watch, unsaved, contents)
+            owned = [OwnedChange(change, "agent") for change in edits]
+        owned.sort(key=lambda each: each.change.path)
+        contents.store(version for change, _ in owned for version in (change.before, change.after))
+        claims.publish(self.storage, claims_of(watch, owned), watch.id)
+        return CallChanges(tuple(owned), contested=frozenset(contested))
 
     async def _scan(self, scanner: Scanner, settings: CheckpointSettings) -> TreeSnapshot:
         roots = tuple(str(real_path(root)) for root in self.workspace.roots)
@@ -136,31 +229,32 @@ def _largest(settings: CheckpointSettings) -> int:
     return int(min(settings.max_file_mb, 900) * 1024 * 1024)
 
 
-def _changes(
-    watch: Watch,
-    after: TreeSnapshot | None,
-    unsaved: Mapping[Path, Buffer],
-    saves: Mapping[Path, Buffer],
-    contents: VersionReader,
-) -> tuple[Change, ...]:
-    if watch.snapshot is None or after is None:
-        changes = watching.named_changes(watch, unsaved, contents)
-    else:
-        found = watching.named_changes(watch, {}, contents)
+def _found(
+    watch: Watch, after: TreeSnapshot | None, contents: VersionReader, most_files: int
+) -> list[Change]:
+    """What differs on disk from when a command began."""
+    found, before = watching.named_changes(watch, {}, contents), watch.snapshot
+    if before is not None and after is not None:
         # A folder that joined the workspace meanwhile holds no new files.
-        roots = tuple(os.path.join(root, "") for root in watch.snapshot.roots)  # noqa: PTH118
-        scanned = watching.scanned_changes(watch.snapshot, after, contents)
-        found += (change for change in scanned if change.path.startswith(roots))
-        changes = []
-        for change in {change.path: change for change in found}.values():
-            saved = saves.get(Path(change.path)) if saves else None
-            typed = unsaved.get(Path(change.path)) if unsaved else None
-            # The editor's notice of a save comes a moment after the save.
-            if typed and could_be_loaded_from(typed.text, contents.text(change.after)):
-                saved = typed
-            change = watching.without_claimed(change, watch)
-            if change.before != change.after:
-                changes.append(watching.without_saved(change, saved, contents))
-    kept = sorted((each for each in changes if each.before != each.after), key=lambda it: it.path)
-    contents.store(version for change in kept for version in (change.before, change.after))
-    return tuple(kept)
+        scanned = watching.scanned_changes(before, after, contents)
+        found[:0] = (change for change in scanned if is_below(change.path, before.roots))
+    for path in watching.guarded_paths(watch, after, most_files):
+        was_seen = before is not None and (path in before.versions or before.has_skipped(path))
+        is_new = not was_seen or is_below(path, watch.guarded_places)
+        if is_new and path not in watch.named and not (before and path in before.versions):
+            with suppress(OSError):
+                found.append(Change(path, None, contents.on_disk(path)))
+    # What a command has moved to a place that no scan looks into.
+    new_places = [it for it in watch.targets.removed if watch.named.get(it, True) is None]
+    if new_places:
+        arrivals = Targets(removed=tuple(new_places))
+        for path in uncovered(arrivals, after, contents.largest, most_files).paths:
+            with suppress(OSError):
+                found.append(Change(path, None, contents.on_disk(path)))
+    gone = (it for it in watch.uncopied_folders if not os.path.lexists(it) and not is_generated(it))
+    found += (Change(path, Version("uncopied"), None) for path in gone)
+    # A root that was renamed, or that left the workspace, has lost nothing.
+    roots = before.roots if before else ()
+    moved = [it for it in roots if not Path(it).is_dir() or (after and it not in after.roots)]
+    moved = [root for root in moved if not is_below(root, watch.targets.removed)]
+    return [it for it in {it.path: it for it in found}.values() if not is_below(it.path, moved)]

@@ -1,7 +1,7 @@
 """Compares two versions of a file for a review, and reverts the hunks that are rejected."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -23,40 +23,55 @@ class Comparison:
     undoing: FileRestore
     shown: ReviewFile
     change: FileChange | None
+    old_name: FileRestore | None = None
+    """What brings back the name that the file had. It goes with a revert of the whole file."""
 
     def without(self, hunk_ids: Collection[str], contents: VersionReader) -> FileRestore:
         """The restore that reverts these hunks and keeps the others."""
         undoing, hunks = self.undoing, self.shown.hunks
         staying = frozenset(index for index, hunk in enumerate(hunks) if hunk.id not in hunk_ids)
-        now, text = undoing.now, contents.texts(undoing.wanted, undoing.now)[1]
+        old = _old_side(undoing, self.old_name)
+        now, text = undoing.now, contents.texts(old, undoing.now)[1]
         if now is None or text is None or self.change is None:
             return undoing
-        if staying:
+        if staying or undoing.spared or (self.old_name and undoing.wanted is None):
             wanted = contents.with_text(now, self.change.only(staying).after, text.encoding)
-            return replace(undoing, wanted=wanted)
+            is_unspared = undoing.has_conflict and undoing.spared is None
+            return FileRestore(undoing.path, now, wanted, is_unspared)
         if undoing.wanted is not None and undoing.wanted.kind == "file":
             return replace(undoing, wanted=replace(undoing.wanted, mode=now.mode))
         return undoing
 
 
 def compare(
-    undoing: FileRestore, name: str, kept: Collection[str], contents: VersionReader, room: int
+    undoing: FileRestore,
+    old_name: FileRestore | None,
+    display: Callable[[Path], str],
+    kept: Collection[str],
+    contents: VersionReader,
+    room: int,
 ) -> Comparison:
     """Compare two versions, if together they have at most `room` characters. It blocks."""
     path = Path(undoing.path)
-    old, new = (None if is_a("folder", it) else it for it in (undoing.wanted, undoing.now))
+    sides = _old_side(undoing, old_name), undoing.now
+    old, new = (None if is_a("folder", it) else it for it in sides)
     change, notes = _as_text(path, old, new, contents, room)
+    if old_name is not None:
+        notes = [f"Renamed from {display(Path(old_name.path))}", *(notes if old != new else ())]
     if old and new and is_a("file", old, new) and old.mode != new.mode:
         notes.append(f"Mode {old.mode:o} to {new.mode:o}")
-    if undoing.has_conflict and undoing.is_possible:
-        notes.append("Changed again afterwards: reverting takes those later changes out too")
+    if undoing.last_copy_of is not None:
+        notes.append(f"It may be the only copy of {display(Path(undoing.last_copy_of))}")
+    elif undoing.has_conflict and undoing.is_possible:
+        notes.append("Changed again afterwards, so reverting the file asks first")
     hunks = tuple(_hunks(change, kept)) if change else ()
     file_id = content_id("file", undoing.path, spell(undoing.wanted), spell(undoing.now))
+    is_added = old is None or (undoing.wanted is None and old_name is None)
     shown = ReviewFile(
         id=file_id,
-        path=name,
+        path=display(path),
         uri=path.as_uri(),
-        status="added" if old is None else "deleted" if new is None else "modified",
+        status="added" if is_added else "deleted" if new is None else "modified",
         before=change.before or "" if change else "",
         after=change.after if change else "",
         hunks=hunks,
@@ -65,7 +80,14 @@ def compare(
         removed=sum(hunk.before_count for hunk in hunks),
         kept=file_id in kept or (bool(hunks) and all(hunk.kept for hunk in hunks)),
     )
-    return Comparison(undoing, shown, change)
+    return Comparison(undoing, shown, change, old_name)
+
+
+def _old_side(undoing: FileRestore, old_name: FileRestore | None) -> Version | None:
+    """The file without the agent's changes. The user's own lines are in it."""
+    if old_name is not None and undoing.wanted is None:
+        return undoing.spared or old_name.wanted
+    return undoing.spared or undoing.wanted
 
 
 def content_id(kind: str, *parts: str) -> str:
@@ -76,7 +98,9 @@ def content_id(kind: str, *parts: str) -> str:
 def _as_text(
     path: Path, old: Version | None, new: Version | None, contents: VersionReader, room: int
 ) -> tuple[FileChange | None, list[str]]:
-    if is_a("uncopied", old) or is_a("uncopied", new):
+    if is_a("uncopied", new) and not is_a("uncopied", old):
+        return None, ["Too large to show here"]
+    if is_a("uncopied", old):
         return None, ["Too large or not readable, so it has no copy and cannot be reverted"]
     if link := next((it for it in (new, old) if it and it.kind == "link"), None):
         target = os.fsdecode(contents.data(link)).encode("utf-8", "replace").decode()

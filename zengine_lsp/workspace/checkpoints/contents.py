@@ -21,6 +21,9 @@ from zengine_lsp.workspace.documents import disk_form, load_document
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import read_bytes
 
+LARGEST_KEPT = 512 * 1024 * 1024
+"""A restore keeps what it replaces up to this size, whatever the limit for scans is."""
+
 _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
 
@@ -75,23 +78,23 @@ class VersionReader:
             data = text.encode("utf-8", "replace")
         return replace(version, digest=self.add(data))
 
-    def on_disk(self, path: str) -> Version | None:
+    def on_disk(self, path: str, any_size: bool = False) -> Version | None:
         """None if nothing is there. Raises `OSError` if that cannot be known."""
         folder = os.fspath(Path(path).parent)
         if os.path.realpath(folder) != folder:
             # A link has taken a folder's place, so this name now leads to some other file.
             return None
         try:
-            return self.read(path, os.lstat(path))
+            return self.read(path, os.lstat(path), any_size)
         except OSError as error:
             # A link that leads to itself passes for a folder above.
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                 return None
             raise
 
-    def as_seen(self, path: str, buffer: Buffer | None) -> Version | None:
+    def as_seen(self, path: str, buffer: Buffer | None, any_size: bool = False) -> Version | None:
         """As `on_disk`, but with the buffer's unsaved typing."""
-        version = self.on_disk(path)
+        version = self.on_disk(path, any_size)
         if buffer is None or not buffer.is_modified or (version and version.kind != "file"):
             return version
         document = None
@@ -102,7 +105,7 @@ class VersionReader:
         text = disk_form(document, buffer, document.text) or document.text
         return self.with_text(version or _NEW_FILE, text, document.encoding)
 
-    def read(self, path: str, status: os.stat_result) -> Version:
+    def read(self, path: str, status: os.stat_result, any_size: bool = False) -> Version:
         """Raises `OSError` if the path has gone meanwhile."""
         mode = stat.S_IMODE(status.st_mode)
         if stat.S_ISDIR(status.st_mode):
@@ -111,7 +114,8 @@ class VersionReader:
             # `Path` would tidy the target's spelling.
             return Version("link", 0, self.add(os.fsencode(os.readlink(path))))  # noqa: PTH115
         try:
-            data = read_bytes(Path(path), path, self.largest)
+            largest = max(self.largest, LARGEST_KEPT) if any_size else self.largest
+            data = read_bytes(Path(path), path, largest)
         except WorkspaceError:
             return Version("uncopied", mode, f"{status.st_size}@{status.st_mtime_ns}")
         if data is None:

@@ -22,8 +22,11 @@ class _Edit(NamedTuple):
     lines: Sequence[str]
 
 
-def merge(base: str, yielding: str, winning: str) -> Merged:
-    """Make both sides' changes to `base`. Changes that only touch each other do not conflict."""
+def merge(base: str, yielding: str, winning: str, spares: bool = False) -> Merged:
+    """Make both sides' changes to `base`. Changes that only touch each other do not conflict.
+
+    With `spares`, the lines that the yielding side wrote in a conflict follow the winning side's.
+    """
     lines = split_lines(base)
     edits = sorted([*_edits(lines, yielding, False), *_edits(lines, winning, True)])
     merged: list[str] = []
@@ -38,6 +41,8 @@ def merge(base: str, yielding: str, winning: str) -> Merged:
         ]
         has_conflict |= sides[0] != sides[-1]
         merged += (*lines[position:start], *sides[-1])
+        if spares and sides[0] != sides[-1]:
+            merged += (line for edit in group if not edit.is_winning for line in edit.lines)
         position = end
     merged += lines[position:]
     # What was one side's last line may no longer be the last.

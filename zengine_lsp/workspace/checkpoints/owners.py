@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
 from zengine_lsp.workspace.checkpoints.versions import Change
 
 Owner = Literal["agent", "probable", "other"]
@@ -25,6 +26,8 @@ class CallChanges:
     """By path. A path that two owners changed has one change for each, the earlier first."""
     is_complete: bool = True
     """Otherwise the call may have changed more."""
+    contested: frozenset[str] = frozenset()
+    """The paths whose probable change is known to involve somebody else too."""
 
     @property
     def own(self) -> tuple[Path, ...]:
@@ -38,4 +41,5 @@ class CallChanges:
 
     def _paths(self, *owners: Owner) -> tuple[Path, ...]:
         changes = (change for change, owner in self.changes if owner in owners)
-        return tuple(dict.fromkeys(Path(each.path) for each in changes if not each.is_of_folder))
+        paths = (each.path for each in changes if not each.is_of_folder)
+        return tuple(dict.fromkeys(Path(path) for path in paths if not is_in_repository(path)))

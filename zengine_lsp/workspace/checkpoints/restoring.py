@@ -6,7 +6,7 @@ import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anyio
@@ -17,6 +17,7 @@ from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.skipping import CACHES
+from zengine_lsp.workspace.checkpoints.targets import is_below
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -36,28 +37,60 @@ class Restored:
 
 
 async def restore(
-    workspace: Workspace, wanted: Sequence[FileRestore], contents: VersionReader
+    workspace: Workspace,
+    wanted: Sequence[FileRestore],
+    contents: VersionReader,
+    on_kept: Callable[[Sequence[Change]], None] = lambda _: None,
 ) -> Restored:
-    """Raises `CheckpointError`, having changed nothing, unless both sides are safe in the store."""
-    await to_thread.run_sync(_secure, wanted, contents)
-    restoration = _Restoration(workspace, contents)
+    """Raises `CheckpointError`, having changed nothing, unless both sides are safe in the store.
+
+    `on_kept` is told what is about to be replaced, in a worker thread.
+    """
+    safe, failures = await to_thread.run_sync(_secure, wanted, contents, workspace.roots)
+    await to_thread.run_sync(on_kept, [Change(it.path, it.now, it.wanted) for it in safe])
+    restoration = _Restoration(workspace, contents, failures)
     with anyio.CancelScope(shield=True):
-        await restoration.run(wanted)
-    return restoration.outcome(wanted)
+        await restoration.run(safe)
+    return restoration.outcome(safe)
 
 
-def _secure(wanted: Sequence[FileRestore], contents: VersionReader) -> None:
-    contents.store(version for each in wanted for version in (each.now, each.wanted))
+def _secure(
+    wanted: Sequence[FileRestore], contents: VersionReader, roots: Sequence[Path]
+) -> tuple[list[FileRestore], dict[str, str]]:
+    """Those that can go ahead, each with a copy of what it replaces, and why the others cannot."""
+    safe, failures = [], {}
+    gone = [os.fspath(root) for root in roots if not root.is_dir()]
     for each in wanted:
+        if gone and is_below(each.path, gone):
+            failures[each.path] = "The workspace's folder was renamed or removed"
+        elif not is_a("uncopied", each.now):
+            safe.append(each)
+        elif (copy := _copy_of_large(each, contents)) is not None:
+            safe.append(replace(each, now=copy))
+        else:
+            failures[each.path] = "No copy of it could be kept first"
+    contents.store(version for each in safe for version in (each.now, each.wanted))
+    for each in safe:
         if each.wanted is not None and each.wanted.has_content:
             contents.data(each.wanted)
+    return safe, failures
+
+
+def _copy_of_large(undoing: FileRestore, contents: VersionReader) -> Version | None:
+    with suppress(OSError):
+        copy = contents.on_disk(undoing.path, any_size=True)
+        if is_a("file", copy) and contents.on_disk(undoing.path) == undoing.now:
+            return copy
+    return None
 
 
 class _Restoration:
-    def __init__(self, workspace: Workspace, contents: VersionReader) -> None:
+    def __init__(
+        self, workspace: Workspace, contents: VersionReader, failures: dict[str, str]
+    ) -> None:
         self._workspace = workspace
         self._contents = contents
-        self._failures: dict[str, str] = {}
+        self._failures = failures
         self._unsaved: dict[str, Version | None] = {}
         self._done: dict[str, Version | None] = {}
         """What each path that was written holds now."""
@@ -128,7 +161,7 @@ class _Restoration:
         path, wanted = Path(undoing.path), undoing.wanted
         if undoing.now is None or undoing.path in self._done:
             return
-        present = self._contents.on_disk(undoing.path)
+        present = self._contents.on_disk(undoing.path, any_size=True)
         if present != undoing.now and self._contents.as_seen(undoing.path, buffer) != undoing.now:
             raise OSError(errno.EAGAIN, _MOVED_ON)
         if present is None or is_a("file", present, wanted) or is_a("folder", present, wanted):

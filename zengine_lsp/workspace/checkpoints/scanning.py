@@ -13,7 +13,7 @@ from anyio import from_thread
 
 from zengine_lsp.system.files import change_time_ns
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
-from zengine_lsp.workspace.checkpoints.skipping import skipped_among
+from zengine_lsp.workspace.checkpoints.skipping import key_places, skipped_among
 from zengine_lsp.workspace.checkpoints.storage import Scanned, Storage
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
 from zengine_lsp.workspace.git.ignoring import (
@@ -79,7 +79,7 @@ class Scanner:
 
     def __init__(self, storage: Storage | None, data_folder: Path) -> None:
         self._storage = storage
-        self._data_folder = os.fspath(data_folder)
+        self._private = {os.fspath(data_folder), *key_places()}
         self._generation = 0
         self._listings: dict[str, _Listing] = {}
         self._known: dict[str, tuple[_Stamp, Version]] = {}
@@ -154,7 +154,7 @@ class Scanner:
         pending: list[tuple[str, os.stat_result, _Rules]] = []
         for root in reversed(roots):
             with suppress(OSError):
-                pending.append((root, os.lstat(root), inherited_rules(Path(root))))
+                pending.append((root, os.lstat(root), inherited_rules(Path(root), True)))
         while pending:
             folder, status, outer = pending.pop()
             if folder in listings:
@@ -185,7 +185,7 @@ class Scanner:
         last = self._listings.get(folder)
         if last is not None and stamp is not None and last.stamp == stamp:
             # An ignore file can be edited without a trace on its folder.
-            rules = rules_within(Path(folder), outer) if last.has_rules else outer
+            rules = rules_within(Path(folder), outer, True) if last.has_rules else outer
             if rules == last.rules:
                 return last
         self._check_time()
@@ -195,7 +195,7 @@ class Scanner:
             if not is_root and is_tool_folder(entries):
                 return None
             has_rules = ".git" in entries or ".gitignore" in entries
-            rules = rules_within(Path(folder), outer) if has_rules else outer
+            rules = rules_within(Path(folder), outer, True) if has_rules else outer
             passed_over = skipped_among(entries)
             covered: list[str] = []
             skipped: list[str] = []
@@ -207,8 +207,10 @@ class Scanner:
         return _Listing(stamp, rules, has_rules, tuple(covered), tuple(skipped))
 
     def _covers(self, entry: os.DirEntry[str], rules: _Rules) -> bool:
+        if entry.path in self._private:
+            return False
         if entry.is_dir(follow_symlinks=False):
-            return entry.path != self._data_folder and not is_ignored(entry.path + "/", rules)
+            return not is_ignored(entry.path + "/", rules)
         return (entry.is_symlink() or entry.is_file()) and not is_ignored(entry.path, rules)
 
 

@@ -32,6 +32,12 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS contents (digest TEXT PRIMARY KEY, data BLOB);
 CREATE TABLE IF NOT EXISTS uses (digest TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS scanned (path BLOB PRIMARY KEY, digest TEXT, stamp TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS calls (id TEXT PRIMARY KEY, pid INTEGER, time REAL, targets TEXT);
+CREATE TABLE IF NOT EXISTS claims
+    (time REAL, path BLOB, grounds TEXT, began REAL, old TEXT, new TEXT);
+CREATE INDEX IF NOT EXISTS claims_by_time ON claims (time);
+CREATE TABLE IF NOT EXISTS replaced
+    (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, cause TEXT, changes TEXT);
 """
 _HAS = "SELECT 1 FROM contents WHERE digest = ?"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -57,19 +63,19 @@ class Storage:
 
     def generation(self) -> int:
         """A value that changes when the store is made anew, so that cached facts can be dropped."""
-        with self._transaction():
+        with self.transaction():
             return self._openings
 
     def keep(self, contents: Mapping[str, bytes], also_used: Iterable[str] = ()) -> None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             new = [each for each in contents if not database.execute(_HAS, (each,)).fetchone()]
         packed = {digest: zlib.compress(contents[digest], 1) for digest in new}
-        with self._transaction() as database:
+        with self.transaction() as database:
             _mark_used(database, [*contents, *also_used])
             database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", packed.items())
 
     def read(self, digest: str) -> bytes:
-        with self._transaction() as database:
+        with self.transaction() as database:
             query = "SELECT data FROM contents WHERE digest = ?"
             row = database.execute(query, (digest,)).fetchone()
         if row is None:
@@ -80,19 +86,19 @@ class Storage:
         raise CheckpointError(f"a copy in {self.folder} is damaged")
 
     def holds(self, digests: Iterable[str]) -> bool:
-        with self._transaction() as database:
+        with self.transaction() as database:
             return all(database.execute(_HAS, (digest,)).fetchone() for digest in digests)
 
     def scanned(self) -> dict[str, Scanned]:
         """What earlier scans learnt, in any process. The contents of these are never pruned."""
-        with self._transaction() as database:
+        with self.transaction() as database:
             rows = database.execute("SELECT path, digest, stamp FROM scanned").fetchall()
         return {os.fsdecode(path): (digest, stamp) for path, digest, stamp in rows}
 
     def note_scanned(self, files: Mapping[str, Scanned], gone: Collection[str]) -> None:
         paths = [(os.fsencode(path),) for path in (*files, *gone)]
         rows = [(os.fsencode(path), *scanned) for path, scanned in files.items()]
-        with self._transaction() as database:
+        with self.transaction() as database:
             # A command that is running may yet turn out to have replaced these.
             database.executemany(
                 "INSERT OR REPLACE INTO uses SELECT digest, ? FROM scanned WHERE path = ?",
@@ -105,10 +111,12 @@ class Storage:
         """Remove the copies, and other workspaces' stores, that have not been used for a while."""
         oldest = time.time() - days * _DAY
         unused = "FROM uses WHERE time < ? AND digest NOT IN (SELECT digest FROM scanned)"
-        with self._transaction() as database:
+        with self.transaction() as database:
             query = f"DELETE FROM contents WHERE digest IN (SELECT digest {unused})"
             database.execute(query, (oldest,))
             database.execute(f"DELETE {unused}", (oldest,))
+            for table in ("calls", "claims", "replaced"):
+                database.execute(f"DELETE FROM {table} WHERE time < ?", (oldest,))
             database.executescript("PRAGMA incremental_vacuum")
         with suppress(OSError):
             # A store's time is set ahead to when it lapses, as each workspace has its own setting.
@@ -124,7 +132,7 @@ class Storage:
             self._close()
 
     @contextmanager
-    def _transaction(self) -> Iterator["sqlite3.Connection"]:
+    def transaction(self) -> Iterator["sqlite3.Connection"]:
         import sqlite3
 
         with self._lock:

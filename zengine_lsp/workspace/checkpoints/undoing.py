@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.merging import merge
+from zengine_lsp.workspace.checkpoints.renames import EMPTY, renames
+from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
 from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a
 
 _UNKNOWN = Version("uncopied")
@@ -20,15 +23,25 @@ class FileRestore:
     wanted: Version | None
     has_conflict: bool = False
     """`wanted` lacks something that somebody else did to the path."""
+    spared: Version | None = None
+    """For a conflict in a text: the file without the changes, but with all of the others' lines."""
+    renamed_from: str | None = None
+    last_copy_of: str | None = None
+    """A file of which there is no copy, and whose content may live on only in this one."""
 
     @property
     def is_of_folder(self) -> bool:
         return Change(self.path, self.now, self.wanted).is_of_folder
 
     @property
+    def is_shown(self) -> bool:
+        """Folders and a repository's own files go along without being listed."""
+        return not self.is_of_folder and not is_in_repository(self.path)
+
+    @property
     def is_possible(self) -> bool:
         """Whether the store has both the version to restore and the one that it would replace."""
-        return not is_a("uncopied", self.now) and not is_a("uncopied", self.wanted)
+        return self.now != _UNKNOWN and not is_a("uncopied", self.wanted)
 
 
 def net_changes(changes: Iterable[Change]) -> dict[str, list[Change]]:
@@ -62,14 +75,70 @@ def file_restores(
             wanted, is_conflict = _without(step, wanted, contents)
             has_conflict |= is_conflict
         if wanted != now:
-            found.append(FileRestore(path, now, wanted, has_conflict))
-    return found
+            spared = _spared(steps, now, contents) if has_conflict else None
+            found.append(FileRestore(path, now, wanted, has_conflict, spared))
+    together = _with_renames(found, by_path, contents)
+    return _sparing_last_copies(together, contents)
+
+
+def _with_renames(
+    found: Sequence[FileRestore], steps: Mapping[str, Sequence[Change]], contents: VersionReader
+) -> list[FileRestore]:
+    """The new name goes only if the old one can come back."""
+    by_path = {each.path: each for each in found}
+    for path, old_path in renames(steps, contents).items():
+        new, old = by_path.get(path), by_path.get(old_path)
+        if new is None or old is None:
+            continue
+        if is_a("uncopied", new.now) and new.now == old.wanted:
+            # It was too large to copy, but it is still there under its new name.
+            with suppress(OSError):
+                old = by_path[old_path] = replace(old, wanted=contents.on_disk(path, any_size=True))
+        if new.spared is not None and new.wanted is None:
+            # Its lines were not the agent's work, but those of the file under its old name.
+            from_old = [steps[path][0]._replace(before=old.wanted), *steps[path][1:]]
+            new = replace(new, spared=_spared(from_old, new.now, contents))
+        is_held = new.has_conflict or old.has_conflict or not old.is_possible
+        by_path[path] = replace(new, renamed_from=old_path, has_conflict=is_held)
+    return list(by_path.values())
+
+
+def _sparing_last_copies(found: list[FileRestore], contents: VersionReader) -> list[FileRestore]:
+    """A new file may be an archive or a copy of one that cannot be brought back."""
+    lost = [each for each in found if is_a("uncopied", each.wanted)]
+
+    def may_hold(new: FileRestore, old: FileRestore) -> bool:
+        if new.now is None or new.now.digest == EMPTY or new.is_of_folder:
+            return False
+        if is_a("uncopied", new.now) or old.wanted == _UNKNOWN:
+            return True
+        is_named_alike = Path(old.path).name.partition(".")[0] in Path(new.path).name
+        return old.now is None and (is_named_alike or contents.text(new.now) is None)
+
+    def spared(new: FileRestore) -> FileRestore:
+        source = next((old.path for old in lost if new.wanted is None and may_hold(new, old)), None)
+        return new if source is None else replace(new, has_conflict=True, last_copy_of=source)
+
+    return [*map(spared, found)] if lost else found
+
+
+def _spared(
+    steps: Sequence[Change], now: Version | None, contents: VersionReader
+) -> Version | None:
+    for _, before, after in reversed(steps):
+        old, new, text = contents.texts(before, after, now)
+        if now is None or text is None or new is None or (before and old is None):
+            return None
+        merged = merge(new.text, text.text, old.text if old else "", spares=True)
+        now = contents.with_text(now, merged.text, text.encoding)
+    return now
 
 
 def _present(
     path: str, last: Version | None, buffer: Buffer | None, contents: VersionReader
 ) -> Version | None:
-    on_disk = contents.on_disk(path)
+    # A file that a restore put there may be larger than any that a scan copies.
+    on_disk = contents.on_disk(path, any_size=is_a("file", last))
     if buffer is None:
         return on_disk
     # A command's change never reached a buffer that already held typing. It is undone on disk.
@@ -78,7 +147,7 @@ def _present(
         and on_disk == last
         and not could_be_loaded_from(buffer.loaded, contents.text(on_disk))
     )
-    return on_disk if is_passed_by else contents.as_seen(path, buffer)
+    return on_disk if is_passed_by else contents.as_seen(path, buffer, is_a("file", last))
 
 
 def _is_spelled_so(path: Path, spellings: Mapping[str, int]) -> bool:

@@ -2,46 +2,68 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
+from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
-from zengine_lsp.workspace.checkpoints.skipping import CACHES
-from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a
+from zengine_lsp.workspace.checkpoints.skipping import CACHES, is_generated, key_places
+from zengine_lsp.workspace.checkpoints.targets import Targets, uncovered
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
 
 _CLOCK_LAG_SECONDS = 0.05
 """How far the times of files may be behind the system's clock."""
 
 
+def _guards_nothing(_path: str) -> bool:
+    return False
+
+
 @dataclass(eq=False)
 class Watch:
-    named: dict[str, Version | None]
-    """The paths that the call says it writes, and their missing folders, as they were."""
-    snapshot: TreeSnapshot | None
-    """For a call that may write anything. Any other goes through the editor's buffers."""
-    saves: Mapping[Path, Buffer]
-    """The editor's latest saves, when it began."""
-    claimed: dict[str, Change] = field(default_factory=dict)
-    """What other calls, rewinds and reverts have changed since it began."""
-    began: float = field(default_factory=time.time)
+    """What the files were when a call began."""
 
-    def claim(self, changes: Iterable[Change]) -> None:
-        for change in changes:
-            first = self.claimed.get(change.path, change)
-            self.claimed[change.path] = change._replace(before=first.before)
+    targets: Targets
+    id: str = field(default_factory=lambda: f"watch-{os.urandom(6).hex()}")
+    began: float = field(default_factory=time.time)
+    named: dict[str, Version | None] = field(default_factory=dict)
+    """The paths that were copied one by one, and their missing folders."""
+    snapshot: TreeSnapshot | None = None
+    """For a call that may write anything. Any other goes through the editor's buffers."""
+    manifest: str | None = None
+    """The digest under which all this is stored."""
+    uncopied_folders: Sequence[str] = ()
+    saves: Mapping[Path, Buffer] = field(default_factory=dict)
+    """The editor's latest saves."""
+    typed: Collection[str] = ()
+    """The paths whose copy has unsaved typing."""
+    moved: set[str] = field(default_factory=set)
+    """What the editor has created, renamed or deleted since."""
+    guards: Callable[[str], bool] = field(default=_guards_nothing)
+    """Whether a path must stay as it is. Such a file is watched even if it is ignored."""
+    guarded_places: set[str] = field(default_factory=set)
+    """The files and folders where such paths may be, and of which a scan has no copy."""
+
+    @cached_property
+    def above(self) -> set[str]:
+        """The folders on the way to what the call names."""
+        return {os.fspath(it) for path in self.targets.paths for it in Path(path).parents}
 
 
 def copy_named(
-    paths: Iterable[str], buffers: Mapping[Path, Buffer], contents: VersionReader
+    paths: Iterable[str],
+    buffers: Mapping[Path, Buffer],
+    contents: VersionReader,
+    any_size: Collection[str] = (),
 ) -> dict[str, Version | None]:
     named: dict[str, Version | None] = {}
     for path in paths:
         with suppress(OSError):
-            named[path] = contents.as_seen(path, buffers.get(Path(path)))
+            named[path] = contents.as_seen(path, buffers.get(Path(path)), path in any_size)
         for folder in Path(path).parents:
             if os.path.lexists(folder):
                 break
@@ -52,7 +74,7 @@ def copy_named(
 def named_changes(
     watch: Watch, buffers: Mapping[Path, Buffer], contents: VersionReader
 ) -> list[Change]:
-    now = copy_named(watch.named, buffers, contents)
+    now = copy_named(watch.named, buffers, contents, watch.guarded_places)
     changes = (Change(path, old, now[path]) for path, old in watch.named.items() if path in now)
     return [change for change in changes if change.before != change.after]
 
@@ -77,7 +99,13 @@ def scanned_changes(
 def without_new_repositories(changes: Sequence[Change]) -> tuple[tuple[Change, ...], list[str]]:
     """Leave out newly cloned repositories, as a rewind would remove their files but not `.git`."""
     new = (each.path for each in changes if each.before is None and is_a("folder", each.after))
-    repositories = [folder for folder in new if os.path.lexists(Path(folder, ".git"))]
+    # One that was moved is on record with its `.git`, and goes back whole.
+    known = {each.path for each in changes}
+    repositories = [
+        folder
+        for folder in new
+        if os.path.lexists(own := Path(folder, ".git")) and os.fspath(own) not in known
+    ]
     inside = tuple(folder + os.sep for folder in repositories)
     rest = (each for each in changes if not (each.path + os.sep).startswith(inside))
     return tuple(rest), repositories
@@ -102,25 +130,26 @@ def _has_uncovered_path_gone(watch: Watch) -> bool:
     if (snapshot := watch.snapshot) is None:
         return False
     folders = (path for path, version in watch.named.items() if is_a("folder", version))
-    uncovered = [*snapshot.skipped, *(it for it in folders if not snapshot.has_looked_in(it))]
-    return any(not os.path.lexists(it) and Path(it).name not in CACHES for it in uncovered)
+    unseen = [*snapshot.skipped, *(it for it in folders if not snapshot.has_looked_in(it))]
+    return any(not os.path.lexists(it) and Path(it).name not in CACHES for it in unseen)
 
 
-def without_claimed(change: Change, watch: Watch) -> Change:
-    claimed = watch.claimed.get(change.path)
-    if claimed is not None and (claimed.before == change.before or claimed.after == change.after):
-        return change._replace(before=claimed.after)
-    return change
+def guarded_paths(watch: Watch, snapshot: TreeSnapshot | None, most_files: int) -> list[str]:
+    """The guarded files that a scan passes over. Raises `CheckpointError` if they are too many."""
+    if watch.guards is _guards_nothing:
+        return []
+    folders = Targets(overwritten=tuple(watch.guarded_places))
+    found = uncovered(folders, None, 0, most_files)
+    if found.too_many:
+        raise CheckpointError(f"{found.too_many[0]} has over {most_files:,} files")
+    skipped = snapshot.skipped - key_places() if snapshot else ()
+    paths = filter(watch.guards, [*found.paths, *skipped])
+    return [path for path in paths if not Path(path).is_dir() and not is_generated(path)]
 
 
-def without_saved(change: Change, saved: Buffer | None, contents: VersionReader) -> Change:
-    """Leave out what the user saved in the editor while the command ran."""
-    if saved is None or not is_a("file", change.after):
-        return change
-    now = contents.text(change.after)
-    if now is None or change.after is None:
-        return change
-    if could_be_loaded_from(saved.text, now):
-        return change._replace(before=change.after)
-    base = change.before if change.before and is_a("file", change.before) else change.after
-    return change._replace(before=contents.with_text(base, saved.text, now.encoding))
+def vanished(watch: Watch) -> list[str]:
+    """What has gone of which there is no copy, leaving out what tools can make again."""
+    snapshot = watch.snapshot
+    skipped = snapshot.skipped if snapshot and all(map(os.path.isdir, snapshot.roots)) else ()
+    gone = (path for path in skipped if path not in watch.named and not os.path.lexists(path))
+    return sorted(path for path in gone if not is_generated(path))

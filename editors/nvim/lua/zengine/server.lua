@@ -140,6 +140,8 @@ local function capabilities()
   offered.textDocument.codeLens.dynamicRegistration = true
   -- With this, each edit names the version that it was made for.
   offered.workspace.workspaceEdit = { documentChanges = true }
+  -- File explorers tell only the servers that ask, and a rewind must spare what they did.
+  offered.workspace.fileOperations = { didCreate = true, didRename = true, didDelete = true }
   -- Some plugins take one encoding for all servers of a buffer, so follow the user's own.
   local neighbour = vim.lsp.get_clients()[1]
   offered.general.positionEncodings = { neighbour and neighbour.offset_encoding or "utf-16" }
