@@ -112,7 +112,8 @@ class RevokedFiles:
 
     def surely_by_command(self, changes: CallChanges, line: str) -> list[OwnedChange]:
         """Those of a file that the command, or a script that it runs, names. It blocks."""
-        texts = [line]
+        # The text of a here-document is in no command's words.
+        texts = [*self._targets.mentioned, line if "<<" in line else ""]
         for path in map(Path, self._targets.mentioned):
             with suppress(OSError):
                 is_small = path.is_file() and path.stat().st_size <= _LONGEST_SCRIPT
