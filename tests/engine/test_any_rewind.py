@@ -69,8 +69,8 @@ def tree_of(folder):
 async def rewind_all(chat, turn_id, scope):
     await chat.send("chat/rewind", turnId=turn_id, scope=scope)
     for card in chat.snapshot()["cards"]:
-        assert card["title"].startswith("Also take back")
-        await chat.send("card/resolve", cardId=card["id"], action="restore")
+        if card["title"].startswith("Also take back"):
+            await chat.send("card/resolve", cardId=card["id"], action="restore")
 
 
 async def rewind_and_undo(project, turns, target):

@@ -151,9 +151,7 @@ async def test_an_archive_of_a_file_with_no_copy_outlasts_a_rewind_of_everything
     await turn(chat)
     await chat.submit("/rewind code all")
     assert names(project) == ["big.csv.gz"]
-    assert [card["title"] for card in chat.snapshot()["cards"]] == [
-        "big.csv.gz may be the only copy of big.csv"
-    ]
+    assert chat.snapshot()["cards"][-1]["title"] == "big.csv.gz may be the only copy of big.csv"
 
 
 async def test_a_large_file_that_was_moved_goes_back(start, project):

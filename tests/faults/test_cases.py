@@ -26,7 +26,7 @@ async def test_a_large_workspace_with_a_stale_lock_holds_up_no_request(start, pr
     assert os.listdir(store) == ["lock"]  # noqa: PTH208
 
     finished = await chat.run("Go")
-    assert "sparse.bin cannot be rewound" in chat.notices
+    assert "sparse.bin cannot be undone" in chat.notices
     await chat.send("chat/rewind", turnId=finished["turnId"], scope="code")
     assert not (project / "new").exists()
     assert (project / "sparse.bin").stat().st_size == 2 * 1024**3
@@ -58,19 +58,22 @@ async def test_a_change_that_a_kill_kept_off_the_record_is_rewound_unless_it_may
 
     again = await chat.window.open(chat.id)
     assert not (project / "inner/.zengine-0.tmp").exists()
-    assert bool(again.context.state.file_history.gaps([turn_id])) == (
-        is_changed_later or change.name == "Bash"
-    )
+    is_unknown = is_changed_later and change.name == "Edit"
+    assert bool(again.context.state.file_history.gaps([turn_id])) == is_unknown
     refusal = pytest.raises(UserError, match="not on record")
-    with refusal if is_changed_later else nullcontext():
+    with refusal if is_unknown else nullcontext():
         await again.send("chat/rewind", turnId=turn_id, scope="code")
     assert (project / "inner/v").read_text() == ("2\n" if is_changed_later else "1\n")
+    asked = [
+        card["title"] for card in again.snapshot()["cards"] if card["kind"] == "rewindConflict"
+    ]
+    assert asked == (["Also take back 1 file?"] if is_changed_later and not is_unknown else [])
 
 
 async def test_a_second_root_is_searched_and_rewound(start, project):
     other = project.with_name("api")
     lay_out(other, {"main.py": "api = 1\n"})
-    changes = write(str(other / "new.py")), bash(f"sh -c 'cd {other}; sed -i.old s/1/2/ *.py'")
+    changes = write(str(other / "new.py")), bash(f"sh -c 'cd {other}; sed -i s/1/2/ *.py'")
     chat = await start(
         reply(plan("Grep", "Write", "Bash"), call("Grep", pattern="= 1"), *changes),
         say("Ok."),

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.editors.scenes import LINES, three_hunks_and_a_new_file
-from tests.support.model_server import say
+from tests.support.model_server import reply, say
+from tests.support.watching import bash, plan
 
 
 @pytest.fixture
@@ -74,6 +75,43 @@ def test_a_turn_is_rewound_undone_edited_and_forked(nvim, model, changed):
     nvim.keys("0<CR>")
     nvim.pick("Fork")
     nvim.until(lambda: "(fork)" in nvim.lua("return require('zengine').status().title"))
+
+
+def test_a_generators_file_is_marked_and_listed_and_an_explorers_rename_is_not(
+    nvim, model, project
+):
+    (project / "old.txt").write_text("mine\n")
+    (project / "gen.sh").write_text("echo x > made.txt; until [ -e ../go ]; do sleep 0.02; done")
+    model.add(reply(plan("Bash"), bash("sh gen.sh")), say("Generated."))
+    nvim.run("ZEngine ask Run the generator")
+    nvim.card("Run this command?")
+    nvim.keys("y")
+    nvim.until((project / "made.txt").exists)
+    (project / "old.txt").rename(project / "new.txt")
+    # This is what a file explorer does.
+    nvim.lua(
+        """for _, client in ipairs(vim.lsp.get_clients()) do
+          if vim.tbl_get(client.server_capabilities, "workspace", "fileOperations", "didRename") then
+            local old, new = vim.fn.getcwd() .. "/old.txt", vim.fn.getcwd() .. "/new.txt"
+            local file = { oldUri = vim.uri_from_fname(old), newUri = vim.uri_from_fname(new) }
+            client:notify("workspace/didRenameFiles", { files = { file } })
+            client:request_sync("zengine/chat/list", vim.empty_dict(), 20000)
+          end
+        end"""
+    )
+    (project.parent / "go").touch()
+    nvim.finish()
+    nvim.run("ZEngine changes")
+    nvim.see("1 file, +1 -0")
+    nvim.see("Probably changed by a command")
+    nvim.keys("q")
+    nvim.run("ZEngine rewind")
+    nvim.see("delete  made.txt")
+    nvim.see("Files only, but leave those listed")
+    nvim.until_keys_work()
+    nvim.keys("f")
+    nvim.until(lambda: not (project / "made.txt").exists())
+    assert (project / "new.txt").exists()
 
 
 def test_a_feature_is_switched_from_the_context_view(nvim):
