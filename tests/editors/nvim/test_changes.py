@@ -91,7 +91,8 @@ def test_a_generators_file_is_marked_and_listed_and_an_explorers_rename_is_not(
     # This is what a file explorer does.
     nvim.lua(
         """for _, client in ipairs(vim.lsp.get_clients()) do
-          if vim.tbl_get(client.server_capabilities, "workspace", "fileOperations", "didRename") then
+          local wanted = vim.tbl_get(client.server_capabilities, "workspace", "fileOperations")
+          if wanted and wanted.didRename then
             local old, new = vim.fn.getcwd() .. "/old.txt", vim.fn.getcwd() .. "/new.txt"
             local file = { oldUri = vim.uri_from_fname(old), newUri = vim.uri_from_fname(new) }
             client:notify("workspace/didRenameFiles", { files = { file } })

@@ -110,8 +110,10 @@ def _program(use: CommandUse) -> str:
 def _removes(use: CommandUse) -> bool:
     if _program(use) != "git":
         return _program(use) in _REMOVERS
-    takes_ignored = any(re.fullmatch(r"-[a-zA-Z]*[xX][a-zA-Z]*", word) for word in use.words)
-    return not _GIT_REMOVERS.isdisjoint(use.words) or ("clean" in use.words and takes_ignored)
+    flags = "".join(word for word in use.words if re.fullmatch(r"-[a-zA-Z]+", word))
+    # With `x` it takes ignored files, and with two `f` nested repositories.
+    takes_more = "x" in flags.lower() or flags.count("f") > 1
+    return not _GIT_REMOVERS.isdisjoint(use.words) or ("clean" in use.words and takes_more)
 
 
 def _taken(use: CommandUse) -> Sequence[PathUse]:

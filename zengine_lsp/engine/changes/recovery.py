@@ -64,7 +64,8 @@ def _in_its_time(watch: Watch, changes: CallChanges) -> tuple[list[OwnedChange],
                 yield each._replace(owner="probable")
 
     own = list(possible())
-    return own, all(each.owner != "agent" for each in set(changes.changes) - set(own))
+    named = {change.path for change, owner in changes.changes if owner == "agent"}
+    return own, named <= {each.change.path for each in own}
 
 
 def _remove_drafts(watch: Watch) -> None:

@@ -45,7 +45,8 @@ class RevokedFiles:
         self._ground = ground
         self._targets = targets
         self._watch = watch
-        self._has_own_watch = False
+        self.is_on_record = watch is not None
+        """Whether the changes that it meets are in the chat's journal already."""
         self._plan = Plan()
         self._head = ""
         self._busy = anyio.Lock(fast_acquire=True)
@@ -100,7 +101,7 @@ class RevokedFiles:
     async def breaches(self, changes: CallChanges) -> CallChanges:
         """The changes to revoked files that are not known to be somebody else's."""
         async with self._busy:
-            if self._has_own_watch and self._watch is not None:
+            if not self.is_on_record and self._watch is not None:
                 changes = await self._files.checkpoints.end(self._files.settings, self._watch)
         if not revokes_files(self._plan):
             return CallChanges()
@@ -145,12 +146,10 @@ class RevokedFiles:
     async def _begin(self) -> Watch:
         checkpoints, settings = self._files.checkpoints, self._files.settings
         try:
-            watch = await checkpoints.begin(settings, self._targets)
+            return await checkpoints.begin(settings, self._targets)
         except CheckpointError:
             # The workspace is too large to scan, which the revoked files alone need not be.
-            watch = Watch(self._targets, saves=dict(self._files.workspace.buffers.saves))
-        self._has_own_watch = True
-        return watch
+            return Watch(self._targets, saves=dict(self._files.workspace.buffers.saves))
 
     def _places(self) -> list[str]:
         vetoes = self._plan.vetoes

@@ -20,6 +20,7 @@ from zengine_lsp.process.sandbox import Protection
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.items import Incident
+from zengine_lsp.store.checkpoint_records import FilesChanged
 from zengine_lsp.text.wording import listed
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.bash import BashArguments
@@ -121,6 +122,10 @@ async def _settle(
             return
         if not found.changes:
             return
+        if not guard.is_on_record and turn.agent.settings.checkpoints.enabled:
+            rows = stored_changes(each.change for each in found.changes)
+            changed = FilesChanged(turn_id=turn.turn_id, changes=rows, is_probable=True)
+            turn.agent.chat.recorder.record(changed)
         sure = await to_thread.run_sync(guard.surely_by_command, found, line)
         await _take_back(turn, guard, result, sure, f"{who} changed")
     settled = set(sure)

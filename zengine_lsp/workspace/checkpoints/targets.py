@@ -5,6 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
@@ -34,7 +35,11 @@ class Targets:
     """It is likely to: it runs something other than a check or a plain file command."""
 
     def names(self, path: str) -> bool:
-        return path in self.paths or is_below(path, self.folders)
+        return path in self._path_set or is_below(path, self.folders)
+
+    @cached_property
+    def _path_set(self) -> frozenset[str]:
+        return frozenset(self.paths)
 
 
 def is_below(path: str, folders: Collection[str]) -> bool:
