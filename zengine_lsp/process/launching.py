@@ -66,6 +66,11 @@ def shell_request(
         yield arguments, str(folder), variables, scratch, awaits_all
 
 
+def runs_bash(environment: Mapping[str, str]) -> bool:
+    """Otherwise commands run in a plain `sh`."""
+    return "bash" in Path(_shell_program(environment)).name
+
+
 def _shell_program(environment: Mapping[str, str]) -> str:
     if not (chosen := environment.get(SHELL_VARIABLE, "").strip()):
         if program := find_shell(environment):

@@ -132,6 +132,8 @@ class ToolContext:
     progress: Callable[[str], None]
     """Takes live output for the user. Call it on the event loop."""
     reviewed: Reviewed | None = None
+    rewrite: Callable[[str], str] = str
+    """Gives the shell line to run in place of one. It does the same, and records its checks."""
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine.record.queue import UserInput
@@ -33,6 +34,15 @@ class CommandRun:
 
 
 @dataclass(frozen=True)
+class Recheck:
+    """A turn without the model, which checks or proves the changes of an earlier one."""
+
+    task: Literal["checks", "prove"]
+    subject: str
+    """The id of that turn."""
+
+
+@dataclass(frozen=True)
 class TurnOpening:
     """What a turn starts from."""
 
@@ -41,6 +51,7 @@ class TurnOpening:
     earlier_words: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     command: CommandRun | None = None
+    recheck: Recheck | None = None
 
 
 def fresh(request: UserInput, state: ChatState, ground: Ground) -> TurnOpening:

@@ -12,6 +12,13 @@ EDIT = Action(
 )
 FORK = Action(id="fork", label="Fork", detail="Opens a copy of the chat up to this message.")
 REVIEW = Action(id="reviewChanges", label="Review changes")
+RUN_CHECKS = Action(id="runChecks", label="Run the checks")
+PROVE = Action(
+    id="prove",
+    label="Prove",
+    detail="Runs the turn's tests on a copy of the project without its change.",
+)
+SHOW_TEST_CHANGES = Action(id="showTestChanges", label="Show test changes")
 UNDO = Action(id="undoRewind", label="Undo")
 EARLIER = Action(id="earlierChat", label="Open the chat as it was")
 

@@ -5,11 +5,12 @@ from typing import Literal, Protocol
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.protocol.base import JsonObject
 
-Authority = Literal["user_initiated", "configured", "only_if_allowed"]
+Authority = Literal["user_initiated", "configured", "only_if_allowed", "as_the_agent"]
 """What becomes of such a call if the rules would ask about it.
 
 `user_initiated`: it runs, as the user did this very thing. `configured`: it runs, unless an ask
-rule or a protected path calls for a card. `only_if_allowed`: it is refused.
+rule or a protected path calls for a card. `only_if_allowed`: it is refused. `as_the_agent`: the
+user is asked.
 """
 
 
