@@ -74,7 +74,12 @@ class Bash(Tool[BashArguments]):
         if shell.lost_folder:
             notes.append(f"{shell.lost_folder} is gone, so the command ran in {folder}.")
         result = await shell.run(
-            arguments.command, milliseconds / 1000, context.progress, new_artifact, confined, sift
+            context.rewrite(arguments.command),
+            milliseconds / 1000,
+            context.progress,
+            new_artifact,
+            confined,
+            sift,
         )
 
         summary, ending = _ending(result, milliseconds)
