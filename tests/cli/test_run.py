@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.environment import ZENGINE
 from tests.support.model_server import Hold, ScriptedModel, call, http_error, reply, say
+from tests.support.repositories import commit_all
 from tests.support.sample import fix_script
 from tests.support.watching import PATIENCE, bash, lay_out, plan, read, write
 from zengine_lsp import __version__
@@ -236,3 +237,15 @@ def test_ctrl_c_during_a_summary_exits_with_130(project, environment):
             assert hold.reached.wait(PATIENCE)
             process.send_signal(signal.SIGINT)
             assert process.wait(PATIENCE) == 130
+
+
+def test_a_worktree_chat_is_continued_and_applied_from_the_checkout(zengine, project):
+    commit_all(project)
+    done = zengine("run", "Go", "--worktree", "--mode", "acceptEdits", script=WRITE)
+    assert (done.returncode, (project / "a.txt").exists()) == (0, False)
+    (project / "a.txt").write_text("mine\n")
+    for command, words in (("/apply", "/apply both"), ("/discard", "/discard anyway")):
+        refused = zengine("run", "--continue", command, script=[])
+        assert (refused.returncode, words in refused.stderr) == (2, True)
+    assert zengine("run", "--continue", "--worktree", "/apply both", script=[]).returncode == 0
+    assert (project / "a.txt").read_text() == "mine\nhello\n"

@@ -8,7 +8,8 @@ from lsprotocol import types
 from tests.server.plain_editor import SOURCE, PlainEditor, writing
 from tests.support.lsp_client import connect
 from tests.support.model_server import Hold, reply, say
-from tests.support.watching import lay_out, plan, reached, read, until
+from tests.support.repositories import commit_all
+from tests.support.watching import lay_out, plan, reached, read, until, write
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.server.plain.page import card_page
 
@@ -174,3 +175,16 @@ def test_a_model_cannot_write_editor_settings_into_a_page():
     lines = page.splitlines()
     assert "conceallevel" not in "".join(lines[:5] + lines[-5:])
     assert page.lower().count("local variables:") == 1
+
+
+async def test_a_worktree_chat_is_started_and_applied_by_code_actions(start, project):
+    plain = await start(reply(plan("Write"), write("notes.txt")), say("Done."))
+    commit_all(project)
+    await plain.do("New chat in a worktree")
+    await plain.say("write the notes")
+    (await plain.prompt()).choose("Allow once")
+    await plain.hear("Completed")
+    assert not (project / "notes.txt").exists()
+    await plain.do("Apply the worktree")
+    await plain.hear("Applied 1 file")
+    assert (project / "notes.txt").read_text() == "new\n"

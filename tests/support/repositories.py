@@ -65,3 +65,20 @@ def repository(folder, script=""):
         check=True,
     )
     return marker
+
+
+def shell(folder, script):
+    """Runs a script with the user's own git, and gives what it printed."""
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=folder, env=ENVIRONMENT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def commit_all(folder):
+    shell(
+        folder,
+        "git init -q; git config user.name Tester; git config user.email tester@example.com; "
+        "git add .; git commit -q --allow-empty -m First",
+    )

@@ -141,6 +141,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--continue", dest="resume", action="store_true", help="go on in this folder's latest chat"
     )
+    run.add_argument(
+        "--worktree", action="store_true", help="work in a git worktree of the chat's own"
+    )
     run.add_argument("--plan", type=Path, metavar="FILE", help="run the steps in this .zplan file")
     run.add_argument("--max-iterations", type=_positive, metavar="N", help="the most passes")
     run.add_argument(

@@ -38,7 +38,10 @@ async def run_command(options: Namespace) -> int:
     runner, workspace = Runner(screen), Workspace((Path.cwd().resolve(),))
     async with run_engine(workspace, dict(os.environ), runner.publish, run_options) as engine:
         engine.preload()
-        chat = await engine.open(await _latest_chat(engine) if options.resume else None)
+        if options.resume:
+            chat = await engine.open(await _latest_chat(engine, options.worktree))
+        else:
+            chat = await engine.open(in_worktree=options.worktree)
         await chat.prepare_run(options.mode, options.plan and options.plan.resolve())
         engine.start_indexing()
         await engine.ready()
@@ -53,10 +56,11 @@ def _piped_prompt() -> str:
     return plain_text(readable(data))
 
 
-async def _latest_chat(engine: Engine) -> str:
-    summaries = await engine.summaries()
+async def _latest_chat(engine: Engine, in_worktree: bool) -> str:
+    summaries = [it for it in await engine.summaries() if it.worktree == "open" or not in_worktree]
     if not summaries:
-        raise UserError("This folder has no chat to continue. Run again without --continue.")
+        what = "chat with an open worktree" if in_worktree else "chat"
+        raise UserError(f"This folder has no {what} to continue. Run again without --continue.")
     return summaries[0].chat_id
 
 

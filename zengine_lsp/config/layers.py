@@ -28,6 +28,8 @@ class Layer:
     values: Values = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     path: Path | None = None
+    runs_in: Path | None = None
+    """The worktree whose scripts its programs would run, in place of the project's own."""
 
     @property
     def is_claude_settings(self) -> bool:

@@ -48,7 +48,7 @@ _ADDING_UP = {
 }
 _SANDBOX = ("sandbox", "enabled")
 _PRICE = ("model", "price")
-_NEED_TRUST = ("provider", "hooks", "mcp", "decisions")
+_NEED_TRUST = ("provider", "hooks", "mcp", "decisions", "worktrees")
 """Tables of which an untrusted project may set nothing, so a mistake in one loses nothing."""
 
 
@@ -92,9 +92,16 @@ class Configuration:
 
 
 def load_configuration(
-    roots: tuple[Path, ...], environment: Mapping[str, str], restricted: bool = False
+    roots: tuple[Path, ...],
+    environment: Mapping[str, str],
+    restricted: bool = False,
+    runs_in: Path | None = None,
 ) -> Configuration:
-    """The first root gives the settings, and every root its rules. `restricted` trusts none."""
+    """The first root gives the settings, and every root its rules. `restricted` trusts none.
+
+    `runs_in` is a worktree of the first root. An approval covers its scripts only while they are
+    the same as those that were approved.
+    """
     folders = find_folders(environment)
     own_files = (claude_folder(environment) / "settings.json", user_file(folders))
     read = [read_layer(path) for path in own_files]
@@ -115,6 +122,8 @@ def load_configuration(
             inherited, _ = _overlaid(inherited, layers, trusted=False)
             read += layers
         layers = _project_layers(root, own_files, trusted)
+        if index == 0:
+            layers = [replace(layer, runs_in=runs_in) for layer in layers]
         if approvals is not None:
             layers, new = _approved(layers, root, approvals)
             waiting += (it for it in new if index == 0 or it.key == dotted(ALLOW_RULES))

@@ -28,7 +28,7 @@ from zengine_lsp.config.storage import read_small_file
 
 _SINGLE_KEY = re.compile(
     r"provider\.(?!max_retries|idle_timeout_secs|anthropic_version|max_tokens_field).*|web\..*"
-    r"|shell\.program"
+    r"|shell\.program|worktrees\.(copy_files|folder)"
     r"|decisions\.(runtime|endpoint|api_key_env|allow_remote|laya_model|sidecar_command)"
 )
 _LOOSE_VALUES = {
@@ -136,18 +136,23 @@ def _is_list_of_programs(key: tuple[str, ...]) -> bool:
 
 
 def _program(key: tuple[str, ...], value: Any, layer: Layer, root: Path) -> Program | None:
-    name, scripts = ".".join(key), {}
+    name, scripts, place = ".".join(key), {}, layer.runs_in or root
     match key:
         case ("hooks", written):
             event = next(each for each in HOOK_EVENTS if each == written)
             hook = Hook.model_validate(value)
-            return None if hook.not_understood else hook_program(event, hook, root)
+            if hook.not_understood:
+                return None
+            return replace(hook_program(event, hook, place), root=root)
         case ("mcp", "servers", server) if value.get("enabled") is not False:
             words = [value.get("command") or "", *value.get("args", ())]
-            scripts = _scripts(words, root, root / (value.get("cwd") or ""))
+            scripts = _scripts(words, place, place / (value.get("cwd") or ""))
             text = f"MCP server {server}: {_server_text(value)}"
         case ("permissions", "allow"):
             return None if is_users_own(layer) else rule_program(value, root)
+        case ("worktrees", "setup"):
+            scripts = _scripts([value], place, place)
+            text = f"Set-up of a worktree: {value}"
         case ("verification", "checks"):
             text = f"Check {value['id']}: {value['command']}"
         case _ if _SINGLE_KEY.fullmatch(name) or value in _LOOSE_VALUES.get(name, ()):

@@ -165,6 +165,19 @@ class CheckpointSettings(Table):
     """Older snapshots are removed."""
 
 
+class WorktreeSettings(Table):
+    """How the worktree of a chat is made ready."""
+
+    copy_files: tuple[str, ...] = ()
+    """Ignored files and folders to copy in from the checkout, such as `.env`. Globs work."""
+    setup: str | None = None
+    """A shell command that is run in a new worktree before its first turn, such as `npm ci`."""
+    setup_timeout_secs: float = Field(default=600, gt=0)
+    """The command is stopped after this long."""
+    folder: str | None = None
+    """Where worktrees are made. By default it is the data folder's path with `-worktrees` added."""
+
+
 class Settings(Table):
     """Z Engine's settings."""
 
@@ -177,6 +190,7 @@ class Settings(Table):
     context: ContextSettings = Field(default_factory=ContextSettings)
     verification: VerificationSettings = Field(default_factory=VerificationSettings)
     checkpoints: CheckpointSettings = Field(default_factory=CheckpointSettings)
+    worktrees: WorktreeSettings = Field(default_factory=WorktreeSettings)
     hooks: HookSettings = Field(default_factory=HookSettings)
     mcp: McpSettings = Field(default_factory=McpSettings)
     web: WebSettings = Field(default_factory=WebSettings)

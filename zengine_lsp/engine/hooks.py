@@ -89,7 +89,7 @@ class Hooks:
         """What `tools` and `permissionMode` in front matter say, if stricter than the chat."""
         found = None
         for guards in self._in_force().of(self._turn_id):
-            root = guards.root or self._setup.root
+            root = self._setup.project.in_workspace(guards.root or self._setup.root)
             if limits := exceeded(access, guards.tool_limits, root, Path.home().resolve()):
                 reason = f"{self._source_of(guards)} limits this tool to {', '.join(limits)}."
                 return Verdict(Level.DENY, reason)
@@ -299,6 +299,7 @@ class Hooks:
             except (ToolError, WorkspaceError, ValueError, OSError):
                 return False
             root = hook.folder if isinstance(hook, HookFromAbove) else self._setup.root
+            root = self._setup.project.in_workspace(root)
             places = self._setup.project.permissions(()).places
             rule = compile_rule(SourcedRule("ask", hook.only_if, root), Path.home().resolve())
             return access.hides_commands or first_match(access, (rule,), places) is not None

@@ -44,16 +44,18 @@ class WorkspaceIndex:
         workspace: Workspace,
         data_folder: Path,
         may_read: Callable[[], Callable[[Path], bool]],
+        copied_from: tuple[Path, ...] = (),
     ) -> None:
         """`may_read` is called on the event loop, and gives the filter of the current Read rules.
 
-        Verdicts are remembered for as long as it gives an equal filter.
+        Verdicts are remembered for as long as it gives an equal filter. A workspace whose root is
+        a copy of the first of `copied_from` starts from the cache of those roots.
         """
         self.is_ready = False
         self._workspace = workspace
         self._may_read = may_read
         self._screen: ReadFilter | None = None
-        self._contents = CatalogUpdater(data_folder)
+        self._contents = CatalogUpdater(data_folder, copied_from)
         self._upkeep = Upkeep(workspace, self._contents, self._current_screen)
         self._became_ready: anyio.Event | None = None
         self._surveyor = Surveyor(workspace.display)

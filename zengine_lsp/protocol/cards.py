@@ -80,6 +80,7 @@ CardKind = Literal[
     "rewindTurn",
     "rewindScope",
     "rewindConflict",
+    "discard",
 ]
 
 

@@ -17,6 +17,8 @@ class OpenChat(Value):
 
     chat_id: str | None = None
     """Without one, a new chat. It is stored once something happens in it."""
+    worktree: bool | None = None
+    """Whether the new chat works in a git worktree of its own."""
 
 
 class ForkChat(ChatParams):

@@ -4,11 +4,12 @@ from typing import Literal
 
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.cards import Card
-from zengine_lsp.protocol.items import Item
+from zengine_lsp.protocol.items import Badge, Item
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.protocol.plan import Step, Todo
 
 Phase = Literal["idle", "working", "waiting", "paused"]
+WorktreeState = Literal["open", "applied", "discarded", "missing"]
 
 
 class Pet(Value):
@@ -38,6 +39,8 @@ class Status(Value):
     """The plan document, while the turn is paused or a draft is pending."""
     read_only: bool = False
     """Another window has the chat. It can be read here, or forked."""
+    branch: str | None = None
+    """Present for a chat that works in a worktree of its own."""
     pet: Pet
 
 
@@ -69,3 +72,10 @@ class ChatSummary(Value):
     updated_at: float
     """Seconds since the Unix epoch."""
     phase: Phase = "idle"
+    badge: Badge | None = None
+    """That of the latest turn to which one applied."""
+    branch: str | None = None
+    """Present for a chat that works in a worktree of its own."""
+    worktree: WorktreeState | None = None
+    detail: str | None = None
+    """The branch, the worktree's state and the badge, worded for display."""

@@ -43,7 +43,7 @@ class Requests:
 
     async def _open(self, params: queries.OpenChat) -> queries.OpenedChat:
         self._session.wants_events = True
-        return self._opened(await self._session.engine.open(params.chat_id))
+        return self._opened(await self._session.engine.open(params.chat_id, bool(params.worktree)))
 
     async def _fork(self, params: queries.ForkChat) -> queries.OpenedChat:
         return self._opened(await self._session.engine.fork(params.chat_id, params.turn_id))

@@ -42,6 +42,21 @@ class SettleProbable(Value):
     restoration_id: str
 
 
+class SettleApplyConflict(Value):
+    """A worktree and the checkout have both changed a file."""
+
+    type: Literal["settleApplyConflict"] = "settleApplyConflict"
+    apply_id: str
+    left: tuple[str, ...]
+    """The paths that this apply asks no more about."""
+    files_id: str
+    """It stands for the conflicting files as they were when the card was shown."""
+
+
+class ConfirmDiscard(Value):
+    type: Literal["confirmDiscard"] = "confirmDiscard"
+
+
 class Suggestion(Value):
     """A decision feature offers something."""
 
@@ -58,6 +73,8 @@ CardPurpose = Annotated[
     | PickRewindScope
     | SettleConflict
     | SettleProbable
+    | SettleApplyConflict
+    | ConfirmDiscard
     | Suggestion,
     Field(discriminator="type"),
 ]

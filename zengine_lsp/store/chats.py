@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +14,13 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.status import ChatSummary
+from zengine_lsp.protocol.events import TurnFinished
+from zengine_lsp.protocol.items import Badge
+from zengine_lsp.protocol.status import ChatSummary, WorktreeState
 from zengine_lsp.store.journal import Journal, decode, encode
-from zengine_lsp.store.records import Header, Titled
+from zengine_lsp.store.records import Header, Record, Titled
+from zengine_lsp.store.worktree_records import WorktreePlace, WorktreeRemoved
 
-_TITLE_LINE = b'\n{"type":"titled",'
 _CONVERSATION_LINE = re.compile(rb'^\{"type":"(?:turnStarted|itemUpdated)".*$', re.MULTILINE)
 _TEXT_FIELD = re.compile(rb'"text":"((?:[^"\\]|\\.)*)"')
 
@@ -78,6 +81,12 @@ class ChatFolder:
             return not file.readline() or not file.read(1)
         return False
 
+    def worktree(self) -> WorktreePlace | None:
+        with suppress(OSError, ValidationError), self.journal.open("rb") as file:
+            if isinstance(header := decode(file.readline()), Header):
+                return header.worktree
+        return None
+
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
 
@@ -95,7 +104,9 @@ class ChatStore:
         self._root = root
         self._folder = data_folder / "chats" / f"{name}-{digest}"
 
-    def create(self, copy_of: ChatFolder | None = None) -> ChatFolder:
+    def create(
+        self, copy_of: ChatFolder | None = None, worktree: WorktreePlace | None = None
+    ) -> ChatFolder:
         folder = ChatFolder(self._folder / secrets.token_hex(6))
         try:
             folder.path.mkdir(mode=0o700, parents=True)
@@ -103,7 +114,7 @@ class ChatStore:
                 _copy(copy_of, folder)
             else:
                 journal = Journal(folder.journal)
-                journal.append(encode(Header(root=str(self._root))))
+                journal.append(encode(Header(root=str(self._root), worktree=worktree)))
                 journal.close()
                 if journal.failure is not None:
                     raise journal.failure
@@ -121,6 +132,10 @@ class ChatStore:
             raise UserError(f"This workspace has no chat {chat_id!r}. Pick one from the chat list.")
         return folder
 
+    def unused(self) -> list[ChatFolder]:
+        folders = (ChatFolder(path.parent) for path in self._folder.glob("*/journal.jsonl"))
+        return [folder for folder in folders if folder.is_unused()]
+
     def summaries(self, query: str = "") -> list[ChatSummary]:
         """The chats that have a title and hold each word of the query, the latest first."""
         found = []
@@ -129,10 +144,7 @@ class ChatStore:
                 data = path.read_bytes()
                 title = _title(data)
                 if title is not None and _holds(data, title, query.casefold().split()):
-                    updated_at = path.stat().st_mtime
-                    found.append(
-                        ChatSummary(chat_id=path.parent.name, title=title, updated_at=updated_at)
-                    )
+                    found.append(_summary(ChatFolder(path.parent), data, title))
         return sorted(found, key=lambda summary: summary.updated_at, reverse=True)
 
 
@@ -147,16 +159,41 @@ def _copy(parent: ChatFolder, fork: ChatFolder) -> None:
     shutil.copymode(parent.journal, fork.journal)
 
 
-def _title(data: bytes) -> str | None:
-    """Find the latest title without decoding the rest of a journal."""
+def _summary(folder: ChatFolder, data: bytes, title: str) -> ChatSummary:
+    place = folder.worktree()
+    return ChatSummary(
+        chat_id=folder.chat_id,
+        title=title,
+        updated_at=folder.journal.stat().st_mtime,
+        badge=_badge(data),
+        branch=place.branch if place else None,
+        worktree=_state_of(place, data) if place else None,
+    )
+
+
+def _latest(data: bytes, type_start: bytes) -> Iterator[Record]:
+    """The records whose type starts so, the latest first. No other line is decoded."""
     end = len(data)
-    while (end := data.rfind(_TITLE_LINE, 0, end)) >= 0:
+    while (end := data.rfind(b'\n{"type":"' + type_start, 0, end)) >= 0:
         stop = data.find(b"\n", end + 1)
         with suppress(ValidationError):
-            record = decode(data[end + 1 : stop if stop >= 0 else None])
-            assert isinstance(record, Titled)
-            return record.title
-    return None
+            yield decode(data[end + 1 : stop if stop >= 0 else None])
+
+
+def _title(data: bytes) -> str | None:
+    return next((it.title for it in _latest(data, b"titled") if isinstance(it, Titled)), None)
+
+
+def _badge(data: bytes) -> Badge | None:
+    badges = (it.badge for it in _latest(data, b"turnFinished") if isinstance(it, TurnFinished))
+    return next((badge for badge in badges if badge != "notApplicable"), None)
+
+
+def _state_of(place: WorktreePlace, data: bytes) -> WorktreeState:
+    if Path(place.top, ".git").exists():
+        return "open"
+    latest = next(_latest(data, b"worktreeRe"), None)
+    return latest.state if isinstance(latest, WorktreeRemoved) else "missing"
 
 
 def _holds(data: bytes, title: str, words: list[str]) -> bool:

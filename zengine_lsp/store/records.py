@@ -20,6 +20,7 @@ from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.store.checkpoint_records import CheckpointFact
 from zengine_lsp.store.secret_records import Screened
 from zengine_lsp.store.view_records import SetAside
+from zengine_lsp.store.worktree_records import WorktreeFact, WorktreePlace
 
 FORMAT = 1
 
@@ -30,6 +31,7 @@ class Header(Value):
     type: Literal["header"] = "header"
     format: int = FORMAT
     root: str
+    worktree: WorktreePlace | None = None
 
 
 class Said(Value):
@@ -201,6 +203,7 @@ Fact = (
     | Screened
     | CheckRan
     | CheckpointFact
+    | WorktreeFact
 )
 Record = Annotated[Event | Fact, Field(discriminator="type")]
 _FACT_TYPES = frozenset(get_args(Fact))

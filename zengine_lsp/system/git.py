@@ -15,6 +15,8 @@ from zengine_lsp.system.programs import find_program
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
 _SUBCOMMANDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("config", "rev-parse", "symbolic-ref", "ls-files", "merge-base"), ()),
+    **dict.fromkeys(("worktree", "branch", "bundle", "ls-tree", "cat-file"), ()),
+    **dict.fromkeys(("read-tree", "update-index", "update-ref"), ()),
     "status": ("--ignore-submodules=all",),
     "diff": _NO_DRIVERS,
     "log": (*_NO_DRIVERS, "--no-show-signature"),
@@ -42,10 +44,24 @@ _VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_
 _KEPT_VARIABLE = re.compile(r"(?!GIT_)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|GIT_CEILING_")
 
 
+class GitError(Exception):
+    """The message is a clause that says why git gave no answer."""
+
+
 def run_git(
     arguments: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float = 5
 ) -> bytes | None:
-    """Blocking. What git printed, or None if it is missing, fails or takes longer than `seconds`.
+    """As `git_output`, with None in place of an error."""
+    try:
+        return git_output(arguments, folder, environment, seconds)
+    except GitError:
+        return None
+
+
+def git_output(
+    arguments: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
+) -> bytes:
+    """Blocking. Raises `GitError` if git is missing, fails or takes longer than `seconds`.
 
     `arguments` begins with one of the subcommands listed above. Filters are off, so a file that
     needs one, as with Git LFS, is compared as it is on disk.
@@ -54,12 +70,10 @@ def run_git(
     overrides = dict(_OVERRIDES)
     if subcommand not in ("config", "rev-parse", "symbolic-ref"):
         keys = _run(["config", "--list", "--name-only", "-z"], folder, environment, seconds)
-        if keys is None:
-            return None
         overrides |= _overrides_for(os.fsdecode(keys).split("\0"))
     if any("=" in key for key in overrides):
         # `-c` cannot spell such a name, so its program could not be switched off.
-        return None
+        raise GitError("the repository has a filter or a hook with `=` in its name")
     settings = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
     words = [*settings, subcommand, *_SUBCOMMANDS[subcommand], *rest]
     return _run(words, folder, environment, seconds)
@@ -75,10 +89,10 @@ def _overrides_for(keys: Sequence[str]) -> dict[str, str]:
 
 def _run(
     words: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
-) -> bytes | None:
+) -> bytes:
     git = find_program("git", environment.get("PATH", ""))
     if git is None:
-        return None
+        raise GitError("git is not installed, or not on PATH")
     kept = {name: value for name, value in environment.items() if _KEPT_VARIABLE.match(name)}
     try:
         result = subprocess.run(
@@ -90,6 +104,10 @@ def _run(
             timeout=seconds,
             check=False,
         )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return result.stdout if result.returncode == 0 else None
+    except OSError as error:
+        raise GitError(f"git cannot be run in {folder}: {error.strerror}") from error
+    except subprocess.TimeoutExpired as error:
+        raise GitError("git took too long") from error
+    if result.returncode != 0:
+        raise GitError(f"git says: {' '.join(result.stderr.decode(errors='replace').split())}")
+    return result.stdout

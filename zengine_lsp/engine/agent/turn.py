@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import anyio
 
@@ -51,11 +51,13 @@ class Turn:
         queue: MessageQueue,
         opening: TurnOpening,
         on_accepted: Callable[[], None],
+        prepare_workspace: Callable[[], Awaitable[None]],
     ) -> None:
         """The turn is on record once this returns. Its owner then calls `run` and `close`."""
         self._agent = agent
         self._opening = opening
         self._on_accepted = on_accepted
+        self._prepare_workspace = prepare_workspace
         self._started = time.monotonic()
         self._scope = anyio.CancelScope()
         self._winding_up = anyio.CancelScope()
@@ -164,6 +166,7 @@ class Turn:
         prefetched: Sequence[Content] = ()
         body: Sequence[Content] = ()
         try:
+            await self._prepare_workspace()
             if (reason := await self._messages.objection_to(request.text)) is not None:
                 self._is_withheld = True
                 return endings.prompt_blocked(reason)

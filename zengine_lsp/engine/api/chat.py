@@ -100,6 +100,12 @@ class Chat:
         return bool(history.rows(history.turns_from(None)))
 
     @property
+    def has_worktree(self) -> bool:
+        """Whether it has one that is not applied or discarded yet."""
+        worktree = self._actor.chat.project.worktree
+        return worktree is not None and worktree.exists
+
+    @property
     def can_undo(self) -> bool:
         """Whether there is a rewind or a revert to undo."""
         return any(UNDO in item.actions for item in self.items.values())

@@ -21,6 +21,7 @@ from zengine_lsp.engine.scopes.preloading import preload_model_libraries, preloa
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.scopes.services import RunOptions, Services, run_services
 from zengine_lsp.engine.views import pickers
+from zengine_lsp.engine.views.chat_list import chat_row
 from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
 from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.planning.plan import Ground
@@ -39,16 +40,13 @@ class Engine:
         publish: Publish,
         ui: ClientUi | None = None,
         restricted: bool = False,
-        identity: Path | None = None,
     ) -> None:
         """`publish` gets every event of every chat. A terminal has no `ui`.
 
-        `restricted` says that the editor does not trust the workspace. `identity` is the folder
-        that the project's chats are filed under, if that is not the workspace's root.
+        `restricted` says that the editor does not trust the workspace.
         """
-        self._project = Project(services, workspace, ui, restricted, identity)
+        self._project = Project(services, workspace, ui, restricted)
         self._chats = OpenChats(self._project, publish)
-        self._indexing = anyio.CancelScope()
 
     @property
     def workspace(self) -> Workspace:
@@ -68,9 +66,12 @@ class Engine:
             raise UserError(f"The chat {chat_id!r} is not open. Open it first.")
         return Chat(actor)
 
-    async def open(self, chat_id: str | None = None) -> Chat:
+    async def open(self, chat_id: str | None = None, in_worktree: bool = False) -> Chat:
         """A stored chat, or a new one. One that another window has is opened to read."""
-        return Chat(await self._chats.open(chat_id))
+        if in_worktree and chat_id is not None:
+            raise UserError("Only a new chat can be given a worktree. Leave out the chat's id.")
+        chats = self._chats
+        return Chat(await (chats.open_in_worktree() if in_worktree else chats.open(chat_id)))
 
     async def fork(self, chat_id: str, turn_id: str | None = None) -> Chat:
         """A copy of a chat, which ends before `turn_id` if that is given."""
@@ -84,18 +85,13 @@ class Engine:
 
     async def aclose(self) -> None:
         """Cancel every turn, and close every chat."""
-        self._indexing.cancel()
+        self._project.stop_indexing()
         await self._chats.aclose()
         await self._project.aclose()
 
     def start_indexing(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
         """The index stays current until the engine closes."""
-
-        async def keep_current() -> None:
-            with self._indexing:
-                await self._project.index.run(progress)
-
-        self._project.services.tasks.start_soon(keep_current)
+        self._project.start_indexing(progress)
 
     async def indexed(self) -> None:
         await self._project.index.ready()
@@ -121,7 +117,8 @@ class Engine:
         """Wait a bounded time for the decision model and the MCP servers."""
         await to_thread.run_sync(preload_turn, self._project.setup.load().settings)
         await prepare_specs()
-        await self._project.ready()
+        for project in self._chats.projects:
+            await project.ready()
 
     def set_roots(self, roots: Sequence[Path]) -> None:
         """The editor's folders have changed."""
@@ -129,24 +126,28 @@ class Engine:
 
     def file_saved(self, path: Path) -> None:
         """The user has saved a file in the editor, so no running command is to be blamed for it."""
-        self._project.services.background.start(self._project.checkpoints.saved_in_editor(path))
+        for project in self._chats.projects:
+            project.services.background.start(project.checkpoints.saved_in_editor(path))
 
     def files_moved(self, paths: Sequence[Path]) -> None:
         """The user has created, renamed or deleted these files or folders in the editor."""
-        self._project.services.background.start(self._project.checkpoints.moved_in_editor(paths))
+        for project in self._chats.projects:
+            project.services.background.start(project.checkpoints.moved_in_editor(paths))
 
     def buffer_changed(self, path: Path) -> None:
-        self._project.index.buffer_changed(path)
+        for project in self._chats.projects:
+            project.index.buffer_changed(path)
 
     def text_changed(self, path: Path, text: str) -> None:
         """Moves the file's diagnostics along with their lines."""
-        self._project.diagnostics.follow(path, text)
+        for project in self._chats.projects:
+            project.diagnostics.follow(path, text)
 
     async def summaries(self, query: str = "") -> list[ChatSummary]:
         """The stored chats, the latest first."""
         phases = {chat.id: chat.status.phase for chat in self.chats}
         return [
-            summary.model_copy(update={"phase": phases.get(summary.chat_id, "idle")})
+            chat_row(summary, phases.get(summary.chat_id, "idle"))
             for summary in await to_thread.run_sync(self._project.chats.summaries, query)
         ]
 

@@ -124,7 +124,7 @@ class CallApprovals:
     def _save(self, rules: tuple[str, ...]) -> None:
         setup = self._agent.project.setup
         try:
-            save_project_rules(setup.workspace.root, rules, setup.folders, setup.restricted)
+            save_project_rules(setup.roots[0], rules, setup.folders, setup.restricted)
         except UserError as error:
             self._agent.recorder.notice(f"{error} The rule holds for this chat only.", "warning")
             self._agent.chat.permissions.grant(rules)

@@ -32,8 +32,8 @@ class TurnToolHost:
     @property
     def trusted_roots(self) -> tuple[Path, ...]:
         setup = self._agent.project.setup
-        roots = () if setup.restricted else setup.workspace.roots
-        return tuple(root for root in roots if is_trusted(root, setup.folders))
+        roots = () if setup.restricted else setup.roots
+        return tuple(setup.in_workspace(root) for root in roots if is_trusted(root, setup.folders))
 
     @property
     def _with_user(self) -> Interaction:

@@ -8,13 +8,17 @@ from zengine_lsp.engine.commands.command import ChatControls
 from zengine_lsp.engine.history.set_aside import INCLUDE, include_full_history
 from zengine_lsp.engine.inbox import DISMISS
 from zengine_lsp.engine.prompt.instructions import remember
+from zengine_lsp.engine.record.item_actions import UNDO
 from zengine_lsp.engine.rewind.controls import answer_rewind_card, press_item_button
 from zengine_lsp.engine.views.decisions import FEATURE_SWITCHES, switch_feature
+from zengine_lsp.engine.worktrees import applying, discarding, undoing
 from zengine_lsp.protocol.commands import Command, ResolveCard, Submit
 from zengine_lsp.store.card_records import (
+    ConfirmDiscard,
     ContinueTurn,
     PickRewindScope,
     PickRewindTurn,
+    SettleApplyConflict,
     SettleConflict,
     SettleProbable,
     Suggestion,
@@ -40,6 +44,8 @@ async def press(actor: Actor, button: ResolveCard) -> None:
         del chat.inbox.notices[owner]
     elif button.action == INCLUDE.id:
         include_full_history(chat.recorder, chat.advisers, owner)
+    elif button.action == UNDO.id and (notice := undoing.undoable_notice(chat, owner)):
+        await undoing.undo(chat, notice)
     elif owner in chat.state.items:
         await press_item_button(actor, button)
     else:
@@ -59,6 +65,13 @@ async def _answer_card(actor: Actor, answer: ResolveCard) -> None:
             chat.reload_settings()
         case PickRewindTurn() | PickRewindScope() | SettleConflict() | SettleProbable():
             await answer_rewind_card(actor, purpose, answer)
+        case SettleApplyConflict():
+            chat.cards.resolve(answer)
+            await applying.answer_conflict(chat, purpose, answer.action)
+        case ConfirmDiscard():
+            chat.cards.resolve(answer)
+            if answer.action == discarding.DISCARD.id:
+                await discarding.discard_worktree(chat, is_confirmed=True)
         case Suggestion():
             await _take_suggestion(actor, purpose, answer)
 

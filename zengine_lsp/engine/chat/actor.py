@@ -1,6 +1,7 @@
 """The actor that owns a chat. It never waits for a model, a tool or a person."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +23,7 @@ from zengine_lsp.engine.rewind.rewind import edit_message, rewind
 from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.client import ClientUi
 from zengine_lsp.engine.scopes.trust import refresh_settings
+from zengine_lsp.engine.worktrees.lifecycle import prepare_worktree
 from zengine_lsp.protocol import commands
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResolveCard
@@ -246,7 +248,9 @@ class ChatActor:
 
         if self._idle.is_set():
             self._idle = anyio.Event()
-        self.turn = Turn(self.agent, self._queue, opening, on_accepted)
+        self.turn = Turn(
+            self.agent, self._queue, opening, on_accepted, partial(prepare_worktree, chat)
+        )
         self.chat.project.services.tasks.start_soon(self._see_through, self.turn)
 
     async def _see_through(self, turn: Turn) -> None:

@@ -14,11 +14,13 @@ from zengine_lsp.engine.record.recorder import Publish, new_id
 from zengine_lsp.engine.record.status import UNTITLED
 from zengine_lsp.engine.rewind.rewind import cut_fork
 from zengine_lsp.engine.scopes.project import Project
+from zengine_lsp.engine.worktrees import lifecycle, retiring
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Drafted, Titled
+from zengine_lsp.workspace.worktrees.worktree import Worktree
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class OpenChats:
     def actors(self) -> list[ChatActor]:
         return [each.actor for each in self._open.values()]
 
+    @property
+    def projects(self) -> list[Project]:
+        """The user's checkout, and the worktree of each open chat that has one."""
+        return list(dict.fromkeys([self._project, *(each.chat.project for each in self.actors)]))
+
     def find(self, chat_id: str) -> ChatActor | None:
         return self._open[chat_id].actor if chat_id in self._open else None
 
@@ -47,19 +54,46 @@ class OpenChats:
         """A chat that another window has is opened to read. Opening it again tries for the lock."""
         async with self._in_order:
             if chat_id is None:
-                return await self._load(self._store.create())
+                folder = self._store.create()
+                return await self._load(folder, folder.try_lock())
             if chat_id in self._open and self._open[chat_id].lock is not None:
                 return self._open[chat_id].actor
             await self._close(chat_id)
-            return await self._load(self._store.find(chat_id))
+            folder = self._store.find(chat_id)
+            return await self._load(folder, folder.try_lock())
+
+    async def open_in_worktree(self) -> ChatActor:
+        """A new chat, in a copy of the checkout as it is now."""
+        place = await lifecycle.new_worktree_place(self._project)
+        async with self._in_order:
+            # A window that was killed has left the worktrees of the chats that it never used.
+            for unused in await to_thread.run_sync(self._store.unused):
+                if unused.worktree() and (lock := unused.try_lock()):
+                    await self._release(unused, lock)
+            folder = self._store.create(worktree=place)
+            lock = folder.try_lock()
+            try:
+                await lifecycle.create(lifecycle.worktree_at(place, self._project), self._project)
+            except BaseException:
+                if lock is not None:
+                    lock.release()
+                folder.remove()
+                raise
+            return await self._load(folder, lock)
 
     async def fork(
         self, chat_id: str, turn_id: str | None = None, cut_id: str | None = None
     ) -> ChatActor:
         """Copy a chat: all of it, up to a turn, or as it was before a rewind. No file changes."""
         async with self._in_order:
-            folder = await to_thread.run_sync(self._store.create, self._store.find(chat_id))
-            actor = await self._load(folder, endings.FORKED)
+            original = self._store.find(chat_id)
+            if original.worktree() is not None:
+                raise UserError(
+                    "A chat in a worktree cannot be forked, as both would work in the same files. "
+                    "Apply it, and start another from there."
+                )
+            folder = await to_thread.run_sync(self._store.create, original)
+            actor = await self._load(folder, folder.try_lock(), endings.FORKED)
         chat, title = actor.chat, actor.chat.state.title or UNTITLED
         try:
             await cut_fork(chat, turn_id, cut_id)
@@ -79,14 +113,20 @@ class OpenChats:
     async def delete(self, chat_id: str) -> None:
         async with self._in_order:
             folder = self._store.find(chat_id)
+            if worktree := self._worktree_of(folder):
+                await retiring.require_no_work(worktree)
             await self._close(chat_id)
             if not folder.path.exists():
                 return
             lock = folder.try_lock()
             if lock is None:
                 raise UserError("This chat is in use in another window. Close it there first.")
-            folder.journal.unlink()
-            lock.release()
+            try:
+                if worktree is not None:
+                    await retiring.retire(worktree, self._keep_days)
+                folder.journal.unlink()
+            finally:
+                lock.release()
             await to_thread.run_sync(folder.remove)
 
     async def aclose(self) -> None:
@@ -95,16 +135,27 @@ class OpenChats:
         for actor in self.actors:
             await self.close(actor.id)
 
-    async def _load(self, folder: ChatFolder, cut_short: Ending = endings.CRASHED) -> ChatActor:
-        lock = folder.try_lock()
+    @property
+    def _keep_days(self) -> int:
+        return self._project.setup.load().settings.checkpoints.keep_days
+
+    def _worktree_of(self, folder: ChatFolder) -> Worktree | None:
+        place = folder.worktree()
+        return lifecycle.worktree_at(place, self._project) if place else None
+
+    async def _load(
+        self, folder: ChatFolder, lock: BaseFileLock | None, cut_short: Ending = endings.CRASHED
+    ) -> ChatActor:
+        worktree = self._worktree_of(folder)
+        project = self._project.for_worktree(worktree) if worktree else self._project
         try:
-            agent = await load_chat(
-                self._project, folder, lock is not None, self._publish, cut_short
-            )
+            agent = await load_chat(project, folder, lock is not None, self._publish, cut_short)
         except BaseException:
             if lock is not None:
                 lock.release()
             raise
+        if worktree is not None and worktree.exists:
+            project.start_indexing()
         actor = ChatActor(agent, self)
         self._open[actor.id] = _OpenChat(actor, lock)
         return actor
@@ -115,8 +166,18 @@ class OpenChats:
         chat = opened.actor.chat
         with anyio.CancelScope(shield=True):
             await opened.actor.aclose()
-        chat.recorder.close_journal()
-        if opened.lock is not None:
-            opened.lock.release()
-            if chat.folder.is_unused():
-                chat.folder.remove()
+            chat.recorder.close_journal()
+            if chat.project is not self._project:
+                await chat.project.aclose()
+            if opened.lock is not None:
+                await self._release(chat.folder, opened.lock)
+
+    async def _release(self, folder: ChatFolder, lock: BaseFileLock) -> None:
+        """A chat in which nothing happened is not kept, and neither is its worktree."""
+        try:
+            if folder.is_unused() and (worktree := self._worktree_of(folder)):
+                await retiring.drop_unused(folder, worktree, self._keep_days)
+        finally:
+            lock.release()
+        if folder.is_unused():
+            folder.remove()

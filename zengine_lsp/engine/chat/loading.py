@@ -45,7 +45,8 @@ async def load_chat(
         close_turn(chat, cut_short)
     _tell_of_damage(recorder, damaged)
     offer_trust(chat)
-    chat.hooks.session_started("resume" if state.title else "startup")
+    if project.has_files:
+        chat.hooks.session_started("resume" if state.title else "startup")
     return agent
 
 

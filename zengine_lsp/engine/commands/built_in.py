@@ -1,12 +1,13 @@
 """The commands that the engine answers itself. No file can replace one."""
 
-from zengine_lsp.engine.commands import actions, plans, reports
+from zengine_lsp.engine.commands import actions, plans, reports, worktrees
 from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, print_output
 from zengine_lsp.engine.record.status import MODE_LABELS
-from zengine_lsp.engine.rewind.controls import changes_command, rewind_command
+from zengine_lsp.engine.rewind.controls import changes_command
 from zengine_lsp.engine.rewind.recover import recover_command
 from zengine_lsp.engine.views.doctor import check_up
+from zengine_lsp.engine.worktrees.applying import APPLY_ARGUMENTS
 from zengine_lsp.providers.traits import EFFORTS
 from zengine_lsp.text.markdown import code_span
 from zengine_lsp.text.wording import shortened
@@ -57,12 +58,21 @@ _TABLE = (
     SlashCommand("effort", "Show or set the reasoning effort", actions.effort, EFFORTS),
     SlashCommand("compact", "Summarise the chat, dwelling on what you name", actions.compact, None),
     SlashCommand("clear", "Start a new chat", actions.clear),
-    SlashCommand("rewind", "Go back to before a turn: files, chat or both", rewind_command, None),
+    SlashCommand("rewind", "Go back to before a turn: files, chat or both", worktrees.rewind, None),
     SlashCommand(
         "recover", "Bring back what a rewind, revert or veto replaced", recover_command, None
     ),
     SlashCommand(
         "changes", "Review what this chat, or its last turn, changed", _changes, ("last",)
+    ),
+    SlashCommand(
+        "apply",
+        "Merge this chat's worktree into your checkout",
+        worktrees.apply,
+        (*APPLY_ARGUMENTS, "undo"),
+    ),
+    SlashCommand(
+        "discard", "Throw this chat's worktree away", worktrees.discard, ("anyway", "undo")
     ),
     SlashCommand("export", "Save the chat as a Markdown file", actions.export, None),
     SlashCommand("context", "Show what fills the context window", reports.context),

@@ -12,10 +12,12 @@ from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.extensions.library import Library, load_library
 from zengine_lsp.policy.permissions import Permissions, build_permissions
+from zengine_lsp.policy.worktrees import for_worktree
 from zengine_lsp.process.launching import SHELL_VARIABLE
 from zengine_lsp.process.login_shell import LoginShell
 from zengine_lsp.secrets.keys import api_keys, without_keys
 from zengine_lsp.workspace.workspace import Workspace
+from zengine_lsp.workspace.worktrees.worktree import Worktree
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,36 @@ class ProjectSetup:
     login: LoginShell
     restricted: bool
     """The editor does not trust the workspace."""
+    worktree: Worktree | None = None
+    """Present if the workspace is a chat's own copy of the user's checkout."""
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        """The folders that settings and trust belong to. For a worktree, that is its checkout."""
+        roots, worktree = self.workspace.roots, self.worktree
+        return tuple(map(worktree.outside, roots)) if worktree else roots
+
+    def in_workspace(self, path: Path) -> Path:
+        """Where a path below one of `roots` is for this project's chats."""
+        return self.worktree.inside(path) if self.worktree else path
 
     def load(self) -> Configuration:
         """Read the settings afresh, so that an edit to them needs no restart."""
-        return load_configuration(self.workspace.roots, self.environment, self.restricted)
+        runs_in = self.workspace.root if self.worktree and self.worktree.exists else None
+        return load_configuration(self.roots, self.environment, self.restricted, runs_in)
 
     async def load_library(self) -> Library:
-        return await to_thread.run_sync(load_library, self.workspace.roots, self.environment)
+        return await to_thread.run_sync(load_library, self.roots, self.environment)
 
     def permissions(
         self, rules: Sequence[SourcedRule], readable: tuple[Path, ...] = ()
     ) -> Permissions:
         protected = (self.folders.config.resolve(), self.folders.data.resolve())
         home = Path.home().resolve()
-        return build_permissions(rules, self.workspace.roots, home, protected, readable)
+        permissions = build_permissions(rules, self.workspace.roots, home, protected, readable)
+        if self.worktree is None:
+            return permissions
+        return for_worktree(permissions, self.worktree.top, self.worktree.checkout.top)
 
     def api_keys(self, settings: Settings) -> frozenset[str]:
         """These include the keys in the user's shell profile, once that has been read."""

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.commands import Attachment, FileAttachment, ImageAttachment
 from zengine_lsp.protocol.messages import Content, ImagePart, attached_file
-from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.tools.files.images import image_from_bytes
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -50,7 +51,8 @@ async def attached_content(
 ) -> list[Content]:
     """A file that cannot be attached is left out, and the user is told why."""
     content: list[Content] = []
-    for attachment in dict.fromkeys(attachments):
+    for given in dict.fromkeys(attachments):
+        attachment = _own_copy(given, turn.agent.project.setup)
         label = label_of(attachment, turn.agent.workspace)
         try:
             if isinstance(attachment, ImageAttachment):
@@ -60,6 +62,15 @@ async def attached_content(
         except (ToolError, WorkspaceError) as error:
             turn.agent.recorder.notice(f"{label} was not attached. {error}", "warning")
     return content
+
+
+def _own_copy(attachment: Attachment, setup: ProjectSetup) -> Attachment:
+    """The editor shows the checkout, and a chat in a worktree must be given its own file."""
+    if isinstance(attachment, FileAttachment) and (path := path_from_uri(attachment.uri)):
+        copy = setup.in_workspace(real_path(path))
+        if setup.worktree is not None and copy.is_relative_to(setup.worktree.top):
+            return attachment.model_copy(update={"uri": copy.as_uri()})
+    return attachment
 
 
 def _pasted(image: ImageAttachment) -> ImagePart:

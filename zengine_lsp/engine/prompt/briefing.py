@@ -21,6 +21,7 @@ from zengine_lsp.engine.prompt.instructions import (
 from zengine_lsp.engine.prompt.project_notes import checks_note, git_note
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.extensions.listing import skills_listing
+from zengine_lsp.prompts import prompt
 from zengine_lsp.store.records import Briefed
 from zengine_lsp.workspace.git.status import head_of, uncommitted_in
 
@@ -84,6 +85,9 @@ class Briefing:
     def _tell_situation(self) -> None:
         roots, mode = self._agent.workspace.roots, self._agent.chat.mode
         self._tell(_SITUATION, notes.situation(roots, platform.system(), date.today(), mode))
+        if (worktree := self._agent.project.worktree) is not None:
+            facts = {"branch": worktree.branch, "checkout": worktree.checkout.top}
+            self._tell("worktree", prompt("worktree").format_map(facts))
 
     async def _tell_project(self) -> None:
         """These hold the project's own text, so they are kept apart from the situation."""

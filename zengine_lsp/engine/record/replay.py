@@ -29,6 +29,9 @@ _LASTING = frozenset(
         "changesKept",
         "chatCut",
         "cutUndone",
+        "worktreeApplied",
+        "worktreeRemoved",
+        "worktreeReopened",
     }
 )
 """What a rewind of the conversation does not take back: choices, costs, and the files' history."""

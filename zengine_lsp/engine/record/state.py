@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from zengine_lsp.context.history import History
 from zengine_lsp.context.notes import tagged
 from zengine_lsp.engine.record.file_history import FileHistory
+from zengine_lsp.engine.record.worktree_history import WorktreeHistory
 from zengine_lsp.protocol import events
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.commands import Attachment
@@ -76,6 +77,7 @@ class ChatState:
     """The turns whose message has not been told to the model, as when a hook blocked it."""
     carried: records.Carried | None = None
     file_history: FileHistory = field(default_factory=FileHistory)
+    worktree: WorktreeHistory | None = None
     purposes: dict[str, CardPurpose] = field(default_factory=dict)
     attachments: dict[str, tuple[Attachment, ...]] = field(default_factory=dict)
     """By the id of a queued message or of a user's item."""
@@ -198,7 +200,12 @@ class ChatState:
                 self.file_history.apply(fact)
             case "chatCut" | "cutUndone":
                 self.file_history.apply(fact)
-            case "header" | "offered":
+            case "header":
+                self.worktree = WorktreeHistory(fact.worktree) if fact.worktree else None
+            case "worktreeApplied" | "worktreeRemoved" | "worktreeReopened":
+                if self.worktree is not None:
+                    self.worktree.apply(fact)
+            case "offered":
                 pass
 
     def _finish_turn(self, event: events.TurnFinished) -> None:

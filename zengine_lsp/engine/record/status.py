@@ -110,6 +110,7 @@ def status_of(state: ChatState, live: LiveStatus) -> Status:
         cost=money(state.usage.cost_usd) if state.usage.cost_usd is not None else None,
         plan_uri=document.as_uri() if document else None,
         read_only=live.read_only,
+        branch=state.worktree.place.branch if state.worktree else None,
         pet=Pet(face=_FACES[mood], mood=mood),
     )
 

@@ -64,7 +64,7 @@ async def ask_about_conflicts(chat: ChatContext, restoration_id: str) -> None:
         kind="rewindConflict",
         title=title,
         text=f"{why} Restoring {effect}. Undo brings it all back.",
-        preview=await to_thread.run_sync(_preview, first, restore_plan.contents),
+        preview=await to_thread.run_sync(preview_of, first, restore_plan.contents),
         actions=tuple(actions),
         waiting=False,
     )
@@ -113,7 +113,7 @@ def _files_id(conflicts: list[FileRestore]) -> str:
     return content_id("files", *states)
 
 
-def _preview(undoing: FileRestore, contents: VersionReader) -> CodePreview | None:
+def preview_of(undoing: FileRestore, contents: VersionReader) -> CodePreview | None:
     """What restoring would do."""
     now, wanted = contents.text(undoing.now), contents.text(undoing.wanted)
     if (undoing.now and not now) or (undoing.wanted and not wanted):

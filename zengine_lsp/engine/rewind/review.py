@@ -41,6 +41,7 @@ async def open_review(chat: ChatContext, turn_id: str | None) -> OpenReview:
     else:
         title = f'Changes for "{shortened(message_of(chat, turn_id).text, 60)}"'
         turn_ids = (turn_id,)
+    turn_ids = turn_ids if chat.project.has_files else ()
     restore_plan = await plan_restore(chat.files, file_history.rows(turn_ids))
     probable = restore_plan.resting_on(set(map(real_path, file_history.probable(turn_ids))))
     try:
@@ -51,6 +52,8 @@ async def open_review(chat: ChatContext, turn_id: str | None) -> OpenReview:
         raise UserError(f"The copies of the files cannot be read: {error}.") from error
     files = tuple(each.shown for each in comparisons)
     notes = [*file_history.gaps(turn_ids), *limits_of(chat.files, restore_plan)]
+    if not chat.project.has_files:
+        notes.append("The chat's worktree is gone.")
     if unlisted:
         notes.append(f"Not listed: {counted(unlisted, 'more file')}. A rewind covers them all.")
     shown = ChangeReview(

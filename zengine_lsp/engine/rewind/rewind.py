@@ -150,6 +150,11 @@ async def _require_copies(chat: ChatContext, turn_id: str) -> None:
 async def _rewind(
     chat: ChatContext, message: UserItem, turn_id: str, scope: RewindScope, probable: Probable
 ) -> str:
+    if scope != "chat" and not chat.project.has_files:
+        raise UserError(
+            "The chat's worktree is gone, so its files cannot be rewound. `/rewind undo` brings "
+            "back one that was applied or discarded."
+        )
     file_history = chat.state.file_history
     restoration = Restoration(new_id("rewind"), file_history.turns_from(turn_id))
     withdraw_rewind_cards(chat)

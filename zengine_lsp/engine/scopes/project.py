@@ -19,8 +19,10 @@ from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import Permissions, may_search
 from zengine_lsp.secrets.known import KnownSecrets
 from zengine_lsp.store.chats import ChatStore
+from zengine_lsp.system.paths import real_path
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.workspace import Workspace
+from zengine_lsp.workspace.worktrees.worktree import Worktree
 
 _SECONDS_TO_GET_READY = 15
 
@@ -32,19 +34,23 @@ class Project:
         workspace: Workspace,
         ui: ClientUi | None = None,
         restricted: bool = False,
-        identity: Path | None = None,
+        checkout: "Project | None" = None,
+        worktree: Worktree | None = None,
     ) -> None:
+        """A chat's `worktree` comes with the project of the `checkout` that it was made from."""
         data = services.folders.data
         self.services = services
         self.workspace = workspace
         self.ui = ui
-        self.identity = identity or workspace.root
-        """The folder that the project's chats are filed under, wherever its files are now."""
+        self.checkout: Project = checkout or self
+        """The project whose trust, settings and chat list this one has."""
+        self.worktree = worktree
         self.setup = ProjectSetup(
-            workspace, services.environment, services.folders, services.login, restricted
+            workspace, services.environment, services.folders, services.login, restricted, worktree
         )
-        self.chats = ChatStore(data, self.identity)
-        self.index = WorkspaceIndex(workspace, data, self._search_filter)
+        self.chats: ChatStore = checkout.chats if checkout else ChatStore(data, workspace.root)
+        copied_from = checkout.workspace.roots if checkout else ()
+        self.index = WorkspaceIndex(workspace, data, self._search_filter, copied_from)
         self.checkpoints = Checkpoints(workspace, data)
         self.diagnostics = Diagnostics(ui.show_diagnostics if ui else lambda *_: None)
         self.secrets = KnownSecrets(
@@ -52,6 +58,32 @@ class Project:
         )
         self.secrets.watch([services.folders.config / "settings.toml"])
         self.mcp = McpServers(services.tasks)
+        self._indexing = anyio.CancelScope()
+
+    def for_worktree(self, worktree: Worktree) -> "Project":
+        """It has the first folder only, as the others have no copy."""
+        own = self.workspace
+        workspace = Workspace((worktree.inside(real_path(own.root)),), own.buffers, own.editor)
+        return Project(self.services, workspace, self.ui, self.setup.restricted, self, worktree)
+
+    @property
+    def has_files(self) -> bool:
+        """False while a chat's worktree is removed."""
+        return self.worktree is None or self.worktree.exists
+
+    def start_indexing(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+        """The index stays current until this is called again, or the project closes."""
+        self._indexing.cancel()
+        scope = self._indexing = anyio.CancelScope()
+
+        async def keep_current() -> None:
+            with scope:
+                await self.index.run(progress)
+
+        self.services.tasks.start_soon(keep_current)
+
+    def stop_indexing(self) -> None:
+        self._indexing.cancel()
 
     def set_roots(self, roots: Sequence[Path]) -> None:
         self.workspace.roots = tuple(dict.fromkeys(roots))
@@ -61,7 +93,8 @@ class Project:
         """Start the login shell, the MCP servers and the decision model. It returns at once."""
         self.services.login.start()
         inherit = partial(self._inherited_by_servers, settings)
-        self.mcp.configure(settings.mcp.servers, self.workspace.roots, inherit)
+        servers = settings.mcp.servers if self.has_files else {}
+        self.mcp.configure(servers, self.workspace.roots, inherit)
         if is_any_in_use(settings):
             self.services.decisions.prepare(settings)
 
@@ -74,6 +107,7 @@ class Project:
             await self.mcp.ready(_SECONDS_TO_GET_READY)
 
     async def aclose(self) -> None:
+        self.stop_indexing()
         self.mcp.close()
         await self.checkpoints.aclose()
 

@@ -47,12 +47,18 @@ def trust_workspace(chat: ChatContext) -> None:
     project = chat.project
     if project.setup.restricted:
         raise UserError("The editor does not trust this workspace. Trust it there first.")
-    trusted = [root for root in chat.workspace.roots if is_trusted(root, project.services.folders)]
-    untrusted = [each.root for each in chat.setup.configuration.withheld] or [chat.workspace.root]
+    trusted = [root for root in project.setup.roots if is_trusted(root, project.services.folders)]
+    untrusted = [each.root for each in chat.setup.configuration.withheld] or [
+        project.setup.roots[0]
+    ]
     roots = list(dict.fromkeys([*trusted, *untrusted]))
     lines = [f"Trusted {', '.join(map(str, roots))}."]
     for root in roots:
-        programs = all_programs(root, project.services.environment)
+        # In a worktree, a script that waits may differ from the checkout's.
+        waiting = (each for each in chat.setup.configuration.waiting if each.root == root)
+        programs = list(
+            dict.fromkeys([*all_programs(root, project.services.environment), *waiting])
+        )
         trust(root, project.services.folders, programs)
         lines += (each.shown for each in programs)
     chat.reload_settings()

@@ -13,6 +13,7 @@ from zengine_lsp.index.extraction import ExtractionBatch, extract
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.updating.building import Build
 from zengine_lsp.index.updating.cache import cache_path, load_catalog, save_catalog
+from zengine_lsp.index.updating.copies import for_copy
 from zengine_lsp.index.updating.notifications import Changes
 from zengine_lsp.index.updating.scanning import Scan
 from zengine_lsp.system.paths import real_path
@@ -26,12 +27,13 @@ _FILES_BEFORE_A_FIRST_SAVE = 3_000
 
 
 class CatalogUpdater:
-    def __init__(self, data_folder: Path) -> None:
+    def __init__(self, data_folder: Path, copied_from: tuple[Path, ...] = ()) -> None:
         self.catalog = Catalog()
         self.scan: Scan | None = None
         self.scan_seconds = 0.0
         self.is_cut_short = False
         self._data_folder = data_folder
+        self._copied_from = copied_from
         self._cache: Path | None = None
         self._unsaved: dict[str, tuple[ListedFile, str]] = {}
         self._changes_not_cached = 0
@@ -77,7 +79,7 @@ class CatalogUpdater:
             self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
     def _compare(self, roots: tuple[Path, ...], screen: ReadFilter) -> list[ListedFile]:
-        real_roots = tuple(dict.fromkeys(str(real_path(root)) for root in roots))
+        real_roots = _real(roots)
         cache = cache_path(self._data_folder, real_roots)
         if cache != self._cache:
             self.catalog = load_catalog(cache)
@@ -88,6 +90,9 @@ class CatalogUpdater:
         self.scan, self.is_cut_short = scan, scan.is_cut_short
         self.scan_seconds = time.thread_time() - began
         files, scan.files = scan.files, {}
+        if self._copied_from and not self.catalog.entries:
+            original = load_catalog(cache_path(self._data_folder, _real(self._copied_from)))
+            self.catalog = for_copy(original, _real(self._copied_from)[0], files.values())
         self._remove(self.catalog.numbers.keys() - files.keys() - self._unsaved.keys(), screen)
         return [
             file
@@ -148,6 +153,10 @@ class CatalogUpdater:
             _add(catalog, file, text)
         self.catalog = catalog
         self._changes_not_cached, self._caches_a_rejected_file = 0, False
+
+
+def _real(roots: tuple[Path, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(real_path(root)) for root in roots))
 
 
 def _add(catalog: Catalog, file: ListedFile, unsaved_text: str | None) -> None:

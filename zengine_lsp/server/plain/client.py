@@ -66,6 +66,7 @@ class PlainClient:
             "showTranscript": self._show_transcript,
             "chooseMode": self._choose_mode,
             "newChat": self._new_chat,
+            "newWorktreeChat": self._new_worktree_chat,
             "forkChat": self._fork,
             "replaceMessage": self._replace_message,
             "decide": self.reviews.decide,
@@ -100,6 +101,7 @@ class PlainClient:
         found.append(command_action("Change the mode", "chooseMode"))
         if current is not None and self.has_conversation:
             found += (command_action("New chat", "newChat"), *_ways_back(current))
+        found.append(command_action("New chat in a worktree", "newWorktreeChat"))
         return found
 
     def _chat(self, chat_id: str | None) -> Chat | None:
@@ -172,6 +174,12 @@ class PlainClient:
         await self._current_or_new()
         self._window.tell("Your next message starts a new chat.")
 
+    async def _new_worktree_chat(self) -> None:
+        async with self._opening:
+            chat = await self._session.engine.open(in_worktree=True)
+            self._current_id = chat.id
+        self._window.tell(f"Your next message starts a chat on the branch {chat.status.branch}.")
+
     async def _fork(self, chat_id: str) -> None:
         self.switch_to(await self._session.engine.fork(chat_id))
 
@@ -212,8 +220,13 @@ def _ways_back(chat: Chat) -> list[types.CodeAction]:
         offers["Rewind"] = "/rewind"
     if chat.turn_id is None and chat.can_undo:
         offers["Undo the last rewind or revert"] = "/rewind undo"
+    if chat.turn_id is None and chat.has_worktree:
+        offers["Apply the worktree to the checkout"] = "/apply"
+        offers["Discard the worktree"] = "/discard"
     found = [
         command_action(title, "send", Compose(text=text, send=True).to_wire())
         for title, text in offers.items()
     ]
-    return [*found, command_action("Fork the chat", "forkChat", chat.id)]
+    if chat.status.branch is None:
+        found.append(command_action("Fork the chat", "forkChat", chat.id))
+    return found

@@ -93,6 +93,16 @@ function M.open(chat_id)
   server.request("zengine/chat/open", { chatId = chat_id }, adopt, finish_opening)
 end
 
+--- Starts a chat in a worktree of its own, and makes it current.
+---@param on_opened fun() Not called if that fails, so that no message reaches another chat.
+function M.open_in_worktree(on_opened)
+  opening = opening + 1
+  server.request("zengine/chat/open", { worktree = true }, function(opened)
+    adopt(opened)
+    on_opened()
+  end, finish_opening)
+end
+
 ---@param chat zengine.Chat
 function M.fork(chat)
   opening = opening + 1

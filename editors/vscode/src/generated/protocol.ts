@@ -87,7 +87,7 @@ export type Attachment = FileAttachment | ImageAttachment;
 
 export type Badge = "verified" | "unverified" | "failed" | "notApplicable";
 
-export type CardKind = "approval" | "lateStep" | "question" | "proposal" | "continue" | "trust" | "suggestion" | "notice" | "rewindTurn" | "rewindScope" | "rewindConflict";
+export type CardKind = "approval" | "lateStep" | "question" | "proposal" | "continue" | "trust" | "suggestion" | "notice" | "rewindTurn" | "rewindScope" | "rewindConflict" | "discard";
 
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
@@ -114,6 +114,8 @@ export type StepStatus = "pending" | "running" | "done" | "failed" | "skipped" |
 export type Tone = "neutral" | "good" | "warning" | "error";
 
 export type ToolStatus = "ok" | "error" | "denied" | "cancelled";
+
+export type WorktreeState = "open" | "applied" | "discarded" | "missing";
 
 /** A button. Choosing it sends `zengine/card/resolve` with its id. */
 export interface Action {
@@ -223,6 +225,13 @@ export interface ChatSummary {
   /** Seconds since the Unix epoch. */
   readonly updatedAt: number;
   readonly phase: Phase;
+  /** That of the latest turn to which one applied. */
+  readonly badge?: Badge;
+  /** Present for a chat that works in a worktree of its own. */
+  readonly branch?: string;
+  readonly worktree?: WorktreeState;
+  /** The branch, the worktree's state and the badge, worded for display. */
+  readonly detail?: string;
 }
 
 /** A short label. */
@@ -539,6 +548,8 @@ export interface Noted {
 export interface OpenChat {
   /** Without one, a new chat. It is stored once something happens in it. */
   readonly chatId?: string;
+  /** Whether the new chat works in a git worktree of its own. */
+  readonly worktree?: boolean;
 }
 
 /** A chat whose events this client now gets. */
@@ -839,6 +850,8 @@ export interface Status {
   readonly planUri?: string;
   /** Another window has the chat. It can be read here, or forked. */
   readonly readOnly: boolean;
+  /** Present for a chat that works in a worktree of its own. */
+  readonly branch?: string;
   readonly pet: Pet;
 }
 

@@ -89,6 +89,10 @@ export class Chats {
     });
   }
 
+  openInWorktree(): Promise<void> {
+    return this.switchTo(() => this.server.request("zengine/chat/open", { worktree: true }));
+  }
+
   fork(chatId: string): Promise<void> {
     return this.switchTo(() => this.server.request("zengine/chat/fork", { chatId }));
   }

@@ -49,6 +49,9 @@ export function registerCommands(
       return show(waitsElsewhere && !paused ? "inbox" : "chat");
     },
     newChat: () => chats.open().then(() => show("chat")),
+    newWorktreeChat: () => chats.openInWorktree().then(() => show("chat")),
+    applyWorktree: slashCommand("/apply"),
+    discardWorktree: slashCommand("/discard"),
     showChats: () => show("chats"),
     showInbox: () => show("inbox"),
     showContext: () => show("context"),

@@ -3,6 +3,7 @@
 import { IconButton } from "./controls/buttons";
 import { Icon } from "./controls/Icon";
 import { focusComposer } from "./focus";
+import { act } from "./host";
 import { chatId, page, status, surroundings } from "./state";
 
 const TITLES = { chats: "Chats", inbox: "Inbox", context: "Context" };
@@ -11,6 +12,8 @@ export function showChat(): void {
   page.value = "chat";
   focusComposer();
 }
+
+const send = (text: string) => () => act("zengine/chat/submit", { chatId: chatId.value, text });
 
 export function Header() {
   if (page.value !== "chat") {
@@ -22,7 +25,7 @@ export function Header() {
     );
   }
   const { showPet, waitingElsewhere } = surroundings.value;
-  const { pet, title } = status.value ?? {};
+  const { pet, title, branch } = status.value ?? {};
   return (
     <header class="header" data-chat={chatId.value}>
       {showPet && pet && (
@@ -31,6 +34,15 @@ export function Header() {
         </span>
       )}
       <h1 title={title}>{title}</h1>
+      {branch && (
+        <>
+          <span role="img" aria-label={`In a worktree, on ${branch}`} title={`Worktree: ${branch}`}>
+            <Icon name="git-branch" />
+          </span>
+          <IconButton icon="git-merge" label="Apply to the checkout" onClick={send("/apply")} />
+          <IconButton icon="discard" label="Discard the worktree" onClick={send("/discard")} />
+        </>
+      )}
       {waitingElsewhere > 0 && (
         <button class="count" title="Waiting in other chats" onClick={() => (page.value = "inbox")}>
           <Icon name="inbox" /> {waitingElsewhere}

@@ -82,6 +82,14 @@ return {
       vim.cmd.ZEngine({ args = { "ask", call.text ~= "" and call.text or nil }, range = call.range })
     end,
   },
+  worktree = {
+    run = function(call)
+      chats.open_in_worktree(function()
+        local words = call.text ~= "" and call.text or nil
+        vim.cmd.ZEngine({ args = { "ask", words }, range = call.range })
+      end)
+    end,
+  },
   fork = on_chat(function(chat)
     chats.fork(chat)
     panel.open()

@@ -154,6 +154,8 @@ return {
   draft = slash_command("draft", { "clear" }),
   review = slash_command("review"),
   changes = slash_command("changes", { "last" }),
+  apply = slash_command("apply", { "both", "anyway", "undo" }),
+  discard = slash_command("discard", { "anyway", "undo" }),
   rewind = {
     complete = { "code", "chat", "both", "undo" },
     run = function(call)

@@ -52,10 +52,11 @@ function M.header(chat, width)
   local elsewhere = waiting_cards(chat)
   local badge = (chat.status.readOnly and " read-only" or "")
     .. (elsewhere > 0 and (" Inbox %d"):format(elsewhere) or "")
-  local title = text.truncate(chat.status.title, width - text.width(pet .. badge) - 1)
+  local branch = chat.status.branch and " " .. chat.status.branch or ""
+  local title = text.truncate(chat.status.title, width - text.width(pet .. branch .. badge) - 1)
   return M.format({ { pet, "ZEngineAccent" }, { title, "ZEngineTitle" } })
     .. "%="
-    .. M.format({ { badge, "ZEngineWarning" } })
+    .. M.format({ { branch, "ZEngineMuted" }, { badge, "ZEngineWarning" } })
 end
 
 --- Above the prompt: the mode and the model, then the context meter and the cost.

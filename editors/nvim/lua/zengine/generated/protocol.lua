@@ -44,7 +44,7 @@
 
 ---@alias zengine.Badge "verified"|"unverified"|"failed"|"notApplicable"
 
----@alias zengine.CardKind "approval"|"lateStep"|"question"|"proposal"|"continue"|"trust"|"suggestion"|"notice"|"rewindTurn"|"rewindScope"|"rewindConflict"
+---@alias zengine.CardKind "approval"|"lateStep"|"question"|"proposal"|"continue"|"trust"|"suggestion"|"notice"|"rewindTurn"|"rewindScope"|"rewindConflict"|"discard"
 
 ---@alias zengine.Effort "low"|"medium"|"high"|"xhigh"|"max"
 
@@ -71,6 +71,8 @@
 ---@alias zengine.Tone "neutral"|"good"|"warning"|"error"
 
 ---@alias zengine.ToolStatus "ok"|"error"|"denied"|"cancelled"
+
+---@alias zengine.WorktreeState "open"|"applied"|"discarded"|"missing"
 
 ---A button. Choosing it sends `zengine/card/resolve` with its id.
 ---@class zengine.Action
@@ -150,6 +152,10 @@
 ---@field title string
 ---@field updatedAt number # Seconds since the Unix epoch.
 ---@field phase zengine.Phase
+---@field badge? zengine.Badge # That of the latest turn to which one applied.
+---@field branch? string # Present for a chat that works in a worktree of its own.
+---@field worktree? zengine.WorktreeState
+---@field detail? string # The branch, the worktree's state and the badge, worded for display.
 
 ---A short label.
 ---@class zengine.Chip
@@ -395,6 +401,7 @@
 ---Which chat to open.
 ---@class zengine.OpenChat
 ---@field chatId? string # Without one, a new chat. It is stored once something happens in it.
+---@field worktree? boolean # Whether the new chat works in a git worktree of its own.
 
 ---A chat whose events this client now gets.
 ---@class zengine.OpenedChat
@@ -628,6 +635,7 @@
 ---@field cost? string # What the chat has cost, worded for display.
 ---@field planUri? string # The plan document, while the turn is paused or a draft is pending.
 ---@field readOnly boolean # Another window has the chat. It can be read here, or forked.
+---@field branch? string # Present for a chat that works in a worktree of its own.
 ---@field pet zengine.Pet
 
 ---The whole status.

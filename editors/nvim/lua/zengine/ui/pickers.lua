@@ -93,7 +93,8 @@ function M.chats(query)
     pick("Chats", found.chats, function(chat)
       local is_current = chats.current and chats.current.id == chat.chatId
       local state = chat.phase ~= "idle" and chat.phase or age(os.time() - chat.updatedAt)
-      return ("%s%s · %s"):format(is_current and "● " or "  ", chat.title, state)
+      local detail = chat.detail and " · " .. chat.detail or ""
+      return ("%s%s · %s%s"):format(is_current and "● " or "  ", chat.title, state, detail)
     end, function(chat)
       chats.open(chat.chatId)
       panel.open()

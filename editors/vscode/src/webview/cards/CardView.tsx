@@ -22,6 +22,7 @@ const ICONS: Record<string, string> = {
   rewindTurn: "history",
   rewindScope: "history",
   rewindConflict: "git-merge",
+  discard: "trash",
 };
 
 interface CardProps {

@@ -68,6 +68,7 @@ function ChatRow({ chat, onChange }: { chat: ChatSummary; onChange: () => void }
           <button class="chat-title grow" title={title} onClick={() => void openChat(chatId)}>
             <span class="excerpt">{title}</span>
             <span class="muted">{ago(Date.now() / 1000 - chat.updatedAt)}</span>
+            {chat.detail && <span class="muted">{chat.detail}</span>}
           </button>
           <div class="row-buttons">
             <IconButton icon="edit" label="Rename" onClick={() => setRenaming(true)} />
