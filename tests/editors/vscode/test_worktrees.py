@@ -22,12 +22,10 @@ def test_a_worktree_chat_is_started_listed_and_applied(browser, code_server, mod
     window.button("Allow once").click()
     window.expect_ending("completed")
     assert not (project / "a.py").exists()
-    window.page.screenshot(path="/tmp/wt_chat.png")
 
     window.run("Z Engine: Show Chats")
     row = window.panel.get_by_role("listitem", name="Write the file")
     expect(row).to_contain_text("Not applied · Unverified")
-    window.page.screenshot(path="/tmp/wt_list.png")
     window.button("Back to the chat").click()
     window.button("Apply to the checkout").click()
     expect(window.transcript).to_contain_text("Applied 1 file")
