@@ -154,6 +154,24 @@ async def test_an_archive_of_a_file_with_no_copy_outlasts_a_rewind_of_everything
     assert chat.snapshot()["cards"][-1]["title"] == "big.csv.gz may be the only copy of big.csv"
 
 
+async def test_the_pieces_of_a_file_with_no_copy_are_not_deleted_unasked(start, project):
+    command = "head -c 1000 big > one; tail -c 1000 big > two; rm big"
+    chat = await start(*running(command), files={"big": "x" * 2000}, settings=SMALL)
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert names(project) == ["one", "two"]
+
+
+@pytest.mark.parametrize("command", ["rm -rf link/", "rm -rf .git"])
+async def test_what_no_scan_looks_into_comes_back_if_it_was_named(start, project, command):
+    files = {".gitignore": "data/\n", "data/a": "a", ".git/HEAD": "h", ".git/refs/x": "x"}
+    chat = await start(*running(command), files=files)
+    (project / "link").symlink_to("data")
+    before = names(project)
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert names(project) == before
+    assert "Restored 1 file." in chat.notices
+
+
 async def test_a_large_file_that_was_moved_goes_back(start, project):
     chat = await start(*running("mv big other"), files={"big": "x" * 2000}, settings=SMALL)
     await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
@@ -254,3 +272,18 @@ async def test_a_fork_keeps_its_saved_output_when_its_parent_is_deleted(start):
     await chat.window.engine.delete(chat.id)
     [link] = [item["link"] for item in fork.snapshot()["items"] if item.get("link")]
     assert path_from_uri(link["uri"]).read_text().endswith("100000\n")
+
+
+async def test_a_script_that_a_kill_cut_short_can_be_rewound(start, project):
+    files = {"s.sh": "rm u.txt; echo x > made", "u.txt": "untracked\n"}
+    chat = await start(*running("touch first"), *running("sh s.sh"), files=files)
+    await turn(chat)
+    second, journal = await turn(chat), chat.context.folder.journal
+    await chat.window.engine.close(chat.id)
+    text = journal.read_text()
+    journal.write_text(text[: text.index('{"type":"filesChanged"', text.rindex('"watchBegan"'))])
+    again = await chat.window.open(chat.id)
+    await again.submit("/rewind 1")
+    await again.send("card/resolve", cardId=again.snapshot()["cards"][-1]["id"], action="code")
+    assert names(project) == ["first", "s.sh", "u.txt"]
+    assert not again.context.state.file_history.gaps([second])

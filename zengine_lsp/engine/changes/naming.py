@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
@@ -119,7 +120,10 @@ def _removes(use: CommandUse) -> bool:
 def _taken(use: CommandUse) -> Sequence[PathUse]:
     """The first write of a move is its destination. If that is a folder already, it stays."""
     is_into_folder = "mv" in (_program(use), *use.words[1:2]) and use.writes
-    return use.writes[1:] if is_into_folder and use.writes[0].real.is_dir() else use.writes
+    writes = use.writes[1:] if is_into_folder and use.writes[0].real.is_dir() else use.writes
+    # With a slash at its end, a link's name stands for the folder that it leads to.
+    followed = {Path(word).name for word in use.words if word.endswith(("/", "/."))}
+    return [replace(it, named=it.real) if it.named.name in followed else it for it in writes]
 
 
 def _has_blank(use: CommandUse) -> bool:

@@ -23,7 +23,7 @@ from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.replaced import note_replaced
 from zengine_lsp.workspace.checkpoints.restoring import Restored, restore
-from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
+from zengine_lsp.workspace.checkpoints.skipping import as_listed
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore, file_restores, net_changes
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
 
@@ -205,8 +205,7 @@ def reasons_for_leaving(
 
 
 def files_of(restored: Restored) -> list[str]:
-    paths = (change.path for change in restored.changes if not change.is_of_folder)
-    return [path for path in paths if not is_in_repository(path)]
+    return as_listed(change.path for change in restored.changes if not change.is_of_folder)
 
 
 def limits_of(files: ChatFiles, restore_plan: RestorePlan) -> list[str]:

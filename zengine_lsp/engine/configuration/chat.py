@@ -8,6 +8,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.engine.configuration.sandbox import sandbox_for
 from zengine_lsp.extensions.library import Library
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.secrets.keys import ApiKeys
 
 
@@ -28,9 +29,13 @@ class ChatSetup:
     def root(self) -> Path:
         return self.project.workspace.root
 
+    @property
+    def sandbox(self) -> Sandbox | None:
+        """It follows the workspace's folders, which can change in the middle of a turn."""
+        return sandbox_for(self.project, self.settings.sandbox)
+
     def adopt(self, configuration: Configuration) -> None:
         self.configuration = configuration
-        self.sandbox = sandbox_for(self.project, self.settings.sandbox)
         self._read_environment()
 
     async def refresh_library(self) -> None:

@@ -34,6 +34,7 @@ from zengine_lsp.store.card_records import (
     SettleProbable,
 )
 from zengine_lsp.text.wording import counted, listed, shortened
+from zengine_lsp.workspace.checkpoints.skipping import as_listed
 
 _SCOPES: dict[str, RewindScope] = {scope: scope for scope in get_args(RewindScope)}
 _SPARING: dict[str, RewindScope] = {"codeSparing": "code", "bothSparing": "both"}
@@ -193,7 +194,8 @@ async def _ask_for_scope(chat: ChatContext, turn_id: str) -> None:
     lines = []
     doubted = restore_plan.resting_on(set(map(real_path, file_history.probable(turn_ids))))
     shown = [each for each in restore_plan.clean if each.is_shown]
-    if files := [each.path for each in shown if each.path not in doubted]:
+    sure = (each for each in restore_plan.clean if each.path not in doubted)
+    if files := as_listed(each.path for each in sure if not each.is_of_folder):
         lines.append(f"Files to restore: {listed(files, chat.workspace.display)}.")
     if probable := [each for each in shown if each.path in doubted]:
         names = listed((each.path for each in probable), chat.workspace.display)

@@ -17,7 +17,7 @@ from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.replaced import Replacement, replacements
-from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
+from zengine_lsp.workspace.checkpoints.skipping import as_listed
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
 
@@ -68,10 +68,7 @@ def _show(
 
 
 def _names(files: ChatFiles, changes: Sequence[Change]) -> str:
-    paths = [each.path for each in changes]
-    return listed(
-        [it for it in paths if not is_in_repository(it)] or paths, files.workspace.display
-    )
+    return listed(as_listed(each.path for each in changes), files.workspace.display)
 
 
 async def _bring_back(actor: Rewindable, changes: Sequence[Change]) -> None:

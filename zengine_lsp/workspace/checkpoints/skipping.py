@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from zengine_lsp.workspace.git.ignoring import is_tool_folder
@@ -49,6 +49,16 @@ def skipped_among(names: Collection[str]) -> set[str]:
 def is_in_repository(path: str) -> bool:
     """Whether it is one of a repository's own files, which no list for the user shows."""
     return not METADATA.isdisjoint(path.split(os.sep))  # noqa: PTH206
+
+
+def as_listed(paths: Iterable[str]) -> list[str]:
+    """The paths for a sentence, in which one entry stands for all of a repository's own files."""
+
+    def listed_as(path: str) -> str:
+        folders = reversed(Path(path).parents) if is_in_repository(path) else ()
+        return next((os.fspath(each) for each in folders if each.name in METADATA), path)
+
+    return list(dict.fromkeys(map(listed_as, paths)))
 
 
 def key_places() -> frozenset[str]:

@@ -104,8 +104,12 @@ def _with_renames(
 
 
 def _sparing_last_copies(found: list[FileRestore], contents: VersionReader) -> list[FileRestore]:
-    """A new file may be an archive or a copy of one that cannot be brought back."""
+    """A new file may be an archive, a copy or a piece of one that cannot be brought back."""
     lost = [each for each in found if is_a("uncopied", each.wanted)]
+    if not lost:
+        return found
+    added = (each.now for each in found if each.wanted is None and each.now)
+    added_size = sum(len(contents.data(each)) for each in added if each.kind == "file")
 
     def may_hold(new: FileRestore, old: FileRestore) -> bool:
         if new.now is None or new.now.digest == EMPTY or new.is_of_folder:
@@ -113,13 +117,15 @@ def _sparing_last_copies(found: list[FileRestore], contents: VersionReader) -> l
         if is_a("uncopied", new.now) or old.wanted == _UNKNOWN:
             return True
         is_named_alike = Path(old.path).name.partition(".")[0] in Path(new.path).name
-        return old.now is None and (is_named_alike or contents.text(new.now) is None)
+        may_be_a_piece = old.wanted is not None and added_size * 10 >= old.wanted.uncopied_size
+        is_likely = is_named_alike or may_be_a_piece or contents.text(new.now) is None
+        return old.now is None and is_likely
 
     def spared(new: FileRestore) -> FileRestore:
         source = next((old.path for old in lost if new.wanted is None and may_hold(new, old)), None)
         return new if source is None else replace(new, has_conflict=True, last_copy_of=source)
 
-    return [*map(spared, found)] if lost else found
+    return [*map(spared, found)]
 
 
 def _spared(

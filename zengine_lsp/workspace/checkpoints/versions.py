@@ -22,6 +22,11 @@ class Version:
     is_hard_linked: bool = field(default=False, compare=False)
 
     @property
+    def uncopied_size(self) -> int:
+        """In bytes, or 0 if it is not known."""
+        return int(self.digest.partition("@")[0] or 0) if self.kind == "uncopied" else 0
+
+    @property
     def has_content(self) -> bool:
         return self.kind in ("file", "link")
 
