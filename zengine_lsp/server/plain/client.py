@@ -19,6 +19,7 @@ from zengine_lsp.server.plain.reviews import Reviews
 from zengine_lsp.server.plain.view import ChatView
 from zengine_lsp.server.plain.window import Window, command_action
 from zengine_lsp.server.session import Session
+from zengine_lsp.workspace.git.ignoring import repository_of
 
 
 class PlainClient:
@@ -101,7 +102,8 @@ class PlainClient:
         found.append(command_action("Change the mode", "chooseMode"))
         if current is not None and self.has_conversation:
             found += (command_action("New chat", "newChat"), *_ways_back(current))
-        found.append(command_action("New chat in a worktree", "newWorktreeChat"))
+        if repository_of(self._session.engine.workspace.root) is not None:
+            found.append(command_action("New chat in a worktree", "newWorktreeChat"))
         return found
 
     def _chat(self, chat_id: str | None) -> Chat | None:

@@ -39,7 +39,7 @@ export function Header() {
           <span role="img" aria-label={`In a worktree, on ${branch}`} title={`Worktree: ${branch}`}>
             <Icon name="git-branch" />
           </span>
-          <IconButton icon="git-merge" label="Apply to the checkout" onClick={send("/apply")} />
+          <IconButton icon="check" label="Apply to the checkout" onClick={send("/apply")} />
           <IconButton icon="discard" label="Discard the worktree" onClick={send("/discard")} />
         </>
       )}
