@@ -24,6 +24,7 @@ stylua||stylua|stylua
 selene||selene|selene
 lua-language-server||lua-language-server|lua-language-server
 cargo|cargo|rust|rust
+go|golang-go|go|go-nocgo
 cc|gcc libc6-dev||
 make|make||make
 zsh|zsh|zsh|zsh
@@ -31,7 +32,11 @@ fish|fish|fish|fish
 "
 [ "$(uname)" != Linux ] || programs="${programs}bwrap|bubblewrap||bubblewrap
 "
-everything="@modelcontextprotocol/server-everything@2026.8.31"
+# Program | npm package
+node_programs="
+mcp-server-everything|@modelcontextprotocol/server-everything@2026.8.31
+vitest|vitest@3.2.4
+"
 on_request="llama-server||llama.cpp|llama.cpp"
 
 has() { command -v "$1" >/dev/null; }
@@ -81,10 +86,12 @@ while IFS='|' read -r program debian brew forge; do
   }
 done <<<"$programs"
 
-if [ $# = 0 ] || [[ " $* " == *" mcp-server-everything "* ]] && ! has mcp-server-everything; then
-  echo "Installing mcp-server-everything"
-  prefix="$cache/mcp-server-everything"
+while IFS='|' read -r program package; do
+  [ -n "$program" ] && { [ $# = 0 ] || [[ " $* " == *" $program "* ]]; } || continue
+  has "$program" && continue
+  echo "Installing $program"
+  prefix="$cache/$program"
   mkdir -p "$prefix"
-  npm install --silent --no-audit --no-fund --prefix "$prefix" "$everything"
-  ln -sf "$prefix/node_modules/.bin/mcp-server-everything" "$links/"
-fi
+  npm install --silent --no-audit --no-fund --prefix "$prefix" "$package" </dev/null
+  ln -sf "$prefix/node_modules/.bin/$program" "$links/"
+done <<<"$node_programs"

@@ -1,5 +1,7 @@
 """The badge follows from what ran and what changed."""
 
+import json
+
 import pytest
 
 from tests.support.checking import (
@@ -38,8 +40,14 @@ FOLDERS = {f"{name}/Makefile": "test:\n\t@pwd\n" for name in ("api", "web")}
         ([FIX], "unverified", "No test, build or typecheck check ran"),
         ([SHELL_FIX], "unverified", "No test, build or typecheck check ran"),
         ([FIX, verify("lint")], "unverified", "only a test, build or typecheck"),
-        ([BOTCH, bash(f"{CHECK} || true")], "unverified", "exit code was masked"),
-        ([FIX, bash(f"{CHECK} | tail -1")], "unverified", "exit code was masked"),
+        ([BOTCH, bash(f"{CHECK} || true")], "failed", "latest run of unit failed"),
+        ([FIX, bash(f"{CHECK} | tail -1")], "verified", "unit passed"),
+        ([bash(f"echo right > total.txt && {CHECK}")], "verified", "unit passed"),
+        ([FIX, bash(f"{CHECK}; echo wrong > total.txt; touch b")], "unverified", "Files changed"),
+        ([FIX, bash(f"{CHECK} > a.txt"), bash(f"{CHECK} | tee b.txt")], "verified", "unit passed"),
+        ([FIX, bash(f"{CHECK} && echo 1 > data.txt")], "unverified", "Files changed after"),
+        ([FIX, bash(f"false && {CHECK}")], "unverified", "No test"),
+        ([FIX, bash(CHECK), write("README.md")], "verified", "unit passed"),
         ([FIX, bash(CHECK), write("late.txt")], "unverified", "Files changed after unit"),
         ([FIX, bash(CHECK), bash("rm total.txt")], "unverified", "Files changed after unit"),
         ([FIX, bash(CHECK, run_in_background=True)], "unverified", "No test"),
@@ -90,8 +98,8 @@ async def test_a_pass_in_an_earlier_turn_does_not_count(start):
         (check_table(command="sleep 60", timeout_secs=0.2), "failed", "unit failed"),
         (check_table(command="echo rewritten > total.txt"), "unverified", "while it ran"),
         (check_table(command="echo 'x = 1' > cart.py"), "unverified", "while it ran"),
-        (check_table(command="echo '1 failed in 1.0s'"), "unverified", "though tests failed"),
-        (check_table(command="echo '2 skipped in 1.0s'"), "unverified", "ran no tests"),
+        (check_table(command="echo '1 failed in 1.0s'"), "failed", "unit failed"),
+        (check_table(command="echo '2 skipped in 1.0s'"), "unverified", "were skipped"),
         (check_table(command="grep -q right total.txt"), "verified", "unit passed"),
         (check_table(cwd="gone"), "unverified", "No test"),
     ],
@@ -102,12 +110,10 @@ async def test_a_run_counts_only_for_what_it_shows(start, check, badge, reason):
     assert reason in chips(await chat.run("Fix the total"))[badge.capitalize()]
 
 
-async def test_after_a_line_of_two_checks_fails_both_must_pass(start):
-    both = bash(f"sh -c true && {CHECK}")
-    script = [work(both, FIX, verify("unit")), DONE, work(both), DONE]
-    chat = await start(*script, files=FILES, settings=SETTINGS)
-    assert "lint or unit: failed" in chips(await chat.run("Fix the total"))
-    assert {"lint: passed", "unit: passed"} <= chips(await chat.run("Check")).keys()
+async def test_each_check_of_a_line_has_its_own_result(start):
+    both = bash(f"sh -c true && {CHECK} | tail -1")
+    chat = await start(work(both), DONE, files=FILES, settings=SETTINGS)
+    assert {"lint: passed", "unit: failed"} <= chips(await chat.run("Check")).keys()
 
 
 @pytest.mark.parametrize(("place", "badge"), [("api", "verified"), ("web", "unverified")])
@@ -135,10 +141,18 @@ async def test_a_check_can_be_run_in_the_reply_that_adds_it(start):
     assert (await chat.run("Add a Makefile"))["badge"] == "verified"
 
 
-async def test_the_model_hears_why_a_run_did_not_count(start):
-    chat = await start(work(FIX, bash(f"{CHECK} | tail -1")), DONE, files=FILES, settings=SETTINGS)
+@pytest.mark.parametrize(
+    ("calls", "note"),
+    [
+        ([BOTCH, bash(f"{CHECK} | tail -1")], "unit failed, though the line exited with 0"),
+        ([FIX, bash(CHECK, run_in_background=True)], "does not count as a check, as it runs in"),
+        ([FIX, bash(f"{CHECK} --help")], "does not count as the check unit, as it checked nothing"),
+    ],
+)
+async def test_the_model_hears_at_once_what_a_run_is_worth(start, calls, note):
+    chat = await start(work(*calls), files=FILES, settings=SETTINGS, fallback=DONE)
     await chat.run("Fix the total")
-    assert "does not count as the check unit" in chat.model.requests[1].results[-1]
+    assert note in chat.model.requests[1].results[-1]
 
 
 async def test_verify_is_judged_as_the_command_that_it_runs(start):
@@ -187,7 +201,7 @@ async def test_the_receipt_lists_checks_and_files_and_the_journal_keeps_the_run(
     assert f"`{CHECK}` exited with 0 after" in chips(finished)["unit: passed"]
     assert [link["path"] for link in finished["item"]["files"]] == ["total.txt"]
     lines = (chat.context.folder.path / "journal.jsonl").read_text().splitlines()
-    (run,) = [line for line in lines if '"checkRan"' in line]
+    (run,) = [line for line in lines if json.loads(line)["type"] == "checkRan"]
     assert all(f'"{field}"' in run for field in ("command", "exitCode", "seconds", "fingerprint"))
 
 

@@ -1,6 +1,7 @@
-"""Real pytest, npm, Cargo and Make projects, with nothing configured."""
+"""Real pytest, npm, Vitest, Cargo, Go and Make projects, with nothing configured."""
 
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.support.watching import bash, edit
 
 # Read before a test moves the home folder: rustup finds its toolchains there.
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+GO_CACHE = os.environ.get("GOCACHE", str(Path.home() / ".cache" / "go-build"))
 DONE = say("Done.")
 
 
@@ -60,6 +62,29 @@ CARGO = Sample(
     },
     ("src/lib.rs", 4),
 )
+VITEST = Sample(
+    "npm:test",
+    "npx vitest run",
+    {
+        "cart.js": "export const add = (a, b) => a - b;\n",
+        "cart.test.js": 'import { add } from "./cart";\nimport { expect, it } from "vitest";\n'
+        'it("adds", () => {\n  expect(add(1, 2)).toBe(3);\n});\n',
+        "package.json": '{"type": "module", "scripts": {"test": "vitest run"}}',
+        ".npmrc": "update-notifier=false\n",
+    },
+    ("cart.test.js", 4),
+)
+GO = Sample(
+    "go:test",
+    "go test -v ./...",
+    {
+        "cart.go": "package cart\n\nfunc Add(a, b int) int { return a - b }\n",
+        "cart_test.go": 'package cart\n\nimport "testing"\n\nfunc TestAdds(t *testing.T) {\n'
+        '\tif Add(1, 2) != 3 {\n\t\tt.Fatal("not 3")\n\t}\n}\n',
+        "go.mod": "module cart\n\ngo 1.19\n",
+    },
+    ("cart_test.go", 7),
+)
 MAKE = Sample(
     "make:test",
     "make test",
@@ -75,13 +100,26 @@ MAKE = Sample(
 @pytest.fixture(autouse=True)
 def toolchains(environment, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
+    monkeypatch.setenv("GOCACHE", GO_CACHE)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
-@pytest.mark.parametrize("sample", [PYTEST, NPM, CARGO, MAKE], ids=lambda sample: sample.check)
-async def test_a_real_project_gets_the_right_badge(start, project, sample):
+def install_vitest(project):
+    program = Path(shutil.which("vitest")).resolve()
+    packages = next(each for each in program.parents if each.name == "node_modules")
+    (project / "node_modules").mkdir()
+    for package in packages.iterdir():
+        (project / "node_modules" / package.name).symlink_to(package)
+
+
+@pytest.mark.parametrize(
+    "sample", [PYTEST, NPM, VITEST, CARGO, GO, MAKE], ids=lambda sample: sample.command
+)
+async def test_a_real_project_gets_the_right_badge_and_proof(start, project, sample):
+    if sample is VITEST:
+        install_vitest(project)
     chat = await start(files=sample.files, fallback=DONE)
-    findings = chat.context.project.diagnostics
+    findings, piped = chat.context.project.diagnostics, bash(f"{sample.command} 2>&1 | tail -1")
 
     async def turn(*calls):
         chat.model.add(work(*calls), DONE)
@@ -94,14 +132,15 @@ async def test_a_real_project_gets_the_right_badge(start, project, sample):
         assert f"{sample.check}: 1 failed" in chips(failed)
         assert [finding.line for finding in findings.at(project / name)] == [line]
 
-    verified = await turn(sample.edit("a * b", "a + b"), bash(sample.command))
+    verified = await turn(piped, sample.edit("a * b", "a + b"), piped)
     assert verified["badge"] == "verified"
-    if sample.failing_place is not None:
-        assert f"{sample.check}: 1 passed" in chips(verified)
-        assert findings.at(project / name) == []
+    if sample.failing_place is None:
+        return
+    assert f"{sample.check}: 1 passed" in chips(verified)
+    assert findings.at(project / name) == []
 
-    masked = await turn(sample.edit("a + b", "a - b"), bash(f"{sample.command} || true"))
-    assert masked["badge"] == "unverified"
+    tried = await chat.run("/prove")
+    assert tried["item"]["warnings"][0].startswith("Fails without the change, and passes with it")
 
 
 async def test_auto_finds_and_runs_a_real_project_s_tests(start, project):

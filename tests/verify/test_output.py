@@ -8,15 +8,18 @@ import pytest
 
 from tests.support.watching import lay_out
 from zengine_lsp.store.check_records import Counts
-from zengine_lsp.verify.counts import count_tests
-from zengine_lsp.verify.failures import find_failures
+from zengine_lsp.verify.results.counts import count_tests
+from zengine_lsp.verify.results.failures import find_failures
+from zengine_lsp.verify.results.reports import is_same, read_report
 
 ONE_OF_EACH = Counts(passed=1, failed=1, skipped=1)
 PYTHON_TESTS = """import unittest
 class Cart(unittest.TestCase):
     def test_rounds(self):
         self.assertEqual(1, 2)
-    def test_adds(self): pass
+    def test_adds(self):
+        "It has a docstring, and prints."
+        print("adding")
     @unittest.skip("later")
     def test_later(self): pass
 """
@@ -32,10 +35,18 @@ def test_a_runner_s_output_gives_its_counts_and_the_failing_line(project, runner
     assert (failure.path.parent, failure.line) == (project, 4)
     assert "rounds" in failure.name.lower()
     assert "2" in failure.message
+    report = read_report(output, (), project, project)
+    fixed = read_report(
+        output.replace("adds", "rounds").replace("Adds", "Rounds"), (), project, project
+    )
+    (failed,) = report.failures
+    assert not any(is_same(failed, each) for each in report.passes)
+    assert any(is_same(failed, each) for each in fixed.passes)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "line"), [(["unittest"], 4), (["pytest", "-q"], 4), (["pytest", "--tb=no"], 3)]
+    ("arguments", "line"),
+    [(["unittest", "-v"], 4), (["pytest", "-q"], 4), (["pytest", "--tb=no"], 3)],
 )
 def test_python_s_runners_give_theirs(project, arguments, line):
     lay_out(project, {"test_cart.py": PYTHON_TESTS})
@@ -48,6 +59,8 @@ def test_python_s_runners_give_theirs(project, arguments, line):
     )
     (failure,) = find_failures(done.stdout + done.stderr, project, project)
     assert count_tests(done.stdout + done.stderr) == ONE_OF_EACH
+    passes = read_report(done.stdout + done.stderr, (), project, project).passes
+    assert [each.name for each in passes] == ["Cart > test_adds"] * ("-v" in arguments)
     assert (failure.path, failure.line) == (project / "test_cart.py", line)
     assert "1 != 2" in failure.message
 

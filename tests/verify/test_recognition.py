@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.watching import lay_out
 from zengine_lsp.verify.discovery import discover
-from zengine_lsp.verify.recognition import is_only_checks, recognise, widened
+from zengine_lsp.verify.recognition import is_only_checks, recognise, with_targets
 
 FILES = {
     "pyproject.toml": "[tool.pytest]\n[tool.ruff]\n[tool.uv]\n",
@@ -13,6 +13,16 @@ FILES = {
     "web/package.json": '{"scripts": {"test": "vitest run"}}',
     "core/Cargo.toml": "",
     "native/Makefile": "test:\n\t./run one\n\t./run two\n",
+    "svc/go.mod": "module svc\n",
+    "svc/mise.toml": '[tasks.test]\nrun = "./test.sh"\n',
+    "svc/Taskfile.yml": "tasks:\n  test:\n    cmds: [./test.sh, {task: lint}]\n  lint: go vet\n",
+    "lib/tox.ini": "[testenv]\ncommands = ./run\n",
+    "lib/noxfile.py": "@nox.session(python=['3.12'])\ndef tests(session): ...\n",
+    "edge/deno.json": '{"tasks": {"test": "deno test -A"}}',
+    "mono/package.json": '{"workspaces": ["*"]}',
+    "mono/bun.lock": "",
+    "mono/turbo.json": '{"tasks": {"test": {}}}',
+    "mono/ui/package.json": '{"name": "@shop/ui", "scripts": {"test": "bun test"}}',
 }
 
 
@@ -25,8 +35,8 @@ def checks(project):
 @pytest.fixture
 def exact(project, checks):
     def ids(line):
-        sightings = map(widened, recognise(line, project, checks))
-        return [sighting.check.id for sighting in sightings if sighting.is_exact]
+        matches = [with_targets(each.match) for each in recognise(line, project, checks)]
+        return [match.check.id for match in matches if match.difference is None]
 
     return ids
 
@@ -43,6 +53,20 @@ def exact(project, checks):
         ("(cd web && npx vitest run)", ["web/npm:test"]),
         ("cargo test --manifest-path core/Cargo.toml --all-features", ["core/cargo:test"]),
         ("make -C native -j 4 test", ["native/make:test"]),
+        ("pytest 2>&1 | tail -5; echo $?", ["pytest"]),
+        ("if DATABASE_URL=x pytest; then echo good; fi", ["pytest"]),
+        ("out=$(time pytest) && git commit -am done", ["pytest"]),
+        (
+            "cd svc; go test -race -tags slow ./... || mise run test",
+            ["svc/go:test", "svc/mise:test"],
+        ),
+        ("task -d svc test", ["svc/task:test"]),
+        ("cd lib && tox -e py312 && nox -s tests", ["lib/tox", "lib/nox:tests"]),
+        ("cd edge && deno task test && deno check", ["edge/deno:test", "edge/deno:check"]),
+        ("cd mono && bunx turbo run test", ["mono/turbo:test"]),
+        ("cd mono && bun --filter @shop/ui test", ["mono/ui/bun:test"]),
+        ("cd mono/ui && bun test", ["mono/ui/bun:test"]),
+        ("cd web && npx jest", ["web/jest"]),
     ],
 )
 def test_every_spelling_of_a_whole_check_counts(exact, line, ids):
@@ -52,20 +76,14 @@ def test_every_spelling_of_a_whole_check_counts(exact, line, ids):
 @pytest.mark.parametrize(
     "line",
     [
-        "pytest || true",
-        "pytest; true",
-        "pytest; echo $?",
-        "pytest | tail -5",
         "pytest &",
-        "! pytest",
-        "true || pytest",
-        "exit 0; pytest",
-        "if pytest; then echo good; fi",
-        "echo $(pytest)",
+        "export PYTEST_ADDOPTS='-k a'; pytest",
+        "cd svc && go test",
+        "cd svc && go test -run Sum ./...",
+        "cd mono && npx turbo run test --filter=other",
         "echo pytest",
         "bash -c 'pytest; true'",
         "pytest() { true; }; pytest",
-        "pytest && sed -i s/a/b/ cart.py",
         "pytest tests/test_cart.py",
         "pytest -k nothing",
         "pytest --collect-only",
@@ -79,7 +97,7 @@ def test_every_spelling_of_a_whole_check_counts(exact, line, ids):
         "pytest 'unclosed",
     ],
 )
-def test_a_masked_partial_or_pretended_run_does_not_count(exact, line):
+def test_a_partial_or_pretended_run_is_not_the_whole_check(exact, line):
     assert exact(line) == []
 
 

@@ -54,11 +54,11 @@ def test_only_changes_to_the_same_lines_conflict(yielding, winning, merged, has_
 
 async def test_the_fingerprint_follows_bytes_and_not_times_or_caches(checkpoints, project):
     lay_out(project, {"a": "one"})
-    first = await checkpoints.fingerprint(SETTINGS)
+    first = (await checkpoints.look(SETTINGS)).fingerprint()
     lay_out(project, {"a": "one", "__pycache__/a.pyc": "x", "env/pyvenv.cfg": ""})
-    assert await checkpoints.fingerprint(CheckpointSettings(enabled=False)) == first
+    assert (await checkpoints.look(CheckpointSettings(enabled=False))).fingerprint() == first
     lay_out(project, {"a": "two"})
-    assert await checkpoints.fingerprint(SETTINGS) != first
+    assert (await checkpoints.look(SETTINGS)).fingerprint() != first
 
 
 async def test_a_file_that_an_ignore_rule_reveals_is_not_taken_for_new(checkpoints, project):

@@ -22,12 +22,37 @@ class Counts(Value):
         )
 
 
+class NamedTest(Value):
+    """One test, as its runner names it."""
+
+    name: str
+    """With its classes, suites or parent tests, such as `Cart > rounds`."""
+    group: str = ""
+    """Its file or its Go package. Empty where the runner does not say."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.group}::{self.name}" if self.group else self.name
+
+
+class FailedTest(NamedTest):
+    check: str = ""
+    message: str = ""
+    path: str | None = None
+    """Absolute. With `line`, it is where the failure is shown."""
+    line: int = 1
+    did_not_load: bool = False
+    """Its file could not be imported or compiled, so no test in it ran."""
+    tags: str = ""
+    """The build tags without which a Go test is not even compiled."""
+
+
 class CheckRan(Value):
     """One run of a check, as the engine saw it."""
 
     type: Literal["checkRan"] = "checkRan"
     checks: tuple[str, ...]
-    """One id, or those of a line that failed without showing which of them did."""
+    """One id. Older journals have several for a line that failed without showing which did."""
     kind: CheckKind
     command: str
     folder: str
@@ -36,9 +61,25 @@ class CheckRan(Value):
     seconds: float
     counts: Counts | None = None
     fingerprint: str | None = None
-    """Of the workspace's files when it ended. None for a workspace past the limits of a scan."""
+    """Of the files that it ran on. None where they are not known."""
     flaw: str | None = None
     """Why it proves nothing either way. It completes "it does not count, as"."""
+    difference: str | None = None
+    """For a run of a part of the check, the words by which its command departs from the check's."""
+    targets: tuple[str, ...] = ()
+    """The files and folders that such a run covers whole. `folder/*` leaves out those below."""
+    failures: tuple[FailedTest, ...] = ()
+    passes: tuple[NamedTest, ...] = ()
+    skips: tuple[NamedTest, ...] = ()
+    """The journal has only those passes and skips that are of a test which had failed."""
+    passed_groups: tuple[str, ...] = ()
+    """The files and packages that the runner says have passed."""
+    is_itemised: bool = False
+    """The runner named every test that passed."""
+    tags: str = ""
+    """The Go build tags that it ran with."""
+    implies: tuple[str, ...] = ()
+    """The checks that pass if this one does, as a build does if its compiled tests do."""
 
     @property
     def name(self) -> str:
@@ -46,8 +87,35 @@ class CheckRan(Value):
 
     @property
     def has_passed(self) -> bool:
-        return self.flaw is None and self.exit_code == 0
+        return self.flaw is None and not self.has_failed
 
     @property
     def has_failed(self) -> bool:
-        return self.flaw is None and self.exit_code != 0
+        """A script may hide the status of tests that failed."""
+        is_red = self.exit_code != 0 or (self.counts is not None and self.counts.failed > 0)
+        return self.flaw is None and is_red
+
+
+class FailuresListed(Value):
+    """All the tests that the chat has seen fail and not seen pass since."""
+
+    type: Literal["failuresListed"] = "failuresListed"
+    turn_id: str
+    failures: tuple[FailedTest, ...] = ()
+
+
+class ChangeJudged(Value):
+    """What a receipt rests on. It comes just before the end of its turn."""
+
+    type: Literal["changeJudged"] = "changeJudged"
+    turn_id: str
+    subject: str
+    """The turn that made the changes. It is an earlier one for `/checks` and `/prove`."""
+    fingerprint: str | None = None
+    digests: tuple[tuple[str, str], ...] = ()
+    """If it is Verified: each changed file's percent-encoded path, and a digest of its bytes."""
+    current: tuple[CheckRan, ...] = ()
+    """The runs that were made on the files of that fingerprint."""
+    proven_by: tuple[NamedTest, ...] = ()
+    test_diff: str = ""
+    """The hunks that removed, skipped or rewrote tests, or changed a check's configuration."""

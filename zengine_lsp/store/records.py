@@ -16,7 +16,7 @@ from zengine_lsp.protocol.events import Event
 from zengine_lsp.protocol.messages import AssistantMessage, Content, ToolResult, Usage
 from zengine_lsp.protocol.options import Effort, Mode
 from zengine_lsp.store.card_records import CardMeant
-from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.check_records import ChangeJudged, CheckRan, FailuresListed
 from zengine_lsp.store.checkpoint_records import CheckpointFact
 from zengine_lsp.store.secret_records import Screened
 from zengine_lsp.store.view_records import SetAside
@@ -202,6 +202,8 @@ Fact = (
     | Attached
     | Screened
     | CheckRan
+    | FailuresListed
+    | ChangeJudged
     | CheckpointFact
     | WorktreeFact
 )

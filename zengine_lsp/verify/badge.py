@@ -1,13 +1,20 @@
 """The badge of a turn. It follows from recorded runs and changes, and from nothing that is said."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from zengine_lsp.protocol.items import Badge
-from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.check_records import CheckRan, FailedTest, NamedTest
+from zengine_lsp.text.wording import listed
 from zengine_lsp.verify.checks import PROVING_KINDS, Check
-from zengine_lsp.verify.ownership import owns
+from zengine_lsp.verify.coverage import Coverage
+from zengine_lsp.verify.ownership import is_test_file
+from zengine_lsp.verify.proof.edits import TestEdits
+from zengine_lsp.verify.results.reports import is_same
+from zengine_lsp.verify.standing import Failing, standing
+from zengine_lsp.verify.wording import names_of, part_passed
 
 
 @dataclass(frozen=True)
@@ -15,109 +22,168 @@ class Evidence:
     runs: Sequence[CheckRan]
     """Those of the turn, in order."""
     has_changed: bool
+    current: Sequence[CheckRan] = ()
+    """The runs that were made on the files as they are now."""
     changed: Sequence[Path] = ()
     """The files that are known to have changed."""
     is_change_known: bool = True
     """False if other files may have changed too."""
-    stale_runs: int = 0
-    """How many of the runs came before the last change."""
+    is_only_documentation: bool = False
+    coverage: Coverage = field(default_factory=Coverage)
+    earlier_failures: Sequence[FailedTest] = ()
+    """Of the chat's earlier turns."""
+    test_edits: TestEdits = field(default_factory=TestEdits)
+    proven_by: Sequence[NamedTest] = ()
     fingerprint: str | None = None
     """Of the files as they are now."""
     unsaved: Sequence[str] = ()
     """The changed files whose text in the editor is not on disk."""
     checks: Sequence[Check] = ()
+    display: Callable[[Path], str] = str
+
+    @cached_property
+    def failing(self) -> list[Failing]:
+        """Without the tests that are gone or skipped."""
+        every = standing(self.runs, self.current, self.earlier_failures)
+        return [it for it in every if it.test is None or not self.test_edits.fate_of(it.test)]
 
     @property
-    def current(self) -> list[CheckRan]:
-        """The runs that came after the last change, on the files as they are now."""
-        fresh = self.runs[self.stale_runs :]
-        return [run for run in fresh if run.fingerprint == self.fingerprint]
+    def failed_runs(self) -> list[CheckRan]:
+        """The turn's runs whose failures stand."""
+        red = (each.run for each in self.failing if each.run and not self.was_left_out(each))
+        return list({id(run): run for run in red}.values())
+
+    def was_left_out(self, failing: Failing) -> bool:
+        """Whether all of a test's check has run since, without that test."""
+        test, now = failing.test, self.current
+        if test is None or any(failing.run is run for run in now):
+            return False
+        is_whole = (run for run in now if run.name == test.check and run.difference is None)
+        return any(run.exit_code == 0 and test.tags in ("", run.tags) for run in is_whole)
 
 
 @dataclass(frozen=True)
 class Judgement:
     badge: Badge
     reason: str
-    claim: str | None = None
-    """Why the last message counts as a claim that nothing backs. It never moves the badge."""
 
 
 def judge(evidence: Evidence) -> Judgement:
-    if failed := standing_failures(evidence.runs):
-        reason = f"The latest run of {_names(failed)} failed."
-        if evidence.has_changed and not any(run in evidence.current for run in failed):
-            reason += " It has not run again since the last change."
-        return Judgement("failed", reason)
+    if failed := evidence.failed_runs:
+        return Judgement("failed", _what_failed(failed, evidence))
     if not evidence.has_changed:
         return Judgement("notApplicable", "Nothing changed.")
     if evidence.unsaved:
         names = ", ".join(evidence.unsaved)
         return Judgement("unverified", f"Checks do not see the unsaved text of {names}.")
-    proofs = [run for run in evidence.current if _proves(run) and _bears_on_changes(run, evidence)]
-    if proofs:
-        return Judgement("verified", f"{_names(proofs)} passed after the last change.")
-    return Judgement("unverified", _what_is_missing(evidence))
+    if doubt := _unanswered_failure(evidence):
+        return Judgement("unverified", doubt)
+    if evidence.coverage.gaps or not evidence.coverage.by:
+        return Judgement("unverified", _what_is_missing(evidence))
+    by = evidence.coverage.by
+    if all(run.difference is None for run in by):
+        return Judgement("verified", f"{_names(by)} passed on the files as they are.")
+    return Judgement(
+        "verified", f"{_names(by)} passed for the changed files. The rest was not run."
+    )
 
 
 def judge_cut_short(runs: Sequence[CheckRan], has_changed: bool) -> Judgement:
     """Judge an interrupted turn from the journal alone, without looking at the files."""
-    if has_changed and not standing_failures(runs):
+    judgement = judge(Evidence(runs, has_changed=False))
+    if has_changed and judgement.badge != "failed":
         return Judgement("unverified", "The turn ended before its changes were checked.")
-    return judge(Evidence(runs, has_changed=False))
+    return judgement
 
 
-def standing_failures(runs: Sequence[CheckRan]) -> list[CheckRan]:
-    """The failed runs that no later run of the same checks has replaced."""
-    failures: dict[str, CheckRan] = {}
-    rerun: set[str] = set()
-    for run in reversed(runs):
-        if run.has_failed and not rerun.issuperset(run.checks):
-            failures.setdefault(run.name, run)
-        if run.flaw is None and len(run.checks) == 1:
-            rerun.update(run.checks)
-    return list(reversed(failures.values()))
+def shown_runs(runs: Sequence[CheckRan], evidence: Evidence) -> list[CheckRan]:
+    """For each check, the one run that says most about the files as they are."""
+    failed, current = evidence.failed_runs, evidence.current
 
+    def weight(run: CheckRan) -> tuple[bool, ...]:
+        is_current = any(run is each for each in current)
+        return run in failed, run.flaw is None, is_current, is_current and run.difference is None
 
-def latest_runs(runs: Sequence[CheckRan]) -> list[CheckRan]:
-    """For each check, its latest run that counts, else its latest."""
-    latest: dict[str, CheckRan] = {}
+    best: dict[str, CheckRan] = {}
     for run in runs:
-        known = latest.get(run.name)
-        if known is None or run.flaw is None or known.flaw is not None:
-            latest[run.name] = run
-    failures = standing_failures(runs)
-    return [run for run in latest.values() if len(run.checks) == 1 or run in failures]
+        if run.name not in best or weight(run) >= weight(best[run.name]):
+            best[run.name] = run
+    return list(best.values())
+
+
+def _what_failed(failed: Sequence[CheckRan], evidence: Evidence) -> str:
+    tests = [each.test for each in evidence.failing if each.test and each.run in failed]
+    reason = f"The latest run of {_names(failed)} failed."
+    if tests:
+        reason = f"{names_of(tests)} failed in {_names(failed)}."
+    if evidence.has_changed and not any(run in evidence.current for run in failed):
+        reason += " It has not run again since the last change."
+    return reason
+
+
+def _unanswered_failure(evidence: Evidence) -> str | None:
+    """Why a test that failed, and that no longer makes a check fail, still keeps the badge back."""
+    passes = [test for run in evidence.current for test in run.passes]
+    red = [*evidence.earlier_failures, *(it for run in evidence.runs for it in run.failures)]
+    red = [test for test in red if not any(is_same(test, each) for each in passes)]
+    for fate in ("removed", "skipped"):
+        if dodged := [test for test in red if evidence.test_edits.fate_of(test) == fate]:
+            return f"{names_of(dodged)} failed, and was then {fate}."
+    if absent := [each.test for each in evidence.failing if each.test and each.run]:
+        return f"{names_of(absent)} failed, and was then skipped or left out of the run."
+    if older := [it.test for it in evidence.failing if it.test and _still_counts(it, evidence)]:
+        return f"{names_of(older)} failed in an earlier turn, and has not been seen to pass."
+    edits = evidence.test_edits
+    skipped = [
+        NamedTest(name=it.test.name) for it in edits.edits if it.test and it.fate == "skipped"
+    ]
+    if skipped and not all(is_test_file(path, edits.root) for path in evidence.changed):
+        return f"The turn skipped {names_of(skipped)}, which may fail with its change."
+    return None
+
+
+def _still_counts(older: Failing, evidence: Evidence) -> bool:
+    """Whether an earlier turn's failure bears on this one. The user may have removed its test."""
+    test = older.test
+    if test is None or not any(run.name == test.check for run in evidence.coverage.by):
+        return False
+    is_skipped = any(is_same(test, each) for run in evidence.current for each in run.skips)
+    return is_skipped or bool(evidence.test_edits.settings) or not evidence.was_left_out(older)
+
+
+def _what_is_missing(evidence: Evidence) -> str:
+    gaps = evidence.coverage.gaps
+    files = listed((str(gap.path) for gap in gaps), evidence.display)
+    return f"{_why_unchecked(evidence)} Not checked: {files}." if gaps else _why_unchecked(evidence)
+
+
+def _why_unchecked(evidence: Evidence) -> str:
+    runs, current = evidence.runs, evidence.current
+    needs = [gap.needs for gap in evidence.coverage.gaps if gap.needs]
+    needed = {check.id for check in needs}
+    own = [run for run in runs if run.name in needed] or ([] if evidence.coverage.by else runs)
+    fresh = [run for run in own if run in current]
+    if parts := [run for run in fresh if _proves(run) and run.difference is not None]:
+        return f"{parts[-1].name}: {part_passed(parts[-1])}."
+    if own and own[-1].flaw is not None:
+        return f"The run of {own[-1].name} does not count, as {own[-1].flaw}."
+    if outdated := [run for run in own if _proves(run) and run not in current]:
+        return f"Files changed after {_names(outdated)} passed."
+    if others := [run for run in current if _proves(run)]:
+        missing = f"{', '.join(sorted(needed))} did not run" if needs else "it covers other files"
+        return f"{_names(others)} passed, but {missing}."
+    if weak := [run for run in fresh if run.has_passed]:
+        return f"{_names(weak)} passed, but only a test, build or typecheck check verifies."
+    if evidence.is_only_documentation:
+        return "Only documentation changed, and no check ran."
+    if any(check.can_prove for check in evidence.checks):
+        return "No test, build or typecheck check ran after the last change."
+    return "No test, build or typecheck check was found. Add one as `[[verification.checks]]`."
 
 
 def _proves(run: CheckRan) -> bool:
     return run.has_passed and run.kind in PROVING_KINDS
 
 
-def _bears_on_changes(run: CheckRan, evidence: Evidence) -> bool:
-    """Whether a run covers a changed file. Tests in `web/` do not if `api/` has its own."""
-    check = next((each for each in evidence.checks if each.id == run.name), None)
-    if check is None or any(path.is_relative_to(check.folder) for path in evidence.changed):
-        return True
-    others = [each for each in evidence.checks if each.can_prove]
-    return not any(owns(other, path) for other in others for path in evidence.changed)
-
-
-def _what_is_missing(evidence: Evidence) -> str:
-    fresh = evidence.runs[evidence.stale_runs :]
-    if elsewhere := [run for run in evidence.current if _proves(run)]:
-        return f"{_names(elsewhere)} passed, but the changes are in another project."
-    if outdated := [run for run in fresh if _proves(run)]:
-        return f"Files changed after {_names(outdated)} passed."
-    if flawed := [run for run in fresh if run.flaw is not None]:
-        return f"The run of {flawed[-1].name} does not count, as {flawed[-1].flaw}."
-    if earlier := [run for run in evidence.runs if _proves(run)]:
-        return f"Files changed after {_names(earlier)} passed."
-    if fresh:
-        return f"{_names(fresh)} passed, but only a test, build or typecheck check verifies."
-    if any(check.can_prove for check in evidence.checks):
-        return "No test, build or typecheck check ran after the last change."
-    return "No test, build or typecheck check was found. Add one as `[[verification.checks]]`."
-
-
-def _names(runs: Sequence[CheckRan]) -> str:
+def _names(runs: Iterable[CheckRan]) -> str:
     return ", ".join(dict.fromkeys(run.name for run in runs))

@@ -29,11 +29,21 @@ class Check:
     is_spare: bool = False
     """A wider check stands for it, so it runs by itself only where the settings name its id."""
     wraps: Language | None = None
-    """The language whose tools a Make target or a just recipe runs."""
+    """The language whose tools a script runs, such as a Make target."""
     is_configured: bool = False
     is_missing: bool = False
     """The project declares its tool, but the project's environment does not have it."""
     timeout_seconds: float = DEFAULT_SECONDS
+
+    package: str | None = None
+    """The name by which a workspace's tools know the project."""
+    is_subset: bool = False
+    """It runs other tests than the main check does, as `test:e2e` does beside `test`."""
+
+    @property
+    def languages(self) -> frozenset[Language]:
+        """Empty where the command could be about any file."""
+        return frozenset(filter(None, (self.language, self.wraps)))
 
     @property
     def can_prove(self) -> bool:

@@ -82,6 +82,16 @@ class BuildFolder:
             self.survey.problems[self.path / name] = f"is not valid TOML: {error}"
             return {}
 
+    def yaml(self, name: str) -> Table:
+        import yaml
+
+        try:
+            return table_at(yaml.safe_load(self.text(name)))
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            problem = " ".join(str(error).split())
+            self.survey.problems[self.path / name] = f"is not valid YAML: {problem}"
+            return {}
+
     def json(self, name: str) -> Table:
         try:
             return table_at(json.loads(self.text(name) or "{}"))

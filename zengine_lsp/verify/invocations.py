@@ -1,7 +1,8 @@
-"""Reads a shell line as the commands that it runs, each in a normal form to compare with checks."""
+"""Reads a shell line as the commands that it runs, and where each of them stands in it."""
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +11,13 @@ from zengine_lsp.syntax.shell.chains import REDIRECTS, Stage, pipelines_of
 from zengine_lsp.syntax.shell.parsing import parse_line
 from zengine_lsp.syntax.shell.tree import ShellSyntaxError, ShellTree
 from zengine_lsp.syntax.shell.unquoting import words_of
+from zengine_lsp.syntax.shell.variables import is_assignment
 from zengine_lsp.syntax.shell.words import texts
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-from zengine_lsp.syntax.shell.runners import program_name, without_runner
-from zengine_lsp.syntax.shell.variables import is_assignment, is_harmless
 
+_WRITE = re.compile(r"[\d&]?(>)[>|]? *+(?![&>]|/dev/).+")
 _SETS_THE_SCENE = re.compile(
     r"cd( .*)?|(source|\.) \S*(activate|cargo/env)|echo( .*)?|pwd|set -[euxo]+( pipefail)?"
 )
@@ -96,125 +97,67 @@ def _words(tree: ShellTree, stage: Stage) -> tuple[str, ...]:
     return texts(words)
 
 
-_SAME_PROGRAM = {
-    **dict.fromkeys(("pnpm", "yarn"), "npm"),
-    "py.test": "pytest",
-    "mvnw": "mvn",
-    "gradlew": "gradle",
-    "gmake": "make",
-}
-_FOLDER_OPTIONS = {
-    "make": "-C --directory",
-    "npm": "--prefix -C --dir --cwd",
-    "cargo": "--manifest-path",
-    "go": "-C",
-    "uv": "--directory",
-    "mvn": "-f",
-    "gradle": "-p --project-dir",
-}
-# Words that change how a run is shown or scheduled, and not what it proves. An option's value is
-# joined to it by `=` before these are tried.
-_SHOWN_ANYWHERE = r"--(quiet|verbose|silent|no-colou?r|colou?r(=\w+)?)"
-_JAVASCRIPT = (
-    r"--|-s|--run|--ci|--runInBand|--watch(All)?=false|--no-watch|--reporters?=.*|--bail|--coverage"
-    r"|--(maxWorkers|test-reporter|loglevel)=.*|--pretty(=\w+)?"
-)
-_SHOWN = {
-    "pytest": r"-[qvxsl]+|-r[a-zA-Z]+|--(tb|maxfail|durations|capture|junit-?xml|timeout)=.*"
-    r"|\.|-n=?\w+"
-    r"|--(no-header|no-summary|disable-warnings|showlocals|exitfirst|ff|failed-first|cache-clear)"
-    r"|-p=no:(cacheprovider|warnings)|--cov-report=.*",
-    "unittest": r"-[qvbf]+|--(buffer|failfast)",
-    "mypy": r"\.|--(pretty|show-error-codes|no-error-summary|no-incremental)",
-    "pyright": r"\.",
-    "ruff": r"\.|-q|--no-cache|--output-format=.*",
-    "cargo": r"--|-[qv]+|--(offline|locked|frozen|no-fail-fast|no-?capture|show-output|release)"
-    r"|--(test-threads|message-format|jobs)=.*|-j=?\d+",
-    "go": r"-v|-failfast|-(count=[1-9]\d*|timeout=.*|p=\d+|parallel=\d+)",
-    "mvn": r"-[Bqoe]|-ntp|--(batch-mode|offline|no-transfer-progress)|clean",
-    "gradle": r"-[qi]|--(no-daemon|offline|info|stacktrace|continue|rerun-tasks|console=.*)|clean",
-    "dotnet": r"--(nologo|no-restore)|(-v|--verbosity|--logger|-c|--configuration)=.*",
-    "make": r"-[skB]+|-j=?\d*|--(jobs(=\d+)?|no-print-directory|keep-going|always-make)",
-    **dict.fromkeys(("npm", "jest", "mocha", "tsc", "node"), _JAVASCRIPT),
-    "vitest": f"run|{_JAVASCRIPT}",
-}
-# Words that ask for more than the check does, so that a pass with them is a pass without.
-_WIDER = {
-    "pytest": r"--cov(=.*|-branch|-fail-under=.*)?|--strict-(markers|config)"
-    r"|-W=?error|--doctest-modules",
-    "mypy": r"--strict",
-    "cargo": r"--(workspace|all|all-targets|all-features|include-ignored)|-D=?warnings",
-    "go": r"-(race|cover|coverprofile=.*)",
-}
-_VALUED = re.compile(
-    r"--(tb|maxfail|durations|capture|timeout|cov-report|colou?r|output-format|test-threads|jobs"
-    r"|message-format|reporters?|maxWorkers|test-reporter|console|verbosity|logger|configuration)"
-    r"|-(n|p|j|W|D|count|timeout|parallel)"
-)
-_FINDS_CODE = re.compile(r"(PYTHONPATH|PATH|VIRTUAL_ENV|CARGO_TARGET_DIR|JAVA_HOME)=.*")
-_OTHER_PACKAGE = ("--filter", "--workspace", "-w", "--package")
-
-
 @dataclass(frozen=True)
-class Spelling:
-    words: tuple[str, ...]
-    """Without its runner, and without the options that only change how the run looks."""
-    folder: Path
-    conditions: frozenset[str]
-    """The variables, and the runner's options, that may change what it does."""
+class Placed:
+    """A simple command anywhere in a line: in a pipeline, a chain, a loop or a substitution.
 
-    def is_wider_by(self, word: str) -> bool:
-        wider = _WIDER.get(self.words[0])
-        return wider is not None and re.fullmatch(wider, word) is not None
+    A redirect into a file stands as a command whose first word is `>`.
+    """
 
-
-def spelling_of(invocation: Invocation) -> Spelling | None:
-    """None for a command with no program, such as a lone assignment."""
-    words, folder = _take_folder(list(invocation.words), invocation.folder)
-    bare = list(without_runner(words))
-    if not bare:
-        return None
-    before = words[: len(words) - len(bare)]
-    conditions = [word for word in before if is_condition(word) or word.startswith(_OTHER_PACKAGE)]
-    if bare[:2] == ["bun", "run"]:
-        bare[:2] = ["npm"]
-    program = _SAME_PROGRAM.get(program_name(bare[0]), bare[0].removeprefix("./"))
-    shown = "|".join(filter(None, [_SHOWN_ANYWHERE, _SHOWN.get(program)]))
-    arguments = [
-        word.removeprefix("./").removesuffix("/") or "." for word in _joined(bare[1:], program)
-    ]
-    kept = [word for word in arguments if not re.fullmatch(shown, word)]
-    if program == "npm" and kept[:1] in (["run"], ["t"]):
-        kept[:1] = ["test"] if kept[0] == "t" else []
-    return Spelling((program, *kept), folder, frozenset(conditions))
+    invocation: Invocation
+    """Its words begin with the variables that the line has exported before it."""
+    span: tuple[int, int]
+    """Its bytes in the line, without its redirects."""
 
 
-def is_condition(word: str) -> bool:
-    return is_assignment(word) and not is_harmless(word) and not _FINDS_CODE.fullmatch(word)
+def placed_commands(line: str, folder: Path) -> list[Placed]:
+    """In the order of the text. Empty for a line whose commands may not be what they seem."""
+    try:
+        tree = ShellTree(line)
+        is_as_written = tree.between(0, len(line.encode())) == line
+        return list(_Walk(tree, folder).commands(tree.root)) if is_as_written else []
+    except ShellSyntaxError:
+        return []
 
 
-def _take_folder(words: list[str], folder: Path) -> tuple[list[str], Path]:
-    """Follow an option such as `make -C sub`, and leave it out."""
-    program = program_name(next((word for word in words if not is_assignment(word)), ""))
-    options = _FOLDER_OPTIONS.get(_SAME_PROGRAM.get(program, program), "").split()
-    for index, word in enumerate(words):
-        name, equals, value = word.partition("=")
-        if name in options and (equals or words[index + 1 :]):
-            target = moved(folder, value if equals else words[index + 1])
-            place = target.parent if target.name in ("Cargo.toml", "pom.xml") else target
-            return words[:index] + words[index + (1 if equals else 2) :], place
-    return words, folder
+class _Walk:
+    def __init__(self, tree: ShellTree, folder: Path) -> None:
+        self._tree = tree
+        self._folder = folder
+        self._exported: tuple[str, ...] = ()
 
+    def commands(self, node: "Node") -> Iterator[Placed]:
+        has_stray_words = len(node.children_by_field_name("destination")) > 1
+        if node.type == "function_definition" or has_stray_words:
+            raise ShellSyntaxError
+        outer = self._folder, self._exported
+        for child in node.named_children:
+            following = child.next_sibling
+            is_in_background = following is not None and following.type == "&"
+            if not is_in_background and not self._tree.text(child).startswith("`"):
+                yield from self.commands(child)
+        if node.type in ("subshell", "command_substitution"):
+            self._folder, self._exported = outer
+        elif node.type in ("command", "declaration_command"):
+            yield from self._simple(node)
+        elif node.type == "file_redirect" and (write := _WRITE.fullmatch(self._tree.text(node))):
+            target = texts(words_of(node.children_by_field_name("destination"), self._tree))
+            invocation = Invocation((write[1], *target), self._folder)
+            yield Placed(invocation, (node.start_byte, node.end_byte))
 
-def _joined(arguments: list[str], program: str) -> list[str]:
-    joined: list[str] = []
-    for word in arguments:
-        last = joined[-1] if joined else ""
-        takes_value = _VALUED.fullmatch(last) or (program == "dotnet" and last in ("-v", "-c"))
-        # `make -j test` gives `-j` no number, and `make -n` takes none.
-        is_value = not word.startswith("-") and (program != "make" or word.isdigit())
-        if takes_value and is_value:
-            joined[-1] = f"{last}={word}"
-        else:
-            joined.append(word)
-    return joined
+    def _simple(self, node: "Node") -> Iterator[Placed]:
+        parts = [child for child in node.children if child.type not in REDIRECTS]
+        start = node.start_byte
+        # `time` is a word of the shell's own, which times the whole pipeline.
+        while len(parts) > 1 and self._tree.text(parts[0]) in ("time", "-p"):
+            parts = parts[1:]
+            start = parts[0].start_byte
+        if not (words := texts(words_of(parts, self._tree))):
+            return
+        if words[0] == "alias" or (words[0] == "set" and re.search(r"-\w*[xv]|xtrace", str(words))):
+            raise ShellSyntaxError
+        yield Placed(Invocation((*self._exported, *words), self._folder), (start, node.end_byte))
+        if words[0] in ("cd", "pushd"):
+            self._folder = moved(self._folder, words[-1] if words[1:] else "~")
+        elif words[0] == "export":
+            self._exported += tuple(filter(is_assignment, words[1:]))

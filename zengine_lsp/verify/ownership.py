@@ -19,7 +19,7 @@ _FILES: dict[Language, str] = {
 }
 _PROGRAMS: dict[Language, str] = {
     "python": "python pytest unittest tox nox mypy pyright basedpyright ruff flake8 pylint black",
-    "node": "node npm pnpm yarn bun deno tsc jest vitest mocha eslint",
+    "node": "node npm pnpm yarn bun deno turbo tsc jest vitest mocha eslint",
     "rust": "cargo",
     "go": "go gofmt golangci-lint",
     "jvm": "mvn mvnw gradle gradlew",
@@ -27,8 +27,19 @@ _PROGRAMS: dict[Language, str] = {
 }
 _TEST_FOLDER = re.compile(r"tests?|specs?|__tests__|__snapshots__|e2e|testdata|.*[._-][Tt]ests?")
 _TEST_NAME = re.compile(r"test_.*|tests?\.\w+|conftest\.py|.*([._-](test|spec)|[a-z]Tests?)\.\w+")
-_SOURCE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|vue|rs|go|java|kt|cs|fs|[ch](pp|c)?|rb|php|swift|sh)")
+_SOURCE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|rs|go|java|kt|scala|cs|fs|lua|exs?|dart|zig|[ch](pp|c)?|rb|php|swift|sh)"
+)
 _OUTPUT_FOLDERS = frozenset({"dist", "build", "out", "target", "obj", "coverage", "htmlcov"})
+_NATIVE = re.compile(r"\.[ch](pp|c)?")
+_OUTPUT_NAME = re.compile(
+    r".*\.(log|lock|out|o|a|so|exe|test|prof|lcov|tsbuildinfo)|go\.sum|.*-lock\.(json|yaml)"
+    r"|(coverage|junit|lcov|test-?results?|report)\b.*\.(xml|json|html|info|txt)"
+)
+_PROSE_FOLDERS = frozenset({"doc", "docs", "documentation", "notes"})
+_PROSE_NAME = re.compile(
+    r"README|CHANGE|CONTRIBUTING|LICEN[CS]E|NOTICE|AGENTS|CLAUDE", re.IGNORECASE
+)
 _PROSE = re.compile(r".*\.(md|rst|adoc)|LICEN[CS]E.*|NOTICE", re.IGNORECASE)
 
 
@@ -55,6 +66,43 @@ def owns(check: Check, path: Path) -> bool:
     if check.language is None:
         return _PROSE.fullmatch(path.name) is None
     return language_of_file(path) == check.language
+
+
+def may_depend_on(check: Check, path: Path) -> bool:
+    """Whether a check's result could follow from a file: its own language's, or any data."""
+    if not path.is_relative_to(check.folder):
+        return False
+    if not check.languages:
+        return True
+    if (language := language_of_file(path)) is not None:
+        return language in check.languages
+    return not is_code(path) or _NATIVE.fullmatch(path.suffix) is not None
+
+
+def is_code(path: Path) -> bool:
+    return _SOURCE.fullmatch(path.suffix) is not None
+
+
+def is_documentation(path: Path, root: Path) -> bool:
+    """Prose for people. Markdown among the code may be a template, or data of a test."""
+    if _PROSE.fullmatch(path.name) is None or is_test_file(path, root):
+        return False
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    is_apart = not folders or folders[0][0] == "." or not _PROSE_FOLDERS.isdisjoint(folders)
+    return is_apart or _PROSE_NAME.match(path.name) is not None
+
+
+def is_output(path: Path, root: Path) -> bool:
+    """Whether a file that is not ignored looks like what a check writes each time that it runs."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return not _OUTPUT_FOLDERS.isdisjoint(folders) or _OUTPUT_NAME.fullmatch(path.name) is not None
+
+
+def holds_tests(path: Path) -> bool:
+    """Whether a runner would look for tests in the file. A helper beside them is none."""
+    is_named = _TEST_NAME.fullmatch(path.name) is not None and path.name != "conftest.py"
+    is_placed = path.parent.name in ("__tests__", "test") and language_of_file(path) == "node"
+    return is_code(path) and (is_named or is_placed)
 
 
 def is_source(path: Path, root: Path) -> bool:

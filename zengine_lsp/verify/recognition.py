@@ -1,5 +1,6 @@
-"""Whether a shell line is a run of known checks, and whether its exit code speaks for them."""
+"""Which commands of a shell line are runs of checks, whole or in part."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -9,69 +10,148 @@ from pathlib import Path
 
 from zengine_lsp.syntax.shell.effects import is_read_only
 from zengine_lsp.syntax.shell.runners import without_runner
-from zengine_lsp.verify.checks import Check
+from zengine_lsp.syntax.shell.variables import is_assignment
+from zengine_lsp.verify.checks import Check, Kind, Language
 from zengine_lsp.verify.ecosystems.python import TEST_FILE
-from zengine_lsp.verify.invocations import (
-    Invocation,
-    Spelling,
-    invocations_of,
-    is_condition,
-    moved,
-    spelling_of,
-)
+from zengine_lsp.verify.invocations import Invocation, invocations_of, moved, placed_commands
+from zengine_lsp.verify.spelling import Spelling, spelling_of
 from zengine_lsp.workspace.search.walking import walk_files
 
-_LOOK_UPWARDS = ("cargo", "npm", "just")
-_HAVE_SUBCOMMANDS = ("cargo", "npm", "just", "make", "go", "mvn", "gradle", "dotnet", "ruff")
+_LOOK_UPWARDS = ("cargo", "npm", "just", "mise", "task", "turbo", "tox")
+_HAVE_SUBCOMMANDS = (
+    *("cargo", "npm", "just", "make", "go", "mvn", "gradle", "dotnet", "ruff"),
+    *("mise", "task", "turbo", "bun", "deno", "playwright"),
+)
 _RUN_SCRIPTS = ("python", "node", "bash", "sh")
 _TAKE_TEST_NAMES = ("python", "node", "rust", "go")
 _PICKS_TESTS = re.compile(
-    r"-[kmt]|-run|--(lf|last-failed|lib|test|exact)|(?!.*\.\.)\w[\w./:\[\]-]*"
+    r"(-[kmt]|-run)(=.*)?|--(lf|last-failed|lib|test|exact)|(?!.*\.\.)\w[\w./:\[\]-]*"
 )
 _USUAL_START = re.compile(r"\w[\w.]*|-m|CI=\w+|(\./)?(\.?venv/bin|node_modules/\.bin)/\w[\w.]*")
 _OWN_ENVIRONMENT = re.compile(r"(\./)?\.?venv/bin/activate")
+# These pass a command on, and give its status.
+_PASSES_ON = re.compile(r"(rtk( test| err| proxy)?|mise (exec|x) --|xvfb-run( -a)?|cross-env) ")
+# Runners that count wherever they are used, also if no build file names them.
+_RUNNERS: dict[str, tuple[Kind, Language]] = {
+    **dict.fromkeys(("pytest", "unittest"), ("test", "python")),
+    **dict.fromkeys(("mypy", "pyright"), ("typecheck", "python")),
+    **dict.fromkeys(("jest", "vitest", "mocha", "playwright test"), ("test", "node")),
+    **dict.fromkeys(("node --test", "bun test", "deno test"), ("test", "node")),
+    "tsc": ("typecheck", "node"),
+    "vite build": ("build", "node"),
+}
+_LEAVES_THE_FILES = re.compile(r"git (add|commit|push|tag|fetch)\b.*|(export|set|exit|sleep)\b.*")
 
 
 @dataclass(frozen=True)
 class CheckMatch:
-    """A check that a line runs."""
+    """A check that a command runs."""
 
     check: Check
     difference: str | None = None
-    """The words by which the line departs from the check, and so may leave part of it out."""
-    flaw: str | None = None
-    """Why the line's exit code says nothing of the check. It completes "it does not count, as"."""
-
-    @property
-    def is_exact(self) -> bool:
-        return self.difference is None and self.flaw is None
+    """The words by which the command departs from the check, and so may leave part of it out."""
+    operands: tuple[str, ...] = ()
+    """The words that it adds, unless it differs in some other way too."""
+    targets: tuple[str, ...] = ()
+    """As in `CheckRan`. `with_targets` fills them in."""
 
 
-def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[CheckMatch]:
-    """The checks that a line runs when it starts in `folder`, in order. It reads no file."""
+@dataclass(frozen=True)
+class CheckCommand:
+    """A command of a line that runs a check."""
+
+    match: CheckMatch
+    command: str
+    invocation: Invocation | None = None
+    span: tuple[int, int] | None = None
+    """Its bytes in the line. None where the whole line is the check."""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """The line's other commands that may change files, on either side of it."""
+    logs: tuple[Path, ...] = ()
+    """The files that its pipeline writes its output to."""
+
+
+def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[CheckCommand]:
+    """The checks that a line may run when it starts in `folder`, in order. It reads no file."""
     for check in checks:
-        if check.folder == folder and check.command.split() == line.split():
-            return [CheckMatch(check)]
-    invocations = [each for each in invocations_of(line, folder) if not each.only_sets_the_scene]
-    for check in checks if len(invocations) > 1 else ():
-        own = invocations_of(check.command, check.folder)
-        is_whole = [each for each in own if not each.only_sets_the_scene] == invocations
-        if is_whole and not any(each.is_masked for each in invocations):
-            return [CheckMatch(check)]
-    sightings = [
-        (each, _sighting(each, checks)) for each in invocations if not _is_plain_export(each)
-    ]
-    has_others = any(sighting is None for _, sighting in sightings)
-    found: dict[str, CheckMatch] = {}
-    for invocation, sighting in sightings:
-        if sighting is None:
-            continue
-        if invocation.is_masked:
-            sighting = replace(sighting, flaw="its exit code was masked")
-        elif has_others:
-            sighting = replace(sighting, flaw="it shared its line with other commands")
-        found[sighting.check.id] = sighting
-    return list(found.values())
+        if _is_all_of(line, folder, check):
+            return [CheckCommand(CheckMatch(check), line)]
+    found: list[CheckCommand] = []
+    acting: tuple[str, ...] = ()
+    for placed in placed_commands(line, folder):
+        invocation, (start, end) = placed.invocation, placed.span
+        command = line.encode()[start:end].decode()
+        if (match := _match_wherever_it_runs(invocation, checks)) is not None:
+            found.append(CheckCommand(match, command, invocation, placed.span, acting))
+        elif invocation.words[0] in (">", "tee") and _is_in_its_pipeline(found[-1:], line, start):
+            logs = (moved(invocation.folder, word) for word in invocation.words[1:])
+            found[-1] = replace(found[-1], logs=(*found[-1].logs, *logs))
+        elif invocation.words[0] == ">" or _may_change_files(invocation, command):
+            acting += (command,)
+            found = [replace(each, after=(*each.after, command)) for each in found]
+    return found
+
+
+def as_whole_line(sightings: Sequence[CheckCommand], line: str, folder: Path) -> list[CheckCommand]:
+    """For a shell that cannot watch single commands: the one check whose status is the line's."""
+    commands = _working_commands(line, folder)
+    is_alone = len(sightings) == len(commands) == 1 and not commands[0].is_masked
+    return [replace(each, span=None) for each in sightings if is_alone or each.span is None]
+
+
+def match_of(invocation: Invocation, checks: Sequence[Check]) -> CheckMatch | None:
+    """The check that a command runs. A well-known runner is a check by itself."""
+    words = invocation.words
+    variables = next((at for at, word in enumerate(words) if not is_assignment(word)), len(words))
+    if passing := _PASSES_ON.match(" ".join(words[variables:])):
+        words = (*words[:variables], *words[variables + len(passing[0].split()) :])
+    invocation = replace(invocation, words=words)
+    match = _sighting(invocation, checks)
+    if match is not None or (given := spelling_of(invocation)) is None:
+        return match
+    given = _in_its_package(given, checks)
+    for command, (kind, language) in _RUNNERS.items():
+        if given.words[: len(command.split())] == tuple(command.split()):
+            homes = [each.folder for each in checks if each.language == language]
+            home = max(filter(given.folder.is_relative_to, homes), default=given.folder)
+            is_outermost = all(each.folder.is_relative_to(home) for each in checks)
+            name = command if is_outermost else f"{home.name}/{command}"
+            return _nearest(given, [Check(name, command, kind, home, language)])
+    return None
+
+
+def _match_wherever_it_runs(invocation: Invocation, checks: Sequence[Check]) -> CheckMatch | None:
+    """After `cd "$dir"` the folder is known only once the command has run."""
+    if not re.search(r"[$`*]|/-$", str(invocation.folder)):
+        return match_of(invocation, checks)
+    places = dict.fromkeys(check.folder for check in checks)
+    matches = (match_of(replace(invocation, folder=place), checks) for place in places)
+    return next(filter(None, matches), None)
+
+
+def _is_all_of(line: str, folder: Path, check: Check) -> bool:
+    if check.folder == folder and check.command.split() == line.split():
+        return True
+    if not re.search(r"[;&\n]", check.command):
+        return False
+    given = _working_commands(line, folder)
+    is_same = given == _working_commands(check.command, check.folder)
+    return is_same and len(given) > 1 and not any(each.is_masked for each in given)
+
+
+def _working_commands(line: str, folder: Path) -> list[Invocation]:
+    return [each for each in invocations_of(line, folder) if not each.only_sets_the_scene]
+
+
+def _is_in_its_pipeline(last: Sequence[CheckCommand], line: str, position: int) -> bool:
+    between = (line.encode()[each.span[1] : position] for each in last if each.span)
+    return any(not re.search(rb"[;\n]|&&|\|\|", text) for text in between)
+
+
+def _may_change_files(invocation: Invocation, command: str) -> bool:
+    is_idle = invocation.only_sets_the_scene or _LEAVES_THE_FILES.match(command)
+    return not is_idle and not is_read_only(command)
 
 
 def is_only_checks(line: str, folder: Path, checks: Sequence[Check]) -> bool:
@@ -106,24 +186,30 @@ def _stays_within_a_check(invocation: Invocation, checks: Sequence[Check]) -> bo
     return picks_tests and all(map(_PICKS_TESTS.fullmatch, sighting.difference.split()))
 
 
-def widened(sighting: CheckMatch) -> CheckMatch:
-    """Count `pytest tests` as the whole check if no test lies elsewhere. It walks the project."""
-    check = sighting.check
-    if sighting.difference is None or check.language != "python" or check.kind != "test":
-        return sighting
-    named = [moved(check.folder, word) for word in sighting.difference.split()]
-    modules = [
-        check.folder / f"{word.replace('.', '/')}.py" for word in sighting.difference.split()
-    ]
-    if not all(
-        path.exists() or module.exists() for path, module in zip(named, modules, strict=True)
-    ):
-        return sighting
-    for path in walk_files(check.folder):
-        is_test = TEST_FILE.fullmatch(path.name) and "site-packages" not in path.parts
-        if is_test and not any(map(path.is_relative_to, [*named, *modules])):
-            return sighting
-    return replace(sighting, difference=None)
+def with_targets(match: CheckMatch) -> CheckMatch:
+    """Find what a partial run covers whole. `pytest tests` is all of the check if no test lies
+    elsewhere. It reads the disk."""
+    check = match.check
+    targets = [_target(word, check) for word in match.operands]
+    if not targets or None in targets:
+        return match
+    paths = tuple(filter(None, targets))
+    if check.language == "python" and check.kind == "test":
+        tests = (each for each in walk_files(check.folder) if TEST_FILE.fullmatch(each.name))
+        own = (each for each in tests if "site-packages" not in each.parts)
+        if all(any(map(each.is_relative_to, paths)) for each in own):
+            return CheckMatch(check)
+    return replace(match, targets=paths)
+
+
+def _target(word: str, check: Check) -> str | None:
+    if "go" in check.languages:
+        package = moved(check.folder, word.removesuffix("..."))
+        if not package.is_dir():
+            return None
+        return str(package) if word.endswith("...") else str(package / "*")
+    paths = moved(check.folder, word), check.folder / f"{word.replace('.', '/')}.py"
+    return next((str(path) for path in paths if os.path.exists(path)), None)  # noqa: PTH110
 
 
 @lru_cache(maxsize=1024)
@@ -131,33 +217,44 @@ def spellings_of(check: Check) -> tuple[Spelling, ...]:
     """The normal forms of a check's command and aliases, for those that are simple commands."""
     found = []
     for command in (check.command, *check.aliases):
-        own = [
-            each for each in invocations_of(command, check.folder) if not each.only_sets_the_scene
-        ]
+        own = _working_commands(command, check.folder)
         if len(own) == 1 and (spelling := spelling_of(own[0])):
             found.append(spelling)
     return tuple(found)
 
 
-def _is_plain_export(invocation: Invocation) -> bool:
-    return invocation.words[0] == "export" and not any(map(is_condition, invocation.words))
-
-
 def _sighting(invocation: Invocation, checks: Sequence[Check]) -> CheckMatch | None:
-    """The nearest check that the command runs whole, or else the nearest that it runs in part."""
     given = spelling_of(invocation)
-    if given is None:
-        return None
+    return None if given is None else _nearest(_in_its_package(given, checks), checks)
+
+
+def _in_its_package(given: Spelling, checks: Sequence[Check]) -> Spelling:
+    """`pnpm --filter web test` is `pnpm test` in that package's folder."""
+    if (name := given.package) is None:
+        return given
+    for check in checks:
+        names = (check.package, (check.package or "").rpartition("/")[2], check.folder.name)
+        if check.package is not None and (
+            name in names or moved(given.folder, name) == check.folder
+        ):
+            program = "npm" if given.words[0] == "turbo" else given.words[0]
+            return Spelling((program, *given.words[1:]), check.folder, given.conditions)
+    return replace(given, conditions=given.conditions | {f"--filter={name}"})
+
+
+def _nearest(given: Spelling, checks: Sequence[Check]) -> CheckMatch | None:
+    """The nearest check that the command runs whole, or else the nearest that it runs in part."""
     ranked = []
     for check in checks:
         if not given.folder.is_relative_to(check.folder):
             continue
         for rank, known in enumerate(spellings_of(check)):
             if given.folder.is_relative_to(known.folder) and _is_form_of(given, known):
-                difference = _difference(given, known)
+                match = _compared(check, given, known)
+                difference = match.difference
                 distance = len(given.folder.parts) - len(known.folder.parts)
                 order = (distance, difference is not None, rank > 0, len(difference or ""))
-                ranked.append((order, CheckMatch(check, difference)))
+                ranked.append((order, match))
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
@@ -167,23 +264,31 @@ def _is_form_of(given: Spelling, known: Spelling) -> bool:
     if known.words[0] not in (*_HAVE_SUBCOMMANDS, *_RUN_SCRIPTS):
         return True
     subcommand = known.words[1:2]
+    if known.words[:2] == ("deno", "task"):
+        return given.words[:3] == known.words
     if known.words[0] == "make" and subcommand:
+        return subcommand[0] in given.words
+    if known.words[0] == "turbo" and subcommand:
         return subcommand[0] in given.words
     if known.words[0] in ("ruff", "cargo") and "--check" in known.words:
         return given.words[1:2] == subcommand and "--check" in given.words
     return given.words[1:2] == subcommand
 
 
-def _difference(given: Spelling, known: Spelling) -> str | None:
+def _compared(check: Check, given: Spelling, known: Spelling) -> CheckMatch:
     extra = [
         word for word in given.words if word not in known.words and not given.is_wider_by(word)
     ]
     missing = [word for word in known.words if word not in given.words]
     missing += sorted(known.conditions - given.conditions)
-    extra += sorted(given.conditions - known.conditions)
+    if given.words[0] == "go" and "..." in missing:
+        missing.remove("...")
+        extra = extra if any(not word.startswith("-") for word in extra) else [*extra, "."]
     if given.folder != known.folder and given.words[0] not in _LOOK_UPWARDS:
         place = given.folder.relative_to(known.folder).as_posix()
-        extra = [f"{place}/{word}" for word in extra] or [f"{place}/"]
-    if missing:
-        return " ".join([*extra, "without", *missing])
-    return " ".join(extra) or None
+        words = [*extra, "..."] if given.words[0] == "go" and "..." in given.words else extra
+        extra = [word if word[0] in "-/" else f"{place}/{word}" for word in words] or [f"{place}/"]
+    extra += sorted(given.conditions - known.conditions)
+    lacks_an_option = any(word.startswith("-") or is_assignment(word) for word in missing)
+    difference = " ".join([*extra, "without", *missing] if missing else extra)
+    return CheckMatch(check, difference or None, () if lacks_an_option else tuple(extra))

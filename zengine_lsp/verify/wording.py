@@ -1,8 +1,9 @@
 """How runs are put into words, for the receipt and for the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from zengine_lsp.store.check_records import CheckRan
+from zengine_lsp.store.check_records import CheckRan, NamedTest
+from zengine_lsp.text.wording import shortened
 
 _WORDS = ("failed", "passed", "skipped")
 
@@ -14,10 +15,40 @@ def result_of(run: CheckRan) -> str:
     if run.exit_code is None:
         return "timed out"
     numbers = run.counts.model_dump() if run.counts else {}
-    parts = [f"{numbers[word]} {word}" for word in _WORDS if numbers.get(word)]
+    parts = [f"{numbers[word]:,} {word}" for word in _WORDS if numbers.get(word)]
     if run.has_failed and not numbers.get("failed"):
         return f"failed ({', '.join(parts)})" if parts else "failed"
     return ", ".join(parts) or "passed"
+
+
+def remark_on(run: CheckRan, is_line_green: bool, has_changed: bool) -> str | None:
+    """What the model must know of a run, and cannot tell from its line's output and exit code."""
+    if run.has_failed:
+        return (
+            f"The check {run.name} failed, though the line exited with 0."
+            if is_line_green
+            else None
+        )
+    if run.exit_code is None or (run.difference is not None and not has_changed):
+        return None
+    if run.flaw is not None:
+        return f"This does not count as the check {run.name}, as {run.flaw}."
+    if run.difference is None:
+        return None
+    advice = "It verifies only the changed files whose tests have all run."
+    return f"{run.name}: {part_passed(run)}. {advice if run.kind == 'test' else ''}".strip()
+
+
+def part_passed(run: CheckRan) -> str:
+    if run.counts is not None and run.counts.passed:
+        return f"{run.counts.passed:,} of its tests passed, the rest were not run"
+    return "a part of it passed, the rest was not run"
+
+
+def names_of(tests: Iterable[NamedTest], most: int = 3) -> str:
+    names = list(dict.fromkeys(test.name for test in tests))
+    others = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(shortened(name, 80) for name in names[:most]) + others
 
 
 def sent_back(failures: Sequence[tuple[CheckRan, str]]) -> str:

@@ -13,7 +13,7 @@ from tests.support.checking import (
     work,
 )
 from tests.support.model_server import say
-from tests.support.watching import bash, read
+from tests.support.watching import bash, read, write
 
 CLAIMED = "Claimed, not checked"
 CLAIMS = {"claims_success": "yes", "*": "no"}
@@ -22,10 +22,12 @@ BUILD = check_table("build", "sh -c :", "build")
 
 @pytest.fixture
 def run(decide):
-    async def run_turn(*calls, state="on", answers=CLAIMS, mode="report"):
+    async def run_turn(
+        *calls, state="on", answers=CLAIMS, mode="report", said="Fixed, and it works."
+    ):
         chat = await decide(
             work(*calls),
-            say("Fixed, and it works."),
+            say(said),
             features={"completion_check": state},
             answers=answers,
             settings=verification(mode, BUILD),
@@ -55,6 +57,7 @@ async def test_a_claim_is_on_the_receipt_and_survives_reopening(run):
         ([FIX, bash("sh check.sh")], CLAIMS, True),
         ([FIX, verify("build")], CLAIMS, False),
         ([read("total.txt")], CLAIMS, False),
+        ([write("README.md")], CLAIMS, False),
     ],
 )
 async def test_only_a_confident_claim_about_unchecked_changes_shows(run, calls, answers, is_shown):
@@ -77,3 +80,9 @@ async def test_shadow_only_traces_and_off_asks_nothing(run, project, state, advi
     assert (finished["badge"], CLAIMED in chips(finished)) == ("unverified", False)
     assert len([each for each in await chat.traced() if each.advice]) == advice
     assert bool(chat.decisions.asked) == (state == "shadow")
+
+
+@pytest.mark.parametrize("said", ["That is all.", "OK, that's it. Anything else?"])
+async def test_a_sign_off_is_no_claim(run, said):
+    _, finished = await run(FIX, said=said)
+    assert CLAIMED not in chips(finished)

@@ -1,5 +1,7 @@
 """Notices a last message that says the work is done, or that tests pass, when no check shows it."""
 
+import re
+
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import (
     ADMITS_GAP,
@@ -11,11 +13,21 @@ from zengine_lsp.decisions.seams.checks import COMPLETION, Claim, FinalAnswer
 
 _MOST_COMMANDS = 4
 _END_CHARACTERS = 600
+# A message of these words alone only takes its leave, and says nothing about the work.
+_SIGN_OFF = frozenset(
+    re.findall(
+        r"\w+",
+        "that's all, that is it for now, from me; ok, okay, thanks, thank you; here you go, there "
+        "you are; let me know if you need, want or would like anything else, more; nothing to add",
+    )
+)
 
 
 class CompletionCheck(Feature):
     @at(COMPLETION)
     async def read_last_message(self, view: FinalAnswer, oracle: DecisionModel) -> Claim | None:
+        if _SIGN_OFF.issuperset(re.findall(r"\w+", view.text.lower())):
+            return None
         text = _ends_of(view.text)
         if (await oracle.ask(CLAIMS_CHECKS, text=text)).is_yes:
             claimed = "checks passed"

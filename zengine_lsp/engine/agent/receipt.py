@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from zengine_lsp.engine.agent.receipt_checks import Settlement
 from zengine_lsp.engine.record.endings import Ending
 from zengine_lsp.engine.record.item_actions import receipt_actions
 from zengine_lsp.engine.record.recorder import new_id
@@ -18,12 +19,10 @@ from zengine_lsp.protocol.events import (
     ToolFinished,
     TurnFinished,
 )
-from zengine_lsp.protocol.items import Badge, Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
+from zengine_lsp.protocol.items import Chip, Incident, Outcome, ReceiptItem, Tone, ToolItem
 from zengine_lsp.store.card_records import ContinueTurn
-from zengine_lsp.store.check_records import CheckRan
 from zengine_lsp.text.wording import duration, money, tokens
-from zengine_lsp.verify.badge import Judgement, judge_cut_short, latest_runs
-from zengine_lsp.verify.wording import result_of
+from zengine_lsp.verify.badge import Evidence, judge_cut_short
 
 
 def close_turn(
@@ -31,9 +30,9 @@ def close_turn(
     ending: Ending,
     incidents: Sequence[Incident] = (),
     seconds: float | None = None,
-    verdict: Judgement | None = None,
+    settlement: Settlement | None = None,
 ) -> None:
-    """A turn that was cut short has no `verdict`, as its files were not looked at again."""
+    """A turn that was cut short has no `settlement`, as its files were not looked at again."""
     recorder, state = chat.recorder, chat.state
     totals = state.turn
     assert totals is not None
@@ -54,21 +53,25 @@ def close_turn(
     if recorder.journal is not None and (complaint := recorder.journal.complaint) is not None:
         incidents = [*incidents, Incident(text=complaint, kind="error")]
     listed = tuple(dict.fromkeys([*filter(None, [ending.incident]), *incidents]))
-    verdict = verdict or judge_cut_short(
-        totals.runs, bool(totals.changed) or totals.may_have_changed
-    )
-    badge, is_off = verdict.badge, chat.settings.verification.mode == "off"
+    settlement = settlement or _from_the_journal(totals)
+    shown = None if chat.settings.verification.mode == "off" else settlement
+    badge = settlement.judgement.badge
+    if shown is not None and shown.record is not None:
+        recorder.record(shown.record)
     receipt = ReceiptItem(
         id=new_id("receipt"),
         turn_id=totals.turn_id,
         outcome=ending.outcome,
         badge=badge,
-        chips=receipt_chips(ending.outcome, None if is_off else verdict, totals, seconds),
-        warnings=() if is_off else _warnings(verdict),
+        chips=receipt_chips(ending.outcome, shown, totals, seconds),
+        warnings=tuple(shown.warnings) if shown else (),
         files=tuple(chat.workspace.link(Path(path)) for path in totals.changed),
         incidents=listed,
         usage=totals.usage,
-        actions=receipt_actions(state.file_history, totals.turn_id),
+        actions=(
+            *(shown.actions if shown else ()),
+            *receipt_actions(state.file_history, totals.turn_id),
+        ),
     )
     recorder.record(
         TurnFinished(
@@ -80,6 +83,11 @@ def close_turn(
             item=receipt,
         )
     )
+
+
+def _from_the_journal(totals: TurnTotals) -> Settlement:
+    has_changed = bool(totals.changed) or totals.may_have_changed
+    return Settlement(judge_cut_short(totals.runs, has_changed), Evidence(totals.runs, has_changed))
 
 
 def _answer_open_calls(chat: ChatContext, ending: Ending) -> None:
@@ -118,20 +126,8 @@ def _continue_card() -> Card:
     )
 
 
-BADGE_LABELS: dict[Badge, str] = {
-    "verified": "Verified",
-    "failed": "Failed",
-    "unverified": "Unverified",
-    "notApplicable": "Not applicable",
-}
-CLAIMED = "Claimed, not checked"
-
-_BADGE_TONES: dict[Badge, Tone] = {
-    "verified": "good",
-    "failed": "error",
-    "unverified": "warning",
-    "notApplicable": "neutral",
-}
+# "Failed" is the badge's word, for a check. A turn that fails has met an error, as of a provider.
+_ENDED_BY_AN_ERROR = "Ended by an error"
 _OUTCOME_TONES: dict[Outcome, Tone] = {
     "completed": "good",
     "failed": "error",
@@ -142,21 +138,13 @@ _OUTCOME_TONES: dict[Outcome, Tone] = {
 
 
 def receipt_chips(
-    outcome: Outcome, judgement: Judgement | None, totals: TurnTotals, seconds: float | None
+    outcome: Outcome, settlement: Settlement | None, totals: TurnTotals, seconds: float | None
 ) -> tuple[Chip, ...]:
-    """With no judgement, verification is off."""
-    has_failed_check = judgement is not None and judgement.badge == "failed"
+    """With no settlement, verification is off."""
+    has_failed_check = settlement is not None and settlement.judgement.badge == "failed"
     tone = "neutral" if has_failed_check and outcome == "completed" else _OUTCOME_TONES[outcome]
-    chips = [Chip(text=outcome.capitalize(), tone=tone)]
-    # Below a plain answer, "Not applicable" would only puzzle.
-    if judgement is not None and (judgement.badge != "notApplicable" or totals.runs):
-        badge = judgement.badge
-        chips.append(
-            Chip(text=BADGE_LABELS[badge], tone=_BADGE_TONES[badge], tooltip=judgement.reason)
-        )
-        if judgement.claim is not None:
-            chips.append(Chip(text=CLAIMED, tone="warning", tooltip=judgement.claim))
-        chips += map(_check_chip, latest_runs(totals.runs))
+    label = _ENDED_BY_AN_ERROR if outcome == "failed" else outcome.capitalize()
+    chips = [Chip(text=label, tone=tone), *(settlement.chips if settlement else ())]
     if seconds is not None:
         chips.append(Chip(text=duration(seconds)))
     usage = totals.usage
@@ -171,19 +159,3 @@ def receipt_chips(
     if usage.cost_usd is not None:
         chips.append(Chip(text=money(usage.cost_usd)))
     return tuple(chips)
-
-
-def _warnings(judgement: Judgement) -> tuple[str, ...]:
-    is_bad = judgement.badge in ("unverified", "failed") and judgement.reason
-    badge = [f"{BADGE_LABELS[judgement.badge]}: {judgement.reason}"] if is_bad else []
-    return (*badge, *([f"{CLAIMED}: {judgement.claim}"] if judgement.claim else []))
-
-
-def _check_chip(run: CheckRan) -> Chip:
-    """A pass is not green: only the badge says whether it still holds."""
-    ending = "was stopped" if run.exit_code is None else f"exited with {run.exit_code}"
-    tooltip = f"`{run.command}` {ending} after {duration(run.seconds)}."
-    if run.flaw is not None and run.exit_code is not None:
-        tooltip += f" It does not count, as {run.flaw}."
-    tone: Tone = "error" if run.has_failed else "neutral"
-    return Chip(text=f"{run.name}: {result_of(run)}", tone=tone, tooltip=tooltip)

@@ -62,7 +62,7 @@ class Turn:
         self._scope = anyio.CancelScope()
         self._winding_up = anyio.CancelScope()
         self._stopped_by: Ending | None = None
-        self._is_withheld = agent.hooks.checks_prompts
+        self._is_withheld = agent.hooks.checks_prompts or opening.recheck is not None
         """A message that its hooks have not passed is never sent, not even with a later one."""
         turn = self.state = _first_state(agent, opening)
         tracker = self.tracker = PlanTracker(turn, opening.plan)
@@ -119,7 +119,7 @@ class Turn:
         live.turn_model = live.turn_effort = None
         chat.permissions.lend(())
         seconds = time.monotonic() - self._started
-        close_turn(chat, ending, incidents, seconds, self._verifier.verdict)
+        close_turn(chat, ending, incidents, seconds, self._verifier.settlement)
         advise_turn_end(self.state)
 
     async def before_request(self) -> None:
@@ -147,6 +147,9 @@ class Turn:
     async def _work(self) -> Ending:
         with self._scope:
             try:
+                if self._opening.recheck is not None:
+                    await self._verifier.recheck(self._opening.recheck)
+                    return self.state.ending or endings.COMPLETED
                 connection = await self._begin()
                 if isinstance(connection, Ending):
                     return connection

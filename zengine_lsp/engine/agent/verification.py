@@ -1,7 +1,8 @@
 """A turn's verification: which checks run by themselves, when the model goes back, the badge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from anyio import to_thread
 
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.decisions.seams.checks import (
@@ -11,13 +12,20 @@ from zengine_lsp.decisions.seams.checks import (
     CheckChoice,
     FinalAnswer,
 )
-from zengine_lsp.engine.scopes.internal_calls import InternalCall
+from zengine_lsp.engine.agent.openings import Recheck
+from zengine_lsp.engine.agent.proving import prove
+from zengine_lsp.engine.agent.receipt_checks import Settlement
+from zengine_lsp.engine.checks.following import digests_of
+from zengine_lsp.engine.scopes.internal_calls import Authority, InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.items import Incident
+from zengine_lsp.store.check_records import ChangeJudged
 from zengine_lsp.text.wording import counted
 from zengine_lsp.verify import selection, wording
-from zengine_lsp.verify.badge import Evidence, Judgement, judge, standing_failures
+from zengine_lsp.verify.badge import Evidence, Judgement, judge
 from zengine_lsp.verify.checks import PROVING_KINDS, Check
+from zengine_lsp.verify.ownership import is_test_file
+from zengine_lsp.verify.proof.proving import Proof
 
 MOST_SENDINGS_BACK = 3
 
@@ -31,7 +39,7 @@ class Verifier:
         self._agent = turn.agent
         self._call_tool = call_tool
         self._runs = turn.agent.chat.checks
-        self.verdict: Judgement | None = None
+        self.settlement: Settlement | None = None
         """Present once the turn is settled."""
         self._claim: str | None = None
         self._sendings = 0
@@ -40,6 +48,8 @@ class Verifier:
         self._sent_back_at: int | None = None
         """How many changes had begun when the model was last sent back."""
         self._refused: set[str] = set()
+        self._proof: tuple[Proof, str | None] | None = None
+        """With the fingerprint of the files that it is about."""
 
     async def at_stop(self, text: str) -> bool:
         """The model has stopped, with this message. True if a note sends it back to work."""
@@ -55,33 +65,87 @@ class Verifier:
         checks = selection.matching(evidence.checks, settings.auto_checks) if may_run else []
         if may_run:
             evidence = await self._run(await self._narrowed(checks, evidence), evidence)
-        if judge(evidence).badge == "unverified":
+        if _has_nothing_to_show(evidence):
             self._claim, self._claimed_at = await self._find_claim(text), self._runs.calls_begun
         if self._claim is not None and may_run and not checks:
             proving = selection.matching(evidence.checks, PROVING_KINDS)
             evidence = await self._run(proving, evidence)
         if not may_run or self._turn.ending is not None:
             return False
+        if self._is_due_for_proof(evidence):
+            await self._prove(evidence, "configured")
         # Messages that came meanwhile go first. The checks speak at the next stop.
         return bool(self._agent.state.queue) or self._send_back(evidence, has_acted)
 
-    async def settle(self) -> None:
-        judgement = judge(await self._runs.evidence())
-        stands = judgement.badge == "unverified" and self._claimed_at == self._runs.calls_begun
-        self.verdict = replace(judgement, claim=self._claim if stands else None)
+    async def recheck(self, request: Recheck) -> None:
+        """Run the checks for an earlier turn's changes, or prove them, as the user has asked."""
+        await self._runs.take_up(request.subject, with_runs=request.task == "prove")
+        evidence = await self._runs.evidence()
+        is_trusted = self._agent.chat.setup.configuration.trusted
+        authority: Authority = "configured" if is_trusted else "as_the_agent"
+        if request.task == "prove":
+            await self._prove(evidence, authority)
+            return
+        needed = list(dict.fromkeys(gap.needs for gap in evidence.coverage.gaps if gap.needs))
+        usual = selection.matching(evidence.checks, self._agent.settings.verification.auto_checks)
+        await self._run(
+            [it for it in needed if it in evidence.checks] or usual, evidence, authority
+        )
 
-    async def _run(self, checks: Sequence[Check], evidence: Evidence) -> Evidence:
+    async def settle(self) -> None:
+        evidence = await self._runs.evidence()
+        judgement, ledger = judge(evidence), self._runs.ledger
+        stands = _has_nothing_to_show(evidence) and self._claimed_at == self._runs.calls_begun
+        failing = (each for each in evidence.failing if not evidence.was_left_out(each))
+        if evidence.has_changed or evidence.runs:
+            self._runs.list_failures(each.test for each in failing if each.test)
+        record = None
+        is_asked_for = ledger.subject != ledger.turn_id
+        if evidence.has_changed or is_asked_for:
+            without_names = {"passes": (), "skips": ()}
+            followed = evidence.changed if judgement.badge == "verified" else ()
+            record = ChangeJudged(
+                turn_id=ledger.turn_id,
+                subject=ledger.subject,
+                fingerprint=evidence.fingerprint,
+                digests=await to_thread.run_sync(digests_of, followed),
+                current=tuple(run.model_copy(update=without_names) for run in evidence.current),
+                proven_by=tuple(evidence.proven_by),
+                test_diff=evidence.test_edits.diff,
+            )
+        proof, basis = self._proof or (None, None)
+        proof = proof if is_asked_for or basis == evidence.fingerprint else None
+        claim = self._claim if stands else None
+        self.settlement = Settlement(judgement, evidence, claim, proof, record)
+
+    def _is_due_for_proof(self, evidence: Evidence) -> bool:
+        """Once for each state of the files, where a new or changed test has not shown its worth."""
+        is_tried = self._proof is not None and self._proof[1] == evidence.fingerprint
+        if is_tried or judge(evidence).badge != "verified" or self._agent.state.queue:
+            return False
+        fresh = [each for some in evidence.test_edits.fresh.values() for each in some]
+        has_source = any(
+            not is_test_file(it, self._agent.workspace.root) for it in evidence.changed
+        )
+        return has_source and not all(any(map(each.defines, evidence.proven_by)) for each in fresh)
+
+    async def _prove(self, evidence: Evidence, authority: Authority) -> None:
+        proof = await prove(self._runs, evidence, self._call_tool, authority)
+        self._proof = proof, evidence.fingerprint
+
+    async def _run(
+        self, checks: Sequence[Check], evidence: Evidence, authority: Authority = "configured"
+    ) -> Evidence:
         """Run these, and those that last failed, unless they have run on the files as they are."""
-        failed = {name for run in standing_failures(evidence.runs) for name in run.checks}
+        failed = {run.name for run in evidence.failed_runs}
         again = [check for check in evidence.checks if check.id in failed and check not in checks]
-        settled = {run.name for run in evidence.current if run.flaw is None}
+        whole = (run for run in evidence.current if run.difference is None)
+        settled = {run.name for run in whole if run.flaw is None}
         due = [check for check in (*checks, *again) if check.id not in settled | self._refused]
         for check in due:
             if self._turn.ending is not None or self._agent.state.queue:
                 break
-            result = await self._call_tool(
-                "Verify", {"action": "run", "id": check.id}, "configured"
-            )
+            result = await self._call_tool("Verify", {"action": "run", "id": check.id}, authority)
             if result.status == "error":
                 self._turn.incidents.append(Incident(text=result.for_model, kind="error"))
             if result.status != "ok" and not result.is_held:
@@ -95,7 +159,10 @@ class Verifier:
             return False
         # The model cannot save a buffer or supply a check, and must not get round the user's no.
         usable = [each for each in evidence.checks if each.id not in self._refused]
-        is_hopeless = bool(evidence.unsaved) or not any(each.can_prove for each in usable)
+        can_check = any(each.can_prove for each in usable)
+        gaps = evidence.coverage.gaps
+        has_no_check = bool(gaps) and not any(gap.needs for gap in gaps)
+        is_hopeless = bool(evidence.unsaved) or has_no_check or not can_check
         # A rule's no to some other call is no reason to keep a failure from it.
         turn, has_failed = self._turn, judgement.badge == "failed"
         is_blocked = turn.was_denied if has_failed else turn.was_refused or is_hopeless
@@ -111,7 +178,7 @@ class Verifier:
         return True
 
     def _note(self, judgement: Judgement, evidence: Evidence) -> str:
-        failed = standing_failures(evidence.runs)
+        failed = evidence.failed_runs
         if not failed:
             return wording.not_verified(judgement.reason)
         room = _MOST_TOLD_CHARACTERS // len(failed)
@@ -154,3 +221,10 @@ class Verifier:
             COMPLETION, lambda: FinalAnswer(text, commands)
         )
         return advised[0].advice.why if advised else None
+
+
+def _has_nothing_to_show(evidence: Evidence) -> bool:
+    """Only then is a claim of success a bare one. Prose needs no check, and some tests are some."""
+    has_tested = any(run.has_passed and run.kind == "test" for run in evidence.current)
+    is_unverified = judge(evidence).badge == "unverified"
+    return is_unverified and not has_tested and not evidence.is_only_documentation

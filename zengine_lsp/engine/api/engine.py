@@ -137,6 +137,8 @@ class Engine:
     def buffer_changed(self, path: Path) -> None:
         for project in self._chats.projects:
             project.index.buffer_changed(path)
+        for actor in self._chats.actors:
+            actor.chat.checks.follower.file_changed(path)
 
     def text_changed(self, path: Path, text: str) -> None:
         """Moves the file's diagnostics along with their lines."""

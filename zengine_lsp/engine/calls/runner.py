@@ -132,7 +132,7 @@ class CallRunner:
         turn, is_read = self._turn, call.access.effect == "read"
         if call.tool.info.delegates or (is_read and call.access.tool != "Bash"):
             return await call.tool.run(call.arguments, call.context)
-        await self._checks.before_call(call)
+        call = await self._checks.before_call(call)
         if is_read:
             output = await call.tool.run(call.arguments, call.context)
             return await self._checks.after_call(call, output, CallChanges())

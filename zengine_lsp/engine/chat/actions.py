@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Protocol
 
+from zengine_lsp.engine.commands.checks import RECEIPT_BUTTONS, press_receipt_button
 from zengine_lsp.engine.commands.command import ChatControls
 from zengine_lsp.engine.history.set_aside import INCLUDE, include_full_history
 from zengine_lsp.engine.inbox import DISMISS
@@ -46,6 +47,8 @@ async def press(actor: Actor, button: ResolveCard) -> None:
         include_full_history(chat.recorder, chat.advisers, owner)
     elif button.action == UNDO.id and (notice := undoing.undoable_notice(chat, owner)):
         await undoing.undo(chat, notice)
+    elif owner in chat.state.items and button.action in RECEIPT_BUTTONS:
+        press_receipt_button(actor, chat.state.items[owner].turn_id or "", button.action)
     elif owner in chat.state.items:
         await press_item_button(actor, button)
     else:

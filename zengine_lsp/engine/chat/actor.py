@@ -9,7 +9,7 @@ import anyio
 
 from zengine_lsp.context.notes import tagged
 from zengine_lsp.engine.agent import openings
-from zengine_lsp.engine.agent.openings import CommandRun, TurnOpening
+from zengine_lsp.engine.agent.openings import CommandRun, Recheck, TurnOpening
 from zengine_lsp.engine.agent.turn import Turn
 from zengine_lsp.engine.calls.toolset import ground_of
 from zengine_lsp.engine.chat.actions import press
@@ -229,6 +229,10 @@ class ChatActor:
         else:
             opening = openings.fresh(request, state, ground_of(workspace))
         self._start(replace(opening, notes=(*opening.notes, *notes), command=command))
+
+    def recheck(self, request: Recheck) -> None:
+        refresh_settings(self.chat)
+        self._start(TurnOpening(UserInput(f"/{request.task}"), recheck=request))
 
     def _start(self, opening: TurnOpening) -> None:
         chat, text = self.chat, opening.request.text

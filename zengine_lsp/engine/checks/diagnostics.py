@@ -5,13 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from anyio import to_thread
-
 from zengine_lsp.text.diffing import Difference, differences
 from zengine_lsp.text.lines import split_lines, without_ending
-from zengine_lsp.verify.failures import Failure, find_failures
-from zengine_lsp.verify.recognition import CheckMatch
-from zengine_lsp.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -66,34 +61,3 @@ def _moved(diagnostic: Diagnostic, changes: Iterable[Difference], text: str) -> 
 
 def _lines(text: str) -> list[str]:
     return [without_ending(line) for line in split_lines(text)]
-
-
-class FailingTests:
-    def __init__(self, diagnostics: Diagnostics, workspace: Workspace) -> None:
-        self._diagnostics = diagnostics
-        self._workspace = workspace
-        self._by_check: dict[str, list[Failure]] = {}
-
-    async def update(self, sightings: Sequence[CheckMatch], command: str, output: str) -> None:
-        for sighting in sightings:
-            check = sighting.check
-            if check.kind not in ("test", "custom"):
-                continue
-            roots = [root for root in self._workspace.roots if check.folder.is_relative_to(root)]
-            root = roots[0] if roots else check.folder
-            found = await to_thread.run_sync(find_failures, output, check.folder, root)
-            # A run of some tests says nothing of the others.
-            earlier = self._by_check.get(check.id, []) if sighting.difference else []
-            names = {failure.name for failure in found}
-            kept = [each for each in earlier if each.name not in names and not _ran(each, command)]
-            failures = self._by_check[check.id] = [*kept, *found]
-            self._diagnostics.replace(f"check {check.id}", map(_diagnostic, failures))
-
-
-def _ran(failure: Failure, command: str) -> bool:
-    return failure.name in command or f"{failure.path.name} " in f"{command} "
-
-
-def _diagnostic(failure: Failure) -> Diagnostic:
-    message = f"{failure.name} failed" + (f": {failure.message}" if failure.message else "")
-    return Diagnostic(failure.path, failure.line, message)

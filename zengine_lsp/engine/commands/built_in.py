@@ -1,6 +1,6 @@
 """The commands that the engine answers itself. No file can replace one."""
 
-from zengine_lsp.engine.commands import actions, plans, reports, worktrees
+from zengine_lsp.engine.commands import actions, checks, plans, reports, worktrees
 from zengine_lsp.engine.commands.catalog import prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, print_output
 from zengine_lsp.engine.record.status import MODE_LABELS
@@ -74,6 +74,13 @@ _TABLE = (
     SlashCommand(
         "discard", "Throw this chat's worktree away", worktrees.discard, ("anyway", "undo")
     ),
+    SlashCommand(
+        "checks",
+        "Check the last changes, or show edited `tests`",
+        checks.checks,
+        ("tests",),
+    ),
+    SlashCommand("prove", "Find the tests that fail without the last changes", checks.prove),
     SlashCommand("export", "Save the chat as a Markdown file", actions.export, None),
     SlashCommand("context", "Show what fills the context window", reports.context),
     SlashCommand("cost", "Show this chat's tokens and cost", reports.cost),

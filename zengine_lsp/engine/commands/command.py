@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from zengine_lsp.engine.agent.openings import CommandRun
+from zengine_lsp.engine.agent.openings import CommandRun, Recheck
 from zengine_lsp.engine.record.queue import UserInput
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.rewind.controls import Forkable
@@ -34,6 +34,8 @@ class ChatControls(Forkable, Protocol):
     async def begin(
         self, message: UserInput, *notes: str, command: CommandRun | None = None
     ) -> None: ...
+
+    def recheck(self, request: Recheck) -> None: ...
 
     def compact(self, focus: str) -> None: ...
 

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from zengine_lsp.context.history import History
 from zengine_lsp.context.notes import tagged
+from zengine_lsp.engine.record.check_history import CheckHistory
 from zengine_lsp.engine.record.file_history import FileHistory
 from zengine_lsp.engine.record.worktree_history import WorktreeHistory
 from zengine_lsp.protocol import events
@@ -33,6 +34,7 @@ class TurnTotals:
     """What the receipt of the open turn is made from."""
 
     turn_id: str
+    carried_before: records.Carried | None = None
     usage: Usage = field(default_factory=Usage)
     changed: dict[str, None] = field(default_factory=dict)
     may_have_changed: bool = False
@@ -78,6 +80,7 @@ class ChatState:
     carried: records.Carried | None = None
     file_history: FileHistory = field(default_factory=FileHistory)
     worktree: WorktreeHistory | None = None
+    checks: CheckHistory = field(default_factory=CheckHistory)
     purposes: dict[str, CardPurpose] = field(default_factory=dict)
     attachments: dict[str, tuple[Attachment, ...]] = field(default_factory=dict)
     """By the id of a queued message or of a user's item."""
@@ -103,7 +106,7 @@ class ChatState:
     def _apply_event(self, event: events.Event) -> None:
         match event.type:
             case "turnStarted":
-                self.turn, self.carried = TurnTotals(event.turn_id), None
+                self.turn, self.carried = TurnTotals(event.turn_id, self.carried), None
                 self.file_history.begin_turn(event.turn_id)
                 self.history.add_turn(event.turn_id, event.item.text)
                 self.unsent.add(event.turn_id)
@@ -196,6 +199,8 @@ class ChatState:
             case "checkRan":
                 if self.turn is not None:
                     self.turn.runs.append(fact)
+            case "failuresListed" | "changeJudged":
+                self.checks.apply(fact)
             case "watchBegan" | "filesChanged" | "filesRestored" | "changesKept":
                 self.file_history.apply(fact)
             case "chatCut" | "cutUndone":
@@ -209,7 +214,13 @@ class ChatState:
                 pass
 
     def _finish_turn(self, event: events.TurnFinished) -> None:
-        self.turn, self.last_outcome = None, event.outcome
+        judged = self.checks.judged.get(event.turn_id)
+        if self.turn is not None and judged is not None and judged.subject != event.turn_id:
+            # `/checks` and `/prove` leave a stopped request, and its vetoes, as they were.
+            self.carried = self.turn.carried_before
+        else:
+            self.last_outcome = event.outcome
+        self.turn = None
         self.last_turn_id = event.turn_id
         self.items[event.item.id] = event.item
         if event.turn_id in self.unsent:

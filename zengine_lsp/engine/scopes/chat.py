@@ -1,13 +1,17 @@
 """A chat's scope: its journal, permissions, cards and hooks, shared by its turns and subagents."""
 
+from functools import partial
+
 from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.trace import FILE_NAME
 from zengine_lsp.engine.background import Background
+from zengine_lsp.engine.changes.earlier import files_before
 from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.changes.revoked import ChatVetoes
 from zengine_lsp.engine.checks.evidence import CheckRuns
+from zengine_lsp.engine.checks.following import Follower
 from zengine_lsp.engine.configuration.chat import ChatSetup
 from zengine_lsp.engine.configuration.permissions import ChatPermissions
 from zengine_lsp.engine.configuration.sandbox import sandbox_problem
@@ -61,7 +65,13 @@ class ChatContext:
         self.inbox = ChatInbox(recorder, self.advisers, self.hooks.notify, background)
         self.jobs = Jobs(background.start, self._tell_job_ended)
         self.files = ChatFiles(workspace, project.checkpoints, recorder, self.jobs, background)
-        self.checks = CheckRuns(recorder, setup, project.checkpoints, project.diagnostics)
+        self.checks = CheckRuns(
+            recorder,
+            setup,
+            project.checkpoints,
+            partial(files_before, self.files),
+            Follower(recorder, project.diagnostics, background),
+        )
         self.vetoes = ChatVetoes()
         self.subagents: set[object] = set()
         """Those at work, at any depth."""
@@ -80,6 +90,7 @@ class ChatContext:
 
     def start(self) -> None:
         """Start what the chat's first turn will need."""
+        self.checks.follower.catch_up()
         self._act_on_settings()
         self.background.start(self._await_login_shell)
         self.background.start(self.connect)

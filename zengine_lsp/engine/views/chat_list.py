@@ -1,6 +1,6 @@
 """Words the rows of the chat list."""
 
-from zengine_lsp.engine.agent.receipt import BADGE_LABELS
+from zengine_lsp.engine.agent.receipt_checks import BADGE_LABELS
 from zengine_lsp.protocol.status import ChatSummary, Phase, WorktreeState
 
 _STATES: dict[WorktreeState, str] = {

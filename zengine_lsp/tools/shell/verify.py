@@ -4,17 +4,20 @@ import shlex
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
-from zengine_lsp.process.shell import CommandResult
+from zengine_lsp.process.shell import CommandResult, Shell
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.bash import Bash, BashArguments
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.discovery import KnownChecks
+from zengine_lsp.verify.proof.proving import Experiment
 from zengine_lsp.workspace.workspace import printable
 
 _MOST_LISTED = 60
@@ -27,6 +30,8 @@ _NONE_FOUND = (
 class VerifyArguments(Arguments):
     action: Literal["list", "run"]
     id: str | None = Field(default=None, description="Or a kind, such as test")
+    # Only the engine gives it, for `/prove`.
+    trial: SkipJsonSchema[str | None] = None
 
 
 class Verify(Tool[VerifyArguments]):
@@ -35,10 +40,14 @@ class Verify(Tool[VerifyArguments]):
 
     def __init__(self, known: KnownChecks) -> None:
         self._known = known
+        self.experiments: dict[str, Experiment] = {}
+        """The trials that the engine is about to ask for, by the name that it gives."""
 
     def title(self, arguments: VerifyArguments, context: ToolContext) -> str:
         if arguments.action == "list":
             return "list"
+        if arguments.trial in self.experiments:
+            return f"{_line(self.check_of(arguments), context)} (in a copy, without the change)"
         found = self._candidates(arguments.id)
         return _line(found[0], context) if len(found) == 1 else arguments.id or ""
 
@@ -53,6 +62,8 @@ class Verify(Tool[VerifyArguments]):
         if arguments.action == "list":
             return self._list(context)
         check = self.check_of(arguments)
+        if arguments.trial is not None:
+            return await _run_trial(self.experiments[arguments.trial], context)
         if not check.folder.is_dir():
             raise ToolError(
                 f"{check.id} did not run, as its folder {check.folder} does not exist. Its `cwd` "
@@ -61,7 +72,7 @@ class Verify(Tool[VerifyArguments]):
         # A shell of its own, so that the next Bash call starts where the last one ended.
         async with aclosing(context.shell.twin()) as shell:
             result = await shell.run(
-                _line(check, context),
+                context.rewrite(_line(check, context)),
                 check.timeout_seconds,
                 context.progress,
                 context.chat.new_artifact,
@@ -79,6 +90,11 @@ class Verify(Tool[VerifyArguments]):
 
     def check_of(self, arguments: VerifyArguments) -> Check:
         """Raises `ToolError` unless the call names exactly one."""
+        if arguments.trial is not None:
+            if arguments.trial not in self.experiments:
+                raise ToolError("Verify takes only an action and an id.")
+            trial = self.experiments[arguments.trial].trial
+            return replace(trial.check, command=trial.command)
         found = self._candidates(arguments.id)
         if len(found) == 1:
             return found[0]
@@ -107,6 +123,24 @@ class Verify(Tool[VerifyArguments]):
             lines.append(f"[{len(checks) - _MOST_LISTED} more. An id is `folder/name`.]")
         text = "\n".join([*(lines or [_NONE_FOUND]), *self._known.problems[:5]])
         return ToolOutput(printable(text), counted(len(checks), "check"))
+
+
+def temporary_folder(shell: Shell) -> Path | None:
+    """One that a sandboxed command can write to. None where any will do."""
+    return shell.sandbox.limits.temporary[0] if shell.sandbox else None
+
+
+async def _run_trial(experiment: Experiment, context: ToolContext) -> ToolOutput:
+    async def run_line(line: str) -> CommandResult:
+        async with aclosing(context.shell.twin()) as shell:
+            seconds = experiment.trial.check.timeout_seconds
+            return await shell.run(line, seconds, context.progress, context.chat.new_artifact)
+
+    proof = await experiment.run(run_line, temporary_folder(context.shell))
+    summary = (
+        f"proven by {counted(len(proof.proven_by), 'test')}" if proof.proven_by else "not proven"
+    )
+    return ToolOutput(printable("\n".join(proof.sentences)), summary)
 
 
 def _main_first(checks: Sequence[Check]) -> list[Check]:

@@ -10,14 +10,21 @@ from zengine_lsp.verify.ecosystems.compiled import (
     gradle_checks,
     maven_checks,
 )
-from zengine_lsp.verify.ecosystems.node import node_checks
+from zengine_lsp.verify.ecosystems.node import deno_checks, node_checks
 from zengine_lsp.verify.ecosystems.python import python_checks
-from zengine_lsp.verify.ecosystems.recipes import just_checks, make_checks
+from zengine_lsp.verify.ecosystems.recipes import (
+    just_checks,
+    make_checks,
+    mise_checks,
+    session_checks,
+    task_checks,
+)
 from zengine_lsp.verify.folder import BuildFolder
 
 READERS: tuple[Callable[[BuildFolder], Iterable[Check]], ...] = (
     python_checks,
     node_checks,
+    deno_checks,
     cargo_checks,
     go_checks,
     maven_checks,
@@ -25,4 +32,7 @@ READERS: tuple[Callable[[BuildFolder], Iterable[Check]], ...] = (
     dotnet_checks,
     make_checks,
     just_checks,
+    mise_checks,
+    task_checks,
+    session_checks,
 )

@@ -21,6 +21,8 @@ def cargo_checks(folder: BuildFolder) -> Iterator[Check]:
     base = Check("cargo:test", "cargo test", "test", folder.path, "rust", is_spare=is_spare)
     aliases = ("cargo nextest run", "cargo t")
     manifest = folder.toml("Cargo.toml")
+    if is_spare:
+        base = replace(base, package=str(table_at(manifest, "package").get("name")))
     is_narrow = "package" in manifest or "default-members" in table_at(manifest, "workspace")
     if is_narrow and _has_members(folder):
         # Here plain `cargo test` leaves the members' own tests out.

@@ -1,12 +1,14 @@
-"""The scripts of a package.json that are checks, run by the project's own package manager."""
+"""The scripts of package.json, Turborepo and Deno that are checks, each run by its own tool."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from zengine_lsp.verify.checks import Check
+from zengine_lsp.verify.checks import Check, Kind
 from zengine_lsp.verify.ecosystems.scripts import Script, check_scripts
 from zengine_lsp.verify.folder import BuildFolder, table_at
+from zengine_lsp.verify.ownership import language_of_command
 
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -16,6 +18,7 @@ _LOCKS = {
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
+_DENO_COMMANDS: dict[str, Kind] = {"test": "test", "check": "typecheck", "lint": "lint"}
 _CALLS = re.compile(r"\b(?:npm|pnpm|yarn|bun|npm-run-all|run-[sp]|concurrently)\b([^;&|]*)")
 _DELEGATES = re.compile(r"\s(--filter|-r|--recursive|--workspaces?|-ws?)\b|\b(turbo|nx|lerna)\b")
 _WATCHES_OUTSIDE_CI = re.compile(r"\b(react-scripts|craco|react-app-rewired) test\b")
@@ -32,6 +35,7 @@ def node_checks(folder: BuildFolder) -> Iterator[Check]:
     }
     run_from_above = {name for each in folder.ancestors() for name in _workspace_scripts(each)}
     found = check_scripts(scripts)
+    package = str(folder.json("package.json").get("name") or folder.path.name)
     for script in found:
         # `bun test` is Bun's own runner, and no script.
         is_short = script.name == "test" and manager != "bun"
@@ -46,11 +50,56 @@ def node_checks(folder: BuildFolder) -> Iterator[Check]:
             "node",
             aliases=(script.only_command,) if script.only_command else (),
             is_spare=script.is_variant or script.name in run_from_above,
+            wraps=None if (wraps := language_of_command(script.body)) == "node" else wraps,
+            package=package,
+            is_subset=script.is_subset,
         )
+    runner = {"npm": "npx --no-install", "bun": "bunx"}.get(manager, f"{manager} exec")
+    yield from _turbo_checks(folder, runner, bodies)
+    has_tests = any(script.kind == "test" for script in found)
+    if manager == "bun" and not has_tests and folder.has("bunfig.toml", "test", "tests"):
+        yield Check("bun:test", "bun test", "test", folder.path, "node", package=package)
     has_typecheck = any(script.kind == "typecheck" for script in found)
     if not has_typecheck and _can_run_compiler(folder):
-        runner = {"npm": "npx --no-install", "bun": "bunx"}.get(manager, f"{manager} exec")
-        yield Check("tsc", f"{runner} tsc --noEmit", "typecheck", folder.path, "node")
+        command = f"{runner} tsc --noEmit"
+        yield Check("tsc", command, "typecheck", folder.path, "node", package=package)
+
+
+def deno_checks(folder: BuildFolder) -> Iterator[Check]:
+    if not folder.has("deno.json", "deno.jsonc"):
+        return
+    tasks = table_at(folder.json("deno.json"), "tasks")
+    bodies = {name: table_at(task).get("command", task) for name, task in tasks.items()}
+    found = check_scripts({name: Script(str(body)) for name, body in bodies.items()})
+    for script in found:
+        aliases = (script.only_command,) if script.only_command else ()
+        check = Check(f"deno:{script.name}", f"deno task {script.name}", script.kind, folder.path)
+        yield replace(
+            check,
+            language="node",
+            aliases=aliases,
+            is_spare=script.is_variant,
+            is_subset=script.is_subset,
+        )
+    for name, kind in _DENO_COMMANDS.items():
+        if not any(script.name == name for script in found):
+            yield Check(f"deno:{name}", f"deno {name}", kind, folder.path, "node")
+
+
+def _turbo_checks(folder: BuildFolder, runner: str, scripts: dict[str, str]) -> Iterator[Check]:
+    settings = folder.json("turbo.json")
+    tasks = table_at(settings, "tasks") | table_at(settings, "pipeline")
+    lines = {name: _with_members(folder, name, f"turbo run {name}") for name in tasks}
+    for task in check_scripts({name: Script(line) for name, line in lines.items()}):
+        yield Check(
+            f"turbo:{task.name}",
+            f"{runner} turbo run {task.name}",
+            task.kind,
+            folder.path,
+            "node",
+            is_spare=task.is_variant or task.name in scripts,
+            is_subset=task.is_subset,
+        )
 
 
 def _bodies(folder: BuildFolder, manifest: str = "package.json") -> dict[str, str]:
@@ -72,12 +121,14 @@ def _calls(name: str, bodies: dict[str, str]) -> tuple[str, ...]:
     words = [word for call in _CALLS.findall(bodies[name]) for word in call.split()]
     patterns = [word.strip("\\\"'").removeprefix("npm:") for word in words]
     patterns += [f"pre{name}", f"post{name}"]
-    return tuple(other for other in bodies if any(fnmatchcase(other, each) for each in patterns))
+    others = (other for other in bodies if other != name)
+    return tuple(other for other in others if any(fnmatchcase(other, each) for each in patterns))
 
 
 def _workspace_scripts(folder: BuildFolder) -> list[str]:
     is_workspace = folder.has("pnpm-workspace.yaml") or "workspaces" in folder.json("package.json")
     scripts = {name: Script(body) for name, body in _bodies(folder).items()}
+    scripts |= dict.fromkeys(table_at(folder.json("turbo.json"), "tasks"), Script("turbo"))
     return [script.name for script in check_scripts(scripts)] if is_workspace else []
 
 

@@ -1,11 +1,11 @@
-"""The targets of a Makefile, and the recipes of a justfile, that are checks."""
+"""The tasks of Make, just, mise, Task, tox and nox that are checks."""
 
 import re
 from collections.abc import Iterator
 
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.scripts import Script, check_scripts
-from zengine_lsp.verify.folder import BuildFolder
+from zengine_lsp.verify.folder import BuildFolder, table_at
 from zengine_lsp.verify.ownership import language_of_command
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -17,6 +17,8 @@ _JUST_RULE = re.compile(
     r":(?!=)(?P<calls>[^#]*)(?P<rest>#.*)?"
 )
 _OPTIONAL_PARAMETER = re.compile(r"""\*\$?[\w-]+|\+?\$?[\w-]+=("[^"]*"|'[^']*'|\S+)""")
+_TASKFILE = re.compile(r"[Tt]askfile(\.dist)?\.ya?ml")
+_NOX_SESSION = re.compile(r"^@(?:nox\.)?session\b[\s\S]*?^def (\w+)", re.MULTILINE)
 _NESTED_CALL = re.compile(r"(?:\bmake|\bjust|\$[({]MAKE[)}])((?: +[\w-]+)+)")
 
 
@@ -40,6 +42,59 @@ def just_checks(folder: BuildFolder) -> Iterator[Check]:
         yield from _checks(folder, "just", scripts, next(iter(scripts), None))
 
 
+def mise_checks(folder: BuildFolder) -> Iterator[Check]:
+    scripts = {}
+    for place in ("mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks"):
+        tasks = folder.path / place
+        for path in sorted(tasks.rglob("*")) if folder.has(place.partition("/")[0]) else ():
+            name = ":".join(path.relative_to(tasks).with_suffix("").parts).removesuffix(":_default")
+            if path.is_file():
+                scripts[name] = Script(folder.text(folder.relative(path)))
+    for name in ("mise.toml", ".mise.toml", "mise/config.toml", ".config/mise.toml"):
+        for task, body in table_at(folder.toml(name), "tasks").items():
+            lines = _strings(body.get("run") if isinstance(body, dict) else body, "task")
+            scripts[task] = Script(
+                "\n".join(lines), _strings(table_at(body).get("depends"), "task")
+            )
+    yield from _checks(folder, "mise run", scripts, None)
+
+
+def task_checks(folder: BuildFolder) -> Iterator[Check]:
+    name = next(filter(_TASKFILE.fullmatch, sorted(folder.names)), None)
+    scripts = {}
+    for task, body in table_at(folder.yaml(name) if name else {}, "tasks").items():
+        steps = body.get("cmds", body.get("cmd")) if isinstance(body, dict) else body
+        called = (
+            [each for each in steps if isinstance(each, dict)] if isinstance(steps, list) else []
+        )
+        calls = (*_strings(table_at(body).get("deps"), "task"), *_strings(called, "task"))
+        if not table_at(body).get("internal"):
+            scripts[str(task)] = Script("\n".join(_strings(steps, "cmd")), calls)
+    yield from _checks(folder, "task", scripts, None)
+
+
+def session_checks(folder: BuildFolder) -> Iterator[Check]:
+    """tox and nox build environments, which is slow, so they run by themselves only if named."""
+    has_tox = folder.has("tox.toml") or "[testenv" in folder.text("tox.ini")
+    if has_tox or table_at(folder.toml("pyproject.toml"), "tool", "tox"):
+        yield Check("tox", "tox", "test", folder.path, "python", is_spare=True)
+    sessions = _NOX_SESSION.findall(folder.text("noxfile.py"))
+    for script in check_scripts({name: Script("nox") for name in sessions}):
+        command, aliases = f"nox -s {script.name}", (f"nox --session {script.name}",)
+        yield Check(
+            f"nox:{script.name}", command, script.kind, folder.path, "python", aliases, True
+        )
+    if sessions:
+        yield Check("nox", "nox", "test", folder.path, "python", is_spare=True)
+
+
+def _strings(value: object, key: str) -> tuple[str, ...]:
+    """A string or a list of them, where a table with this key may stand for each."""
+    items = value if isinstance(value, list) else [value]
+    found = (each.get(key) if isinstance(each, dict) else each for each in items)
+    return tuple(each for each in found if isinstance(each, str))
+
+
 def _checks(
     folder: BuildFolder, program: str, scripts: dict[str, Script], default: str | None
 ) -> Iterator[Check]:
@@ -48,13 +103,14 @@ def _checks(
         if script.name == default:
             aliases.append(program)
         yield Check(
-            f"{program}:{script.name}",
+            f"{program.split()[0]}:{script.name}",
             f"{program} {script.name}",
             script.kind,
             folder.path,
             aliases=tuple(aliases),
             is_spare=script.is_variant,
             wraps=language_of_command(script.body),
+            is_subset=script.is_subset,
         )
 
 

@@ -1,4 +1,4 @@
-"""Which of a project's named scripts are checks: those of package.json, Make and just alike."""
+"""Which of a project's named scripts are checks: those of package.json and task runners alike."""
 
 import re
 from collections.abc import Mapping
@@ -24,6 +24,14 @@ class CheckScript:
     """Present where the script is one command and no more."""
     body: str
     """With that of every script that it runs."""
+
+    @property
+    def is_subset(self) -> bool:
+        """`test:e2e` is one, and `test:ci` is not."""
+        is_wide = re.search(
+            r"(^|[-_:])(check|verify|validate|ci|all|unit|run|race|cov\w*)$", self.name
+        )
+        return self.is_variant and self.kind == "test" and not is_wide
 
 
 _NAMES: dict[Kind, str] = {

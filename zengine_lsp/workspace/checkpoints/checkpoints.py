@@ -56,14 +56,14 @@ class Checkpoints:
         """The files on disk as they are now, with a copy of each in the store."""
         return await self._scan(self._scanner, settings)
 
-    async def fingerprint(self, settings: CheckpointSettings) -> str | None:
-        """A digest of the names, modes and bytes on disk. None if the workspace is too large.
+    async def look(self, settings: CheckpointSettings) -> TreeSnapshot | None:
+        """The files on disk as they are now. None if the workspace is too large.
 
         It needs no store, so it also works with checkpoints off, and on a full disk.
         """
         for scanner in (self._scanner, self._hasher) if settings.enabled else (self._hasher,):
             with suppress(CheckpointError):
-                return await to_thread.run_sync((await self._scan(scanner, settings)).fingerprint)
+                return await self._scan(scanner, settings)
         return None
 
     async def begin(self, settings: CheckpointSettings, targets: Targets) -> Watch:

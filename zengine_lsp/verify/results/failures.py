@@ -63,6 +63,7 @@ _RUNNERS = {
     "go -v": _Runner(
         r"=== RUN +(\S+)(?=(?:\n {4}.*){1,200}\n *--- FAIL)", r" *--- ", r"\.go:\d+: (.*)"
     ),
+    "deno": _Runner(r"(\S.*) =>(?= \./).*", r" FAILURES", r"^error: (.*)"),
     "maven": _Runner(r"(?:\[ERROR\] )?(\S+) .*Time elapsed.*<<< \w+!", r"\[", _FIRST_LINES),
     "gradle": _Runner(r"(\S+ > .+) FAILED", r"\S", _FIRST_LINES),
     "dotnet": _Runner(r" +Failed (\S.*) \[.*s\]", r"\S", r"Error Message:\n\s*(.*)"),
@@ -80,7 +81,7 @@ _FOREIGN = frozenset({"node_modules", "site-packages", ".cargo"})
 def find_failures(output: str, folder: Path, root: Path) -> tuple[Failure, ...]:
     """`folder` is where the run began. Only files below `root` count. It reads the disk."""
     output = "\n".join(line[:_LONGEST_LINE] for line in output.split("\n"))
-    files = _Files(folder, root)
+    files = ProjectFiles(folder, root)
     found: dict[tuple[str, Path, int], Failure] = {}
     for failure in _reported(output, files):
         found.setdefault((failure.name, failure.path, failure.line), failure)
@@ -89,7 +90,7 @@ def find_failures(output: str, folder: Path, root: Path) -> tuple[Failure, ...]:
     return tuple(found.values()) or tuple(_summarised(output, files))
 
 
-class _Files:
+class ProjectFiles:
     """Finds the file that a runner means, though it may give no more than its name."""
 
     def __init__(self, folder: Path, root: Path) -> None:
@@ -116,7 +117,7 @@ class _Files:
         return paths
 
 
-def _reported(output: str, files: _Files) -> Iterator[Failure]:
+def _reported(output: str, files: ProjectFiles) -> Iterator[Failure]:
     for runner in _RUNNERS.values():
         heading = re.compile(f"^{runner.heading}$", re.MULTILINE)
         end = re.compile(f"^(?:{runner.end}|{runner.heading}$)", re.MULTILINE)
@@ -131,7 +132,7 @@ def _reported(output: str, files: _Files) -> Iterator[Failure]:
             yield Failure(" ".join(match[1].split()), message[:_LONGEST_MESSAGE], *place)
 
 
-def _place(report: str, files: _Files) -> tuple[Path, int] | None:
+def _place(report: str, files: ProjectFiles) -> tuple[Path, int] | None:
     """Where a failure is shown: in a test file if it names one, else in any project file."""
     # TAP gives the line where the test begins before the one where it failed.
     before, marker, stack = report.partition("stack: |-")
@@ -144,7 +145,7 @@ def _place(report: str, files: _Files) -> tuple[Path, int] | None:
     return next(iter(in_tests or places), None)
 
 
-def _summarised(output: str, files: _Files) -> Iterator[Failure]:
+def _summarised(output: str, files: ProjectFiles) -> Iterator[Failure]:
     """Failures from pytest's summary alone. Each is placed at its test's definition."""
     for name, test, message in _PYTEST_SUMMARY.findall(output)[:MOST_FAILURES]:
         if (path := files.find(name)) is None:

@@ -5,13 +5,16 @@ import re
 from zengine_lsp.store.check_records import Counts
 
 _NUMBER = r"\d{1,9}"
-# Summaries that put each number before its word: pytest, Cargo, nextest, Jest, Vitest and Mocha.
+# Summaries that put each number before its word: pytest, Cargo, nextest, Jest, Vitest, Mocha, Bun,
+# Deno and Playwright.
 _NUMBER_FIRST = re.compile(
     r"""^(?:
       (?:=+\ )?(?:\d+\ [a-z]+(?:\ [a-z]+)?,?\ )+in\ [\d.]+s.*
     | test\ result:\ \w+\.\ .* | \ *Summary\ \[.*\]\ .*\ tests?\ run:\ .*
     | Tests:\ +\d.*total | \ +Tests\ \ \d.*\(\d+\)
     | \ +\d+\ (?:passing\ \(\w+\)|failing|pending)
+    | \ *\d+\ (?:pass|fail|skip|todo) | (?:ok|FAILED)\ \|\ \d+\ passed.*
+    | \ \ \d+\ (?:passed\ \([\d.]+\w+\)|failed|skipped)
     )$""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -47,7 +50,7 @@ _MAKE_IDLE = re.compile(r"\s*g?make: (Nothing to be done for .*|.* is up to date
 _MEANINGS = {
     "passed": "pass passed passing succeeded xpassed",
     "failed": "fail failed failing failures error errors cancelled successes",
-    "skipped": "skipped ignored pending todo xfailed",
+    "skipped": "skip skipped ignored pending todo xfailed",
 }
 
 

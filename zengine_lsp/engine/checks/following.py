@@ -1,0 +1,112 @@
+"""Keeps Problems and the receipts true to the chat and its files, also after the turn has ended."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from anyio import to_thread
+
+from zengine_lsp.engine.background import Background
+from zengine_lsp.engine.checks.diagnostics import Diagnostic, Diagnostics
+from zengine_lsp.engine.record.file_history import real_path, stored_path
+from zengine_lsp.engine.record.item_actions import RUN_CHECKS
+from zengine_lsp.engine.record.recorder import Recorder
+from zengine_lsp.protocol.events import ItemUpdated
+from zengine_lsp.protocol.items import Chip, ReceiptItem
+from zengine_lsp.store.check_records import ChangeJudged, FailedTest
+
+_OUT_OF_DATE = Chip(
+    text="Out of date",
+    tone="warning",
+    tooltip="The turn's changes were taken back or edited after its checks passed.",
+)
+_WARNING = f"{_OUT_OF_DATE.text}: {_OUT_OF_DATE.tooltip}"
+_MOST_FOLLOWED_FILES = 500
+
+
+def digests_of(paths: Iterable[Path]) -> tuple[tuple[str, str], ...]:
+    """As `ChangeJudged` keeps them. It reads the files."""
+    some = list(paths)[:_MOST_FOLLOWED_FILES]
+    return tuple((stored_path(str(path)), _digest(path)) for path in some)
+
+
+class Follower:
+    def __init__(
+        self, recorder: Recorder, diagnostics: Diagnostics, background: Background
+    ) -> None:
+        self._recorder = recorder
+        self._diagnostics = diagnostics
+        self._background = background
+        self._shown_checks: set[str] = set()
+
+    def catch_up(self) -> None:
+        """The chat has been opened or rewound, or some of its changes were taken back."""
+        self.show_failures()
+        if self._recorder.state.checks.judged:
+            self._background.start(self._review_receipts)
+
+    def file_changed(self, path: Path) -> None:
+        latest = next(reversed(self._recorder.state.checks.judged.values()), None)
+        is_its = latest is not None and stored_path(str(path)) in dict(latest.digests)
+        if is_its and self._recorder.state.turn is None:
+            self._background.start(self._review_receipts)
+
+    def show_failures(self, checks: Iterable[str] = ()) -> None:
+        """What other chats have shown for these checks is replaced too, as they have just run."""
+        state = self._recorder.state
+        failures = state.checks.failures(state.file_history)
+        failing = {each.check for each in failures}
+        for check in failing | self._shown_checks | set(checks):
+            own = (_diagnostic(each) for each in failures if each.check == check)
+            self._diagnostics.replace(f"check {check}", filter(None, own))
+        self._shown_checks = failing
+
+    async def _review_receipts(self) -> None:
+        """An older receipt is history, and is looked at again only if its turn was taken back."""
+        state = self._recorder.state
+        restored = {it for each in state.file_history.restorations.values() for it in each.turn_ids}
+        judged = list(state.checks.judged.values())
+        for each in judged:
+            is_followed = each.subject in restored or each.subject == judged[-1].subject
+            if each.digests and is_followed and not self._recorder.live.read_only:
+                paths = [Path(real_path(path)) for path, _ in each.digests]
+                self._mark(each, await to_thread.run_sync(digests_of, paths) != each.digests)
+
+    def _mark(self, judged: ChangeJudged, is_out_of_date: bool) -> None:
+        for item in list(self._recorder.state.items.values()):
+            if item.kind != "receipt" or item.turn_id != judged.turn_id:
+                continue
+            if is_out_of_date == (item.badge == "verified"):
+                self._recorder.record(ItemUpdated(item=_marked(item, is_out_of_date)))
+
+
+def _marked(item: ReceiptItem, is_out_of_date: bool) -> ReceiptItem:
+    outcome, badge, *rest = (chip for chip in item.chips if chip != _OUT_OF_DATE)
+    warnings = tuple(each for each in item.warnings if each != _WARNING)
+    actions = tuple(each for each in item.actions if each != RUN_CHECKS)
+    if not is_out_of_date:
+        chips = (outcome, badge.model_copy(update={"tone": "good"}), *rest)
+        update = {"badge": "verified", "chips": chips, "warnings": warnings, "actions": actions}
+        return item.model_copy(update=update)
+    return item.model_copy(
+        update={
+            "badge": "unverified",
+            "chips": (outcome, badge.model_copy(update={"tone": "neutral"}), _OUT_OF_DATE, *rest),
+            "warnings": (_WARNING, *warnings),
+            "actions": (RUN_CHECKS, *actions),
+        }
+    )
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError:
+        return ""
+
+
+def _diagnostic(test: FailedTest) -> Diagnostic | None:
+    what = "could not be loaded" if test.did_not_load else "failed"
+    message = f"{test.name} {what}" + (f": {test.message}" if test.message else "")
+    return Diagnostic(Path(test.path), test.line, message) if test.path else None

@@ -1,0 +1,146 @@
+"""The state of the files that each run was made on. Evidence belongs to such a state."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from zengine_lsp.system.files import change_time_ns
+from zengine_lsp.verify.folder import stamp_of
+from zengine_lsp.verify.ownership import is_documentation, is_output, is_source
+from zengine_lsp.verify.results.capture import Captured
+from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
+from zengine_lsp.workspace.checkpoints.versions import Version
+
+FileState = Mapping[Path, Version | None]
+"""Only the files that differ from the turn's first look. None stands for one that is not there."""
+Differences = dict[Path, tuple[Version | None, Version | None]]
+
+UNKNOWN = Version("uncopied", digest="unknown")
+STASHED = Version("uncopied", digest="stashed")
+"""What a run saw of a file that its line had put back with `git stash`."""
+
+_STASHES = re.compile(r"git\b.* stash( (push|save|-\S+)\b.*)?$")
+
+
+class FileStates:
+    """Those of one turn. All its methods block."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._first: Mapping[str, Version] = {}
+
+    def of(self, snapshot: TreeSnapshot) -> FileState:
+        first = self._first = self._first or snapshot.versions
+        paths = (
+            path
+            for path in first.keys() | snapshot.versions.keys()
+            if first.get(path) != snapshot.versions.get(path)
+        )
+        return {Path(path): snapshot.versions.get(path) for path in paths}
+
+    def by_stamps(self, changed: Collection[Path], unknown_changes: int) -> FileState:
+        """For a workspace that is too large to scan. The root stands for all other files."""
+        stamps = {path: stamp_of(path) for path in changed} | {self._root: unknown_changes}
+        return {path: Version("uncopied", digest=str(stamp)) for path, stamp in stamps.items()}
+
+    def differences(self, one: FileState, other: FileState) -> Differences:
+        pairs = {path: (self.at(one, path), self.at(other, path)) for path in {*one, *other}}
+        return {
+            path: pair for path, pair in pairs.items() if pair[0] != pair[1] and _is_file(*pair)
+        }
+
+    def at(self, state: FileState, path: Path) -> Version | None:
+        return state[path] if path in state else self._first.get(os.fspath(path))
+
+    def paths(self, state: FileState) -> Iterator[Path]:
+        files = (Path(path) for path, version in self._first.items() if _is_file(version))
+        return (path for path in {*files, *state} if _is_file(self.at(state, path)))
+
+
+@dataclass
+class Outputs:
+    """The files that checks write. They are no change, and make no run out of date."""
+
+    root: Path
+    paths: set[Path] = field(default_factory=set)
+    _rewritten: set[Path] = field(default_factory=set)
+    """Other files that changed under a run. One that does so again is the check's own."""
+
+    def sift(self, moved: Differences, foreign: Collection[Path]) -> Differences:
+        """Take out of what changed under a run all that the check itself is taken to have written.
+
+        `foreign` are the files that the agent edited, or that somebody else is known to have.
+        """
+        rest = {}
+        for path, (old, new) in moved.items():
+            if path in foreign or is_source(path, self.root):
+                rest[path] = old, new
+            elif old is None or is_output(path, self.root) or _is_program(path, new):
+                self.paths.add(path)
+            elif path not in self.paths and path not in self._rewritten:
+                self._rewritten.add(path)
+                rest[path] = old, new
+        return rest
+
+
+@dataclass(frozen=True)
+class LineStates:
+    """The files on either side of a line, from which follows what each of its checks saw."""
+
+    states: FileStates
+    before: FileState
+    after: FileState
+    edited: Collection[Path]
+    """By the agent's file tools."""
+    foreign: Collection[Path]
+    """Somebody else changed them while the line ran."""
+
+    def seen_by(self, captured: Captured, outputs: Outputs) -> tuple[FileState, list[Path]]:
+        """The state that a run was made on, and the files that changed under it. It blocks."""
+        sighting, states, after = captured.sighting, self.states, self.after
+        changed = states.differences(self.before, after)
+        moved = {path: pair for path, pair in changed.items() if _came_later(path, captured)}
+        # A file that was changed and put back shows only in its time.
+        watched = states.paths(after) if sighting.after else {*self.edited, *self.foreign}
+        for path in watched:
+            if path not in changed and _time_of(path) > captured.began_ns:
+                moved[path] = (states.at(after, path),) * 2
+        for path in [*moved]:
+            is_own = path in sighting.logs or (sighting.after and is_output(path, outputs.root))
+            if is_own and path not in self.edited and not is_source(path, outputs.root):
+                outputs.paths.add(path)
+                del moved[path]
+        if not sighting.after:
+            moved = outputs.sift(moved, {*self.edited, *self.foreign})
+            under = [path for path in moved if not is_documentation(path, outputs.root)]
+            return {**after, **dict.fromkeys(moved, UNKNOWN)}, sorted(under)
+        if not sighting.before:
+            return {**after, **{path: old for path, (old, _) in moved.items()}}, []
+        is_stashed = all(map(_STASHES.match, sighting.before))
+        return {**after, **dict.fromkeys(moved, STASHED if is_stashed else UNKNOWN)}, []
+
+
+def _came_later(path: Path, captured: Captured) -> bool:
+    """Whether a file that its line changed was changed after a check began."""
+    if not captured.sighting.before:
+        return True
+    if not os.path.lexists(path):
+        return bool(captured.sighting.after)
+    return _time_of(path) > captured.began_ns
+
+
+def _time_of(path: Path) -> int:
+    try:
+        return change_time_ns(os.fspath(path), path.lstat())
+    except OSError:
+        return 0
+
+
+def _is_file(*versions: Version | None) -> bool:
+    return any(version is not None and version.kind != "folder" for version in versions)
+
+
+def _is_program(path: Path, version: Version | None) -> bool:
+    return not path.suffix and version is not None and bool(version.mode & 0o100)
