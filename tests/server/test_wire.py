@@ -17,10 +17,10 @@ SLEEPER = "echo $$ > pid.new; mv pid.new pid; exec sleep 600"
 def launch(project, environment):
     with ExitStack() as stack:
 
-        def start(*script):
+        def start(*script, **options):
             model = stack.enter_context(ScriptedModel(script))
             variables = environment | model.environment("anthropic")
-            client = stack.enter_context(launched(project, variables))
+            client = stack.enter_context(launched(project, variables, **options))
             client.model = model
             return client
 
@@ -39,6 +39,31 @@ def test_every_malformed_request_gets_an_error_and_the_server_goes_on(launch):
     client.send({"id": "bare", "method": "zengine/chat/open"})
     assert "chatId" in client.receive(id="bare")["result"]
     assert "result" in client.request("zengine/chat/list", {"nested": {"jsonrpc": "2.0"}})
+
+
+def test_a_request_before_initialize_is_told_what_to_send_first(launch, project):
+    client = launch(initialized=False)
+    document = {"uri": (project / "a.py").as_uri()}
+    place = {"textDocument": document, "position": {"line": 0, "character": 0}}
+    client.send({"method": "textDocument/didSave", "params": {"textDocument": document}})
+    assert client.request("initialize", {"capabilities": 3})["error"]["code"] == -32602
+    for method, params in (
+        ("zengine/chat/open", {}),
+        ("textDocument/hover", place),
+        ("workspace/executeCommand", {"command": "zengine.server.newChat"}),
+    ):
+        error = client.request(method, params)["error"]
+        assert error["code"] == -32002 and "Send `initialize` first" in error["message"]
+    assert "result" in client.initialize(project)
+    assert "chatId" in client.request("zengine/chat/open", {})["result"]
+
+
+def test_a_second_initialize_is_refused_and_loses_no_open_chat(launch, project):
+    client = launch(say("Ok."))
+    client.open()
+    answer = client.initialize(project)
+    assert client.run("Go")["outcome"] == "completed"
+    assert answer["error"]["code"] == -32600
 
 
 def test_a_command_gets_neither_end_of_the_protocols_pipes(launch):

@@ -40,6 +40,10 @@ class RawClient:
         self.send({"id": self.count, "method": method, "params": params})
         return self.receive(id=self.count)
 
+    def initialize(self, project):
+        start = {"rootUri": project.as_uri(), "initializationOptions": {"panel": True}}
+        return self.request("initialize", {"capabilities": {}, **start})
+
     def open(self, mode="bypass"):
         self.chat = {"chatId": self.request("zengine/chat/open", {})["result"]["chatId"]}
         self.request("zengine/chat/setMode", self.chat | {"mode": mode})
@@ -54,7 +58,7 @@ class RawClient:
 
 
 @contextmanager
-def launched(project, environment, wrapper=(), **options):
+def launched(project, environment, wrapper=(), initialized=True, **options):
     """`wrapper` is a command that runs the server, and `options` are those of `Popen`."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     process = subprocess.Popen([*wrapper, *ZENGINE, "lsp"], env=environment, **pipes, **options)
@@ -63,8 +67,8 @@ def launched(project, environment, wrapper=(), **options):
     watchdog.start()
     try:
         client = RawClient(process)
-        start = {"rootUri": project.as_uri(), "initializationOptions": {"panel": True}}
-        client.request("initialize", {"capabilities": {}, **start})
+        if initialized:
+            client.initialize(project)
         yield client
     finally:
         watchdog.cancel()

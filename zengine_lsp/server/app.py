@@ -6,9 +6,7 @@ import sys
 import anyio
 
 from zengine_lsp.engine import RunOptions, run_services
-from zengine_lsp.server.documents import Documents
-from zengine_lsp.server.editor import LspEditor
-from zengine_lsp.server.features import Features
+from zengine_lsp.server.features import Features, withhold_scoped
 from zengine_lsp.server.lifecycle import Lifecycle
 from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.requests import Requests
@@ -17,7 +15,6 @@ from zengine_lsp.server.session import Session
 from zengine_lsp.server.stdio import Outbox, read_messages, take_stdio
 from zengine_lsp.server.ui import LspUi
 from zengine_lsp.system.terminal import on_ending_signal
-from zengine_lsp.workspace.buffers import Buffers
 
 _SWITCH_SECONDS = 0.001
 """After each system call, the event loop waits this long for the GIL while the index is busy."""
@@ -30,10 +27,7 @@ async def serve() -> int:
     over = anyio.Event()
     on_ending_signal(over.set)
     outbox = Outbox(outgoing, over.set)
-    rpc = Rpc(outbox)
-    buffers = Buffers()
-    documents = Documents(buffers)
-    editor = LspEditor(rpc, documents, buffers)
+    rpc = Rpc(outbox, withhold_scoped)
 
     async def listen() -> None:
         await read_messages(incoming, rpc.receive)
@@ -41,9 +35,9 @@ async def serve() -> int:
 
     async with anyio.create_task_group() as tasks:
         async with run_services(dict(os.environ), RunOptions()) as services:
-            session = Session(rpc, outbox, services, documents, editor, tasks)
+            session = Session(rpc, outbox, services, tasks)
             plain = PlainClient(session)
-            Lifecycle(session, buffers, LspUi(session, plain), over.set).register()
+            Lifecycle(session, LspUi(session, plain), over.set).register()
             Requests(session).register()
             Features(session, plain).register()
             tasks.start_soon(listen)

@@ -7,7 +7,9 @@ from pathlib import Path
 import anyio
 from lsprotocol import types
 
+from zengine_lsp.engine import Engine
 from zengine_lsp.server.positions import Positions
+from zengine_lsp.server.rpc import Rpc
 from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.workspace.buffers import Buffers
 
@@ -23,14 +25,20 @@ class OpenDocument:
 
 
 class Documents:
-    def __init__(self, buffers: Buffers) -> None:
-        self.positions = Positions()
+    def __init__(self, rpc: Rpc, buffers: Buffers, engine: Callable[[], Engine]) -> None:
+        """The engine is built at `initialize`, which comes before any document."""
         self.listeners: list[Callable[[OpenDocument], None]] = []
-        self.on_buffer_change: Callable[[Path], None] = lambda _: None
-        self.on_save: Callable[[Path], None] = lambda _: None
+        self._rpc = rpc
+        self._engine = engine
         self._buffers = buffers
         self._by_uri: dict[str, OpenDocument] = {}
         self._change = anyio.Event()
+
+    @property
+    def positions(self) -> Positions:
+        """How the client counts columns."""
+        encoding = self._rpc.workspace.position_encoding or "utf-16"
+        return Positions(types.PositionEncodingKind(encoding).value)
 
     def get(self, uri: str) -> OpenDocument | None:
         return self._by_uri.get(uri)
@@ -61,13 +69,13 @@ class Documents:
         if (document := self.get(params.text_document.uri)) is not None:
             self._buffers.saved(document.path)
         if (path := path_from_uri(params.text_document.uri)) is not None:
-            self.on_save(path.resolve())
+            self._engine().file_saved(path.resolve())
 
     def closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if (document := self._by_uri.pop(params.text_document.uri, None)) is None:
             return
         self._buffers.closed(document.path)
-        self.on_buffer_change(document.path)
+        self._engine().buffer_changed(document.path)
         # The same file may still be open under another name, through a link.
         if (twin := self.at(document.path)) is not None:
             self._buffers.opened(twin.path, twin.text, twin.version)
@@ -80,7 +88,8 @@ class Documents:
 
     def _keep(self, document: OpenDocument) -> None:
         self._by_uri[document.uri] = document
-        self.on_buffer_change(document.path)
+        self._engine().buffer_changed(document.path)
+        self._engine().text_changed(document.path, document.text)
         self._change.set()
         self._change = anyio.Event()
         for listener in self.listeners:

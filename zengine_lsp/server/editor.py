@@ -1,11 +1,13 @@
 """The editor, as the workspace sees it, over LSP."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import anyio
 from anyio import to_thread
 from lsprotocol import types
+from pydantic import ValidationError
 
 from zengine_lsp.protocol import editor, methods
 from zengine_lsp.server.documents import Documents, OpenDocument
@@ -22,6 +24,11 @@ class LspEditor:
         self._rpc = rpc
         self._documents = documents
         self._buffers = buffers
+
+    def read_options(self, sent: object) -> None:
+        """Take the client's `initializationOptions`. Unreadable ones leave the defaults."""
+        with suppress(ValidationError):
+            self.options = editor.InitializationOptions.model_validate(sent or {})
 
     @property
     def can_save(self) -> bool:

@@ -30,6 +30,24 @@ _SCOPED = {
 }
 
 
+def withhold_scoped(client: types.ClientCapabilities, server: types.ServerCapabilities) -> None:
+    """Leave out of the answer to `initialize` the features that are registered after it."""
+    for name in _scoped(client):
+        setattr(server, f"{name}_provider", None)
+
+
+def _scoped(client: types.ClientCapabilities) -> list[str]:
+    """The features that this client lets the server claim for its own files alone.
+
+    Claiming them for every file would get in the way of the user's other language servers.
+    """
+    return [
+        name
+        for name in _SCOPED
+        if getattr(getattr(client.text_document, name, None), "dynamic_registration", False)
+    ]
+
+
 class Features:
     def __init__(self, session: Session, plain: PlainClient) -> None:
         self._session = session
@@ -47,28 +65,12 @@ class Features:
         rpc.handle(types.TEXT_DOCUMENT_CODE_ACTION, self._actions)
         rpc.handle(types.INITIALIZED, self._register_scoped)
         self._plain.register()
-        rpc.adjust_capabilities = self._withhold_scoped
         self._session.documents.listeners.append(self._diagnose)
         self._session.listeners.append(self._on_event)
 
-    def _scoped(self) -> list[str]:
-        """The features that this client lets the server claim for its own files alone.
-
-        Claiming them for every file would get in the way of the user's other language servers.
-        """
-        supported = self._rpc.client_capabilities.text_document
-        return [
-            name
-            for name in _SCOPED
-            if getattr(getattr(supported, name, None), "dynamic_registration", False)
-        ]
-
-    def _withhold_scoped(self, capabilities: types.ServerCapabilities) -> None:
-        for name in self._scoped():
-            setattr(capabilities, f"{name}_provider", None)
-
     def _register_scoped(self, _params: types.InitializedParams) -> None:
-        registrations = [types.Registration(name, *_SCOPED[name]) for name in self._scoped()]
+        names = _scoped(self._rpc.client_capabilities)
+        registrations = [types.Registration(name, *_SCOPED[name]) for name in names]
         if registrations:
             params = types.RegistrationParams(registrations)
             self._session.in_background(

@@ -1,28 +1,19 @@
 """The start and end of a connection, the workspace's folders, and document sync."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types
-from pydantic import ValidationError
 
 from zengine_lsp.engine import ClientUi
-from zengine_lsp.protocol.editor import InitializationOptions
 from zengine_lsp.server.index_progress import IndexProgress
-from zengine_lsp.server.positions import Positions
 from zengine_lsp.server.session import Session
 from zengine_lsp.system.paths import path_from_uri, real_path
-from zengine_lsp.workspace.buffers import Buffers
-from zengine_lsp.workspace.workspace import Workspace
 
 
 class Lifecycle:
-    def __init__(
-        self, session: Session, buffers: Buffers, ui: ClientUi, stop: Callable[[], None]
-    ) -> None:
+    def __init__(self, session: Session, ui: ClientUi, stop: Callable[[], None]) -> None:
         self._session = session
-        self._buffers = buffers
         self._ui = ui
         self._stop = stop
 
@@ -48,20 +39,11 @@ class Lifecycle:
 
     def _initialize(self, params: types.InitializeParams) -> None:
         session = self._session
-        with suppress(ValidationError):
-            session.editor.options = InitializationOptions.model_validate(
-                params.initialization_options or {}
-            )
-        encoding = session.rpc.workspace.position_encoding or "utf-16"
-        session.documents.positions = Positions(types.PositionEncodingKind(encoding).value)
+        session.editor.read_options(params.initialization_options)
         uris = [folder.uri for folder in params.workspace_folders or ()]
         roots = _folders(uris or filter(None, [session.rpc.workspace.root_uri]))
         # With no folder at all, the one that the server was started in is the workspace.
-        workspace = Workspace(tuple(roots or [Path.cwd().resolve()]), self._buffers, session.editor)
-        engine, documents = session.start_engine(workspace, self._ui), session.documents
-        documents.on_buffer_change = engine.buffer_changed
-        documents.on_save = engine.file_saved
-        documents.listeners.append(lambda each: engine.text_changed(each.path, each.text))
+        session.start_engine(roots or [Path.cwd().resolve()], self._ui)
         session.in_background(self._start_indexing)
 
     async def _start_indexing(self) -> None:

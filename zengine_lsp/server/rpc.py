@@ -23,7 +23,10 @@ from zengine_lsp.server.stdio import MOST_MESSAGE_BYTES, Outbox
 from zengine_lsp.text.display import safe_markdown
 
 ValueT = TypeVar("ValueT", bound=Value)
+AdjustCapabilities = Callable[[types.ClientCapabilities, types.ServerCapabilities], None]
 
+_NOT_INITIALIZED = "The server has not been initialized. Send `initialize` first."
+_INITIALIZED_TWICE = "The server is initialized already. Start another one for another workspace."
 _UNREADABLE = f"The message is not JSON, or is over {MOST_MESSAGE_BYTES >> 20} MiB."
 
 logger = logging.getLogger(__name__)
@@ -43,16 +46,16 @@ class _Protocol(LanguageServerProtocol):
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
         """pygls announces every feature that has a handler, for every document."""
-        result = yield from super().lsp_initialize(params)
         assert isinstance(self._server, Rpc)
-        self._server.adjust_capabilities(result.capabilities)
+        result = yield from super().lsp_initialize(params)
+        self._server.conclude_initialize(params, result)
         return result
 
 
 class Rpc(LanguageServer):
     """Handlers of notifications must not be coroutines: pygls would keep their futures."""
 
-    def __init__(self, outbox: Outbox) -> None:
+    def __init__(self, outbox: Outbox, adjust_capabilities: AdjustCapabilities) -> None:
         # The default converter turns custom params into named tuples, and renames their keys.
         super().__init__(
             "zengine",
@@ -60,7 +63,8 @@ class Rpc(LanguageServer):
             protocol_cls=_Protocol,
             converter_factory=converters.get_converter,
         )
-        self.adjust_capabilities: Callable[[types.ServerCapabilities], None] = lambda _: None
+        self._adjust_capabilities = adjust_capabilities
+        self._is_initialized = False
         self._outbox = outbox
         self.is_shutting_down = False
         self.protocol.set_writer(outbox, include_headers=False)
@@ -78,6 +82,10 @@ class Rpc(LanguageServer):
             self._reject(None, types.ErrorCodes.InvalidRequest, "A message must be a JSON object.")
             return
         method = data.get("method")
+        if (refusal := self._out_of_order(method)) is not None:
+            if "id" in data:
+                self._reject(data["id"], *refusal)
+            return
         self.is_shutting_down |= method == types.SHUTDOWN
         if method in (types.SHUTDOWN, types.EXIT):
             data.pop("params", None)
@@ -91,6 +99,12 @@ class Rpc(LanguageServer):
                 self._reject(data["id"], types.ErrorCodes.InvalidParams, f"Bad params of {method}.")
             else:
                 logger.warning("Ignored a malformed message: %.80s", method or "a response")
+
+    def conclude_initialize(
+        self, params: types.InitializeParams, result: types.InitializeResult
+    ) -> None:
+        self._adjust_capabilities(params.capabilities, result.capabilities)
+        self._is_initialized = True
 
     def handle(self, method: str, handler: Callable[[Any], Any], options: object = None) -> None:
         """Serve a standard method. pygls sets attributes on a handler, which a method forbids."""
@@ -148,6 +162,15 @@ class Rpc(LanguageServer):
         """pygls would show a pop-up for each."""
         if not isinstance(error, JsonRpcException) or error.code == types.ErrorCodes.InternalError:
             logger.error("A handler failed: %s", getattr(error, "data", None) or error)
+
+    def _out_of_order(self, method: object) -> tuple[int, str] | None:
+        """pygls takes any message at any time, but LSP has `initialize` come first, and once."""
+        if method == types.INITIALIZE:
+            refusal = types.ErrorCodes.InvalidRequest, _INITIALIZED_TWICE
+            return refusal if self._is_initialized else None
+        if self._is_initialized or method in (None, types.SHUTDOWN, types.EXIT):
+            return None
+        return types.ErrorCodes.ServerNotInitialized, _NOT_INITIALIZED
 
     def _reject(self, request_id: object, code: int, message: str) -> None:
         error = {"code": code, "message": message}

@@ -1,19 +1,19 @@
 """What the parts of the server share while one client is connected."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from anyio.abc import TaskGroup
 
 from zengine_lsp.engine import ClientUi, Engine, Services
-from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import Event
 from zengine_lsp.server.documents import Documents
 from zengine_lsp.server.editor import LspEditor
 from zengine_lsp.server.rpc import ClientSilentError, Rpc, reporting_errors
 from zengine_lsp.server.stdio import Outbox
+from zengine_lsp.workspace.buffers import Buffers
 from zengine_lsp.workspace.workspace import Workspace
 
 COMMAND_PREFIX = "zengine.server."
@@ -21,30 +21,30 @@ COMMAND_PREFIX = "zengine.server."
 logger = logging.getLogger(__name__)
 
 
-@dataclass
 class Session:
-    rpc: Rpc
-    outbox: Outbox
-    services: Services
-    documents: Documents
-    editor: LspEditor
-    tasks: TaskGroup
-    wants_events: bool = False
-    """A client that has opened no chat itself would only log `zengine/event` as unknown."""
-    listeners: list[Callable[[str, Event], None]] = field(default_factory=list)
-    _engine: Engine | None = None
+    def __init__(self, rpc: Rpc, outbox: Outbox, services: Services, tasks: TaskGroup) -> None:
+        self.rpc = rpc
+        self.outbox = outbox
+        self.services = services
+        self._tasks = tasks
+        self._buffers = Buffers()
+        self._engine: Engine | None = None
+        self.documents = Documents(rpc, self._buffers, lambda: self.engine)
+        self.editor = LspEditor(rpc, self.documents, self._buffers)
+        self.listeners: list[Callable[[str, Event], None]] = []
+        self.wants_events = False
+        """A client that has opened no chat itself would only log `zengine/event` as unknown."""
 
     @property
     def engine(self) -> Engine:
-        if self._engine is None:
-            raise UserError("The server has not been initialized. Send `initialize` first.")
+        assert self._engine is not None, "`Rpc` lets no message by before `initialize`."
         return self._engine
 
-    def start_engine(self, workspace: Workspace, ui: ClientUi) -> Engine:
+    def start_engine(self, roots: Sequence[Path], ui: ClientUi) -> None:
         """A language server learns its workspace only from the client's first request."""
+        workspace = Workspace(tuple(roots), self._buffers, self.editor)
         restricted = self.editor.options.restricted
         self._engine = Engine(self.services, workspace, self._publish, ui, restricted)
-        return self._engine
 
     async def close_engine(self) -> None:
         if self._engine is not None:
@@ -75,4 +75,4 @@ class Session:
             except Exception:
                 logger.exception("Background work failed")
 
-        self.tasks.start_soon(run)
+        self._tasks.start_soon(run)
