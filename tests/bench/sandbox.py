@@ -8,18 +8,25 @@ from pathlib import Path
 
 import anyio
 
-from zengine_lsp.process.sandbox import Guarded, Limits, Sandbox, find_confiner
+from zengine_lsp.process.confinement.guarded import Guarded
+from zengine_lsp.process.confinement.limits import Limits
+from zengine_lsp.process.confinement.loopback import Loopback
+from zengine_lsp.process.confinement.self_test import find_confiner
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.process.shell import FixedSetup, Shell
 
 
 async def main():
     began = time.perf_counter()
     confiner = find_confiner(os.environ["PATH"])
-    print(f"The one probe: {(time.perf_counter() - began) * 1000:.1f} ms")
+    print(f"The self-test: {(time.perf_counter() - began) * 1000:.1f} ms")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         limits = Limits(Guarded((root,), ()), (), (), (), network=False)
-        for label, sandbox in (("Plain", None), ("Sandboxed", Sandbox(confiner, limits, True))):
+        for label, sandbox in (
+            ("Plain", None),
+            ("Sandboxed", Sandbox(confiner, limits, Loopback())),
+        ):
             shell, times = Shell(FixedSetup(root, {"PATH": os.environ["PATH"]}, sandbox)), []
             for _ in range(31):
                 began = time.perf_counter()

@@ -57,7 +57,7 @@ async def test_always_holds_for_the_chat_or_for_the_project(start, action, cards
             card = await each.answer(action)
         await each.finished()
     assert len(chat.of("cardOpened")) + len(other.of("cardOpened")) == cards
-    assert "Bash(make check" in card["actions"][1]["detail"]
+    assert "Bash(make check" in card["actions"][2]["detail"]
 
 
 async def test_only_the_accepted_hunks_are_applied_and_the_model_is_told(start, project):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, plan, until
-from zengine_lsp.process.sandbox import find_confiner
+from zengine_lsp.process.confinement.self_test import find_confiner
 
 ON = "[sandbox]\nenabled = true\n"
 OUTSIDE = "touch ../outside"
@@ -75,7 +75,7 @@ async def test_a_job_is_confined_and_the_next_turn_runs_beside_it(start, project
 async def test_where_there_is_no_sandbox_it_says_so_and_asks(start, monkeypatch, mode, rules):
     monkeypatch.setattr(
         "zengine_lsp.engine.configuration.sandbox._probed",
-        lambda path: "bubblewrap is not installed",
+        lambda *_: "bubblewrap is not installed",
     )
     chat = await start(
         reply(plan("Bash"), bash("ls"), bash("touch a")), say("Ok."), mode=mode, settings=rules + ON
@@ -93,3 +93,10 @@ def test_a_missing_or_failing_bubblewrap_is_explained(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho No permission for a namespace >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
     assert "does not work here (No permission for a namespace)" in find_confiner(str(tmp_path))
+
+
+def test_a_bubblewrap_that_confines_nothing_fails_the_self_test(tmp_path):
+    lax = '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"'
+    (tmp_path / "bwrap").write_text(lax)
+    (tmp_path / "bwrap").chmod(0o755)
+    assert "it let a command write outside the workspace" in find_confiner(str(tmp_path))

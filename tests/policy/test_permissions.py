@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from zengine_lsp.config.rules import SourcedRule
+from zengine_lsp.policy.confinement import Confinement
 from zengine_lsp.policy.permissions import build_permissions, judge, may_read
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
@@ -211,11 +212,15 @@ def test_a_servers_rule_covers_its_resources(gate):
     ],
 )
 def test_the_sandbox_stands_in_for_allow_rules_and_for_nothing_else(gate, line, options, level):
-    confined = replace(shell_access(line, gate.root), confined_to=(gate.root,))
-    assert gate.level(confined, **options) == level
+    assert in_sandbox(gate, shell_access(line, gate.root), **options).level.name.lower() == level
+
+
+def in_sandbox(gate, access, mode="default", **rules):
+    permissions = replace(gate.permissions(**rules), sandbox=Confinement((gate.root,)))
+    return judge(access, permissions, mode)
 
 
 def test_leaving_the_sandbox_asks_in_every_mode(gate):
     leaving = replace(shell_access("make", gate.root), leaves_sandbox=True)
-    assert gate.level(leaving, "bypass", allow=["Bash"]) == "ask"
-    assert gate.judge(leaving).rules == ()
+    assert in_sandbox(gate, leaving, "bypass", allow=["Bash"]).level == Level.ASK
+    assert in_sandbox(gate, leaving).rules == ()

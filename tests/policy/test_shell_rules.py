@@ -246,7 +246,6 @@ def test_a_file_named_like_an_option_cannot_turn_a_read_into_a_write(gate):
         ("sudo apt update", ["Bash(sudo apt update)"]),
         ("sudo sh -c 'a; b'", ["Bash(sudo sh -c 'a; b')"]),
         ("PATH=./bin pytest", ["Bash(PATH=./bin pytest)"]),
-        ("python3 - <<'E' 2>&1 | tail\na\nE", ["Bash(python3 - <<'E' 2>&1 | tail\na\nE)"]),
         ("echo code | node", ["Bash(echo code | node)"]),
         ("git push", ["Bash(git push)"]),
         ("echo x > 'a [1]*.txt'", [r"Edit(./a \[1]\*.txt)"]),

@@ -13,16 +13,21 @@ import psutil
 import pytest
 
 from tests.support.watching import PATIENCE, lay_out, until
-from zengine_lsp.process.sandbox import Guarded, Limits, Sandbox, Seatbelt, find_confiner
+from zengine_lsp.process.confinement.confiners import Seatbelt
+from zengine_lsp.process.confinement.guarded import Guarded
+from zengine_lsp.process.confinement.limits import Limits
+from zengine_lsp.process.confinement.loopback import Loopback
+from zengine_lsp.process.confinement.self_test import find_confiner
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.process.shell import FixedSetup, Shell
 
 
 @pytest.fixture
-def limits(project):
+def limits(project, environment):
     around = project.parent
     lay_out(around, {"temporary/a": "", "opened/a": "", "outside/a": "", "config/key": "secret"})
     return Limits(
-        guarded=Guarded((project,), (around / "config",)),
+        guarded=Guarded((project,), (around / "config",), environment),
         temporary=(around / "temporary",),
         writable=(around / "opened",),
         hidden=(around / "config",),
@@ -34,9 +39,11 @@ def limits(project):
 async def shell(project, environment, limits):
     confiner = find_confiner(environment["PATH"])
     assert not isinstance(confiner, str), confiner
-    shell = Shell(FixedSetup(project, environment, Sandbox(confiner, limits, auto_allow=True)))
+    loopback = Loopback()
+    shell = Shell(FixedSetup(project, environment, Sandbox(confiner, limits, loopback)))
     yield shell
     await shell.aclose()
+    loopback.close()
 
 
 async def works(shell, command):
@@ -73,16 +80,86 @@ async def test_git_commits_but_what_decides_what_runs_later_is_closed(shell, pro
     lay_out(project, {"a.txt": "a", ".claude/settings.json": "{}"})
     before = sorted(project.iterdir())
     assert await works(shell, "git add . && git -c user.name=A -c user.email=a@a.test commit -m A")
+    assert await works(shell, f"touch new && {GIT} stash -u && git stash pop && rm new")
     for command in (
         "echo >> .git/config",
         "touch .git/hooks/pre-commit",
         "mv .git other",
+        "echo ../other > .git/commondir",
+        "mkdir -p .git/modules/planted",
+        "mkdir -p .vscode && touch .vscode/tasks.json",
         "echo >> .claude/settings.json",
         "mkdir -p .z-engine && touch .z-engine/settings.toml",
         "rm -rf .mcp.json; echo > .mcp.json",
     ):
         assert not await works(shell, command), command
     assert sorted(project.iterdir()) == before
+
+
+GIT = "git -c user.name=A -c user.email=a@a.test"
+
+
+def set_up(folder, line):
+    subprocess.run(line, shell=True, cwd=folder, check=True, capture_output=True)
+
+
+async def test_hooks_are_closed_wherever_the_repository_keeps_them(shell, project):
+    lay_out(project, {"tools/hooks/a": "", "linked.sh": "", "shared.cfg": "", ".husky/a": ""})
+    set_up(project, "git init && ln -s ../../linked.sh .git/hooks/pre-push && git init inner")
+    set_up(project, "git config core.hooksPath tools/hooks; git config include.path ../shared.cfg")
+    for command in (
+        "touch tools/hooks/pre-commit",
+        "mv tools moved",
+        "echo >> linked.sh",
+        "echo >> shared.cfg",
+        "touch .husky/pre-commit",
+        "echo >> inner/.git/config",
+    ):
+        assert not await works(shell, command), command
+    assert await works(shell, "touch tools/other inner/other")
+
+
+async def test_a_new_repository_is_blocked_only_if_it_could_start_a_program(shell, project):
+    assert await works(shell, f"git init && git init plain && {GIT} commit --allow-empty -m A")
+    inner = f"git init a/b && {GIT} -C a/b commit --allow-empty -m A && git add a/b"
+    planting = "git -C a/b config core.fsmonitor ./x; git init c; touch c/.git/hooks/pre-commit"
+    result = await shell.run(f"{inner}; {planting}", PATIENCE)
+    assert result.output.count("was renamed") == 2
+    kept = [name for name in (".", "plain", "a/b", "c") if (project / name / ".git").exists()]
+    assert kept == [".", "plain"]
+
+
+async def test_a_linked_worktree_commits_and_leaves_the_main_checkout_alone(shell, project):
+    main = project.parent / "outside"
+    set_up(main, f"git init && git add . && {GIT} commit -m A && git worktree add -b b {project}")
+    assert await works(shell, f"touch b && git add b && {GIT} commit -m B")
+    for name in (
+        "hooks/pre-commit",
+        "config",
+        "HEAD",
+        "index",
+        f"worktrees/{project.name}/commondir",
+    ):
+        assert not await works(shell, f"echo >> ../outside/.git/{name}"), name
+    assert not await works(shell, "echo gitdir: other > .git")
+    assert not (main / ".git/commondir").exists()
+
+
+async def test_a_git_file_cannot_open_another_repository(shell, project):
+    set_up(project.parent / "outside", "git init")
+    (project / ".git").write_text("gitdir: ../outside/.git")
+    assert not await works(shell, "touch ../outside/.git/planted")
+
+
+async def test_caches_take_writes_that_nothing_outside_will_see(shell, project, limits):
+    users, own = project.parent / "outside", project.parent / "own"
+    lent = (users,) if find_confiner(os.environ["PATH"], (users,)).has_overlays else ()
+    limits = replace(limits, shared_caches=lent, own_caches=own)
+    shell._setup.sandbox = replace(shell.sandbox, limits=limits)
+    assert await works(shell, "cat ../outside/a && echo planted > ../outside/a") == bool(lent)
+    assert await works(shell, 'mkdir -p "$GOCACHE" "$UV_CACHE_DIR" && touch "$GOCACHE/built"')
+    assert await works(shell, 'cat "$GOCACHE/built"')
+    assert (users / "a").read_text() == ""
 
 
 async def test_the_network_is_off_unless_allowed(shell, limits):

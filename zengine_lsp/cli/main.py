@@ -15,6 +15,7 @@ from zengine_lsp.cli.output import discard_output
 
 BAD_USAGE = 2
 CANCELLED = 130
+_MODES = ("default", "acceptEdits", "auto", "plan", "bypass")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -91,6 +92,10 @@ def _dispatch(options: argparse.Namespace) -> int:
             from zengine_lsp.cli.decisions.ask import decisions_command
 
             return anyio.run(decisions_command, options)
+        case "permissions":
+            from zengine_lsp.cli.permissions import check_permissions
+
+            return anyio.run(check_permissions, options.mode)
         case "trust":
             from zengine_lsp.config.folders import find_folders
             from zengine_lsp.config.trust import trust
@@ -134,7 +139,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("prompt", help="what to do, or - to read it from standard input")
     run.add_argument(
         "--mode",
-        choices=["default", "acceptEdits", "plan", "bypass"],
+        choices=_MODES,
         help="what may run without asking",
     )
     run.add_argument("--json", action="store_true", help="print each event as a line of JSON")
@@ -163,6 +168,11 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("doctor", help="check the model, the settings and the tools")
     commands.add_parser("trust", help="let this folder's own settings apply in full")
 
+    permissions = commands.add_parser("permissions", help="find out why a call asks")
+    check = permissions.add_subparsers(dest="action", required=True).add_parser(
+        "check", help='judge each {"tool", "input"} line of standard input, and run nothing'
+    )
+    check.add_argument("--mode", choices=_MODES, help="default: permissions.mode")
     _add_decisions(commands.add_parser("decisions", help="ask or measure the decision model"))
 
     install = commands.add_parser("install", help="set up an editor")

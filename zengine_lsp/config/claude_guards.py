@@ -20,7 +20,13 @@ _FOREIGN_RULE = re.compile(
 """Claude Code's tools that have no counterpart here, so that rules for them have nothing to do."""
 _TABLES = ("permissions", "sandbox", "hooks")
 _MODE_KEYS = ("defaultMode", "disableBypassPermissionsMode")
-_MODES = {"plan": "plan", "default": "default", "manual": "default", "dontask": "default"}
+_MODES = {
+    "plan": "plan",
+    "default": "default",
+    "manual": "default",
+    "dontask": "default",
+    "auto": "auto",
+}
 _LOOSER_MODES = ("acceptedits", "bypasspermissions", "auto", "delegate")
 _SANDBOX_SWITCHES = ("enabled", "autoAllowBashIfSandboxed", "allowUnsandboxedCommands")
 _COUNTERPARTS = {
@@ -124,7 +130,7 @@ class _Reader:
         if mode in _LOOSER_MODES or mode == "dontask":
             self._pass_over(key, ("permissions", "mode"))
         elif mode not in _MODES:
-            self._refuse(key, 'is not a mode. Write "plan", "default" or "acceptEdits".')
+            self._refuse(key, 'is not a mode. Write "plan", "default", "acceptEdits" or "auto".')
 
     def _add(self, level: str, rules: list[Any]) -> None:
         if rules:

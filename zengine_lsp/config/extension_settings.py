@@ -171,10 +171,10 @@ class SandboxSettings(Table):
     """Confines shell commands, with bubblewrap on Linux and `sandbox-exec` on macOS."""
 
     enabled: bool = False
-    """Whether commands run in the sandbox."""
+    """Whether commands run in the sandbox in every mode, and not only in Auto."""
     network: bool = False
     """Whether sandboxed commands may use the network."""
     writable: tuple[str, ...] = ()
     """Folders that they may write to, beside the workspace and the temporary folder."""
     auto_allow: bool = True
-    """Whether sandboxed commands run without asking."""
+    """Whether sandboxed commands run without asking outside Auto mode too."""

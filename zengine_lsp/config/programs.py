@@ -33,7 +33,7 @@ _SINGLE_KEY = re.compile(
 )
 _LOOSE_VALUES = {
     "verification.mode": ("auto", "strict"),
-    "permissions.mode": ("acceptEdits", "bypass"),
+    "permissions.mode": ("acceptEdits", "auto", "bypass"),
     "permissions.allow_bypass": (True,),
     "checkpoints.enabled": (False,),
     "experimental.secret_screen": ("off", "shadow"),

@@ -24,7 +24,7 @@ _STRICTEST_VALUES: dict[tuple[str, ...], object] = {
     ("experimental", "secret_screen"): "on",
     ("experimental", "loop_guard"): "on",
 }
-_STRICTEST_FIRST = ("plan", "default", "acceptEdits", "bypass")
+_STRICTEST_FIRST = ("plan", "default", "acceptEdits", "auto", "bypass")
 
 
 def only_tightens(key: tuple[str, ...], value: Any, current: Settings) -> bool:

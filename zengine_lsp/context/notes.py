@@ -51,6 +51,8 @@ _MODES: dict[Mode, str] = {
     "default": "Permission mode: Ask. The user approves each edit and command that no rule allows.",
     "acceptEdits": "Permission mode: Auto-accept. Edits run at once. The user approves each "
     "command that no rule allows.",
+    "auto": "Permission mode: Auto. Edits and sandboxed commands run at once. A line that needs "
+    "the network or a path outside the workspace asks, so give it a call of its own.",
     "bypass": "Permission mode: Bypass. Edits and commands run without approval.",
 }
 

@@ -31,6 +31,7 @@ from zengine_lsp.policy.tool_limits import exceeded
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Action, Card
+from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Briefed, HooksAdopted
@@ -85,7 +86,7 @@ class Hooks:
     def watches_output_of(self, call: PreparedCall) -> bool:
         return self._watch(self._hooks_of("PostToolUse")[0], call)
 
-    def stricter_verdict(self, access: Access) -> Verdict | None:
+    def stricter_verdict(self, access: Access, mode: Mode | None = None) -> Verdict | None:
         """What `tools` and `permissionMode` in front matter say, if stricter than the chat."""
         found = None
         for guards in self._in_force().of(self._turn_id):
@@ -96,11 +97,15 @@ class Hooks:
             if guards.mode is None:
                 continue
             verdict = self._permissions.judge(access, guards.mode)
-            if verdict.level > (found or self._permissions.judge(access)).level:
+            if verdict.level > (found or self._permissions.judge(access, mode)).level:
                 why = verdict.reason if verdict.level == Level.ASK else "It allows only reading."
                 source = f"{self._source_of(guards)} sets the mode {guards.mode}."
                 found = replace(verdict, reason=f"{source} {why}")
         return found
+
+    def sets_mode(self, mode: Mode) -> bool:
+        """Whether front matter that is in force has this `permissionMode`."""
+        return any(guards.mode == mode for guards in self._in_force().of(self._turn_id))
 
     def session_started(self, source: Literal["startup", "resume"]) -> None:
         """The chat opens at once. Only its first prompt waits for these hooks."""

@@ -15,9 +15,10 @@ _EVENTS = ("PreToolUse", "PostToolUse", "Stop", "SubagentStop")
 _MODES: dict[str, Mode] = {
     "plan": "plan",
     "acceptedits": "acceptEdits",
+    "auto": "auto",
     **dict.fromkeys(("default", "manual", "dontask"), "default"),
 }
-_LOOSER_MODES = ("bypasspermissions", "bypass", "auto")
+_LOOSER_MODES = ("bypasspermissions", "bypass")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def read_guards(definition: FrontMatterFile, path: Path | None, root: Path | Non
     if name in _LOOSER_MODES:
         ignored += (f"permissionMode: {written} is ignored, as a file cannot loosen the mode.",)
     elif name not in (*_MODES, "", "inherit"):
-        raise DefinitionError("Its permissionMode is not known. Use plan, default or acceptEdits.")
+        raise DefinitionError(
+            "Its permissionMode is not known. Use plan, default, acceptEdits or auto."
+        )
     return Guards(path, root, hooks, _MODES.get(name), ignored=ignored)
 
 

@@ -1,15 +1,14 @@
 """Tries allow rules and the mode's default on a call. Every part of the call must be covered."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from zengine_lsp.policy.confinement import Confinement
 from zengine_lsp.policy.matching import Matcher, host_of
 from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import path_uses, quoted
 from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
 from zengine_lsp.protocol.access import Access, CommandUse
-from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.tools import FILE_TOOLS, tool_info
 
 
@@ -40,16 +39,26 @@ def allows_whole_line(access: Access, allow: tuple[Matcher, ...]) -> bool:
     return any(str(matcher) == rule for matcher in allow)
 
 
-def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode) -> Iterator[Gap]:
-    if access.confined_to:
-        # The sandbox answers for what is run and written, but it hides almost nothing.
-        outside = (use for use in access.reads if not _is_below(use.real, access.confined_to))
+@dataclass(frozen=True)
+class Cover:
+    """What the mode and the sandbox allow with no rule."""
+
+    sandbox: Confinement | None = None
+    """Present if it answers for the command."""
+    edits: bool = False
+    command: Callable[[CommandUse], bool] = lambda command: False
+
+
+def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, cover: Cover) -> Iterator[Gap]:
+    if cover.sandbox is not None:
+        # The sandbox answers for what is run and written, but it hides little.
+        outside = (use for use in access.reads if not cover.sandbox.opens(use.real))
         reading = replace(access, reads=tuple(outside), writes=())
         yield from _path_gaps(reading, allow, places, may_edit=False)
         return
     whole_line = allows_whole_line(access, allow) or any(rule.names_check(access) for rule in allow)
     for command in () if whole_line else access.commands:
-        is_harmless = command.read_only and command.risk is None
+        is_harmless = (command.read_only and command.risk is None) or cover.command(command)
         if is_harmless or any(rule.matches_command(command.allowable) for rule in allow):
             continue
         shown = command.allowable[0] if command.allowable else " ".join(command.words)
@@ -57,7 +66,7 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, mode: Mode)
         reason = risk_of(command) or f"No rule allows {quoted(shown)}."
         yield Gap(reason, suggestion)
     any_command = access.tool == "Bash" and any(rule.matches_command(()) for rule in allow)
-    yield from _path_gaps(access, allow, places, mode == "acceptEdits" or whole_line or any_command)
+    yield from _path_gaps(access, allow, places, cover.edits or whole_line or any_command)
     if _needs_its_own_rule(access) and not any(rule.matches_call(access) for rule in allow):
         host = host_of(access.subject or "") if access.tool == "WebFetch" else None
         action = f"fetching from {host}" if host else access.tool
@@ -84,10 +93,6 @@ def _path_gaps(
         else:
             reason = f"{use.real} is outside the workspace."
         yield Gap(reason, path_rule(use.real, writing, places))
-
-
-def _is_below(path: Path, folders: tuple[Path, ...]) -> bool:
-    return any(map(path.is_relative_to, folders))
 
 
 def _needs_its_own_rule(access: Access) -> bool:

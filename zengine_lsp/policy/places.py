@@ -16,6 +16,8 @@ class Places:
     home: Path
     protected: tuple[Path, ...]
     readable: tuple[Path, ...]
+    obeyed: tuple[Path, ...] = ()
+    """The hooks and included settings that the repository's own settings name."""
 
     def in_workspace(self, path: Path) -> bool:
         return any(path.is_relative_to(root) for root in self.roots)
@@ -32,7 +34,7 @@ class Places:
             for folder in self.protected:
                 if alike.is_relative_to(folded(str(folder))):
                     return self.shown(folder)
-            if name := protected_name(self._within_root(path), writing):
+            if name := protected_name(self.within_root(path), writing):
                 return name
         return None
 
@@ -53,7 +55,7 @@ class Places:
             return path.relative_to(self.roots[0]).as_posix()
         return str(path)
 
-    def _within_root(self, path: Path) -> Path:
+    def within_root(self, path: Path) -> Path:
         """Returns the path from its workspace root, which may itself be below a protected name."""
         for root in sorted(self.roots, reverse=True):
             if path.is_relative_to(root):

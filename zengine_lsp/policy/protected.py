@@ -10,6 +10,12 @@ _NAME = re.compile(
       | \.opencode | opencode\.jsonc?""",
     re.VERBOSE,
 )
+_SELF_RUNNING = re.compile(
+    r"""\.husky | \.githooks | \.pre-commit-config\.ya?ml | \.?lefthook(-local)?\.(ya?ml|toml|json)
+      | \.idea | \.zed | \.devcontainer | .*\.code-workspace | \.nvim\.lua | \.nvimrc | \.exrc
+      | \.lazy\.lua | \.dir-locals\.el | \.envrc""",
+    re.VERBOSE,
+)
 _MAY_BE_PROTECTED = re.compile(r"[\\/](?:\.|git~|opencode)")
 _EDITOR_FILES = {"settings.json", "tasks.json", "launch.json", "mcp.json"}
 _INSTRUCTIONS = (".md", ".mdc")
@@ -33,3 +39,8 @@ def protected_name(path: PurePath, writing: bool) -> str | None:
         if name == ".vscode" and (rest[0] in _EDITOR_FILES if rest else writing):
             return "/".join(path.parts[index : index + 2])
     return None
+
+
+def self_running_name(path: PurePath) -> str | None:
+    """The part of a relative path that git, an editor or a shell may run without being told to."""
+    return next((part for part in path.parts if _SELF_RUNNING.fullmatch(part.casefold())), None)

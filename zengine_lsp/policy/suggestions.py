@@ -8,38 +8,58 @@ from zengine_lsp.policy.places import Places
 from zengine_lsp.protocol.access import Access, CommandUse
 from zengine_lsp.syntax.path_patterns import escape
 from zengine_lsp.syntax.permission_rules import exact_pattern
+from zengine_lsp.syntax.shell.programs.github import READING_API_CALL
 
-_RUNNER = r"(?:(?:uv|poetry|pipenv|pdm|hatch) run |(?:pnpm|npm|yarn|bundle) exec |npx |bunx )?"
+_RUNNER = r"""(?:(?:uv|poetry|pipenv|pdm|hatch) run |(?:pnpm|npm|yarn|bundle) exec |npx |bunx |pnpm
+    |mise exec -- |rtk (?:proxy )?)?""".replace("\n    ", " ")
 _MODULE = r"(?:(?:[\w./-]*/)?python[\d.]* -m )?"
 _CHECKER = r"""(?:[\w./-]*/)?(?:pytest|unittest|mypy|pyright|flake8|pylint|black|isort|jest|vitest
-    |mocha|tsc|eslint|prettier|rspec|rubocop|phpunit|ctest|shellcheck|stylua|luacheck)"""
+    |mocha|tsc|eslint|prettier|rspec|rubocop|phpunit|ctest|shellcheck|stylua|luacheck|gofmt|tox
+    |goimports|staticcheck|rustfmt|biome|oxlint|stylelint|markdownlint|nox|json\.tool)"""
+_PACKAGE = r"(?: (?:--filter|--prefix|--workspace|--cwd|--dir|-[CFw])[ =][\w@./-]+| -r)?"
+_SCRIPT = r"(?:test|build|lint|type-?check|check|format|fmt|dev|start|generate|e2e)[\w:.-]*"
+_GIT_LOOKING = "(?:status|log|show|diff|blame|ls-files|ls-tree|rev-parse|rev-list|cat-file)"
 _TASK = "|".join(
     [
-        r"ruff (?:check|format)",
-        r"(?:npm|pnpm|yarn|bun) (?:test|run \w[\w:.-]*)",
-        r"(?:cargo|go|dotnet|swift|mix|deno) (?:test|build|check|clippy|fmt|vet|lint)",
-        r"(?:make|just|mvn|gradle|\./gradlew) \w[\w:.-]*",
-        r"git (?:add|commit|switch)",
-        r"mkdir|touch",
+        r"ruff (?:check|format)|golangci-lint (?:run|fmt)|playwright test|pre-commit run",
+        rf"(?:npm|pnpm|yarn|bun){_PACKAGE} (?:run \w[\w:.-]*|{_SCRIPT}|ls|list|why|outdated|view)",
+        r"(?:cargo|go|dotnet|swift|mix|deno) (?:test|build|check|clippy|fmt|vet|lint|doc|bench)",
+        r"go (?:list|version|mod (?:tidy|download|verify|why|graph)|tool cover|env GO\w+)",
+        r"go run \.[\w./-]*|cargo (?:tree|metadata|nextest run)|(?:uv )?pip (?:show|list|freeze)",
+        r"(?:make|just|task|mise run|mvn|gradle|\./gradlew) \w[\w:.-]*",
+        r"git (?:add|commit|switch|mv|merge|cherry-pick|checkout -b|stash (?:pop|push))",
+        r"gh (?:pr|issue|run|repo|release|workflow) (?:view|list|status|checks|diff|watch)",
+        r"gh (?:pr|issue) (?:create|comment|edit|ready)",
+        rf"git -C [\w./~-]+ {_GIT_LOOKING}",
+        rf"gh search \w+|{READING_API_CALL}",
+        r"docker (?:compose )?(?:ps|logs|images)",
+        r"mkdir|touch|chmod \+x",
     ]
 )
 _SAFE_PREFIX = re.compile(
-    rf"{_RUNNER}{_MODULE}(?:{''.join(_CHECKER.split())}|{_TASK})(?= |$)", re.ASCII
+    rf"{_RUNNER}{_MODULE}(?:{''.join(_CHECKER.split())}|{_TASK})(?= |$)"
+    rf"|rtk (?:proxy )?(?:git {_GIT_LOOKING}|grep|ls)(?= |$)",
+    re.ASCII,
 )
-"""Commands whose further arguments choose what to check or build. All else is saved exactly."""
+"""Commands whose further arguments choose what to check, build or show. Others are saved whole."""
+_LONGEST_RULE = 200
+
+
+def is_worth_saving(rule: str) -> bool:
+    """A script would never be written the same way again, and nobody could review it later."""
+    return not rule.startswith("Bash(") or ("\n" not in rule and len(rule) <= _LONGEST_RULE)
 
 
 def command_rule(command: CommandUse, line: str) -> str | None:
     """Returns a prefix rule for a command, or None if any prefix would allow too much."""
     if not command.allowable:
         return None
-    form = command.allowable[0]
-    if prefix := _SAFE_PREFIX.match(form):
+    if prefix := next(filter(None, map(_SAFE_PREFIX.match, command.allowable)), None):
         return f"Bash({prefix[0]}:*)"
     # What `python <<EOF` or `… | node` does is in its input, which the command's rule leaves open.
     has_operand = any(not word.startswith("-") for word in command.words[1:])
     is_fed = "<<" in line or (not has_operand and re.search(r"[<|]", line))
-    return None if is_fed else exact_rule(form)
+    return None if is_fed else exact_rule(command.allowable[0])
 
 
 def exact_rule(line: str) -> str:

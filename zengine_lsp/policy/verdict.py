@@ -19,3 +19,5 @@ class Verdict:
     """For both the user and the model."""
     rules: tuple[str, ...] = ()
     """What "Always" would save, after which the same call is allowed. Empty if no rule can help."""
+    lacks_only_rules: bool = False
+    """Allow rules could cover the call, even if none of them is worth saving."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -32,9 +33,16 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, spawn: Spawn, on_end: Callable[[Job], None]) -> None:
+    def __init__(
+        self,
+        spawn: Spawn,
+        on_end: Callable[[Job], None],
+        on_port: Callable[[Job, int, int], None] = lambda *_: None,
+    ) -> None:
+        """`on_port` gets a port that a sandboxed job listens on, and the one that leads to it."""
         self._spawn = spawn
         self._on_end = on_end
+        self._on_port = on_port
         self._jobs: dict[str, Job] = {}
 
     @property
@@ -99,7 +107,13 @@ class Jobs:
         self._on_end(job)
 
     async def _run(self, job: Job, shell: Shell) -> None:
-        ending = "was stopped"
+        ending, publishing = "was stopped", anyio.CancelScope()
+
+        async def publish() -> None:
+            with publishing:
+                await shell.publish_ports(partial(self._on_port, job))
+
+        self._spawn(publish)
         try:
             with job.scope:
                 result = await shell.run_logged(job.command, math.inf, job.log)
@@ -108,6 +122,7 @@ class Jobs:
         except WorkspaceError as error:
             ending = f"could not start: {error}"
         finally:
+            publishing.cancel()
             await shell.aclose()
             job.ending = ending
             job.over.set()

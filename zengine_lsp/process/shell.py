@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, closing
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 import anyio
+from anyio import to_thread
 
+from zengine_lsp.process.confinement.publishing import publish_ports
 from zengine_lsp.process.launching import shell_request
 from zengine_lsp.process.output import OutputLog
 from zengine_lsp.process.sandbox import Protection, Sandbox
@@ -62,27 +65,41 @@ class FixedSetup:
         return self.environment
 
 
+@dataclass
+class _State:
+    """What a shell shares with those that `within` makes of it."""
+
+    moved: tuple[Path, Path]
+    """The root at the time of the last command, and the folder that the command ended in."""
+    read_only: Protection | None = None
+    idle: Supervisor | None = None
+    busy: set[Supervisor] = field(default_factory=set)
+    closed: bool = False
+
+
 class Shell:
     def __init__(
         self,
         setup: ShellSetup,
         redact: Callable[[str], str] = lambda text: text,
         awaits_all: bool = False,
-        confined: bool = True,
         cwd: Path | None = None,
     ) -> None:
         """With `awaits_all`, a run goes on until what its shell left running has exited too."""
         self._setup = setup
         self._awaits_all = awaits_all
-        self._confined = confined
+        self._sandbox: Callable[[], Sandbox | None] = lambda: setup.sandbox
         self.redact = redact
-        self.read_only: Protection | None = None
+        self._state = _State((setup.root, cwd or setup.root))
+
+    @property
+    def read_only(self) -> Protection | None:
         """It holds the commands that start while it is set."""
-        self._moved = (setup.root, cwd or setup.root)
-        """The root at the time of the last command, and the folder that the command ended in."""
-        self._idle: Supervisor | None = None
-        self._busy: set[Supervisor] = set()
-        self._closed = False
+        return self._state.read_only
+
+    @read_only.setter
+    def read_only(self, protection: Protection | None) -> None:
+        self._state.read_only = protection
 
     @property
     def environment(self) -> Mapping[str, str]:
@@ -90,7 +107,7 @@ class Shell:
 
     @property
     def sandbox(self) -> Sandbox | None:
-        return self._setup.sandbox if self._confined else None
+        return self._sandbox()
 
     @property
     def cwd(self) -> Path:
@@ -99,7 +116,7 @@ class Shell:
 
     @property
     def _last_folder(self) -> Path:
-        root, folder = self._moved
+        root, folder = self._state.moved
         return folder if root == self._setup.root else self._setup.root
 
     @property
@@ -114,7 +131,6 @@ class Shell:
         timeout_seconds: float,
         progress: Callable[[str], None] | None = None,
         new_artifact: Callable[[str], Path] | None = None,
-        confined: bool = True,
         sift: Callable[[str], str] = str,
     ) -> CommandResult:
         """Run a line until its shell exits. On any way out, all that it started is gone.
@@ -123,15 +139,29 @@ class Shell:
         `sift` rewrites the output, whole lines at a time, before any of it is kept.
         """
         log = OutputLog(lambda text: self.redact(sift(text)), new_artifact)
-        return await self.run_logged(command, timeout_seconds, log, progress, confined)
+        return await self.run_logged(command, timeout_seconds, log, progress)
 
     def new_log(self, new_artifact: Callable[[str], Path] | None) -> OutputLog:
         return OutputLog(self.redact, new_artifact)
 
-    def twin(self, confined: bool = True, sift: Callable[[str], str] = str) -> "Shell":
-        """Another shell, which starts where this one is, and by default in the same sandbox."""
-        confined = confined and self._confined
-        twin = Shell(self._setup, lambda text: self.redact(sift(text)), False, confined, self.cwd)
+    def move_to(self, folder: Path) -> None:
+        self._state.moved = self._setup.root, folder
+
+    def within(self, sandbox: Sandbox | None) -> "Shell":
+        """This shell, for a call whose sandbox was settled when it was let in."""
+        same = copy(self)
+        same._sandbox = lambda: sandbox
+        return same
+
+    async def publish_ports(self, tell: Callable[[int, int], None]) -> None:
+        """Until it is cancelled, lets the user reach the servers that run in the sandbox."""
+        if self.sandbox is not None and (entry := await to_thread.run_sync(self.sandbox.entry)):
+            await publish_ports(lambda: [it.process_id for it in self._state.busy], entry, tell)
+
+    def twin(self, sift: Callable[[str], str] = str) -> "Shell":
+        """Another shell, which starts where this one is, and in the same sandbox."""
+        twin = Shell(self._setup, lambda text: self.redact(sift(text)), False, self.cwd)
+        twin._sandbox = self._sandbox
         twin.read_only = self.read_only
         return twin
 
@@ -141,13 +171,14 @@ class Shell:
         timeout_seconds: float,
         log: OutputLog,
         progress: Callable[[str], None] | None = None,
-        confined: bool = True,
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
-        with closing(log), ExitStack() as stack:
+        async with AsyncExitStack() as stack:
+            stack.enter_context(closing(log))
             environment = await self._setup.whole_environment()
-            root, folder = self._moved = self._setup.root, self.cwd
-            sandbox = self.sandbox if confined else None
+            root, folder = self._state.moved = self._setup.root, self.cwd
+            if (sandbox := self.sandbox) is not None:
+                environment = sandbox.environment(environment)
             request = stack.enter_context(
                 shell_request(command, folder, environment, self._awaits_all)
             )
@@ -155,7 +186,9 @@ class Shell:
             prefix, held = [], self.read_only
             if sandbox is not None:
                 sandbox = sandbox.protecting(held.revoked) if held else sandbox
-                prefix = stack.enter_context(sandbox.prefix(Path(scratch)))
+                prefix = await stack.enter_async_context(
+                    sandbox.prefix(Path(scratch), lambda news: log.feed(f"\n[{news}]\n".encode()))
+                )
             elif held is not None:
                 prefix = held.confiner.protecting(held.revoked)
             request = [*prefix, *arguments], place, variables, scratch, awaits_all
@@ -170,19 +203,19 @@ class Shell:
             return CommandResult(log.excerpt(), None, timed_out, 0, log.saved, seconds)
         last_folder = Path(os.fsdecode(ending.scratch.removesuffix(b"\n")))
         if last_folder.is_absolute() and last_folder != folder.resolve():
-            self._moved = root, last_folder
+            self._state.moved = root, last_folder
         exit_code = status if status >= 0 else 128 - status
         survivors = max(ending.survivors - (sandbox.confiner.own_processes if sandbox else 0), 0)
         return CommandResult(log.excerpt(), exit_code, False, survivors, log.saved, seconds)
 
     async def aclose(self) -> None:
         """End every command that is running, and the supervisor."""
-        self._closed = True
+        self._state.closed = True
         with anyio.CancelScope(shield=True):
-            for supervisor in tuple(self._busy):
+            for supervisor in tuple(self._state.busy):
                 await supervisor.stop()
                 await supervisor.wait()
-            idle, self._idle = self._idle, None
+            idle, self._state.idle = self._state.idle, None
             if idle is not None:
                 await idle.aclose()
 
@@ -207,19 +240,19 @@ class Shell:
             await self._release(supervisor, reusable)
 
     async def _take_supervisor(self) -> Supervisor:
-        supervisor, self._idle = self._idle, None
+        supervisor, self._state.idle = self._state.idle, None
         if supervisor is not None and not supervisor.is_alive:
             await supervisor.aclose()
             supervisor = None
         if supervisor is None:
             supervisor = await Supervisor.start(self.environment)
-        self._busy.add(supervisor)
+        self._state.busy.add(supervisor)
         return supervisor
 
     async def _release(self, supervisor: Supervisor, reusable: bool) -> None:
-        self._busy.discard(supervisor)
-        if reusable and self._idle is None and not self._closed:
-            self._idle = supervisor
+        self._state.busy.discard(supervisor)
+        if reusable and self._state.idle is None and not self._state.closed:
+            self._state.idle = supervisor
         else:
             await supervisor.aclose()
 

@@ -54,8 +54,8 @@ class Access:
     """What is `unknown` could be a whole command, and not only a path."""
     operand_writes: frozenset[PathUse] = frozenset()
     """The writes that a shell line's commands make themselves, which are all but the redirects."""
-    confined_to: tuple[Path, ...] = ()
-    """The folders that a sandbox lets the command change, if that may stand in for approval."""
+    is_beyond_rewind: bool = False
+    """It changes files that no checkpoint could hold. Only the engine can tell, so it sets this."""
     via: str | None = None
     """Another tool whose steps the call fits too, as a run of a check fits a `Verify` step."""
     check: str | None = None
@@ -63,7 +63,7 @@ class Access:
     reaches_web: bool = False
     """It changes nothing, but what it sends could carry data to any address."""
     leaves_sandbox: bool = False
-    """The sandbox is on, and the command is to run outside it."""
+    """The command is to run outside the sandbox, if there is one."""
     parameters: tuple[tuple[str, str], ...] = ()
     """The simple arguments that were given, as text, for a rule such as `Tool(name:value)`."""
 

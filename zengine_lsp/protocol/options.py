@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-Mode = Literal["default", "acceptEdits", "plan", "bypass"]
+Mode = Literal["default", "acceptEdits", "auto", "plan", "bypass"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 ProviderKind = Literal["anthropic", "openai_chat", "openai_responses", "ollama"]
 

@@ -86,12 +86,12 @@ class Player:
         """No tool runs for a logged call, and no edit is tried on the copy."""
         real_run = CallRunner.run
 
-        async def run(calls, call, reviewed):
+        async def run(calls, call, *admitted):
             logged = self._model.logged.get(call.call.id)
             is_prefetch = logged is None and call.tool.name == "Read"
             self._played.was_prefetched |= is_prefetch
             if is_prefetch or call.tool.name in _RUN_BY_THE_ENGINE:
-                return await real_run(calls, call, reviewed)
+                return await real_run(calls, call, *admitted)
             return (
                 Result.error("Not run in a replay.") if logged is None else _recorded(logged, call)
             )
@@ -132,7 +132,7 @@ class Player:
             folder = Path(calls[0].folder).resolve()
             if folder.is_relative_to(self._engine.workspace.root):
                 folder.mkdir(parents=True, exist_ok=True)
-                chat._actor.agent.shell._moved = self._engine.workspace.root, folder
+                chat._actor.agent.shell.move_to(folder)
 
         played = self._played = Played()
         self._model.play(turn.replies, turn.answer, first, blind, enter_folder)

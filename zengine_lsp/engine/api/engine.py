@@ -11,6 +11,7 @@ from anyio import to_thread
 from zengine_lsp.engine.api.chat import Chat
 from zengine_lsp.engine.calls.toolset import ground_of, prepare_specs
 from zengine_lsp.engine.chat.chats import OpenChats
+from zengine_lsp.engine.chat.dry_run import DryRun
 from zengine_lsp.engine.commands.autocomplete import complete_message, complete_path
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
 from zengine_lsp.engine.commands.dispatch import unknown_command
@@ -26,6 +27,7 @@ from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
 from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.queries import Completions, ExportedChat, Inbox, Setup
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.protocol.tools import TOOL_NAMES
@@ -180,6 +182,12 @@ class Engine:
     async def unknown_command(self, text: str) -> str | None:
         """What to tell the user, if the text is written as a command and there is no such one."""
         return await unknown_command(self._project, text)
+
+    async def dry_run(self, mode: Mode | None = None) -> DryRun:
+        """Judges calls in a mode, or in that of the settings, and runs none."""
+        dry_run = DryRun(self._project, mode)
+        await dry_run.load()
+        return dry_run
 
     def plan_environment(self) -> Ground:
         """What the rules of a plan document need to know: its root, and the tools it may name."""

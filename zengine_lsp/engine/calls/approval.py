@@ -11,6 +11,7 @@ from zengine_lsp.decisions.seams.calls import Caution
 from zengine_lsp.engine.calls.approval_cards import (
     ALLOW_IN_CHAT,
     ALLOW_IN_PROJECT,
+    ALLOW_PLAN,
     DENY,
     approval_card,
     late_step_card,
@@ -25,6 +26,7 @@ from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.protocol.options import Mode
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.workspace.changes import FileChange
 
@@ -44,9 +46,9 @@ class CallApprovals:
         self._turn = turn
         self._agent = turn.agent
 
-    def verdict(self, request: ApprovalRequest) -> Verdict:
+    def verdict(self, request: ApprovalRequest, mode: Mode | None = None) -> Verdict:
         """The rules, then a hook's override, then the features, which can only add a card."""
-        verdict = self._agent.chat.permissions.judge(request.call.access)
+        verdict = self._agent.chat.permissions.judge(request.call.access, mode)
         if verdict.level == Level.DENY:
             return verdict
         is_vouched = request.authority == "configured" and self._only_lacks_a_rule(
@@ -55,6 +57,8 @@ class CallApprovals:
         if request.authority == "user_initiated" or is_vouched:
             verdict = Verdict(Level.ALLOW, "The user set it off.")
         verdict = request.call.override or verdict
+        # Front matter that was no stricter than the chat may be so since the mode has changed.
+        verdict = self._agent.hooks.stricter_verdict(request.call.access, mode) or verdict
         if request.authority is None and (veto := self._veto_in_doubt(request.call.access)):
             doubt = f"You removed {mention(veto.step)}, and this could run `{veto.step.target}`."
             verdict = max(Verdict(Level.ASK, doubt), verdict, key=lambda each: each.level)
@@ -83,8 +87,10 @@ class CallApprovals:
             if is_moot():
                 break
             verdict = self.verdict(request)
-            build = late_step_card if request.is_late else approval_card
-            card = build(call, verdict, preview)
+            if request.is_late:
+                card = late_step_card(call, verdict, preview)
+            else:
+                card = approval_card(call, verdict, preview, self._auto_would_spare(request))
             if warning:
                 card = card.model_copy(update={"text": f"{card.text} {warning}"})
             answer = await self._agent.cards.ask(card, change, is_moot)
@@ -96,11 +102,16 @@ class CallApprovals:
                 return self._refuse_unattended(request, verdict)
         return None
 
+    def _auto_would_spare(self, request: ApprovalRequest) -> bool:
+        chat = self._agent.chat
+        may_offer = chat.options.attended and chat.permissions.may_allow_plan
+        return may_offer and self.verdict(request, "auto").level == Level.ALLOW
+
     def _only_lacks_a_rule(self, access: Access) -> bool:
         """What cannot be analysed is the user's own, unless it could hide from a deny rule."""
         if self._agent.chat.permissions.judge_as_user(access).level == Level.ALLOW:
             access = replace(access, unknown=None)
-        return bool(self._agent.chat.permissions.judge(access).rules)
+        return self._agent.chat.permissions.judge(access).lacks_only_rules
 
     def _take(
         self, call: PreparedCall, answer: ResolveCard, verdict: Verdict
@@ -119,6 +130,9 @@ class CallApprovals:
             self._save(verdict.rules)
         elif answer.action == ALLOW_IN_CHAT:
             self._agent.chat.permissions.grant(verdict.rules)
+        elif answer.action == ALLOW_PLAN:
+            self._agent.chat.permissions.allow_plan()
+            self._agent.cards.withdraw_moot()
         return answer
 
     def _save(self, rules: tuple[str, ...]) -> None:

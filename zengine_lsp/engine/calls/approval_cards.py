@@ -12,9 +12,16 @@ from zengine_lsp.workspace.changes import FileChange
 ALLOW = "allow"
 ALLOW_IN_CHAT = "allowChat"
 ALLOW_IN_PROJECT = "allowProject"
+ALLOW_PLAN = "allowPlan"
 ALLOW_KIND = "allowKind"
 DENY = "deny"
 _NOTE = "Tell the agent what to do instead (optional)"
+_ALLOW_PLAN = Action(
+    id=ALLOW_PLAN,
+    label="Allow this plan",
+    key="a",
+    detail="The rest of this turn runs in Auto mode",
+)
 _KIND_NAMES = {
     "Edit": ("edit", "edits"),
     "Bash": ("command", "commands"),
@@ -34,7 +41,9 @@ def preview_of(call: PreparedCall, change: FileChange | None) -> Preview | None:
     return None
 
 
-def approval_card(call: PreparedCall, verdict: Verdict, preview: Preview | None) -> Card:
+def approval_card(
+    call: PreparedCall, verdict: Verdict, preview: Preview | None, offers_plan: bool
+) -> Card:
     rules = ", ".join(verdict.rules)
     always = (
         Action(id=ALLOW_IN_CHAT, label="Always in this chat", key="c", detail=rules),
@@ -48,6 +57,7 @@ def approval_card(call: PreparedCall, verdict: Verdict, preview: Preview | None)
         preview=preview,
         actions=(
             Action(id=ALLOW, label="Allow once", key="y", style="primary"),
+            *((_ALLOW_PLAN,) if offers_plan else ()),
             *(always if rules else ()),
             Action(id=DENY, label="Deny", key="n", text_prompt=_NOTE),
         ),

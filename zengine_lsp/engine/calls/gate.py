@@ -6,6 +6,7 @@ from zengine_lsp.engine.advice.calls import cautions_about
 from zengine_lsp.engine.calls.approval import ApprovalRequest, CallApprovals
 from zengine_lsp.engine.calls.approval_cards import ALLOW_KIND
 from zengine_lsp.engine.calls.steps import STEERED, Steps
+from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.plan.limits import PlanLimits
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.internal_calls import Authority
@@ -13,6 +14,7 @@ from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.engine.secrets.edits import propose_keeping_secrets
 from zengine_lsp.planning.binding import Bound, Late, Refused
 from zengine_lsp.policy.verdict import Level
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.tools.prepared import PreparedCall
@@ -29,6 +31,8 @@ class Admission:
     reviewed: Reviewed | None = None
     opens_kind: bool = False
     """The user added a step for every change of this call's kind."""
+    sandbox: Sandbox | None = None
+    """The one that the call was let in for. A later change of mode does not take it away."""
 
 
 _NOT_REACHED = Result("cancelled", "The turn ended before this call. It did not run.", "not run")
@@ -73,6 +77,12 @@ class Gate:
             change = await self._propose(call)
         except (ToolError, WorkspaceError) as error:
             return Admission(bound, Result.error(str(error)))
+        chat = self._agent.chat
+        if chat.mode != "bypass" and await undo_warning(
+            chat.files, call.access, call.context.shell.cwd
+        ):
+            call = replace(call, access=replace(call.access, is_beyond_rewind=True))
+            request = replace(request, call=call)
         verdict = self._approvals.verdict(request)
         if request.authority == "only_if_allowed" and verdict.level != Level.ALLOW:
             return Admission(bound, Result.denied(verdict.reason, "not allowed"))
@@ -93,7 +103,19 @@ class Gate:
             return Admission(bound, refusal)
         hunks = frozenset(answer.hunks) if answer and answer.hunks is not None else None
         opens_kind = answer is not None and answer.action == ALLOW_KIND
-        return Admission(bound, None, Reviewed(change, hunks) if change else None, opens_kind)
+        reviewed = Reviewed(change, hunks) if change else None
+        return Admission(
+            bound, None, reviewed, opens_kind, self._sandbox_of(call.access, answer is not None)
+        )
+
+    def _sandbox_of(self, access: Access, is_approved: bool) -> Sandbox | None:
+        chat, mode = self._agent.chat, self._agent.chat.mode
+        if chat.settings.sandbox.enabled and not is_approved:
+            # Only the user's yes lets Auto take a command out of a sandbox that they turned on.
+            mode = "default"
+        elif mode == "bypass" and self._agent.hooks.sets_mode("auto"):
+            mode = "auto"
+        return chat.permissions.sandbox_of(access, mode)
 
     def _objection(self, access: Access, bound: Bound) -> Refused | None:
         """What the plan, as the user has left it by now, has against a call."""

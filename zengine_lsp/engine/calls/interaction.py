@@ -17,7 +17,11 @@ from zengine_lsp.store.records import Chosen
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.tool import ToolError, ToolOutput
 
-_MODE_AFTER: dict[str, Mode] = {"approve": "default", "approveAcceptEdits": "acceptEdits"}
+_MODE_AFTER: dict[str, Mode] = {
+    "approve": "default",
+    "approveAcceptEdits": "acceptEdits",
+    "approveAuto": "auto",
+}
 _DISMISSED = "Do not ask again. Use your best judgment, and say what you assumed."
 
 
@@ -94,7 +98,7 @@ class Interaction:
     def _begin_work(self, proposal: str, mode: Mode) -> None:
         """The proposal is now the user's own word, and the plan is drafted afresh from it."""
         self._turn.hear(proposal)
-        self._agent.recorder.record(Chosen(mode=mode))
+        self._agent.chat.choose_mode(mode)
         left = progress.leave(self.tracker.plan)
         self.tracker.update(left.but(stage="drafting", is_primed=False))
 
@@ -137,6 +141,7 @@ def _proposal_card(markdown: str, uri: str) -> Card:
             Action(
                 id="approveAcceptEdits", label=f"Approve: {MODE_LABELS['acceptEdits']}", key="a"
             ),
+            Action(id="approveAuto", label=f"Approve: {MODE_LABELS['auto']}", key="u"),
             Action(id="revise", label="Keep planning", key="n", text_prompt="What should change?"),
         ),
     )

@@ -14,6 +14,7 @@ from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.policy.verdict import Level
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.protocol.messages import ToolCall
@@ -80,8 +81,10 @@ class CallRunner:
             return Result.denied(f"Refused: {limit.reason}", "refused by front matter")
         return replace(call, override=limit or outcome.override, remarks=remarks)
 
-    async def run(self, call: PreparedCall, reviewed: Reviewed | None) -> Result:
-        context = replace(call.context, reviewed=reviewed)
+    async def run(
+        self, call: PreparedCall, reviewed: Reviewed | None, sandbox: Sandbox | None
+    ) -> Result:
+        context = replace(call.context, reviewed=reviewed, shell=call.context.shell.within(sandbox))
         if not call.tool.info.delegates and self._turn.agent.hooks.watches_output_of(call):
             # A hook may have text to take out, so nothing is shown before it has run.
             context = replace(context, progress=lambda _: None)

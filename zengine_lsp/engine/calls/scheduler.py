@@ -72,7 +72,9 @@ class Scheduler:
             self._recorder.set_activity(shortened(call.name_for_user, 60))
         result = _CUT_SHORT
         try:
-            ran = admission.refusal or await self._calls.run(call, admission.reviewed)
+            ran = admission.refusal or await self._calls.run(
+                call, admission.reviewed, admission.sandbox
+            )
             result = self._calls.before_hooks(call, ran)
             result = await self._calls.annotated(call, ran, by_engine=True)
         finally:
@@ -155,7 +157,9 @@ class Scheduler:
 
     async def _execute(self, call: PreparedCall, admission: Admission) -> None:
         self._recorder.set_activity(shortened(call.name_for_user, 60))
-        await self._conclude(call, admission, await self._calls.run(call, admission.reviewed))
+        await self._conclude(
+            call, admission, await self._calls.run(call, admission.reviewed, admission.sandbox)
+        )
 
     async def _conclude(self, call: PreparedCall, admission: Admission, result: Result) -> None:
         if not call.tool.info.may_repeat and result.status != "cancelled":

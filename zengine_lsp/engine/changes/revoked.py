@@ -17,7 +17,7 @@ from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.changes.naming import words_of
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
-from zengine_lsp.process.sandbox import ReadOnly
+from zengine_lsp.process.confinement.limits import ReadOnly
 from zengine_lsp.system.git import run_git
 from zengine_lsp.system.paths import real_path
 from zengine_lsp.tools.tool import ToolError

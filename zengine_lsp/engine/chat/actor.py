@@ -58,6 +58,7 @@ class ChatActor:
         self._is_prompted = False
         """A message came between a cancel and the end of its turn, and is the next prompt."""
         self._is_closed = False
+        self._inherited_mode: Mode | None = None
         self._compacted: anyio.Event | None = None
 
     @property
@@ -159,8 +160,17 @@ class ChatActor:
             self.turn.stop(endings.CANCELLED)
 
     def choose(self, chosen: Chosen) -> None:
-        self._recorder.record(chosen)
+        if chosen.mode is not None:
+            self.chat.choose_mode(chosen.mode)
+        else:
+            self._recorder.record(chosen)
         self.chat.cards.withdraw_moot()
+
+    def start_in_last_mode(self) -> None:
+        """For a new chat. The mode goes on record with the first turn."""
+        if not self.chat.options.ends_with_turn and (mode := self.chat.last_mode.read()):
+            self._recorder.live.window_mode = self._inherited_mode = mode
+            self._recorder.refresh()
 
     def pause(self) -> None:
         self._running("pause").editor.request_pause()
@@ -236,6 +246,9 @@ class ChatActor:
 
     def _start(self, opening: TurnOpening) -> None:
         chat, text = self.chat, opening.request.text
+        if self._inherited_mode is not None and chat.state.mode is None:
+            self._recorder.record(Chosen(mode=self._inherited_mode))
+        chat.permissions.warn_of_no_sandbox()
         chat.cards.withdraw_offers()
         chat.inbox.notices.clear()
         is_first = chat.state.title in (None, UNTITLED)

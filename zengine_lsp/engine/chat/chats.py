@@ -55,7 +55,9 @@ class OpenChats:
         async with self._in_order:
             if chat_id is None:
                 folder = self._store.create()
-                return await self._load(folder, folder.try_lock())
+                actor = await self._load(folder, folder.try_lock())
+                actor.start_in_last_mode()
+                return actor
             if chat_id in self._open and self._open[chat_id].lock is not None:
                 return self._open[chat_id].actor
             await self._close(chat_id)
@@ -79,7 +81,9 @@ class OpenChats:
                     lock.release()
                 folder.remove()
                 raise
-            return await self._load(folder, lock)
+            actor = await self._load(folder, lock)
+            actor.start_in_last_mode()
+            return actor
 
     async def fork(
         self, chat_id: str, turn_id: str | None = None, cut_id: str | None = None

@@ -8,6 +8,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.engine.configuration.sandbox import sandbox_for
 from zengine_lsp.extensions.library import Library
+from zengine_lsp.process.confinement.loopback import Loopback
 from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.secrets.keys import ApiKeys
 
@@ -19,6 +20,8 @@ class ChatSetup:
         self.project = project
         self.keys = ApiKeys()
         self.library = Library()
+        self.loopback = Loopback()
+        self._sandbox: tuple[object, Sandbox | None] | None = None
         self.adopt(project.load())
 
     @property
@@ -31,8 +34,16 @@ class ChatSetup:
 
     @property
     def sandbox(self) -> Sandbox | None:
-        """It follows the workspace's folders, which can change in the middle of a turn."""
-        return sandbox_for(self.project, self.settings.sandbox)
+        """The one that the settings turn on."""
+        return self.possible_sandbox() if self.settings.sandbox.enabled else None
+
+    def possible_sandbox(self) -> Sandbox | None:
+        """The one that commands get where it is on. None if the system has none that works."""
+        sources = (self.configuration, self.project.workspace.roots, self.environment)
+        if self._sandbox is None or self._sandbox[0] != sources:
+            made = sandbox_for(self.project, self.configuration, self.environment, self.loopback)
+            self._sandbox = sources, made
+        return self._sandbox[1]
 
     def adopt(self, configuration: Configuration) -> None:
         self.configuration = configuration

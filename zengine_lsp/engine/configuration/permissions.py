@@ -6,13 +6,19 @@ from pathlib import Path
 
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.engine.configuration.chat import ChatSetup
-from zengine_lsp.engine.configuration.sandbox import why_no_sandbox
+from zengine_lsp.engine.configuration.sandbox import confinement_of, sandbox_problem, why_no_sandbox
 from zengine_lsp.engine.record.recorder import Recorder
-from zengine_lsp.policy.permissions import Permissions, judge, may_read
+from zengine_lsp.policy.permissions import Permissions, is_confined, judge, may_read
 from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.store.records import Granted
+from zengine_lsp.system.paths import real_path
+from zengine_lsp.workspace.git.ignoring import repository_of
+from zengine_lsp.workspace.git.programs import obeyed_paths
+
+_MODES_BELOW_AUTO = ("default", "acceptEdits")
 
 
 class ChatPermissions:
@@ -22,18 +28,49 @@ class ChatPermissions:
         self._recorder = recorder
         self._artifacts = artifacts.resolve()
         self._lent: tuple[str, ...] = ()
+        self._allowed_turn: str | None = None
         self._compiled: tuple[tuple[object, ...], Permissions] | None = None
 
+    @property
+    def mode(self) -> Mode:
+        """The chat's own, or Auto for the rest of a turn whose plan the user has allowed."""
+        turn, mode = self._recorder.state.turn, self._recorder.mode
+        is_allowed = turn is not None and turn.turn_id == self._allowed_turn
+        return "auto" if is_allowed and mode in _MODES_BELOW_AUTO else mode
+
+    @property
+    def may_allow_plan(self) -> bool:
+        return self._recorder.state.turn is not None and self.mode in _MODES_BELOW_AUTO
+
+    def allow_plan(self) -> None:
+        turn = self._recorder.state.turn
+        self._allowed_turn = turn.turn_id if turn else None
+        self.warn_of_no_sandbox()
+
+    def withdraw_plan(self) -> None:
+        self._allowed_turn = None
+
+    def warn_of_no_sandbox(self) -> None:
+        setup = self._setup
+        if problem := sandbox_problem(setup.project, setup.settings.sandbox, self.mode == "auto"):
+            self._recorder.warn_once(problem)
+
     def judge(self, access: Access, mode: Mode | None = None) -> Verdict:
-        return judge(access, self._rules(), mode or self._recorder.mode)
+        mode = mode or self.mode
+        return judge(access, self._rules_for(access, mode), mode)
+
+    def sandbox_of(self, access: Access, mode: Mode) -> Sandbox | None:
+        """The sandbox that a call runs in, as `judge` took for granted."""
+        stays = is_confined(access, self._rules_for(access, mode), mode)
+        return self._setup.possible_sandbox() if stays else None
 
     def judge_as_user(self, access: Access) -> Verdict:
         """For what the user's own command does: no mode stands in its way, but a deny rule does."""
         return self.judge(access, "bypass")
 
     def is_allowed_by_rule(self, access: Access) -> bool:
-        """Whether it would run unasked in any mode that allows changes."""
-        return self.judge(access, "default").level == Level.ALLOW
+        """Whether a rule lets it run unasked, or Auto mode does where that is in force."""
+        return self.judge(access, "auto" if self.mode == "auto" else "default").level == Level.ALLOW
 
     def may_read(self, path: Path) -> bool:
         return may_read(path, self._rules())
@@ -49,6 +86,21 @@ class ChatPermissions:
         """Set the allow rules of a slash command. They hold until this is called again."""
         self._lent = rules
 
+    def _rules_for(self, access: Access, mode: Mode) -> Permissions:
+        """The sandbox is looked for only when a command needs it, as its self-test takes time."""
+        setup, rules = self._setup, self._rules()
+        settings = setup.settings.sandbox
+        if mode == "auto" and access.writes:
+            tops = filter(None, map(repository_of, rules.places.roots))
+            obeyed = (real_path(it) for top in tops for it in obeyed_paths(top, setup.environment))
+            rules = replace(rules, places=replace(rules.places, obeyed=tuple(obeyed)))
+        if access.tool != "Bash" or not (settings.enabled or mode == "auto"):
+            return rules
+        if (sandbox := setup.possible_sandbox()) is not None:
+            return replace(rules, sandbox=confinement_of(sandbox, settings))
+        missing = why_no_sandbox(setup.project) if settings.enabled else None
+        return replace(rules, missing_sandbox=missing, is_trusted=setup.configuration.trusted)
+
     def _rules(self) -> Permissions:
         """They are compiled again only when one of their sources has been replaced."""
         setup, granted = self._setup, self._recorder.state.grants
@@ -58,7 +110,5 @@ class ChatPermissions:
             own = (SourcedRule("allow", rule, setup.root) for rule in (*granted, *self._lent))
             readable = (self._artifacts, *setup.library.readable_folders)
             rules = (*setup.configuration.rules, *own)
-            compiled = setup.project.permissions(rules, readable)
-            missing = why_no_sandbox(setup.project, setup.settings.sandbox)
-            self._compiled = sources, replace(compiled, missing_sandbox=missing)
+            self._compiled = sources, setup.project.permissions(rules, readable)
         return self._compiled[1]

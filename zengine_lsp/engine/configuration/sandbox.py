@@ -1,43 +1,94 @@
-"""Makes the sandbox that the settings ask for, or says why there is none."""
+"""Makes the sandbox that the settings or Auto mode ask for, or says why there is none."""
 
+import hashlib
 import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 from zengine_lsp.config.extension_settings import SandboxSettings
+from zengine_lsp.config.folders import claude_folder
+from zengine_lsp.config.loading import Configuration
 from zengine_lsp.engine.configuration.project import ProjectSetup
-from zengine_lsp.process.sandbox import Confiner, Guarded, Limits, Sandbox, find_confiner
+from zengine_lsp.policy.confinement import Confinement
+from zengine_lsp.process.confinement.confiners import Bubblewrap, Confiner
+from zengine_lsp.process.confinement.guarded import Guarded
+from zengine_lsp.process.confinement.home import credentials, shared_caches
+from zengine_lsp.process.confinement.limits import Limits
+from zengine_lsp.process.confinement.loopback import Loopback
+from zengine_lsp.process.confinement.self_test import find_confiner
+from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.system.facts import temporary_folders
 from zengine_lsp.system.paths import real_path
 
 
-def sandbox_for(project: ProjectSetup, settings: SandboxSettings) -> Sandbox | None:
-    """None where it is off or not available."""
-    confiner = _confiner(project) if settings.enabled else None
-    if not isinstance(confiner, Confiner):
+def sandbox_for(
+    project: ProjectSetup,
+    configuration: Configuration,
+    environment: Mapping[str, str],
+    loopback: Loopback,
+) -> Sandbox | None:
+    """None where none works. `environment` is that of commands."""
+    confiner = confiner_at_hand(project)
+    if confiner is None:
         return None
-    root, folders = project.workspace.root, project.folders
-    temporary = temporary_folders(project.environment)
-    limits = Limits(
-        guarded=Guarded(project.workspace.roots, (folders.config, folders.data)),
-        temporary=tuple(_real(folder, root) for folder in temporary),
-        writable=tuple(_real(folder, root) for folder in settings.writable),
-        # The user's settings may hold keys.
-        hidden=(_real(folders.config, root),),
-        network=settings.network,
+    root, folders, settings = (
+        project.workspace.root,
+        project.folders,
+        configuration.settings.sandbox,
     )
-    return Sandbox(confiner, limits, settings.auto_allow)
+    denied = [rule for rule in project.permissions(configuration.rules).deny if rule.pattern]
+    has_overlays = isinstance(confiner, Bubblewrap) and confiner.has_overlays
+    writable = tuple(_real(folder, root) for folder in settings.writable)
+    opened = (*project.workspace.roots, *writable)
+    caches = _caches(project) if has_overlays else ()
+    # A chat's worktree shares the caches of its checkout, so that it starts warm.
+    name = hashlib.sha256(bytes(project.roots[0])).hexdigest()[:16]
+    limits = Limits(
+        guarded=Guarded(project.workspace.roots, (folders.config, folders.data), environment),
+        temporary=tuple(_real(folder, root) for folder in temporary_folders(project.environment)),
+        writable=writable,
+        hidden=(
+            # The user's settings may hold keys.
+            _real(folders.config, root),
+            _real(claude_folder(environment) / ".credentials.json", root),
+            *credentials(Path.home(), environment),
+        ),
+        network=settings.network,
+        own_caches=folders.data / "caches" / name,
+        shared_caches=tuple(it for it in caches if not any(map(it.is_relative_to, opened))),
+        unreadable=tuple(it.pattern for it in denied if it.pattern and it.governs("Bash", False)),
+        unwritable=tuple(it.pattern for it in denied if it.pattern and it.governs("Bash", True)),
+    )
+    return Sandbox(confiner, limits, loopback)
 
 
-def sandbox_problem(project: ProjectSetup, settings: SandboxSettings) -> str | None:
-    """What to tell a user who has turned on a sandbox that cannot run."""
-    why = why_no_sandbox(project, settings)
-    return why and f"Commands are not sandboxed, so they ask in every mode: {why}."
+def confinement_of(sandbox: Sandbox, settings: SandboxSettings) -> Confinement:
+    limits = sandbox.limits
+    closed = (*limits.surroundings(), *limits.guarded.own_folders)
+    return Confinement(
+        limits.open_paths,
+        closed,
+        limits.hidden,
+        limits.network,
+        is_required=settings.enabled,
+        auto_allow=settings.enabled and settings.auto_allow,
+    )
 
 
-def why_no_sandbox(project: ProjectSetup, settings: SandboxSettings) -> str | None:
-    """None if it is off, or works."""
-    confiner = _confiner(project) if settings.enabled else None
+def sandbox_problem(project: ProjectSetup, settings: SandboxSettings, is_auto: bool) -> str | None:
+    """What to tell a user whose settings or mode call for a sandbox that cannot run."""
+    why = why_no_sandbox(project) if settings.enabled or is_auto else None
+    if settings.enabled:
+        return why and f"Commands are not sandboxed, so they ask in every mode: {why}."
+    return why and (
+        f"There is no sandbox: {why}. So Auto runs only edits, commands that can be undone, and "
+        "a trusted project's checks. Other commands ask."
+    )
+
+
+def why_no_sandbox(project: ProjectSetup) -> str | None:
+    confiner = _confiner(project)
     return confiner if isinstance(confiner, str) else None
 
 
@@ -48,13 +99,17 @@ def confiner_at_hand(project: ProjectSetup) -> Confiner | None:
 
 
 def _confiner(project: ProjectSetup) -> Confiner | str:
-    return _probed(project.environment.get("PATH", os.defpath))
+    return _probed(project.environment.get("PATH", os.defpath), _caches(project))
+
+
+def _caches(project: ProjectSetup) -> tuple[Path, ...]:
+    return shared_caches(Path.home(), project.environment)
 
 
 @cache
-def _probed(search_path: str) -> Confiner | str:
-    """The one probe blocks, since no command may be judged before its answer is known."""
-    return find_confiner(search_path)
+def _probed(search_path: str, caches: tuple[Path, ...]) -> Confiner | str:
+    """The self-test blocks, since no command may be judged before its answer is known."""
+    return find_confiner(search_path, caches)
 
 
 def _real(folder: str | Path, root: Path) -> Path:

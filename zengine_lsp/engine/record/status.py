@@ -133,6 +133,7 @@ UNTITLED = "New chat"
 MODE_LABELS: dict[Mode, str] = {
     "default": "Ask",
     "acceptEdits": "Auto-accept edits",
+    "auto": "Auto",
     "plan": "Plan",
     "bypass": "Bypass",
 }

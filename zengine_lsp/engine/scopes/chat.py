@@ -14,7 +14,6 @@ from zengine_lsp.engine.checks.evidence import CheckRuns
 from zengine_lsp.engine.checks.following import Follower
 from zengine_lsp.engine.configuration.chat import ChatSetup
 from zengine_lsp.engine.configuration.permissions import ChatPermissions
-from zengine_lsp.engine.configuration.sandbox import sandbox_problem
 from zengine_lsp.engine.configuration.trust import TrustCards
 from zengine_lsp.engine.hooks import Hooks
 from zengine_lsp.engine.inbox import ChatInbox
@@ -29,6 +28,8 @@ from zengine_lsp.process.jobs import Job, Jobs
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
+from zengine_lsp.store.last_mode import LastMode
+from zengine_lsp.store.records import Chosen
 from zengine_lsp.text.wording import shortened
 
 
@@ -63,7 +64,7 @@ class ChatContext:
         )
         self.screening = Screening(recorder, project.secrets, self.advisers)
         self.inbox = ChatInbox(recorder, self.advisers, self.hooks.notify, background)
-        self.jobs = Jobs(background.start, self._tell_job_ended)
+        self.jobs = Jobs(background.start, self._tell_job_ended, self._tell_port)
         self.files = ChatFiles(workspace, project.checkpoints, recorder, self.jobs, background)
         self.checks = CheckRuns(
             recorder,
@@ -72,6 +73,7 @@ class ChatContext:
             partial(files_before, self.files),
             Follower(recorder, project.diagnostics, background),
         )
+        self.last_mode = LastMode(services.folders.data, project.checkout.workspace.root)
         self.vetoes = ChatVetoes()
         self.subagents: set[object] = set()
         """Those at work, at any depth."""
@@ -86,7 +88,7 @@ class ChatContext:
 
     @property
     def mode(self) -> Mode:
-        return self.recorder.mode
+        return self.permissions.mode
 
     def start(self) -> None:
         """Start what the chat's first turn will need."""
@@ -94,6 +96,14 @@ class ChatContext:
         self._act_on_settings()
         self.background.start(self._await_login_shell)
         self.background.start(self.connect)
+
+    def choose_mode(self, mode: Mode) -> None:
+        """The project's next chat starts in this mode too, unless this one is a single run."""
+        self.permissions.withdraw_plan()
+        self.recorder.record(Chosen(mode=mode))
+        if not self.options.ends_with_turn:
+            self.last_mode.write(mode)
+        self.permissions.warn_of_no_sandbox()
 
     def adopt_settings(self, configuration: Configuration) -> None:
         self.setup.adopt(configuration)
@@ -115,11 +125,11 @@ class ChatContext:
 
     async def aclose(self) -> None:
         await self.background.aclose()
+        self.setup.loopback.close()
         await self.hooks.session_ended()
 
     def _act_on_settings(self) -> None:
-        if problem := sandbox_problem(self.project.setup, self.settings.sandbox):
-            self.recorder.warn_once(problem)
+        self.permissions.warn_of_no_sandbox()
         if self.setup.configuration.is_usable:
             self.project.start_services(self.settings)
         self.recorder.refresh()
@@ -134,3 +144,7 @@ class ChatContext:
 
     def _tell_job_ended(self, job: Job) -> None:
         self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")
+
+    def _tell_port(self, job: Job, port: int, published: int) -> None:
+        taken = "" if port == published else f", as port {port} is not free outside the sandbox"
+        self.recorder.notice(f"{job.id} is at http://localhost:{published}{taken}.")

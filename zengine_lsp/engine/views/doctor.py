@@ -77,12 +77,13 @@ def _servers(project: Project) -> Iterator[DoctorFinding]:
 
 def _sandbox(project: Project, configuration: Configuration) -> Iterator[DoctorFinding]:
     settings = configuration.settings.sandbox
-    if (problem := sandbox_problem(project.setup, settings)) is not None:
-        yield DoctorFinding("warn", "Sandbox", problem)
-    elif settings.enabled:
-        yield DoctorFinding(
-            "ok", "Sandbox", f"On, with{'' if settings.network else 'out'} the network."
-        )
+    if (problem := sandbox_problem(project.setup, settings, is_auto=True)) is not None:
+        is_wanted = settings.enabled or configuration.settings.permissions.mode == "auto"
+        yield DoctorFinding("warn" if is_wanted else "ok", "Sandbox", problem)
+    else:
+        when = "On" if settings.enabled else "On in Auto mode"
+        network = "with the network" if settings.network else "without the network"
+        yield DoctorFinding("ok", "Sandbox", f"{when}, {network}.")
 
 
 def _skipped(

@@ -20,6 +20,7 @@ from zengine_lsp.text.display import safe_markdown
 _MODE_DESCRIPTIONS: dict[Mode, str] = {
     "default": "Ask before edits and commands",
     "acceptEdits": "Edit the project without asking; ask before commands",
+    "auto": "Edit, and run commands in a sandbox; ask for the network and what cannot be undone",
     "plan": "Only read, then propose the work",
     "bypass": "Never ask; deny rules and the plan still hold",
 }

@@ -57,6 +57,10 @@ class Supervisor:
         return cls(process)
 
     @property
+    def process_id(self) -> int:
+        return self._process.pid
+
+    @property
     def is_alive(self) -> bool:
         return self._process.returncode is None
 

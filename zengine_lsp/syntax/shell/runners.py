@@ -19,6 +19,8 @@ _RUNNERS: dict[tuple[str, ...], str] = {
     ("pipx", "run"): "--spec --python",
     ("conda", "run"): "-n --name -p --prefix",
     ("bundle", "exec"): "",
+    ("rtk", "proxy"): "",
+    ("rtk",): "",
     **{(tool, "run"): "" for tool in ("poetry", "pipenv", "pdm", "hatch", "rye")},
     **{(tool,): _NODE_OPTIONS for tool in ("npx", "pnpx", "bunx")},
     **{(tool, "exec"): _NODE_OPTIONS for tool in ("npm", "pnpm", "yarn")},
@@ -46,6 +48,8 @@ def run_by_runner(words: Sequence[Word]) -> tuple[Word, ...]:
     for runner, valued in _RUNNERS.items():
         if start[: len(runner)] == runner:
             return parse_arguments(words[len(runner) :], valued, in_order=True).operands
+    if start[:2] in (("mise", "exec"), ("mise", "x")) and "--" in texts(words):
+        return tuple(words[texts(words).index("--") + 1 :])
     if start[0] == "python":
         for index, word in enumerate(words[1:], start=1):
             if word.text == "-m":

@@ -14,6 +14,7 @@ from zengine_lsp.syntax.shell.effects import effects_of
 from zengine_lsp.syntax.shell.line import Command, Doubt, Redirect, Routes
 from zengine_lsp.syntax.shell.parsing import parse_line
 from zengine_lsp.syntax.shell.programs.effects import Effects, Operand, is_device
+from zengine_lsp.syntax.shell.rule_forms import allowable_forms
 from zengine_lsp.syntax.shell.runners import program_name
 from zengine_lsp.syntax.shell.words import Word, quoted_line, texts
 from zengine_lsp.system.paths import native_path
@@ -80,7 +81,7 @@ class _Survey:
         return CommandUse(
             words=texts(command.words),
             spellings=tuple(dict.fromkeys([command.written, *spellings])),
-            allowable=command.allowable,
+            allowable=allowable_forms(command),
             read_only=read_only,
             writes=tuple(self.operand_writes[earlier_writes:]),
             only_writes=only_writes,

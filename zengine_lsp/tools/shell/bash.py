@@ -21,8 +21,12 @@ _DEFAULT_MILLISECONDS = 120_000
 _MOST_MILLISECONDS = 600_000
 _SANDBOX_REFUSAL = re.compile(
     r"read-only file system|not permitted|resource busy|EROFS|EPERM|unreachable|could not resolve"
-    r"|name resolution|not known|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|connection refused|connect to",
+    r"|name resolution|not known|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|connection refused|connect to"
+    r"|permission denied|EACCES|failed to sign|no such host|credentials",
     re.IGNORECASE,
+)
+_CLEAR_REFUSAL = re.compile(
+    r"[Rr]ead-only file system|Could not resolve host|[Nn]etwork is unreachable|EAI_AGAIN"
 )
 
 
@@ -44,29 +48,23 @@ class Bash(Tool[BashArguments]):
         return arguments.command
 
     def access(self, arguments: BashArguments, context: ToolContext) -> Access:
-        shell, sandbox = context.shell, context.shell.sandbox
+        shell = context.shell
         access = shell_access(
             arguments.command,
             shell.cwd,
             lambda folder: program_risk(folder, context.chat.trusted_roots, shell.environment),
         )
-        if sandbox is None:
-            return access
-        if arguments.dangerouslyDisableSandbox:
-            return replace(access, leaves_sandbox=True)
-        return replace(access, confined_to=sandbox.limits.open_paths if sandbox.auto_allow else ())
+        return replace(access, leaves_sandbox=arguments.dangerouslyDisableSandbox)
 
     async def run(self, arguments: BashArguments, context: ToolContext) -> ToolOutput:
         shell, workspace = context.shell, context.workspace
-        confined, new_artifact = not arguments.dangerouslyDisableSandbox, context.chat.new_artifact
+        new_artifact = context.chat.new_artifact
         sift: Callable[[str], str] = str
         if runs_a_search(arguments.command):
             reads = self.access(arguments, context).reads
             sift = ProtectedLines(shell.cwd, reads, context.chat.is_protected)
         if arguments.run_in_background:
-            job = context.chat.jobs.start(
-                arguments.command, shell.twin(confined, sift), new_artifact
-            )
+            job = context.chat.jobs.start(arguments.command, shell.twin(sift), new_artifact)
             return ToolOutput(f"Started {job.id}. Read it with JobOutput.", f"started {job.id}")
         milliseconds = min(arguments.timeout or _DEFAULT_MILLISECONDS, _MOST_MILLISECONDS)
         notes = []
@@ -78,14 +76,13 @@ class Bash(Tool[BashArguments]):
             milliseconds / 1000,
             context.progress,
             new_artifact,
-            confined,
             sift,
         )
 
         summary, ending = _ending(result, milliseconds)
         if ending:
             notes.append(ending)
-        if shell.sandbox and confined and result.exit_code and _was_refused(result):
+        if shell.sandbox and _was_refused(result):
             notes.append(_sandbox_note(shell.sandbox))
         if result.survivors:
             left = counted(result.survivors, "process", "processes")
@@ -107,15 +104,17 @@ class Bash(Tool[BashArguments]):
 
 
 def _was_refused(result: CommandResult) -> bool:
-    return _SANDBOX_REFUSAL.search(result.output) is not None
+    """A pipe to `tail` hides the exit code, so the clearest signs count without one."""
+    signs = _SANDBOX_REFUSAL if result.exit_code else _CLEAR_REFUSAL
+    return signs.search(result.output) is not None
 
 
 def _sandbox_note(sandbox: Sandbox) -> str:
-    network = "" if sandbox.limits.network else ", and has no network"
+    network = "" if sandbox.limits.network else ", has no network or access to the user's servers"
     return (
-        f"It ran in a sandbox that writes only to the workspace and the temporary folder{network}. "
-        'If it needs more, call it again with "dangerouslyDisableSandbox": true, which asks the '
-        "user."
+        f"It ran in a sandbox that writes only to the workspace and the temporary folder{network}, "
+        "and hides credentials. If it needs more, call it again with "
+        '"dangerouslyDisableSandbox": true, which asks the user.'
     )
 
 

@@ -18,7 +18,7 @@ def global_ignore_file(folder: Path) -> Path:
 
 def settings_version(repository: Path, environment: Mapping[str, str]) -> object | None:
     """A value that changes whenever git's settings there do, or None if only git can tell."""
-    own, common = _own_folder(repository), common_folder(repository)
+    own, common = own_git_folder(repository), common_folder(repository)
     if not ((common / "objects").is_dir() and (common / "refs").is_dir()):
         return None
     try:
@@ -33,7 +33,7 @@ def settings_version(repository: Path, environment: Mapping[str, str]) -> object
 
 def common_folder(repository: Path) -> Path:
     """The `.git` that a linked worktree shares with the others, or a submodule's own."""
-    folder = _own_folder(repository)
+    folder = own_git_folder(repository)
     return folder / _first_line(folder / "commondir").strip()
 
 
@@ -58,7 +58,7 @@ def _named_file(folder: Path, _versions: object) -> Path | None:
     return folder / os.fsdecode(named).removesuffix("\n") if named else None
 
 
-def _own_folder(repository: Path) -> Path:
+def own_git_folder(repository: Path) -> Path:
     named = _first_line(repository / ".git").removeprefix("gitdir:").strip()
     return repository / (named or ".git")
 

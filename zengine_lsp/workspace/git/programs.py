@@ -23,6 +23,12 @@ _PROGRAM_KEY = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SWITCH_OR_PROGRAM_KEY = re.compile(r"core\.fsmonitor|pager\..*")
+_PLAIN_KEY = re.compile(
+    r"""core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf
+        |precomposeunicode) | extensions\.(objectformat|refstorage) | user\.(name|email)
+    | commit\.gpgsign | remote\..*\.(url|fetch|tagopt) | branch\..*\.(remote|merge)""",
+    re.VERBOSE,
+)
 _OFF = ("", "false", "no", "off", "0")
 _ON = ("true", "yes", "on", "1")
 _INDEX_HOOK = "post-index-change"
@@ -72,6 +78,38 @@ def runs_hooks(folder: Path, environment: Mapping[str, str]) -> bool:
     return any(hook.suffix != ".sample" for hook in hooks) or any(
         scope in _OWN_SCOPES and _starts_program(key, value) for scope, key, value in settings
     )
+
+
+def may_start_programs(top: Path, environment: Mapping[str, str]) -> bool:
+    """Blocking. Whether a new repository has a hook, or a setting that no clone starts with."""
+    try:
+        own = [key for scope, key, _ in _settings(top, environment) if scope in _OWN_SCOPES]
+        hooks = _path("--git-common-dir", top, environment) / "hooks"
+    except _UnansweredError:
+        return True
+    has_hook = hooks.is_dir() and any(hook.suffix != ".sample" for hook in hooks.iterdir())
+    return has_hook or not all(map(_PLAIN_KEY.fullmatch, own))
+
+
+def obeyed_paths(top: Path, environment: Mapping[str, str]) -> list[Path]:
+    """Blocking. The hooks of a repository, their folders, and the files that it includes."""
+    try:
+        settings = _settings(top, environment)
+        folders = _hook_folders(top, settings, environment)
+    except _UnansweredError:
+        return []
+    links = (path for it in folders if it.is_dir() for path in it.iterdir() if path.is_symlink())
+    included = (value for _, key, value in settings if re.fullmatch(r"include(if\..*)?\.path", key))
+    files = (folders[0].parent / os.path.expanduser(value) for value in included)  # noqa: PTH111
+    return [path for path in (*folders, *links, *files) if path != Path(os.devnull)]
+
+
+def checked_out_submodules(top: Path, environment: Mapping[str, str]) -> list[Path]:
+    """Blocking. It is empty if git cannot tell."""
+    try:
+        return list(_submodules(top, environment))
+    except _UnansweredError:
+        return []
 
 
 class _UnansweredError(Exception):

@@ -97,7 +97,7 @@ export type Event = TurnStarted | ItemUpdated | ItemRemoved | Delta | PlanUpdate
 
 export type Item = UserItem | TextItem | ToolItem | NoteItem | ReceiptItem;
 
-export type Mode = "default" | "acceptEdits" | "plan" | "bypass";
+export type Mode = "default" | "acceptEdits" | "auto" | "plan" | "bypass";
 
 export type Outcome = "completed" | "failed" | "stopped" | "cancelled" | "interrupted";
 

@@ -10,7 +10,8 @@ from zengine_lsp.syntax.shell.words import Word, texts
 _ANY_ARGUMENTS = frozenset(
     {"echo", "true", "false", ":", "pwd", "basename", "dirname", "seq", "sleep", "tr", "expr"}
     | {"which", "type", "whoami", "id", "uname", "nproc", "uptime", "free", "arch", "groups"}
-    | {"exit", "break", "continue"}
+    | {"exit", "break", "continue", "uuidgen", "pidof", "tty", "locale", "getconf"}
+    | {"sw_vers", "lscpu", "cal"}
 )
 # What the arguments must be, when each is followed by a line break.
 _CERTAIN_ARGUMENTS = {
@@ -19,6 +20,9 @@ _CERTAIN_ARGUMENTS = {
     "hostname": r"(-[sf]\n)?",
     "set": r"([-+][eux]+\n|[-+][eux]*o\n(pipefail|errexit|nounset|xtrace)\n)+",
     "wait": "",
+    # Only names that stay in the shell, as `read PATH` would change what later commands are.
+    "read": r"(-r\n)?((?!.*_proxy\n|npm_)[a-z_][a-z0-9_]*\n)*",
+    "lsof": r"((-[nPt]+|-[nPt]*i(TCP)?(:\d+)?|:\d+|-sTCP:LISTEN)\n)+",
 }
 # Not pytest, poetry, cargo or go: a project's files can make them run code even for this.
 _VERSIONED = frozenset(

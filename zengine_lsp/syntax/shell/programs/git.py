@@ -22,7 +22,7 @@ _HISTORY = ("diff", "show", "log", "whatchanged", "diff-tree", "diff-index", "di
 _NAMES_ONLY = (
     *("status", "ls-files", "ls-tree", "rev-parse", "rev-list", "describe", "shortlog"),
     *("merge-base", "name-rev", "show-ref", "for-each-ref", "count-objects", "check-ignore"),
-    *("check-attr", "cherry", "version"),
+    *("check-attr", "cherry", "version", "check-ref-format", "show-branch"),
 )
 _UNSAFE = """-O --output --ext-diff --textconv --filters --open-files-in-pager --contents --help
     --show-signature --exclude-from --ignore-revs-file --pathspec-from-file --file --orderfile"""
@@ -66,6 +66,12 @@ def git_effects(words: Sequence[Word]) -> Effects:
     )
 
 
+def git_subcommand(arguments: Sequence[str]) -> tuple[str, ...]:
+    """Git's arguments from the subcommand on."""
+    words = [Word(text) for text in arguments]
+    return texts(parse_arguments(words, _GLOBAL_VALUED, in_order=True).operands)
+
+
 def _subcommand_effects(name: str, words: list[Word]) -> Effects:
     if name in (*_HISTORY, *_NAMES_ONLY, "grep", "blame", "annotate", "cat-file"):
         return _looking(name, words)
@@ -78,6 +84,8 @@ def _subcommand_effects(name: str, words: list[Word]) -> Effects:
     action = words[0].text if words and not words[0].text.startswith("-") else ""
     if action in _LOOKING_ACTIONS.get(name, ()) and (action or not given):
         return _looking("log", words[1:] if action else words)
+    if name == "symbolic-ref":
+        return Effects(read_only=len(given) == 1 and arguments.has_only("-q --quiet --short"))
     if name == "config":
         return _config(arguments)
     return _changing(name, words, arguments)

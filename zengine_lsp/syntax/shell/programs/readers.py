@@ -89,6 +89,8 @@ READERS = {
     **dict.fromkeys(("grep", "egrep", "fgrep"), _GREP),
     "head": Reader("-n -c --lines --bytes"),
     "tail": Reader("-n -c -s --lines --bytes --pid --sleep-interval"),
+    "xxd": Reader("-c -g -l -o -s -n", unsafe="-r", second_is_output=True),
+    "md5": Reader("-s"),
     "tac": Reader("-s --separator"),
     "wc": Reader(unsafe="--files0-from"),
     "cut": Reader("-b -c -d -f --bytes --characters --delimiter --fields --output-delimiter"),
@@ -149,6 +151,7 @@ READERS = {
 _UNSAFE_TEXT = {
     "jq": r"\$ENV|(?<![.\w])(env|import|include)\b",
     "strings": "^@",
+    "xxd": r"^-[a-z]{2}(?<!-ps)",
     "tree": r"^-\w*[oR]",
 }
 

@@ -44,10 +44,12 @@ def sed_effects(words: Sequence[Word]) -> Effects:
     written = [Word(name) for letter, name in named if letter in "wW"]
     if arguments.has("-i -I --in-place") or arguments.abbreviates("--in-place"):
         written += files
+    # A backup's suffix can name another folder.
+    stays_put = not re.search(r"[/*]", "".join(texts(arguments.values("-i -I --in-place"))))
     read = [*files, *arguments.values("-f --file")]
     return Effects(
         read_only=prints and arguments.has_only(_SED_SAFE) and not dynamic(words),
-        only_writes=prints and arguments.has_only(f"{_SED_SAFE} -i -I --in-place"),
+        only_writes=prints and stays_put and arguments.has_only(f"{_SED_SAFE} -i -I --in-place"),
         reads=(
             *operands(read),
             *mentioned(Word(name) for _, name in named),

@@ -57,7 +57,7 @@ end
 
 ---@type table<string, zengine.Subcommand>
 return {
-  mode = setting("mode", { "default", "acceptEdits", "plan", "bypass" }),
+  mode = setting("mode", { "default", "acceptEdits", "auto", "plan", "bypass" }),
   model = setting("model"),
   effort = setting("effort", { "auto", "low", "medium", "high", "xhigh", "max" }),
   context = {

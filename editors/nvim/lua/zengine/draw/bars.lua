@@ -6,7 +6,12 @@ local text = require("zengine.text")
 
 local M = {}
 
-local MODE_GROUPS = { bypass = "ZEngineError", plan = "ZEngineAccent", acceptEdits = "ZEngineGood" }
+local MODE_GROUPS = {
+  bypass = "ZEngineError",
+  plan = "ZEngineAccent",
+  acceptEdits = "ZEngineGood",
+  auto = "ZEngineGood",
+}
 local PHASE_WORDS = { working = "Working", waiting = "Waiting for you", paused = "Paused" }
 
 --- A value for 'winbar' or 'statusline' in which no text can become an item.

@@ -54,7 +54,7 @@
 
 ---@alias zengine.Item zengine.UserItem|zengine.TextItem|zengine.ToolItem|zengine.NoteItem|zengine.ReceiptItem
 
----@alias zengine.Mode "default"|"acceptEdits"|"plan"|"bypass"
+---@alias zengine.Mode "default"|"acceptEdits"|"auto"|"plan"|"bypass"
 
 ---@alias zengine.Outcome "completed"|"failed"|"stopped"|"cancelled"|"interrupted"
 

@@ -1,0 +1,45 @@
+import json
+import subprocess
+
+from tests.support.environment import ZENGINE
+from tests.support.watching import lay_out
+
+
+def check(project, environment, lines, *options):
+    text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    done = subprocess.run(
+        [*ZENGINE, "permissions", "check", *options],
+        cwd=project,
+        env=environment,
+        input=text,
+        capture_output=True,
+        text=True,
+    )
+    return done.returncode, [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_each_call_gets_a_verdict_and_a_reason_and_nothing_runs(project, environment):
+    lay_out(project, {".z-engine/settings.toml": "permissions.deny = ['Read(./.env)']"})
+    lines = [
+        {"tool": "Bash", "input": {"command": "touch made"}},
+        {"tool": "Edit", "input": {"file_path": "a.py"}},
+        {"tool": "Bash", "input": "git push"},
+        {"tool": "mcp__db__drop", "input": {}},
+        {"tool": "Read", "input": ".env"},
+    ]
+    status, answers = check(project, environment, lines, "--mode", "auto")
+
+    assert (status, [it["verdict"] for it in answers]) == (
+        0,
+        ["allow"] * 2 + ["ask"] * 2 + ["deny"],
+    )
+    assert "needs the network" in answers[2]["reason"]
+    assert [path.name for path in project.iterdir()] == [".z-engine"]
+
+
+def test_a_bad_line_gets_an_answer_too(project, environment):
+    lines = ["{", {"tool": "Nothing", "input": {}}, [], {"tool": "Bash", "input": "pytest -q"}]
+    status, answers = check(project, environment, lines)
+
+    assert (status, ["error" in it for it in answers]) == (2, [True, True, True, False])
+    assert (answers[3]["verdict"], answers[3]["rules"]) == ("ask", ["Bash(pytest:*)"])
