@@ -261,7 +261,7 @@ async def test_a_running_turn_is_not_rewound_and_a_cancelled_command_is(start, p
     with pytest.raises(UserError, match="Stop the turn"):
         await chat.send("chat/rewind", turnId=turn_id, scope="both")
     await chat.send("chat/cancel")
-    await chat.finished()
+    assert [file["path"] for file in (await chat.finished())["item"]["files"]] == ["new"]
     await chat.send("chat/rewind", turnId=turn_id, scope="code")
     assert names(project) == []
 

@@ -15,6 +15,8 @@ from zengine_lsp.store.checkpoint_records import (
     StoredChange,
     WatchBegan,
 )
+from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
+from zengine_lsp.workspace.checkpoints.undoing import net_changes
 from zengine_lsp.workspace.checkpoints.versions import Change, parse, spell
 
 UNFINISHED = "A call's changes are not on record: it still runs, or Z Engine ended meanwhile."
@@ -97,6 +99,12 @@ class FileHistory:
     def rows(self, turn_ids: Collection[str]) -> list[StoredChange]:
         """What these turns changed, less what was taken back, oldest first."""
         return [entry.row for entry in self._standing(frozenset(turn_ids))]
+
+    def files_of_turn(self, turn_id: str) -> list[str]:
+        """The files and links that a turn leaves changed."""
+        changes = parsed_changes(self.rows([turn_id]))
+        net = net_changes(each for each in changes if not each.is_of_folder)
+        return [path for path in net if not is_in_repository(path)]
 
     def probable(self, turn_ids: Collection[str]) -> set[str]:
         """The paths, as stored, of which some change in `rows` is only probably a command's."""

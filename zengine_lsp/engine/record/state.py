@@ -167,9 +167,7 @@ class ChatState:
                 self._spend(fact.usage)
             case "resulted":
                 self.history.add_result(fact.result)
-                if self.turn is not None:
-                    self.turn.changed |= dict.fromkeys(fact.changed)
-                    self.turn.may_have_changed |= fact.may_have_changed
+                self._note_changes(fact)
             case "spent":
                 self._spend(fact.usage)
             case "reasoningDropped":
@@ -225,6 +223,14 @@ class ChatState:
         self.items[event.item.id] = event.item
         if event.turn_id in self.unsent:
             self.history.drop_turn(event.turn_id)
+
+    def _note_changes(self, fact: records.Resulted) -> None:
+        """A call that was cut short reports nothing, but its changes are on record all the same."""
+        if (turn := self.turn) is not None:
+            turn.changed |= dict.fromkeys(fact.changed)
+            if fact.may_have_changed:
+                turn.may_have_changed = True
+                turn.changed |= dict.fromkeys(self.file_history.files_of_turn(turn.turn_id))
 
     def _spend(self, usage: Usage) -> None:
         self.usage += usage
