@@ -36,6 +36,8 @@ class History:
         self._turns_at_summary: int | None = None
         self._aside: Aside | None = None
         self._hidden_size = 0
+        self.cleared: set[str] = set()
+        """The ids of the calls whose results are markers now."""
 
     def add_turn(self, turn_id: str, request: str) -> None:
         self._turns += 1
@@ -87,6 +89,7 @@ class History:
             has_changed |= results != message.results
             messages.append(message.model_copy(update={"results": results}))
         self._become(messages)
+        self.cleared.update(markers)
 
     def summarise(self, opening: tuple[Content, ...], kept: int) -> None:
         """Put `opening` in place of all but the last `kept` messages.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.engine.test_hooks import hook
 from tests.support.checking import work
 from tests.support.decision_server import DEAD, UNSURE
 from tests.support.model_server import Hold, call, reply, say
@@ -200,3 +201,14 @@ async def test_off_shadow_and_no_answer_set_nothing_aside(talked, mode, needed):
     assert (await in_view(chat), dividers(chat)) == (TOPICS, [])
     advice = [each.advice[:26] for each in await chat.traced() if each.advice]
     assert advice == (["set aside 3 of 5 exchanges"] if mode == "shadow" else [])
+
+
+async def test_a_hooks_words_for_the_chat_stay_and_those_for_one_message_go_with_it(talked):
+    settings = hook("SessionStart", "echo Branch is main")
+    settings += hook("UserPromptSubmit", "grep -q apples && echo Apples are in season; true")
+    chat = await talked(settings=settings)
+    assert "Apples are in season" in chat.model.requests[-1].text
+    assert await in_view(chat) == ["drums", "eels"]
+    told = chat.model.requests[-1].text
+    assert told.count("Branch is main") == 1
+    assert "Apples are in season" not in told

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from zengine_lsp.context import compaction, notes
+from zengine_lsp.context import compaction
 from zengine_lsp.context.sizes import Gauge, content_size
 from zengine_lsp.context.touches import files_of, title_of
 from zengine_lsp.decisions.dispatcher import Dispatcher
@@ -45,7 +45,7 @@ class ClearingAdvice:
     ) -> Pressure:
         state = self._recorder.state
         failures = failures_in(state)
-        results = [each for each in self._older() if not each.start.startswith(notes.CLEARED)]
+        results = [each for each in self._older() if each.call_id not in state.history.cleared]
         if failing := {item.id for item in failures.calls}:
             results = [
                 replace(each, is_failing_check=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from zengine_lsp.context import notes
-from zengine_lsp.context.compaction import passages, text_of
+from zengine_lsp.context.compaction import passages
 from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.turn_start import Narrowing, Past
@@ -109,10 +109,3 @@ def _lines(exchange: Exchange, narrowing: Narrowing, root: Path) -> Iterator[str
     yield line + (f" Files: {', '.join(files)}" if files else "")
     if exchange.opening.turn_id in narrowing.rules:
         yield f"  Any rule in that message still holds. In full:\n{request}"
-    # What a hook said as the chat began is for the whole chat.
-    first = exchange.messages[0]
-    if exchange.opening.number == 1 and first.role == "user":
-        told = (text_of([part]) for part in first.content)
-        for text in told:
-            if text.startswith(notes.TAG) and notes.FROM_HOOK in text:
-                yield text[text.index(notes.FROM_HOOK) :].rpartition("\n")[0]
