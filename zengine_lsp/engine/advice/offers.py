@@ -1,15 +1,15 @@
 """Shows what a decision feature offers as a card."""
 
 from zengine_lsp.decisions.seams.offers import Effect, Offer
+from zengine_lsp.engine.record.cards import PendingCards
 from zengine_lsp.engine.record.recorder import new_id
-from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.store.card_records import Suggestion
 
 _KEYS: dict[Effect, str] = {"dismiss": "n", "saveLocalRule": "m"}
 
 
-def open_offer(chat: ChatContext, source: str, offer: Offer) -> None:
+def open_offer(cards: PendingCards, source: str, offer: Offer) -> None:
     """Show it as a card that no turn waits for."""
     actions = tuple(
         Action(id=effect, label=label, key=_KEYS.get(effect, "y"))
@@ -24,4 +24,4 @@ def open_offer(chat: ChatContext, source: str, offer: Offer) -> None:
         waiting=False,
     )
     files = tuple(map(str, offer.files))
-    chat.cards.offer(card, Suggestion(source=source, rule=offer.rule, files=files))
+    cards.offer(card, Suggestion(source=source, rule=offer.rule, files=files))

@@ -28,7 +28,7 @@ async def advise_stop(turn: TurnState, ending: Ending) -> None:
         return TurnStop(tuple(ChangedFile(it, display(it), str(it) in gone) for it in left))
 
     for each in await agent.chat.advisers.consult(STOP, view):
-        open_offer(agent.chat, each.source, each.advice.offer)
+        open_offer(agent.chat.cards, each.source, each.advice.offer)
 
 
 def advise_turn_end(turn: TurnState) -> None:

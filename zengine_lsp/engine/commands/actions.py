@@ -5,7 +5,6 @@ from pathlib import Path
 from zengine_lsp.engine.commands.command import ChatControls, print_output, require_idle
 from zengine_lsp.engine.prompt import instructions
 from zengine_lsp.engine.record.status import MODE_LABELS
-from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.trust import trust_workspace
 from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.policy.verdict import Level
@@ -16,6 +15,7 @@ from zengine_lsp.text.markdown import code_span
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.errors import WorkspaceError
+from zengine_lsp.workspace.workspace import Workspace
 
 
 async def mode(actor: ChatControls, argument: str) -> None:
@@ -70,7 +70,7 @@ async def add_dir(actor: ChatControls, argument: str) -> None:
     chat, workspace = actor.chat, actor.chat.workspace
     if not argument:
         raise UserError("Name a folder, as in: /add-dir ../shared")
-    folder = _named(chat, argument).real
+    folder = _named(chat.workspace, argument).real
     if not _is_folder(folder):
         raise UserError(f"{folder} is not a folder. Relative paths start at {workspace.root}.")
     if workspace.contains(folder):
@@ -86,7 +86,7 @@ async def add_dir(actor: ChatControls, argument: str) -> None:
 async def export(actor: ChatControls, argument: str) -> None:
     chat = actor.chat
     exported = await export_chat(chat.state, chat.project.secrets)
-    use = _named(chat, argument or exported.file_name)
+    use = _named(chat.workspace, argument or exported.file_name)
     if _is_folder(use.real):
         use = chat.workspace.resolve(use.named / exported.file_name)
     name = chat.workspace.display(use.named)
@@ -109,10 +109,10 @@ async def clear(actor: ChatControls, _argument: str) -> None:
     await actor.show_new_chat()
 
 
-def _named(chat: ChatContext, argument: str) -> PathUse:
+def _named(workspace: Workspace, argument: str) -> PathUse:
     """The path may be quoted, or completed with `@`."""
     try:
-        return chat.workspace.resolve(argument.removeprefix("@").strip("\"'"))
+        return workspace.resolve(argument.removeprefix("@").strip("\"'"))
     except WorkspaceError as error:
         raise UserError(str(error)) from error
 

@@ -17,6 +17,7 @@ from zengine_lsp.extensions.findings import read_findings
 from zengine_lsp.extensions.listing import agent_reminders
 from zengine_lsp.extensions.mcp.offers import RemotePrompt
 from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
+from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.extensions.templates import fill
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.prompts import prompt
@@ -34,7 +35,7 @@ def invocation_of(chat: ChatContext, command: Prompt, arguments: str) -> Command
         case PromptCommand():
             return _from_template(chat, command, arguments)
         case RemotePrompt():
-            return _from_server(chat, command, arguments)
+            return _from_server(chat.project.mcp, command, arguments)
 
 
 def _from_template(chat: ChatContext, command: PromptCommand, arguments: str) -> CommandRun:
@@ -72,12 +73,12 @@ def _from_template(chat: ChatContext, command: PromptCommand, arguments: str) ->
     )
 
 
-def _from_server(chat: ChatContext, remote: RemotePrompt, arguments: str) -> CommandRun:
+def _from_server(servers: McpServers, remote: RemotePrompt, arguments: str) -> CommandRun:
     """A server's text is not the user's, and no template: nothing in it is run or read."""
     prompt_arguments(remote, arguments)
 
     async def expand(_turn: TurnState, _call_tool: InternalCall) -> list[Content]:
-        return [enclosed(remote.name, await chat.project.mcp.prompt_text(remote, arguments))]
+        return [enclosed(remote.name, await servers.prompt_text(remote, arguments))]
 
     return CommandRun(words="", expand=expand)
 

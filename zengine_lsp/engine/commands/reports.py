@@ -10,6 +10,7 @@ from zengine_lsp.engine.views.context import cost_section, section_markdown, win
 from zengine_lsp.engine.views.mcp import mcp_report
 from zengine_lsp.text.markdown import code_span
 from zengine_lsp.text.wording import counted, shortened, tokens
+from zengine_lsp.workspace.workspace import Workspace
 
 _LONGEST_DESCRIPTION = 160
 
@@ -80,7 +81,7 @@ async def hooks(actor: ChatControls, _argument: str) -> None:
     for event in HOOK_EVENTS:
         for hook in configuration.settings.hooks.of(event):
             matcher = f" on {code_span(hook.matcher)}" if hook.matcher else ""
-            source = _source(chat, configuration.hook_files.get(hook))
+            source = _source(chat.workspace, configuration.hook_files.get(hook))
             lines.append(f"- {event}{matcher}: {code_span(shortened(hook.written, 200))}{source}")
     lines += [
         f"- The hooks of {withheld.root.name} do not run until you send /trust."
@@ -97,8 +98,10 @@ async def hooks(actor: ChatControls, _argument: str) -> None:
 
 
 def _entry(chat: ChatContext, name: str, description: str, path: Path | None) -> str:
-    return f"- `{name}`: {shortened(description, _LONGEST_DESCRIPTION)}{_source(chat, path)}"
+    return (
+        f"- `{name}`: {shortened(description, _LONGEST_DESCRIPTION)}{_source(chat.workspace, path)}"
+    )
 
 
-def _source(chat: ChatContext, path: Path | None) -> str:
-    return f" ({code_span(chat.workspace.display(path))})" if path else ""
+def _source(workspace: Workspace, path: Path | None) -> str:
+    return f" ({code_span(workspace.display(path))})" if path else ""

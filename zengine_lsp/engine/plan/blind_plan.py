@@ -6,6 +6,7 @@ from zengine_lsp.context.request import blind_plan_request
 from zengine_lsp.planning.fitting import kind_of
 from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.protocol.messages import Usage
+from zengine_lsp.protocol.tools import is_mcp
 from zengine_lsp.providers.port import Connection, ProviderError
 from zengine_lsp.tools.arguments.aliases import canonical_call
 from zengine_lsp.tools.catalog import parse_arguments, tool_spec
@@ -22,7 +23,7 @@ async def draft_blind_plan(
 ) -> tuple[list[Sketch], Usage]:
     """The steps of the answer, and its cost. An answer that cannot be used has no steps."""
     tool = PlanTool()
-    servers = sorted({kind_of(name) for name in tools if name.startswith("mcp__")})
+    servers = sorted({kind_of(name) for name in tools if is_mcp(name)})
     specs = {tool.name: tool_spec(tool)}
     request = blind_plan_request(words, agent_last, servers, specs[tool.name])
     try:

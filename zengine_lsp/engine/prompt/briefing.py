@@ -76,7 +76,7 @@ class Briefing:
         self._calls_seen += len(calls)
         touched = (use.real for access in calls for use in (*access.reads, *access.writes))
         self._tell_situation()
-        await self._tell_instructions(folders_above(self._agent.chat, touched))
+        await self._tell_instructions(folders_above(self._agent.workspace.roots, touched))
         if servers := self._agent.mcp.briefing():
             self._tell("mcp", servers)
         self._tell_checks()

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zengine_lsp.config.folders import claude_folder
 from zengine_lsp.config.storage import plain_text
 from zengine_lsp.engine.scopes.chat import ChatContext
+from zengine_lsp.engine.scopes.services import Services
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import UserError
@@ -22,18 +23,18 @@ _MOST_FILES = 50
 
 def standing_folders(chat: ChatContext) -> list[Path]:
     """The folders whose instructions hold for the whole chat, the most general first."""
-    folders = _own_folders(chat)
+    folders = _own_folders(chat.project.services)
     for root in chat.workspace.roots:
         folders += [*_down_to(root, repository_of(root) or root), root / ".claude"]
     return folders
 
 
-def folders_above(chat: ChatContext, paths: Iterable[Path]) -> list[Path]:
+def folders_above(roots: Sequence[Path], paths: Iterable[Path]) -> list[Path]:
     """The folders between a root and each of these files."""
     return [
         folder
         for path in paths
-        for root in chat.workspace.roots
+        for root in roots
         if path.parent.is_relative_to(root)
         for folder in _down_to(path.parent, root)[1:]
     ]
@@ -87,8 +88,8 @@ async def remember(chat: ChatContext, words: str) -> Path:
     return use.named
 
 
-def _own_folders(chat: ChatContext) -> list[Path]:
-    return [claude_folder(chat.project.services.environment), chat.project.services.folders.config]
+def _own_folders(services: Services) -> list[Path]:
+    return [claude_folder(services.environment), services.folders.config]
 
 
 def _down_to(folder: Path, top: Path) -> list[Path]:
@@ -107,7 +108,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 def _may_use(chat: ChatContext, path: Path) -> bool:
     """A project must not be able to send a file from elsewhere by linking to it."""
     real = chat.workspace.resolve(path).real
-    is_own = any(path.is_relative_to(folder) for folder in _own_folders(chat))
+    is_own = any(path.is_relative_to(folder) for folder in _own_folders(chat.project.services))
     tops = (repository_of(root) or root for root in chat.workspace.roots)
     is_inside = is_own or any(real.is_relative_to(top) for top in tops)
     return is_inside and chat.permissions.may_read(real) and chat.permissions.may_read(path)

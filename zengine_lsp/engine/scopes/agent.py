@@ -18,7 +18,7 @@ from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.process.shell import Shell
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.messages import ToolSpec
-from zengine_lsp.protocol.tools import tool_info
+from zengine_lsp.protocol.tools import is_mcp, tool_info
 from zengine_lsp.providers.port import Connection
 
 
@@ -92,5 +92,5 @@ def _may_use(definition: AgentDefinition, tool: str) -> bool:
         return False
     if definition.tools is None:
         return True
-    has_server = any(name.startswith("mcp__") for name in definition.tools)
+    has_server = any(is_mcp(name) for name in definition.tools)
     return is_among(definition.tools) or (tool == "LoadMcpTools" and has_server)

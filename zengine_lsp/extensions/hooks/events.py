@@ -7,7 +7,7 @@ from typing import Literal
 from zengine_lsp.config.extension_settings import Hook, HookEvent, matcher_accepts
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.tools import tool_info
+from zengine_lsp.protocol.tools import is_mcp, tool_info
 
 _PATH_ARGUMENTS = ("file_path", "notebook_path")
 
@@ -59,7 +59,7 @@ def before_tool(tool: str, call_id: str, arguments: JsonObject, root: Path) -> H
         for name in _PATH_ARGUMENTS
         if isinstance(path := arguments.get(name), str) and not path.startswith("~")
     }
-    tool_input = arguments if tool.startswith("mcp__") else arguments | paths
+    tool_input = arguments if is_mcp(tool) else arguments | paths
     fields = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": call_id}
     return HookCall("PreToolUse", fields, tool)
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
-from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_BY_SPELLING
+from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_BY_SPELLING, is_mcp
 from zengine_lsp.tools.arguments.coercion import mended
 
 _NAMESPACE = re.compile(r"^(?:functions?|tools?|default_api)[.:/]|<\|.*|:\d+$")
@@ -63,7 +63,7 @@ def canonical_call(
         name = _TOOL_BY_EDITOR_COMMAND.get(str(given.get("command")), name)
     if (spec := specs.get(name)) is None:
         return call.model_copy(update={"name": name})
-    arguments = _renamed(given, spec.input_schema, use_aliases=not name.startswith("mcp__"))
+    arguments = _renamed(given, spec.input_schema, use_aliases=not is_mcp(name))
     match name:
         case "Bash":
             arguments = _as_bash(arguments, is_ours=spelling == "bash")
@@ -86,7 +86,7 @@ def tool_meant(spelling: str, tools: Collection[str]) -> str | None:
     alike = [tool for tool in tools if _fold(tool) == folded]
     if not alike:
         # An MCP tool without `mcp__`, or without its server as well.
-        remote = (tool for tool in tools if tool.startswith("mcp__"))
+        remote = (tool for tool in tools if is_mcp(tool))
         alike = [
             tool
             for tool in remote

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from zengine_lsp.planning.document import MOST_STEPS
 from zengine_lsp.planning.plan import Sketch
 from zengine_lsp.planning.spelling import tool_named
-from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.protocol.tools import TOOL_NAMES, is_mcp
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 
 _VERBS = {
@@ -29,7 +29,7 @@ def _step_of(line: str) -> dict[str, str] | None:
     word, _, rest = line.partition(" ")
     word = word.rstrip(":")
     tool = _TOOL_BY_VERB.get(word.lower()) or tool_named(word, TOOL_NAMES)
-    if tool not in (*TOOL_NAMES, "Answer") and not tool.startswith("mcp__"):
+    if tool not in (*TOOL_NAMES, "Answer") and not is_mcp(tool):
         return None
     # The rest of a sentence is no target: "Run the tests" may run any command.
     is_target = word.lower() == "bash" or (tool != "Bash" and re.fullmatch(r"\S*[./]\S*\w", rest))
