@@ -89,6 +89,7 @@ async def test_it_starts_from_the_checkout_as_it_is_and_leaves_that_alone(chats,
     assert not chat.of("cardOpened")
     assert "three" in text(chat.root)
     assert shell(project, state) == before
+    assert chats.window.engine.plan_environment(chat.face).root == chat.root
     assert chat.face.status.branch in chats.model.requests[0].text
     assert [each.path for each in (await chat.face.review(None)).files] == ["a.txt"]
 
@@ -269,6 +270,29 @@ async def test_a_rule_that_is_saved_in_a_worktree_is_the_projects(chats, project
     await chat.finished()
     assert "git tag" in text(project, ".z-engine/settings.local.toml")
     assert not (chat.root / ".z-engine").exists()
+
+
+@pytest.mark.parametrize("mode", ["acceptEdits", "auto", "bypass"])
+async def test_changing_the_checkout_asks_in_every_mode(chats, project, mode):
+    chat = await chats.new(mode)
+    for attempt in (write(str(project / "c.txt")), bash(f"echo x > {project}/c.txt")):
+        chats.model.add(reply(plan(attempt.name), attempt), say("Done."))
+        await chat.submit(f"Write {project}/c.txt")
+        assert "your checkout" in (await chat.answer("deny"))["text"]
+        await chat.finished()
+    assert not (project / "c.txt").exists()
+
+
+async def test_in_auto_mode_it_commits_unasked_and_no_script_can_change_the_checkout(
+    chats, project
+):
+    (project / "stray.sh").write_text(f"touch ran; touch {project}/stray\n")
+    chat = await chats.new("auto")
+    await chats.work(chat, bash("sh stray.sh"), bash("git add -A && git commit -qm Fix"))
+    assert not [it for it in chat.of("cardOpened") if it["card"]["kind"] == "approval"]
+    assert shell(chat.root, "git log -1 --format=%s; git status --porcelain") == "Fix\n"
+    await chat.submit("/apply")
+    assert shell(project, "git status --porcelain") == "?? ran\n?? stray.sh\n"
 
 
 async def test_an_attached_file_of_the_checkout_is_the_chats_own_copy(chats, project):

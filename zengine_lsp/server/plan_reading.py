@@ -37,9 +37,9 @@ class PlanReading:
     def __init__(self, session: Session, document: OpenDocument) -> None:
         self.document = document
         self.texts = split_lines(document.text)
-        self._ground = session.engine.plan_environment()
-        self.parsed = parse(document.text, self._ground.tools)
         self.chat = next((chat for chat in session.engine.chats if _uses(chat, document)), None)
+        self._ground = session.engine.plan_environment(self.chat)
+        self.parsed = parse(document.text, self._ground.tools)
         self._session = session
         self._positions = session.documents.positions
 

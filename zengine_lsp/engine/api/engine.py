@@ -189,9 +189,11 @@ class Engine:
         await dry_run.load()
         return dry_run
 
-    def plan_environment(self) -> Ground:
+    def plan_environment(self, chat: Chat | None = None) -> Ground:
         """What the rules of a plan document need to know: its root, and the tools it may name."""
-        return ground_of(self.workspace, {*TOOL_NAMES, *self._project.mcp.tools})
+        actor = self._chats.find(chat.id) if chat else None
+        project = actor.chat.project if actor else self._project
+        return ground_of(project.workspace, {*TOOL_NAMES, *project.mcp.tools})
 
 
 @asynccontextmanager

@@ -172,6 +172,7 @@ class OpenChats:
             await opened.actor.aclose()
             chat.recorder.close_journal()
             if chat.project is not self._project:
+                chat.project.diagnostics.clear()
                 await chat.project.aclose()
             if opened.lock is not None:
                 await self._release(chat.folder, opened.lock)

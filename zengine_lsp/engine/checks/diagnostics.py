@@ -33,6 +33,10 @@ class Diagnostics:
         for path in dict.fromkeys(each.path for each in (*old, *new)) if old != new else ():
             self._show(path, self.at(path))
 
+    def clear(self) -> None:
+        for source in list(self._by_source):
+            self.replace(source, ())
+
     def follow(self, path: Path, text: str) -> None:
         """Take up a file's new text."""
         for source, some in self._by_source.items():

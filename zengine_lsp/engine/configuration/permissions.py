@@ -10,6 +10,7 @@ from zengine_lsp.engine.configuration.sandbox import confinement_of, sandbox_pro
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.policy.permissions import Permissions, is_confined, judge, may_read
 from zengine_lsp.policy.verdict import Level, Verdict
+from zengine_lsp.policy.worktrees import guarding_checkout
 from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.options import Mode
@@ -57,7 +58,10 @@ class ChatPermissions:
 
     def judge(self, access: Access, mode: Mode | None = None) -> Verdict:
         mode = mode or self.mode
-        return judge(access, self._rules_for(access, mode), mode)
+        verdict = judge(access, self._rules_for(access, mode), mode)
+        if (worktree := self._setup.project.worktree) is None:
+            return verdict
+        return guarding_checkout(verdict, access, worktree.top, worktree.checkout.top)
 
     def sandbox_of(self, access: Access, mode: Mode) -> Sandbox | None:
         """The sandbox that a call runs in, as `judge` took for granted."""

@@ -44,8 +44,11 @@ def sandbox_for(
     caches = _caches(project) if has_overlays else ()
     # A chat's worktree shares the caches of its checkout, so that it starts warm.
     name = hashlib.sha256(bytes(project.roots[0])).hexdigest()[:16]
+    # The checkout of a chat's worktree may lie in a folder that is open, such as /tmp.
+    checkout = (project.worktree.checkout.top,) if project.worktree else ()
+    off_limits = (folders.config, folders.data, *checkout)
     limits = Limits(
-        guarded=Guarded(project.workspace.roots, (folders.config, folders.data), environment),
+        guarded=Guarded(project.workspace.roots, off_limits, environment),
         temporary=tuple(_real(folder, root) for folder in temporary_folders(project.environment)),
         writable=writable,
         hidden=(

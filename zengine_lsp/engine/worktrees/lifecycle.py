@@ -123,6 +123,7 @@ async def remove(
     kept = await attempt(failure, worktree.remove, name, days)
     chat.recorder.record(WorktreeRemoved(id=name, state=state))
     chat.project.stop_indexing()
+    chat.project.diagnostics.clear()
     chat.reload_settings()
     sentences = []
     if commits:
