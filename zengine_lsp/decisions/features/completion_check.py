@@ -9,7 +9,7 @@ from zengine_lsp.decisions.questions import (
     CLAIMS_SUCCESS,
     COMMAND_CHECKS,
 )
-from zengine_lsp.decisions.seams.checks import COMPLETION, Claim, FinalAnswer
+from zengine_lsp.decisions.seams.checks import COMPLETION, FinalAnswer, UnprovenClaim
 
 _MOST_COMMANDS = 4
 _END_CHARACTERS = 600
@@ -25,7 +25,9 @@ _SIGN_OFF = frozenset(
 
 class CompletionCheck(Feature):
     @at(COMPLETION)
-    async def read_last_message(self, view: FinalAnswer, oracle: DecisionModel) -> Claim | None:
+    async def read_last_message(
+        self, view: FinalAnswer, oracle: DecisionModel
+    ) -> UnprovenClaim | None:
         if _SIGN_OFF.issuperset(re.findall(r"\w+", view.text.lower())):
             return None
         text = _ends_of(view.text)
@@ -41,7 +43,7 @@ class CompletionCheck(Feature):
         states = [{"command": command} for command in view.commands[-_MOST_COMMANDS:]]
         if any(answer.is_yes for answer in await oracle.ask_each(COMMAND_CHECKS, states)):
             return None
-        return Claim(
+        return UnprovenClaim(
             summary=f"treat as a claim that {claimed}",
             why=f"The last message says that {claimed}, but no check on record shows it.",
         )

@@ -16,7 +16,7 @@ class FinalAnswer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim(Advice):
+class UnprovenClaim(Advice):
     """It can have checks run, or put a chip on the receipt. It never moves the badge."""
 
     why: str
@@ -43,5 +43,5 @@ class Unaffected(Advice):
     checks: frozenset[str]
 
 
-COMPLETION = DecisionPoint[FinalAnswer, Claim]("completion")
+COMPLETION = DecisionPoint[FinalAnswer, UnprovenClaim]("completion")
 CHECK_SELECT = DecisionPoint[CheckChoice, Unaffected]("check select")

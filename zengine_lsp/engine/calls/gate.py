@@ -32,7 +32,7 @@ class Admission:
     opens_kind: bool = False
     """The user added a step for every change of this call's kind."""
     sandbox: Sandbox | None = None
-    """The one that the call was let in for. A later change of mode does not take it away."""
+    """The sandbox that the verdict relied on. The call runs in it even if the mode changes."""
 
 
 _NOT_REACHED = Result("cancelled", "The turn ended before this call. It did not run.", "not run")
@@ -48,6 +48,7 @@ class Gate:
         self._approvals = CallApprovals(turn, limits.veto_in_doubt)
 
     async def admit(self, call: PreparedCall) -> Admission:
+        """Judge one of the model's calls. This may wait for the user."""
         if call.tool.name == "Plan":
             return Admission(Bound())
         binding = await self._steps.place(call) if self._steps else Bound()
@@ -66,7 +67,7 @@ class Gate:
         return admission if self._turn.ending is None else Admission(Bound(), _NOT_REACHED)
 
     async def admit_internal(self, call: PreparedCall, authority: Authority) -> Admission:
-        """It needs no step, but what the user has revoked stays revoked."""
+        """Judge a call of the engine's own. It needs no step, but a removed step still bars it."""
         return await self._clear(ApprovalRequest(call, authority=authority), Bound())
 
     async def _clear(self, request: ApprovalRequest, bound: Bound) -> Admission:
@@ -118,7 +119,7 @@ class Gate:
         return chat.permissions.sandbox_of(access, mode)
 
     def _objection(self, access: Access, bound: Bound) -> Refused | None:
-        """What the plan, as the user has left it by now, has against a call."""
+        """Why the plan refuses a call, if it does. The user may have just edited the plan."""
         if (refused := self._limits.objection(access)) is not None:
             return refused
         if self._steps and bound.steps and self._steps.tracker.has_lost_its_step(access):

@@ -1,4 +1,4 @@
-"""One call from end to end: its arguments, its hooks, and its run."""
+"""The stages of a call on either side of the gate: its arguments, its hooks and its run."""
 
 import logging
 from dataclasses import replace
@@ -48,7 +48,7 @@ class CallRunner:
         is_check = self._checks.is_own_check(prepared.access, self._turn.agent.shell.cwd)
         return prepared.as_own_check() if is_check else prepared
 
-    async def hooked(
+    async def with_pre_hooks(
         self, call: PreparedCall, is_dispensable: bool = False
     ) -> PreparedCall | Result:
         """The call as its `PreToolUse` hooks leave it, validated again.
@@ -97,8 +97,8 @@ class CallRunner:
             logger.exception("%s failed", call.tool.name)
             return Result.error(f"{call.tool.name} failed unexpectedly: {error!r}")
 
-    async def annotated(self, call: PreparedCall, result: Result, by_engine: bool) -> Result:
-        """With what `PostToolUse` hooks and features have to add."""
+    async def with_post_hooks(self, call: PreparedCall, result: Result, by_engine: bool) -> Result:
+        """The result, with what `PostToolUse` hooks and decision features add to it."""
         if call.tool.name == "Plan":
             return result
         remarks = call.remarks
@@ -112,8 +112,8 @@ class CallRunner:
         text = await remarked_on(self._turn, call, result, by_engine)
         return replace(result, for_model="\n\n".join([text, *map(notes.from_hook, remarks)]))
 
-    def before_hooks(self, call: PreparedCall, result: Result) -> Result:
-        """What to record if `annotated` is cancelled, when a hook may have had text to take out."""
+    def if_hooks_cancelled(self, call: PreparedCall, result: Result) -> Result:
+        """The result without its output, if a `PostToolUse` hook may have had text to take out."""
         output, hooks = result.output, self._turn.agent.hooks
         if output is None or call.tool.name in ("Plan", *FILE_WRITING_TOOLS):
             return result
@@ -122,7 +122,7 @@ class CallRunner:
         return Result.of(replace(output, text=_UNCHECKED, images=(), preview=None))
 
     def _replaced(self, output: ToolOutput, text: str) -> ToolOutput:
-        """No copy of the original stays where the model or an export could come upon it."""
+        """Put a hook's text in place of the output, and delete every saved copy of the original."""
         agent, link = self._turn.agent, output.link
         agent.chat.checks.replace_output(output.command, text)
         saved = path_from_uri(link.uri) if link else None

@@ -1,4 +1,8 @@
-"""Runs the calls of one reply: reads together, everything else alone and in order."""
+"""Runs the calls of one reply: reads together, everything else alone and in order.
+
+Each call goes through `_prepare` (its arguments and `PreToolUse` hooks), `_admit` (the gate) and
+`_execute` (the tool, its `PostToolUse` hooks and its recorded result).
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,7 +14,7 @@ from zengine_lsp.engine.calls.gate import Admission, Gate
 from zengine_lsp.engine.calls.runner import CallRunner
 from zengine_lsp.engine.calls.steps import Steps
 from zengine_lsp.engine.calls.tool_host import TurnToolHost
-from zengine_lsp.engine.calls.toolset import Source, Toolset
+from zengine_lsp.engine.calls.toolset import Toolset, ToolSource
 from zengine_lsp.engine.plan.limits import PlanLimits
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.record import endings
@@ -35,18 +39,18 @@ class Scheduler:
         self._recorder = turn.agent.recorder
         self._steps = steps
         self._tools = tools
-        self._calls = runner
+        self._runner = runner
         self._gate = gate
         self._failed_edits: set[str] = set()
         self._batch_size = 0
 
     async def refresh_tools(self) -> None:
-        """Call it before each request."""
+        """Take up tools that have appeared, as an MCP server's do. Call it before each request."""
         await self._turn.agent.mcp.catch_up()
         self._tools.refresh()
 
     async def run(self, calls: Sequence[ToolCall]) -> None:
-        """A call that the turn's end leaves without a result gets one when the turn is closed."""
+        """Carry out a reply's calls. If the turn ends first, closing it gives the rest a result."""
         await self._turn.agent.chat.checks.refresh_for(calls)
         self._failed_edits.clear()
         self._batch_size = sum(call.name != "Plan" for call in calls)
@@ -59,11 +63,12 @@ class Scheduler:
     async def call_tool(
         self, tool: str, arguments: JsonObject, authority: Authority, is_shown: bool = True
     ) -> Result:
-        """Make a call of the engine's own. This is an `InternalCall`."""
-        call = self._calls.prepare(ToolCall(id=new_id("internal"), name=tool, arguments=arguments))
+        """Make a call that no model asked for, such as a check. It meets the same gate."""
+        call = self._runner.prepare(ToolCall(id=new_id("internal"), name=tool, arguments=arguments))
         # Such a read only adds context, and the turn does as well without it.
         is_dispensable = authority == "only_if_allowed" and not is_shown
-        call = call if isinstance(call, Result) else await self._calls.hooked(call, is_dispensable)
+        if not isinstance(call, Result):
+            call = await self._runner.with_pre_hooks(call, is_dispensable)
         if isinstance(call, Result):
             return call
         admission = await self._gate.admit_internal(call, authority)
@@ -72,11 +77,11 @@ class Scheduler:
             self._recorder.set_activity(shortened(call.name_for_user, 60))
         result = _CUT_SHORT
         try:
-            ran = admission.refusal or await self._calls.run(
+            ran = admission.refusal or await self._runner.run(
                 call, admission.reviewed, admission.sandbox
             )
-            result = self._calls.before_hooks(call, ran)
-            result = await self._calls.annotated(call, ran, by_engine=True)
+            result = self._runner.if_hooks_cancelled(call, ran)
+            result = await self._runner.with_post_hooks(call, ran, by_engine=True)
         finally:
             if is_shown:
                 has_run = result.status in ("ok", "cancelled")
@@ -92,13 +97,13 @@ class Scheduler:
         if stage == "running" or (draft is None and stage == "steered"):
             return calls
         if draft is None:
-            tried = map(self._calls.prepare, calls)
+            tried = map(self._runner.prepare, calls)
             prepared = [each for each in tried if isinstance(each, PreparedCall)]
             if not all(tool_info(each.tool.name).needs_no_plan for each in prepared):
                 tracker.draft_from([each.access for each in prepared])
             return calls
         rest = [call for call in calls if call is not draft]
-        plan_call = await self._checked(draft)
+        plan_call = await self._prepare(draft)
         if plan_call and (admission := await self._admit(plan_call)):
             await self._execute(plan_call, admission)
         if tracker.plan.stage != "drafting":
@@ -110,10 +115,10 @@ class Scheduler:
         return ()
 
     async def _run_together(self, waiting: deque[ToolCall]) -> PreparedCall | None:
-        """Run the reads and subagents at the head of the queue. Returns the next call."""
+        """Run the leading reads and subagents together. Returns the next call, to run alone."""
         async with anyio.create_task_group() as together:
             while waiting and self._turn.ending is None:
-                call = await self._checked(waiting.popleft())
+                call = await self._prepare(waiting.popleft())
                 if call is None:
                     continue
                 is_pausing = self._steps and self._steps.editor.is_due(before_pass=True)
@@ -123,9 +128,9 @@ class Scheduler:
                     together.start_soon(self._execute, call, admission)
         return None
 
-    async def _checked(self, call: ToolCall) -> PreparedCall | None:
+    async def _prepare(self, call: ToolCall) -> PreparedCall | None:
         """Validate a call, and run its hooks. One that cannot go on gets its result here."""
-        prepared = self._calls.prepare(call)
+        prepared = self._runner.prepare(call)
         if isinstance(prepared, PreparedCall) and prepared.is_opaque and self._failed_edits:
             # A test of code that is half changed misleads, and a commit of it does harm.
             files = ", ".join(sorted(self._failed_edits))
@@ -134,14 +139,14 @@ class Scheduler:
             return None
         identity = prepared.identity if isinstance(prepared, PreparedCall) else _raw_identity(call)
         if isinstance(prepared, PreparedCall):
-            prepared = await self._calls.hooked(prepared)
+            prepared = await self._runner.with_pre_hooks(prepared)
         if isinstance(prepared, PreparedCall):
             return prepared
         finish_call(self._recorder, call, prepared)
-        self._count(call.name, identity, prepared)
+        self._end_if_looping(call.name, identity, prepared)
         return None
 
-    def _count(self, tool: str, identity: str, result: Result) -> None:
+    def _end_if_looping(self, tool: str, identity: str, result: Result) -> None:
         if self._turn.repeats.is_loop(identity, result.for_model):
             self._turn.end(endings.looping(tool))
 
@@ -158,16 +163,16 @@ class Scheduler:
     async def _execute(self, call: PreparedCall, admission: Admission) -> None:
         self._recorder.set_activity(shortened(call.name_for_user, 60))
         await self._conclude(
-            call, admission, await self._calls.run(call, admission.reviewed, admission.sandbox)
+            call, admission, await self._runner.run(call, admission.reviewed, admission.sandbox)
         )
 
     async def _conclude(self, call: PreparedCall, admission: Admission, result: Result) -> None:
         if not call.tool.info.may_repeat and result.status != "cancelled":
-            self._count(call.tool.name, call.identity, result)
+            self._end_if_looping(call.tool.name, call.identity, result)
         try:
             if not result.is_held and result.status != "cancelled":
-                ran, result = result, self._calls.before_hooks(call, result)
-                result = await self._calls.annotated(call, ran, by_engine=False)
+                ran, result = result, self._runner.if_hooks_cancelled(call, result)
+                result = await self._runner.with_post_hooks(call, ran, by_engine=False)
         finally:
             # A cancel during a hook must not lose the result of a call that has run.
             self._finish(call, admission, result)
@@ -202,7 +207,7 @@ def _raw_identity(call: ToolCall) -> str:
 
 
 def scheduler_for(
-    turn: TurnState, limits: PlanLimits, steps: Steps | None, subagents: Source
+    turn: TurnState, limits: PlanLimits, steps: Steps | None, subagents: ToolSource
 ) -> Scheduler:
     """Put together all that carries out one agent's calls. A subagent has no `steps`."""
     host = TurnToolHost(turn, steps.tracker if steps else None)

@@ -26,19 +26,19 @@ from zengine_lsp.tools.web.services import inquiry
 from zengine_lsp.workspace.git.programs import runs_hooks
 from zengine_lsp.workspace.workspace import Workspace
 
-Source = Callable[[], Iterable[Tool[Any]]]
+ToolSource = Callable[[], Iterable[Tool[Any]]]
 """The tools that one part of the engine has now. It is asked before each request."""
 
 
 async def prepare_specs() -> None:
-    """One at a time, as making them all at once would hold up the event loop."""
+    """Build the tools' descriptions ahead of a request, yielding to the event loop after each."""
     for tool in standard_tools():
         tool_spec(tool)
         await checkpoint()
 
 
 def fixed_sizes(agent: Agent) -> dict[str, int]:
-    """What every request holds, in characters."""
+    """The sizes, in characters, of the parts that every request repeats."""
     specs = agent.offered.values() or map(tool_spec, standard_tools())
     tools = sum(len(spec.model_dump_json()) for spec in specs)
     return {"System prompt": len(agent.system), "Tools": tools}
@@ -56,12 +56,12 @@ def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Grou
 
 
 class Toolset:
-    def __init__(self, agent: Agent, host: ToolHost, subagents: Source) -> None:
+    def __init__(self, agent: Agent, host: ToolHost, subagents: ToolSource) -> None:
         chat = agent.chat
         skill = SkillTool(lambda: chat.setup.library, agent.hooks.adopt)
         self._agent = agent
         self._host = host
-        self._sources: list[Source] = [
+        self._sources: list[ToolSource] = [
             lambda: [chat.checks.tool],
             subagents,
             partial(_web_tools, agent),

@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 
 
 @dataclass(frozen=True)
-class Program:
+class StdioCommand:
     arguments: tuple[str, ...]
     folder: Path
     environment: Mapping[str, str]
@@ -47,7 +47,7 @@ class Launch:
     roots: tuple[Path, ...]
     inherit: Callable[[], Awaitable[Inherited]] = field(compare=False)
 
-    async def target(self) -> Program | Address:
+    async def target(self) -> StdioCommand | Address:
         """Raises `McpError` if the settings cannot be used."""
         resolver = _Resolver(self.settings, self.roots, await self.inherit())
         return await to_thread.run_sync(resolver.target)
@@ -59,7 +59,7 @@ class _Resolver:
     roots: tuple[Path, ...]
     inherited: Inherited
 
-    def target(self) -> Program | Address:
+    def target(self) -> StdioCommand | Address:
         """Looks at the disk."""
         return self._address(self.settings.url) if self.settings.url else self._program()
 
@@ -74,7 +74,7 @@ class _Resolver:
                 raise McpError(f"Its header {name} must be one line of ASCII.")
         return Address(url, headers)
 
-    def _program(self) -> Program:
+    def _program(self) -> StdioCommand:
         settings = self.settings
         folder = self.roots[0] / Path(self._filled(settings.cwd or ".")).expanduser()
         if not folder.is_dir():
@@ -90,7 +90,7 @@ class _Resolver:
         if program is None:
             advice = "Put its arguments in args" if " " in command else "Install it"
             raise McpError(f"The program {command} was not found. {advice}, or give its full path.")
-        return Program((str(program), *map(self._filled, settings.args)), folder, environment)
+        return StdioCommand((str(program), *map(self._filled, settings.args)), folder, environment)
 
     def _filled(self, text: str) -> str:
         root = str(self.roots[0])

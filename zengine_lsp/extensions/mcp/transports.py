@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCResponse
 
-from zengine_lsp.extensions.mcp.launch import Address, Program
+from zengine_lsp.extensions.mcp.launch import Address, StdioCommand
 from zengine_lsp.extensions.mcp.screening import screened_tools
 from zengine_lsp.process.output import without_escapes
 from zengine_lsp.process.supervisor import program as supervisor
@@ -33,7 +33,7 @@ Streams = tuple[Any, Any]
 class ServerChannel:
     """The way to one server, for one connection."""
 
-    def __init__(self, target: Program | Address, on_closed: Callable[[], None]) -> None:
+    def __init__(self, target: StdioCommand | Address, on_closed: Callable[[], None]) -> None:
         self._target = target
         self._on_closed = on_closed
         self.skipped: dict[str, None] = {}
@@ -44,7 +44,7 @@ class ServerChannel:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Streams]:
         async with AsyncExitStack() as stack:
-            if isinstance(self._target, Program):
+            if isinstance(self._target, StdioCommand):
                 incoming, outgoing = await self._start(self._target, stack)
             else:
                 incoming, outgoing = await self._dial(self._target, stack)
@@ -62,7 +62,7 @@ class ServerChannel:
             tasks.start_soon(relay)
             yield screened, outgoing
 
-    async def _start(self, program: Program, stack: AsyncExitStack) -> Streams:
+    async def _start(self, program: StdioCommand, stack: AsyncExitStack) -> Streams:
         report = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115
         stack.enter_context(report)
         stack.callback(self._read_report, report)

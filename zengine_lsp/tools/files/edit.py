@@ -10,7 +10,7 @@ from zengine_lsp.tools.files.notebooks import parse_notebook
 from zengine_lsp.tools.tool import Arguments, ToolError
 
 
-class Replacement(Arguments):
+class TextReplacement(Arguments):
     old_string: str
     new_string: str
     replace_all: bool = False
@@ -21,7 +21,7 @@ class _FileArguments(Arguments):
 
 
 # Models write arguments in the order of the schema, and this order of bases puts the path first.
-class EditArguments(Replacement, _FileArguments):
+class EditArguments(TextReplacement, _FileArguments):
     pass
 
 
@@ -37,7 +37,7 @@ class Edit(FileWritingTool[EditArguments]):
         return apply_replacement(arguments, text)
 
 
-def apply_replacement(replacement: Replacement, text: str | None) -> str:
+def apply_replacement(replacement: TextReplacement, text: str | None) -> str:
     if text is None and not replacement.old_string:
         return replacement.new_string
     return replace(
@@ -53,7 +53,7 @@ def refuse_notebook(path: Path, text: str | None) -> None:
 
 class MultiEditArguments(Arguments):
     file_path: str
-    edits: tuple[Replacement, ...] = Field(min_length=1)
+    edits: tuple[TextReplacement, ...] = Field(min_length=1)
 
 
 class MultiEdit(FileWritingTool[MultiEditArguments]):
