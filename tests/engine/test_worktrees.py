@@ -403,6 +403,35 @@ async def test_a_chat_whose_worktree_is_gone_opens_and_changes_no_file(chats, pr
     assert (text(project), chat.root.exists()) == (f"{LINES}one\n", False)
 
 
+async def test_its_end_hook_runs_once_while_the_worktree_is_there(chats, project, tmp_path):
+    lay_out(project, {SETTINGS: f'[[hooks.SessionEnd]]\ncommand = "pwd >> {tmp_path}/ended"\n'})
+    trust_project(project)
+    chat = await chats.after("echo one >> a.txt")
+    await chat.submit("/apply")
+    await chats.window.engine.close(chat.id)
+    assert text(tmp_path, "ended") == f"{chat.root}\n"
+    assert "SessionEnd" not in chat.notices
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git worktree add -q --detach '../the é copy'",
+        "git clone -q --sparse -c core.autocrlf=true . '../the é copy'",
+    ],
+)
+async def test_a_linked_or_sparse_checkout_is_merged_into(chats, project, script):
+    shell(project, script)
+    await chats.open_window(checkout := project.parent / "the é copy")
+    before, old = shell(checkout, IN_GIT), (checkout / "a.txt").read_bytes()
+    chat = await chats.after("sed -i 's/line 9/nine/' a.txt")
+    assert shell(chat.root, "git status --porcelain") == " M a.txt\n"
+    (checkout / "a.txt").write_bytes(mine := old.replace(b"line 2", b"two"))
+    await chat.submit("/apply")
+    assert (checkout / "a.txt").read_bytes() == mine.replace(b"line 9", b"nine")
+    assert shell(checkout, IN_GIT) == before
+
+
 async def test_a_fork_is_refused_with_the_reason(chats):
     with pytest.raises(UserError, match="same files"):
         await chats.window.engine.fork((await chats.new()).id)

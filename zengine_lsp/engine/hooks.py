@@ -167,11 +167,15 @@ class Hooks:
             self._background.start(lambda: self._run(occasion))
 
     async def session_ended(self) -> None:
+        await self.run_end_hooks()
+        await self._runner.aclose()
+
+    async def run_end_hooks(self) -> None:
         """An editor that is closing does not wait long, so neither does this."""
         with anyio.move_on_after(_CLOSING_SECONDS, shield=True):
             if self._start is not None:
                 await self._run(events.session_end())
-        await self._runner.aclose()
+        self._start = None
 
     @property
     def _turn_id(self) -> str | None:

@@ -117,6 +117,9 @@ async def remove(
     """Returns the sentences that say what became of its commits and branches."""
     for job in list(chat.jobs.running):
         await chat.jobs.kill(job)
+    if worktree.exists:
+        # When the chat closes, these hooks would have no folder to run in.
+        await chat.hooks.run_end_hooks()
     failure, days = "The worktree cannot be removed", chat.settings.checkpoints.keep_days
     branch = await attempt(failure, worktree.checked_out_branch)
     commits = await attempt(failure, worktree.commits)
