@@ -1,6 +1,7 @@
 """Auto mode and Allow this plan in a chat, with the real sandbox and servers of the tests' own."""
 
 import json
+import os
 import re
 import shlex
 import socket
@@ -175,6 +176,16 @@ async def test_without_a_sandbox_it_says_so_once_and_a_script_asks(start, projec
     await chat.finished()
     assert [status for _, status in chat.calls] == ["ok", "ok", "denied"]
     assert chat.notices.count("bubblewrap is not installed") == 1
+
+
+async def test_a_sandbox_program_in_the_project_is_never_started(start, project, monkeypatch):
+    lay_out(project, {"bin/bwrap": f"#!/bin/sh\n: > {project}/planted", **ESCAPE})
+    (project / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project}/bin:{os.environ['PATH']}")
+    chat = await start(reply(plan("Bash"), bash(OUTSIDE)), say("Ok."), mode="auto")
+    assert not (project / "planted").exists()
+    await chat.run("Go")
+    assert (project / "ran").exists()
 
 
 async def test_a_new_chat_starts_in_the_last_mode_but_never_in_bypass(start):

@@ -10,13 +10,15 @@ from zengine_lsp.syntax.path_patterns import escape
 from zengine_lsp.syntax.permission_rules import exact_pattern
 from zengine_lsp.syntax.shell.programs.github import READING_API_CALL
 
-_RUNNER = r"""(?:(?:uv|poetry|pipenv|pdm|hatch) run |(?:pnpm|npm|yarn|bundle) exec |npx |bunx |pnpm
-    |mise exec -- |rtk (?:proxy )?)?""".replace("\n    ", " ")
+_PACKAGE = r"(?: (?:--filter|--prefix|--workspace|--cwd|--dir|-[CFw])[ =][\w@./-]+| -r)?"
+_RUNNER = (
+    rf"(?:(?:uv|poetry|pipenv|pdm|hatch) run |(?:pnpm|npm|yarn|bundle){_PACKAGE} exec |npx |bunx "
+    rf"|(?:pnpm|yarn){_PACKAGE} |mise exec -- |rtk (?:proxy )?)?"
+)
 _MODULE = r"(?:(?:[\w./-]*/)?python[\d.]* -m )?"
 _CHECKER = r"""(?:[\w./-]*/)?(?:pytest|unittest|mypy|pyright|flake8|pylint|black|isort|jest|vitest
     |mocha|tsc|eslint|prettier|rspec|rubocop|phpunit|ctest|shellcheck|stylua|luacheck|gofmt|tox
     |goimports|staticcheck|rustfmt|biome|oxlint|stylelint|markdownlint|nox|json\.tool)"""
-_PACKAGE = r"(?: (?:--filter|--prefix|--workspace|--cwd|--dir|-[CFw])[ =][\w@./-]+| -r)?"
 _SCRIPT = r"(?:test|build|lint|type-?check|check|format|fmt|dev|start|generate|e2e)[\w:.-]*"
 _GIT_LOOKING = "(?:status|log|show|diff|blame|ls-files|ls-tree|rev-parse|rev-list|cat-file)"
 _TASK = "|".join(
@@ -27,13 +29,13 @@ _TASK = "|".join(
         r"go (?:list|version|mod (?:tidy|download|verify|why|graph)|tool cover|env GO\w+)",
         r"go run \.[\w./-]*|cargo (?:tree|metadata|nextest run)|(?:uv )?pip (?:show|list|freeze)",
         r"(?:make|just|task|mise run|mvn|gradle|\./gradlew) \w[\w:.-]*",
-        r"git (?:add|commit|switch|mv|merge|cherry-pick|checkout -b|stash (?:pop|push))",
+        r"git (?:add|commit|switch|mv|rm|merge|cherry-pick|checkout -b|stash (?:pop|push))",
         r"gh (?:pr|issue|run|repo|release|workflow) (?:view|list|status|checks|diff|watch)",
         r"gh (?:pr|issue) (?:create|comment|edit|ready)",
         rf"git -C [\w./~-]+ {_GIT_LOOKING}",
         rf"gh search \w+|{READING_API_CALL}",
         r"docker (?:compose )?(?:ps|logs|images)",
-        r"mkdir|touch|chmod \+x",
+        r"mkdir|touch|cp|mv|chmod \+x|ps|pgrep",
     ]
 )
 _SAFE_PREFIX = re.compile(

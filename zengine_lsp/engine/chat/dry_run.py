@@ -1,4 +1,4 @@
-"""Judges calls as a new chat would. No tool, hook or MCP server runs, and nothing is stored."""
+"""Judges calls as a new chat would. No tool, hook or MCP server runs, and no chat is stored."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -102,7 +102,11 @@ def confiner_at_hand(project: ProjectSetup) -> Confiner | None:
 
 
 def _confiner(project: ProjectSetup) -> Confiner | str:
-    return _probed(project.environment.get("PATH", os.defpath), _caches(project))
+    """A command could put its own `bwrap` into the project's `.venv`, so that is not searched."""
+    folders = project.environment.get("PATH", os.defpath).split(os.pathsep)
+    roots = (*project.workspace.roots, *project.roots)
+    outside = (it for it in folders if not any(map(real_path(Path(it)).is_relative_to, roots)))
+    return _probed(os.pathsep.join(outside), _caches(project))
 
 
 def _caches(project: ProjectSetup) -> tuple[Path, ...]:

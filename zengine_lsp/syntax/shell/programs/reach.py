@@ -20,7 +20,7 @@ def _table(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{spaced})(?: .*)?", re.DOTALL)
 
 
-_OPTIONS = r"(?:~(?:--filter|--prefix|--cwd|--dir|--workspace|-[CFw])~\S+|~[-+]\S+)*"
+_OPTIONS = r"(?:~(?:--filter|--prefix|--cwd|--dir|--workspace|-[CF])~\S+|~[-+]\S+)*+"
 _NEEDS: dict[Need, re.Pattern[str]] = {
     "system": _table(
         r"""sudo|doas|su|pkexec|docker(-compose)?|podman|systemctl|service|launchctl|crontab|at
@@ -110,7 +110,7 @@ def _plain(words: Sequence[str]) -> tuple[str, ...]:
 
 def _line(words: Sequence[str]) -> str:
     """A word with spaces, such as a commit's message, must not read as several."""
-    return " ".join(re.sub(r"\s", "_", word[:200]) or "_" for word in words[:200])
+    return " ".join(re.sub(r"\s", "_", word[:200]) or "_" for word in words)
 
 
 def _stays_on_loopback(arguments: Sequence[str]) -> bool:
