@@ -143,7 +143,6 @@ async def test_the_model_gets_the_proposal_as_the_user_edited_it(start):
     document = path_from_uri(card["documentUri"])
     document.write_text(document.read_text().replace("hello.txt", "bye.txt"))
     await chat.submit("And be quick")
-    await chat.send("card/resolve", cardId=card["id"], action="approve")
     await chat.finished()
     assert "Write bye.txt." in chat.model.requests[1].last
     assert "And be quick" in chat.model.requests[1].last

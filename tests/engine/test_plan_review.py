@@ -116,8 +116,8 @@ async def test_a_skipped_step_does_not_run_and_holds_nothing_up(start, project):
 
 async def test_a_document_with_errors_does_not_resume_and_loses_nothing(start):
     chat, document = await paused(start, plan("Read"), read("a.txt"), then=[say("Ok.")])
-    document.write_text("#1 [ ] Read :: Read\nhalf a thought\n")
-    with pytest.raises(UserError, match="line 2: This step names no tool"):
+    document.write_text("#1 [ ] Read :: Read\nhalf a thought ::\n")
+    with pytest.raises(UserError, match="line 2: Name a tool"):
         await chat.send("plan/resume")
     assert "half a thought" in document.read_text()
     assert chat.snapshot()["status"]["phase"] == "paused"
@@ -227,7 +227,7 @@ async def test_an_unknown_tool_in_a_draft_is_kept_as_written_and_fails(start):
 
 
 async def test_a_draft_with_errors_refuses_the_request_and_stays(start):
-    chat = await drafted(start, "no tool here\n")
+    chat = await drafted(start, "no tool here ::\n")
     with pytest.raises(UserError, match="line 1"):
         await chat.submit("Go")
     assert chat.snapshot()["status"]["planUri"].endswith("draft.zplan")

@@ -403,7 +403,7 @@ async def test_checks_named_steps_and_plain_commands_do_not_ask_after_a_removal(
     assert chat.calls[1:] == [("Bash", "ok")] * 3
 
 
-@pytest.mark.parametrize("typed", ["", "half a line\n"], ids=["clean", "with an error"])
+@pytest.mark.parametrize("typed", ["", "half a line ::\n"], ids=["clean", "with an error"])
 @pytest.mark.parametrize(
     ("ending", "next_message", "is_written"),
     [

@@ -46,7 +46,7 @@ def test_a_line_is_read_as_people_type_it(text, expected):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Just words", "names no tool"),
+        ("#2 [ ]", "has no label"),
         ("#1 [ ] :: Read", "no label"),
         ("Look ::", "Name a tool"),
         ("[?] Look :: Read", "not a box"),

@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from tests.server.plain_editor import NO_WINDOW, PlainEditor, writing
 from tests.support.model_server import call, reply, say
-from tests.support.watching import bash, plan, until
+from tests.support.watching import PATIENCE, bash, plan, until
 from zengine_lsp.text.display import inert
 
 
@@ -55,6 +55,28 @@ async def test_a_long_diff_is_read_in_a_file_and_denied_with_a_comment_as_the_no
     await plain.say("keep it short", "Deny, with this comment")
     await plain.hear("Completed")
     assert "keep it short" in plain.model.requests[-1].results[-1]
+
+
+@pytest.mark.parametrize("can_ask", [True, False])
+async def test_no_approval_is_offered_without_what_it_approves(start, project, can_ask):
+    commands = bash("touch short"), bash("touch long" + "\n: more" * 20)
+    plain = await start(reply(plan("Bash"), *commands), say("Done."), can_ask=can_ask)
+    await plain.do("Send to Z Engine")
+    await (plain.prompt() if can_ask else plain.hear("Answer with a code action"))
+    assert all("touch short" in it for it in await plain.actions() if "Allow" in it)
+    await plain.do("Allow once")
+
+    if can_ask:
+        assert (await plain.prompt()).titles == ["Look first", "Deny"]
+    async with asyncio.timeout(PATIENCE):
+        while not any("Look first" in it and "short" not in it for it in await plain.actions()):
+            await asyncio.sleep(0.02)
+    assert not any("Al" in title for title in await plain.actions())
+    await plain.do("Look first")
+    assert "touch long" in (await plain.opened("card.md")).read_text()
+    await plain.do("Allow once")
+    await plain.hear("Completed")
+    assert (project / "long").exists()
 
 
 async def test_a_client_that_cannot_ask_or_show_answers_by_code_action_anywhere(start, project):

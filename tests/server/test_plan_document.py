@@ -41,7 +41,7 @@ async def lenses(editor):
 
 
 async def test_an_unreadable_line_is_an_error_and_an_unknown_tool_a_warning(editor):
-    found = await diagnostics_of(editor, editor.text(editor.path) + "Nonsense\nFly :: Wings\n")
+    found = await diagnostics_of(editor, editor.text(editor.path) + "Nonsense ::\nFly :: Wings\n")
     assert [each[:2] for each in found] == [(3, 1), (4, 2)]
     assert "no tool named Wings" in found[1][2]
     with pytest.raises(JsonRpcException, match="line 4"):

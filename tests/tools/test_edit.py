@@ -208,7 +208,7 @@ async def test_a_partial_accept_says_what_was_applied_and_rejected(call, file):
     file.write_text("a\n-\na\n")
     output = await call.edit(file, "a", "b", replace_all=True, hunks={1})
     assert file.read_text() == "a\n-\nb\n"
-    assert "Applied:\n@@ -3,1 +3,1 @@\n-a\n+b\nRejected:\n@@ -1,1 +1,1 @@\n-a\n+b" in output.text
+    assert "Accepted:\n@@ -3,1 +3,1 @@\n-a\n+b\nRejected:\n@@ -1,1 +1,1 @@\n-a\n+b" in output.text
 
 
 async def test_a_partial_accept_of_changed_text_is_refused(call, file):

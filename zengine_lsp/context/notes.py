@@ -7,7 +7,7 @@ from pathlib import Path
 from zengine_lsp.prompts import prompt
 from zengine_lsp.protocol.messages import TextPart
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.plan import Step, Todo
+from zengine_lsp.protocol.plan import ANY, Step, Todo
 
 TAG = "<z-engine>"
 FROM_HOOK = "[From one of the user's hooks: "
@@ -71,9 +71,14 @@ def situation(roots: Sequence[Path], system: str, today: date, mode: Mode) -> st
 
 def listing(steps: Iterable[Step]) -> str:
     return "\n".join(
-        f"#{step.id} [{step.status}] {step.label} :: {step.tool} {step.target or ''}".rstrip()
-        for step in steps
+        f"#{step.id} [{step.status}] {step.label} :: {_effect(step)}" for step in steps
     )
+
+
+def _effect(step: Step) -> str:
+    if step.tool == ANY:
+        return f"(pick the tool yourself, and set `step` to {step.id} in its calls)"
+    return f"{step.tool} {step.target or ''}".rstrip()
 
 
 def plan_edited(changes: Sequence[str], steps: Sequence[Step]) -> str:

@@ -8,8 +8,9 @@ from zengine_lsp.planning.fitting import fits, fits_own_tool, is_change, parts_o
 from zengine_lsp.planning.plan import Ground, Plan, effect_of, mention
 from zengine_lsp.planning.progress import enter, first_in_the_way, serves
 from zengine_lsp.planning.vetoes import revoked, veto_of_call
+from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import tool_info
 from zengine_lsp.syntax.shell.parsing import command_words
 
@@ -120,7 +121,8 @@ def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) ->
         if not plan.is_taken_out(step) and first_in_the_way(plan, step, ground) is None
     ]
     for step in usable:
-        if step.id == named and (fits(step, access, ground) or not is_change(step)):
+        takes_it = step.tool == ANY or not is_change(step) or fits(step, access, ground)
+        if step.id == named and takes_it:
             return Bound((step.id,))
     ahead = next((step for step in plan.owed if is_change(step)), None)
     reachable = plan.steps[: plan.steps.index(ahead) + 1] if ahead else plan.steps
@@ -136,11 +138,19 @@ def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) ->
     ]
     fitting = [step for step in candidates if fits(step, access, ground)]
     fitting += [step for step in candidates if serves(access, step, ground)]
+    # Reading a file is not yet the change that the user's words ask for.
+    fitting += [it for it in candidates if it.tool == ANY and not asked_for_change([it.label])]
     return Bound((fitting[0].id,) if fitting else ())
 
 
 def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
     fitting = [step for step in plan.live if fits(step, access, ground)]
+    is_expected = any(step.status in ("pending", "running") for step in fitting)
+    fitting += [
+        step
+        for step in plan.live
+        if step.tool == ANY and step.status != "done" and (step.id == named or not is_expected)
+    ]
     if not fitting:
         return Late((access,))
     candidates = [step for step in fitting if step.id == named]
@@ -157,7 +167,8 @@ def _preference(plan: Plan, step: Step, access: Access) -> tuple[bool, ...]:
     order = [other.id for other in plan.steps]
     is_behind = plan.current in order and order.index(step.id) < order.index(plan.current)
     is_visited = step.status != "pending"
-    is_other_tool = (step.tool == "Bash") != (access.tool == "Bash") and step.tool != access.via
+    is_other_tool = (step.tool == "Bash") != (access.tool == "Bash")
+    is_other_tool &= step.tool not in (access.via, ANY)
     return step.id != plan.current, is_other_tool, is_visited, is_visited and is_behind
 
 
@@ -209,7 +220,8 @@ def _is_for_a_check(step: Step) -> bool:
 
 
 def _out_of_order(blocker: Step) -> Refused:
+    how = f" with any tool and `step` set to {blocker.id}" if blocker.tool == ANY else ""
     return Refused(
         f"Not run: in the user's order, {mention(blocker)} ({effect_of(blocker)}) comes first. Do "
-        "that step, or call Plan without it and give the `reason`."
+        f"that step{how}, or call Plan without it and give the `reason`."
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from zengine_lsp.planning.plan import Plan, Sketch, effect_of
 from zengine_lsp.planning.spelling import tidy
-from zengine_lsp.protocol.plan import StepStatus
+from zengine_lsp.protocol.plan import ANY, StepStatus
 
 SUFFIX = ".zplan"
 MOST_STEPS = 200
@@ -125,16 +125,18 @@ def _parse_line(text: str, number: int, tools: Collection[str]) -> PlanLine | st
     # A spaced `::` wins, so that `std::vector` and `test.py::test_total` may stand on either side.
     separator = re.compile(r"(?<!\S)::(?!\S)").search(text, head.end())
     separator = separator or re.compile("::").search(text, head.end())
-    if separator is None:
-        return f"This step names no tool. Add ` :: ` and one, as in {_EXAMPLE}."
-    label = text[head.end() : separator.start()].rstrip()
+    label = text[head.end() : separator.start() if separator else None].rstrip()
     if not label:
-        return f"This step has no label. Say what it does before the `::`, as in {_EXAMPLE}."
+        return f"This step has no label. Say what it does, as in {_EXAMPLE}."
+    step_id = int(head["id"][1:]) if head["id"] else None
+    spans = {"label": (head.end(), head.end() + len(label))}
+    spans |= {part: head.span(part) for part in ("id", "box") if head[part]}
+    if separator is None:
+        return PlanLine(tidy(Sketch(label, ANY), tools), step_id, status, number, spans)
     effect = _EFFECT.match(text, separator.end())
     if effect is None:
         return f"Name a tool after the `::`, as in {_EXAMPLE}."
-    spans = {"label": (head.end(), head.end() + len(label)), "separator": separator.span()}
-    spans |= {part: head.span(part) for part in ("id", "box") if head[part]}
+    spans["separator"] = separator.span()
     spans |= {part: effect.span(part) for part in ("tool", "target") if effect[part]}
     sketch = tidy(Sketch(label, effect["tool"], effect["target"]), tools)
-    return PlanLine(sketch, int(head["id"][1:]) if head["id"] else None, status, number, spans)
+    return PlanLine(sketch, step_id, status, number, spans)

@@ -21,7 +21,7 @@ from zengine_lsp.planning.standing import is_up_front, step_has_standing
 from zengine_lsp.planning.vetoes import veto_of_step
 from zengine_lsp.planning.words import asked_for_change
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.shell.runners import without_runner
 
@@ -48,7 +48,10 @@ def redraft(
     ground: Ground,
     allow_late: bool = False,
 ) -> Redraft:
-    """Replace the pending steps. Steps that are past may be repeated, and are not added twice."""
+    """Replace the pending steps. Steps that are past may be repeated, and are not added twice.
+
+    Only the user may leave a step's tool open. Repeating such a step with a tool picks that one.
+    """
     if plan.current in plan.carried_out:
         plan = leave(plan)
     result = Redraft(plan)
@@ -63,8 +66,10 @@ def redraft(
             unmatched.remove(same)
             if same.status == "pending":
                 label = same.label if same.author == "user" else sketch.label
-                upcoming.append(same.model_copy(update={"label": label}))
-        elif allow_late or _may_join(plan, sketch, words, ground):
+                picked = sketch if same.tool == ANY else same
+                update = {"label": label, "tool": picked.tool, "target": picked.target}
+                upcoming.append(same.model_copy(update=update))
+        elif sketch.tool != ANY and (allow_late or _may_join(plan, sketch, words, ground)):
             upcoming.append(sketch.step(next_id, "model"))
             optional |= {next_id} if sketch.is_optional else set()
             next_id += 1

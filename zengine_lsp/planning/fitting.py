@@ -15,7 +15,7 @@ from zengine_lsp.planning.commands import (
 from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
 from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.effects import is_read_only
@@ -52,6 +52,8 @@ def same_family(step_tool: str, tool: str) -> bool:
 
 
 def has_effect_of(sketch: Sketch, step: Step) -> bool:
+    if ANY in (sketch.tool, step.tool):
+        return sketch.label == step.label
     return same_family(step.tool, sketch.tool) and step.target == sketch.target
 
 

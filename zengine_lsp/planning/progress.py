@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zengine_lsp.planning.commands import is_check
-from zengine_lsp.planning.fitting import fits, is_change, names_path, parts_of
+from zengine_lsp.planning.fitting import fits, is_change, kind_of, names_path, parts_of
 from zengine_lsp.planning.plan import ANSWER, Ground, Plan
 from zengine_lsp.planning.spelling import is_known
+from zengine_lsp.planning.words import names_in
 from zengine_lsp.protocol.access import Access
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_info
 from zengine_lsp.syntax.shell.parsing import command_words
 
@@ -62,17 +63,26 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
     step = plan.find(step_id)
     if step is None:
         return plan
+    if step.tool == ANY and access.effect == "change":
+        # The model has picked the tool, so the step lets in no other kind of change.
+        plan = plan.with_step(step_id, tool=kind_of(access.tool))
     served = {step_id}
     # An open step may take the call that a named step was waiting for, which then needs no other.
     for other in plan.pending if step.target is None else ():
         is_due = other.id not in plan.carried_out and first_in_the_way(plan, other, ground) is None
-        if other.author == "user" and other.target and is_due and fits(other, access, ground):
+        if other.author == "user" and is_due and _names_call(other, access, ground):
             served.add(other.id)
             break
     if step.status == "failed":
         status = "running" if step_id == plan.current else "done"
         plan = plan.with_step(step_id, status=status, note=None)
     return plan.but(carried_out=plan.carried_out | served)
+
+
+def _names_call(step: Step, access: Access, ground: Ground) -> bool:
+    if step.tool == ANY:
+        return any(use.real.name in names_in([step.label]) for use in access.writes)
+    return step.target is not None and fits(step, access, ground)
 
 
 def credit_changes(plan: Plan, changed: Sequence[Path], ground: Ground) -> Plan:

@@ -9,7 +9,7 @@ from zengine_lsp.planning.document import PlanLine
 from zengine_lsp.planning.fitting import covers, has_effect_of, is_change, kind_of
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 
 REVOKED_NOTE = "Revoked by the removal of step"
 
@@ -44,7 +44,8 @@ def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
             changes.append(f"{'put back' if old else 'added'} {mention(step)}")
         elif (old.tool, old.target) != (step.tool, step.target):
             written.append(step)
-            given_up.append(old)
+            # Leaving the tool to the model gives nothing up, unless the step is another one now.
+            given_up += [] if (step.tool, step.label) == (ANY, old.label) else [old]
             changes.append(f"changed {mention(step)} from {effect_of(old)} to {effect_of(step)}")
         elif old.label != step.label:
             step = old.model_copy(update={"label": step.label, "author": "user"})
@@ -179,15 +180,19 @@ def _lifted(vetoes: Sequence[Veto], written: Sequence[Step], ground: Ground) -> 
     changes = [step for step in written if is_change(step)]
     result = []
     for veto in vetoes:
-        if any(
-            covers(veto.step, new, ground) and covers(new, veto.step, ground) for new in changes
-        ):
+        if any(_is_same_effect(veto.step, new, ground) for new in changes):
             continue
         alone = Plan(vetoes=(veto,))
         narrower = [new for new in changes if new.target and veto_of_step(alone, new, ground)]
         # An exception ends when the user takes its step away again: that has a veto of its own.
         result.append(veto.model_copy(update={"exceptions": (*veto.exceptions, *narrower)}))
     return tuple(result)
+
+
+def _is_same_effect(removed: Step, new: Step, ground: Ground) -> bool:
+    if ANY in (removed.tool, new.tool):
+        return removed.label == new.label
+    return covers(removed, new, ground) and covers(new, removed, ground)
 
 
 def _skip_revoked(plan: Plan, ground: Ground) -> Plan:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 
 from zengine_lsp.planning.plan import ANSWER, Sketch
+from zengine_lsp.protocol.plan import ANY
 from zengine_lsp.protocol.tools import TOOL_BY_SPELLING
 
 _ANSWERS = ("answer", "reply", "respond", "explain", "none", "think")
-_TOOL_BY_SPELLING = TOOL_BY_SPELLING | dict.fromkeys(_ANSWERS, ANSWER)
+_TOOL_BY_SPELLING = TOOL_BY_SPELLING | dict.fromkeys(_ANSWERS, ANSWER) | {"any": ANY}
 
 
 def tool_named(spelling: str, tools: Collection[str]) -> str:
@@ -19,7 +20,7 @@ def tool_named(spelling: str, tools: Collection[str]) -> str:
 
 
 def is_known(tool: str, tools: Collection[str]) -> bool:
-    return tool == ANSWER or tool in tools or any(is_of_server(name, tool) for name in tools)
+    return tool in (ANSWER, ANY) or tool in tools or any(is_of_server(name, tool) for name in tools)
 
 
 def is_of_server(tool: str, server: str) -> bool:
@@ -37,7 +38,8 @@ def tidy(sketch: Sketch, tools: Collection[str]) -> Sketch:
         tool = tool_named(written_tool, tools) or ANSWER
     target = _unquoted(_one_line(sketch.target or inline_target))
     label = re.sub(r"(?<!\S)::(?!\S)", ":", _one_line(sketch.label) or tool)
-    return Sketch(label, tool, target if target and tool != ANSWER else None, sketch.is_optional)
+    has_target = target and tool not in (ANSWER, ANY)
+    return Sketch(label, tool, target if has_target else None, sketch.is_optional)
 
 
 def _fold(name: str) -> str:

@@ -21,6 +21,7 @@ from zengine_lsp.planning.fitting import (
     is_change,
     names_path,
     only_writes_files,
+    parts_of,
     path_patterns,
     pattern_of,
     reach_of,
@@ -28,8 +29,9 @@ from zengine_lsp.planning.fitting import (
 )
 from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
 from zengine_lsp.planning.spelling import is_known
+from zengine_lsp.planning.words import mentions_command, names_in
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
-from zengine_lsp.protocol.plan import Step
+from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.parsing import command_words
@@ -39,6 +41,9 @@ def veto_for(step: Step, ground: Ground) -> Veto | None:
     """What removing this step would revoke. Removing a read revokes nothing."""
     if not is_change(step) or not is_known(step.tool, ground.tools):
         return None
+    if step.tool == ANY:
+        files = (name for name in sorted(names_in([step.label])) if "." in name or "/" in name)
+        return Veto(step=step, paths=tuple(it for name in files for it in reach_of(name, ground)))
     if step.tool != "Bash" and step.tool not in FILE_WRITING_TOOLS:
         return Veto(step=step)
     if step.target is None:
@@ -54,6 +59,8 @@ def veto_for(step: Step, ground: Ground) -> Veto | None:
 def revoked(veto: Veto) -> str:
     """What a veto revokes, as a phrase."""
     step = veto.step
+    if step.tool == ANY:
+        return "what it names, and any change that no other step covers"
     if veto.every_write:
         commands = " and every command that no other step names" if step.tool == "Bash" else ""
         return f"every write{commands}"
@@ -150,7 +157,8 @@ def veto_of_step(plan: Plan, step: Step | Sketch, ground: Ground) -> Veto | None
     for veto in plan.vetoes:
         if any(covers(exception, step, ground) for exception in veto.exceptions):
             continue
-        if covers(veto.step, step, ground):
+        is_in_words = ANY in (veto.step.tool, step.tool)
+        if veto.step.label == step.label if is_in_words else covers(veto.step, step, ground):
             return veto
         if step.tool in FILE_WRITING_TOOLS and _forbids_target(veto, step.target, ground):
             return veto
@@ -190,6 +198,8 @@ def _forbids_write(veto: Veto, use: PathUse, ground: Ground) -> bool:
 
 def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
     step = veto.step
+    if step.tool == ANY:
+        return _forbids_plain_words(veto, plan, access, ground)
     if step.tool == access.via:
         return not _has_own_step(plan, access, ground)
     if access.tool in FILE_WRITING_TOOLS or not same_family(step.tool, access.tool):
@@ -216,6 +226,17 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         for use in removed
         for form in forms
     )
+
+
+def _forbids_plain_words(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
+    """Nobody knows what the step would have done, so only what the user left in may change."""
+    acting = (use.words for use in access.commands if not use.read_only)
+    if any(mentions_command([veto.step.label], words) for words in acting):
+        return not _has_own_step(plan, access, ground)
+    kept = [step for step in plan.live if step.id < veto.seen_below or step.author == "user"]
+    if access.is_own_check or any(step.tool == ANY and step.status != "done" for step in kept):
+        return False
+    return not all(any(fits(step, part, ground) for step in kept) for part in parts_of(access))
 
 
 def _has_own_step(plan: Plan, access: Access, ground: Ground) -> bool:

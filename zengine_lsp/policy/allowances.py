@@ -9,7 +9,7 @@ from zengine_lsp.policy.places import Places
 from zengine_lsp.policy.restrictions import path_uses, quoted
 from zengine_lsp.policy.suggestions import command_rule, exact_rule, path_rule, tool_rule
 from zengine_lsp.protocol.access import Access, CommandUse
-from zengine_lsp.protocol.tools import FILE_TOOLS, tool_info
+from zengine_lsp.protocol.tools import FILE_TOOLS, tool_info, tool_label
 
 
 @dataclass(frozen=True)
@@ -63,15 +63,15 @@ def gaps(access: Access, allow: tuple[Matcher, ...], places: Places, cover: Cove
             continue
         shown = command.allowable[0] if command.allowable else " ".join(command.words)
         suggestion = command_rule(command, access.subject or "") or line_rule(access)
-        reason = risk_of(command) or f"No rule allows {quoted(shown)}."
+        reason = risk_of(command) or f"{quoted(shown)} needs your approval."
         yield Gap(reason, suggestion)
     any_command = access.tool == "Bash" and any(rule.matches_command(()) for rule in allow)
     yield from _path_gaps(access, allow, places, cover.edits or whole_line or any_command)
     if _needs_its_own_rule(access) and not any(rule.matches_call(access) for rule in allow):
         host = host_of(access.subject or "") if access.tool == "WebFetch" else None
-        action = f"fetching from {host}" if host else access.tool
-        why = ", which can send data to the web" if access.reaches_web else ""
-        yield Gap(f"No rule allows {action}{why}.", tool_rule(access))
+        action = f"Fetching from {host}" if host else f"Using {tool_label(access.tool)}"
+        why = ", as it can send data to the web" if access.reaches_web else ""
+        yield Gap(f"{action} needs your approval{why}.", tool_rule(access))
 
 
 def _path_gaps(
@@ -89,7 +89,7 @@ def _path_gaps(
         if any(rule.governs(access.tool, writing) and rule.covers(use.real) for rule in rules):
             continue
         if inside:
-            reason = f"No rule allows changing {places.shown(use.real)}."
+            reason = f"Changing {places.shown(use.real)} needs your approval."
         else:
             reason = f"{use.real} is outside the workspace."
         yield Gap(reason, path_rule(use.real, writing, places))

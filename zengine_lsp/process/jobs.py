@@ -38,11 +38,13 @@ class Jobs:
         spawn: Spawn,
         on_end: Callable[[Job], None],
         on_port: Callable[[Job, int, int], None] = lambda *_: None,
+        on_start: Callable[[], None] = lambda: None,
     ) -> None:
         """`on_port` gets a port that a sandboxed job listens on, and the one that leads to it."""
         self._spawn = spawn
         self._on_end = on_end
         self._on_port = on_port
+        self._on_start = on_start
         self._jobs: dict[str, Job] = {}
 
     @property
@@ -61,6 +63,7 @@ class Jobs:
         job = Job(f"job{len(self._jobs) + 1}", command, own.new_log(new_artifact))
         self._jobs[job.id] = job
         self._spawn(lambda: self._run(job, own))
+        self._on_start()
         return job
 
     def start_work(self, title: str, log: OutputLog, work: Callable[[], Awaitable[str]]) -> Job:
@@ -69,6 +72,7 @@ class Jobs:
         job = Job(f"job{len(self._jobs) + 1}", title, log, is_command=False)
         self._jobs[job.id] = job
         self._spawn(lambda: self._see_through(job, work))
+        self._on_start()
         return job
 
     def find(self, job_id: str) -> Job:

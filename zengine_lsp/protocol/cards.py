@@ -19,6 +19,8 @@ class Action(Value):
     """Shown with the label, such as the rule that would be saved."""
     text_prompt: str | None = None
     """When present, the user may add text, and this is the placeholder of its field."""
+    in_menu: bool = False
+    """It is seldom wanted, so it goes in a menu beside the other buttons."""
 
 
 class DiffPreview(Value):

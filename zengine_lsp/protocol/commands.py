@@ -33,6 +33,17 @@ class ImageAttachment(Value):
 Attachment = Annotated[FileAttachment | ImageAttachment, Field(discriminator="type")]
 
 
+class EditorContext(Value):
+    """Where the user is. Only names are sent on, and only those that the `Read` rules allow."""
+
+    uri: str | None = None
+    """The file that was last in use."""
+    line: int | None = None
+    """The cursor's, counted from 1."""
+    open_uris: tuple[str, ...] = ()
+    """The open files, the latest used first."""
+
+
 class ChatParams(Value):
     """Names a chat."""
 
@@ -44,6 +55,7 @@ class Submit(ChatParams):
 
     text: str
     attachments: tuple[Attachment, ...] = ()
+    editor: EditorContext | None = None
 
 
 class Interrupt(ChatParams):
@@ -51,6 +63,7 @@ class Interrupt(ChatParams):
 
     text: str
     attachments: tuple[Attachment, ...] = ()
+    editor: EditorContext | None = None
 
 
 class Cancel(ChatParams):
@@ -61,6 +74,19 @@ class EditQueue(ChatParams):
     """Replace the queue of steering. A message that was already delivered is not sent again."""
 
     queue: tuple[QueuedMessage, ...]
+
+
+class HoldQueued(ChatParams):
+    """Keep a queued message back while the user edits it. One that was delivered is refused."""
+
+    message_id: str | None = None
+    """Without one, nothing is held any more. `zengine/chat/editQueue` ends the hold too."""
+
+
+class StopJob(ChatParams):
+    """End a background job. One that has ended meanwhile is left as it is."""
+
+    job_id: str
 
 
 class SetMode(ChatParams):
@@ -140,6 +166,8 @@ Command = (
     | Interrupt
     | Cancel
     | EditQueue
+    | HoldQueued
+    | StopJob
     | SetMode
     | SetModel
     | SetEffort

@@ -141,6 +141,13 @@ class StatusChanged(Value):
     status: Status
 
 
+class Outdated(Value):
+    """Something that the client asks for has changed. Ask again, if it is in sight."""
+
+    type: Literal["changesOutdated", "jobsOutdated"]
+    """The first is for `zengine/review/live`, and the second for `zengine/jobs`."""
+
+
 class TurnFinished(Value):
     """A turn ended. Each `turnStarted` has exactly one."""
 
@@ -169,6 +176,7 @@ Event = Annotated[
     | QueueChanged
     | TodosUpdated
     | StatusChanged
+    | Outdated
     | TurnFinished,
     Field(discriminator="type"),
 ]

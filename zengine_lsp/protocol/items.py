@@ -49,6 +49,8 @@ class FileLink(Value):
     uri: str
     line: int | None = None
     """Counted from 1."""
+    deleted: bool = False
+    """The file is gone. Open it in the review of its item's turn, and not in an editor."""
 
 
 class ItemBase(Value):
@@ -80,6 +82,8 @@ class ToolItem(ItemBase):
 
     kind: Literal["tool"] = "tool"
     tool: str
+    label: str | None = None
+    """Draw it in the place of `tool`, which is then a name that only a model should see."""
     title: str
     """What it acts on: a path, a pattern, a command."""
     status: Literal["running", "ok", "error", "denied", "cancelled"] = "running"
@@ -102,6 +106,8 @@ class NoteItem(ItemBase):
     kind: Literal["notice", "chip", "divider"]
     text: str
     tone: Tone = "neutral"
+    files: tuple[FileLink, ...] = ()
+    """Links to draw after the text, such as the files that were read ahead."""
 
 
 class ReceiptItem(ItemBase):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from zengine_lsp.protocol import commands, editor, queries, review
+from zengine_lsp.protocol import commands, editor, jobs, queries, review
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams
 from zengine_lsp.protocol.queries import Empty
@@ -30,6 +30,8 @@ COMMANDS = (
     _command("zengine/chat/interrupt", commands.Interrupt),
     _command("zengine/chat/cancel", commands.Cancel),
     _command("zengine/chat/editQueue", commands.EditQueue),
+    _command("zengine/chat/holdQueued", commands.HoldQueued),
+    _command("zengine/chat/stopJob", commands.StopJob),
     _command("zengine/chat/setMode", commands.SetMode),
     _command("zengine/chat/setModel", commands.SetModel),
     _command("zengine/chat/setEffort", commands.SetEffort),
@@ -54,6 +56,12 @@ DECIDE = Method(
     review.ChangeReview,
     "Keep or revert hunks, files or everything, and get the review as it then stands.",
 )
+LIVE = Method(
+    "zengine/review/live",
+    review.LiveParams,
+    review.LiveFile,
+    "Get the chat's undecided hunks in one file, to mark in its buffer.",
+)
 COMMENT = _command("zengine/review/comment", review.SendComments)
 
 OPEN = Method("zengine/chat/open", queries.OpenChat, queries.OpenedChat, "Open or start a chat.")
@@ -75,6 +83,7 @@ CARD_DIFF = Method(
     "zengine/card/diff", queries.CardDiffParams, queries.CardDiff, "Get both sides of an edit."
 )
 INBOX = Method("zengine/inbox", Empty, queries.Inbox, "Get the cards of all open chats.")
+JOBS = Method("zengine/jobs", Empty, jobs.RunningJobs, "Get the running jobs of all open chats.")
 SETUP = Method(
     "zengine/setup", Empty, queries.Setup, "Look for a model again, and say how it went."
 )
@@ -115,6 +124,7 @@ METHODS = (
     *COMMANDS,
     REVIEW,
     DECIDE,
+    LIVE,
     COMMENT,
     FORK,
     CLOSE,
@@ -126,6 +136,7 @@ METHODS = (
     CONTEXT,
     CARD_DIFF,
     INBOX,
+    JOBS,
     SETUP,
     SAVE,
     DIAGNOSTICS,

@@ -8,6 +8,9 @@ from zengine_lsp.protocol.base import Value
 
 StepStatus = Literal["pending", "running", "done", "failed", "skipped", "removed"]
 
+ANY = "Any"
+"""The tool of a step that the user wrote in plain words, until the model has picked one for it."""
+
 
 class Step(Value):
     """One step of a turn's plan."""
@@ -16,6 +19,8 @@ class Step(Value):
     """Stable for the turn. It is not the step's position."""
     label: str
     tool: str
+    tool_label: str | None = None
+    """Draw it in the place of `tool`, which is then a name that only a model should see."""
     target: str | None = None
     """A path, a glob or a command prefix. A step without one fits any."""
     status: StepStatus = "pending"

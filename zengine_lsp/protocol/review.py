@@ -62,6 +62,30 @@ class ChangeReview(Value):
     files: tuple[ReviewFile, ...]
 
 
+class LiveParams(ChatParams):
+    """Names a file that is open in the editor."""
+
+    uri: str
+
+
+class LiveHunk(Value):
+    """A change of the agent that is neither kept nor reverted, placed in the file as it is now."""
+
+    id: str
+    """For `zengine/review/decide`, without a `turnId`. Typing elsewhere does not change it."""
+    start: int
+    """Counted from 0. With a `count` of 0, the removed lines stood above this one."""
+    count: int
+    removed: tuple[str, ...]
+    """The lines that it took the place of, without their endings."""
+
+
+class LiveFile(Value):
+    """What to mark in a file's own buffer. Drop it if the buffer has changed since you asked."""
+
+    hunks: tuple[LiveHunk, ...]
+
+
 class DecideReview(ReviewParams):
     """Keep or revert changes. If any id is stale, it is refused and nothing is changed."""
 

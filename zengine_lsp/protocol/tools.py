@@ -44,6 +44,8 @@ class ToolInfo(NamedTuple):
     """Its result holds no text from files or servers, so a plan may still be drafted after it."""
     hidden_in_subagents: bool = False
     """A subagent's calls of it stay out of the chat's transcript, unless they are denied."""
+    label: str | None = None
+    """What the user sees it called, if its name would mean nothing to them."""
     claude_names: tuple[str, ...] = ()
     """Claude Code's names for it, past and present. Rules and hook matchers accept them."""
     spellings: str = ""
@@ -97,12 +99,13 @@ TOOLS = (
         "strreplacebasededittool texteditor",
         rule_mistakes=("Delete", "Update", "Create", "Modify"),
     ),
-    ToolInfo("MultiEdit", "files.edit", "edit", "change", subject="path"),
+    ToolInfo("MultiEdit", "files.edit", "edit", "change", label="Edit", subject="path"),
     ToolInfo(
         "NotebookEdit",
         "files.notebook_edit",
         "edit",
         "change",
+        label="Edit notebook",
         subject="path",
         spellings="notebook editnotebook",
     ),
@@ -141,6 +144,7 @@ TOOLS = (
         "shell.jobs",
         "other",
         "read",
+        label="Job output",
         may_repeat=True,
         hidden_in_subagents=True,
         claude_names=("BashOutput", "TaskOutput"),
@@ -150,6 +154,7 @@ TOOLS = (
         "shell.jobs",
         "other",
         "read",
+        label="Stop job",
         runs_alone=True,
         claude_names=("KillShell", "KillBash", "TaskStop"),
     ),
@@ -159,6 +164,7 @@ TOOLS = (
         "chat.todo_write",
         "think",
         "read",
+        label="Todos",
         runs_alone=True,
         needs_no_plan=True,
         hidden_in_subagents=True,
@@ -169,6 +175,7 @@ TOOLS = (
         "calculate",
         "think",
         "read",
+        label="Calculate",
         needs_no_plan=True,
         hidden_in_subagents=True,
         spellings="calc calculator math",
@@ -178,6 +185,7 @@ TOOLS = (
         "chat.ask_user_question",
         "other",
         "read",
+        label="Question",
         main_agent_only=True,
         runs_alone=True,
         spellings="ask askuser question",
@@ -187,6 +195,7 @@ TOOLS = (
         "chat.exit_plan_mode",
         "switch_mode",
         "read",
+        label="Proposal",
         main_agent_only=True,
         runs_alone=True,
     ),
@@ -217,6 +226,7 @@ TOOLS = (
         "web.fetch",
         "fetch",
         "read",
+        label="Fetch",
         subject="url",
         built_by_engine=True,
         uses_web=True,
@@ -228,19 +238,27 @@ TOOLS = (
         "web.search",
         "fetch",
         "read",
+        label="Web search",
         subject="text",
         built_by_engine=True,
         uses_web=True,
     ),
     # It shows only what a server with fewer tools has in the first request, so it needs no plan.
     ToolInfo(
-        "LoadMcpTools", "mcp.loading", "other", "read", built_by_engine=True, needs_no_plan=True
+        "LoadMcpTools",
+        "mcp.loading",
+        "other",
+        "read",
+        label="Load tools",
+        built_by_engine=True,
+        needs_no_plan=True,
     ),
     ToolInfo(
         "ListMcpResources",
         "mcp.resources",
         "fetch",
         "read",
+        label="List resources",
         subject="server",
         built_by_engine=True,
         claude_names=("ListMcpResourcesTool",),
@@ -250,6 +268,7 @@ TOOLS = (
         "mcp.resources",
         "fetch",
         "read",
+        label="Read resource",
         subject="server",
         built_by_engine=True,
         claude_names=("ReadMcpResourceTool",),
@@ -269,6 +288,13 @@ TOOL_BY_SPELLING = {spelling: tool.name for tool in TOOLS for spelling in tool.s
 def tool_info(name: str) -> ToolInfo:
     """A tool that is not in the table, such as an MCP server's, is taken to change things."""
     return _BY_NAME.get(name) or ToolInfo(name, "", "other", "change")
+
+
+def tool_label(name: str) -> str:
+    """What the user sees a tool called."""
+    if is_mcp(name):
+        return name.removeprefix(MCP_PREFIX).replace("__", ": ", 1)
+    return tool_info(name).label or name
 
 
 def is_mcp(name: str) -> bool:

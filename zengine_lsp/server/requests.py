@@ -7,6 +7,7 @@ from zengine_lsp.engine import Chat
 from zengine_lsp.protocol import methods, queries
 from zengine_lsp.protocol.base import Value
 from zengine_lsp.protocol.commands import ChatParams
+from zengine_lsp.protocol.jobs import RunningJobs
 from zengine_lsp.server.session import Session
 
 
@@ -34,8 +35,10 @@ class Requests:
             methods.CARD_DIFF: lambda params: chat(params).card_diff(params),
             methods.REVIEW: lambda params: chat(params).review(params.turn_id),
             methods.DECIDE: lambda params: chat(params).decide(params),
+            methods.LIVE: lambda params: chat(params).live_file(params.uri),
             methods.COMMENT: lambda params: chat(params).send_comments(params),
             methods.INBOX: self._inbox,
+            methods.JOBS: self._jobs,
             methods.SETUP: lambda _: session.engine.setup(),
         }
         for method, handler in handlers.items():
@@ -59,6 +62,9 @@ class Requests:
 
     async def _context(self, params: ChatParams) -> queries.View:
         return self._session.engine.chat(params.chat_id).context()
+
+    async def _jobs(self, _params: queries.Empty) -> RunningJobs:
+        return self._session.engine.jobs()
 
     async def _inbox(self, _params: queries.Empty) -> queries.Inbox:
         return self._session.engine.inbox()

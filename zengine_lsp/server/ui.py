@@ -9,7 +9,7 @@ from lsprotocol import types
 from zengine_lsp.engine import Diagnostic
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.base import Value
-from zengine_lsp.protocol.commands import ChatParams
+from zengine_lsp.protocol.commands import Attachment, ChatParams
 from zengine_lsp.protocol.editor import Compose
 from zengine_lsp.protocol.queries import Empty
 from zengine_lsp.protocol.review import ReviewParams
@@ -42,6 +42,10 @@ class LspUi:
     def offer_text(self, text: str) -> None:
         if not self._plain.is_in_use:
             self._ask(methods.COMPOSE, Compose(text=text, send=False))
+
+    def offer_attachments(self, attachments: tuple[Attachment, ...]) -> None:
+        if not self._plain.is_in_use:
+            self._ask(methods.COMPOSE, Compose(text="", attachments=attachments, send=False))
 
     def show_diagnostics(self, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
         document = self._session.documents.at(path)

@@ -159,6 +159,16 @@ class Carried(Value):
     plan: Plan
 
 
+class PlanSaved(Value):
+    """The running turn's plan, for Continue to take over should the process be killed."""
+
+    type: Literal["planSaved"] = "planSaved"
+    words: tuple[str, ...]
+    plan: Plan
+    document: str | None = None
+    """The plan document, while the turn is paused."""
+
+
 class Remembered(Value):
     """Something that a decision feature keeps for this chat."""
 
@@ -196,6 +206,7 @@ Fact = (
     | HooksAdopted
     | Drafted
     | Carried
+    | PlanSaved
     | Remembered
     | Offered
     | CardMeant

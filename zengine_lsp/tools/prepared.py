@@ -9,7 +9,7 @@ from zengine_lsp.policy.verdict import Verdict
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
-from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_label
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext
 
@@ -39,7 +39,7 @@ class PreparedCall:
 
     @property
     def name_for_user(self) -> str:
-        return shortened(f"{self.tool.name} {self.title}".strip(), 160)
+        return shortened(f"{tool_label(self.tool.name)} {self.title}".strip(), 160)
 
     @property
     def is_opaque(self) -> bool:

@@ -1,5 +1,6 @@
 """The user's folders, read and written as the user sees them: through the editor's buffers."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,7 +80,8 @@ class Workspace:
         return any(real.is_relative_to(self.resolve(root).real) for root in self.roots)
 
     def link(self, path: Path, line: int | None = None) -> FileLink:
-        return FileLink(path=self.display(path), uri=path.as_uri(), line=line)
+        deleted = not os.path.lexists(path)
+        return FileLink(path=self.display(path), uri=path.as_uri(), line=line, deleted=deleted)
 
     async def read(self, path: Path) -> Document:
         document = await self.read_if_present(path)

@@ -58,10 +58,10 @@ def test_the_paused_plan_is_edited_with_dd_and_ddp_and_resumed_by_writing_it(nvi
     document = nvim.api.current.buffer
     assert nvim.lua("return vim.bo.omnifunc") == "v:lua.vim.lsp.omnifunc"
 
-    nvim.keys("Gonot a step<Esc>:wq<CR>")
+    nvim.keys("Gonot a step ::<Esc>:wq<CR>")
     nvim.hear("The plan has errors")
     nvim.enter("zplan")
-    assert document[-1] == "not a step"
+    assert document[-1] == "not a step ::"
     nvim.until_lua("#vim.diagnostic.get(0, { severity = 'ERROR' }) == 1")
 
     # The write follows at once, before Neovim would have sent these changes by itself.

@@ -62,7 +62,7 @@ def tool(item: ToolItem, with_preview: bool) -> RenderableType:
     colour = "yellow" if item.went_badly else colour
     line = Text.assemble(
         ("\N{BULLET} ", colour),
-        (harmless(item.tool), "bold"),
+        (harmless(item.label or item.tool), "bold"),
         harmless(f" {shortened(item.title, 160)}"),
         (harmless(f"  {item.summary or ''}"), "dim" if item.status == "ok" else colour),
     )

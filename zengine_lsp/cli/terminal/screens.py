@@ -87,7 +87,7 @@ class PlainScreen(_Unattended):
 
 
 def _tool_text(item: ToolItem) -> str:
-    line = f"{item.tool} {item.title}: {item.summary or item.status}"
+    line = f"{item.label or item.tool} {item.title}: {item.summary or item.status}"
     return (
         f"{line}\n{item.preview.diff.rstrip()}" if isinstance(item.preview, DiffPreview) else line
     )

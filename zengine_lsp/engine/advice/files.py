@@ -9,16 +9,20 @@ from anyio import to_thread
 from zengine_lsp.context.touches import file_names
 from zengine_lsp.decisions.file_cues import FileCandidate, file_candidates
 from zengine_lsp.engine.prompt.attachments import mentioned_files
+from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.events import ItemUpdated
+from zengine_lsp.protocol.items import FileLink, NoteItem
 from zengine_lsp.protocol.messages import Content, attached_file
 from zengine_lsp.system.paths import path_from_uri
 from zengine_lsp.tools.files.images import IMAGE_SUFFIXES
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.git.status import changed_among
 
+_CHIP = "Read ahead"
 _MOST_CANDIDATES = 8
 _MOST_CHANGED = 3
 _NEWEST_FILES = 16
@@ -122,7 +126,7 @@ async def prefetched(
 
     So is one that holds a secret: the user did not ask for it, so it must not cost them a card.
     """
-    agent, content = turn.agent, list[Content]()
+    agent, content, links = turn.agent, list[Content](), list[FileLink]()
     for path in paths:
         try:
             document = await agent.workspace.read(agent.workspace.resolve(path).real)
@@ -137,4 +141,10 @@ async def prefetched(
             text = agent.compactor.fitted(result.for_model, len(paths), len(paths))
             name = agent.workspace.display(path)
             content.append(attached_file(name, text))
+            links.append(agent.workspace.link(path))
+    if links:
+        item = NoteItem(
+            id=new_id("chip"), turn_id=turn.turn_id, kind="chip", text=_CHIP, files=tuple(links)
+        )
+        agent.recorder.record(ItemUpdated(item=item))
     return content

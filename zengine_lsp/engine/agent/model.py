@@ -12,6 +12,7 @@ from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.protocol.events import Delta, ItemRemoved, ItemUpdated
 from zengine_lsp.protocol.items import TextItem
 from zengine_lsp.protocol.messages import AssistantMessage
+from zengine_lsp.protocol.tools import tool_label
 from zengine_lsp.providers import port
 from zengine_lsp.store.records import ReasoningDropped, Replied, Spent
 from zengine_lsp.tools.arguments.aliases import canonical_call
@@ -69,6 +70,7 @@ class _LiveReply:
         self._recorder = turn.agent.recorder
         self._item_ids: dict[_Kind, str] = {}
         self._attempt = 0
+        self._retry_notice_id = new_id("notice")
 
     def take(self, progress: port.Progress) -> None:
         if not isinstance(progress, port.Retrying | port.ProviderWarning | port.Billed):
@@ -79,7 +81,7 @@ class _LiveReply:
             case port.ReasoningChunk():
                 self._append("reasoning", progress.text)
             case port.CallBegun():
-                self._recorder.set_activity(f"Preparing {progress.tool}")
+                self._recorder.set_activity(f"Preparing {tool_label(progress.tool)}")
             case port.Retrying():
                 self._wait(progress)
             case port.ProviderWarning():
@@ -119,5 +121,6 @@ class _LiveReply:
         if retry.attempt != self._attempt:
             self._attempt = retry.attempt
             self.withdraw()
-            self._recorder.notice(f"{retry.reason.rstrip('.')}. {countdown}.", "warning")
+            text = f"{retry.reason.rstrip('.')}. {countdown}."
+            self._recorder.notice(text, "warning", item_id=self._retry_notice_id)
         self._recorder.set_activity(countdown if retry.seconds_left else "Thinking")

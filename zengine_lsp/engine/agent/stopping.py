@@ -69,7 +69,7 @@ class StopPolicy:
             return None
         if await self._stop_hooks.object_to(text) or await self._verifier.at_stop(text):
             return None
-        if self._turn.ending is not None or self._agent.state.queue:
+        if self._turn.ending is not None or self._agent.recorder.steering:
             return self._turn.ending
         if not text.strip():
             self._turn.incidents.append(Incident(text="The model's last reply was empty."))
@@ -87,7 +87,7 @@ class StopPolicy:
         return True
 
     def _has_news(self) -> bool:
-        return bool(self._agent.state.queue or self._turn.notes)
+        return bool(self._agent.recorder.steering or self._turn.notes)
 
     async def _finds_work_left(self, answer: str) -> bool:
         """Whether the model is sent back. Work that it has asked the user about can wait."""

@@ -8,7 +8,7 @@ from zengine_lsp.engine.record.status import LiveStatus
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import Tone, ToolItem
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.tools import tool_info
+from zengine_lsp.protocol.tools import tool_info, tool_label
 from zengine_lsp.store.records import Record, Spent
 from zengine_lsp.text.wording import shortened
 
@@ -37,15 +37,17 @@ class SubagentRecorder(Recorder):
                 self._chat.record(record.model_copy(update={"result": bare}))
             case "toolStarted":
                 self.calls += 1
-                line = shortened(f"{record.tool} {record.item.title}", 120)
+                line = shortened(f"{tool_label(record.tool)} {record.item.title}", 120)
                 self._progress(self.keys.redact(f"{line}\n"))
             case "toolFinished":
                 self._pass_on(record.item)
             case _:
                 pass
 
-    def notice(self, text: str, tone: Tone = "neutral", keep: bool = True) -> None:
-        self._chat.notice(f"{text} ({self._label} subagent)", tone, keep)
+    def notice(
+        self, text: str, tone: Tone = "neutral", keep: bool = True, item_id: str | None = None
+    ) -> None:
+        self._chat.notice(f"{text} ({self._label} subagent)", tone, keep, item_id)
 
     @property
     def mode(self) -> Mode:

@@ -93,6 +93,7 @@ class Turn:
                 await release_jobs(self.state)
         with anyio.CancelScope(shield=True):
             try:
+                await self.editor.end_pause()
                 await self._verifier.settle()
                 await advise_stop(self.state, ending)
             except Exception:

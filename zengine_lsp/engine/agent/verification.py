@@ -75,7 +75,7 @@ class Verifier:
         if self._is_due_for_proof(evidence):
             await self._prove(evidence, "configured")
         # Messages that came meanwhile go first. The checks speak at the next stop.
-        return bool(self._agent.state.queue) or self._send_back(evidence, has_acted)
+        return bool(self._agent.recorder.steering) or self._send_back(evidence, has_acted)
 
     async def recheck(self, request: Recheck) -> None:
         """Run the checks for an earlier turn's changes, or prove them, as the user has asked."""
@@ -121,7 +121,7 @@ class Verifier:
     def _is_due_for_proof(self, evidence: Evidence) -> bool:
         """Once for each state of the files, where a new or changed test has not shown its worth."""
         is_tried = self._proof is not None and self._proof[1] == evidence.fingerprint
-        if is_tried or judge(evidence).badge != "verified" or self._agent.state.queue:
+        if is_tried or judge(evidence).badge != "verified" or self._agent.recorder.steering:
             return False
         fresh = [each for some in evidence.test_edits.fresh.values() for each in some]
         has_source = any(
@@ -143,7 +143,7 @@ class Verifier:
         settled = {run.name for run in whole if run.flaw is None}
         due = [check for check in (*checks, *again) if check.id not in settled | self._refused]
         for check in due:
-            if self._turn.ending is not None or self._agent.state.queue:
+            if self._turn.ending is not None or self._agent.recorder.steering:
                 break
             result = await self._call_tool("Verify", {"action": "run", "id": check.id}, authority)
             if result.status == "error":

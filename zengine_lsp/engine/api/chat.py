@@ -6,6 +6,7 @@ from pathlib import Path
 
 from zengine_lsp.engine.chat.actor import ChatActor
 from zengine_lsp.engine.record.item_actions import UNDO
+from zengine_lsp.engine.rewind.live_review import live_file
 from zengine_lsp.engine.rewind.review import review_of
 from zengine_lsp.engine.rewind.review_decisions import comments_as_message, decide
 from zengine_lsp.engine.rewind.rewind import messages_of
@@ -18,7 +19,7 @@ from zengine_lsp.protocol.items import Item, UserItem
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.plan import Step
 from zengine_lsp.protocol.queries import CardDiff, CardDiffParams, Choices, ChoicesParams, View
-from zengine_lsp.protocol.review import ChangeReview, DecideReview, SendComments
+from zengine_lsp.protocol.review import ChangeReview, DecideReview, LiveFile, SendComments
 from zengine_lsp.protocol.status import QueuedMessage, Snapshot, Status
 from zengine_lsp.store.card_records import Suggestion
 
@@ -151,6 +152,10 @@ class Chat:
     async def review(self, turn_id: str | None) -> ChangeReview:
         """What one turn changed, or the whole chat."""
         return await review_of(self._actor.chat, turn_id)
+
+    async def live_file(self, uri: str) -> LiveFile:
+        """The hunks to mark in one file's own buffer."""
+        return await live_file(self._actor.chat, uri)
 
     async def decide(self, decision: DecideReview) -> ChangeReview:
         self._actor.require_writable()

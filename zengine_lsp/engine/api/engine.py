@@ -27,10 +27,12 @@ from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
 from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.planning.plan import Ground
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.jobs import RunningJob, RunningJobs
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.queries import Completions, ExportedChat, Inbox, Setup
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.protocol.tools import TOOL_NAMES
+from zengine_lsp.text.wording import shortened
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -143,7 +145,9 @@ class Engine:
             actor.chat.checks.follower.file_changed(path)
 
     def text_changed(self, path: Path, text: str) -> None:
-        """Moves the file's diagnostics along with their lines."""
+        """Moves the file's diagnostics along with their lines, and a card along with its file."""
+        for actor in self._chats.actors:
+            actor.chat.cards.follow_document(path, text)
         for project in self._chats.projects:
             project.diagnostics.follow(path, text)
 
@@ -165,6 +169,19 @@ class Engine:
 
     def inbox(self) -> Inbox:
         return pickers.inbox([actor.chat for actor in self._chats.actors])
+
+    def jobs(self) -> RunningJobs:
+        jobs = (
+            RunningJob(
+                chat_id=actor.id,
+                chat_title=actor.chat.recorder.status.title,
+                job_id=job.id,
+                title=shortened(actor.chat.recorder.keys.redact(job.command), 200),
+            )
+            for actor in self._chats.actors
+            for job in actor.chat.jobs.running
+        )
+        return RunningJobs(jobs=tuple(jobs))
 
     async def setup(self) -> Setup:
         """Which model was found, or how to connect one."""

@@ -6,6 +6,7 @@ from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.planning.fitting import kind_of
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.cards import Action, Card, CodePreview, Preview
+from zengine_lsp.protocol.tools import tool_label
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.workspace.changes import FileChange
 
@@ -44,10 +45,13 @@ def preview_of(call: PreparedCall, change: FileChange | None) -> Preview | None:
 def approval_card(
     call: PreparedCall, verdict: Verdict, preview: Preview | None, offers_plan: bool
 ) -> Card:
-    rules = ", ".join(verdict.rules)
+    # The rule for a script repeats all of it, and the preview shows that already.
+    rules = ", ".join("this exact command" if "\n" in rule else rule for rule in verdict.rules)
     always = (
-        Action(id=ALLOW_IN_CHAT, label="Always in this chat", key="c", detail=rules),
-        Action(id=ALLOW_IN_PROJECT, label="Always in this project", key="p", detail=rules),
+        Action(id=ALLOW_IN_CHAT, label="Always in this chat", key="c", detail=rules, in_menu=True),
+        Action(
+            id=ALLOW_IN_PROJECT, label="Always in this project", key="p", detail=rules, in_menu=True
+        ),
     )
     return Card(
         id=new_id("card"),
@@ -97,7 +101,7 @@ def _question(call: PreparedCall) -> str:
     if call.tool.name.startswith("mcp__"):
         server, _, tool = call.tool.name.removeprefix("mcp__").partition("__")
         return f"Use {tool} of the MCP server {server}?"
-    return f"{call.tool.name} {call.title}".strip() + "?"
+    return f"{tool_label(call.tool.name)} {call.title}".strip() + "?"
 
 
 def _with_folder(call: PreparedCall, text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from zengine_lsp.engine.advice.calls import cautions_about
 from zengine_lsp.engine.calls.approval import ApprovalRequest, CallApprovals
 from zengine_lsp.engine.calls.approval_cards import ALLOW_KIND
-from zengine_lsp.engine.calls.steps import STEERED, Steps
+from zengine_lsp.engine.calls.steps import REWORDED, STEERED, Steps
 from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.plan.limits import PlanLimits
 from zengine_lsp.engine.record.results import Result
@@ -16,6 +16,7 @@ from zengine_lsp.planning.binding import Bound, Late, Refused
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.items import Incident
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.tool import Reviewed, ToolError
@@ -92,13 +93,35 @@ class Gate:
             cautions = await cautions_about(self._turn, call, is_allowed, by_engine)
             request = replace(request, cautions=tuple(cautions))
         answer = await self._approvals.consent(
-            request, change, lambda: self._objection(call.access, bound) is not None
+            request,
+            change,
+            lambda: self._is_overtaken(request) or self._objection(call.access, bound) is not None,
         )
         if isinstance(answer, Result):
             return Admission(bound, answer)
-        is_overtaken = call.access.effect == "change" and self._agent.state.queue
-        if answer is None and is_overtaken and not by_engine:
+        if answer is None and self._is_overtaken(request):
             return Admission(bound, self._refuse_for_plan(STEERED))
+        if self._steps and self._steps.editor.is_paused:
+            # The user opened the plan while the card waited, and what they do to it comes first.
+            await self._steps.editor.boundary(before_pass=False)
+            if answer is None:
+                return await self._clear(request, bound)
+        return self._admission(call, bound, change, answer)
+
+    def _is_overtaken(self, request: ApprovalRequest) -> bool:
+        """New words of the user come before any change, and before any question to them."""
+        if not self._agent.recorder.steering or request.authority is not None:
+            return False
+        is_change = request.call.access.effect == "change"
+        return is_change or self._approvals.verdict(request).level == Level.ASK
+
+    def _admission(
+        self,
+        call: PreparedCall,
+        bound: Bound,
+        change: FileChange | None,
+        answer: ResolveCard | None,
+    ) -> Admission:
         # The plan, the mode or a link may have changed while the user was being asked.
         if (refusal := self._forbidden(call.again(), bound)) is not None:
             return Admission(bound, refusal)
@@ -126,6 +149,12 @@ class Gate:
             return Refused(
                 "Not run: the user has changed this call's step. Follow the plan as it is."
             )
+        if (
+            self._steps
+            and access.effect == "change"
+            and self._steps.editor.reworded & {*bound.steps}
+        ):
+            return REWORDED
         return None
 
     def _forbidden(self, call: PreparedCall, bound: Bound) -> Result | None:
@@ -149,4 +178,4 @@ class Gate:
         if refused.incident is None:
             return Result.held(refused.reason)
         self._turn.incidents.append(Incident(text=refused.incident, kind="refused"))
-        return Result("denied", refused.reason, "vetoed", refused.incident)
+        return Result("denied", refused.reason, "not in your plan", refused.incident)

@@ -23,6 +23,7 @@ _MODE_AFTER: dict[str, Mode] = {
     "approveAuto": "auto",
 }
 _DISMISSED = "Do not ask again. Use your best judgment, and say what you assumed."
+_STEERED = "The user did not answer the card. They sent a message, which follows."
 
 
 class Interaction:
@@ -49,7 +50,9 @@ class Interaction:
         if not invited and (pointer := await pointer_for(turn, questions)) is not None:
             return pointer
         self._asked += 1
-        answer = await self._agent.cards.ask(_question_card(questions))
+        answer = await self._ask_unless_steered(_question_card(questions))
+        if answer is None and self._agent.recorder.steering:
+            return ToolOutput(_STEERED, "you sent a message")
         answers = _answers(answer, questions)
         if not any(answers):
             self._was_dismissed = True
@@ -76,12 +79,13 @@ class Interaction:
             return ToolOutput("The proposal was shown. Nobody is there to approve it.", "proposed")
         written = agent.recorder.keys.redact(f"{markdown.rstrip()}\n")
         path = agent.chat.folder.new_document("proposal.md", written)
-        answer = await agent.cards.ask(_proposal_card(markdown, path.as_uri()))
-        assert answer is not None
+        answer = await self._ask_unless_steered(_proposal_card(markdown, path.as_uri()))
         document = await agent.workspace.read_if_present(path)
         text = document.text.strip() if document and document.text.strip() else markdown.strip()
         agent.recorder.record(ItemUpdated(item=item.model_copy(update={"text": text})))
         edited = f"\n\nThey edited it to:\n{text}" if text != markdown.strip() else ""
+        if answer is None:
+            return ToolOutput(f"{_STEERED} Plan mode is still on.{edited}", "keep planning")
         if answer.action not in _MODE_AFTER:
             feedback = (answer.text or "").strip()
             self._turn.hear(feedback)
@@ -94,6 +98,12 @@ class Interaction:
             f"it needs, and carry it out.{edited}",
             "approved",
         )
+
+    async def _ask_unless_steered(self, card: Card) -> ResolveCard | None:
+        recorder = self._agent.recorder
+        if recorder.steering:
+            return None
+        return await self._agent.cards.ask(card, is_moot=lambda: bool(recorder.steering))
 
     def _begin_work(self, proposal: str, mode: Mode) -> None:
         """The proposal is now the user's own word, and the plan is drafted afresh from it."""

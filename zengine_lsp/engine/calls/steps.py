@@ -10,6 +10,10 @@ from zengine_lsp.policy.verdict import Level
 from zengine_lsp.tools.prepared import PreparedCall
 
 STEERED = Refused("Not run: the user has just sent a message, which follows.")
+REWORDED = Refused(
+    "Not run: the user reworded this step after you wrote the call. Make the call that the new "
+    "wording asks for, even if it is the same."
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Steps:
 
     async def _bind(self, call: PreparedCall) -> Binding:
         chat, is_change = self.turn.agent.chat, call.access.effect == "change"
-        if is_change and chat.state.queue:
+        if is_change and chat.recorder.steering:
             return STEERED
         if is_change and self.tracker.plan.stage == "drafting":
             return Refused("Not run: call Plan first, with the steps of the approved proposal.")
@@ -40,8 +44,5 @@ class Steps:
             return self.tracker.bind_as_planned(call.access, call.named_step)
         binding = await self.tracker.bind(call.access, call.named_step)
         if is_change and isinstance(binding, Bound) and self.editor.reworded & {*binding.steps}:
-            return Refused(
-                "Not run: the user reworded this step after you wrote the call. Make the call "
-                "that the new wording asks for, even if it is the same."
-            )
+            return REWORDED
         return binding

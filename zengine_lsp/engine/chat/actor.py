@@ -65,7 +65,7 @@ class ChatActor:
     def id(self) -> str:
         return self._recorder.chat_id
 
-    async def handle(self, command: commands.Command) -> None:
+    async def handle(self, command: commands.Command) -> None:  # noqa: C901 (one case a type)
         """Raises `UserError` for a command that was refused. Such a command changes nothing."""
         self.require_writable()
         if isinstance(command, commands.Cancel):
@@ -78,6 +78,11 @@ class ChatActor:
                     await self.say(command)
                 case commands.EditQueue():
                     self._queue.replace(command.queue)
+                    self._hold(None)
+                case commands.HoldQueued():
+                    self._hold(command.message_id)
+                case commands.StopJob():
+                    self._stop_job(command.job_id)
                 case commands.SetMode():
                     self.chat.project.setup.load().require_mode(command.mode)
                     self.choose(Chosen(mode=command.mode))
@@ -105,9 +110,16 @@ class ChatActor:
         if self._compacted is not None:
             await self._compacted.wait()
 
-    async def aclose(self) -> None:
+    def shut_down(self) -> None:
+        """The process is ending. The user did not give up the turn, so it can be continued."""
         self._is_closed = True
-        self.cancel()
+        if self.turn is not None and not self.turn.is_stopping:
+            self.turn.stop(endings.CRASHED)
+
+    async def aclose(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self.cancel()
         await self._idle.wait()
         await self.chat.aclose()
         await self.agent.shell.aclose()
@@ -207,9 +219,9 @@ class ChatActor:
 
     async def say(self, command: commands.Submit | commands.Interrupt) -> None:
         """For a caller that already runs in the chat's order."""
-        message = heard(command.text, command.attachments)
+        message = heard(command.text, command.attachments, command.editor)
         if is_slash_command(message.text):
-            await run_slash_command(self, message.text, message.attachments)
+            await run_slash_command(self, message)
         elif self.turn is None:
             await self.begin(message)
         else:
@@ -217,6 +229,8 @@ class ChatActor:
             if isinstance(command, commands.Interrupt):
                 self.turn.stop(endings.INTERRUPTED)
             self._is_prompted = self.turn.is_stopping
+            if not self.turn.is_stopping:
+                self._make_way()
 
     async def begin(
         self, message: UserInput, *notes: str, command: CommandRun | None = None
@@ -277,17 +291,44 @@ class ChatActor:
         finally:
             self.turn = None
             turn.close(ending)
-            state = self.chat.state
             # Words that missed the turn are the next message. After a cancel they wait.
-            is_next = state.queue and (ending.outcome != "cancelled" or self._is_prompted)
-            if is_next and self._may_start_queued():
-                request = joined(self._queue.take())
-                if state.carried is not None and ending.outcome != "cancelled":
-                    self._start(openings.after_interrupt(request, state.carried, ending.outcome))
-                else:
-                    self._start(openings.fresh(request, state, ground_of(self.chat.workspace)))
-            else:
+            if not ((ending.outcome != "cancelled" or self._is_prompted) and self._start_queued()):
                 self._idle.set()
+
+    def _start_queued(self) -> bool:
+        """Whether there was a message to start a turn with."""
+        if self._is_closed or not self._recorder.steering or not self._may_start_queued():
+            return False
+        state, request = self.chat.state, joined(self._queue.take())
+        outcome = state.last_outcome
+        if state.carried is not None and outcome is not None and outcome != "cancelled":
+            self._start(openings.after_interrupt(request, state.carried, outcome))
+        else:
+            self._start(openings.fresh(request, state, ground_of(self.chat.workspace)))
+        return True
+
+    def _hold(self, message_id: str | None) -> None:
+        """A message that is let go goes on as it would have, had it never been held."""
+        was_held = self._recorder.held_id is not None
+        self._queue.hold(message_id)
+        if not was_held or message_id is not None:
+            return
+        if self.turn is not None:
+            self._make_way()
+        elif self.chat.state.last_outcome != "cancelled":
+            self._start_queued()
+
+    def _make_way(self) -> None:
+        """Steering takes the place of the agent's own card. Any other has to be answered."""
+        self.chat.cards.withdraw_moot()
+        if self._recorder.steering and self._recorder.status.phase == "waiting":
+            text = "The agent reads your message once you have answered the card."
+            self._recorder.notice(text, keep=False)
+
+    def _stop_job(self, job_id: str) -> None:
+        for job in self.chat.jobs.running:
+            if job.id == job_id:
+                job.scope.cancel()
 
     def _may_start_queued(self) -> bool:
         try:

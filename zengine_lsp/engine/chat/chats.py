@@ -135,7 +135,7 @@ class OpenChats:
 
     async def aclose(self) -> None:
         for actor in self.actors:
-            actor.cancel()
+            actor.shut_down()
         for actor in self.actors:
             await self.close(actor.id)
 

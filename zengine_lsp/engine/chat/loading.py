@@ -1,12 +1,15 @@
 """Opens a stored chat: folds its journal, builds its scope, and finishes what was left open."""
 
+from dataclasses import replace
+
 from anyio import to_thread
 
 from zengine_lsp.engine.agent.receipt import close_turn
-from zengine_lsp.engine.calls.toolset import fixed_sizes, prepare_specs
+from zengine_lsp.engine.calls.toolset import fixed_sizes, ground_of, prepare_specs
 from zengine_lsp.engine.changes.recovery import recover_changes
 from zengine_lsp.engine.chat.actor import IN_USE
 from zengine_lsp.engine.configuration.chat import ChatSetup
+from zengine_lsp.engine.plan.recovery import recover_plan
 from zengine_lsp.engine.record.endings import Ending
 from zengine_lsp.engine.record.recorder import Publish, Recorder
 from zengine_lsp.engine.record.replay import replay
@@ -15,7 +18,7 @@ from zengine_lsp.engine.scopes.agent import Agent, main_agent
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.scopes.trust import offer_trust
-from zengine_lsp.protocol.events import CardClosed, Noted
+from zengine_lsp.protocol.events import CardClosed, Noted, PlanUpdated
 from zengine_lsp.protocol.items import NoteItem
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.text.wording import counted
@@ -42,12 +45,23 @@ async def load_chat(
         return agent
     await recover_changes(chat.files)
     if state.turn is not None:
-        close_turn(chat, cut_short)
+        await _close_open_turn(chat, cut_short)
     _tell_of_damage(recorder, damaged)
     offer_trust(chat)
     if project.has_files:
         chat.hooks.session_started("resume" if state.title else "startup")
     return agent
+
+
+async def _close_open_turn(chat: ChatContext, ending: Ending) -> None:
+    state, workspace = chat.state, chat.workspace
+    carried = None
+    if ending.can_continue:
+        carried = await recover_plan(state, workspace, ground_of(workspace))
+    if carried is not None:
+        chat.recorder.record(PlanUpdated(steps=carried.plan.steps, version=state.plan_version + 1))
+        chat.recorder.record(carried)
+    close_turn(chat, replace(ending, can_continue=carried is not None))
 
 
 def _tell_of_damage(recorder: Recorder, damaged: int) -> None:

@@ -11,7 +11,6 @@ from zengine_lsp.engine.commands.invoking import invocation_of
 from zengine_lsp.engine.record.queue import UserInput
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.commands import Attachment
 
 _COMMAND = re.compile(r"/(\w[\w.:-]*)(?:\s+(.*))?", re.DOTALL)
 _MOST_MATCHES = 3
@@ -33,9 +32,9 @@ async def unknown_command(project: Project, text: str) -> str | None:
     return f"There is no command /{match[1]}. {await _hint(project, name, names)}"
 
 
-async def run_slash_command(
-    actor: ChatControls, text: str, attachments: tuple[Attachment, ...] = ()
-) -> None:
+async def run_slash_command(actor: ChatControls, message: UserInput) -> None:
+    """A command that starts no turn has no use for attachments, so the user gets them back."""
+    text = message.text
     match = _COMMAND.fullmatch(text)
     assert match is not None
     chat, name, arguments = actor.chat, match[1].lower(), match[2] or ""
@@ -44,9 +43,12 @@ async def run_slash_command(
     elif (command := (await prompts_of(chat.project)).get(name)) is not None:
         require_idle(chat, command.name)
         invocation = invocation_of(chat, command, arguments)
-        await actor.begin(UserInput(text, attachments), command=invocation)
+        await actor.begin(message, command=invocation)
+        return
     else:
         chat.recorder.notice(await unknown_command(chat.project, text) or "", "warning", keep=False)
+    if message.attachments and chat.project.ui is not None:
+        chat.project.ui.offer_attachments(message.attachments)
 
 
 def _checked(command: SlashCommand, written: str) -> str:

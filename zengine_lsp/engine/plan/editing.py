@@ -33,29 +33,37 @@ class PlanEditor:
         self.reworded: set[int] = set()
         """Steps whose new wording the model has not seen yet."""
 
+    @property
+    def is_paused(self) -> bool:
+        return self._live.paused_on is not None
+
     def request_pause(self) -> None:
-        self._is_requested = self._live.paused_on is None
+        """While a card waits, the turn stands still anyway, so the plan opens at once."""
+        self._is_requested = not self.is_paused
+        if self._is_requested and any(card.waiting for card in self._agent.state.cards.values()):
+            self._pause()
 
     def is_due(self, before_pass: bool) -> bool:
-        return self._is_requested or (before_pass and self._agent.state.review)
+        return self._is_requested or self.is_paused or (before_pass and self._agent.state.review)
 
     async def boundary(self, before_pass: bool) -> None:
         """The one place where a turn stops for the user to edit its plan."""
         if not self.is_due(before_pass):
             return
-        self._is_requested = False
-        recorder = self._agent.recorder
-        path = create_plan_file(self._agent.chat, "plan", lines_of(self._tracker.plan))
-        self._resumed = anyio.Event()
-        self._live.paused_on = path
-        recorder.show(PlanPaused(uri=path.as_uri()))
-        try:
-            await self._resumed.wait()
-        finally:
-            if self._live.paused_on == path:
-                with anyio.CancelScope(shield=True):
-                    await self._keep_edits(path)
-            self._unpause()
+        if not self.is_paused:
+            self._pause()
+        await self._resumed.wait()
+
+    async def end_pause(self) -> None:
+        """For a turn that ends while it is paused. What the user has removed stays removed."""
+        if (path := self._live.paused_on) is None:
+            return
+        with suppress(WorkspaceError):
+            if (document := await self._agent.workspace.read_if_present(path)) is not None:
+                plan, tools = self._tracker.plan, self._turn.ground.tools
+                self._apply(readable_lines(document.text, plan, tools))
+                await self._guard_running_commands()
+        self._unpause()
 
     async def resume(self) -> None:
         path = self._live.paused_on
@@ -92,14 +100,6 @@ class PlanEditor:
             self._apply(lines)
             await self._guard_running_commands()
 
-    async def _keep_edits(self, path: Path) -> None:
-        """The turn is ending in the middle of a pause. What the user has removed stays removed."""
-        with suppress(WorkspaceError):
-            if (document := await self._agent.workspace.read_if_present(path)) is not None:
-                plan, tools = self._tracker.plan, self._turn.ground.tools
-                self._apply(readable_lines(document.text, plan, tools))
-                await self._guard_running_commands()
-
     async def _guard_running_commands(self) -> None:
         await guard_running(self._turn, lambda: self._tracker.plan)
 
@@ -114,9 +114,18 @@ class PlanEditor:
         self._agent.recorder.notice(f"Plan edited: {'; '.join(revision.changes)}.")
         self._agent.cards.withdraw_moot()
 
+    def _pause(self) -> None:
+        self._is_requested = False
+        path = create_plan_file(self._agent.chat, "plan", lines_of(self._tracker.plan))
+        self._resumed = anyio.Event()
+        self._live.paused_on = path
+        self._tracker.save()
+        self._agent.recorder.show(PlanPaused(uri=path.as_uri()))
+
     def _unpause(self) -> None:
         path, self._live.paused_on = self._live.paused_on, None
         if path is not None:
+            self._tracker.save()
             self._agent.recorder.show(PlanResumed(uri=path.as_uri()))
 
 

@@ -32,8 +32,9 @@ from zengine_lsp.planning.vetoes import veto_in_doubt, with_removal_warning
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.events import PlanUpdated
 from zengine_lsp.protocol.items import Incident
-from zengine_lsp.protocol.plan import Step
-from zengine_lsp.store.records import Spent
+from zengine_lsp.protocol.plan import ANY, Step
+from zengine_lsp.protocol.tools import tool_label
+from zengine_lsp.store.records import PlanSaved, Spent
 from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.tool import ToolOutput
 
@@ -52,6 +53,7 @@ class PlanTracker:
         self._redrafts_after_failure = 0
         self._returns = 0
         self._dropped: list[Sketch] = []
+        self._saved: object = None
 
     @property
     def plan(self) -> Plan:
@@ -62,10 +64,21 @@ class PlanTracker:
         self._plan = plan
         self._turn.agent.chat.vetoes.note(self._turn.turn_id, plan)
         state = self._turn.agent.state
-        steps = tuple(with_removal_warning(step, self._ground) for step in plan.steps)
+        steps = tuple(_labelled(with_removal_warning(step, self._ground)) for step in plan.steps)
         if steps != state.steps:
             version = state.plan_version + (_shape(steps) != _shape(state.steps))
             self._turn.agent.recorder.record(PlanUpdated(steps=steps, version=version))
+        self.save()
+
+    def save(self) -> None:
+        """Put the plan on record, unless only its progress is new: `planUpdated` holds that."""
+        plan, recorder = self._plan, self._turn.agent.recorder
+        document = str(path) if (path := recorder.live.paused_on) else None
+        rules = plan.but(steps=(), current=None, passes=0, carried_out=frozenset())
+        saved = (rules, _shape(plan.steps), len(self._turn.words), document)
+        if saved != self._saved:
+            self._saved = saved
+            recorder.record(PlanSaved(words=tuple(self._turn.words), plan=plan, document=document))
 
     async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
         turn = self._turn
@@ -235,6 +248,11 @@ class PlanTracker:
         if plan.passes > limit:
             self._turn.end(endings.pass_cap(limit))
         return plan.passes <= limit
+
+
+def _labelled(step: Step) -> Step:
+    label = "any tool" if step.tool == ANY else tool_label(step.tool)
+    return step.model_copy(update={"tool_label": None if label == step.tool else label})
 
 
 def _shape(steps: Sequence[Step]) -> list[tuple[int, str, str, bool]]:

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from zengine_lsp.engine.configuration.project import ProjectSetup
@@ -18,6 +19,9 @@ from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.workspace import Workspace
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
+_FILE_NAME = re.compile(r"[\w./~-]+\.[A-Za-z][a-z0-9]{0,3}|[\w.~-]*(/[\w.-]+)+\.\w+")
+"""`@app.route` and `@types/node` are none."""
 _MOST_MENTIONS = 20
 _IMAGE = "image"
 
@@ -33,6 +37,18 @@ def mentioned_files(text: str, workspace: Workspace) -> list[FileAttachment]:
         except (OSError, WorkspaceError):
             continue
     return [FileAttachment(uri=path.as_uri()) for path in found]
+
+
+def missing_mentions(text: str, workspace: Workspace) -> list[str]:
+    """The mentions that are written as a file's name, and name nothing. Code is passed over."""
+    missing = []
+    for quoted, bare in _MENTION.findall(_CODE.sub(" ", text))[:_MOST_MENTIONS]:
+        name = quoted or bare.rstrip(".,;:!?)")
+        with suppress(OSError, ValueError, WorkspaceError):
+            is_file_name = quoted or _FILE_NAME.fullmatch(name)
+            if is_file_name and not workspace.resolve(name).named.exists():
+                missing.append(name)
+    return list(dict.fromkeys(missing))
 
 
 def label_of(attachment: Attachment, workspace: Workspace) -> str:

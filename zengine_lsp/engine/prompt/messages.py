@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from zengine_lsp.context import notes
 from zengine_lsp.engine.plan.tracker import PlanTracker
-from zengine_lsp.engine.prompt.attachments import attached_content, label_of, mentioned_files
+from zengine_lsp.engine.prompt.attachments import (
+    attached_content,
+    label_of,
+    mentioned_files,
+    missing_mentions,
+)
+from zengine_lsp.engine.prompt.editor_context import Whereabouts, whereabouts
 from zengine_lsp.engine.record.item_actions import MESSAGE_ACTIONS
 from zengine_lsp.engine.record.queue import MessageQueue, UserInput
 from zengine_lsp.engine.record.recorder import new_id
@@ -35,6 +41,7 @@ class MessageBuilder:
     def item_of(self, message: UserInput, steering: bool) -> UserItem:
         """The attachments of a message that begins a turn are kept, for when it is edited."""
         labels = [label_of(each, self._agent.workspace) for each in message.attachments]
+        labels += self._whereabouts(message).labels
         item_id = new_id("user")
         if message.attachments and not steering:
             self._agent.recorder.record(
@@ -83,12 +90,17 @@ class MessageBuilder:
             for each in messages
             for note in agent_reminders(each.text, agent.chat.setup.library)
         )
-        told = [*turn.notes, *ended, *named]
+        places = (note for each in messages for note in self._whereabouts(each).notes)
+        told = [*turn.notes, *ended, *named, *dict.fromkeys(places)]
         turn.notes.clear()
         content: list[Content] = [notes.tagged("\n\n".join(told))] if told else []
         content += before
         try:
             for message in messages:
+                for name in missing_mentions(message.text, agent.workspace):
+                    agent.recorder.notice(
+                        f"@{name} was not attached: there is no such file.", "warning"
+                    )
                 files = [*message.attachments, *mentioned_files(message.text, agent.workspace)]
                 content += await attached_content(turn, self._call_tool, files)
         finally:
@@ -98,10 +110,14 @@ class MessageBuilder:
             if content:
                 agent.recorder.record(Said(content=tuple(content)))
 
+    def _whereabouts(self, message: UserInput) -> Whereabouts:
+        agent = self._agent
+        return whereabouts(message.editor, agent.workspace, agent.chat.permissions.may_read)
+
     async def _screen_steering(self) -> None:
         """Words stay in the queue while their hooks run, so that a cancel does not lose them."""
-        state = self._agent.state
-        while new := [each for each in state.queue if (each.id, each.text) not in self._screened]:
+        state, recorder = self._agent.state, self._agent.recorder
+        while new := [it for it in recorder.steering if (it.id, it.text) not in self._screened]:
             message = new[0]
             self._screened.add((message.id, message.text))
             if (reason := await self.objection_to(message.text)) is not None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import anyio
 
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.base import UserError, Value
-from zengine_lsp.protocol.cards import Card
+from zengine_lsp.protocol.cards import Card, MarkdownPreview
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.events import CardClosed, CardOpened
 from zengine_lsp.store.card_records import CardMeant, CardPurpose
+from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.workspace.changes import FileChange
 
 _GONE = "That card is no longer open: it was answered, or the turn has moved on."
@@ -103,8 +105,18 @@ class PendingCards:
             raise UserError("This card proposes no edit, so it has no hunks.")
         return wait.change
 
+    def follow_document(self, path: Path, text: str) -> None:
+        """A card that comes with a document shows what the document holds now."""
+        for card in list(self._recorder.state.cards.values()):
+            document = path_from_uri(card.document_uri) if card.document_uri else None
+            if document is None or real_path(document) != path or not text.strip():
+                continue
+            preview = MarkdownPreview(text=self._recorder.keys.redact(text.strip()))
+            if preview != card.preview:
+                self._recorder.revise(CardOpened(card=card.model_copy(update={"preview": preview})))
+
     def withdraw_moot(self) -> None:
-        """Call it when the mode or the plan changes."""
+        """Call it when the mode, the plan or the queue changes."""
         for card_id, wait in list(self._waits.items()):
             if wait.is_moot():
                 self._close(card_id, None)

@@ -26,7 +26,10 @@ INTERRUPTED = Ending("interrupted", "user")
 CRASHED = Ending(
     "interrupted",
     "closed",
-    Incident(text="Z Engine stopped in the middle of this turn.", kind="unfinished"),
+    Incident(
+        text="Z Engine was closed or restarted in the middle of this turn.", kind="unfinished"
+    ),
+    can_continue=True,
 )
 FORKED = Ending(
     "interrupted", "closed", Incident(text="The chat was forked in the middle of this turn.")

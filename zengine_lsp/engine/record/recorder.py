@@ -14,13 +14,14 @@ from zengine_lsp.protocol.events import (
     ItemRemoved,
     ItemUpdated,
     Noted,
+    Outdated,
     PlanUpdated,
     StatusChanged,
     TodosUpdated,
 )
 from zengine_lsp.protocol.items import NoteItem, Tone
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.status import Snapshot
+from zengine_lsp.protocol.status import QueuedMessage, Snapshot
 from zengine_lsp.secrets.keys import ApiKeys
 from zengine_lsp.store.journal import Journal, decode, encode
 from zengine_lsp.store.records import Record, is_fact
@@ -49,6 +50,8 @@ class Recorder:
         self.keys = keys
         self.journal = journal
         self.status = status_of(state, live)
+        self.held_id: str | None = None
+        """The queued message that the user is editing."""
         self._publish = publish
         self._observers: list[Callable[[Event], None]] = []
         self._warned: set[str] = set()
@@ -61,6 +64,11 @@ class Recorder:
     @property
     def mode(self) -> Mode:
         return mode_of(self.state, self.live)
+
+    @property
+    def steering(self) -> tuple[QueuedMessage, ...]:
+        """The queued messages that may go to the model."""
+        return tuple(each for each in self.state.queue if each.id != self.held_id)
 
     def observe(self, observer: Callable[[Event], None]) -> None:
         """Have each event from now on passed to another part of the engine."""
@@ -79,6 +87,13 @@ class Recorder:
             self.live.window_mode = None
         self.state.apply(record)
         self.refresh()
+        if record.type in ("filesChanged", "filesRestored", "changesKept"):
+            self.revise(Outdated(type="changesOutdated"))
+
+    def revise(self, event: CardOpened | Outdated) -> None:
+        """Bring the screen up to date with what is no news to the rest of the engine."""
+        self.state.apply(event)
+        self._send(event)
 
     def show(self, event: Event) -> None:
         """Publish what is not worth keeping: a delta, or news that holds only for this window."""
@@ -89,9 +104,13 @@ class Recorder:
             for observer in self._observers:
                 observer(event)
 
-    def notice(self, text: str, tone: Tone = "neutral", keep: bool = True) -> None:
+    def notice(
+        self, text: str, tone: Tone = "neutral", keep: bool = True, item_id: str | None = None
+    ) -> None:
+        """It takes the place of an earlier notice with the same `item_id`."""
+        item_id = item_id or new_id("notice")
         turn_id = self.state.turn.turn_id if self.state.turn else None
-        item = NoteItem(id=new_id("notice"), kind="notice", text=text, tone=tone, turn_id=turn_id)
+        item = NoteItem(id=item_id, kind="notice", text=text, tone=tone, turn_id=turn_id)
         event = Noted(type="notice", text=text, item=item)
         if keep:
             self.record(event)

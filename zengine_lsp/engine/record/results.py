@@ -7,6 +7,7 @@ from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.events import ToolFinished, ToolStarted
 from zengine_lsp.protocol.items import ToolItem, ToolStatus
 from zengine_lsp.protocol.messages import Content, TextPart, ToolCall, ToolResult
+from zengine_lsp.protocol.tools import tool_label
 from zengine_lsp.store.records import Resulted
 from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.tool import ToolOutput
@@ -60,6 +61,7 @@ def start_call(
         id=item_id_of(call.id),
         turn_id=turn.turn_id if turn else None,
         tool=call.name,
+        label=None if tool_label(call.name) == call.name else tool_label(call.name),
         title=title,
         step=step,
         only_reads=only_reads,

@@ -39,6 +39,7 @@ class TurnTotals:
     changed: dict[str, None] = field(default_factory=dict)
     may_have_changed: bool = False
     runs: list[CheckRan] = field(default_factory=list)
+    saved_plan: records.PlanSaved | None = None
 
 
 @dataclass
@@ -133,7 +134,9 @@ class ChatState:
                 self.queue = event.queue
             case "todosUpdated":
                 self.todos = event.todos
-            case "planPaused" | "planResumed" | "statusChanged":
+            case (
+                "planPaused" | "planResumed" | "statusChanged" | "changesOutdated" | "jobsOutdated"
+            ):
                 pass
 
     def _apply_fact(self, fact: records.Fact) -> None:  # noqa: C901 (one case a type)
@@ -186,6 +189,9 @@ class ChatState:
                 self.draft = Path(fact.path) if fact.path else None
             case "carried":
                 self.carried = fact
+            case "planSaved":
+                if self.turn is not None:
+                    self.turn.saved_plan = fact
             case "remembered":
                 self.memories[fact.feature, fact.key] = fact.value
             case "cardMeant":

@@ -25,6 +25,7 @@ from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.secrets.screening import Screening, Sender
 from zengine_lsp.extensions.hooks.runner import HookRunner
 from zengine_lsp.process.jobs import Job, Jobs
+from zengine_lsp.protocol.events import Outdated
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
@@ -64,7 +65,9 @@ class ChatContext:
         )
         self.screening = Screening(recorder, project.secrets, self.advisers)
         self.inbox = ChatInbox(recorder, self.advisers, self.hooks.notify, background)
-        self.jobs = Jobs(background.start, self._tell_job_ended, self._tell_port)
+        self.jobs = Jobs(
+            background.start, self._tell_job_ended, self._tell_port, self._jobs_changed
+        )
         self.files = ChatFiles(workspace, project.checkpoints, recorder, self.jobs, background)
         self.checks = CheckRuns(
             recorder,
@@ -142,7 +145,11 @@ class ChatContext:
     def _conceal(self, text: str) -> str:
         return self.screening.conceal(self.recorder.keys.redact(text))
 
+    def _jobs_changed(self) -> None:
+        self.recorder.revise(Outdated(type="jobsOutdated"))
+
     def _tell_job_ended(self, job: Job) -> None:
+        self._jobs_changed()
         self.recorder.notice(f"{job.id} {job.ending}: {shortened(job.command, 80)}")
 
     def _tell_port(self, job: Job, port: int, published: int) -> None:

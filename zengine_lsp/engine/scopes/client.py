@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from zengine_lsp.engine.checks.diagnostics import Diagnostic
+from zengine_lsp.protocol.commands import Attachment
 
 
 class ClientUi(Protocol):
@@ -18,3 +19,6 @@ class ClientUi(Protocol):
 
     def offer_text(self, text: str) -> None:
         """Put a message where the user can change it and send it again."""
+
+    def offer_attachments(self, attachments: tuple[Attachment, ...]) -> None:
+        """Put these back with the message that the user is writing."""

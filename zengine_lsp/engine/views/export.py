@@ -30,13 +30,14 @@ def item_markdown(item: Item) -> str:
             return "" if item.kind == "reasoning" else item.text.strip()
         case ToolItem():
             title = " ".join(item.title.split())
-            line = f"**{item.tool}** {title}: {item.summary or item.status}"
+            line = f"**{item.label or item.tool}** {title}: {item.summary or item.status}"
             if item.preview is not None:
                 return f"{line}\n\n{preview_markdown(item.preview)}"
             shows_output = item.text and (item.tool == "Bash" or item.status != "ok")
             return f"{line}\n\n{fenced(item.text)}" if shows_output else line
         case NoteItem():
-            return "> " + item.text.replace("\n", "\n> ")
+            files = f": {', '.join(link.path for link in item.files)}" if item.files else ""
+            return "> " + (item.text + files).replace("\n", "\n> ")
         case ReceiptItem():
             chips = " \N{MIDDLE DOT} ".join(chip.text for chip in item.chips)
             lines = [f"- Changed: {link.path}" for link in item.files]

@@ -1,7 +1,7 @@
 """Puts a card to the user as menus, from its fields alone."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zengine_lsp.protocol.cards import Card, CodePreview, DiffPreview, Question
@@ -12,6 +12,8 @@ from zengine_lsp.text.display import inert
 
 _MOST_LINES = 12
 _MOST_CHARACTERS = 800
+_LONGEST_BRIEF = 60
+"""A longer one would be cut off in the menu of code actions."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,14 @@ class CardDialog:
             for index, action in enumerate(card.actions)
             if action.text_prompt
         }
-        text = "\n".join(filter(None, [_preview(card), card.text]))
+        whole = _whole_preview(card)
+        text = "\n".join(filter(None, [_does_not_fit(card) if whole is None else whole, card.text]))
         options = [action_label(action) for action in card.actions]
-        picked = await self.menus.choose(self._menu(card.title, text, options, worded))
+        menu = self._menu(card.title, text, options, worded)
+        # A document opens beside its card, so it is in view.
+        if card.document_uri is None:
+            menu = replace(menu, brief=_brief(card), is_whole=whole is not None)
+        picked = await self.menus.choose(menu)
         action = card.actions[picked.index].id
         return ResolveCard(chat_id=self.chat_id, card_id=card.id, action=action, text=picked.words)
 
@@ -76,17 +83,35 @@ class CardDialog:
         return Menu(title, tuple(options), len(options) - 1, text, worded, self.look, where)
 
 
-def _preview(card: Card) -> str | None:
-    """All of it exactly as it is, or none of it: a part would invite approving the rest unseen."""
+def _whole_preview(card: Card) -> str | None:
+    """All of it exactly as it is, or None: a part would invite approving the rest unseen."""
     if card.preview is None:
-        return None
+        return ""
     if isinstance(card.preview, DiffPreview):
-        what, text = "diff", f"{card.preview.path}\n{card.preview.diff}"
+        text = f"{card.preview.path}\n{card.preview.diff}"
     else:
-        what = "command" if isinstance(card.preview, CodePreview) else "text"
         text = card.preview.text
     text = text.replace("\r\n", "\n").rstrip("\n")
     fits = len(text) <= _MOST_CHARACTERS and text.count("\n") < _MOST_LINES
-    if fits and inert(text) == text:
-        return f"\n{text}\n"
-    return f"The {what} does not fit here. {LOOK} shows all of it."
+    return f"\n{text}\n" if fits and inert(text) == text else None
+
+
+def _brief(card: Card) -> str | None:
+    """The whole command, or every changed line, if one short line can hold that."""
+    if card.preview is None:
+        return "" if len(card.title) <= _LONGEST_BRIEF or not card.waiting else None
+    if isinstance(card.preview, DiffPreview):
+        changed = [line for line in card.preview.diff.split("\n") if line.startswith(("+", "-"))]
+        path = [] if card.preview.path in card.title else [card.preview.path]
+        text = " | ".join([*path, *changed])
+    else:
+        text = card.preview.text.strip()
+    return (
+        text if len(text) <= _LONGEST_BRIEF and text.isprintable() and inert(text) == text else None
+    )
+
+
+def _does_not_fit(card: Card) -> str:
+    is_diff, is_code = isinstance(card.preview, DiffPreview), isinstance(card.preview, CodePreview)
+    what = "diff" if is_diff else "command" if is_code else "text"
+    return f"The {what} does not fit here. {LOOK} shows all of it, and lets you answer."

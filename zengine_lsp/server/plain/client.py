@@ -204,8 +204,10 @@ class PlainClient:
         await self._session.engine.chat(chat_id).send(kind(chat_id=chat_id))
 
     async def _pause(self, chat_id: str) -> None:
-        await self._session.engine.chat(chat_id).send(commands.PausePlan(chat_id=chat_id))
-        self._window.tell("The plan opens after the current step.")
+        chat = self._session.engine.chat(chat_id)
+        await chat.send(commands.PausePlan(chat_id=chat_id))
+        if chat.status.phase != "paused":
+            self._window.tell("The plan opens after the current step.")
 
     async def _show_transcript(self, chat_id: str) -> None:
         self._session.in_background(self._view(self._session.engine.chat(chat_id)).show_transcript)

@@ -35,6 +35,10 @@ class Menu:
     """Shows all that there is to know, and leaves the menu open."""
     where: str = ""
     """Where to read more, for a client that cannot ask."""
+    brief: str | None = ""
+    """All that would be approved, for the title of a code action. None if no title can hold it."""
+    is_whole: bool = True
+    """The text holds all that would be approved."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,22 @@ class _Open:
     menu: Menu
     over: anyio.Event = field(default_factory=anyio.Event)
     picked: Picked | None = None
+    was_read: bool = False
+
+    def offered(self, is_shown: bool) -> list[tuple[int, str]]:
+        """Until the user can have seen what it is about, they can only look or decline."""
+        menu = self.menu
+        options = [(_LOOK_INDEX, LOOK)] if menu.look else []
+        return options + [
+            (index, title)
+            for index, title in enumerate(menu.options)
+            if is_shown or self.was_read or index == menu.declining
+        ]
+
+    async def look(self) -> None:
+        if self.menu.look is not None:
+            self.was_read = True
+            await self.menu.look()
 
     def settle(self, picked: Picked) -> None:
         self.picked = self.picked or picked
@@ -78,8 +98,7 @@ class Menus:
         found = []
         for menu_id, opened in self._open.items():
             menu = opened.menu
-            options = [(_LOOK_INDEX, LOOK)] if menu.look else []
-            options += enumerate(menu.options)
+            options = opened.offered(is_shown=menu.brief is not None)
             found += [_action(menu, title, [menu_id, index]) for index, title in options]
         return found
 
@@ -88,12 +107,13 @@ class Menus:
             _action(opened.menu, title, [menu_id, index, words])
             for menu_id, opened in self._open.items()
             for index, title in opened.menu.worded.items()
+            if index in dict(opened.offered(is_shown=opened.menu.brief is not None))
         ]
 
     async def pick(self, menu_id: str, index: int, words: str | None = None) -> None:
         opened = self._open.get(menu_id)
         if opened is not None and index == _LOOK_INDEX and opened.menu.look is not None:
-            self._session.in_background(opened.menu.look)
+            self._session.in_background(opened.look)
         elif opened is not None and index in range(len(opened.menu.options)):
             opened.settle(Picked(index, words))
         else:
@@ -101,22 +121,20 @@ class Menus:
 
     async def _request(self, opened: _Open) -> None:
         menu = opened.menu
-        titles = _distinct([LOOK, *menu.options] if menu.look else list(menu.options))
+        offered = opened.offered(menu.is_whole)
+        titles = _distinct([title for _, title in offered])
         try:
             chosen = await self._window.ask(f"{menu.title}\n{menu.text}".rstrip(), titles)
         except ClientSilentError:
             text = f"Answer with a code action: {shortened(menu.title, 200)} {menu.where}"
             self._window.tell(text.rstrip(), types.MessageType.Warning)
             return
-        if chosen is None:
-            opened.settle(Picked(menu.declining))
-        elif menu.look is None:
-            opened.settle(Picked(chosen))
-        elif chosen > 0:
-            opened.settle(Picked(chosen - 1))
-        else:
+        index = menu.declining if chosen is None else offered[chosen][0]
+        if index == _LOOK_INDEX:
             # Asking again at once would keep the user of a modal prompt from reading.
-            self._session.in_background(menu.look)
+            self._session.in_background(opened.look)
+        else:
+            opened.settle(Picked(index))
 
 
 def _distinct(titles: list[str]) -> list[str]:
@@ -131,6 +149,7 @@ def _distinct(titles: list[str]) -> list[str]:
 
 
 def _action(menu: Menu, option: str, arguments: list[object]) -> types.CodeAction:
-    title = inert(f"Z Engine: {shortened(option, 200)} \N{EM DASH} {shortened(menu.title, 60)}")
+    about = f"{shortened(menu.title, 60)} {menu.brief or ''}".rstrip()
+    title = inert(f"Z Engine: {shortened(option, 200)} \N{EM DASH} {about}")
     command = types.Command(title, f"{COMMAND_PREFIX}pick", arguments=arguments)
     return types.CodeAction(title, command=command)

@@ -48,7 +48,7 @@ class ChatView:
                     self.progress.end(event.outcome)
                 self.progress = None
                 background(partial(self._report, event.item))
-            case events.CardOpened() if event.card.id in self.chat.cards:
+            case events.CardOpened() if event.card.id in self.chat.cards.keys() - self._dialogs:
                 scope = self._dialogs[event.card.id] = anyio.CancelScope()
                 background(partial(self._put, event.card, scope))
             case events.CardClosed() if event.card_id in self._dialogs:

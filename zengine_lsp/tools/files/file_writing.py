@@ -14,6 +14,7 @@ from zengine_lsp.tools.files.placeholders import refuse_placeholders
 from zengine_lsp.tools.tool import ArgumentsT, Reviewed, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.workspace.buffers import comparable
 from zengine_lsp.workspace.changes import FileChange
+from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.documents import Document, check_new_characters, check_writable
 from zengine_lsp.workspace.errors import WorkspaceError
 
@@ -85,7 +86,12 @@ class FileWritingTool(Tool[ArgumentsT]):
 
         # The editor is asked first, so that the user's typing meanwhile is still matched again.
         watch = await ErrorWatch.begin(workspace, expected.path)
-        change = await self._current(arguments, context, expected, is_partial=accepted is not None)
+        try:
+            change = await self._current(arguments, context, expected, accepted is not None)
+        except ToolError as error:
+            # The model will try again, and must not bring back what was rejected.
+            choice = "" if accepted is None else f"\n{_hunk_report(reviewed.change, accepted)}"
+            raise ToolError(f"{error}{choice}") from error
         preview = await to_thread.run_sync(change.preview, name)
         first_line = change.first_line
         written = await workspace.write(change)
@@ -148,6 +154,10 @@ class FileWritingTool(Tool[ArgumentsT]):
         if (document.text if document else None) == approved.before:
             return approved
         changed = f"{name} changed while the edit waited for approval, so nothing was written."
+        if is_partial and document is not None and approved.before is not None:
+            merged = await to_thread.run_sync(merge, approved.before, approved.after, document.text)
+            if not merged.has_conflict:
+                return FileChange(approved.path, document.text, merged.text)
         if is_partial or approved.is_fixed or not self.matches_again:
             raise ToolError(f"{changed} Read it, then try again.")
         try:
@@ -172,7 +182,7 @@ def _hunk_report(proposed: FileChange, accepted: frozenset[int]) -> str:
         f"The user accepted {len(accepted)} of {counted(proposed.hunk_count, 'hunk')}. "
         "Do not make the rejected changes again unless asked."
     ]
-    for heading, indexes in (("Applied:", sorted(accepted)), ("Rejected:", sorted(rejected))):
+    for heading, indexes in (("Accepted:", sorted(accepted)), ("Rejected:", sorted(rejected))):
         lines.append(heading)
         for position, index in enumerate(indexes):
             diff = proposed.hunk_diff(index).rstrip("\n")

@@ -16,6 +16,7 @@ local function subcommands()
     "error",
     require("zengine.commands.turn"),
     require("zengine.commands.chats"),
+    require("zengine.commands.editor"),
     require("zengine.commands.server")
   )
 end

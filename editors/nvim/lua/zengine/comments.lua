@@ -9,6 +9,8 @@
 ---@field text string
 ---@field basis string The text of its side, in which the lines are counted.
 
+local stored = require("zengine.unsent")
+
 local M = {}
 
 -- The first is Neovim 0.12's name for the second.
@@ -18,10 +20,19 @@ local diff = vim.text.diff or vim.diff
 ---@type table<string, zengine.Comment[]>
 local unsent = {}
 
+vim.api.nvim_create_autocmd("VimLeavePre", {
+  group = vim.api.nvim_create_augroup("zengine.comments", {}),
+  callback = function()
+    for chat_id, comments in pairs(unsent) do
+      stored.keep("comments", chat_id, comments)
+    end
+  end,
+})
+
 ---@param chat_id string
 ---@return zengine.Comment[]
 function M.of(chat_id)
-  unsent[chat_id] = unsent[chat_id] or {}
+  unsent[chat_id] = unsent[chat_id] or stored.take("comments", chat_id)
   return unsent[chat_id]
 end
 

@@ -7,6 +7,8 @@
 ---@field position? "left"|"right" The side of the panel.
 ---@field width? number Columns, or a share of the screen when below 1.
 ---@field pet? boolean Show the pet.
+---@field send_position? boolean Tell the agent which file and line you are at.
+---@field marks? boolean Mark the changes of the agent in your buffers.
 ---@field keys? table<string, string|string[]|false> Other keys for the panel's actions.
 
 ---@class (exact) zengine.Config
@@ -16,12 +18,22 @@
 ---@field position "left"|"right"
 ---@field width? number
 ---@field pet boolean
+---@field send_position boolean
+---@field marks boolean
 ---@field keys table<string, string|string[]|false>
 
 local M = {}
 
 ---@type zengine.Config
-local DEFAULTS = { env = {}, autostart = true, position = "right", pet = true, keys = {} }
+local DEFAULTS = {
+  env = {},
+  autostart = true,
+  position = "right",
+  pet = true,
+  send_position = true,
+  marks = true,
+  keys = {},
+}
 
 ---@param value any
 ---@return boolean
@@ -57,6 +69,8 @@ local RULES = {
     end,
   },
   pet = { "true or false", is_boolean },
+  send_position = { "true or false", is_boolean },
+  marks = { "true or false", is_boolean },
   keys = {
     'a table such as { send = "<C-s>" }',
     function(value)

@@ -27,8 +27,8 @@ local function plug(mode, name, prefix)
 end
 
 for name in
-  ([[accept add ask cancel card changes chats context decline diff effort inbox mode model new
-  pause plan resume rewind toggle]]):gmatch("%S+")
+  ([[accept add ask cancel card changes chats context decline diff effort inbox jobs keep mode
+  model new next pause plan position previous resume revert rewind toggle]]):gmatch("%S+")
 do
   plug("n", name, "<Cmd>")
 end

@@ -7,7 +7,7 @@ local M = {}
 ---@param message string
 ---@param level integer
 local function show(message, level)
-  vim.notify(text.printable(message), level, { title = "Z Engine" })
+  vim.notify(text.without_backticks(text.printable(message)), level, { title = "Z Engine" })
 end
 
 --- News that may arrive while the user types. It is cut to one line, because a longer message

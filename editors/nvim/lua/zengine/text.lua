@@ -86,6 +86,29 @@ function M.wrap(text, width)
   return table.concat(lines, "\n")
 end
 
+--- The server's words in pieces, with the backticks of each code span taken off.
+---@param line string
+---@return { text: string, is_code: boolean }[]
+function M.pieces(line)
+  local pieces, position = {}, 1
+  for from, _, code, to in line:gmatch("()(`+)(.-[^`])%2()") do
+    table.insert(pieces, { text = line:sub(position, from - 1), is_code = false })
+    table.insert(pieces, { text = code:match("^ (.+) $") or code, is_code = true })
+    position = to
+  end
+  table.insert(pieces, { text = line:sub(position), is_code = false })
+  return pieces
+end
+
+--- For places that cannot highlight a code span.
+---@param words string
+---@return string
+function M.without_backticks(words)
+  return table.concat(vim.tbl_map(function(piece)
+    return piece.text
+  end, M.pieces(words)))
+end
+
 --- Such as "1 hunk" or "3 hunks".
 ---@param count integer
 ---@param noun string

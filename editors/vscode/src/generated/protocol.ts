@@ -17,6 +17,10 @@ export interface ClientRequests {
   "zengine/chat/cancel": { params: Cancel; result: Empty };
   /** Replace the queue of steering. A message that was already delivered is not sent again. */
   "zengine/chat/editQueue": { params: EditQueue; result: Empty };
+  /** Keep a queued message back while the user edits it. One that was delivered is refused. */
+  "zengine/chat/holdQueued": { params: HoldQueued; result: Empty };
+  /** End a background job. One that has ended meanwhile is left as it is. */
+  "zengine/chat/stopJob": { params: StopJob; result: Empty };
   /** Change the permission mode. It applies at once, to a waiting approval too. */
   "zengine/chat/setMode": { params: SetMode; result: Empty };
   /** Use another model of the same provider from the next request on. */
@@ -41,6 +45,8 @@ export interface ClientRequests {
   "zengine/review/get": { params: ReviewParams; result: ChangeReview };
   /** Keep or revert hunks, files or everything, and get the review as it then stands. */
   "zengine/review/decide": { params: DecideReview; result: ChangeReview };
+  /** Get the chat's undecided hunks in one file, to mark in its buffer. */
+  "zengine/review/live": { params: LiveParams; result: LiveFile };
   /** Send comments to the agent as one message. During a turn it steers. */
   "zengine/review/comment": { params: SendComments; result: Empty };
   /** Open a copy of a chat. */
@@ -63,6 +69,8 @@ export interface ClientRequests {
   "zengine/card/diff": { params: CardDiffParams; result: CardDiff };
   /** Get the cards of all open chats. */
   "zengine/inbox": { params: Empty; result: Inbox };
+  /** Get the running jobs of all open chats. */
+  "zengine/jobs": { params: Empty; result: RunningJobs };
   /** Look for a model again, and say how it went. */
   "zengine/setup": { params: Empty; result: Setup };
 }
@@ -93,7 +101,7 @@ export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 export type EndReason = "answered" | "user" | "error" | "refusal" | "outputLimit" | "requestLimit" | "costLimit" | "hook" | "stuck" | "closed";
 
-export type Event = TurnStarted | ItemUpdated | ItemRemoved | Delta | PlanUpdated | PlanPaused | PlanResumed | ToolStarted | ToolFinished | CardOpened | CardClosed | Noted | QueueChanged | TodosUpdated | StatusChanged | TurnFinished;
+export type Event = TurnStarted | ItemUpdated | ItemRemoved | Delta | PlanUpdated | PlanPaused | PlanResumed | ToolStarted | ToolFinished | CardOpened | CardClosed | Noted | QueueChanged | TodosUpdated | StatusChanged | Outdated | TurnFinished;
 
 export type Item = UserItem | TextItem | ToolItem | NoteItem | ReceiptItem;
 
@@ -128,6 +136,8 @@ export interface Action {
   readonly detail?: string;
   /** When present, the user may add text, and this is the placeholder of its field. */
   readonly textPrompt?: string;
+  /** It is seldom wanted, so it goes in a menu beside the other buttons. */
+  readonly inMenu: boolean;
 }
 
 /** Insert a step. */
@@ -363,6 +373,16 @@ export interface EditQueue {
   readonly queue: QueuedMessage[];
 }
 
+/** Where the user is. Only names are sent on, and only those that the `Read` rules allow. */
+export interface EditorContext {
+  /** The file that was last in use. */
+  readonly uri?: string;
+  /** The cursor's, counted from 1. */
+  readonly line?: number;
+  /** The open files, the latest used first. */
+  readonly openUris?: string[];
+}
+
 /** A problem in a file. */
 export interface EditorDiagnostic {
   /** Counted from 1. */
@@ -422,6 +442,8 @@ export interface FileLink {
   readonly uri: string;
   /** Counted from 1. */
   readonly line?: number;
+  /** The file is gone. Open it in the review of its item's turn, and not in an editor. */
+  readonly deleted: boolean;
 }
 
 /** Which chat to copy, and how much of it. Files are left as they are. */
@@ -429,6 +451,13 @@ export interface ForkChat {
   readonly chatId: string;
   /** The copy ends before this turn. Without one, it holds the whole chat. */
   readonly turnId?: string;
+}
+
+/** Keep a queued message back while the user edits it. One that was delivered is refused. */
+export interface HoldQueued {
+  readonly chatId: string;
+  /** Without one, nothing is held any more. `zengine/chat/editQueue` ends the hold too. */
+  readonly messageId?: string;
 }
 
 /** A run of changed lines. Lines count from 0, and either count may be 0. */
@@ -482,6 +511,7 @@ export interface Interrupt {
   readonly chatId: string;
   readonly text: string;
   readonly attachments?: Attachment[];
+  readonly editor?: EditorContext;
 }
 
 /** An item was withdrawn, such as the text of a stream that broke. */
@@ -500,6 +530,28 @@ export interface ItemUpdated {
 export interface ListChats {
   /** Words that the title or the conversation must all hold. */
   readonly query?: string;
+}
+
+/** What to mark in a file's own buffer. Drop it if the buffer has changed since you asked. */
+export interface LiveFile {
+  readonly hunks: LiveHunk[];
+}
+
+/** A change of the agent that is neither kept nor reverted, placed in the file as it is now. */
+export interface LiveHunk {
+  /** For `zengine/review/decide`, without a `turnId`. Typing elsewhere does not change it. */
+  readonly id: string;
+  /** Counted from 0. With a `count` of 0, the removed lines stood above this one. */
+  readonly start: number;
+  readonly count: number;
+  /** The lines that it took the place of, without their endings. */
+  readonly removed: string[];
+}
+
+/** Names a file that is open in the editor. */
+export interface LiveParams {
+  readonly chatId: string;
+  readonly uri: string;
 }
 
 /** Asks the editor's other language servers about the symbol at a place. */
@@ -535,6 +587,8 @@ export interface NoteItem {
   readonly kind: "notice" | "chip" | "divider";
   readonly text: string;
   readonly tone: Tone;
+  /** Links to draw after the text, such as the files that were read ahead. */
+  readonly files: FileLink[];
 }
 
 /** A notice or a chip joined the transcript. */
@@ -562,6 +616,12 @@ export interface OpenedChat {
 export interface Option {
   readonly label: string;
   readonly description?: string;
+}
+
+/** Something that the client asks for has changed. Ask again, if it is in sight. */
+export interface Outdated {
+  /** The first is for `zengine/review/live`, and the second for `zengine/jobs`. */
+  readonly type: "changesOutdated" | "jobsOutdated";
 }
 
 /** Stop at the next step boundary and open the plan document. */
@@ -762,6 +822,20 @@ export interface Row {
   readonly actions: Action[];
 }
 
+/** A command or a subagent that runs in the background. */
+export interface RunningJob {
+  readonly chatId: string;
+  readonly chatTitle: string;
+  readonly jobId: string;
+  /** The command, or what the subagent was asked. */
+  readonly title: string;
+}
+
+/** Those of all open chats. */
+export interface RunningJobs {
+  readonly jobs: RunningJob[];
+}
+
 /** The end of a save. */
 export interface Saved {
   readonly saved?: boolean;
@@ -867,6 +941,8 @@ export interface Step {
   readonly id: number;
   readonly label: string;
   readonly tool: string;
+  /** Draw it in the place of `tool`, which is then a name that only a model should see. */
+  readonly toolLabel?: string;
   /** A path, a glob or a command prefix. A step without one fits any. */
   readonly target?: string;
   readonly status: StepStatus;
@@ -878,11 +954,18 @@ export interface Step {
   readonly removalWarning?: string;
 }
 
+/** End a background job. One that has ended meanwhile is left as it is. */
+export interface StopJob {
+  readonly chatId: string;
+  readonly jobId: string;
+}
+
 /** A message or a slash command. During a turn, a message is queued as steering. */
 export interface Submit {
   readonly chatId: string;
   readonly text: string;
   readonly attachments?: Attachment[];
+  readonly editor?: EditorContext;
 }
 
 /** Markdown: the model's answer, its reasoning (fold it), or the output of a command. */
@@ -923,6 +1006,8 @@ export interface ToolItem {
   readonly actions: Action[];
   readonly kind: "tool";
   readonly tool: string;
+  /** Draw it in the place of `tool`, which is then a name that only a model should see. */
+  readonly label?: string;
   /** What it acts on: a path, a pattern, a command. */
   readonly title: string;
   readonly status: "running" | "ok" | "error" | "denied" | "cancelled";

@@ -18,6 +18,7 @@ local text = require("zengine.text")
 ---@field tooltip? string
 ---@field step? zengine.Step
 ---@field queued? zengine.QueuedMessage
+---@field job? zengine.RunningJob
 ---@field option? integer The number of an option of a question.
 
 ---@class (exact) zengine.Mark
@@ -104,6 +105,21 @@ function Canvas:paragraph(body, group, lead)
   end
 end
 
+--- Sentences of the server, whose code spans are highlighted.
+---@param body string
+---@param group? string
+---@param lead? zengine.Chunk
+function Canvas:prose(body, group, lead)
+  lead = lead or { "" }
+  for index, line in ipairs(text.lines(body)) do
+    local chunks = { index == 1 and lead or { (" "):rep(text.width(lead[1])) } }
+    for _, piece in ipairs(text.pieces(line)) do
+      table.insert(chunks, { piece.text, piece.is_code and "ZEngineCode" or group })
+    end
+    self:raw_line(chunks)
+  end
+end
+
 ---@param body string
 ---@param language string
 ---@param indent? integer
@@ -139,12 +155,34 @@ function Canvas:flow(entries, separator)
   return rows
 end
 
+--- The screen rows that a line takes when it wraps at a space.
+---@param line string
+---@param width integer
+---@return integer
+local function rows_of(line, width)
+  if text.width(line) <= width then
+    return 1
+  end
+  local indent = math.min(#line:match("^ *"), math.floor(width / 2))
+  local rows, used = 1, 0
+  for word in line:gmatch("%S*%s*") do
+    if used > indent and used + text.width(word) > width then
+      rows, used = rows + 1, indent
+    end
+    used = used + text.width(word)
+    while used > width do
+      rows, used = rows + 1, used - width + indent
+    end
+  end
+  return rows
+end
+
 --- The screen rows that the lines take when they wrap.
 ---@return integer
 function Canvas:height()
   local rows = 0
   for _, line in ipairs(self.lines) do
-    rows = rows + math.max(math.ceil(text.width(line) / self.width), 1)
+    rows = rows + rows_of(line, self.width)
   end
   return rows
 end

@@ -2,6 +2,7 @@
 
 local Canvas = require("zengine.draw.canvas")
 local preview = require("zengine.draw.preview")
+local text = require("zengine.text")
 
 ---@class (exact) zengine.KeyedAction
 ---@field key string
@@ -10,7 +11,7 @@ local preview = require("zengine.draw.preview")
 
 local M = {}
 
-local SPARE_KEYS = "abcefmnprstuvwxyz"
+local SPARE_KEYS = "abcefnprstuvwxyz"
 local STYLES = { primary = "ZEngineUser", danger = "ZEngineError" }
 
 --- An action that may take text gets two keys: its own, and the capital, which asks for the text.
@@ -55,14 +56,13 @@ local function draw_actions(canvas, card, extra)
   local entries, previous = {}, nil
   for _, keyed in ipairs(M.keyed_actions(card)) do
     local action = keyed.action
-    if action == previous then
-      vim.list_extend(
-        entries[#entries],
-        { { "  " }, unpack(button(keyed.key, "with a note", "ZEngineMuted")) }
-      )
-    else
+    if action == previous and not action.inMenu then
+      local note = button(keyed.key, "with a note", "ZEngineMuted")
+      vim.list_extend(entries[#entries], { { "  " }, unpack(note) })
+    elseif not action.inMenu then
       local entry = button(keyed.key, action.label, STYLES[action.style])
-      table.insert(entry, action.detail and { " " .. action.detail, "ZEngineMuted" } or nil)
+      local detail = action.detail and " " .. text.without_backticks(action.detail)
+      table.insert(entry, detail and { detail, "ZEngineMuted" } or nil)
       table.insert(entries, entry)
     end
     previous = action
@@ -97,38 +97,49 @@ local function draw_form(canvas, form)
     { "0 ", "ZEngineKey" },
     { icons[own and 2 or 1], own and "ZEngineGood" or "ZEngineMuted" },
     { own or "Your own answer…", not own and "ZEngineMuted" or nil },
-  })
+  }, { option = 0 })
 end
 
+--- What would happen comes first, and then why the user is asked.
 ---@param canvas zengine.Canvas
 ---@param card zengine.Card
 ---@param form? zengine.Form
-local function draw_body(canvas, card, form)
-  if card.text then
-    canvas:paragraph(card.text, "ZEngineMuted")
-  end
+---@param left_out? integer The lines that were cut from the preview.
+function M.draw_body(canvas, card, form, left_out)
   if card.preview then
     preview.draw(canvas, card.preview, 2)
+  end
+  if left_out then
+    canvas:line({ { "  … " .. text.count(left_out, "more line"), "ZEngineWarning" } })
+  end
+  if card.text then
+    canvas:prose(card.text, "ZEngineMuted")
   end
   if form then
     draw_form(canvas, form)
   end
 end
 
---- The same card in fewer rows: a diff with no context, and a detail that repeats only once.
+--- The lines of a preview that matter: of a diff, those that change.
+---@param shown zengine.Preview
+---@return string[]
+local function essential_lines(shown)
+  if shown.type ~= "diff" then
+    return text.lines(shown.text or "")
+  end
+  return vim.tbl_filter(function(line)
+    return line:match("^[+-]") ~= nil
+  end, text.lines(shown.diff))
+end
+
+--- The same card with only these lines in its preview.
 ---@param card zengine.Card
+---@param lines string[]
 ---@return zengine.Card
-local function tightened(card)
-  local tight = vim.deepcopy(card)
-  for index, action in ipairs(tight.actions) do
-    if action.detail == (card.actions[index + 1] or {}).detail then
-      action.detail = nil
-    end
-  end
-  if tight.preview and tight.preview.type == "diff" then
-    tight.preview.diff = tight.preview.diff:gsub("%f[^\n] [^\n]*\n", "")
-  end
-  return tight
+local function with_lines(card, lines)
+  local field = card.preview.type == "diff" and "diff" or "text"
+  local shown = vim.tbl_extend("force", card.preview, { [field] = table.concat(lines, "\n") })
+  return vim.tbl_extend("force", card, { preview = shown })
 end
 
 ---@class (exact) zengine.CardSetting
@@ -138,7 +149,7 @@ end
 ---@field hints zengine.Chunk[] The keys beside those of the actions.
 ---@field form? zengine.Form
 
---- The actions come last, unless that would push them out of sight.
+--- The actions stay in sight. What does not fit above them is cut, and the card says so.
 ---@param card zengine.Card
 ---@param setting zengine.CardSetting
 ---@return zengine.Canvas
@@ -161,22 +172,30 @@ function M.draw(card, setting)
     setting.others > 0 and { (" (%d more)"):format(setting.others), "ZEngineMuted" } or nil
   )
 
-  for _, is_tight in ipairs({ false, true }) do
+  ---@param shown zengine.Card
+  ---@param left_out? integer
+  ---@return zengine.Canvas?
+  local function if_it_fits(shown, left_out)
     local canvas = Canvas.new(setting.width)
     canvas:line(heading)
-    draw_body(canvas, is_tight and tightened(card) or card, setting.form)
-    if not is_tight then
-      canvas:gap()
-    end
-    draw_actions(canvas, is_tight and tightened(card) or card, setting.hints)
-    if canvas:height() <= setting.height then
-      return canvas
-    end
+    M.draw_body(canvas, shown, setting.form, left_out)
+    draw_actions(canvas, card, setting.hints)
+    return canvas:height() <= setting.height and canvas or nil
+  end
+
+  local lines = card.preview and essential_lines(card.preview) or {}
+  local fitting = if_it_fits(card) or (#lines > 0 and if_it_fits(with_lines(card, lines)))
+  for count = math.min(#lines - 1, setting.height), 1, -1 do
+    local head = vim.list_slice(lines, 1, count)
+    fitting = fitting or if_it_fits(with_lines(card, head), #lines - count)
+  end
+  if fitting then
+    return fitting
   end
   local canvas = Canvas.new(setting.width)
   canvas:line(vim.list_extend(heading, { { " ↓ scroll", "ZEngineWarning" } }))
-  draw_actions(canvas, tightened(card), setting.hints)
-  draw_body(canvas, tightened(card), setting.form)
+  draw_actions(canvas, card, setting.hints)
+  M.draw_body(canvas, #lines > 0 and with_lines(card, lines) or card, setting.form)
   return canvas
 end
 

@@ -135,7 +135,7 @@ function M.draw(review, comments)
   local page = { canvas = canvas, places = {}, undrawn = comments }
   canvas:line({ { review.title, "ZEngineTitle" }, { "  " .. review.summary, "ZEngineMuted" } })
   for _, note in ipairs(review.notes) do
-    canvas:paragraph(note, "ZEngineWarning", { "! ", "ZEngineWarning" })
+    canvas:prose(note, "ZEngineWarning", { "! ", "ZEngineWarning" })
   end
   canvas:raw_line({})
   claim(page, {})

@@ -58,9 +58,10 @@ local function tool_heading(item, width)
   if item.preview and item.preview.type == "diff" and item.status == "ok" then
     result = preview.diff_size(item.preview --[[@as zengine.DiffPreview]])
   elseif item.summary then
-    result = { { " · " .. text.truncate(item.summary, math.floor(width / 3)), "ZEngineMuted" } }
+    local summary = text.truncate(text.without_backticks(item.summary), math.floor(width / 3))
+    result = { { " · " .. summary, "ZEngineMuted" } }
   end
-  local tool = text.one_line(item.tool) .. " "
+  local tool = text.one_line(item.label or item.tool) .. " "
   local room = width - text.width(tool) - 5
   for _, chunk in ipairs(result) do
     room = room - text.width(chunk[1])
@@ -133,12 +134,15 @@ end
 function KINDS.notice(canvas, item)
   local group = highlights.of_tone(item.tone)
   local is_grave = item.tone == "warning" or item.tone == "error"
-  canvas:paragraph(item.text, group, { is_grave and "! " or "· ", group })
+  canvas:prose(item.text, group, { is_grave and "! " or "· ", group })
 end
 
 ---@param item zengine.NoteItem
 function KINDS.chip(canvas, item)
   draw_chips(canvas, { { text = item.text, tone = item.tone } })
+  for _, file in ipairs(item.files) do
+    canvas:line({ { "  + ", "ZEngineMuted" }, { file.path, "ZEnginePath" } }, { link = file })
+  end
 end
 
 ---@param item zengine.NoteItem
@@ -152,11 +156,12 @@ end
 function KINDS.receipt(canvas, item)
   draw_chips(canvas, item.chips)
   for _, file in ipairs(item.files) do
-    canvas:line({ { "± ", "ZEngineMuted" }, { file.path, "ZEnginePath" } }, { link = file })
+    local fate = { file.deleted and "  deleted" or "", "ZEngineMuted" }
+    canvas:line({ { "± ", "ZEngineMuted" }, { file.path, "ZEnginePath" }, fate }, { link = file })
   end
   for _, incident in ipairs(item.incidents) do
     local group = incident.kind == "error" and "ZEngineError" or "ZEngineWarning"
-    canvas:paragraph(incident.text, group, { "! ", group })
+    canvas:prose(incident.text, group, { "! ", group })
   end
 end
 
@@ -217,8 +222,8 @@ end
 function M.group_label(calls, width)
   local names, failed = {}, 0
   for _, call in ipairs(calls) do
-    if not vim.list_contains(names, call.tool) then
-      table.insert(names, call.tool)
+    if not vim.list_contains(names, call.label or call.tool) then
+      table.insert(names, call.label or call.tool)
     end
     failed = failed + (call.status == "ok" and 0 or 1)
   end

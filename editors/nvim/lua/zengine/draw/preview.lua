@@ -24,14 +24,15 @@ end
 ---@param diff zengine.DiffPreview
 ---@param indent integer
 local function draw_diff(canvas, diff, indent)
-  local number = 1
+  -- A diff that was cut down to its changed lines has no line numbers.
+  local number
   for _, line in ipairs(text.lines(diff.diff)) do
     number = tonumber(line:match("^@@ %-[%d,]+ %+(%d+)")) or number
     canvas:raw_line(
       { { (" "):rep(indent) }, { line, DIFF_GROUPS[line:sub(1, 1)] } },
-      { link = { path = diff.path, uri = diff.uri, line = number } }
+      { link = { path = diff.path, uri = diff.uri, line = number, deleted = false } }
     )
-    if line:match("^[ +]") then
+    if number and line:match("^[ +]") then
       number = number + 1
     end
   end

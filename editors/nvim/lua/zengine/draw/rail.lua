@@ -1,4 +1,4 @@
---- Draws the rail: what is going on, the plan, the queued steering and the todos.
+--- Draws the rail: what is going on, the plan, the queued steering, the todos and the jobs.
 
 local Canvas = require("zengine.draw.canvas")
 local bars = require("zengine.draw.bars")
@@ -32,25 +32,24 @@ local function draw_step(canvas, step)
   local look = LOOKS[step.status] or LOOKS.pending
   local label = text.truncate(step.label, canvas.width - 3)
   local room = canvas.width - text.width(label) - 5
-  local call = step.tool .. (step.target and " " .. step.target or "")
+  local call = (step.toolLabel or step.tool) .. (step.target and " " .. step.target or "")
   canvas:line({
     { look[1], look[2] },
     { label, look[3] },
     { room >= 6 and "  " .. text.truncate(call, room) or "", "ZEngineMuted" },
   }, { step = step })
   if step.note then
-    canvas:line(
-      { { "  " .. text.truncate(step.note, canvas.width - 3), "ZEngineMuted" } },
-      { step = step }
-    )
+    local note = text.truncate(text.without_backticks(step.note), canvas.width - 3)
+    canvas:line({ { "  " .. note, "ZEngineMuted" } }, { step = step })
   end
 end
 
 --- Between turns it shows only what was left unfinished.
 ---@param chat zengine.Chat
+---@param jobs zengine.RunningJob[] Those of all chats.
 ---@param width integer
 ---@return zengine.Canvas
-function M.draw(chat, width)
+function M.draw(chat, jobs, width)
   local canvas = Canvas.new(width)
   local activity = bars.activity(chat.status)
   local done = count_with(chat.steps, "done")
@@ -78,7 +77,7 @@ function M.draw(chat, width)
   for _, message in ipairs(chat.queue) do
     canvas:line({
       { "↳ ", "ZEngineAccent" },
-      { text.truncate(message.text, width - 11) },
+      { text.truncate(message.text ~= "" and message.text or "An attachment", width - 11) },
       { "  queued", "ZEngineMuted" },
     }, { queued = message })
   end
@@ -92,6 +91,14 @@ function M.draw(chat, width)
       local look = TODO_LOOKS[todo.status] or LOOKS.pending
       canvas:line({ { look[1], look[2] }, { text.truncate(todo.content, width - 3), look[3] } })
     end
+  end
+  for _, job in ipairs(jobs) do
+    local owner = "  " .. (job.chatId == chat.id and "job" or text.truncate(job.chatTitle, 14))
+    canvas:line({
+      { "● ", "ZEngineAccent" },
+      { text.truncate(job.title, width - text.width(owner) - 3) },
+      { owner, "ZEngineMuted" },
+    }, { job = job })
   end
   return canvas
 end

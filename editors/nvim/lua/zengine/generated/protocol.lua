@@ -7,6 +7,8 @@
 ---| "zengine/chat/interrupt" # zengine.Interrupt -> zengine.Empty
 ---| "zengine/chat/cancel" # zengine.Cancel -> zengine.Empty
 ---| "zengine/chat/editQueue" # zengine.EditQueue -> zengine.Empty
+---| "zengine/chat/holdQueued" # zengine.HoldQueued -> zengine.Empty
+---| "zengine/chat/stopJob" # zengine.StopJob -> zengine.Empty
 ---| "zengine/chat/setMode" # zengine.SetMode -> zengine.Empty
 ---| "zengine/chat/setModel" # zengine.SetModel -> zengine.Empty
 ---| "zengine/chat/setEffort" # zengine.SetEffort -> zengine.Empty
@@ -19,6 +21,7 @@
 ---| "zengine/chat/editMessage" # zengine.EditMessage -> zengine.Empty
 ---| "zengine/review/get" # zengine.ReviewParams -> zengine.ChangeReview
 ---| "zengine/review/decide" # zengine.DecideReview -> zengine.ChangeReview
+---| "zengine/review/live" # zengine.LiveParams -> zengine.LiveFile
 ---| "zengine/review/comment" # zengine.SendComments -> zengine.Empty
 ---| "zengine/chat/fork" # zengine.ForkChat -> zengine.OpenedChat
 ---| "zengine/chat/close" # zengine.ChatParams -> zengine.Empty
@@ -30,6 +33,7 @@
 ---| "zengine/chat/context" # zengine.ChatParams -> zengine.View
 ---| "zengine/card/diff" # zengine.CardDiffParams -> zengine.CardDiff
 ---| "zengine/inbox" # zengine.Empty -> zengine.Inbox
+---| "zengine/jobs" # zengine.Empty -> zengine.RunningJobs
 ---| "zengine/setup" # zengine.Empty -> zengine.Setup
 
 ---@alias zengine.ServerMethod
@@ -50,7 +54,7 @@
 
 ---@alias zengine.EndReason "answered"|"user"|"error"|"refusal"|"outputLimit"|"requestLimit"|"costLimit"|"hook"|"stuck"|"closed"
 
----@alias zengine.Event zengine.TurnStarted|zengine.ItemUpdated|zengine.ItemRemoved|zengine.Delta|zengine.PlanUpdated|zengine.PlanPaused|zengine.PlanResumed|zengine.ToolStarted|zengine.ToolFinished|zengine.CardOpened|zengine.CardClosed|zengine.Noted|zengine.QueueChanged|zengine.TodosUpdated|zengine.StatusChanged|zengine.TurnFinished
+---@alias zengine.Event zengine.TurnStarted|zengine.ItemUpdated|zengine.ItemRemoved|zengine.Delta|zengine.PlanUpdated|zengine.PlanPaused|zengine.PlanResumed|zengine.ToolStarted|zengine.ToolFinished|zengine.CardOpened|zengine.CardClosed|zengine.Noted|zengine.QueueChanged|zengine.TodosUpdated|zengine.StatusChanged|zengine.Outdated|zengine.TurnFinished
 
 ---@alias zengine.Item zengine.UserItem|zengine.TextItem|zengine.ToolItem|zengine.NoteItem|zengine.ReceiptItem
 
@@ -82,6 +86,7 @@
 ---@field style "primary"|"normal"|"danger"
 ---@field detail? string # Shown with the label, such as the rule that would be saved.
 ---@field textPrompt? string # When present, the user may add text, and this is the placeholder of its field.
+---@field inMenu boolean # It is seldom wanted, so it goes in a menu beside the other buttons.
 
 ---Insert a step.
 ---@class zengine.AddStep
@@ -258,6 +263,12 @@
 ---@field chatId string
 ---@field queue zengine.QueuedMessage[]
 
+---Where the user is. Only names are sent on, and only those that the `Read` rules allow.
+---@class zengine.EditorContext
+---@field uri? string # The file that was last in use.
+---@field line? integer # The cursor's, counted from 1.
+---@field openUris? string[] # The open files, the latest used first.
+
 ---A problem in a file.
 ---@class zengine.EditorDiagnostic
 ---@field line integer # Counted from 1.
@@ -303,11 +314,17 @@
 ---@field path string # For display: relative to the workspace where it can be.
 ---@field uri string
 ---@field line? integer # Counted from 1.
+---@field deleted boolean # The file is gone. Open it in the review of its item's turn, and not in an editor.
 
 ---Which chat to copy, and how much of it. Files are left as they are.
 ---@class zengine.ForkChat
 ---@field chatId string
 ---@field turnId? string # The copy ends before this turn. Without one, it holds the whole chat.
+
+---Keep a queued message back while the user edits it. One that was delivered is refused.
+---@class zengine.HoldQueued
+---@field chatId string
+---@field messageId? string # Without one, nothing is held any more. `zengine/chat/editQueue` ends the hold too.
 
 ---A run of changed lines. Lines count from 0, and either count may be 0.
 ---@class zengine.Hunk
@@ -350,6 +367,7 @@
 ---@field chatId string
 ---@field text string
 ---@field attachments? zengine.Attachment[]
+---@field editor? zengine.EditorContext
 
 ---An item was withdrawn, such as the text of a stream that broke.
 ---@class zengine.ItemRemoved: zengine.Envelope
@@ -364,6 +382,22 @@
 ---A search of this workspace's chats.
 ---@class zengine.ListChats
 ---@field query? string # Words that the title or the conversation must all hold.
+
+---What to mark in a file's own buffer. Drop it if the buffer has changed since you asked.
+---@class zengine.LiveFile
+---@field hunks zengine.LiveHunk[]
+
+---A change of the agent that is neither kept nor reverted, placed in the file as it is now.
+---@class zengine.LiveHunk
+---@field id string # For `zengine/review/decide`, without a `turnId`. Typing elsewhere does not change it.
+---@field start integer # Counted from 0. With a `count` of 0, the removed lines stood above this one.
+---@field count integer
+---@field removed string[] # The lines that it took the place of, without their endings.
+
+---Names a file that is open in the editor.
+---@class zengine.LiveParams
+---@field chatId string
+---@field uri string
 
 ---Asks the editor's other language servers about the symbol at a place.
 ---@class zengine.LocateParams
@@ -391,6 +425,7 @@
 ---@field kind "notice"|"chip"|"divider"
 ---@field text string
 ---@field tone zengine.Tone
+---@field files zengine.FileLink[] # Links to draw after the text, such as the files that were read ahead.
 
 ---A notice or a chip joined the transcript.
 ---@class zengine.Noted: zengine.Envelope
@@ -412,6 +447,10 @@
 ---@class zengine.Option
 ---@field label string
 ---@field description? string
+
+---Something that the client asks for has changed. Ask again, if it is in sight.
+---@class zengine.Outdated: zengine.Envelope
+---@field type "changesOutdated"|"jobsOutdated" # The first is for `zengine/review/live`, and the second for `zengine/jobs`.
 
 ---Stop at the next step boundary and open the plan document.
 ---@class zengine.PausePlan
@@ -566,6 +605,17 @@
 ---@field detail? string
 ---@field actions zengine.Action[] # Resolve one as a card's, with the row's id as `cardId`, and then ask for the view again.
 
+---A command or a subagent that runs in the background.
+---@class zengine.RunningJob
+---@field chatId string
+---@field chatTitle string
+---@field jobId string
+---@field title string # The command, or what the subagent was asked.
+
+---Those of all open chats.
+---@class zengine.RunningJobs
+---@field jobs zengine.RunningJob[]
+
 ---The end of a save.
 ---@class zengine.Saved
 ---@field saved? boolean
@@ -648,17 +698,24 @@
 ---@field id integer # Stable for the turn. It is not the step's position.
 ---@field label string
 ---@field tool string
+---@field toolLabel? string # Draw it in the place of `tool`, which is then a name that only a model should see.
 ---@field target? string # A path, a glob or a command prefix. A step without one fits any.
 ---@field status zengine.StepStatus
 ---@field author "model"|"user"|"engine" # `user` also for a step that the user changed or moved.
 ---@field note? string # Why the step failed or was skipped, or what removing it revoked.
 ---@field removalWarning? string # What the user must confirm before removing this step.
 
+---End a background job. One that has ended meanwhile is left as it is.
+---@class zengine.StopJob
+---@field chatId string
+---@field jobId string
+
 ---A message or a slash command. During a turn, a message is queued as steering.
 ---@class zengine.Submit
 ---@field chatId string
 ---@field text string
 ---@field attachments? zengine.Attachment[]
+---@field editor? zengine.EditorContext
 
 ---Markdown: the model's answer, its reasoning (fold it), or the output of a command.
 ---@class zengine.TextItem
@@ -692,6 +749,7 @@
 ---@field actions zengine.Action[] # Buttons on the item. Resolve one as a card's, with the item's id as `cardId`.
 ---@field kind "tool"
 ---@field tool string
+---@field label? string # Draw it in the place of `tool`, which is then a name that only a model should see.
 ---@field title string # What it acts on: a path, a pattern, a command.
 ---@field status "running"|"ok"|"error"|"denied"|"cancelled"
 ---@field summary? string # The result in a few words, such as `12 lines` or `exit 1`.

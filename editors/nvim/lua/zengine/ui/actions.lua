@@ -1,6 +1,7 @@
 --- Sends the user's choice of an action, on a card, an item or a row of a view.
 
 local focus = require("zengine.ui.focus")
+local notify = require("zengine.notify")
 local server = require("zengine.server")
 
 local M = {}
@@ -9,7 +10,13 @@ local M = {}
 ---@param on_done? fun()
 function M.resolve(answer, on_done)
   focus.note_request()
-  server.request("zengine/card/resolve", answer, on_done)
+  server.request("zengine/card/resolve", answer, on_done, function(failure)
+    -- The card may have gone while the note was typed. With `on_done`, the caller still has it.
+    if answer.text and not on_done then
+      require("zengine.ui.prompt").draft:put({ text = answer.text, attachments = {} })
+    end
+    notify.warn(failure)
+  end)
 end
 
 --- First asks for the text that the action takes, if it takes any. Escape sends nothing.
@@ -80,7 +87,8 @@ function M.confirm(warning, label, run)
     return
   end
   local one_line = require("zengine.text").one_line
-  vim.ui.select({ "Cancel", one_line(label) }, { prompt = one_line(warning) }, function(_, index)
+  local prompt = require("zengine.text").without_backticks(one_line(warning))
+  vim.ui.select({ "Cancel", one_line(label) }, { prompt = prompt }, function(_, index)
     if index == 2 then
       run()
     end

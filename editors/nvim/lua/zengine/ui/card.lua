@@ -1,5 +1,6 @@
 --- The card buffer: shows the current chat's first card, and answers it with one key.
 
+local Canvas = require("zengine.draw.canvas")
 local Form = require("zengine.ui.form")
 local actions = require("zengine.ui.actions")
 local chat_state = require("zengine.chat")
@@ -11,6 +12,7 @@ local links = require("zengine.ui.links")
 local paint = require("zengine.draw.paint")
 local panel_keys = require("zengine.ui.panel_keys")
 local scratch = require("zengine.ui.scratch")
+local text = require("zengine.text")
 
 local M = {}
 
@@ -31,6 +33,18 @@ local shown
 ---@type integer?
 local came_from
 
+--- What the user has filled in, by the card's id. It outlasts a visit to another chat.
+---@type table<string, zengine.Form>
+local forms = {}
+
+---@param card zengine.Card
+---@return zengine.Action[]
+local function menu_of(card)
+  return vim.tbl_filter(function(action)
+    return action.inMenu
+  end, card.actions)
+end
+
 ---@param current zengine.ShownCard
 local function redraw(current)
   local card, hints = current.card, {}
@@ -42,6 +56,11 @@ local function redraw(current)
     hints = { { "card_open", "edit" } }
   elseif card.preview and card.preview.type == "diff" then
     hints = { { "card_open", "review hunks" } }
+  elseif card.preview then
+    hints = { { "card_open", "view" } }
+  end
+  if #menu_of(card) > 0 then
+    table.insert(hints, 1, { "card_more", "always…" })
   end
   local canvas = draw.draw(card, {
     width = layout.width(),
@@ -68,6 +87,16 @@ local function answer(current, action)
   }
 end
 
+---@param current zengine.ShownCard
+local function go_to_first_option(current)
+  local window = layout.window("card")
+  for line, target in pairs(current.targets) do
+    if window and target.option == 1 then
+      vim.api.nvim_win_set_cursor(window, { line, 0 })
+    end
+  end
+end
+
 --- On to the next question. After the last, the form is sent.
 ---@param current zengine.ShownCard
 local function advance(current)
@@ -80,10 +109,14 @@ end
 ---@param change fun(form: zengine.Form): boolean? Returns true if it answered the question.
 local function change_form(current, change)
   if current == shown and layout.is_open() then
+    local index = current.form.index
     if change(current.form) and not current.form:question().multiSelect then
       advance(current)
     end
     redraw(current)
+    if current.form.index ~= index then
+      go_to_first_option(current)
+    end
   end
 end
 
@@ -114,7 +147,9 @@ local function open()
     return
   end
   local card, target = current.card, current.targets[vim.fn.line(".")] or {}
-  if target.option then
+  if current.form and not current.is_armed then
+    return
+  elseif target.option then
     pick(current, target.option)
   elseif current.form then
     change_form(current, function(form)
@@ -126,15 +161,44 @@ local function open()
     require("zengine.ui.documents").show(card.documentUri, true)
   elseif card.preview and card.preview.type == "diff" then
     require("zengine.ui.review").open(current.chat, card)
+  elseif card.preview then
+    require("zengine.ui.float").open(text.one_line(card.title), function(width)
+      local canvas = Canvas.new(width)
+      draw.draw_body(canvas, card)
+      return canvas
+    end)
   end
 end
 
-local function back()
-  if shown and shown.form then
-    change_form(shown, function(form)
-      form:turn(-1)
-    end)
+---@param step 1|-1
+---@return fun()
+local function turn_page(step)
+  return function()
+    if shown and shown.form then
+      change_form(shown, function(form)
+        form:turn(step)
+      end)
+    end
   end
+end
+
+local function more()
+  local current = shown
+  local menu = current and current.is_armed and menu_of(current.card) or {}
+  if not current or #menu == 0 then
+    return
+  end
+  vim.ui.select(menu, {
+    prompt = text.one_line(current.card.title),
+    kind = "zengine",
+    format_item = function(action)
+      return text.one_line(action.label .. (action.detail and ": " .. action.detail or ""))
+    end,
+  }, function(action)
+    if action then
+      actions.resolve_with_text(action, answer(current, action))
+    end
+  end)
 end
 
 local function follow_link()
@@ -152,7 +216,19 @@ M.buffer = scratch.lazy_buffer("card", function(buffer)
         description = "Open the diff or document, or go on",
         run = open,
       },
-      { name = "card_back", keys = { "<BS>" }, description = "The previous question", run = back },
+      { name = "card_more", keys = { "m" }, description = "The other answers", run = more },
+      {
+        name = "card_back",
+        keys = { "<BS>", "<Left>" },
+        description = "The previous question",
+        run = turn_page(-1),
+      },
+      {
+        name = "card_next",
+        keys = { "<Right>" },
+        description = "The next question",
+        run = turn_page(1),
+      },
       { name = "file", keys = { "gf", "gF" }, description = "Go to the file", run = follow_link },
       panel_keys.write,
     })
@@ -211,10 +287,7 @@ end
 ---@return boolean
 function M.is_seen(card)
   local is_in_sight = layout.is_visible() and layout.window("card") ~= nil
-  return is_in_sight
-    and shown ~= nil
-    and shown.is_armed == true
-    and vim.deep_equal(shown.card, card)
+  return is_in_sight and shown ~= nil and shown.is_armed == true and shown.card.id == card.id
 end
 
 --- Puts the cursor on the card.
@@ -248,27 +321,31 @@ end
 ---@param has_draft boolean
 function M.render(chat, has_draft)
   local card = chat and chat_state.first_card(chat)
-  if not (chat and card) then
+  -- On a short screen the open plan leaves no room to show what a card would approve.
+  local is_crowded = chat and chat.status.phase == "paused" and not layout.has_room_for_both()
+  if is_crowded or not (chat and card) then
     hide()
     return
   end
   layout.show("card", M.buffer())
-  local is_new = not (shown and shown.chat.id == chat.id and vim.deep_equal(shown.card, card))
+  local is_new = not (shown and shown.chat.id == chat.id and shown.card.id == card.id)
   if shown and shown.card.waiting and not card.waiting then
     -- An offer that was behind an approval must not get the key meant for the next approval.
     leave()
   end
   if is_new or not shown then
     unbind()
-    local form = #card.questions > 0 and Form.new(card.questions) or nil
+    local form = forms[card.id] or #card.questions > 0 and Form.new(card.questions) or nil
+    forms[card.id] = form
     shown = { chat = chat, card = card, form = form, targets = {}, hidden_keys = {} }
     bind(shown)
   end
-  shown.chat = chat
+  shown.chat, shown.card = chat, card
   redraw(shown)
   local window = layout.window("card")
   if is_new and window then
     vim.api.nvim_win_set_cursor(window, { 1, 0 })
+    go_to_first_option(shown)
     -- Only from the prompt or the transcript: in a file or the rail, these keys mean other things.
     local part = layout.part_of(vim.api.nvim_get_current_win())
     local is_watching = (part == "prompt" or part == "transcript") and not has_draft

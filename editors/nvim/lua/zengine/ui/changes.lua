@@ -1,5 +1,5 @@
---- The review of what a turn or a chat changed, as a buffer in the window of the code.
---- It follows the files as they change.
+--- The review of what a turn or a chat changed, as a buffer in the window of the code, or in a tab
+--- page of its own where that is narrow. It follows the files as they change.
 
 local bars = require("zengine.draw.bars")
 local chats = require("zengine.chats")
@@ -16,7 +16,8 @@ local text = require("zengine.text")
 local M = {}
 
 local REFRESH_MS = 200
-local EVENTS_OF_CHANGE = { "toolFinished", "turnFinished", "notice", "itemRemoved" }
+local MIN_COLUMNS = 72
+local EVENTS_OF_CHANGE = { "changesOutdated", "turnFinished", "itemRemoved" }
 
 ---@class (exact) zengine.OpenChanges
 ---@field params zengine.ReviewParams
@@ -24,6 +25,7 @@ local EVENTS_OF_CHANGE = { "toolFinished", "turnFinished", "notice", "itemRemove
 ---@field page? zengine.ChangesPage
 ---@field queue fun()[] The request under way, then those that wait for it.
 ---@field covered integer The buffer whose place it took.
+---@field origin? integer The tab page to go back to, if it has one of its own.
 
 ---@type zengine.OpenChanges?
 M.current = nil
@@ -125,6 +127,14 @@ function M.close()
   if not closing then
     return
   end
+  local was_current = vim.api.nvim_get_current_buf() == M.buffer()
+  if closing.origin and vim.api.nvim_tabpage_is_valid(closing.origin) then
+    vim.api.nvim_buf_delete(M.buffer(), { force = true })
+    if was_current then
+      vim.api.nvim_set_current_tabpage(closing.origin)
+    end
+    return
+  end
   for _, window in ipairs(vim.fn.win_findbuf(M.buffer())) do
     local is_there = vim.api.nvim_buf_is_loaded(closing.covered)
     local buffer = is_there and closing.covered or vim.api.nvim_create_buf(true, false)
@@ -189,7 +199,8 @@ function M.decide(action, id)
 end
 
 ---@param params zengine.ReviewParams
-function M.open(params)
+---@param uri? string The file to start at.
+function M.open(params, uri)
   server.request("zengine/review/get", params, function(review)
     M.close()
     local window = layout.code_window()
@@ -197,11 +208,22 @@ function M.open(params)
     M.current = { params = params, review = review, queue = {}, covered = covered }
     comments.follow(params.chatId, review)
     vim.cmd.stopinsert()
-    vim.api.nvim_set_current_win(window)
-    vim.api.nvim_win_set_buf(window, M.buffer())
+    if vim.api.nvim_win_get_width(window) < math.min(MIN_COLUMNS, vim.o.columns) then
+      M.current.origin = vim.api.nvim_get_current_tabpage()
+      vim.cmd("tab sbuffer " .. M.buffer())
+      window = vim.api.nvim_get_current_win()
+    else
+      vim.api.nvim_set_current_win(window)
+      vim.api.nvim_win_set_buf(window, M.buffer())
+    end
     scratch.make_plain(window)
     scratch.set_options(window, { conceallevel = 0, linebreak = false, breakindentopt = "shift:7" })
     M.redraw()
+    for line, place in ipairs(M.current.page.places) do
+      if place.is_heading and not place.hunk and place.file.uri == uri then
+        vim.api.nvim_win_set_cursor(window, { line, 0 })
+      end
+    end
   end)
 end
 

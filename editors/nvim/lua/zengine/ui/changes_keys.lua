@@ -120,6 +120,10 @@ local function send()
     comments.remove(params.chatId, sent)
     server.request("zengine/review/comment", vim.tbl_extend("error", params, message), function()
       changes.redraw()
+      -- The panel would squeeze a review that needed a tab page.
+      if changes.current and changes.current.origin then
+        changes.close()
+      end
       panel.open()
     end, function(failure)
       vim.list_extend(comments.of(params.chatId), sent)

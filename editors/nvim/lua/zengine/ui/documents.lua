@@ -22,13 +22,16 @@ local PLAN_HINT = {
   { "ddp", "ZEngineKey" },
   { " move  ", "ZEngineMuted" },
   { "o", "ZEngineKey" },
-  { " add, as: Run the tests :: Bash pytest", "ZEngineMuted" },
+  { " add, in your own words", "ZEngineMuted" },
 }
 local PROPOSAL_HINT = { { "Edit freely, then answer the card", "ZEngineMuted" } }
 
 --- The document of each open card, by chat id and card id.
 ---@type table<string, string>
 local card_documents = {}
+--- The plan document that was opened for each chat, by its id.
+---@type table<string, string>
+local plan_documents = {}
 
 ---@param buffer integer
 ---@return integer
@@ -95,6 +98,7 @@ end
 ---@param enter boolean
 function M.show_plan(chat_id, uri, enter)
   local buffer = M.show(uri, enter)
+  plan_documents[chat_id] = uri
   local group = vim.api.nvim_create_augroup("zengine.plan", { clear = false })
   vim.api.nvim_clear_autocmds({ group = group, buffer = buffer })
   vim.api.nvim_create_autocmd("BufWritePost", {
@@ -146,6 +150,11 @@ end
 ---@param is_current boolean
 function M.follow(chat, event, is_current)
   if not event then
+    -- After a restart, the server has taken the edits from the plan that it was paused on.
+    if plan_documents[chat.id] and plan_documents[chat.id] ~= chat.status.planUri then
+      close(plan_documents[chat.id], false)
+      plan_documents[chat.id] = nil
+    end
     if chat.status.planUri and chat.status.phase == "paused" then
       M.show_plan(chat.id, chat.status.planUri, false)
     end
@@ -159,7 +168,7 @@ function M.follow(chat, event, is_current)
     M.show_plan(chat.id, event.uri, enter)
   elseif event.type == "planResumed" then
     close(event.uri, false)
-  elseif event.type == "cardOpened" then
+  elseif event.type == "cardOpened" and not card_documents[chat.id .. "/" .. event.card.id] then
     open_for_card(chat.id, event.card, is_current)
   elseif event.type == "cardClosed" then
     local key = chat.id .. "/" .. event.cardId

@@ -4,6 +4,9 @@
 local chats = require("zengine.chats")
 local focus = require("zengine.ui.focus")
 local notify = require("zengine.notify")
+local position = require("zengine.editor.position")
+local server = require("zengine.server")
+local unsent = require("zengine.unsent")
 
 ---@class (exact) zengine.Message
 ---@field text string
@@ -16,6 +19,7 @@ local notify = require("zengine.notify")
 ---@field owner? string The id of the chat that it is for.
 ---@field parked table<string, zengine.Message> The drafts of the other chats.
 ---@field sent string[]
+---@field sent_attachments? zengine.Attachment[] Those of the latest message.
 ---@field recalled? { history: string[], index: integer } While the user goes through the history.
 local Draft = {}
 Draft.__index = Draft
@@ -59,8 +63,12 @@ function Draft:put(message)
     table.insert(self.attachments, not is_known and attachment or nil)
   end
   local written = self:text()
-  local separator = written ~= "" and message.text ~= "" and "\n" or ""
-  self:set_text(message.text .. separator .. written)
+  if message.text == "" then
+    -- The user may be typing, so the cursor must stay.
+    self.on_change()
+  else
+    self:set_text(message.text .. (written ~= "" and "\n" or "") .. written)
+  end
 end
 
 --- Empties the draft.
@@ -70,6 +78,13 @@ function Draft:take()
   self.attachments, self.recalled = {}, nil
   self:set_text("")
   return message
+end
+
+--- A chat in which nothing happened is not stored, so its draft goes to the folder's next new one.
+---@param chat? zengine.Chat
+---@return string
+local function stored_under(chat)
+  return chat and #chat.items > 0 and chat.id or server.root or vim.fn.getcwd(-1, -1)
 end
 
 --- A draft whose chat is gone, as after a restart, moves on to the next chat.
@@ -90,6 +105,20 @@ function Draft:follow(chat)
     self:put(self.parked[chat.id])
     self.parked[chat.id] = nil
   end
+  for _, message in ipairs(unsent.take("drafts", stored_under(chat))) do
+    self:put(message)
+  end
+end
+
+--- Call it when Neovim exits.
+function Draft:store()
+  local drafts =
+    { [stored_under(chats.current)] = { text = self:text(), attachments = self.attachments } }
+  for owner, message in pairs(vim.tbl_extend("keep", drafts, self.parked)) do
+    if vim.trim(message.text) ~= "" or #message.attachments > 0 then
+      unsent.keep("drafts", owner, { message })
+    end
+  end
 end
 
 --- A message that is refused comes back as the draft.
@@ -98,7 +127,10 @@ end
 function Draft:send(method, message)
   focus.note_request()
   table.insert(self.sent, message.text)
-  chats.request(method, message, nil, function(failure)
+  self.sent_attachments = message.attachments
+  local params =
+    vim.tbl_extend("error", message, { editor = position.is_on() and position.get() or nil })
+  chats.request(method, params, nil, function(failure)
     self:put(message)
     notify.warn(failure)
   end)

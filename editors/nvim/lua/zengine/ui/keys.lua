@@ -36,6 +36,10 @@ function M.hints(hints)
   for _, hint in ipairs(hints) do
     local key = keys_of(hint[1])[1]
     if key then
+      key = key:gsub(
+        "<LocalLeader>",
+        { ["<LocalLeader>"] = vim.fn.keytrans(vim.g.maplocalleader or "\\") }
+      )
       table.insert(chunks, { (#chunks > 0 and "  " or "") .. key, "ZEngineKey" })
       table.insert(chunks, { " " .. hint[2], "ZEngineMuted" })
     end
@@ -55,6 +59,34 @@ local function show_help(bindings)
     end
     return canvas
   end)
+end
+
+--- For a buffer of the user's own: a key that is already mapped there is left alone.
+---@param buffer integer
+---@param bindings zengine.Binding[]
+---@return string[] names Of the bindings that got their first key.
+---@return fun() unbind
+function M.lend(buffer, bindings)
+  local names, lent = {}, {}
+  for _, binding in ipairs(bindings) do
+    defaults[binding.name] = binding.keys
+    for index, key in ipairs(keys_of(binding.name)) do
+      local taken = vim.api.nvim_buf_call(buffer, function()
+        return vim.fn.maparg(key, "n")
+      end)
+      if taken == "" then
+        vim.keymap.set("n", key, binding.run, { buffer = buffer, desc = binding.description })
+        table.insert(lent, key)
+        table.insert(names, index == 1 and binding.name or nil)
+      end
+    end
+  end
+  return names,
+    function()
+      for _, key in ipairs(lent) do
+        pcall(vim.keymap.del, "n", key, { buffer = buffer })
+      end
+    end
 end
 
 ---@param buffer integer

@@ -5,7 +5,9 @@ local card = require("zengine.ui.card")
 local chats = require("zengine.chats")
 local documents = require("zengine.ui.documents")
 local highlights = require("zengine.draw.highlights")
+local jobs = require("zengine.jobs")
 local layout = require("zengine.ui.layout")
+local marks = require("zengine.ui.marks")
 local notify = require("zengine.notify")
 local prompt = require("zengine.ui.prompt")
 local rail = require("zengine.ui.rail")
@@ -113,6 +115,8 @@ vim.api.nvim_create_autocmd({ "WinResized", "WinEnter" }, {
   end,
 })
 highlights.define()
+jobs.watch(render_soon)
+marks.watch()
 
 --- Shows the panel in this tab page. The cursor stays where it is.
 function M.open()
@@ -163,6 +167,11 @@ function M.compose(message)
   if message.send then
     prompt.draft:send("zengine/chat/submit", parts)
     M.open()
+  elseif
+    message.text == "" and vim.deep_equal(parts.attachments, prompt.draft.sent_attachments)
+  then
+    -- A command had no use for them. The user has gone on, so the cursor stays.
+    prompt.draft:put(parts)
   else
     prompt.draft:put(parts)
     M.write()

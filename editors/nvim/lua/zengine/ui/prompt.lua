@@ -8,6 +8,7 @@ local completion = require("zengine.ui.completion")
 local keys = require("zengine.ui.keys")
 local layout = require("zengine.ui.layout")
 local panel_keys = require("zengine.ui.panel_keys")
+local position = require("zengine.editor.position")
 local scratch = require("zengine.ui.scratch")
 local text = require("zengine.text")
 
@@ -24,16 +25,28 @@ local function hint()
     return keys.hints({ { "write", "write" }, { "cancel", "cancel the turn" }, { "help", "keys" } })
   elseif part == "rail" then
     return keys.hints({ { "remove", "remove" }, { "reword", "reword" }, { "help", "more keys" } })
+  elseif phase == "paused" then
+    return { { ":w", "ZEngineKey" }, { " in the plan resumes", "ZEngineMuted" } }
   elseif part ~= "prompt" and layout.window("card") then
     return { { ":ZEngine card", "ZEngineKey" }, { " goes to the card", "ZEngineMuted" } }
   elseif layout.window("card") then
     return keys.hints({ { "send", "go to the card" }, { "help", "keys" } })
-  elseif phase == "paused" then
-    return { { ":w", "ZEngineKey" }, { " in the plan resumes", "ZEngineMuted" } }
   elseif phase ~= "idle" then
     return keys.hints({ { "send", "steer" }, { "pause", "pause" }, { "cancel", "cancel" } })
   end
   return keys.hints({ { "send", "send" }, { "newline", "new line" }, { "help", "keys" } })
+end
+
+---@return zengine.Chunk[]?
+local function position_chip()
+  local here = position.get()
+  if not here then
+    return nil
+  end
+  local is_on = position.is_on()
+  local chip = is_on and { (" at %s "):format(text.one_line(position.label(here))), "ZEngineChip" }
+    or { " position not sent ", "ZEngineMuted" }
+  return { chip, { " " }, unpack(keys.hints({ { "position", is_on and "off" or "on" } })) }
 end
 
 function M.render()
@@ -47,6 +60,7 @@ function M.render()
     local label = text.one_line(attachments.label(attachment))
     return { { "+ ", "ZEngineMuted" }, { label, "ZEnginePath" } }
   end, M.draft.attachments)
+  table.insert(lines, position_chip())
   local last_row = vim.api.nvim_buf_line_count(buffer) - 1
   vim.api.nvim_buf_set_extmark(buffer, namespace, last_row, 0, { virt_lines = lines })
   if layout.is_open() then
@@ -56,8 +70,8 @@ end
 
 ---@param method "zengine/chat/submit"|"zengine/chat/interrupt"
 local function send(method)
-  if vim.trim(M.draft:text()) == "" then
-    card.enter()
+  -- With a card open, an attachment alone is a draft, and the key goes to the card.
+  if vim.trim(M.draft:text()) == "" and (card.enter() or M.draft:is_empty()) then
     return
   end
   M.draft:send(method, M.draft:take())
@@ -138,6 +152,14 @@ local BINDINGS = {
     end,
   },
   {
+    name = "position",
+    keys = { "g." },
+    description = "Send, or stop sending, the file and line that you are at",
+    run = function()
+      vim.cmd.ZEngine("position")
+    end,
+  },
+  {
     name = "drop",
     keys = { "<BS>" },
     description = "Drop the last attachment",
@@ -161,6 +183,22 @@ M.buffer = scratch.lazy_buffer("prompt", function(buffer)
 end)
 
 M.draft = Draft.new(M.buffer, M.render)
+
+local group = vim.api.nvim_create_augroup("zengine.prompt", {})
+vim.api.nvim_create_autocmd("VimLeavePre", {
+  group = group,
+  callback = function()
+    M.draft:store()
+  end,
+})
+vim.api.nvim_create_autocmd({ "CursorMoved", "BufEnter" }, {
+  group = group,
+  callback = vim.schedule_wrap(function()
+    if layout.is_visible() and vim.bo.buftype == "" and vim.fn.getcmdwintype() == "" then
+      M.render()
+    end
+  end),
+})
 
 --- Puts the cursor at the end of the draft, in Insert mode.
 function M.enter()

@@ -3,13 +3,17 @@
 local actions = require("zengine.ui.actions")
 local chat_state = require("zengine.chat")
 local draw = require("zengine.draw.rail")
+local jobs = require("zengine.jobs")
 local keys = require("zengine.ui.keys")
 local layout = require("zengine.ui.layout")
+local notify = require("zengine.notify")
 local paint = require("zengine.draw.paint")
 local panel_keys = require("zengine.ui.panel_keys")
+local prompt = require("zengine.ui.prompt")
 local scratch = require("zengine.ui.scratch")
 local server = require("zengine.server")
 local text = require("zengine.text")
+local writing = require("zengine.ui.writing")
 
 local M = {}
 
@@ -46,11 +50,35 @@ local function edit_queue(chat, id, words)
   server.request("zengine/chat/editQueue", { chatId = chat.id, queue = queue })
 end
 
----@param prompt string
+--- The server holds the message back meanwhile. Should that come too late, the words are kept.
+---@param chat zengine.Chat
+---@param message zengine.QueuedMessage
+local function reword_queued(chat, message)
+  server.request(
+    "zengine/chat/holdQueued",
+    { chatId = chat.id, messageId = message.id },
+    nil,
+    notify.info
+  )
+  local function release()
+    server.request("zengine/chat/holdQueued", { chatId = chat.id }, nil, notify.info)
+  end
+  local form = { title = "Queued message", text = message.text, on_close = release }
+  writing.open(form, function(words, close)
+    if chat_state.index_of(chat.queue, message.id) then
+      edit_queue(chat, message.id, words)
+    else
+      prompt.draft:put({ text = words, attachments = {} })
+    end
+    close()
+  end)
+end
+
+---@param label string
 ---@param default? string
 ---@param run fun(typed: string)
-local function input(prompt, default, run)
-  vim.ui.input({ prompt = prompt, default = text.one_line(default or "") }, function(typed)
+local function input(label, default, run)
+  vim.ui.input({ prompt = label, default = text.one_line(default or "") }, function(typed)
     if typed then
       run(vim.trim(typed))
     end
@@ -80,7 +108,7 @@ local function at_cursor(on_step, on_queued)
   end
 end
 
-local remove = at_cursor(function(seen, step)
+local remove_entry = at_cursor(function(seen, step)
   actions.confirm(step.removalWarning, "Remove the step", function()
     edit_plan(seen, { type = "remove", step = step.id })
   end)
@@ -88,15 +116,20 @@ end, function(chat, message)
   edit_queue(chat, message.id, "")
 end)
 
+local function remove()
+  local job = (view and view.targets[vim.fn.line(".")] or {}).job
+  if job then
+    jobs.stop(job)
+  else
+    remove_entry()
+  end
+end
+
 local reword = at_cursor(function(seen, step)
   input("Step: ", step.label, function(label)
     edit_plan(seen, { type = "reword", step = step.id, label = label })
   end)
-end, function(chat, message)
-  input("Message: ", message.text, function(words)
-    edit_queue(chat, message.id, words)
-  end)
-end)
+end, reword_queued)
 
 local retarget = at_cursor(function(seen, step)
   input("Target: ", step.target, function(target)
@@ -105,7 +138,7 @@ local retarget = at_cursor(function(seen, step)
 end)
 
 local add = at_cursor(function(seen, step)
-  input("New step (label :: Tool target): ", nil, function(line)
+  input("New step: ", nil, function(line)
     edit_plan(seen, { type = "add", text = line, before = neighbour(seen, step, 1) })
   end)
 end)
@@ -137,7 +170,7 @@ M.buffer = scratch.lazy_buffer("rail", function(buffer)
       {
         name = "remove",
         keys = { "dd" },
-        description = "Remove the step or message",
+        description = "Remove the step or message, or stop the job",
         run = remove,
       },
       {
@@ -170,6 +203,12 @@ local function first_line(targets, is_wanted)
   return found
 end
 
+---@param target zengine.Target
+---@return string|integer
+local function name_of(target)
+  return target.job and target.job.chatId .. target.job.jobId or (target.step or target.queued).id
+end
+
 --- The user's cursor stays on its step as that moves, so that a key never lands on another.
 --- With the user elsewhere, the rail keeps the queue or the running step in sight.
 ---@param window integer
@@ -178,10 +217,9 @@ end
 local function place_cursor(window, previous, targets)
   local line
   if window == vim.api.nvim_get_current_win() then
-    local held = previous and (previous.step or previous.queued)
-    line = held
+    line = previous
       and first_line(targets, function(target)
-        return (target.step or target.queued).id == held.id
+        return name_of(target) == name_of(previous)
       end)
   else
     line = first_line(targets, function(target)
@@ -198,7 +236,7 @@ end
 ---@param chat? zengine.Chat
 ---@param width integer
 function M.render(chat, width)
-  local canvas = chat and draw.draw(chat, width)
+  local canvas = chat and draw.draw(chat, jobs.running, width)
   local card = chat and chat_state.first_card(chat)
   local is_crowded = card and card.waiting and not layout.has_room_for_both()
   if is_crowded or not (chat and canvas and #canvas.lines > 0) then

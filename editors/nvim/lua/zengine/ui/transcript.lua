@@ -34,6 +34,16 @@ local function target()
   return block and block.canvas.targets[line] or {}
 end
 
+--- A file that was deleted can be seen only in the review of its turn.
+local function follow_link()
+  local link, block = target().link, at_cursor()
+  if link and link.deleted and block and shown then
+    require("zengine.ui.changes").open({ chatId = shown.id, turnId = block.item.turnId }, link.uri)
+  else
+    links.follow(link)
+  end
+end
+
 local function activate()
   local found = target()
   if found.buttons then
@@ -41,7 +51,7 @@ local function activate()
   elseif vim.fn.foldlevel(".") > 0 then
     vim.cmd("normal! za")
   else
-    links.follow(found.link)
+    follow_link()
   end
 end
 
@@ -66,7 +76,7 @@ local function explain()
   if tooltip then
     require("zengine.ui.float").open("Details", function(width)
       local canvas = Canvas.new(width)
-      canvas:paragraph(tooltip)
+      canvas:prose(tooltip)
       return canvas
     end)
   end
@@ -106,9 +116,7 @@ M.buffer = scratch.lazy_buffer("transcript", function(buffer)
         name = "file",
         keys = { "gf", "gF" },
         description = "Go to the file",
-        run = function()
-          links.follow(target().link)
-        end,
+        run = follow_link,
       },
       {
         name = "copy",

@@ -13,6 +13,7 @@ local FEWEST_ROWS, MOST_ROWS = 4, 16
 ---@field title string
 ---@field text? string What it starts with.
 ---@field detail? string Shown under the text.
+---@field on_close? fun() Called however the window is closed.
 
 ---@param lines string[]
 ---@param title string
@@ -41,6 +42,10 @@ function M.open(writing, on_done)
   vim.api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
   vim.bo[buffer].undolevels = vim.go.undolevels
   local window = vim.api.nvim_open_win(buffer, true, frame(lines, writing.title))
+
+  if writing.on_close then
+    vim.api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = writing.on_close })
+  end
 
   local function close()
     if vim.api.nvim_get_current_win() == window then
