@@ -132,3 +132,17 @@ def test_a_second_server_is_told_that_a_chat_is_in_use_until_the_first_dies(laun
     first.process.kill()
     first.process.wait()
     assert not status()["readOnly"]
+
+
+def test_chats_belong_to_a_folder_that_replaced_the_first_before_any_chat(launch, project):
+    other = project.with_name("other")
+    other.mkdir()
+    client = launch(say("Ok."), initialized=False)
+    client.initialize(other)
+    added, removed = ([{"uri": each.as_uri(), "name": each.name}] for each in (project, other))
+    event = {"added": added, "removed": removed}
+    client.send({"method": "workspace/didChangeWorkspaceFolders", "params": {"event": event}})
+    client.open()
+    client.run("Go")
+    listed = launch().request("zengine/chat/list", {})["result"]["chats"]
+    assert [each["chatId"] for each in listed] == [client.chat["chatId"]]

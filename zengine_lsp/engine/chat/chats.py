@@ -33,7 +33,6 @@ class _OpenChat:
 class OpenChats:
     def __init__(self, project: Project, publish: Publish) -> None:
         self._project = project
-        self._store = project.chats
         self._publish = publish
         self._open: dict[str, _OpenChat] = {}
         self._in_order = anyio.Lock(fast_acquire=True)
@@ -54,14 +53,14 @@ class OpenChats:
         """A chat that another window has is opened to read. Opening it again tries for the lock."""
         async with self._in_order:
             if chat_id is None:
-                folder = self._store.create()
+                folder = self._project.chats.create()
                 actor = await self._load(folder, folder.try_lock())
                 actor.start_in_last_mode()
                 return actor
             if chat_id in self._open and self._open[chat_id].lock is not None:
                 return self._open[chat_id].actor
             await self._close(chat_id)
-            folder = self._store.find(chat_id)
+            folder = self._project.chats.find(chat_id)
             return await self._load(folder, folder.try_lock())
 
     async def open_in_worktree(self) -> ChatActor:
@@ -69,10 +68,10 @@ class OpenChats:
         place = await lifecycle.new_worktree_place(self._project)
         async with self._in_order:
             # A window that was killed has left the worktrees of the chats that it never used.
-            for unused in await to_thread.run_sync(self._store.unused):
+            for unused in await to_thread.run_sync(self._project.chats.unused):
                 if unused.worktree() and (lock := unused.try_lock()):
                     await self._release(unused, lock)
-            folder = self._store.create(worktree=place)
+            folder = self._project.chats.create(worktree=place)
             lock = folder.try_lock()
             try:
                 await lifecycle.create(lifecycle.worktree_at(place, self._project), self._project)
@@ -90,13 +89,13 @@ class OpenChats:
     ) -> ChatActor:
         """Copy a chat: all of it, up to a turn, or as it was before a rewind. No file changes."""
         async with self._in_order:
-            original = self._store.find(chat_id)
+            original = self._project.chats.find(chat_id)
             if original.worktree() is not None:
                 raise UserError(
                     "A chat in a worktree cannot be forked, as both would work in the same files. "
                     "Apply it, and start another from there."
                 )
-            folder = await to_thread.run_sync(self._store.create, original)
+            folder = await to_thread.run_sync(self._project.chats.create, original)
             actor = await self._load(folder, folder.try_lock(), endings.FORKED)
         chat, title = actor.chat, actor.chat.state.title or UNTITLED
         try:
@@ -116,7 +115,7 @@ class OpenChats:
 
     async def delete(self, chat_id: str) -> None:
         async with self._in_order:
-            folder = self._store.find(chat_id)
+            folder = self._project.chats.find(chat_id)
             if worktree := self._worktree_of(folder):
                 await retiring.require_no_work(worktree)
             await self._close(chat_id)

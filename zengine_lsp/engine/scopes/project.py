@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import anyio
@@ -48,10 +48,8 @@ class Project:
         self.setup = ProjectSetup(
             workspace, services.environment, services.folders, services.login, restricted, worktree
         )
-        self.chats: ChatStore = checkout.chats if checkout else ChatStore(data, workspace.root)
         copied_from = checkout.workspace.roots if checkout else ()
         self.index = WorkspaceIndex(workspace, data, self._search_filter, copied_from)
-        self.checkpoints = Checkpoints(workspace, data)
         self.diagnostics = Diagnostics(ui.show_diagnostics if ui else lambda *_: None)
         self.secrets = KnownSecrets(
             workspace, lambda: (services.environment, services.login.profile)
@@ -59,6 +57,18 @@ class Project:
         self.secrets.watch([services.folders.config / "settings.toml"])
         self.mcp = McpServers(services.tasks)
         self._indexing = anyio.CancelScope()
+
+    @cached_property
+    def chats(self) -> ChatStore:
+        """Made on first use, as an editor may replace its first folder before that."""
+        if self.checkout is not self:
+            return self.checkout.chats
+        return ChatStore(self.services.folders.data, self.workspace.root)
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        """Made on first use, for the same reason."""
+        return Checkpoints(self.workspace, self.services.folders.data)
 
     def for_worktree(self, worktree: Worktree) -> "Project":
         """It has the first folder only, as the others have no copy."""
