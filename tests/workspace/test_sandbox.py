@@ -15,7 +15,7 @@ import pytest
 from tests.support.watching import PATIENCE, lay_out, until
 from zengine_lsp.process.confinement.confiners import Seatbelt
 from zengine_lsp.process.confinement.guarded import Guarded
-from zengine_lsp.process.confinement.limits import Limits
+from zengine_lsp.process.confinement.limits import Limits, ReadOnly
 from zengine_lsp.process.confinement.loopback import Loopback
 from zengine_lsp.process.confinement.self_test import find_confiner
 from zengine_lsp.process.sandbox import Sandbox
@@ -149,6 +149,14 @@ async def test_a_git_file_cannot_open_another_repository(shell, project):
     set_up(project.parent / "outside", "git init")
     (project / ".git").write_text("gitdir: ../outside/.git")
     assert not await works(shell, "touch ../outside/.git/planted")
+
+
+async def test_what_is_spared_from_a_veto_opens_nothing_that_the_sandbox_closes(shell, project):
+    lay_out(project, {"src/a": "", "build/a": "", ".claude/a": ""})
+    spared = (project / "build", project / ".claude", project.parent / "outside")
+    shell._setup.sandbox = shell.sandbox.protecting(ReadOnly((project,), spared))
+    folders = ("src", "build", ".claude", "../outside")
+    assert [it for it in folders if await works(shell, f"echo >> {it}/a")] == ["build"]
 
 
 async def test_caches_take_writes_that_nothing_outside_will_see(shell, project, limits):

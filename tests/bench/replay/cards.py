@@ -86,7 +86,7 @@ async def measure(path, root, should_list):
         is_local = not (_USES_THE_NETWORK.search(line) or _NAMES_A_PATH_OUTSIDE.search(line))
         runs, asks = in_auto.level == Level.ALLOW, in_ask.level != Level.ALLOW
         counts.update(all=1, local=is_local, local_runs=is_local and runs, runs=runs, asks=asks)
-        counts.update(asks_again=asks and not in_ask.rules, rules=len(in_ask.rules))
+        counts.update(no_always=asks and not in_ask.rules, rules=len(in_ask.rules))
         if is_local and not runs:
             reasons["Auto", _gist(in_auto.reason, root)] += 1
         if asks:
@@ -107,7 +107,7 @@ def report(name, counts):
         f"{name}: {total} commands. Auto runs {counts['local_runs'] / counts['local']:.1%} of the "
         f"{counts['local']} local ones, and {counts['runs'] / total:.1%} of all. With Always on "
         f"every card {counts['asks'] / total:.1%} ask, and {counts['rules']} rules are saved. "
-        f"{counts['asks_again'] / total:.1%} would ask again."
+        f"{counts['no_always'] / total:.1%} offer no Always."
     )
 
 
