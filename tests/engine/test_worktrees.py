@@ -298,7 +298,9 @@ async def test_in_auto_mode_it_commits_unasked_and_no_script_can_change_the_chec
 async def test_an_attached_file_of_the_checkout_is_the_chats_own_copy(chats, project):
     chat = await chats.after("echo changed here > a.txt")
     chats.model.add(say("Seen."))
-    await chat.run("Look", attachments=[{"type": "file", "uri": (project / "a.txt").as_uri()}])
+    uri = (project / "a.txt").as_uri()
+    await chat.run("Look", attachments=[{"type": "file", "uri": uri}], editor={"uri": uri})
+    assert "The user is in a.txt." in chats.model.requests[-1].last
     assert "changed here" in chats.model.requests[-1].last
 
 

@@ -44,6 +44,8 @@ async def test_the_file_that_defines_a_name_is_attached_and_can_be_edited_at_onc
     assert attached(chat) == ["shop/cart.py"]
     assert "2\t    return 1" in chat.model.requests[0].text
     assert chat.calls == [("Edit", "ok")]
+    [chip] = [item for item in chat.snapshot()["items"] if item.get("text") == "Read ahead"]
+    assert [link["path"] for link in chip["files"]] == ["shop/cart.py"]
     await chat.actor.idle()
     await chat.run(QUESTION)
     assert attached(chat) == ["shop/cart.py"]

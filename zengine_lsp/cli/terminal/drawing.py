@@ -41,7 +41,7 @@ def plan(steps: Sequence[Step]) -> RenderableType:
         row = Text(no_wrap=True, overflow="ellipsis")
         row.append(f" {mark} ", style)
         row.append(harmless(step.label), style if step.status != "done" else "")
-        row.append(harmless(f"  {step.tool} {step.target or ''}"), "dim")
+        row.append(harmless(f"  {step.tool_label or step.tool} {step.target or ''}"), "dim")
         rows.append(row)
     return Group(*rows)
 

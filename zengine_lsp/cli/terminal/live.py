@@ -52,7 +52,8 @@ class TerminalScreen:
                 self._output = ""
                 self._console.print(drawing.tool(event.item, event.item.preview != self._approved))
             case events.Noted(item=note) | events.ItemUpdated(item=NoteItem() as note):
-                self._console.print(Text(harmless(note.text), drawing.TONES[note.tone]))
+                words = " ".join([note.text, *(link.path for link in note.files)])
+                self._console.print(Text(harmless(words), drawing.TONES[note.tone]))
             case events.TurnFinished():
                 self.close()
                 self._console.print(Group(drawing.plan(self._steps), drawing.receipt(event.item)))

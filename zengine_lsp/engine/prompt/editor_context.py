@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.protocol.commands import EditorContext
-from zengine_lsp.system.paths import path_from_uri
+from zengine_lsp.system.paths import path_from_uri, real_path
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.workspace import Workspace
 
 _MOST_OPEN_FILES = 20
 
@@ -39,17 +39,19 @@ class Whereabouts:
 
 
 def whereabouts(
-    editor: EditorContext | None, workspace: Workspace, may_read: Callable[[Path], bool]
+    editor: EditorContext | None, setup: ProjectSetup, may_read: Callable[[Path], bool]
 ) -> Whereabouts:
     """The user did not pick these files, so one that may not be read is left out quietly."""
     if editor is None:
         return Whereabouts()
+    workspace = setup.workspace
 
     def name_of(uri: str | None) -> str | None:
         if uri is None or (path := path_from_uri(uri)) is None:
             return None
         try:
-            use = workspace.resolve(path)
+            # A chat in a worktree has its own copy of the file, and its rules are about that.
+            use = workspace.resolve(setup.in_workspace(real_path(path.parent) / path.name))
             is_allowed = may_read(use.real) and may_read(use.named)
         except (OSError, ValueError, WorkspaceError):
             return None

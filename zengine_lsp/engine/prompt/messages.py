@@ -112,7 +112,7 @@ class MessageBuilder:
 
     def _whereabouts(self, message: UserInput) -> Whereabouts:
         agent = self._agent
-        return whereabouts(message.editor, agent.workspace, agent.chat.permissions.may_read)
+        return whereabouts(message.editor, agent.project.setup, agent.chat.permissions.may_read)
 
     async def _screen_steering(self) -> None:
         """Words stay in the queue while their hooks run, so that a cancel does not lose them."""

@@ -84,7 +84,7 @@ def _card(card: Card) -> str:
 def _step(step: Step) -> str:
     note = f": {step.note}" if step.note else ""
     box = f"[{BOXES[step.status]}]" if step.status in BOXES else f"({step.status})"
-    return f"{box} {step.label} ({code_span(effect_of(step))}){note}"
+    return f"{box} {step.label} ({step.tool_label or code_span(effect_of(step))}){note}"
 
 
 def _listed(title: str, rows: Iterable[str]) -> str:
