@@ -18,6 +18,8 @@ from tests.support.checking import (
 )
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, plan, reached, read, until, write
+from zengine_lsp.store.journal import decode
+from zengine_lsp.verify.badge import judge_cut_short
 
 LINT = check_table("lint", "sh -c true", "lint")
 SETTINGS = verification("report", check_table(), LINT)
@@ -244,3 +246,11 @@ async def test_a_rule_for_verify_holds_for_its_runs_alone(start, project, rules,
     )
     await chat.run("Run the checks")
     assert [status for _, status in chat.calls] == statuses
+
+
+def test_a_run_in_a_journal_of_format_1_still_decides_the_badge():
+    line = (
+        b'{"type":"checkRan","checks":["lint","unit"],"kind":"lint","command":"a && b",'
+        b'"folder":"/shop","exitCode":1,"seconds":0.5,"fingerprint":"ab"}'
+    )
+    assert judge_cut_short([decode(line)], True).reason == "The latest run of lint or unit failed."

@@ -138,8 +138,10 @@ async def test_a_real_project_gets_the_right_badge_and_proof(start, project, sam
         return
     assert f"{sample.check}: 1 passed" in chips(verified)
     assert findings.at(project / name) == []
+    assert ["add" in each.lower() for each in verified["provenBy"]] == [True]
 
     tried = await chat.run("/prove")
+    assert (tried["badge"], len(tried["provenBy"])) == ("verified", 1)
     assert tried["item"]["warnings"][0].startswith("Fails without the change, and passes with it")
 
 

@@ -157,6 +157,8 @@ class TurnFinished(Value):
     reason: EndReason | None = None
     badge: Badge
     incidents: tuple[Incident, ...]
+    proven_by: tuple[str, ...] = ()
+    """The ids of the tests that fail without the turn's change, and pass with it."""
     item: ReceiptItem
 
 

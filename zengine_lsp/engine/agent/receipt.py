@@ -80,6 +80,7 @@ def close_turn(
             reason=ending.reason,
             badge=badge,
             incidents=listed,
+            proven_by=tuple(test.id for test in settlement.evidence.proven_by),
             item=receipt,
         )
     )

@@ -239,6 +239,8 @@ class CheckRuns:
         """Have this turn judge an earlier one's changes, with what still holds of its evidence."""
         ledger, history = self.ledger, self._recorder.state.checks
         ledger.subject = subject
+        # Without checkpoints, it may be known only that the turn changed something.
+        ledger.unknown_changes += not self._touched()
         state, fingerprint = await self._look()
         for judged in history.about(subject):
             ledger.proofs += ((test, judged.fingerprint) for test in judged.proven_by)

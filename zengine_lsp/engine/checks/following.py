@@ -38,6 +38,7 @@ class Follower:
         self._diagnostics = diagnostics
         self._background = background
         self._shown_checks: set[str] = set()
+        recorder.observe_history(self.catch_up)
 
     def catch_up(self) -> None:
         """The chat has been opened or rewound, or some of its changes were taken back."""

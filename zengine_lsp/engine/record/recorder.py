@@ -54,6 +54,7 @@ class Recorder:
         """The queued message that the user is editing."""
         self._publish = publish
         self._observers: list[Callable[[Event], None]] = []
+        self._history_observers: list[Callable[[], None]] = []
         self._warned: set[str] = set()
         self._seq = 0
 
@@ -74,6 +75,10 @@ class Recorder:
         """Have each event from now on passed to another part of the engine."""
         self._observers.append(observer)
 
+    def observe_history(self, observer: Callable[[], None]) -> None:
+        """Have another part told when the chat is rewound, or some of its files are."""
+        self._history_observers.append(observer)
+
     def record(self, record: Record) -> None:
         line = encode(record)
         if (redacted := self.keys.redact(line)) != line:
@@ -87,6 +92,8 @@ class Recorder:
             self.live.window_mode = None
         self.state.apply(record)
         self.refresh()
+        for observer in self._history_observers if record.type == "filesRestored" else ():
+            observer()
         if record.type in ("filesChanged", "filesRestored", "changesKept"):
             self.revise(Outdated(type="changesOutdated"))
 
@@ -140,6 +147,8 @@ class Recorder:
             self._send(event)
         self.state = state
         self.refresh()
+        for observer in self._history_observers:
+            observer()
 
     def close_journal(self) -> None:
         journal, self.journal = self.journal, None

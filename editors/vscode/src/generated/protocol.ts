@@ -1039,6 +1039,8 @@ export interface TurnFinished {
   readonly reason?: EndReason;
   readonly badge: Badge;
   readonly incidents: Incident[];
+  /** The ids of the tests that fail without the turn's change, and pass with it. */
+  readonly provenBy: string[];
   readonly item: ReceiptItem;
 }
 

@@ -774,6 +774,7 @@
 ---@field reason? zengine.EndReason
 ---@field badge zengine.Badge
 ---@field incidents zengine.Incident[]
+---@field provenBy string[] # The ids of the tests that fail without the turn's change, and pass with it.
 ---@field item zengine.ReceiptItem
 
 ---A turn began.
