@@ -70,6 +70,8 @@ class Plan(Value):
     """Steps that a redraft split into narrower ones. What they covered keeps its standing."""
     declined: frozenset[int] = frozenset()
     """Steps that the user skipped or ticked off."""
+    left_empty: frozenset[int] = frozenset()
+    """Steps that are skipped only because a veto leaves them nothing to do."""
     carried_out: frozenset[int] = frozenset()
     """Steps with a call that was carried out. A pending one was served under the step before it."""
     optional: frozenset[int] = frozenset()

@@ -11,8 +11,6 @@ from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, men
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
 from zengine_lsp.protocol.plan import ANY, Step
 
-REVOKED_NOTE = "Revoked by the removal of step"
-
 
 @dataclass(frozen=True)
 class Revision:
@@ -197,12 +195,15 @@ def _is_same_effect(removed: Step, new: Step, ground: Ground) -> bool:
 
 def _skip_revoked(plan: Plan, ground: Ground) -> Plan:
     """A step that a veto leaves nothing to do must not hold up the others."""
+    left_empty = set()
     for step in plan.steps:
-        was_revoked = step.status == "skipped" and (step.note or "").startswith(REVOKED_NOTE)
-        if step.status != "pending" and not was_revoked:
+        was_empty = step.status == "skipped" and step.id in plan.left_empty - plan.declined
+        if step.status != "pending" and not was_empty:
             continue
         if (veto := veto_of_step(plan, step, ground)) is not None:
-            plan = plan.with_step(step.id, status="skipped", note=f"{REVOKED_NOTE} {veto.step.id}.")
-        elif was_revoked:
+            note = f"Revoked by the removal of step {veto.step.id}."
+            plan = plan.with_step(step.id, status="skipped", note=note)
+            left_empty.add(step.id)
+        elif was_empty:
             plan = plan.with_step(step.id, status="pending", note=None)
-    return plan
+    return plan.but(left_empty=frozenset(left_empty))

@@ -7,7 +7,7 @@ from lsprotocol import types
 from zengine_lsp.engine import Chat, item_markdown
 from zengine_lsp.planning.document import PlanLine, parse, split_lines
 from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
-from zengine_lsp.planning.revising import REVOKED_NOTE, match_lines, revise
+from zengine_lsp.planning.revising import match_lines, revise
 from zengine_lsp.planning.spelling import is_known, tool_named
 from zengine_lsp.planning.vetoes import revoked, veto_for
 from zengine_lsp.protocol.items import ToolItem
@@ -158,7 +158,7 @@ class PlanReading:
         found += [
             _diagnostic(self.whole_line(numbers[step.id]), f"This step will not run. {step.note}")
             for step in kept
-            if (step.note or "").startswith(REVOKED_NOTE)
+            if step.id in revision.plan.left_empty
         ]
         return found
 
