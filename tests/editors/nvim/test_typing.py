@@ -122,7 +122,7 @@ def test_a_form_moves_with_arrows_and_is_kept_across_another_chat(nvim, model):
     model.add(reply(call("AskUserQuestion", questions=questions)), say("Ok."))
     nvim.run("ZEngine ask Ask me which rounding and which tests to use")
     nvim.card("Which rounding?")
-    nvim.keys("<Down><CR>")
+    nvim.keys("<Down><Down><CR>")
     nvim.see("Which tests?")
     nvim.run("ZEngine new")
     nvim.see("Ask a question")
@@ -131,7 +131,7 @@ def test_a_form_moves_with_arrows_and_is_kept_across_another_chat(nvim, model):
     nvim.card("Which tests?")
     nvim.keys("<Left>")
     nvim.see("● Half even")
-    nvim.keys("<Right><CR>")
+    nvim.keys("<Right><Down><CR>")
     nvim.finish()
     assert "Answer: Half even" in model.requests[-1].last
     assert "Answer: Unit" in model.requests[-1].last

@@ -87,16 +87,6 @@ local function answer(current, action)
   }
 end
 
----@param current zengine.ShownCard
-local function go_to_first_option(current)
-  local window = layout.window("card")
-  for line, target in pairs(current.targets) do
-    if window and target.option == 1 then
-      vim.api.nvim_win_set_cursor(window, { line, 0 })
-    end
-  end
-end
-
 --- On to the next question. After the last, the form is sent.
 ---@param current zengine.ShownCard
 local function advance(current)
@@ -114,8 +104,9 @@ local function change_form(current, change)
       advance(current)
     end
     redraw(current)
-    if current.form.index ~= index then
-      go_to_first_option(current)
+    local window = layout.window("card")
+    if window and current.form.index ~= index then
+      vim.api.nvim_win_set_cursor(window, { 1, 0 })
     end
   end
 end
@@ -182,6 +173,22 @@ local function turn_page(step)
   end
 end
 
+--- To the nearest option of a question. Where there is none, by one line.
+---@param step 1|-1
+---@return fun()
+local function move(step)
+  return function()
+    local line, last = vim.fn.line(".") + step, vim.fn.line("$")
+    for candidate = line, step == 1 and last or 1, step do
+      if shown and (shown.targets[candidate] or {}).option then
+        line = candidate
+        break
+      end
+    end
+    vim.api.nvim_win_set_cursor(0, { math.max(math.min(line, last), 1), 0 })
+  end
+end
+
 local function more()
   local current = shown
   local menu = current and current.is_armed and menu_of(current.card) or {}
@@ -223,6 +230,8 @@ M.buffer = scratch.lazy_buffer("card", function(buffer)
         description = "The previous question",
         run = turn_page(-1),
       },
+      { name = "card_down", keys = { "<Down>" }, description = "The next option", run = move(1) },
+      { name = "card_up", keys = { "<Up>" }, description = "The previous option", run = move(-1) },
       {
         name = "card_next",
         keys = { "<Right>" },
@@ -345,7 +354,6 @@ function M.render(chat, has_draft)
   local window = layout.window("card")
   if is_new and window then
     vim.api.nvim_win_set_cursor(window, { 1, 0 })
-    go_to_first_option(shown)
     -- Only from the prompt or the transcript: in a file or the rail, these keys mean other things.
     local part = layout.part_of(vim.api.nvim_get_current_win())
     local is_watching = (part == "prompt" or part == "transcript") and not has_draft
