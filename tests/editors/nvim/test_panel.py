@@ -191,9 +191,9 @@ def test_a_server_that_dies_is_restarted_with_the_chat_and_the_draft(nvim, model
 
 def test_a_missing_server_is_explained_and_the_message_is_kept(nvim):
     nvim.load_plugin(cmd=["no-such-zengine"], widht=50)
-    nvim.hear("There is no option `widht`")
+    nvim.hear("There is no option widht")
     nvim.run("ZEngine ask Are you there?")
-    nvim.hear("`no-such-zengine` was not found")
+    nvim.hear("no-such-zengine was not found")
     assert nvim.draft == "Are you there?"
 
     nvim.load_plugin(cmd=["false"])
