@@ -225,3 +225,10 @@ def test_no_slip_of_one_key_drops_a_deny_rule_without_blocking(
     configuration = load()
     blocked = any(problem.blocking for problem in configuration.problems)
     assert blocked or len(configuration.settings.permissions.deny) == len(DENIED)
+
+
+@pytest.mark.parametrize(("rule", "meant"), [("Bsh(git push *)", "Bash"), ("Wrte(.env)", "Write")])
+def test_a_misspelt_tool_in_a_hooks_only_if_is_reported(write, load, rule, meant):
+    write("user", f'[[hooks.PreToolUse]]\ncommand = "exit 2"\nonly_if = "{rule}"')
+    [problem] = load().problems
+    assert f"names no tool of Z Engine. Did you mean {meant}?" in problem.message

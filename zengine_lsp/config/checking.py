@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -219,6 +220,11 @@ class _Checker:
                 known[name] = self._tidied(inner, name, (*key, name), content)
         if inner is Hook and (unknown := value.keys() - inner.model_fields.keys()):
             known["not_understood"] = sorted(unknown)
+        if inner is Hook and isinstance(rule := known.get("only_if"), str):
+            place = (*key, "only_if")
+            # A rule that cannot be read is reported when the hook is validated.
+            with suppress(RuleError):
+                self._check_tool(place, parse_rule(rule).tool, is_guard(place), rule)
         return known
 
     def _is_valid(self, key: tuple[str, ...], value: object, shown: Key = ()) -> bool:
