@@ -108,7 +108,10 @@ async def test_chats_that_run_scripts_at_once_each_get_their_own_file(start, pro
     assert list(map(on_receipt, ends)) == [["f1"], ["f2"], ["f3"]]
 
 
-@pytest.mark.parametrize("command", ["rm -rf svc", "git clean -qffdx", "mv svc x && rm -r x"])
+@pytest.mark.parametrize(
+    "command",
+    ["rm -rf svc", "git clean -qffdx", "mv svc x && rm -r x", "tar cf s.tar --remove-files svc"],
+)
 async def test_a_removed_folder_comes_back_with_ignored_files_and_its_repository(
     start, project, command
 ):
@@ -174,10 +177,46 @@ async def test_what_no_scan_looks_into_comes_back_if_it_was_named(start, project
 
 async def test_a_large_file_that_was_moved_goes_back(start, project):
     chat = await start(*running("mv big other"), files={"big": "x" * 2000}, settings=SMALL)
-    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    finished = await chat.run("Move it")
+    assert "cannot be undone" not in incidents(finished)
+    await chat.send("chat/rewind", turnId=finished["turnId"], scope="code")
     assert (names(project), (project / "big").read_text()) == (["big"], "x" * 2000)
     await chat.submit("/rewind undo")
     assert names(project) == ["other"]
+
+
+async def test_a_file_too_large_for_memory_is_kept_until_it_lapses(start, project):
+    chat = await start(*running("head -c 17000000 /dev/zero > big; echo end >> big"))
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert names(project) == []
+    await chat.submit("/rewind undo")
+    assert (project / "big").read_bytes() == bytes(17_000_000) + b"end\n"
+    assert [file.path for file in (await review(chat)).files] == ["big"]
+    storage = chat.window.project.checkpoints.storage
+    [copy] = (storage.folder / "large").iterdir()
+    storage.prune(0)
+    assert not copy.exists()
+
+
+@pytest.mark.parametrize("command", ["gzip a", "gzip d/b", "gzip -r d", "cp -r s d/new"])
+async def test_what_a_command_makes_of_a_named_file_goes_back_unasked(start, project, command):
+    files = {".gitignore": "d/\n", "a": "a", "d/b": "b", "s/c": "c"}
+    chat = await start(*running(command), files=files)
+    before, first = names(project), await turn(chat)
+    assert names(project) != before
+    await chat.send("chat/rewind", turnId=first, scope="code")
+    assert names(project) == before
+
+
+async def test_a_removed_worktree_comes_back_with_its_uncommitted_files(start, project):
+    chat = await start(*running("git worktree remove --force w"), files={".gitignore": "w/\n"})
+    commit = "git -c user.name=a -c user.email=a@example.invalid commit -qm first --allow-empty"
+    line = f"git init -q; {commit}; git worktree add -q w; echo mine > w/notes"
+    subprocess.run(line, shell=True, cwd=project, check=True)
+    first = await turn(chat)
+    assert not (project / "w").exists()
+    await chat.send("chat/rewind", turnId=first, scope="code")
+    assert (project / "w/notes").read_text() == "mine\n"
 
 
 async def test_a_large_file_is_kept_and_recovered_after_its_chat_is_deleted(start, project):

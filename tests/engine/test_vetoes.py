@@ -154,7 +154,7 @@ async def test_a_revoked_file_that_a_command_probably_changed_is_put_back_on_a_w
     ("after", "told"),
     [("git commit -qam x", "was committed first"), ("git add -A", "was staged"), (":", "back. /r")],
 )
-async def test_a_script_that_names_a_revoked_file_is_undone_unasked(
+async def test_a_script_that_names_a_revoked_file_is_undone_on_a_word(
     no_sandbox, start, project, after, told
 ):
     git = "git config user.name a; git config user.email a@example.invalid"
@@ -164,10 +164,24 @@ async def test_a_script_that_names_a_revoked_file_is_undone_unasked(
         f"git init -q; {git}; git add -A; git commit -qm i", shell=True, cwd=project, check=True
     )
     chat = await without(start, "Edit a.txt", "Bash", then=[reply(bash("sh s.sh")), say("Ok.")])
+    await chat.answer("restore")
     assert told in incidents(await chat.finished())
     assert (project / "a.txt").read_text() == "alpha\n"
     await chat.submit("/recover 1")
     assert (project / "a.txt").read_text() == "x\n"
+
+
+@pytest.mark.parametrize("line", ["sh s.sh", "sh s.sh a.txt", "sh s.sh \"open('a.txt', 'r')\""])
+async def test_another_programs_save_stays_though_a_command_spells_the_revoked_file(
+    no_sandbox, start, project, line
+):
+    lay_out(project, {"s.sh": "cat a.txt; touch began; until [ -e go ]; do sleep 0.02; done"})
+    chat = await without(start, "Edit a.txt", "Bash", then=[reply(bash(line)), say("Ok.")])
+    await until((project / "began").exists)
+    lay_out(project, {"a.txt": "mine\n"})
+    (project / "go").touch()
+    await chat.card()
+    assert (project / "a.txt").read_text() == "mine\n"
 
 
 @pytest.mark.parametrize("step", ["Write gen/new.txt", "Write gen/**", "Write **/new.txt", "Write"])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from anyio import to_thread
@@ -99,18 +100,15 @@ def limit_warnings(files: ChatFiles, large: Sequence[str], many: Sequence[str]) 
     ]
 
 
-def words_of(text: str) -> list[str]:
-    """The parts of a command or a script that could be paths."""
-    return _PATH_LIKE.findall(text)
-
-
 def _program(use: CommandUse) -> str:
     return Path(use.words[0]).name if use.words else ""
 
 
 def _removes(use: CommandUse) -> bool:
     if _program(use) != "git":
-        return _program(use) in _REMOVERS
+        return _program(use) in _REMOVERS or "--remove-files" in use.words
+    if ("worktree", "remove") in pairwise(use.words):
+        return True
     flags = "".join(word for word in use.words if re.fullmatch(r"-[a-zA-Z]+", word))
     # With `x` it takes ignored files, and with two `f` nested repositories.
     takes_more = "x" in flags.lower() or flags.count("f") > 1
@@ -151,5 +149,5 @@ def _spellings(use: PathUse) -> Iterator[str]:
 def _mentions(commands: Iterable[CommandUse], folder: Path) -> Iterator[str]:
     start = real_path(folder)
     for use in commands:
-        for word in words_of(" ".join(use.words[1:])):
+        for word in _PATH_LIKE.findall(" ".join(use.words[1:])):
             yield os.path.normpath(start / word)

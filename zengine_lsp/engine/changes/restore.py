@@ -60,7 +60,8 @@ class RestorePlan:
 
     def resting_on(self, probable: Collection[str]) -> set[str]:
         """The paths that must wait with these: their other names, and the folders above them."""
-        possible = [each for each in self.file_restores if each.is_possible]
+        # What may be the only copy of a file has a card of its own, which says so.
+        possible = [it for it in self.file_restores if it.is_possible and not it.last_copy_of]
         waiting = {each.path for each in possible if each.path in probable}
         if not any(each.path in waiting and not each.is_of_folder for each in possible):
             return set()

@@ -5,8 +5,8 @@ reads the same record of changes as a rewind does, and so never takes somebody e
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +14,11 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.engine.changes.files import ChatFiles
-from zengine_lsp.engine.changes.naming import words_of
 from zengine_lsp.planning.plan import Ground, Plan
 from zengine_lsp.planning.vetoes import is_revoked
 from zengine_lsp.process.confinement.limits import ReadOnly
 from zengine_lsp.system.git import run_git
-from zengine_lsp.system.paths import real_path
+from zengine_lsp.system.paths import entry_path, real_path
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
 from zengine_lsp.workspace.checkpoints.targets import Targets, is_below
@@ -27,7 +26,11 @@ from zengine_lsp.workspace.checkpoints.versions import CheckpointError, is_a
 from zengine_lsp.workspace.checkpoints.watching import Watch
 
 _MOST_MOUNTS = 200
-_LONGEST_SCRIPT = 256 * 1024
+_WRITTEN_BY_CODE = re.compile(
+    r"""\(['"](?P<opened>[\w@+./-]+)['"](?:, *['"][wax]b?\+?['"]|\)\.(?:write_|unlink))"""
+    r"""|\b(?:remove|unlink|rm|writeFile|appendFile)(?:Sync)?\(['"](?P<given>[\w@+./-]+)['"][,)]"""
+)
+"""As in `python -c "open('a.txt', 'w')"`. A write that this misses is asked about."""
 
 
 def revokes_files(plan: Plan) -> bool:
@@ -112,21 +115,15 @@ class RevokedFiles:
         return replace(changes, changes=found)
 
     def surely_by_command(self, changes: CallChanges, line: str) -> list[OwnedChange]:
-        """Those of a file that the command, or a script that it runs, names. It blocks."""
-        # The text of a here-document is in no command's words.
-        texts = [*self._targets.mentioned, line if "<<" in line else ""]
-        for path in map(Path, self._targets.mentioned):
-            with suppress(OSError):
-                is_small = path.is_file() and path.stat().st_size <= _LONGEST_SCRIPT
-                if is_small and not self.is_revoked(os.fspath(path)):
-                    texts.append(path.read_text(errors="replace"))
-        names = {Path(word).name for text in texts for word in words_of(text)}
+        """Those of a file that the command, or code in its line, says that it writes. It blocks."""
+        spelled = (match["opened"] or match["given"] for match in _WRITTEN_BY_CODE.finditer(line))
+        written = {os.fspath(entry_path(self._ground.root / path)) for path in spelled}
         protected = [os.fspath(path) for path in self.read_only.paths]
 
         def is_sure(each: OwnedChange) -> bool:
             path = each.change.path
             is_doubtful = path in changes.contested or is_below(path, protected)
-            return not is_doubtful and (each.owner == "agent" or Path(path).name in names)
+            return not is_doubtful and (each.owner == "agent" or path in written)
 
         return [each for each in changes.changes if is_sure(each)]
 

@@ -20,6 +20,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.store.checkpoint_records import FilesChanged, WatchBegan
 from zengine_lsp.text.wording import listed
 from zengine_lsp.workspace.checkpoints.owners import CallChanges, OwnedChange
+from zengine_lsp.workspace.checkpoints.renames import exact_renames
 from zengine_lsp.workspace.checkpoints.targets import Targets, is_below
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, is_a, spell
 from zengine_lsp.workspace.checkpoints.watching import (
@@ -117,10 +118,11 @@ async def _end(
         return
     watched.changes = replace(changes, is_complete=not gaps)
     targets, own = watch.targets, _own(changes.changes)
+    moved = exact_renames({change.path: [change] for change in own}).values()
     large = [
         path
         for path, before, after in own
-        if is_a("uncopied", before) and (after is None or targets.names(path))
+        if is_a("uncopied", before) and (after is None or targets.names(path)) and path not in moved
     ]
     many = [path for path in watch.uncopied_folders if is_below(path, targets.removed)]
     watched.losses += limit_warnings(files, [it for it in large if it not in many], many)

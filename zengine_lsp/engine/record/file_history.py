@@ -15,6 +15,7 @@ from zengine_lsp.store.checkpoint_records import (
     StoredChange,
     WatchBegan,
 )
+from zengine_lsp.workspace.checkpoints.renames import exact_renames
 from zengine_lsp.workspace.checkpoints.skipping import is_in_repository
 from zengine_lsp.workspace.checkpoints.undoing import net_changes
 from zengine_lsp.workspace.checkpoints.versions import Change, parse, spell
@@ -105,6 +106,13 @@ class FileHistory:
         changes = parsed_changes(self.rows([turn_id]))
         net = net_changes(each for each in changes if not each.is_of_folder)
         return [path for path in net if not is_in_repository(path)]
+
+    def old_names(self, turn_id: str) -> set[str]:
+        """The paths of the files that a turn leaves under other names."""
+        steps: dict[str, list[Change]] = {}
+        for change in parsed_changes(self.rows([turn_id])):
+            steps.setdefault(change.path, []).append(change)
+        return set(exact_renames(steps).values())
 
     def probable(self, turn_ids: Collection[str]) -> set[str]:
         """The paths, as stored, of which some change in `rows` is only probably a command's."""

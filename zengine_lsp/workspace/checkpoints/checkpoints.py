@@ -229,6 +229,20 @@ def _largest(settings: CheckpointSettings) -> int:
     return int(min(settings.max_file_mb, 900) * 1024 * 1024)
 
 
+def _arrivals(watch: Watch, after: TreeSnapshot | None, largest: int, most_files: int) -> list[str]:
+    """What a command has moved or written into a folder that it names and no scan looks into."""
+    targets, before = watch.targets, watch.snapshot
+    new = tuple(it for it in targets.removed if watch.named.get(it, True) is None)
+    moved = uncovered(Targets(removed=new), after, largest, most_files).paths
+    if before is None or after is None:
+        return moved
+    inside = (it for it in targets.overwritten if is_below(it, after.roots))
+    unseen = tuple(it for it in inside if not after.has_looked_in(it))
+    there = uncovered(Targets(overwritten=unseen), after, largest, most_files).paths
+    added = (it for it in there if it not in watch.named and it not in before.versions)
+    return [*moved, *(it for it in added if not is_below(it, watch.uncopied_folders))]
+
+
 def _found(
     watch: Watch, after: TreeSnapshot | None, contents: VersionReader, most_files: int
 ) -> list[Change]:
@@ -244,13 +258,9 @@ def _found(
         if is_new and path not in watch.named and not (before and path in before.versions):
             with suppress(OSError):
                 found.append(Change(path, None, contents.on_disk(path)))
-    # What a command has moved to a place that no scan looks into.
-    new_places = [it for it in watch.targets.removed if watch.named.get(it, True) is None]
-    if new_places:
-        arrivals = Targets(removed=tuple(new_places))
-        for path in uncovered(arrivals, after, contents.largest, most_files).paths:
-            with suppress(OSError):
-                found.append(Change(path, None, contents.on_disk(path)))
+    for path in _arrivals(watch, after, contents.largest, most_files):
+        with suppress(OSError):
+            found.append(Change(path, None, contents.on_disk(path)))
     gone = (it for it in watch.uncopied_folders if not os.path.lexists(it) and not is_generated(it))
     found += (Change(path, Version("uncopied"), None) for path in gone)
     # A root that was renamed, or that left the workspace, has lost nothing.

@@ -21,8 +21,8 @@ from zengine_lsp.workspace.documents import disk_form, load_document
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import read_bytes
 
-LARGEST_KEPT = 512 * 1024 * 1024
-"""A restore keeps what it replaces up to this size, whatever the limit for scans is."""
+_LARGEST_IN_MEMORY = 16 * 1024 * 1024
+"""A larger file that must be kept, whatever the limit for scans is, is copied as a file."""
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
@@ -57,17 +57,31 @@ class VersionReader:
         if version.digest in self._batch:
             return self._batch[version.digest]
         assert self._storage is not None
+        if copy := self.large_copy(version):
+            return copy.read_bytes()
         return self._storage.read(version.digest)
+
+    def large_copy(self, version: Version) -> Path | None:
+        """The file that holds a content which is better not read into memory."""
+        return self._storage.large_copy(version.digest) if self._storage else None
+
+    def size(self, version: Version) -> int:
+        copy = self.large_copy(version)
+        return copy.stat().st_size if copy else len(self.data(version))
+
+    def is_readable(self, version: Version | None) -> bool:
+        """Whether it is a file that is small enough to be compared."""
+        return version is not None and version.kind == "file" and not self.large_copy(version)
 
     def text(self, version: Version | None) -> DecodedText | None:
         """None for all but a text file. The text encodes back to the same bytes."""
-        if version is None or version.kind != "file":
+        if version is None or not self.is_readable(version):
             return None
         return decode(self.data(version))
 
     def texts(self, *versions: Version | None) -> list[DecodedText | None]:
         """Versions of one file, decoded alike so that they can be compared or merged."""
-        files = [each for each in versions if each and each.kind == "file"]
+        files = [each for each in versions if each and self.is_readable(each)]
         decoded = dict(zip(files, decode_alike([*map(self.data, files)]), strict=True))
         return [decoded.get(each) if each else None for each in versions]
 
@@ -113,8 +127,12 @@ class VersionReader:
         if stat.S_ISLNK(status.st_mode):
             # `Path` would tidy the target's spelling.
             return Version("link", 0, self.add(os.fsencode(os.readlink(path))))  # noqa: PTH115
+        largest = max(self.largest, _LARGEST_IN_MEMORY) if any_size else self.largest
+        if any_size and self._storage and stat.S_ISREG(status.st_mode) and status.st_size > largest:
+            with suppress(OSError):
+                digest = self._storage.keep_large(Path(path))
+                return Version("file", mode, digest, status.st_nlink > 1)
         try:
-            largest = max(self.largest, LARGEST_KEPT) if any_size else self.largest
             data = read_bytes(Path(path), path, largest)
         except WorkspaceError:
             return Version("uncopied", mode, f"{status.st_size}@{status.st_mtime_ns}")

@@ -12,19 +12,24 @@ EMPTY = digest_of(b"")
 _MOST_COMPARED = 30
 
 
-def renames(steps: Mapping[str, Sequence[Change]], contents: VersionReader) -> dict[str, str]:
-    """The old path of each new one. A file that was also edited must have kept half its lines."""
+def exact_renames(steps: Mapping[str, Sequence[Change]]) -> dict[str, str]:
+    """The old path of each file that began as the same content as one that is gone."""
     gone: dict[str, list[str]] = {}
-    for path, each in steps.items():
-        first = each[0].before
-        if each[-1].after is None and first and first.digest not in ("", EMPTY):
-            gone.setdefault(first.digest, []).append(path)
+    for path, version in _gone(steps).items():
+        gone.setdefault(version.digest, []).append(path)
     found: dict[str, str] = {}
     for path, each in steps.items() if gone else ():
-        if olds := gone.get(each[0].after.digest if each[0].after else ""):
+        if each[-1].after and (olds := gone.get(each[0].after.digest if each[0].after else "")):
             found[path] = next((it for it in olds if Path(it).name == Path(path).name), olds[0])
             olds.remove(found[path])
-    left = {path: steps[path][0].before for paths in gone.values() for path in paths}
+    return found
+
+
+def renames(steps: Mapping[str, Sequence[Change]], contents: VersionReader) -> dict[str, str]:
+    """The old path of each new one. A file that was also edited must have kept half its lines."""
+    found = exact_renames(steps)
+    paired = set(found.values())
+    left = {path: version for path, version in _gone(steps).items() if path not in paired}
     added = {
         path: each[0].after
         for path, each in steps.items()
@@ -35,11 +40,19 @@ def renames(steps: Mapping[str, Sequence[Change]], contents: VersionReader) -> d
     return found
 
 
+def _gone(steps: Mapping[str, Sequence[Change]]) -> dict[str, Version]:
+    return {
+        path: first
+        for path, each in steps.items()
+        if each[-1].after is None and (first := each[0].before) and first.digest not in ("", EMPTY)
+    }
+
+
 def _alike(
     gone: Mapping[str, Version | None], added: Mapping[str, Version | None], contents: VersionReader
 ) -> dict[str, str]:
     def lines(version: Version | None) -> Counter[bytes]:
-        data = contents.data(version) if version and version.kind == "file" else b""
+        data = contents.data(version) if version and contents.is_readable(version) else b""
         return Counter(filter(None, data.splitlines()))
 
     olds = {path: lines(version) for path, version in gone.items()}

@@ -71,7 +71,7 @@ def _secure(
             failures[each.path] = "No copy of it could be kept first"
     contents.store(version for each in safe for version in (each.now, each.wanted))
     for each in safe:
-        if each.wanted is not None and each.wanted.has_content:
+        if each.wanted and each.wanted.has_content and not contents.large_copy(each.wanted):
             contents.data(each.wanted)
     return safe, failures
 
@@ -187,6 +187,8 @@ class _Restoration:
                 path.mkdir(exist_ok=True)
             elif wanted.kind == "link":
                 make_link(path, os.fsdecode(self._contents.data(wanted)))
+            elif copy := self._contents.large_copy(wanted):
+                _copy_over(path, copy, wanted.mode)
             elif is_a("file", undoing.now) and path.exists():
                 _rewrite(path, self._contents.data(wanted), wanted)
             else:
@@ -234,11 +236,22 @@ def _rewrite(path: Path, data: bytes, wanted: Version) -> None:
         _create(scratch, data, wanted.mode)
         rename_over(scratch, path)
         return
-    if path.read_bytes() != data:
+    if path.stat().st_size != len(data) or path.read_bytes() != data:
         with _opened(path):
             write_file(path, data)
     if stat.S_IMODE(path.stat().st_mode) != wanted.mode:
         path.chmod(wanted.mode)
+
+
+def _copy_over(path: Path, copy: Path, mode: int) -> None:
+    scratch = temporary_beside(path)
+    try:
+        scratch.touch(0o600, exist_ok=False)
+        shutil.copyfile(copy, scratch)
+        scratch.chmod(mode)
+        rename_over(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _create(path: Path, data: bytes, mode: int) -> None:

@@ -4,9 +4,11 @@ SQLite makes each batch whole or absent, on a full disk too, and lets two server
 Every method blocks, and may be called from any thread.
 """
 
+import errno
 import hashlib
 import os
 import shutil
+import tempfile
 import threading
 import time
 import zlib
@@ -52,10 +54,16 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:40]
 
 
+def _digest_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:40]
+
+
 class Storage:
     def __init__(self, data_folder: Path, root: Path) -> None:
         self.folder = data_folder / "checkpoints" / f"{digest_of(bytes(root))[:24]}-v{FORMAT}"
         self._file = self.folder / "copies.sqlite"
+        self._large = self.folder / "large"
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
@@ -74,6 +82,26 @@ class Storage:
             _mark_used(database, [*contents, *also_used])
             database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", packed.items())
 
+    def keep_large(self, path: Path) -> str:
+        """Copy a file without holding it in memory, and return its digest. Raises `OSError`."""
+        digest = _digest_of_file(path)
+        with self.transaction() as database:
+            _mark_used(database, [digest])
+        if self.large_copy(digest) is None:
+            self._large.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._large) as scratch:
+                if shutil.disk_usage(scratch).free < 2 * path.stat().st_size:
+                    raise OSError(errno.ENOSPC, "A copy would take over half of the free space")
+                copy = shutil.copyfile(path, Path(scratch, "copy"))
+                if _digest_of_file(copy) != digest:
+                    raise OSError(errno.EAGAIN, "It is still being written")
+                copy.replace(self._large / digest)
+        return digest
+
+    def large_copy(self, digest: str) -> Path | None:
+        """Where `keep_large` put this content, if it did."""
+        return path if (path := self._large / digest).is_file() else None
+
     def read(self, digest: str) -> bytes:
         with self.transaction() as database:
             query = "SELECT data FROM contents WHERE digest = ?"
@@ -87,7 +115,10 @@ class Storage:
 
     def holds(self, digests: Iterable[str]) -> bool:
         with self.transaction() as database:
-            return all(database.execute(_HAS, (digest,)).fetchone() for digest in digests)
+            return all(
+                database.execute(_HAS, (digest,)).fetchone() or self.large_copy(digest)
+                for digest in digests
+            )
 
     def scanned(self) -> dict[str, Scanned]:
         """What earlier scans learnt, in any process. The contents of these are never pruned."""
@@ -112,6 +143,8 @@ class Storage:
         oldest = time.time() - days * _DAY
         unused = "FROM uses WHERE time < ? AND digest NOT IN (SELECT digest FROM scanned)"
         with self.transaction() as database:
+            for (digest,) in database.execute(f"SELECT digest {unused}", (oldest,)).fetchall():
+                (self._large / digest).unlink(missing_ok=True)
             query = f"DELETE FROM contents WHERE digest IN (SELECT digest {unused})"
             database.execute(query, (oldest,))
             database.execute(f"DELETE {unused}", (oldest,))

@@ -109,7 +109,7 @@ def _sparing_last_copies(found: list[FileRestore], contents: VersionReader) -> l
     if not lost:
         return found
     added = (each.now for each in found if each.wanted is None and each.now)
-    added_size = sum(len(contents.data(each)) for each in added if each.kind == "file")
+    added_size = sum(contents.size(each) for each in added if each.kind == "file")
 
     def may_hold(new: FileRestore, old: FileRestore) -> bool:
         if new.now is None or new.now.digest == EMPTY or new.is_of_folder:

@@ -166,6 +166,8 @@ def _changing(name: str, words: list[Word], arguments: ParsedArguments) -> Effec
     paths = _split_at_dashes(words)[1]
     if name == "mv":
         return transfer_effects("mv", words)
+    if name == "worktree" and texts(arguments.operands[:1]) == ("remove",):
+        return Effects(writes=operands(arguments.operands[1:], recursive=True))
     if name == "checkout" and not paths and not arguments.has("-b -B"):
         guesses = (
             Operand(_pathspec(word), recursive=True, if_exists=True) for word in arguments.operands

@@ -17,6 +17,7 @@ from zengine_lsp.syntax.shell.words import Word, texts
 
 _RECURSIVE = "-r -R --recursive"
 _TARGET = "-t --target-directory"
+_COMPRESSORS = (("gzip", "gunzip", ".gz"), ("bzip2", "bunzip2", ".bz2"), ("xz", "unxz", ".xz"))
 
 
 def _changes(words: Sequence[Word], valued: str = "", recursive: str = "") -> Effects:
@@ -52,7 +53,8 @@ def transfer_effects(name: str, words: Sequence[Word]) -> Effects:
     writes = [Operand(target, deep, sources=() if exact else tuple(sources))]
     # A hard link is a second way to change the file, and no later check could see through it.
     is_hard_link = name == "ln" and not arguments.has("-s --symbolic")
-    if name == "mv" or is_hard_link or (name == "cp" and arguments.has("-l --link")):
+    moves = name == "mv" or arguments.has("--remove-source-files")
+    if moves or is_hard_link or (name == "cp" and arguments.has("-l --link")):
         writes += operands(sources, deep)
     reads = tuple(Operand(source, deep, follows) for source in sources)
     # `install` and `rsync` can be told to run a program.
@@ -77,13 +79,33 @@ def _tar(words: Sequence[Word]) -> Effects:
     if arguments.has("-x --extract --get"):
         return Effects(reads=archives, writes=operands(folders or [HERE], recursive=True))
     if arguments.has("-c -r -u --create --append --update"):
-        return Effects(reads=operands(folders or arguments.operands, True), writes=archives)
+        packed = operands(folders or arguments.operands, True)
+        # After `-C`, which of the folder's files go is not followed.
+        removed = packed if arguments.has("--remove-files") and not folders else ()
+        return Effects(reads=packed, writes=(*archives, *removed))
     return Effects(reads=archives)
 
 
 def _zip(words: Sequence[Word]) -> Effects:
-    paths = parse_arguments(words, "-x").operands
-    return Effects(reads=operands(paths[1:], recursive=True), writes=operands(paths[:1]))
+    arguments = parse_arguments(words, "-x")
+    archive, packed = operands(arguments.operands[:1]), operands(arguments.operands[1:], True)
+    return Effects(reads=packed, writes=(*archive, *(packed if arguments.has("-m --move") else ())))
+
+
+def _compresses(words: Sequence[Word], suffix: str, unpacks: bool = False) -> Effects:
+    """`gzip` and its kin, which replace each file with one that has the suffix, or lacks it."""
+    arguments = parse_arguments(words, "-S --suffix -T --threads")
+    files = [word for word in arguments.operands if word.text != "-" and not word.dynamic]
+    sources = operands(files, arguments.has("-r --recursive"))
+    if arguments.has("-c --stdout --to-stdout -t --test -l --list"):
+        return Effects(reads=sources)
+    suffix = next(iter(texts(arguments.values("-S --suffix"))), suffix)
+    if unpacks or arguments.has("-d --decompress --uncompress"):
+        made = [it.with_text(it.text.removesuffix(suffix)) for it in files if suffix in it.text]
+    else:
+        made = [it.with_text(it.text + suffix) for it in files if not it.tree]
+    removed = () if arguments.has("-k --keep") else sources
+    return Effects(reads=sources, writes=(*removed, *operands(made)))
 
 
 def _writes_by_option(words: Sequence[Word], outputs: str, recursive: bool = False) -> Effects:
@@ -106,7 +128,9 @@ WRITERS: dict[str, Callable[[Sequence[Word]], Effects]] = {
     **dict.fromkeys(("tee", "rmdir", "unlink", "mkfifo"), _changes),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _changes_attributes),
     **{name: partial(transfer_effects, name) for name in ("cp", "mv", "ln", "install", "rsync")},
-    **dict.fromkeys(("black", "isort", "rustfmt", "stylua", "gzip", "gunzip"), _rewrites),
+    **dict.fromkeys(("black", "isort", "rustfmt", "stylua"), _rewrites),
+    **{name: partial(_compresses, suffix=suffix) for name, _, suffix in _COMPRESSORS},
+    **{name: partial(_compresses, suffix=suffix, unpacks=True) for _, name, suffix in _COMPRESSORS},
     "rm": partial(_changes, recursive=_RECURSIVE),
     "mkdir": partial(_changes, valued="-m --mode"),
     "touch": partial(_changes, valued="-d -t -r --date --reference"),
