@@ -116,7 +116,8 @@ def test_a_card_that_is_open_when_the_client_leaves_is_never_approved(launch, pr
     client.receive(type="cardOpened")
     client.process.stdin.close()
     assert client.process.wait(PATIENCE) == 1
-    assert launch().request("zengine/chat/open", client.chat)["result"]["snapshot"]["cards"] == []
+    cards = launch().request("zengine/chat/open", client.chat)["result"]["snapshot"]["cards"]
+    assert [card["kind"] for card in cards] == ["continue"]
     assert not (project / "a").exists()
 
 

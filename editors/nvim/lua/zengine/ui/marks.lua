@@ -25,6 +25,9 @@ local marked = {}
 --- The buffers that have had marks. An undo can bring a hunk back to one of these.
 ---@type table<integer, boolean>
 local touched = {}
+--- The latest request for each buffer. The answer to an earlier one may come after it.
+---@type table<integer, zengine.LiveParams>
+local asked = {}
 
 ---@param buffer integer
 local function clear(buffer)
@@ -184,8 +187,10 @@ local function refresh(chat, buffer)
   buffers.refresh(buffer)
   local tick = vim.b[buffer].changedtick
   local params = { chatId = chat.id, uri = vim.uri_from_bufnr(buffer) }
+  asked[buffer] = params
   server.request("zengine/review/live", params, function(file)
-    if chat ~= chats.current or not vim.api.nvim_buf_is_loaded(buffer) then
+    local is_wanted = asked[buffer] == params and chat == chats.current
+    if not (is_wanted and vim.api.nvim_buf_is_loaded(buffer)) then
       return
     elseif tick == vim.b[buffer].changedtick then
       draw(buffer, file.hunks)
