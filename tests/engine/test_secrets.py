@@ -137,8 +137,10 @@ PROTECTED = {
         bash("grep -rn loquat ."),
         bash("cd web && grep -r -A1 loquat . ../a.txt"),
         bash("find . -type f | xargs grep loquat"),
+        bash("grep -rh loquat ."),
+        bash("grep -rn --no-filename loquat | sort"),
     ],
-    ids=["Grep", "grep", "after cd", "xargs"],
+    ids=["Grep", "grep", "after cd", "xargs", "no names", "numbered"],
 )
 async def test_a_search_does_not_show_the_text_of_protected_files(start, look):
     text = (await after(start, look, files=PROTECTED)).model.requests[-1].last

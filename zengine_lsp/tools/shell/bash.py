@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from anyio import to_thread
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
@@ -61,8 +62,8 @@ class Bash(Tool[BashArguments]):
         new_artifact = context.chat.new_artifact
         sift: Callable[[str], str] = str
         if runs_a_search(arguments.command):
-            reads = self.access(arguments, context).reads
-            sift = ProtectedLines(shell.cwd, reads, context.chat.is_protected)
+            access, is_protected = self.access(arguments, context), context.chat.is_protected
+            sift = await to_thread.run_sync(ProtectedLines, shell.cwd, access, is_protected)
         if arguments.run_in_background:
             job = context.chat.jobs.start(arguments.command, shell.twin(sift), new_artifact)
             return ToolOutput(f"Started {job.id}. Read it with JobOutput.", f"started {job.id}")
