@@ -256,7 +256,8 @@ async def test_the_users_lines_in_a_new_file_are_not_drawn_as_the_agents_nor_tak
 )
 async def test_a_rename_is_one_change(start, project, command, mine):
     chat = await start(*running(command), files={"a": LINES})
-    await turn(chat)
+    finished = await chat.run("Rename it")
+    assert on_receipt(finished) == (["a", "b"] if "sed" in command else ["b"])
     with (project / "b").open("a") as file:
         file.write(mine)
     [file] = (await review(chat)).files

@@ -58,6 +58,8 @@ def close_turn(
     badge = settlement.judgement.badge
     if shown is not None and shown.record is not None:
         recorder.record(shown.record)
+    old_names = state.file_history.old_names(totals.turn_id)
+    changed = (path for path in totals.changed if path not in old_names)
     receipt = ReceiptItem(
         id=new_id("receipt"),
         turn_id=totals.turn_id,
@@ -65,7 +67,7 @@ def close_turn(
         badge=badge,
         chips=receipt_chips(ending.outcome, shown, totals, seconds),
         warnings=tuple(shown.warnings) if shown else (),
-        files=tuple(chat.workspace.link(Path(path)) for path in totals.changed),
+        files=tuple(chat.workspace.link(Path(path)) for path in changed),
         incidents=listed,
         usage=totals.usage,
         actions=(
