@@ -22,6 +22,7 @@ SETTINGS = {
     "extensions.autoCheckUpdates": False,
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
+    "files.trimTrailingWhitespace": True,
     "git.enabled": False,
     "json.schemaDownload.enable": False,
     "remote.autoForwardPorts": False,

@@ -49,11 +49,11 @@ def test_a_denial_carries_its_note_from_the_keyboard(window, model, workspace):
     model.add(reply(plan("Write it :: Write denied.txt"), write("denied.txt")), say("As you wish."))
     window.send("Create denied.txt")
     expect(window.status_bar).to_contain_text("1 waiting")
-    expect(window.card).to_be_visible()
+    expect(window.button("Allow once")).to_be_enabled()
     keyboard = window.page.keyboard
     keyboard.press("Enter")
     expect(window.button("Allow once")).to_be_focused()
-    for _ in range(window.card.locator(".actions button").count()):
+    for _ in range(window.card.locator(".actions button:visible").count()):
         keyboard.press("Tab")
     keyboard.type("no, use yaml")
     keyboard.press("Enter")

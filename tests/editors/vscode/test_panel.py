@@ -20,14 +20,6 @@ HOSTILE = """\
 ```
 """
 
-PASTE_IMAGE = """async (field) => {
-    const canvas = new OffscreenCanvas(4, 4);
-    canvas.getContext("2d").fillRect(0, 0, 4, 4);
-    const clipboardData = new DataTransfer();
-    clipboardData.items.add(new File([await canvas.convertToBlob()], "a.png", {type: "image/png"}));
-    field.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
-}"""
-
 
 def test_hostile_markdown_stays_text(window, model):
     model.add(say(HOSTILE.replace("IMAGE", f"{model.url}/pixel.png")))
@@ -63,8 +55,7 @@ def test_a_message_carries_a_completed_path_the_selection_and_an_image(window, m
     window.open_file(workspace / "selected.txt")
     window.page.keyboard.press("Shift+ArrowDown")
     expect(window.panel.get_by_role("button", name="selected.txt:1", pressed=True)).to_be_visible()
-    window.composer.evaluate(PASTE_IMAGE)
-    expect(window.button("Remove Image")).to_be_visible()
+    window.paste_image()
     window.composer.fill("Look at @mentio")
     expect(window.panel.get_by_role("option")).to_have_text(["mentioned.txt"])
     window.composer.press("Enter")

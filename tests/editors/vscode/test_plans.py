@@ -121,8 +121,11 @@ def test_a_form_is_answered_from_the_keyboard(window, model):
         say("Noted."),
     )
     window.send("Ask me which store to use")
-    expect(window.card).to_contain_text("Which store?")
-    for key in ("Enter", "ArrowDown", "Enter", "Tab", "Space", "Tab"):
+    expect(window.button("Dismiss")).to_be_enabled()
+    for key in ("Enter", "ArrowDown", "Enter", "ArrowDown", "Space", "ArrowDown"):
+        window.page.keyboard.press(key)
+    # Arrows cross from one question to the other, and change no answer on their way.
+    for key in ["ArrowUp"] * 5 + ["ArrowDown"] * 5:
         window.page.keyboard.press(key)
     window.page.keyboard.type("any tracing\n")
     window.expect_ending("completed")

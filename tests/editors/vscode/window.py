@@ -1,6 +1,7 @@
 """A VS Code window, driven as a user drives it."""
 
 import re
+import time
 from urllib.parse import urlencode
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
@@ -9,6 +10,14 @@ from playwright.sync_api import expect
 TIMEOUT_MS = 60_000
 _PICKER_TRIES = 20
 _PICKER_WAIT_MS = 4_000
+
+_PASTE_IMAGE = """async (field) => {
+    const canvas = new OffscreenCanvas(4, 4);
+    canvas.getContext("2d").fillRect(0, 0, 4, 4);
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([await canvas.convertToBlob()], "a.png", {type: "image/png"}));
+    field.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -76,6 +85,36 @@ class Window:
     def send(self, text, key="Enter"):
         self.composer.fill(text)
         self.composer.press(key)
+
+    def paste_image(self):
+        self.composer.evaluate(_PASTE_IMAGE)
+        expect(self.button("Remove Image")).to_be_visible()
+
+    def type_until(self, is_done):
+        """Type without pause, wherever the keyboard is, and return what was typed.
+
+        Each word ends in a space, which a save that trims whitespace would take away.
+        """
+        typed, deadline = "", time.monotonic() + TIMEOUT_MS / 1000
+        while True:
+            was_done = is_done()
+            word = f"{len(typed)} "
+            self.page.keyboard.type(word, delay=30)
+            typed += word
+            if was_done:
+                return typed
+            assert time.monotonic() < deadline, "What the typing waited for never came."
+
+    def expect_saved_as(self, file, text):
+        """Save the active editor as it is, and compare its file."""
+        self.run("File: Save without Formatting")
+        expect(self.tab(file.name)).not_to_have_class(re.compile(r"\bdirty\b"))
+        assert file.read_text() == text
+
+    def show_chat(self, title):
+        self.run("Z Engine: Show Chats")
+        self.panel.get_by_role("listitem", name=title).get_by_title(title).click()
+        expect(self.shown_chat).to_contain_text(title)
 
     def choose(self, picker, label):
         self.panel.get_by_role("button", name=f"{picker}:").click()

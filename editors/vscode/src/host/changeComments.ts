@@ -4,11 +4,13 @@ import * as vscode from "vscode";
 
 import type { ReviewComment } from "../generated/protocol";
 import { followLine } from "../shared/lines";
+import { chatKey } from "../shared/unsentKeys";
 import { sideOf } from "./changeDocuments";
 import type { Changes } from "./changes";
 import type { Chats } from "./chats";
 import type { Server } from "./server";
 import { sameUri } from "./tabs";
+import type { Unsent } from "./unsent";
 
 const INVITATION = "Tell the agent what to change here";
 
@@ -20,18 +22,28 @@ export interface Note extends vscode.Comment {
   basis: string;
 }
 
+/** A note as it is stored, so that it outlasts a reload. */
+interface StoredNote extends Pick<Note, "text" | "basis"> {
+  readonly document: string;
+  readonly range: [number, number, number, number];
+}
+
 export class ChangeComments implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
 
   private readonly controller = vscode.comments.createCommentController("zengine", "Z Engine");
   private notes: Note[] = [];
+  /** The chats whose stored notes have their threads. */
+  private readonly restored = new Set<string>();
 
   constructor(
     private readonly server: Server,
     private readonly chats: Chats,
     private readonly changes: Changes,
+    private readonly store: Unsent,
   ) {
+    chats.onSwitch(({ chatId }) => this.restore(chatId));
     changes.onDidChange((document) => this.follow(document));
     this.controller.options = { prompt: "Add a comment", placeHolder: INVITATION };
     this.controller.commentingRangeProvider = {
@@ -42,19 +54,12 @@ export class ChangeComments implements vscode.Disposable {
 
   /** Those of the chat that is shown, also once its review has closed. */
   get unsent(): Note[] {
-    const chatId = this.chats.current?.chatId;
-    return this.notes.filter(({ thread }) => sideOf(thread.uri)?.chatId === chatId);
+    return this.notesOf(this.chats.current?.chatId);
   }
 
   add({ thread, text }: vscode.CommentReply): void {
     if (text.trim()) {
-      const basis = this.changes.provideTextDocumentContent(thread.uri);
-      const look = { author: { name: "You" }, label: "not sent yet", body: text };
-      this.notes.push({ ...look, mode: vscode.CommentMode.Preview, thread, text, basis });
-      thread.label = "For the agent";
-      thread.canReply = false;
-      thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-      this.draw(thread);
+      this.place(thread, text, this.changes.provideTextDocumentContent(thread.uri));
     }
   }
 
@@ -107,6 +112,42 @@ export class ChangeComments implements vscode.Disposable {
     this.controller.dispose();
   }
 
+  private notesOf(chatId: string | undefined): Note[] {
+    return this.notes.filter(({ thread }) => sideOf(thread.uri)?.chatId === chatId);
+  }
+
+  private place(thread: vscode.CommentThread, text: string, basis: string): void {
+    const look = { author: { name: "You" }, label: "not sent yet", body: text };
+    this.notes.push({ ...look, mode: vscode.CommentMode.Preview, thread, text, basis });
+    thread.label = "For the agent";
+    thread.canReply = false;
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    this.draw(thread);
+  }
+
+  private restore(chatId: string): void {
+    if (this.restored.has(chatId)) {
+      return;
+    }
+    this.restored.add(chatId);
+    const stored = (this.store.get(chatKey(chatId, "comments")) ?? []) as StoredNote[];
+    for (const { document, range, text, basis } of stored) {
+      const lines = new vscode.Range(...range);
+      const thread = this.controller.createCommentThread(vscode.Uri.parse(document), lines, []);
+      this.place(thread, text, basis);
+    }
+  }
+
+  private keep(document: vscode.Uri): void {
+    const chatId = sideOf(document)?.chatId ?? "";
+    const stored = this.notesOf(chatId).map(({ thread, text, basis }): StoredNote => {
+      const { start, end } = thread.range;
+      const range: StoredNote["range"] = [start.line, start.character, end.line, end.character];
+      return { document: thread.uri.toString(), range, text, basis };
+    });
+    this.store.set(chatKey(chatId, "comments"), stored.length > 0 ? stored : undefined);
+  }
+
   /** VS Code moves a thread on the screen as its document changes, but not its `range`. */
   private follow(document: vscode.Uri): void {
     if (!this.changes.fileAt(document)) {
@@ -120,10 +161,12 @@ export class ChangeComments implements vscode.Disposable {
       note.thread.range = new vscode.Range(moved(start), moved(end));
       note.basis = text;
     }
+    this.keep(document);
   }
 
   private draw(thread: vscode.CommentThread): void {
     thread.comments = this.notes.filter((note) => note.thread === thread);
+    this.keep(thread.uri);
     if (thread.comments.length === 0) {
       thread.dispose();
     }

@@ -11,7 +11,7 @@ import type { Server } from "./server";
 import { sameUri } from "./tabs";
 
 const REFRESH_DELAY_MS = 300;
-const EVENTS_OF_CHANGE = new Set(["toolFinished", "turnFinished", "notice", "itemRemoved"]);
+const EVENTS_OF_CHANGE = new Set(["toolFinished", "turnFinished", "notice", "itemRemoved", "changesOutdated"]);
 
 export interface OpenChanges {
   readonly params: ReviewParams;
@@ -59,11 +59,12 @@ export class Changes implements vscode.TextDocumentContentProvider {
     return files?.find(({ uri }) => uri === side?.uri);
   }
 
-  open(params: ReviewParams): Promise<void> {
+  /** Without a file, it shows all of them. */
+  open(params: ReviewParams, uri?: string): Promise<void> {
     return this.inOrder.run(async () => {
       const review = await this.server.request("zengine/review/get", params);
       await this.adopt({ params, review });
-      await this.show();
+      await this.show(uri);
     });
   }
 

@@ -40,12 +40,15 @@ export function feedChat(chats: Chats, panel: Panel): vscode.Disposable {
   return vscode.Disposable.from(
     panel.onLoad(() => sendSnapshot(FIRST_ITEMS)),
     chats.onSwitch(() => sendSnapshot(FIRST_ITEMS)),
+    chats.onDelete(() => panel.post({ type: "jobsChanged" })),
     chats.onEvent((event) => {
       if (event.chatId === chats.current?.chatId && unsent.push(event) === 1) {
         setTimeout(sendEvents, BATCH_MS);
       }
       if (event.type === "cardOpened" || event.type === "cardClosed") {
         panel.post({ type: "cardsChanged" });
+      } else if (event.type === "jobsOutdated") {
+        panel.post({ type: "jobsChanged" });
       }
     }),
   );

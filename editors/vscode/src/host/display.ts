@@ -8,20 +8,24 @@ import { setContext } from "./contributions";
 import { editorContext } from "./files";
 import type { Parts } from "./parts";
 import { StatusBar } from "./statusBar";
+import { Whereabouts } from "./whereabouts";
 
 export function keepDisplayCurrent({ server, chats, panel, reviews }: Parts): vscode.Disposable {
   const statusBar = new StatusBar();
+  const whereabouts = new Whereabouts();
   let drawn = "";
 
   function draw(): void {
     const snapshot = chats.current?.snapshot;
     const waiting = chats.waiting;
+    const file = editorContext();
     const surroundings: Surroundings = {
       server: server.state,
       restricted: !vscode.workspace.isTrusted,
       showPet: vscode.workspace.getConfiguration("zengine").get("showPet", true),
       waitingElsewhere: waiting - (snapshot ? waitingCount(snapshot) : 0),
-      editorContext: editorContext(),
+      selection: file?.startLine === undefined ? undefined : file,
+      whereabouts: whereabouts.look(),
       hunkChoices: reviews.choices,
     };
     // This runs at every move of the cursor, which seldom changes anything.
@@ -50,6 +54,7 @@ export function keepDisplayCurrent({ server, chats, panel, reviews }: Parts): vs
     reviews.onDidChange(draw),
     vscode.window.onDidChangeActiveTextEditor(draw),
     vscode.window.onDidChangeTextEditorSelection(draw),
+    vscode.window.tabGroups.onDidChangeTabs(draw),
     vscode.workspace.onDidChangeConfiguration(draw),
   );
 }

@@ -11,6 +11,8 @@ import { registerCommands } from "./commands";
 import { keepDisplayCurrent } from "./display";
 import { HunkReview } from "./hunkReview";
 import { diagnostics, locate } from "./languageFeatures";
+import { registerLiveControls } from "./liveControls";
+import { LiveHunks } from "./liveHunks";
 import { Panel, PANEL_VIEW } from "./panel";
 import { answerPanel } from "./panelRequests";
 import type { Parts } from "./parts";
@@ -20,6 +22,7 @@ import { save } from "./save";
 import { Server } from "./server";
 import { keyEnvironment } from "./setup";
 import { SideDocuments } from "./sideDocuments";
+import { shareUnsent, Unsent } from "./unsent";
 
 let running: Server | undefined;
 
@@ -50,7 +53,8 @@ export function activate(context: vscode.ExtensionContext): void {
     },
   });
   const chats: Chats = new Chats(server, context.workspaceState, log);
-  const reviews = new HunkReview(server, chats);
+  const unsent = new Unsent(context.globalStorageUri, log);
+  const reviews = new HunkReview(server, chats, panel);
   const changes: Changes = new Changes(server, chats);
   const parts: Parts = {
     server,
@@ -58,8 +62,8 @@ export function activate(context: vscode.ExtensionContext): void {
     panel,
     reviews,
     changes,
-    comments: new ChangeComments(server, chats, changes),
-    documents: new SideDocuments(server, chats),
+    comments: new ChangeComments(server, chats, changes, unsent),
+    documents: new SideDocuments(server, chats, panel),
   };
   const restart = (): void => void server.restart().catch(report);
 
@@ -68,11 +72,13 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerWebviewViewProvider(PANEL_VIEW, panel, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
+    shareUnsent(unsent, chats, panel),
     keepDisplayCurrent(parts),
     feedChat(chats, panel),
     registerCommands(parts, context, log),
     registerReviewControls(reviews),
     registerChangeControls(parts),
+    registerLiveControls(new LiveHunks(server, chats, log)),
     // The server learns of trust only when it starts.
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => {

@@ -32,10 +32,18 @@ export async function openPath(written: string, line: number | undefined): Promi
   }
 }
 
+export function isPlan(uri: vscode.Uri): boolean {
+  return uri.path.endsWith(".zplan");
+}
+
+export function isUsersFile(uri: vscode.Uri): boolean {
+  return uri.scheme === "file" && !isPlan(uri);
+}
+
 /** The active editor's file, with the selected lines if there are any. */
 export function editorContext(): FileAttachment | undefined {
   const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file" || editor.document.languageId === "zplan") {
+  if (!editor || !isUsersFile(editor.document.uri)) {
     return undefined;
   }
   const file = { type: "file", uri: editor.document.uri.toString() } as const;

@@ -5,7 +5,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import type { Card, CardDiff, ChatEvent, Hunk, ResolveCard } from "../generated/protocol";
-import type { HunkChoice } from "../shared/messages";
+import { FRESH_CARD_MS, type HunkChoice } from "../shared/messages";
 import type { Chats } from "./chats";
 import { report } from "./report";
 import { Serial } from "./serial";
@@ -18,6 +18,8 @@ export interface Review {
   readonly chatId: string;
   readonly card: Card;
   readonly diff: CardDiff;
+  /** When it begins to take answers. An earlier one was meant for the edit before it. */
+  readonly readyAt: number;
 }
 
 export class HunkReview implements vscode.TextDocumentContentProvider {
@@ -31,6 +33,7 @@ export class HunkReview implements vscode.TextDocumentContentProvider {
   constructor(
     private readonly server: Server,
     private readonly chats: Chats,
+    private readonly panel: { readonly hasKeyboard: boolean },
   ) {
     chats.onEvent((event) => {
       this.offer(event).catch(report);
@@ -62,7 +65,9 @@ export class HunkReview implements vscode.TextDocumentContentProvider {
   open(chatId: string, cardId: string, takeFocus: boolean): Promise<void> {
     return this.inOrder.run(async () => {
       const review = this.reviews.get(keyOf(chatId, cardId)) ?? (await this.load(chatId, cardId));
-      if (!review) {
+      // Unasked, it never covers a file in which the user may be typing.
+      const isFree = this.panel.hasKeyboard || !vscode.window.tabGroups.activeTabGroup.activeTab;
+      if (!review || !(takeFocus || isFree)) {
         return;
       }
       const line = review.diff.hunks[0]?.afterStart ?? 0;
@@ -130,7 +135,7 @@ export class HunkReview implements vscode.TextDocumentContentProvider {
     if (!card || !diff) {
       return undefined;
     }
-    const review = { chatId, card, diff };
+    const review = { chatId, card, diff, readyAt: hunks ? 0 : Date.now() + FRESH_CARD_MS };
     this.reviews.set(keyOf(chatId, cardId), review);
     this.changed.fire(sideUri(review, "before"));
     this.changed.fire(sideUri(review, "after"));

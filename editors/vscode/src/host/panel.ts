@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { messageOf } from "../shared/errors";
-import type { FromPanel, PanelRequest, ToPanel } from "../shared/messages";
+import type { FromPanel, Keep, PanelRequest, ToPanel } from "../shared/messages";
 import { page } from "./page";
 
 export const PANEL_VIEW = "zengine.panel";
@@ -15,7 +15,11 @@ export class Panel implements vscode.WebviewViewProvider {
   private readonly focusChanged = new vscode.EventEmitter<boolean>();
   /** VS Code's own `focusedView` does not see into a webview. */
   readonly onFocus = this.focusChanged.event;
+  private readonly typed = new vscode.EventEmitter<Keep>();
+  readonly onKeep = this.typed.event;
 
+  /** While it is false, the user may be typing in an editor, which nothing may then cover. */
+  hasKeyboard = false;
   private view: vscode.WebviewView | undefined;
   private ready = false;
   private undelivered: ToPanel[] = [];
@@ -33,6 +37,7 @@ export class Panel implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       this.view = undefined;
       this.ready = false;
+      this.hasKeyboard = false;
       this.focusChanged.fire(false);
     });
   }
@@ -65,7 +70,12 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   private async receive(message: FromPanel): Promise<void> {
+    if (message.type === "keep") {
+      this.typed.fire(message);
+      return;
+    }
     if (message.type === "focus") {
+      this.hasKeyboard = message.focused;
       this.focusChanged.fire(message.focused);
       return;
     }

@@ -42,6 +42,7 @@ function handlers({ server, chats, reviews, changes, documents }: Parts): Handle
     "host/editPlanAsText": ({ chatId }) => documents.editPlanAsText(chatId),
     "host/reviewDiff": ({ chatId, cardId }) => reviews.open(chatId, cardId, true),
     "host/showChanges": ({ uri }) => changes.show(uri),
+    "host/reviewFile": ({ uri, ...params }) => changes.open(params, uri),
     "host/decide": ({ action, id }) => changes.decide(action, id),
     "host/copy": ({ text }) => vscode.env.clipboard.writeText(text),
     "host/command": ({ command }) => vscode.commands.executeCommand(command),

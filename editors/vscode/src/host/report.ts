@@ -2,8 +2,9 @@
 
 import * as vscode from "vscode";
 
+import { quoted } from "../shared/codeSpans";
 import { messageOf } from "../shared/errors";
 
 export function report(error: unknown): void {
-  void vscode.window.showErrorMessage(`Z Engine: ${messageOf(error)}`);
+  void vscode.window.showErrorMessage(`Z Engine: ${quoted(messageOf(error))}`);
 }

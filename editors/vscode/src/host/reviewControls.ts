@@ -1,5 +1,7 @@
 /** The code lenses and commands of the diff view. */
 
+import { setTimeout as sleep } from "node:timers/promises";
+
 import * as vscode from "vscode";
 
 import type { Hunk } from "../generated/protocol";
@@ -18,7 +20,7 @@ export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
   async function answer(accept: boolean, uri = activeUri()): Promise<void> {
     const review = uri && reviews.at(uri);
     const action = review?.card.actions.at(accept ? 0 : -1);
-    if (review && action) {
+    if (review && action && Date.now() >= review.readyAt) {
       await reviews.resolve({ chatId: review.chatId, cardId: review.card.id, action: action.id });
     }
   }
@@ -40,7 +42,8 @@ export function registerReviewControls(reviews: HunkReview): vscode.Disposable {
       { scheme: REVIEW_SCHEME },
       {
         onDidChangeCodeLenses: lensesChanged.event,
-        provideCodeLenses(document) {
+        async provideCodeLenses(document) {
+          await sleep(Math.max((reviews.at(document.uri)?.readyAt ?? 0) - Date.now(), 0));
           const review = reviews.at(document.uri);
           return review && isAfterSide(document.uri) ? lenses(review, document) : [];
         },

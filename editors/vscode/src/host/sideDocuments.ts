@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import type { ChatEvent, OpenedChat } from "../generated/protocol";
 import type { Chats } from "./chats";
+import { isPlan } from "./files";
 import { report } from "./report";
 import { Serial } from "./serial";
 import type { Server } from "./server";
@@ -20,11 +21,13 @@ export class SideDocuments {
   constructor(
     private readonly server: Server,
     private readonly chats: Chats,
+    private readonly panel: { readonly hasKeyboard: boolean },
   ) {
     chats.onEvent((event) => {
       this.follow(event).catch(report);
     });
     chats.onSwitch((chat) => {
+      this.closeDeadPlans().catch(report);
       this.showAll(chat).catch(report);
     });
   }
@@ -42,11 +45,16 @@ export class SideDocuments {
   show(address: string, takeFocus: boolean): Promise<void> {
     return this.inOrder.run(async () => {
       const uri = vscode.Uri.parse(address);
+      const group = tabsOf(uri)[0]?.group;
+      if (group?.isActive && !takeFocus && !this.panel.hasKeyboard) {
+        // It would cover the file in which the user is typing.
+        return;
+      }
       const hasCode = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
       const beside = hasCode ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
       // Unlike `showTextDocument`, this keeps no copy of the text once the tab is closed.
       await vscode.commands.executeCommand("vscode.open", uri, {
-        viewColumn: tabsOf(uri)[0]?.group.viewColumn ?? beside,
+        viewColumn: group?.viewColumn ?? beside,
         preserveFocus: !takeFocus,
         preview: false,
       });
@@ -59,14 +67,20 @@ export class SideDocuments {
     if (event.type === "planPaused" && shown) {
       // After a pause by Esc the panel keeps the keyboard, so that a second Esc can cancel.
       const isDraft = current.snapshot.status.phase === "idle";
-      await this.show(event.uri, this.wantFocus.delete(event.chatId) || isDraft);
+      const wanted = this.wantFocus.delete(event.chatId);
+      // The pause may come long after it was asked for, when the user has gone on to a file.
+      const isAway = !this.panel.hasKeyboard && vscode.window.activeTextEditor !== undefined;
+      await this.show(event.uri, (wanted || isDraft) && !isAway);
     } else if (event.type === "planResumed") {
       await this.close(event.uri);
     } else if (event.type === "turnFinished") {
       this.wantFocus.delete(event.chatId);
     } else if (event.type === "cardOpened" && event.card.documentUri !== undefined) {
-      this.ofCards.set(`${event.chatId}/${event.card.id}`, event.card.documentUri);
-      if (shown) {
+      // A proposal's card is sent again as its document is typed in.
+      const key = `${event.chatId}/${event.card.id}`;
+      const isNew = !this.ofCards.has(key);
+      this.ofCards.set(key, event.card.documentUri);
+      if (shown && isNew) {
         await this.show(event.card.documentUri, false);
       }
     } else if (event.type === "cardClosed") {
@@ -85,6 +99,17 @@ export class SideDocuments {
       if (address !== undefined) {
         await this.show(address, false);
       }
+    }
+  }
+
+  /** A reload or a restart ends the turn, but VS Code keeps or restores the tab of its plan. */
+  private async closeDeadPlans(): Promise<void> {
+    const plans = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []))
+      .filter((uri) => isPlan(uri) && !vscode.workspace.getWorkspaceFolder(uri));
+    for (const uri of plans.filter((each) => this.chats.withPlan(each) === undefined)) {
+      await this.close(uri.toString());
     }
   }
 

@@ -10,10 +10,15 @@ import type {
   Compose,
   DecideReview,
   DocumentParams,
+  EditorContext,
   Empty,
   FileAttachment,
   OpenChat,
+  ReviewParams,
 } from "../generated/protocol";
+
+/** For this long, a new card takes no click and no key. */
+export const FRESH_CARD_MS = 600;
 
 export type ServerState =
   | { readonly kind: "starting" | "running" | "noFolder" }
@@ -44,6 +49,7 @@ export interface HostRequests {
   "host/editPlanAsText": ChatParams;
   "host/reviewDiff": CardDiffParams;
   "host/showChanges": { readonly uri?: string };
+  "host/reviewFile": ReviewParams & DocumentParams;
   "host/decide": Pick<DecideReview, "action"> & { readonly id: string };
   "host/copy": { readonly text: string };
   "host/command": { readonly command: PanelCommand };
@@ -60,8 +66,18 @@ export interface PanelRequest {
   readonly params: unknown;
 }
 
+/** Text that the user has not sent yet. Without a value, it is forgotten. */
+export interface Keep {
+  readonly type: "keep";
+  readonly key: string;
+  readonly value: unknown;
+}
+
 export type FromPanel =
-  { readonly type: "ready" } | { readonly type: "focus"; readonly focused: boolean } | PanelRequest;
+  | { readonly type: "ready" }
+  | { readonly type: "focus"; readonly focused: boolean }
+  | Keep
+  | PanelRequest;
 
 /** Which hunks of a card's diff the user has kept so far. */
 export interface HunkChoice {
@@ -81,8 +97,9 @@ export interface Surroundings {
   readonly showPet: boolean;
   /** How many things wait for the user in other chats. */
   readonly waitingElsewhere: number;
-  /** The file in the active editor, with the selected lines if there are any. */
-  readonly editorContext?: FileAttachment | undefined;
+  /** The lines that are selected in the active editor. */
+  readonly selection?: FileAttachment | undefined;
+  readonly whereabouts?: EditorContext | undefined;
   readonly hunkChoices: readonly HunkChoice[];
 }
 
@@ -91,7 +108,9 @@ export type ToPanel =
   // An `OpenedChat`, as text: VS Code copies a message several times, and a string copies fastest.
   | { readonly type: "chat"; readonly json: string }
   | { readonly type: "events"; readonly events: readonly ChatEvent[] }
-  | { readonly type: "cardsChanged" }
+  | { readonly type: "cardsChanged" | "jobsChanged" }
+  | { readonly type: "unsent"; readonly entries: Readonly<Record<string, unknown>> }
+  | { readonly type: "forget"; readonly keys: readonly string[] }
   | { readonly type: "changes"; readonly list: ChangeList | undefined; readonly comments: number }
   | { readonly type: "compose"; readonly compose: Compose }
   | { readonly type: "page"; readonly page: Page; readonly section?: string }

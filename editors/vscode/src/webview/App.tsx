@@ -4,6 +4,7 @@ import { Banners, Failure } from "./Banners";
 import { CardView } from "./cards/CardView";
 import { ChangesBar } from "./changes/ChangesBar";
 import { Composer } from "./composer/Composer";
+import { Jobs } from "./composer/Jobs";
 import { Queue } from "./composer/Queue";
 import { Header } from "./Header";
 import { ChatsPage } from "./pages/ChatsPage";
@@ -26,6 +27,7 @@ export function App() {
     <>
       <Header />
       <Banners />
+      <Jobs />
       <Page />
       {page.value !== "chat" && <Failure />}
     </>
@@ -43,8 +45,8 @@ function ChatPage() {
       <Transcript key={chatId.value} />
       {shown.length > 0 && (
         <div class="cards" aria-live="polite">
-          {shown.map((card) => (
-            <CardView key={`${chatId.value}/${card.id}`} chatId={chatId.value} card={card} />
+          {shown.map((card, position) => (
+            <CardView key={`${chatId.value}/${card.id}`} chatId={chatId.value} card={card} position={position} />
           ))}
         </div>
       )}

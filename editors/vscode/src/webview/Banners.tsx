@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 
 import { CommandButton, IconButton } from "./controls/buttons";
 import { Icon } from "./controls/Icon";
+import { Words } from "./controls/Words";
 import { act, failure } from "./host";
 import { chatId, status, surroundings } from "./state";
 
@@ -44,7 +45,7 @@ export function Failure() {
   return (
     <div class="failure" role="alert">
       <Icon name="error" />
-      <span class="grow">{failure.value}</span>
+      <span class="grow"><Words text={failure.value} /></span>
       <IconButton icon="close" label="Dismiss" onClick={() => (failure.value = undefined)} />
     </div>
   );

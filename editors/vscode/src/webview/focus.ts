@@ -3,9 +3,18 @@
 import { type RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+const COMPOSER = ".composer textarea";
+
 export function focusComposer(): void {
   // The composer may be on a page that is about to be drawn.
-  setTimeout(() => document.querySelector<HTMLElement>(".composer textarea")?.focus());
+  setTimeout(() => document.querySelector<HTMLElement>(COMPOSER)?.focus());
+}
+
+/** After an action. The user may have gone on to an editor meanwhile, and then stays there. */
+export function returnToComposer(): void {
+  if (document.hasFocus()) {
+    document.querySelector<HTMLElement>(COMPOSER)?.focus();
+  }
 }
 
 /** False when there is no card. */

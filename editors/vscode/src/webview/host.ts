@@ -7,7 +7,6 @@ import type { FromPanel, PanelRequests, ToPanel } from "../shared/messages";
 
 /** What survives a reload of the window. */
 export interface Remembered {
-  readonly draft?: string;
   readonly history?: readonly string[];
 }
 
@@ -74,7 +73,12 @@ export function listen(receive: (announcement: Announcement) => void): void {
       api.postMessage({ type: "focus", focused: change === "focus" });
     });
   }
+  api.postMessage({ type: "focus", focused: document.hasFocus() });
   api.postMessage({ type: "ready" });
+}
+
+export function store(key: string, value: unknown): void {
+  api.postMessage({ type: "keep", key, value });
 }
 
 export function recall(): Remembered {

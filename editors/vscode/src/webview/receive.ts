@@ -4,13 +4,14 @@ import { batch } from "@preact/signals";
 
 import type { ChatEvent, OpenedChat } from "../generated/protocol";
 import { applyEvent } from "../shared/snapshot";
-import { compose } from "./composer/draft";
+import { compose, followChat } from "./composer/draft";
 import { focusComposer } from "./focus";
 import { type Announcement, failure } from "./host";
 import {
   cardChanges,
   changeList,
   chat,
+  jobChanges,
   openPicker,
   page,
   pauseRequested,
@@ -18,6 +19,7 @@ import {
   unsentComments,
   wantedSection,
 } from "./state";
+import { restore } from "./unsent";
 
 export function receive(message: Announcement): void {
   switch (message.type) {
@@ -27,6 +29,8 @@ export function receive(message: Announcement): void {
     case "chat":
       batch(() => {
         chat.value = JSON.parse(message.json) as OpenedChat;
+        followChat();
+        jobChanges.value += 1;
         pauseRequested.value = false;
         failure.value = undefined;
       });
@@ -36,6 +40,15 @@ export function receive(message: Announcement): void {
       break;
     case "cardsChanged":
       cardChanges.value += 1;
+      break;
+    case "jobsChanged":
+      jobChanges.value += 1;
+      break;
+    case "unsent":
+      restore(message.entries);
+      break;
+    case "forget":
+      restore(Object.fromEntries(message.keys.map((key) => [key, undefined])));
       break;
     case "changes":
       changeList.value = message.list;
@@ -62,6 +75,7 @@ function applyEvents(events: readonly ChatEvent[]): void {
   batch(() => {
     if (chat.value) {
       chat.value = { ...chat.value, snapshot: events.reduce(applyEvent, chat.value.snapshot) };
+      followChat();
     }
     if (events.some(({ type }) => type === "planResumed" || type === "turnFinished")) {
       pauseRequested.value = false;

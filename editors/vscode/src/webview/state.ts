@@ -14,6 +14,8 @@ export const unsentComments = signal(0);
 export const openPicker = signal<PickerName | undefined>(undefined);
 /** Rises when a card opens, closes or is answered in any chat. */
 export const cardChanges = signal(0);
+/** Rises when a job may have started or ended in any chat. */
+export const jobChanges = signal(0);
 /** The user has asked for a pause that has not been resumed, so the next Esc cancels. */
 export const pauseRequested = signal(false);
 

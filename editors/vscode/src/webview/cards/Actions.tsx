@@ -1,68 +1,126 @@
-/** The buttons of a card. */
+/** The buttons of a card. Those that are seldom wanted are in a menu. */
 
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
 import type { Action } from "../../generated/protocol";
+import { Icon } from "../controls/Icon";
+import { rowAfterKey } from "../controls/Menu";
+import type { Kept } from "../unsent";
 
 interface ActionsProps {
   actions: readonly Action[];
+  note: Kept<string>;
+  /** The card is too new for any action to be chosen. */
+  fresh: boolean;
   /** The first action cannot be chosen yet. */
-  incomplete?: boolean;
+  incomplete: boolean;
   onChoose: (action: Action, text: string | undefined) => Promise<unknown>;
 }
 
-export function Actions({ actions, incomplete, onChoose }: ActionsProps) {
-  const [note, setNote] = useState("");
+export function Actions({ actions, note, fresh, incomplete, onChoose }: ActionsProps) {
   const [sending, setSending] = useState(false);
   const withNote = actions.find((action) => action.textPrompt !== undefined);
   if (actions.length === 0) {
     return null;
   }
+  const isBarred = (action: Action) => fresh || sending || (incomplete && action === actions[0]);
 
   async function choose(action: Action): Promise<void> {
-    if (sending || (incomplete && action === actions[0])) {
-      return;
+    if (!isBarred(action)) {
+      setSending(true);
+      const text = action.textPrompt === undefined ? "" : note.value.trim();
+      await onChoose(action, text || undefined);
+      setSending(false);
     }
-    setSending(true);
-    const text = action.textPrompt === undefined ? "" : note.trim();
-    await onChoose(action, text || undefined);
-    setSending(false);
   }
+
+  const button = (action: Action) => (
+    <button
+      key={action.id}
+      class={`button ${action.style}`}
+      role={action.inMenu ? "menuitem" : undefined}
+      data-key={action.key}
+      aria-keyshortcuts={action.key}
+      aria-disabled={isBarred(action)}
+      // The second click of a double click was aimed at the card before this one.
+      onClick={({ detail }) => detail < 2 && void choose(action)}
+    >
+      <span class="wording">
+        {action.label}
+        {action.detail && <span class="detail">{action.detail}</span>}
+      </span>
+      {action.key && <kbd aria-hidden>{action.key}</kbd>}
+    </button>
+  );
+  const inView = actions.filter((action) => !action.inMenu);
+  const inMenu = actions.filter((action) => action.inMenu);
+  const last = inView.at(-1);
 
   return (
     <div class="actions">
-      {actions.map((action, index) => (
-        <button
-          key={action.id}
-          class={`button ${action.style}`}
-          data-key={action.key}
-          aria-keyshortcuts={action.key}
-          aria-disabled={sending || (incomplete && index === 0)}
-          onClick={() => void choose(action)}
-        >
-          <span class="wording">
-            {action.label}
-            {action.detail && <span class="detail">{action.detail}</span>}
-          </span>
-          {action.key && <kbd aria-hidden>{action.key}</kbd>}
-        </button>
-      ))}
-      {withNote && (
-        <input
-          class="field note"
-          type="text"
-          aria-label={withNote.textPrompt}
-          placeholder={withNote.textPrompt}
-          title={`Enter chooses “${withNote.label}” with this text`}
-          value={note}
-          onInput={({ currentTarget }) => setNote(currentTarget.value)}
-          onKeyDown={({ key, isComposing }) => {
-            if (key === "Enter" && !isComposing && note.trim()) {
-              void choose(withNote);
-            }
-          }}
-        />
-      )}
+      {inView.slice(0, -1).map(button)}
+      {inMenu.length > 0 && <MoreMenu>{inMenu.map(button)}</MoreMenu>}
+      <div class={withNote ? "declining with-note" : "declining"}>
+        {last && button(last)}
+        {withNote && (
+          <input
+            class="field note"
+            type="text"
+            aria-label={withNote.textPrompt}
+            placeholder={withNote.textPrompt}
+            title={`Enter chooses “${withNote.label}” with this text`}
+            value={note.value}
+            onInput={({ currentTarget }) => (note.value = currentTarget.value)}
+            onKeyDown={({ key, isComposing }) => {
+              if (key === "Enter" && !isComposing && note.value.trim()) {
+                void choose(withNote);
+              }
+            }}
+          />
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** Its buttons are there while it is closed too, so that their letters choose them. */
+function MoreMenu({ children }: { children: ComponentChildren }) {
+  const [open, setOpen] = useState(false);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const buttons = [...(event.currentTarget as HTMLElement).querySelectorAll("button")];
+    const at = buttons.indexOf(event.target as HTMLButtonElement);
+    const next = rowAfterKey(event.key, at, buttons.length);
+    if (open && (next !== undefined || event.key === "Escape")) {
+      event.preventDefault();
+      event.stopPropagation();
+      buttons[next ?? 0]?.focus();
+      setOpen(next !== undefined);
+    }
+  }
+
+  return (
+    <div
+      class="more"
+      onKeyDown={onKeyDown}
+      onFocusOut={({ currentTarget, relatedTarget }) =>
+        setOpen(open && currentTarget.contains(relatedTarget as Node | null))
+      }
+    >
+      <button
+        class="button"
+        title="More choices"
+        aria-label="More choices"
+        aria-haspopup="menu"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        <Icon name="ellipsis" />
+      </button>
+      <div class="popup" role="menu" hidden={!open}>
+        {children}
+      </div>
     </div>
   );
 }

@@ -36,7 +36,10 @@ export function DiffCounts({ preview }: { preview: Pick<DiffPreview, "added" | "
 
 function Diff({ preview }: { preview: DiffPreview }) {
   const [whole, setWhole] = useState(false);
-  const lines = preview.diff.replace(/\r?\n$/, "").split(/\r?\n/);
+  const all = preview.diff.replace(/\r?\n$/, "").split(/\r?\n/);
+  // There may be room for a few lines only, so it begins with the first that changed.
+  const firstChange = all.findIndex((line) => line.startsWith("+") || line.startsWith("-"));
+  const lines = all.slice(Math.max(firstChange, 0));
   const shown = whole ? lines : lines.slice(0, FIRST_LINES);
   const language = preview.path.split(".").at(-1);
   return (

@@ -3,9 +3,11 @@
 import { useState } from "preact/hooks";
 
 import type { Action } from "../../generated/protocol";
+import { chatKey } from "../../shared/unsentKeys";
 import { LineEditor } from "../controls/LineEditor";
 import { act } from "../host";
 import { chatId } from "../state";
+import { kept } from "../unsent";
 
 interface SmallActionsProps {
   /** Of the item or row. */
@@ -16,8 +18,14 @@ interface SmallActionsProps {
   onChosen?: () => void;
 }
 
+interface Writing {
+  readonly actionId: string;
+  readonly text: string;
+}
+
 export function SmallActions({ id, actions, text, onChosen }: SmallActionsProps) {
-  const [writing, setWriting] = useState<Action | undefined>(undefined);
+  const unsent = kept<Writing | undefined>(() => chatKey(chatId.value, `item/${id}`), undefined);
+  const writing = actions.find((action) => action.id === unsent.value?.actionId);
   const [sending, setSending] = useState(false);
 
   async function choose(action: Action, written?: string): Promise<boolean> {
@@ -43,9 +51,11 @@ export function SmallActions({ id, actions, text, onChosen }: SmallActionsProps)
           label={writing.textPrompt ?? writing.label}
           placeholder={writing.textPrompt ?? ""}
           initial={text ?? ""}
+          typed={unsent.value?.text ?? ""}
           savesUnchanged
+          onType={(typed) => (unsent.value = { actionId: writing.id, text: typed })}
           onSave={(written) => choose(writing, written)}
-          onClose={() => setWriting(undefined)}
+          onClose={() => (unsent.value = undefined)}
         />
         <span class="muted">{writing.detail} Enter sends, Esc cancels.</span>
       </div>
@@ -60,7 +70,7 @@ export function SmallActions({ id, actions, text, onChosen }: SmallActionsProps)
           title={action.detail}
           aria-current={action.style === "primary"}
           onClick={() =>
-            action.textPrompt === undefined ? void choose(action) : setWriting(action)
+            action.textPrompt === undefined ? void choose(action) : (unsent.value = { actionId: action.id, text: text ?? "" })
           }
         >
           {action.label}

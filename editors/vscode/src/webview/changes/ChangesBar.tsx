@@ -7,6 +7,7 @@ import { DiffCounts } from "../cards/PreviewView";
 import { CommandButton, IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { Twisty } from "../controls/Twisty";
+import { Words } from "../controls/Words";
 import { act } from "../host";
 import { changeList, unsentComments } from "../state";
 
@@ -45,13 +46,13 @@ export function ChangesBar() {
           onClick={() => act("host/command", { command: "zengine.changes.close" })}
         />
       </div>
+      {notes.map((note) => (
+        <p class="notice warning">
+          <Icon name="warning" /> <span class="grow"><Words text={note} /></span>
+        </p>
+      ))}
       {open && (
         <ul>
-          {notes.map((note) => (
-            <li class="notice warning">
-              <Icon name="warning" /> <span class="grow">{note}</span>
-            </li>
-          ))}
           {files.map((file) => (
             <FileRow key={file.uri} file={file} />
           ))}
@@ -80,13 +81,12 @@ function FileRow({ file }: { file: ReviewFile }) {
     <li class={`changed-file ${status}`} aria-label={path}>
       <button
         class="twisty"
-        title={note ?? path}
+        title={path}
         onClick={() => void act("host/showChanges", { uri })}
       >
         <Icon name={STATUS_ICONS[status]} label={status} />
         <span class="path">{path}</span>
         {file.added + file.removed > 0 && <DiffCounts preview={file} />}
-        <span class="excerpt">{note}</span>
       </button>
       {kept ? (
         <span class="kept">Kept</span>
@@ -102,6 +102,7 @@ function FileRow({ file }: { file: ReviewFile }) {
         label={`Revert ${path}`}
         onClick={() => act("host/decide", { action: "revert", id })}
       />
+      {note && <p class="muted"><Words text={note} /></p>}
     </li>
   );
 }

@@ -1,10 +1,11 @@
-/** What goes along with the message: the editor's file or selection, added files, pasted images. */
+/** What goes along with the message: where the user is, the selection, files and images. */
 
-import type { Attachment, FileAttachment, ImageAttachment } from "../../generated/protocol";
+import type { Attachment, EditorContext, FileAttachment, ImageAttachment } from "../../generated/protocol";
 import { IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { failure } from "../host";
-import { attach, attachments, editorContext, includeContext } from "./draft";
+import { surroundings } from "../state";
+import { attach, attachments, includeSelection, selection, sharesWhereabouts } from "./draft";
 
 const IMAGE_TYPES: readonly ImageAttachment["mediaType"][] = [
   "image/png",
@@ -14,12 +15,14 @@ const IMAGE_TYPES: readonly ImageAttachment["mediaType"][] = [
 ];
 
 export function Attachments() {
-  const context = editorContext.value;
-  if (!context && attachments.value.length === 0) {
+  const context = selection.value;
+  const { whereabouts } = surroundings.value;
+  if (!context && !whereabouts && attachments.value.length === 0) {
     return null;
   }
   return (
     <div class="chips attachments">
+      {whereabouts && <WhereaboutsChip {...whereabouts} />}
       {context && (
         <button
           class="chip context"
@@ -27,7 +30,7 @@ export function Attachments() {
           title={
             context.included ? "Sent with your message. Click to leave it out" : "Click to attach"
           }
-          onClick={() => includeContext(!context.included)}
+          onClick={() => includeSelection(!context.included)}
         >
           <Icon name={context.included ? "attach" : "add"} /> {describe(context.attachment)}
         </button>
@@ -36,6 +39,33 @@ export function Attachments() {
         <Attached attachment={attachment} />
       ))}
     </div>
+  );
+}
+
+function WhereaboutsChip({ uri, line, openUris = [] }: EditorContext) {
+  const shared = sharesWhereabouts.value;
+  const others = openUris.filter((other) => other !== uri).length;
+  const place =
+    uri === undefined || line === undefined
+      ? undefined
+      : describe({ type: "file", uri, startLine: line });
+  const files = openUris.length === 1 ? "1 open file" : `${openUris.length} open files`;
+  return (
+    <button
+      class="chip context"
+      aria-label="Tell the agent where you are"
+      aria-pressed={shared}
+      title={
+        shared
+          ? "The agent is told your file and line, and the names of the open files. Click to turn this off"
+          : "Click to tell the agent your file and line, and the names of the open files"
+      }
+      onClick={() => (sharesWhereabouts.value = !shared)}
+    >
+      <Icon name={shared ? "eye" : "eye-closed"} />
+      <span class="excerpt">{place ?? files}</span>
+      {place !== undefined && others > 0 && <span class="others">+{others}</span>}
+    </button>
   );
 }
 

@@ -8,7 +8,7 @@ import { focusCard } from "../focus";
 import { act } from "../host";
 import { busy, cards, chatId, pauseRequested, phase } from "../state";
 import { Attachments, pasteImages } from "./Attachments";
-import { draft, history, send } from "./draft";
+import { draft, hasMessage, history, send } from "./draft";
 import { type Intent, intentOf } from "./keys";
 import { Meter } from "./Meter";
 import { Pickers } from "./Pickers";
@@ -35,7 +35,7 @@ const PERFORM: Record<Intent, () => unknown> = {
 export function Composer() {
   const field = useRef<HTMLTextAreaElement>(null);
   const completions = useCompletions(() => field.current);
-  const hasText = draft.value.trim() !== "";
+  const hasText = hasMessage();
   const pausing = pauseRequested.value || phase.value === "paused";
   const listed = completions.rows.length > 0;
 

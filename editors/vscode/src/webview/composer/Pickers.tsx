@@ -6,6 +6,7 @@ import type { Choice, Mode, SetEffort } from "../../generated/protocol";
 import type { PickerName } from "../../shared/messages";
 import { Icon } from "../controls/Icon";
 import { Menu, rowAfterKey } from "../controls/Menu";
+import { Words } from "../controls/Words";
 import { focusComposer, useAutoFocus } from "../focus";
 import { act } from "../host";
 import { chatId, openPicker, status } from "../state";
@@ -28,7 +29,7 @@ export function Pickers() {
         });
       }}
     >
-      {(["mode", "model", "effort"] as const).map((name) => (
+      {(["mode", "effort", "model"] as const).map((name) => (
         <button
           class={`picker ${name} ${name === "mode" && mode === "bypass" ? "tone-warning" : ""}`}
           title={`${TITLES[name]}: ${labels[name] ?? ""}`}
@@ -116,7 +117,7 @@ function Confirmation({ choice, onConfirm }: { choice: Choice; onConfirm: () => 
     <div class="confirmation" role="alertdialog" aria-label={choice.label}>
       <div class="notice warning">
         <Icon name="warning" />
-        <span class="grow">{choice.confirm}</span>
+        <span class="grow"><Words text={choice.confirm} /></span>
       </div>
       <div class="actions">
         <button class="button danger" onClick={onConfirm}>

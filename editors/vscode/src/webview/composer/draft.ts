@@ -1,70 +1,105 @@
-/** The message that is being written. It is kept through refusals, restarts and reloads. */
+/** The message that is being written. Each chat has its own, kept through refusals and reloads. */
 
-import { computed, effect, signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 
-import type { Attachment, Compose } from "../../generated/protocol";
+import type { Attachment, Compose, Submit } from "../../generated/protocol";
+import { chatKey } from "../../shared/unsentKeys";
 import { act, recall, remember } from "../host";
-import { chatId, surroundings } from "../state";
+import { chatId, items, surroundings } from "../state";
+import { kept } from "../unsent";
 
 const HISTORY_LENGTH = 100;
 
-export const draft = signal(recall().draft ?? "");
-export const attachments = signal<readonly Attachment[]>([]);
-effect(() => remember({ draft: draft.value }));
+const textOf = (chat: () => string) => kept(() => chatKey(chat(), "draft"), "");
+const attachmentsOf = (chat: () => string) =>
+  kept<readonly Attachment[]>(() => chatKey(chat(), "attachments"), []);
 
-/** The user's choice about one file or selection. It lapses when the editor shows another. */
-const contextChoice = signal<{ about: string; included: boolean } | undefined>(undefined);
+export const draft = textOf(() => chatId.value);
+export const attachments = attachmentsOf(() => chatId.value);
+/** Whether messages say where the user is. */
+export const sharesWhereabouts = kept<boolean>(() => "sharesWhereabouts", true);
+/** The latest chat in which nothing was sent. */
+const blankChat = kept(() => "blankChat", "");
 
-/** A selection goes along unless it is turned off. A whole file goes only when it is turned on. */
-export const editorContext = computed(() => {
-  const attachment = surroundings.value.editorContext;
+/** The selection that the user turned off, or that was sent already. */
+const leftOut = signal<string | undefined>(undefined);
+
+export const selection = computed(() => {
+  const attachment = surroundings.value.selection;
   if (!attachment || attachments.value.some((other) => same(other, attachment))) {
     return undefined;
   }
-  const choice = contextChoice.value;
-  const chosen = choice?.about === identify(attachment) ? choice.included : undefined;
-  return { attachment, included: chosen ?? attachment.startLine !== undefined };
+  return { attachment, included: leftOut.value !== identify(attachment) };
 });
 
-export function includeContext(included: boolean): void {
-  const attachment = surroundings.value.editorContext;
-  contextChoice.value = attachment && { about: identify(attachment), included };
+export function includeSelection(included: boolean): void {
+  const attachment = surroundings.value.selection;
+  leftOut.value = attachment && !included ? identify(attachment) : undefined;
 }
 
-export function attach(added: readonly Attachment[]): void {
-  const kept = attachments.value.filter((old) => !added.some((other) => same(old, other)));
-  attachments.value = [...kept, ...added];
+/** A chat in which nothing was sent cannot be opened again, so the next new one gets its draft. */
+export function followChat(): void {
+  const blank = blankChat.value;
+  if (items.value.some((item) => item.turnId !== undefined)) {
+    blankChat.value = blank === chatId.value ? "" : blank;
+  } else if (blank !== chatId.value) {
+    const [text, attached] = [textOf(() => blank), attachmentsOf(() => blank)];
+    addToDraft(text.value);
+    attach(attached.value);
+    [text.value, attached.value, blankChat.value] = ["", [], chatId.value];
+  }
+}
+
+export function addToDraft(text: string): void {
+  draft.value = joined(draft.value, text);
+}
+
+/** Words or an image: a file alone asks nothing. */
+export function hasMessage(): boolean {
+  return draft.value.trim() !== "" || attachments.value.some(({ type }) => type === "image");
+}
+
+export function attach(added: readonly Attachment[], chat = chatId.value): void {
+  const attached = attachmentsOf(() => chat);
+  const others = attached.value.filter((old) => !added.some((other) => same(old, other)));
+  attached.value = [...others, ...added];
 }
 
 export async function send(
   method: "zengine/chat/submit" | "zengine/chat/interrupt",
 ): Promise<void> {
-  const text = draft.value.trim();
-  const attached = attachments.value;
-  const context = editorContext.value?.included ? [editorContext.value.attachment] : [];
-  if (!text) {
+  if (!hasMessage()) {
     return;
   }
+  const text = draft.value.trim();
+  const attached = attachments.value;
+  const selected = selection.value?.included ? [selection.value.attachment] : [];
+  const message = messageOf(text, [...selected, ...attached]);
   // Cleared at once, so that a second Enter sends nothing and the next message can be begun.
   draft.value = "";
   attachments.value = [];
-  if (await act(method, { chatId: chatId.value, text, attachments: [...context, ...attached] })) {
-    includeContext(false);
-    const earlier = history().filter((entry) => entry !== text);
-    remember({ history: [...earlier, text].slice(-HISTORY_LENGTH) });
+  if (await act(method, message)) {
+    includeSelection(false);
+    const entries = [...history().filter((entry) => entry !== text), text];
+    remember({ history: entries.filter(Boolean).slice(-HISTORY_LENGTH) });
   } else {
-    draft.value = joined(text, draft.value);
-    attach(attached);
+    const unsent = textOf(() => message.chatId);
+    unsent.value = joined(text, unsent.value);
+    attach(attached, message.chatId);
   }
 }
 
 /** Takes a message from a code action, without losing what the user had typed. */
 export async function compose({ text, attachments: added, send }: Compose): Promise<void> {
-  const message = { chatId: chatId.value, text, attachments: added };
-  if (!(send && chatId.value && (await act("zengine/chat/submit", message)))) {
-    draft.value = joined(draft.value, text);
+  if (!(send && chatId.value && (await act("zengine/chat/submit", messageOf(text, added))))) {
+    addToDraft(text);
     attach(added);
   }
+}
+
+function messageOf(text: string, attached: Attachment[]): Submit {
+  const editor = sharesWhereabouts.value ? surroundings.value.whereabouts : undefined;
+  return { chatId: chatId.value, text, attachments: attached, ...(editor && { editor }) };
 }
 
 /** What was sent before, the latest last. */

@@ -1,12 +1,13 @@
-import { useState } from "preact/hooks";
-
-import { useAutoFocus } from "../focus";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 interface LineEditorProps {
   label: string;
   initial?: string;
+  /** What was typed before the field was last drawn. */
+  typed?: string;
   placeholder?: string;
   savesUnchanged?: boolean;
+  onType?: (text: string) => void;
   /** Resolves to false when it was refused, which keeps the text for another try. */
   onSave: (text: string) => Promise<boolean>;
   onClose: () => void;
@@ -14,9 +15,16 @@ interface LineEditorProps {
 
 /** Text edited in place: Enter saves it and Esc leaves it. */
 export function LineEditor(props: LineEditorProps) {
-  const { label, initial = "", placeholder, savesUnchanged, onSave, onClose } = props;
-  const [text, setText] = useState(initial);
-  const field = useAutoFocus<HTMLTextAreaElement>();
+  const { label, initial = "", placeholder, savesUnchanged, onType, onSave, onClose } = props;
+  const [text, setText] = useState(props.typed ?? initial);
+  const field = useRef<HTMLTextAreaElement>(null);
+  // One that comes back after a reload leaves the keyboard where it is.
+  useLayoutEffect(() => {
+    if (document.hasFocus()) {
+      field.current?.focus();
+      field.current?.setSelectionRange(text === initial ? 0 : text.length, text.length);
+    }
+  }, []);
 
   async function onKeyDown(event: KeyboardEvent): Promise<void> {
     event.stopPropagation();
@@ -39,8 +47,10 @@ export function LineEditor(props: LineEditorProps) {
       aria-label={label}
       placeholder={placeholder}
       value={text}
-      onFocus={({ currentTarget }) => currentTarget.select()}
-      onInput={({ currentTarget }) => setText(currentTarget.value)}
+      onInput={({ currentTarget }) => {
+ setText(currentTarget.value);
+ onType?.(currentTarget.value);
+ }}
       onKeyDown={(event) => void onKeyDown(event)}
     />
   );

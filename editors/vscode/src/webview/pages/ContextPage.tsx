@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect } from "preact/hooks";
 
 import type { Row } from "../../generated/protocol";
 import { SmallActions } from "../cards/SmallActions";
+import { Words } from "../controls/Words";
 import { chatId, phase, status, wantedSection } from "../state";
 import { useQuery } from "../useQuery";
 import { PageFrame } from "./PageFrame";
@@ -35,7 +36,7 @@ export function ContextPage() {
       {result?.sections.map(({ title, text, rows }) => (
         <section key={title} class="view-section" aria-label={title}>
           <h2>{title}</h2>
-          {text && <p class="muted">{text}</p>}
+          {text && <p class="muted"><Words text={text} /></p>}
           {rows.map((row) => (
             <RowView key={row.id} row={row} onChange={refresh} />
           ))}
@@ -55,7 +56,7 @@ function RowView({ row, onChange }: { row: Row; onChange: () => void }) {
         <SmallActions id={row.id} actions={row.actions} onChosen={onChange} />
       </div>
       {row.share !== undefined && <progress value={row.share} aria-label={row.label} />}
-      {row.detail && <div class="muted">{row.detail}</div>}
+      {row.detail && <div class="muted"><Words text={row.detail} /></div>}
     </div>
   );
 }

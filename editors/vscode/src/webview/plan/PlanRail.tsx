@@ -2,19 +2,22 @@
 
 import { useState } from "preact/hooks";
 
+import { planKey } from "../../shared/unsentKeys";
 import { IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { LineEditor } from "../controls/LineEditor";
 import { Twisty } from "../controls/Twisty";
 import { act } from "../host";
 import { busy, chatId, pauseRequested, phase, status, steps } from "../state";
+import { kept } from "../unsent";
 import { editPlan } from "./editPlan";
 import { StepView } from "./StepView";
+
+const newStep = kept<string | undefined>(() => planKey(chatId.value, "newStep"), undefined);
 
 export function PlanRail() {
   // A fold that the user chose lasts until a turn starts or ends.
   const [fold, setFold] = useState<{ open: boolean; busy: boolean } | undefined>(undefined);
-  const [adding, setAdding] = useState(false);
   const paused = phase.value === "paused";
   const hasDocument = status.value?.planUri !== undefined;
   const editable = busy.value && !status.value?.readOnly;
@@ -43,7 +46,7 @@ export function PlanRail() {
           {!open && <span class="excerpt">{current?.label}</span>}
         </Twisty>
         {editable && open && (
-          <IconButton icon="add" label="Add a step" onClick={() => setAdding(true)} />
+          <IconButton icon="add" label="Add a step" onClick={() => (newStep.value ??= "")} />
         )}
         {(editable || hasDocument) && (
           <button class="link" onClick={() => void editAsText()}>
@@ -56,14 +59,16 @@ export function PlanRail() {
           {steps.value.map((step) => (
             <StepView key={step.id} step={step} editable={editable} />
           ))}
-          {adding && editable && (
+          {newStep.value !== undefined && editable && (
             <li class="step">
               <Icon name="add" />
               <LineEditor
                 label="New step"
                 placeholder="Run the tests :: Bash pytest"
+                typed={newStep.value}
+                onType={(text) => (newStep.value = text)}
                 onSave={(text) => editPlan([{ type: "add", text }])}
-                onClose={() => setAdding(false)}
+                onClose={() => (newStep.value = undefined)}
               />
             </li>
           )}

@@ -1,10 +1,12 @@
 /** The two forms that a step of the rail opens: its editor, and the warning before its removal. */
 
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 
 import type { PlanEdit, Step } from "../../generated/protocol";
+import { planKey } from "../../shared/unsentKeys";
 import { useAutoFocus } from "../focus";
-import { planVersion } from "../state";
+import { chatId, planVersion } from "../state";
+import { type Kept, kept } from "../unsent";
 import { editPlan } from "./editPlan";
 
 interface FormProps {
@@ -12,9 +14,20 @@ interface FormProps {
   onClose: () => void;
 }
 
-export function StepEditor({ step, onClose }: FormProps) {
-  const [label, setLabel] = useState(step.label);
-  const [target, setTarget] = useState(step.target ?? "");
+interface StepEdit {
+  readonly label: string;
+  readonly target: string;
+}
+
+/** What is typed in a step's editor. It is undefined while the editor is closed. */
+export function editOf(step: Step): Kept<StepEdit | undefined> {
+  return kept<StepEdit | undefined>(() => planKey(chatId.value, `step/${step.id}`), undefined);
+}
+
+export function StepEditor({ step }: { step: Step }) {
+  const edit = editOf(step);
+  const { label = "", target = "" } = edit.value ?? {};
+  const onClose = () => (edit.value = undefined);
   const seenVersion = useRef(planVersion.peek());
   const firstField = useAutoFocus<HTMLInputElement>();
 
@@ -53,7 +66,7 @@ export function StepEditor({ step, onClose }: FormProps) {
         aria-label="Label"
         value={label}
         onFocus={({ currentTarget }) => currentTarget.select()}
-        onInput={({ currentTarget }) => setLabel(currentTarget.value)}
+        onInput={({ currentTarget }) => (edit.value = { label: currentTarget.value, target })}
       />
       <label class="step-target">
         <span class="step-effect">{step.tool}</span>
@@ -62,7 +75,7 @@ export function StepEditor({ step, onClose }: FormProps) {
           aria-label="Target"
           placeholder="Any target"
           value={target}
-          onInput={({ currentTarget }) => setTarget(currentTarget.value)}
+          onInput={({ currentTarget }) => (edit.value = { label, target: currentTarget.value })}
         />
       </label>
       <span class="muted">Enter saves, Esc cancels</span>

@@ -5,9 +5,10 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Step, StepStatus } from "../../generated/protocol";
 import { IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
+import { Words } from "../controls/Words";
 import { phase, steps } from "../state";
 import { editPlan, isOpen, move } from "./editPlan";
-import { RemovalWarning, StepEditor } from "./StepForms";
+import { editOf, RemovalWarning, StepEditor } from "./StepForms";
 
 const DRAG_TYPE = "application/x-zengine-step";
 const ICONS: Record<StepStatus, string> = {
@@ -20,7 +21,8 @@ const ICONS: Record<StepStatus, string> = {
 };
 
 export function StepView({ step, editable }: { step: Step; editable: boolean }) {
-  const [form, setForm] = useState<"edit" | "remove" | undefined>(undefined);
+  const [removing, setRemoving] = useState(false);
+  const form = editOf(step).value ? "edit" : removing && "remove";
   const row = useRef<HTMLLIElement>(null);
   const changeable = editable && isOpen(step);
   const position = steps.value.indexOf(step);
@@ -28,11 +30,11 @@ export function StepView({ step, editable }: { step: Step; editable: boolean }) 
   const below = steps.value.slice(position + 1).find(isOpen);
   const after = (other: Step) => steps.value[steps.value.indexOf(other) + 1];
 
-  const edit = () => setForm("edit");
+  const edit = () => (editOf(step).value = { label: step.label, target: step.target ?? "" });
   const moveUp = () => above && editPlan([move(step.id, above)]);
   const moveDown = () => below && editPlan([move(step.id, after(below))]);
   const apply = (type: "skip" | "remove" | "restore") => editPlan([{ type, step: step.id }]);
-  const remove = () => (step.removalWarning === undefined ? apply("remove") : setForm("remove"));
+  const remove = () => (step.removalWarning === undefined ? apply("remove") : setRemoving(true));
 
   // Moving an element takes the keyboard from it, and Alt+Down should work twice in a row.
   const hadFocus = row.current?.contains(document.activeElement) ?? false;
@@ -95,13 +97,13 @@ export function StepView({ step, editable }: { step: Step; editable: boolean }) 
     >
       <Icon name={waits ? "record" : ICONS[step.status]} label={step.status} />
       {shownForm === "edit" ? (
-        <StepEditor step={step} onClose={() => setForm(undefined)} />
+        <StepEditor step={step} />
       ) : (
         <div class="grow" onDblClick={() => changeable && edit()}>
-          <span class="step-label">{step.label}</span>{" "}
+          <span class="step-label"><Words text={step.label} /></span>{" "}
           <span class="step-effect">{`${step.tool} ${step.target ?? ""}`}</span>
-          {step.note && <div class="muted">{step.note}</div>}
-          {shownForm && <RemovalWarning step={step} onClose={() => setForm(undefined)} />}
+          {step.note && <div class="muted"><Words text={step.note} /></div>}
+          {shownForm && <RemovalWarning step={step} onClose={() => setRemoving(false)} />}
         </div>
       )}
       {editable && !shownForm && (

@@ -2,13 +2,16 @@
 
 import { useState } from "preact/hooks";
 
-import type { Chip, Item, NoteItem, ReceiptItem, UserItem } from "../../generated/protocol";
+import type { Chip, FileLink, Item, NoteItem, ReceiptItem, UserItem } from "../../generated/protocol";
+import { quoted } from "../../shared/codeSpans";
 import { SmallActions } from "../cards/SmallActions";
 import { CopyButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { Twisty } from "../controls/Twisty";
+import { Words } from "../controls/Words";
 import { act } from "../host";
 import { Markdown } from "../markdown/Markdown";
+import { chatId } from "../state";
 import { ToolView } from "./ToolView";
 
 const TONE_ICONS: Record<string, string> = { good: "pass", warning: "warning", error: "error" };
@@ -50,7 +53,7 @@ function Body({ item }: { item: Item }) {
     case "receipt":
       return <Receipt item={item} />;
     case "chip":
-      return <ChipView chip={item} />;
+      return <NoteChip item={item} />;
     case "divider":
       return <div class="divider">{item.text}</div>;
     default:
@@ -98,7 +101,7 @@ function Notice({ item }: { item: NoteItem }) {
   return (
     <div class={`notice ${item.tone}`}>
       <Icon name={TONE_ICONS[item.tone] ?? "info"} />
-      <span class="grow">{item.text}</span>
+      <span class="grow"><Words text={item.text} /></span>
     </div>
   );
 }
@@ -108,11 +111,34 @@ function ChipView({ chip, onClick }: { chip: Chip; onClick?: () => void }) {
   const icon = TONE_ICONS[chip.tone];
   const Tag = chip.tooltip && onClick ? "button" : "span";
   return (
-    <Tag class={`chip ${chip.tone}`} title={chip.tooltip} onClick={onClick}>
+    <Tag class={`chip ${chip.tone}`} title={chip.tooltip && quoted(chip.tooltip)} onClick={onClick}>
       {icon && <Icon name={icon} />}
-      {chip.text}
+      <span><Words text={chip.text} /></span>
     </Tag>
   );
+}
+
+/** Such as the route that a turn took, or the files that were read ahead for it. */
+function NoteChip({ item }: { item: NoteItem }) {
+  return (
+    <span class={`chip badge ${item.tone}`}>
+      <Icon name={item.files.length > 0 ? "files" : "sparkle"} />
+      <span>
+        <Words text={item.text} />
+        {item.files.map(({ path, uri, line }) => (
+          <button class="link" onClick={() => void act("host/openFile", { uri, line })}>
+            {path}
+          </button>
+        ))}
+      </span>
+    </span>
+  );
+}
+
+function openChanged({ uri, line, deleted }: FileLink, turnId: string | undefined) {
+  return deleted
+    ? act("host/reviewFile", { chatId: chatId.value, uri, ...(turnId && { turnId }) })
+    : act("host/openFile", { uri, line });
 }
 
 function Receipt({ item }: { item: ReceiptItem }) {
@@ -124,16 +150,19 @@ function Receipt({ item }: { item: ReceiptItem }) {
           {item.incidents.map(({ kind, text }) => (
             <li class={kind === "error" ? "notice error" : "notice warning"}>
               <Icon name={INCIDENT_ICONS[kind] ?? "info"} />
-              <span class="grow">{text}</span>
+              <span class="grow"><Words text={text} /></span>
             </li>
           ))}
         </ul>
       )}
       {item.files.length > 0 && (
         <div class="chips" role="group" aria-label="Changed files">
-          {item.files.map(({ path, uri, line }) => (
-            <button class="chip" onClick={() => void act("host/openFile", { uri, line })}>
-              <Icon name="diff-single" /> {path}
+          {item.files.map((file) => (
+            <button
+              class={file.deleted ? "chip deleted" : "chip"}
+              onClick={() => void openChanged(file, item.turnId)}
+            >
+              <Icon name={file.deleted ? "diff-removed" : "diff-single"} /> {file.path}
             </button>
           ))}
         </div>
@@ -146,7 +175,7 @@ function Receipt({ item }: { item: ReceiptItem }) {
           />
         ))}
       </div>
-      {explained && <p class="muted explained">{explained}</p>}
+      {explained && <p class="muted explained"><Words text={explained} /></p>}
     </div>
   );
 }

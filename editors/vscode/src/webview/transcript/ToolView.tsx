@@ -3,9 +3,11 @@
 import { useState } from "preact/hooks";
 
 import type { ToolItem, ToolStatus } from "../../generated/protocol";
+import { quoted } from "../../shared/codeSpans";
 import { DiffCounts, PreviewView } from "../cards/PreviewView";
 import { IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
+import { Words } from "../controls/Words";
 import { act } from "../host";
 import { CodeBlock } from "../markdown/CodeBlock";
 
@@ -31,15 +33,15 @@ export function ToolView({ item }: { item: ToolItem }) {
           ) : (
             <Icon name={ICONS[status]} label={status} />
           )}
-          <span class="tool-name">{item.tool}</span>
+          <span class="tool-name">{item.label ?? item.tool}</span>
           <span class="tool-title" title={item.title}>
             {item.title}
           </span>
           {preview?.type === "diff" && status === "ok" ? (
             <DiffCounts preview={preview} />
           ) : (
-            <span class="summary" title={item.summary}>
-              {item.summary}
+            <span class="summary" title={item.summary && quoted(item.summary)}>
+              <Words text={item.summary} />
             </span>
           )}
         </button>
@@ -55,7 +57,7 @@ export function ToolView({ item }: { item: ToolItem }) {
         <div class="tool-body">
           {preview && <PreviewView preview={preview} />}
           {text && <CodeBlock code={text.trimEnd()} />}
-          {!preview && !text && <span class="muted">{item.summary ?? "No output"}</span>}
+          {!preview && !text && <span class="muted"><Words text={item.summary ?? "No output"} /></span>}
         </div>
       )}
       {!open && status === "running" && text && <pre class="live">{tail(text)}</pre>}

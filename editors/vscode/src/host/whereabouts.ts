@@ -1,0 +1,31 @@
+/** Where the user is: the file in use, the cursor's line, and the files that are open. */
+
+import * as vscode from "vscode";
+
+import type { EditorContext } from "../generated/protocol";
+import { isUsersFile } from "./files";
+
+export class Whereabouts {
+  /** The latest first. It holds open files only. */
+  private used: string[] = [];
+
+  /** Undefined when no file is open. */
+  look(): EditorContext | undefined {
+    const { activeTextEditor, visibleTextEditors, tabGroups } = vscode.window;
+    const editor = [activeTextEditor, ...visibleTextEditors].find(
+      (each) => each && isUsersFile(each.document.uri),
+    );
+    const uri = editor?.document.uri.toString();
+    const open = tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []))
+      .filter(isUsersFile)
+      .map(String);
+    const earlier = this.used.filter((each) => open.includes(each));
+    this.used = [...new Set([...(uri === undefined ? [] : [uri]), ...earlier, ...open])];
+    if (editor && uri !== undefined) {
+      return { uri, line: editor.selection.active.line + 1, openUris: this.used };
+    }
+    return this.used.length > 0 ? { openUris: this.used } : undefined;
+  }
+}
