@@ -83,7 +83,7 @@ def test_the_pickers_fit_with_a_long_model_name_at_any_width(window):
     body.evaluate("(body) => (body.style.width = '200px')")
     try:
         assert window.panel.locator(".toolbar").evaluate(IS_WHOLE)
-        assert window.button("Mode: Auto-accept").locator(".excerpt").evaluate(IS_WHOLE)
+        assert window.button("Mode: Auto-accept edits").locator(".excerpt").evaluate(IS_WHOLE)
         assert model.bounding_box()["width"] > 120
     finally:
         body.evaluate("(body) => (body.style.width = '')")

@@ -11,7 +11,13 @@ import type { Server } from "./server";
 import { sameUri } from "./tabs";
 
 const REFRESH_DELAY_MS = 300;
-const EVENTS_OF_CHANGE = new Set(["toolFinished", "turnFinished", "notice", "itemRemoved", "changesOutdated"]);
+const EVENTS_OF_CHANGE = new Set([
+  "toolFinished",
+  "turnFinished",
+  "notice",
+  "itemRemoved",
+  "changesOutdated",
+]);
 
 export interface OpenChanges {
   readonly params: ReviewParams;

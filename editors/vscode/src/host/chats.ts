@@ -15,12 +15,14 @@ export class Chats {
   private readonly switched = new vscode.EventEmitter<OpenedChat>();
   private readonly applied = new vscode.EventEmitter<ChatEvent>();
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly deleted = new vscode.EventEmitter<string>();
   /** The panel should show this chat, from this snapshot. */
   readonly onSwitch = this.switched.event;
   /** An event of any open chat, once its snapshot holds it. */
   readonly onEvent = this.applied.event;
   /** A status or a card may differ now. */
   readonly onChange = this.changed.event;
+  readonly onDelete = this.deleted.event;
 
   private readonly snapshots = new Map<string, Snapshot>();
   private readonly opening = new Serial();
@@ -100,6 +102,7 @@ export class Chats {
   async delete(chatId: string): Promise<void> {
     await this.server.request("zengine/chat/delete", { chatId });
     this.snapshots.delete(chatId);
+    this.deleted.fire(chatId);
     this.changed.fire();
     if (chatId === this.currentId) {
       await this.open();

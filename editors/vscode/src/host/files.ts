@@ -10,6 +10,9 @@ export async function openFile(uri: vscode.Uri, line: number | undefined): Promi
   if (uri.scheme !== "file") {
     throw new Error(`${uri.toString()} is not a file.`);
   }
+  if (!(await exists(uri))) {
+    throw new Error(`${vscode.workspace.asRelativePath(uri)} is no longer there.`);
+  }
   if ((await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory) {
     await vscode.commands.executeCommand("revealInExplorer", uri);
     return;
@@ -70,6 +73,10 @@ async function findPath(written: string): Promise<vscode.Uri[]> {
   ]);
   const exact = await existing(candidates);
   return exact.length > 0 ? exact : vscode.workspace.findFiles(`**/${written}`, undefined, 20);
+}
+
+export async function exists(uri: vscode.Uri): Promise<boolean> {
+  return (await existing([uri])).length > 0;
 }
 
 async function existing(uris: vscode.Uri[]): Promise<vscode.Uri[]> {

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { ClientRequests, ResolveCard } from "../generated/protocol";
 import type { HostRequests, PanelRequest } from "../shared/messages";
 import { deleteChat, exportChat } from "./chatActions";
-import { openFile, openPath } from "./files";
+import { exists, openFile, openPath } from "./files";
 import type { Parts } from "./parts";
 
 type Handlers = {
@@ -42,7 +42,11 @@ function handlers({ server, chats, reviews, changes, documents }: Parts): Handle
     "host/editPlanAsText": ({ chatId }) => documents.editPlanAsText(chatId),
     "host/reviewDiff": ({ chatId, cardId }) => reviews.open(chatId, cardId, true),
     "host/showChanges": ({ uri }) => changes.show(uri),
-    "host/reviewFile": ({ uri, ...params }) => changes.open(params, uri),
+    "host/openChanged": async ({ file, ...review }) => {
+      const uri = vscode.Uri.parse(file.uri);
+      const isGone = file.deleted || !(await exists(uri));
+      await (isGone ? changes.open(review, file.uri) : openFile(uri, file.line));
+    },
     "host/decide": ({ action, id }) => changes.decide(action, id),
     "host/copy": ({ text }) => vscode.env.clipboard.writeText(text),
     "host/command": ({ command }) => vscode.commands.executeCommand(command),

@@ -8,6 +8,8 @@ import { isUsersFile } from "./files";
 export class Whereabouts {
   /** The latest first. It holds open files only. */
   private used: string[] = [];
+  /** It still holds while a diff or the plan covers its file. */
+  private place: { uri: string; line: number } | undefined;
 
   /** Undefined when no file is open. */
   look(): EditorContext | undefined {
@@ -24,8 +26,10 @@ export class Whereabouts {
     const earlier = this.used.filter((each) => open.includes(each));
     this.used = [...new Set([...(uri === undefined ? [] : [uri]), ...earlier, ...open])];
     if (editor && uri !== undefined) {
-      return { uri, line: editor.selection.active.line + 1, openUris: this.used };
+      this.place = { uri, line: editor.selection.active.line + 1 };
+    } else if (this.place && !open.includes(this.place.uri)) {
+      this.place = undefined;
     }
-    return this.used.length > 0 ? { openUris: this.used } : undefined;
+    return this.used.length > 0 ? { ...this.place, openUris: this.used } : undefined;
   }
 }

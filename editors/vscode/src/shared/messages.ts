@@ -13,6 +13,7 @@ import type {
   EditorContext,
   Empty,
   FileAttachment,
+  FileLink,
   OpenChat,
   ReviewParams,
 } from "../generated/protocol";
@@ -49,7 +50,8 @@ export interface HostRequests {
   "host/editPlanAsText": ChatParams;
   "host/reviewDiff": CardDiffParams;
   "host/showChanges": { readonly uri?: string };
-  "host/reviewFile": ReviewParams & DocumentParams;
+  /** A file of a receipt. One that is gone, by its turn or since, opens as that turn's diff. */
+  "host/openChanged": ReviewParams & { readonly file: FileLink };
   "host/decide": Pick<DecideReview, "action"> & { readonly id: string };
   "host/copy": { readonly text: string };
   "host/command": { readonly command: PanelCommand };

@@ -46,7 +46,12 @@ function ChatPage() {
       {shown.length > 0 && (
         <div class="cards" aria-live="polite">
           {shown.map((card, position) => (
-            <CardView key={`${chatId.value}/${card.id}`} chatId={chatId.value} card={card} position={position} />
+            <CardView
+              key={`${chatId.value}/${card.id}`}
+              chatId={chatId.value}
+              card={card}
+              position={position}
+            />
           ))}
         </div>
       )}

@@ -45,7 +45,9 @@ export function Failure() {
   return (
     <div class="failure" role="alert">
       <Icon name="error" />
-      <span class="grow"><Words text={failure.value} /></span>
+      <span class="grow">
+        <Words text={failure.value} />
+      </span>
       <IconButton icon="close" label="Dismiss" onClick={() => (failure.value = undefined)} />
     </div>
   );

@@ -13,12 +13,14 @@ interface ActionsProps {
   note: Kept<string>;
   /** The card is too new for any action to be chosen. */
   fresh: boolean;
+  /** The buttons that are in view have their details in tooltips, to leave room for the preview. */
+  compact: boolean;
   /** The first action cannot be chosen yet. */
   incomplete: boolean;
   onChoose: (action: Action, text: string | undefined) => Promise<unknown>;
 }
 
-export function Actions({ actions, note, fresh, incomplete, onChoose }: ActionsProps) {
+export function Actions({ actions, note, fresh, compact, incomplete, onChoose }: ActionsProps) {
   const [sending, setSending] = useState(false);
   const withNote = actions.find((action) => action.textPrompt !== undefined);
   if (actions.length === 0) {
@@ -40,6 +42,7 @@ export function Actions({ actions, note, fresh, incomplete, onChoose }: ActionsP
       key={action.id}
       class={`button ${action.style}`}
       role={action.inMenu ? "menuitem" : undefined}
+      title={action.detail}
       data-key={action.key}
       aria-keyshortcuts={action.key}
       aria-disabled={isBarred(action)}
@@ -48,7 +51,7 @@ export function Actions({ actions, note, fresh, incomplete, onChoose }: ActionsP
     >
       <span class="wording">
         {action.label}
-        {action.detail && <span class="detail">{action.detail}</span>}
+        {action.detail && (action.inMenu || !compact) && <span class="detail">{action.detail}</span>}
       </span>
       {action.key && <kbd aria-hidden>{action.key}</kbd>}
     </button>

@@ -1,15 +1,19 @@
 /** Any card, drawn from its fields. Its kind chooses only the icon. */
 
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 
 import type { Action, Card, DiffPreview } from "../../generated/protocol";
+import { cardKey } from "../../shared/unsentKeys";
 import { Icon } from "../controls/Icon";
-import { focusComposer } from "../focus";
+import { Words } from "../controls/Words";
+import { returnToComposer } from "../focus";
 import { act } from "../host";
 import { cardChanges, surroundings } from "../state";
+import { kept } from "../unsent";
 import { Actions } from "./Actions";
 import { DiffCounts, PreviewView } from "./PreviewView";
 import { type Answer, answerTexts, NO_ANSWER, QuestionView } from "./QuestionView";
+import { useFresh } from "./useFresh";
 
 const ICONS: Record<string, string> = {
   approval: "shield",
@@ -25,13 +29,20 @@ const ICONS: Record<string, string> = {
   discard: "trash",
 };
 
+const ARROW_STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
+
 interface CardProps {
   chatId: string;
   card: Card;
 }
 
-export function CardView({ chatId, card }: CardProps) {
-  const [answers, setAnswers] = useState<Answer[]>(card.questions.map(() => NO_ANSWER));
+/** A card that moves up to another's `position` is as new under the pointer as one that opens. */
+export function CardView({ chatId, card, position }: CardProps & { position: number }) {
+  const form = kept<Answer[]>(() => cardKey(chatId, card.id, "answers"), []);
+  const note = kept(() => cardKey(chatId, card.id, "note"), "");
+  const answers = card.questions.map((_, index) => form.value[index] ?? NO_ANSWER);
+  // A card with a document is sent again as the user types in that, which surprises nobody.
+  const fresh = useFresh(JSON.stringify([position, card.documentUri ?? card]));
   const element = useRef<HTMLElement>(null);
   const unanswered = answers.findIndex((answer) => answerTexts(answer).length === 0);
   const { documentUri, preview } = card;
@@ -48,7 +59,7 @@ export function CardView({ chatId, card }: CardProps) {
     if (resolved) {
       // A notice leaves the Inbox with no event.
       cardChanges.value += 1;
-      focusComposer();
+      returnToComposer();
     }
   }
 
@@ -60,10 +71,17 @@ export function CardView({ chatId, card }: CardProps) {
       // A key that is still held from the composer must not answer.
       event.preventDefault();
     } else if (event.key === "Escape") {
-      focusComposer();
+      returnToComposer();
     } else if (event.key === "Enter" && target.closest(".question") && !event.isComposing) {
       event.preventDefault();
       advance(target, buttons[0]);
+    } else if (event.key in ARROW_STEPS && target.closest(".question")) {
+      // The browser's own arrows would choose each option that they pass, and skip tick boxes.
+      event.preventDefault();
+      const stops = [...(element.current?.querySelectorAll("input") ?? []), buttons[0]];
+      stops[stops.indexOf(target) + (ARROW_STEPS[event.key] ?? 0)]?.focus();
+    } else if (event.key === "ArrowUp" && target === buttons[0]) {
+      element.current?.querySelector<HTMLElement>(".question:last-child > .field")?.focus();
     } else if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey) {
       buttons.find((button) => button.dataset.key === event.key)?.click();
     }
@@ -72,12 +90,25 @@ export function CardView({ chatId, card }: CardProps) {
   /** Enter in a form picks the option that it is on, then goes to what is unanswered, then sends. */
   function advance(target: HTMLElement, send: HTMLElement | undefined): void {
     const questions = element.current?.querySelectorAll(".question");
-    if (unanswered < 0) {
-      send?.click();
-    } else if (!questions?.[unanswered]?.contains(target)) {
-      questions?.[unanswered]?.querySelector("input")?.focus();
-    } else if (target.matches("[type=radio], [type=checkbox]")) {
+    const here = [...(questions ?? [])].findIndex((question) => question.contains(target));
+    const picks = target.matches(
+      here === unanswered ? ".option input" : "[type=radio]:not(:checked)",
+    );
+    const next = answers.findIndex(
+      (answer, index) => answerTexts(answer).length === 0 && !(picks && index === here),
+    );
+    if (picks) {
       target.click();
+    }
+    if (picks && target.matches("[type=checkbox]")) {
+      return;
+    }
+    if (next >= 0) {
+      questions?.[next]?.querySelector("input")?.focus();
+    } else if (picks) {
+      send?.focus();
+    } else {
+      send?.click();
     }
   }
 
@@ -91,9 +122,10 @@ export function CardView({ chatId, card }: CardProps) {
     >
       <h2>
         <Icon name={ICONS[card.kind] ?? "lightbulb"} />
-        <span class="grow">{card.title}</span>
+        <span class="grow">
+          <Words text={card.title} />
+        </span>
       </h2>
-      {card.text && <p class="card-text">{card.text}</p>}
       {preview?.type === "diff" && <DiffHeading chatId={chatId} card={card} preview={preview} />}
       {(preview ?? card.questions.length > 0) && (
         <div class="card-body">
@@ -102,17 +134,28 @@ export function CardView({ chatId, card }: CardProps) {
             <QuestionView
               question={question}
               answer={answers[index] ?? NO_ANSWER}
-              onAnswer={(answer) => setAnswers(answers.with(index, answer))}
+              onAnswer={(answer) => (form.value = answers.with(index, answer))}
             />
           ))}
         </div>
+      )}
+      {card.text && (
+        <p class="card-text">
+          <Words text={card.text} />
+        </p>
       )}
       {documentUri !== undefined && (
         <button class="link" onClick={() => void act("host/openDocument", { uri: documentUri })}>
           Edit it before you answer
         </button>
       )}
-      <Actions actions={card.actions} incomplete={unanswered >= 0} onChoose={choose} />
+      <Actions
+        actions={card.actions}
+        note={note}
+        fresh={fresh} compact={card.waiting}
+        incomplete={unanswered >= 0}
+        onChoose={choose}
+      />
     </section>
   );
 }

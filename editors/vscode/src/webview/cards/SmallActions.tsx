@@ -70,7 +70,9 @@ export function SmallActions({ id, actions, text, onChosen }: SmallActionsProps)
           title={action.detail}
           aria-current={action.style === "primary"}
           onClick={() =>
-            action.textPrompt === undefined ? void choose(action) : (unsent.value = { actionId: action.id, text: text ?? "" })
+            action.textPrompt === undefined
+              ? void choose(action)
+              : (unsent.value = { actionId: action.id, text: text ?? "" })
           }
         >
           {action.label}

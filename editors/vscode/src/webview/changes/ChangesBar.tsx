@@ -48,7 +48,10 @@ export function ChangesBar() {
       </div>
       {notes.map((note) => (
         <p class="notice warning">
-          <Icon name="warning" /> <span class="grow"><Words text={note} /></span>
+          <Icon name="warning" />{" "}
+          <span class="grow">
+            <Words text={note} />
+          </span>
         </p>
       ))}
       {open && (
@@ -79,11 +82,7 @@ function FileRow({ file }: { file: ReviewFile }) {
   const { id, uri, path, status, note, kept } = file;
   return (
     <li class={`changed-file ${status}`} aria-label={path}>
-      <button
-        class="twisty"
-        title={path}
-        onClick={() => void act("host/showChanges", { uri })}
-      >
+      <button class="twisty" title={path} onClick={() => void act("host/showChanges", { uri })}>
         <Icon name={STATUS_ICONS[status]} label={status} />
         <span class="path">{path}</span>
         {file.added + file.removed > 0 && <DiffCounts preview={file} />}
@@ -102,7 +101,11 @@ function FileRow({ file }: { file: ReviewFile }) {
         label={`Revert ${path}`}
         onClick={() => act("host/decide", { action: "revert", id })}
       />
-      {note && <p class="muted"><Words text={note} /></p>}
+      {note && (
+        <p class="muted">
+          <Words text={note} />
+        </p>
+      )}
     </li>
   );
 }

@@ -1,6 +1,11 @@
 /** What goes along with the message: where the user is, the selection, files and images. */
 
-import type { Attachment, EditorContext, FileAttachment, ImageAttachment } from "../../generated/protocol";
+import type {
+  Attachment,
+  EditorContext,
+  FileAttachment,
+  ImageAttachment,
+} from "../../generated/protocol";
 import { IconButton } from "../controls/buttons";
 import { Icon } from "../controls/Icon";
 import { failure } from "../host";

@@ -117,7 +117,9 @@ function Confirmation({ choice, onConfirm }: { choice: Choice; onConfirm: () => 
     <div class="confirmation" role="alertdialog" aria-label={choice.label}>
       <div class="notice warning">
         <Icon name="warning" />
-        <span class="grow"><Words text={choice.confirm} /></span>
+        <span class="grow">
+          <Words text={choice.confirm} />
+        </span>
       </div>
       <div class="actions">
         <button class="button danger" onClick={onConfirm}>

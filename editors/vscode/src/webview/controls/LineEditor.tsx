@@ -48,9 +48,9 @@ export function LineEditor(props: LineEditorProps) {
       placeholder={placeholder}
       value={text}
       onInput={({ currentTarget }) => {
- setText(currentTarget.value);
- onType?.(currentTarget.value);
- }}
+        setText(currentTarget.value);
+        onType?.(currentTarget.value);
+      }}
       onKeyDown={(event) => void onKeyDown(event)}
     />
   );

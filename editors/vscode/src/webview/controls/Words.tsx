@@ -4,7 +4,9 @@ import { codeSpans } from "../../shared/codeSpans";
 export function Words({ text = "" }: { text: string | undefined }) {
   return (
     <>
-      {codeSpans(text).map((span) => (span.isCode ? <code class="span">{span.text}</code> : span.text))}
+      {codeSpans(text).map((span) =>
+        span.isCode ? <code class="span">{span.text}</code> : span.text,
+      )}
     </>
   );
 }

@@ -36,7 +36,11 @@ export function ContextPage() {
       {result?.sections.map(({ title, text, rows }) => (
         <section key={title} class="view-section" aria-label={title}>
           <h2>{title}</h2>
-          {text && <p class="muted"><Words text={text} /></p>}
+          {text && (
+            <p class="muted">
+              <Words text={text} />
+            </p>
+          )}
           {rows.map((row) => (
             <RowView key={row.id} row={row} onChange={refresh} />
           ))}
@@ -56,7 +60,11 @@ function RowView({ row, onChange }: { row: Row; onChange: () => void }) {
         <SmallActions id={row.id} actions={row.actions} onChosen={onChange} />
       </div>
       {row.share !== undefined && <progress value={row.share} aria-label={row.label} />}
-      {row.detail && <div class="muted"><Words text={row.detail} /></div>}
+      {row.detail && (
+        <div class="muted">
+          <Words text={row.detail} />
+        </div>
+      )}
     </div>
   );
 }

@@ -10,12 +10,12 @@ export function InboxPage() {
   const { result, error } = useQuery("zengine/inbox", {}, cardChanges.value);
   return (
     <PageFrame error={error}>
-      {result?.entries.map(({ chatId, chatTitle, card }) => (
+      {result?.entries.map(({ chatId, chatTitle, card }, position) => (
         <div key={`${chatId}/${card.id}`} class="inbox-entry">
           <button class="link" title="Open this chat" onClick={() => void openChat(chatId)}>
             {chatTitle}
           </button>
-          <CardView chatId={chatId} card={card} />
+          <CardView chatId={chatId} card={card} position={position} />
         </div>
       ))}
       {result?.entries.length === 0 && <p class="empty">Nothing is waiting for you.</p>}

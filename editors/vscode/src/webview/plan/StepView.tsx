@@ -100,9 +100,15 @@ export function StepView({ step, editable }: { step: Step; editable: boolean }) 
         <StepEditor step={step} />
       ) : (
         <div class="grow" onDblClick={() => changeable && edit()}>
-          <span class="step-label"><Words text={step.label} /></span>{" "}
+          <span class="step-label">
+            <Words text={step.label} />
+          </span>{" "}
           <span class="step-effect">{`${step.tool} ${step.target ?? ""}`}</span>
-          {step.note && <div class="muted"><Words text={step.note} /></div>}
+          {step.note && (
+            <div class="muted">
+              <Words text={step.note} />
+            </div>
+          )}
           {shownForm && <RemovalWarning step={step} onClose={() => setRemoving(false)} />}
         </div>
       )}

@@ -2,7 +2,14 @@
 
 import { useState } from "preact/hooks";
 
-import type { Chip, FileLink, Item, NoteItem, ReceiptItem, UserItem } from "../../generated/protocol";
+import type {
+  Chip,
+  FileLink,
+  Item,
+  NoteItem,
+  ReceiptItem,
+  UserItem,
+} from "../../generated/protocol";
 import { quoted } from "../../shared/codeSpans";
 import { SmallActions } from "../cards/SmallActions";
 import { CopyButton } from "../controls/buttons";
@@ -101,7 +108,9 @@ function Notice({ item }: { item: NoteItem }) {
   return (
     <div class={`notice ${item.tone}`}>
       <Icon name={TONE_ICONS[item.tone] ?? "info"} />
-      <span class="grow"><Words text={item.text} /></span>
+      <span class="grow">
+        <Words text={item.text} />
+      </span>
     </div>
   );
 }
@@ -113,7 +122,9 @@ function ChipView({ chip, onClick }: { chip: Chip; onClick?: () => void }) {
   return (
     <Tag class={`chip ${chip.tone}`} title={chip.tooltip && quoted(chip.tooltip)} onClick={onClick}>
       {icon && <Icon name={icon} />}
-      <span><Words text={chip.text} /></span>
+      <span>
+        <Words text={chip.text} />
+      </span>
     </Tag>
   );
 }
@@ -135,10 +146,8 @@ function NoteChip({ item }: { item: NoteItem }) {
   );
 }
 
-function openChanged({ uri, line, deleted }: FileLink, turnId: string | undefined) {
-  return deleted
-    ? act("host/reviewFile", { chatId: chatId.value, uri, ...(turnId && { turnId }) })
-    : act("host/openFile", { uri, line });
+function openChanged(file: FileLink, turnId: string | undefined) {
+  return act("host/openChanged", { chatId: chatId.value, file, ...(turnId && { turnId }) });
 }
 
 function Receipt({ item }: { item: ReceiptItem }) {
@@ -150,7 +159,9 @@ function Receipt({ item }: { item: ReceiptItem }) {
           {item.incidents.map(({ kind, text }) => (
             <li class={kind === "error" ? "notice error" : "notice warning"}>
               <Icon name={INCIDENT_ICONS[kind] ?? "info"} />
-              <span class="grow"><Words text={text} /></span>
+              <span class="grow">
+                <Words text={text} />
+              </span>
             </li>
           ))}
         </ul>
@@ -175,7 +186,11 @@ function Receipt({ item }: { item: ReceiptItem }) {
           />
         ))}
       </div>
-      {explained && <p class="muted explained"><Words text={explained} /></p>}
+      {explained && (
+        <p class="muted explained">
+          <Words text={explained} />
+        </p>
+      )}
     </div>
   );
 }

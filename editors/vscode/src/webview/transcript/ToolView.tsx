@@ -57,7 +57,11 @@ export function ToolView({ item }: { item: ToolItem }) {
         <div class="tool-body">
           {preview && <PreviewView preview={preview} />}
           {text && <CodeBlock code={text.trimEnd()} />}
-          {!preview && !text && <span class="muted"><Words text={item.summary ?? "No output"} /></span>}
+          {!preview && !text && (
+            <span class="muted">
+              <Words text={item.summary ?? "No output"} />
+            </span>
+          )}
         </div>
       )}
       {!open && status === "running" && text && <pre class="live">{tail(text)}</pre>}

@@ -21,7 +21,9 @@ export function WorkView({ items, live }: { items: readonly Item[]; live: boolea
       {grouped && (
         <Twisty open={open} onToggle={setChosen}>
           <span>{calls.length} tool calls</span>
-          <span class="excerpt">{describeCalls(calls.map(({ label, tool }) => label ?? tool))}</span>
+          <span class="excerpt">
+            {describeCalls(calls.map(({ label, tool }) => label ?? tool))}
+          </span>
           {failed > 0 && <span class="tone-error">{failed} failed</span>}
           {refused > 0 && <span class="tone-warning">{refused} refused</span>}
         </Twisty>
