@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { followLine, replacements } from "../src/shared/lines";
+import { followLine } from "../src/shared/lines";
 
 test("a line moves with the lines that come and go above it", () => {
   assert.equal(followLine("a\nb\nc\n", "x\ny\na\nb\nc\n", 1), 3);
@@ -11,11 +11,4 @@ test("a line moves with the lines that come and go above it", () => {
 
 test("a line that was replaced goes to what took its place", () => {
   assert.equal(followLine("a\nb\nc\nd\n", "x\na\nB\nd\n", 2), 2);
-});
-
-test("replacements turn one text into the other, and spare equal lines", () => {
-  assert.deepEqual(replacements("a\nb\nc\nd\n", "a\nB  \nc\nd\ne"), [
-    { start: 2, end: 4, text: "B  \n" },
-    { start: 8, end: 8, text: "e" },
-  ]);
 });

@@ -45,6 +45,10 @@ def model(code_server):
 def window(shared_window, model):
     # A new chat reads the settings, which now name this test's model.
     shared_window.new_chat()
+    # It starts in the mode that was last chosen.
+    if not shared_window.button("Mode: Ask").is_visible():
+        shared_window.choose("Mode", "Ask")
+        expect(shared_window.button("Mode: Ask")).to_be_visible()
     yield shared_window
     stop = shared_window.button("Stop")
     stop.evaluate_all("(buttons) => buttons.forEach((button) => button.click())")

@@ -74,7 +74,9 @@ def test_a_message_says_where_the_user_is_until_the_chip_is_turned_off(window, m
 
 
 def test_a_job_of_another_chat_is_in_sight_and_can_be_stopped(window, model):
-    model.add(reply(plan("Bash"), bash("tail -f /dev/null", run_in_background=True)), say("It runs."))
+    model.add(
+        reply(plan("Bash"), bash("tail -f /dev/null", run_in_background=True)), say("It runs.")
+    )
     window.choose("Mode", "Bypass")
     window.button("Use Bypass").click()
     window.send("Start the watcher")

@@ -73,7 +73,9 @@ def test_every_key_lands_in_the_very_file_that_is_edited(window, model, workspac
     start_typing_in(window, file)
     hold.release()
     typed = window.type_until(window.receipts.is_visible)
-    window.expect_saved_as(file, f"THEIRS\n\n\n\nmine: {typed}")
+    # A key that crosses the edit on its way refuses it, and the model is told so.
+    first = "theirs" if "changed while" in model.requests[-1].last else "THEIRS"
+    window.expect_saved_as(file, f"{first}\n\n\n\nmine: {typed}")
 
 
 def test_the_chosen_hunks_are_applied_after_typing_elsewhere_in_the_file(window, model, workspace):

@@ -6,9 +6,18 @@
 import * as vscode from "vscode";
 
 import type { DocumentParams, Saved } from "../generated/protocol";
-import { replacements } from "../shared/lines";
 import { Serial } from "./serial";
-import { openDocument, tabsOf } from "./tabs";
+import { openDocument } from "./tabs";
+
+const REWRITES_ON_SAVE = [
+  "editor.formatOnSave",
+  "editor.codeActionsOnSave",
+  "files.insertFinalNewline",
+  "files.trimFinalNewlines",
+  "files.trimTrailingWhitespace",
+];
+/** No formatter knows this language, and package.json turns every rewrite off for it. */
+const VERBATIM = "zengine-verbatim";
 
 const inOrder = new Serial();
 
@@ -19,10 +28,8 @@ export function save({ uri }: DocumentParams): Promise<Saved> {
       return { saved: document !== undefined };
     }
     // The next keystroke makes it dirty again, so only the event tells that it was saved.
-    let saved = false;
-    const listener = vscode.workspace.onDidSaveTextDocument((each) => {
-      saved ||= each === document;
-    });
+    const saved = new Set<vscode.TextDocument>();
+    const listener = vscode.workspace.onDidSaveTextDocument((each) => saved.add(each));
     try {
       await (isActive(document)
         ? vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting")
@@ -30,7 +37,7 @@ export function save({ uri }: DocumentParams): Promise<Saved> {
     } finally {
       listener.dispose();
     }
-    return { saved: !document.isDirty || saved };
+    return { saved: saved.has(document) };
   });
 }
 
@@ -38,40 +45,25 @@ function isActive(document: vscode.TextDocument): boolean {
   return vscode.window.activeTextEditor?.document === document;
 }
 
-/**
- * Only the active editor can be saved without formatting. For any other, the formatters run, and
- * what they did is taken back before the write: extensions hear of a save after them.
- */
+/** Only the active editor has a save without formatting. Any other changes language for it. */
 async function saveInBackground(document: vscode.TextDocument): Promise<void> {
-  const wanted = document.getText();
-  const hadTab = tabsOf(document.uri).length > 0;
-  let mayHoldTyping = false;
-  const listeners = vscode.Disposable.from(
-    vscode.window.onDidChangeActiveTextEditor(() => {
-      mayHoldTyping ||= isActive(document);
-    }),
-    vscode.workspace.onWillSaveTextDocument((event) => {
-      if (event.document === document && !mayHoldTyping) {
-        event.waitUntil(Promise.resolve(editsTo(document, wanted)));
-      }
-    }),
-  );
+  if (!isRewrittenOnSave(document)) {
+    await document.save();
+    return;
+  }
+  const { languageId } = document;
+  await vscode.languages.setTextDocumentLanguage(document, VERBATIM);
   try {
     await document.save();
   } finally {
-    listeners.dispose();
-  }
-  // VS Code gives a tab to a document that stays unsaved for long, as under a slow formatter.
-  if (!hadTab && !document.isDirty && !isActive(document)) {
-    await vscode.window.tabGroups.close(tabsOf(document.uri), true);
+    await vscode.languages.setTextDocumentLanguage(document, languageId);
   }
 }
 
-function editsTo(document: vscode.TextDocument, wanted: string): vscode.TextEdit[] {
-  return replacements(document.getText(), wanted).map(({ start, end, text }) =>
-    vscode.TextEdit.replace(
-      new vscode.Range(document.positionAt(start), document.positionAt(end)),
-      text,
-    ),
-  );
+function isRewrittenOnSave(document: vscode.TextDocument): boolean {
+  const settings = vscode.workspace.getConfiguration(undefined, document);
+  return REWRITES_ON_SAVE.some((name) => {
+    const value = settings.get<boolean | object>(name) ?? false;
+    return typeof value === "object" ? Object.keys(value).length > 0 : value;
+  });
 }

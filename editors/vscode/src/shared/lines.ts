@@ -18,31 +18,3 @@ export function followLine(from: string, to: string, line: number): number {
   }
   return written + line - read;
 }
-
-/** The text from offset `start` up to `end` gives way to `text`. */
-export interface Replacement {
-  start: number;
-  end: number;
-  text: string;
-}
-
-/** What turns one text into the other. Equal lines are spared, so that cursors stay on them. */
-export function replacements(from: string, to: string): Replacement[] {
-  const parts = diffLines(from, to, { maxEditLength: MOST_CHANGES });
-  if (!parts) {
-    return [{ start: 0, end: from.length, text: to }];
-  }
-  const found: Replacement[] = [];
-  let offset = 0;
-  for (const { added, removed, value } of parts) {
-    const start = offset;
-    offset += added ? 0 : value.length;
-    const last = found.at(-1);
-    if (added && last?.end === start) {
-      last.text += value;
-    } else if (added || removed) {
-      found.push({ start, end: offset, text: added ? value : "" });
-    }
-  }
-  return found;
-}

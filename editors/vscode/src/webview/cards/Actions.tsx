@@ -51,7 +51,9 @@ export function Actions({ actions, note, fresh, compact, incomplete, onChoose }:
     >
       <span class="wording">
         {action.label}
-        {action.detail && (action.inMenu || !compact) && <span class="detail">{action.detail}</span>}
+        {action.detail && (action.inMenu || !compact) && (
+          <span class="detail">{action.detail}</span>
+        )}
       </span>
       {action.key && <kbd aria-hidden>{action.key}</kbd>}
     </button>

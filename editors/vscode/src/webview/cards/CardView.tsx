@@ -152,7 +152,8 @@ export function CardView({ chatId, card, position }: CardProps & { position: num
       <Actions
         actions={card.actions}
         note={note}
-        fresh={fresh} compact={card.waiting}
+        fresh={fresh}
+        compact={card.waiting}
         incomplete={unanswered >= 0}
         onChoose={choose}
       />
