@@ -1,5 +1,7 @@
 """The review of changes, rewinding, and the switches of the decision features."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -29,7 +31,7 @@ def test_hunks_are_kept_reverted_and_commented_on(window, model, workspace):
     window.picker.get_by_role("textbox").fill("Why?")
     window.page.keyboard.press("Enter")
     expect(window.button("Send 1 comment")).to_be_visible()
-    window.lens("Revert change").first.click()
+    window.lens(re.compile(r"Revert$")).first.click()
     expect(changes).to_contain_text("2 files, +3 -2")
     assert file.read_text() == LINES.replace("line 9", "nine").replace("line 17", "seventeen")
 

@@ -145,13 +145,14 @@ function lenses(file: ReviewFile | undefined, document: vscode.TextDocument): vs
     return above(undefined, [label("$(discard) Reverted")]);
   }
   // An editor of many files hides the unchanged top of each, so the file's own go on a hunk.
-  const ofFile = [...choices(file, "file"), ...(file.note ? [label(`$(info) ${file.note}`)] : [])];
+  // All must fit half an editor. Beside hunks, the note is left to the panel's list.
+  const ofFile = choices(file, " file");
   const [first, ...others] = file.hunks;
   if (!first || others.length === 0) {
-    return above(first, first ? [...ofFile, comment(first)] : ofFile);
+    return above(first, first ? [...ofFile, comment(first)] : [...ofFile, label(file.note ?? "")]);
   }
   return [
-    ...file.hunks.flatMap((hunk) => above(hunk, [...choices(hunk, "change"), comment(hunk)])),
+    ...file.hunks.flatMap((hunk) => above(hunk, [...choices(hunk, ""), comment(hunk)])),
     ...above(first, ofFile),
   ];
 }
@@ -160,9 +161,9 @@ function label(title: string): vscode.Command {
   return { title, command: "" };
 }
 
-function choices({ id, kept }: ReviewFile | ReviewHunk, noun: string): vscode.Command[] {
+function choices({ id, kept }: ReviewFile | ReviewHunk, suffix: string): vscode.Command[] {
   const choice = (title: string, action: Decision): vscode.Command => ({
-    title: `${title} ${noun}`,
+    title: title + suffix,
     command: "zengine.changes.decide",
     arguments: [action, id],
   });
