@@ -45,6 +45,15 @@ class Written:
         return self.unsaved_reason is None
 
 
+@dataclass(frozen=True)
+class OpenFileWrite:
+    """A write to a file that is open in the editor: what it found there, and what it put there."""
+
+    document: Document
+    buffer: Buffer
+    text: str
+
+
 class Workspace:
     def __init__(
         self,
@@ -55,6 +64,8 @@ class Workspace:
         self.roots = roots
         self.buffers = buffers or Buffers()
         self.editor = editor
+        self.open_file_writes: dict[Path, OpenFileWrite] = {}
+        """The latest for each file. It tells the user's typing from a running edit's change."""
         self._writing = anyio.Lock()
 
     @property
@@ -109,6 +120,9 @@ class Workspace:
             had_typing = document is not None and document.unsaved
             with anyio.CancelScope(shield=True):
                 unsaved_reason = await self._write(change, document)
+                if document and document.buffer:
+                    write = OpenFileWrite(document, document.buffer, change.after)
+                    self.open_file_writes[document.path] = write
                 written = Written(await self.read(change.path), unsaved_reason, had_typing)
         return written
 

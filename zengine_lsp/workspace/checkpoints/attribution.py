@@ -1,15 +1,18 @@
-"""Decides whose each change is, of those that came while a command ran."""
+"""Decides whose each change is, of those that came while a command or an edit ran."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
+from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
 from zengine_lsp.workspace.checkpoints.claims import Claim, Rivals, stamp_of
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.owners import OwnedChange, Owner
 from zengine_lsp.workspace.checkpoints.targets import is_below
-from zengine_lsp.workspace.checkpoints.versions import Change, is_a, parse, spell
+from zengine_lsp.workspace.checkpoints.versions import Change, Version, is_a, parse, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch
+from zengine_lsp.workspace.documents import disk_form
+from zengine_lsp.workspace.workspace import OpenFileWrite
 
 
 class Attribution:
@@ -133,3 +136,34 @@ def claims_of(watch: Watch, changes: Sequence[OwnedChange]) -> Iterator[Claim]:
         elif owner == "probable" and targets.runs_programs:
             is_spelled = path in targets.mentioned
             yield Claim(path, "mentioned" if is_spelled else "met", watch.began, old, spell(after))
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    """A file that was open in the editor from the start of a call to its end."""
+
+    at_start: Buffer
+    at_end: Buffer
+    write: OpenFileWrite | None
+    """None if the call wrote nothing to it."""
+
+
+def without_typing(change: Change, file: OpenFile, contents: VersionReader) -> Change | None:
+    """The change from just before the write to just after it. None if all of it is typing."""
+    path, before, after = change
+    if file.write is None:
+        is_typed = file.at_end.is_modified and file.at_end.text != file.at_start.text
+        return None if is_typed else change
+    document, buffer, text = file.write.document, file.write.buffer, file.write.text
+
+    def holding(version: Version | None, shown: str) -> Version | None:
+        if version is None or version.kind != "file":
+            return version
+        stored = disk_form(document, buffer, shown) or shown
+        return contents.with_text(version, stored, document.encoding)
+
+    if buffer.text != file.at_start.text:
+        before = holding(before, document.text)
+    if file.at_end.is_modified and comparable(file.at_end.text) != comparable(text):
+        after = holding(after, text)
+    return Change(path, before, after) if before != after else None

@@ -15,7 +15,12 @@ from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.system.paths import entry_path, real_path
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.checkpoints import claims, watching
-from zengine_lsp.workspace.checkpoints.attribution import Attribution, claims_of
+from zengine_lsp.workspace.checkpoints.attribution import (
+    Attribution,
+    OpenFile,
+    claims_of,
+    without_typing,
+)
 from zengine_lsp.workspace.checkpoints.claims import Claim
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.manifests import Manifests
@@ -26,7 +31,7 @@ from zengine_lsp.workspace.checkpoints.storage import Storage
 from zengine_lsp.workspace.checkpoints.targets import Targets, is_below, uncovered
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a, spell
 from zengine_lsp.workspace.checkpoints.watching import Watch
-from zengine_lsp.workspace.workspace import Workspace
+from zengine_lsp.workspace.workspace import OpenFileWrite, Workspace
 
 _PRUNING_SECONDS = 6 * 3600
 _REFUSAL_SECONDS = 120
@@ -73,6 +78,8 @@ class Checkpoints:
         watch = Watch(
             targets, saves=dict(self.workspace.buffers.saves), typed=set(map(str, buffers))
         )
+        if not targets.scans:
+            watch.open_files = self._open_files(targets.paths)
         self._watches.add(watch)
 
         def copy() -> None:
@@ -122,8 +129,12 @@ class Checkpoints:
             after = await self.snapshot(settings) if watch.snapshot is not None else None
             buffers = self.workspace.buffers
             saves = {at: it for at, it in buffers.saves.items() if watch.saves.get(at) is not it}
+            open_files = {}
+            for path, (buffer, write) in self._open_files(watch.open_files).items():
+                at_start, earlier = watch.open_files[path]
+                open_files[path] = OpenFile(at_start, buffer, None if write is earlier else write)
             return await to_thread.run_sync(
-                self._changes, settings, watch, after, buffers.modified(), saves
+                self._changes, settings, watch, after, buffers.modified(), saves, open_files
             )
         except BaseException:
             await self.abandon(watch)
@@ -185,6 +196,13 @@ class Checkpoints:
             with suppress(CheckpointError):
                 await to_thread.run_sync(claims.publish, self.storage, claimed)
 
+    def _open_files(self, paths: Iterable[str]) -> dict[str, tuple[Buffer, OpenFileWrite | None]]:
+        return {
+            path: (buffer, self.workspace.open_file_writes.get(Path(path)))
+            for path in paths
+            if (buffer := self.workspace.buffers.get(Path(path)))
+        }
+
     def _changes(
         self,
         settings: CheckpointSettings,
@@ -192,6 +210,7 @@ class Checkpoints:
         after: TreeSnapshot | None,
         unsaved: Mapping[Path, Buffer],
         saves: Mapping[Path, Buffer],
+        open_files: Mapping[str, OpenFile],
     ) -> CallChanges:
         contents, contested = self.contents(settings), set[str]()
         if watch.targets.scans:
@@ -201,8 +220,11 @@ class Checkpoints:
             owned = [part for change in found for part in attribution.parts_of(change)]
             contested = attribution.contested
         else:
-            edits = watching.named_changes(watch, unsaved, contents)
-            owned = [OwnedChange(change, "agent") for change in edits]
+            edits = (
+                without_typing(it, open_files[it.path], contents) if it.path in open_files else it
+                for it in watching.named_changes(watch, unsaved, contents)
+            )
+            owned = [OwnedChange(change, "agent") for change in edits if change is not None]
         owned.sort(key=lambda each: each.change.path)
         contents.store(version for change, _ in owned for version in (change.before, change.after))
         claims.publish(self.storage, claims_of(watch, owned), watch.id)

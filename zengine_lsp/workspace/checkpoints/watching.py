@@ -14,6 +14,7 @@ from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.skipping import CACHES, is_generated, key_places
 from zengine_lsp.workspace.checkpoints.targets import Targets, uncovered
 from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, Version, is_a
+from zengine_lsp.workspace.workspace import OpenFileWrite
 
 _CLOCK_LAG_SECONDS = 0.05
 """How far the times of files may be behind the system's clock."""
@@ -41,6 +42,8 @@ class Watch:
     """The editor's latest saves."""
     typed: Collection[str] = ()
     """The paths whose copy has unsaved typing."""
+    open_files: Mapping[str, tuple[Buffer, OpenFileWrite | None]] = field(default_factory=dict)
+    """For an edit, the buffer and the latest write of each named file that is open."""
     moved: set[str] = field(default_factory=set)
     """What the editor has created, renamed or deleted since."""
     guards: Callable[[str], bool] = field(default=_guards_nothing)
