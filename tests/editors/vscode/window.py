@@ -1,5 +1,6 @@
 """A VS Code window, driven as a user drives it."""
 
+import contextlib
 import re
 import time
 from urllib.parse import urlencode
@@ -122,8 +123,13 @@ class Window:
         self.panel.get_by_role("option", name=label).first.click()
 
     def code_action(self, title):
-        self.page.keyboard.press("Control+.")
         row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        # A file that has just opened may have none yet, and VS Code does not ask again.
+        for _ in range(_PICKER_TRIES):
+            self.page.keyboard.press("Control+.")
+            with contextlib.suppress(PlaywrightTimeoutError):
+                row.wait_for(timeout=_PICKER_WAIT_MS)
+                break
         expect(row).to_be_visible()
         # An overlay swallows clicks on this menu.
         while "focused" not in row.get_attribute("class"):
