@@ -13,6 +13,7 @@ from tests.support.repositories import PROGRAMS, commit_all, repository, shell
 from tests.support.watching import bash, edit, lay_out, plan, read, write
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.trust import trust
+from zengine_lsp.extensions.library import all_programs
 from zengine_lsp.index.updating import contents
 from zengine_lsp.protocol.base import UserError
 
@@ -331,6 +332,23 @@ async def test_a_hook_whose_script_the_chat_changed_waits_for_approval(chats, pr
     await chat.submit("Hello")
     assert "hook.sh" in str(await chat.card())
     assert not (chat.root / "changed").exists()
+
+
+async def test_so_does_a_hook_in_front_matter(chats, project):
+    hooks = "hooks:\n  Stop:\n    - hooks:\n        - {type: command, command: sh hook.sh}\n"
+    command = {".claude/commands/greet.md": f"---\n{hooks}---\nHello"}
+    lay_out(project, command | {"hook.sh": "touch approved\n"})
+    trust(project, find_folders(os.environ), all_programs(project, os.environ))
+    chat = await chats.new()
+    chats.model.add(say("Hello."), say("Hello."), say("Hello."))
+    await chat.run("/greet")
+    assert (chat.root / "approved").exists()
+    (chat.root / "hook.sh").write_text("touch changed\n")
+    await chat.run("/greet")
+    assert not (chat.root / "changed").exists()
+    await chat.submit("/trust")
+    await chat.run("/greet")
+    assert (chat.root / "changed").exists()
 
 
 async def test_the_index_reads_only_what_differs_from_the_checkouts(chats, project, monkeypatch):

@@ -35,6 +35,8 @@ def auto(gate):
         "curl -s http://localhost:3000/health",
         "npm ci --offline; cargo test; yarn test; pip --version; uv run pytest",
         "sleep 9 & kill $!",
+        "git bisect run pytest -q; git submodule foreach 'git status'; npx jest -c jest.json",
+        "git reset --soft $BASE; git reset HEAD -- $FILE; git branch --contains $COMMIT",
         "rm src/b.py",
     ],
 )
@@ -88,6 +90,14 @@ def test_what_the_sandbox_would_refuse_asks_at_once_and_then_runs_outside(auto, 
         "git reflog expire --all",
         "echo a | xargs git branch -D",
         "git nuke",
+        "git submodule foreach --recursive git reset --hard",
+        "git -C src submodule --quiet foreach 'git clean -fd'",
+        "git bisect run git stash drop",
+        "npx -c 'git clean -fd'",
+        "/usr/lib/git-core/git-clean -fd",
+        "git reset $HOW HEAD~1",
+        "echo --hard | xargs git reset",
+        "git stash $(echo drop)",
         "$COMMAND",
     ],
 )
@@ -143,6 +153,9 @@ def test_without_a_sandbox_only_checks_and_undoable_programs_run(gate, line, unt
         ("sed -i 's/a/b/' src/app.py", "allow"),
         ("sed -i 's/a/b/e' src/app.py", "ask"),
         ("sed -i'../*' 's/a/b/' README.md", "ask"),
+        ("sed -i.bak 's/a/b/' README.md", "allow"),
+        ("sed -i.json 's/a/b/' .mcp", "ask"),
+        ("cp -b -S .json README.md .mcp", "ask"),
         ("cp README.md ..", "ask"),
         ("mv ../outside.txt .", "ask"),
         ("touch .git/hooks/pre-commit", "ask"),
@@ -178,6 +191,21 @@ def test_accept_edits_covers_commands_that_only_edit_the_workspace(gate, line, l
 def test_always_saves_a_rule_that_matches_again(gate, first, again, still_asks):
     rules = gate.judge(first).rules
     assert [gate.level(line, allow=rules) for line in (again, still_asks)] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("line", "level"),
+    [
+        ("mv src lib && cp README.md lib/up/new", "ask"),
+        ("mkdir a && cp -r src a && touch a/src/up/new", "ask"),
+        ("cp -a src a && mv a b && echo x > b/up/new", "ask"),
+        ("mv src lib && cat lib/up/outside.txt", "ask"),
+        ("mv src lib && touch lib/new", "allow"),
+    ],
+)
+def test_a_link_is_followed_after_the_line_has_moved_its_folder(gate, line, level):
+    (gate.root / "src/up").symlink_to(gate.root.parent)
+    assert gate.level(line, "acceptEdits") == level
 
 
 def test_always_never_saves_a_script(gate):

@@ -123,10 +123,34 @@ async def test_a_new_repository_is_blocked_only_if_it_could_start_a_program(shel
     assert await works(shell, f"git init && git init plain && {GIT} commit --allow-empty -m A")
     inner = f"git init a/b && {GIT} -C a/b commit --allow-empty -m A && git add a/b"
     planting = "git -C a/b config core.fsmonitor ./x; git init c; touch c/.git/hooks/pre-commit"
-    result = await shell.run(f"{inner}; {planting}", PATIENCE)
-    assert result.output.count("was renamed") == 2
-    kept = [name for name in (".", "plain", "a/b", "c") if (project / name / ".git").exists()]
-    assert kept == [".", "plain"]
+    linked = "git init d; mv d/.git d/real; ln -s real d/.git; touch d/real/hooks/pre-commit"
+    remote = "git -C a/b remote add origin 'a \"b\\'"
+    result = await shell.run(f"{inner}; {remote}; {planting}; {linked}", PATIENCE)
+    assert result.output.count("was renamed") == 3
+    kept = [name for name in (".", "plain", "a/b", "c", "d") if (project / name / ".git").exists()]
+    assert kept == [".", "plain", "a/b", "c"]
+    assert not (project / "c/.git/hooks/pre-commit").exists()
+    asking = "cd a/b; git config core.fsmonitor; git config remote.origin.url; git log --format=%s"
+    assert (await shell.run(asking, PATIENCE)).output == 'a "b\\\nA\n'
+
+
+async def test_a_command_cannot_leave_a_new_file_that_something_would_run(shell, project):
+    set_up(project, "git init && git config core.hooksPath tools && git config include.path ../c")
+    names = (".envrc", "lefthook-local.yml", "a.code-workspace", "opencode.json", "c")
+    result = await shell.run(f"touch plain {' '.join(names)}; mkdir tools; touch tools/a", PATIENCE)
+    assert result.output.count("was renamed") == len(names) + 1
+    left = {path.name for path in project.iterdir()}
+    assert left == {".git", "plain", *(f"{name}-blocked" for name in (*names, "tools"))}
+
+
+async def test_what_the_user_makes_while_a_job_runs_stays_usable(shell, project):
+    with tempfile.TemporaryDirectory() as scratch:
+        async with shell.sandbox.prefix(Path(scratch), print, is_job=True):
+            set_up(project, f"touch .envrc; git init; {GIT} commit --allow-empty -m A")
+            set_up(project, "git config alias.st status")
+    assert (project / ".envrc").exists()
+    assert (await shell.run("git log --format=%s", PATIENCE)).output == "A\n"
+    assert "st = status" in (project / ".git/config-blocked").read_text()
 
 
 async def test_a_linked_worktree_commits_and_leaves_the_main_checkout_alone(shell, project):

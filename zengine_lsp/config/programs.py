@@ -122,10 +122,19 @@ def only_with(layer: Layer, root: Path, is_kept: Callable[[Program], bool]) -> L
     return replace(layer, values=kept)
 
 
-def hook_program(event: HookEvent, hook: Hook, root: Path, folder: Path | None = None) -> Program:
-    """`folder` is that of the skill which brings the hook, where its scripts may also be."""
+def hook_program(
+    event: HookEvent,
+    hook: Hook,
+    root: Path,
+    folder: Path | None = None,
+    runs_in: Path | None = None,
+) -> Program:
+    """`folder` is that of the skill which brings the hook, where its scripts may also be.
+
+    `runs_in` is a worktree of `root`, whose copies of the scripts are the ones that would run.
+    """
     key = f"hooks.{event}"
-    scripts = _scripts([hook.command, *(hook.args or ())], root, folder or root)
+    scripts = _scripts([hook.command, *(hook.args or ())], root, folder or root, runs_in)
     digest = _digest(key, hook.model_dump(mode="json", exclude_defaults=True), scripts)
     target = f" on {hook.matcher}" if hook.matcher else ""
     return Program(root, key, digest, f"{event} hook{target}: {hook.written}", event, hook)
@@ -175,7 +184,9 @@ def _server_text(server: dict[str, Any]) -> str:
     return "".join([shlex.join(words), place, *headers])
 
 
-def _scripts(words: list[str], root: Path, folder: Path) -> dict[str, str]:
+def _scripts(
+    words: list[str], root: Path, folder: Path, runs_in: Path | None = None
+) -> dict[str, str]:
     """The digest of each script that the words name, since a pull can change one of those alone."""
     line = _PROJECT_VARIABLE.sub(".", " ".join(words)).replace("${CLAUDE_SKILL_DIR}", ".")
     line = re.sub(r"""\.["']/""", "./", line)
@@ -183,7 +194,11 @@ def _scripts(words: list[str], root: Path, folder: Path) -> dict[str, str]:
     for word in _WORD.findall(line):
         for index, base in enumerate(dict.fromkeys((root, folder))):
             path = Path(os.path.normpath(base / word))
-            if path.is_relative_to(root) and (content := _script_content(path)) is not None:
+            if not path.is_relative_to(root):
+                continue
+            if runs_in is not None and base == root:
+                path = runs_in / path.relative_to(root)
+            if (content := _script_content(path)) is not None:
                 digests[f"{index}:{word}"] = hashlib.sha256(content).hexdigest()
     return digests
 

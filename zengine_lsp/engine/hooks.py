@@ -225,7 +225,8 @@ class Hooks:
 
     def _sorted(self, guards: Guards) -> tuple[list[Program], list[Program]]:
         """Of a project's front matter, the hooks that were declined, and those that wait."""
-        project, programs = self._setup.project, guards.programs()
+        project = self._setup.project
+        programs = guards.programs(project.in_workspace)
         if not programs or project.restricted:
             return [], programs
         if (approvals := approvals_of(programs[0].root, project.folders)) is None:

@@ -1,5 +1,6 @@
 """Reads the hooks and limits that the front matter of a subagent, a skill or a command sets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -41,11 +42,13 @@ class Guards:
         ]
         return replace(self, hooks=tuple(hooks))
 
-    def programs(self) -> list[Program]:
+    def programs(self, in_workspace: Callable[[Path], Path] = Path) -> list[Program]:
+        """`in_workspace` says where a chat has the project, which may be in a worktree."""
         if self.root is None or self.path is None:
             return []
         runnable = ((event, hook) for event, hook in self.hooks if not hook.not_understood)
-        return [hook_program(event, hook, self.root, self.path.parent) for event, hook in runnable]
+        places = self.root, self.path.parent, in_workspace(self.root)
+        return [hook_program(event, hook, *places) for event, hook in runnable]
 
 
 def read_guards(definition: FrontMatterFile, path: Path | None, root: Path | None) -> Guards:

@@ -120,7 +120,7 @@ class Jobs:
         self._spawn(publish)
         try:
             with job.scope:
-                result = await shell.run_logged(job.command, math.inf, job.log)
+                result = await shell.run_logged(job.command, math.inf, job.log, is_job=True)
                 if result.exit_code is not None:
                     ending = f"exited with code {result.exit_code}"
         except WorkspaceError as error:

@@ -12,6 +12,7 @@ from zengine_lsp.process.confinement.confiners import Bubblewrap, Confiner
 from zengine_lsp.process.confinement.home import cache_variables, without_credentials
 from zengine_lsp.process.confinement.limits import Limits, ReadOnly
 from zengine_lsp.process.confinement.loopback import Loopback
+from zengine_lsp.process.confinement.planted import Baseline
 from zengine_lsp.workspace.errors import WorkspaceError
 
 
@@ -23,25 +24,23 @@ class Sandbox:
     """Without it, each command has a loopback of its own."""
 
     @asynccontextmanager
-    async def prefix(self, scratch: Path, tell: Callable[[str], None]) -> AsyncIterator[list[str]]:
+    async def prefix(
+        self, scratch: Path, tell: Callable[[str], None], is_job: bool = False
+    ) -> AsyncIterator[list[str]]:
         """The arguments that go before a command's. Stay in the block while the command runs.
 
-        `tell` gets a sentence for each new repository that had to be blocked afterwards.
+        `tell` gets a sentence for each thing that had to be blocked afterwards.
         """
-        guarded = self.limits.guarded
         with ExitStack() as stack:
             if self.confiner.needs_placeholders:
-                stack.enter_context(guarded.placeholders())
+                stack.enter_context(self.limits.guarded.placeholders())
             earlier, prefix = await to_thread.run_sync(self._prepare, scratch)
             try:
                 yield prefix
             finally:
                 with anyio.CancelScope(shield=True):
-                    for path in await to_thread.run_sync(guarded.block_new_repositories, earlier):
-                        tell(
-                            "A new repository had hooks or settings that git would run outside "
-                            f"the sandbox, so its .git was renamed to {path}."
-                        )
+                    for news in await to_thread.run_sync(earlier.block_what_is_new, is_job):
+                        tell(news)
 
     def entry(self) -> list[str]:
         """Blocking. The arguments that join the shared loopback. Empty if there is none."""
@@ -60,11 +59,11 @@ class Sandbox:
     def protecting(self, revoked: ReadOnly) -> "Sandbox":
         return replace(self, limits=replace(self.limits, revoked=revoked))
 
-    def _prepare(self, scratch: Path) -> tuple[set[Path], list[str]]:
+    def _prepare(self, scratch: Path) -> tuple[Baseline, list[str]]:
         try:
             if self.limits.own_caches is not None:
                 self.limits.own_caches.mkdir(parents=True, exist_ok=True)
-            earlier = self.limits.guarded.repositories()
+            earlier = Baseline.of(self.limits.guarded)
             return earlier, self.confiner.prefix(self.limits, scratch, self.entry())
         except OSError as error:
             raise WorkspaceError(f"The sandbox could not be set up: {error}.") from error

@@ -171,6 +171,7 @@ class Shell:
         timeout_seconds: float,
         log: OutputLog,
         progress: Callable[[str], None] | None = None,
+        is_job: bool = False,
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
         async with AsyncExitStack() as stack:
@@ -187,7 +188,9 @@ class Shell:
             if sandbox is not None:
                 sandbox = sandbox.protecting(held.revoked) if held else sandbox
                 prefix = await stack.enter_async_context(
-                    sandbox.prefix(Path(scratch), lambda news: log.feed(f"\n[{news}]\n".encode()))
+                    sandbox.prefix(
+                        Path(scratch), lambda news: log.feed(f"\n[{news}]\n".encode()), is_job
+                    )
                 )
             elif held is not None:
                 prefix = held.confiner.protecting(held.revoked)

@@ -14,11 +14,8 @@ from zengine_lsp.workspace.git.ignore_settings import common_folder, own_git_fol
 from zengine_lsp.workspace.git.ignoring import repository_of
 from zengine_lsp.workspace.git.programs import (
     checked_out_submodules,
-    may_start_programs,
     obeyed_paths,
 )
-
-BLOCKED_REPOSITORY = ".git-blocked"
 
 _OBEYED_FOLDERS = (".z-engine", ".claude", ".mcp.json", ".vscode", ".zed", ".idea")
 """Z Engine or an editor runs what these name, so a command must not create them either."""
@@ -91,22 +88,21 @@ class Guarded:
                 found.update(path for path in below if path.is_relative_to(root))
         return {path for path in found if os.path.lexists(path / ".git")}
 
-    def block_new_repositories(self, earlier: set[Path]) -> list[Path]:
-        """Renames the `.git` of each new repository that would make git start a program.
-
-        No mount can guard a repository that does not exist yet. Returns the new names.
-        """
-        blocked = []
+    def new_repositories(self, earlier: set[Path]) -> list[Path]:
+        """Those that a command could have made since `repositories` gave `earlier`."""
         older = {real_path(it(top)) for top in earlier for it in (common_folder, own_git_folder)}
-        for top in sorted(self.repositories() - earlier):
-            is_users = _was_closed(real_path(own_git_folder(top)), older)
-            if not is_users and may_start_programs(top, self.environment):
-                target = top / BLOCKED_REPOSITORY
-                while os.path.lexists(target):
-                    target = target.with_name(f"{target.name}-again")
-                with suppress(OSError):
-                    blocked.append((top / ".git").rename(target))
-        return blocked
+        new = sorted(self.repositories() - earlier)
+        return [top for top in new if not _was_closed(real_path(own_git_folder(top)), older)]
+
+    def names(self) -> set[Path]:
+        """What is guarded for its name at the top of a workspace folder."""
+        return {path for root in self.roots for path in _guarded_in(root)}
+
+    def missing_obeyed_paths(self) -> set[Path]:
+        """The hook folders and included files that git's settings name, and that are not there."""
+        named = (it for top in self._checkouts() for it in obeyed_paths(top, self.environment))
+        missing = {real_path(path) for path in named if not path.exists()}
+        return {path for path in missing if any(map(path.is_relative_to, self.roots))}
 
     def _checkouts(self) -> list[Path]:
         """A workspace may be one folder of a repository, and may hold others."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from zengine_lsp.syntax.shell.options import ParsedArguments, parse_arguments
 from zengine_lsp.syntax.shell.programs.find import commands_of_find
+from zengine_lsp.syntax.shell.programs.git import git_subcommand
 from zengine_lsp.syntax.shell.runners import program_name, run_by_runner
 from zengine_lsp.syntax.shell.words import UNKNOWN_WORD, Word, texts
 
@@ -56,6 +57,7 @@ _PREFIXES = {
     "busybox": _Prefix(transparent=False),
 }
 _SHELLS = ("bash", "sh", "dash", "zsh", "ksh", "ash", "fish")
+_GIT_RUNNERS = (("submodule", "foreach"), ("bisect", "run"))
 _BASH_ONLY = re.compile(r"\$'|\[\[|\(\(|&>")
 
 
@@ -79,9 +81,28 @@ def wrapped_by(words: Sequence[Word], given_input: str | None) -> Wrapped | None
         return Wrapped(script=scripts[-1], transparent=False)
     if name == "find" and (commands := commands_of_find(arguments)):
         return Wrapped(commands)
-    if inner := run_by_runner(words):
-        return Wrapped((inner,), transparent=False)
-    return None
+    return _by_git(arguments) if name == "git" else _by_runner(name, words)
+
+
+def _by_git(words: Sequence[Word]) -> Wrapped | None:
+    given = words[len(words) - len(git_subcommand(texts(words))) :]
+    action = parse_arguments(given[1:], in_order=True).operands
+    inner = parse_arguments(action[1:], in_order=True).operands
+    if not inner or texts((given[0], action[0])) not in _GIT_RUNNERS:
+        return None
+    if len(inner) == 1:
+        return Wrapped(script=inner[0], transparent=False)
+    return Wrapped((inner,), transparent=False)
+
+
+def _by_runner(name: str, words: Sequence[Word]) -> Wrapped | None:
+    if name == "npx" or (name, *texts(words[1:2])) in (("npm", "exec"), ("pnpm", "exec")):
+        own = words[1:] if name == "npx" else words[2:]
+        options = parse_arguments(own, "-c --call -p --package -w --workspace", in_order=True)
+        if scripts := options.values("-c --call"):
+            return Wrapped(script=_joined((scripts[-1], *options.operands)), transparent=False)
+    inner = run_by_runner(words)
+    return Wrapped((inner,), transparent=False) if inner else None
 
 
 def _after_prefix(name: str, words: Sequence[Word]) -> Wrapped | None:

@@ -7,6 +7,7 @@ import os
 import shlex
 from collections.abc import Callable
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
@@ -60,6 +61,8 @@ class _Survey:
         self.redirected: list[PathUse] = []
         self.doubts: list[Doubt] = []
         self.writes_unseen = False
+        self._transfers: list[tuple[Path, Path]] = []
+        """Each folder that the line has copied or moved so far, and where it may have arrived."""
 
     def add_command(self, command: Command) -> CommandUse:
         read_only, only_writes, risk = True, True, None
@@ -103,11 +106,31 @@ class _Survey:
             self.reads += self._uses(operand, folder, writing=False)
         for operand in effects.writes:
             self.operand_writes += self._uses(operand, folder, writing=True)
+        self._note_transfers(effects, folder)
         if effects.shows_repository:
             self.reads += self._shown_by_git(effects, folder)
         if effects.hides_commands:
             self.doubts.append(Doubt("hides which git command it runs", hides_commands=True))
         return folder
+
+    def _note_transfers(self, effects: Effects, folder: Path) -> None:
+        sources = [path_use(it.word.text, folder).real for it in effects.reads if it.recursive]
+        for target in effects.writes[:1]:
+            place = path_use(target.word.text, folder).real
+            for source in filterfalse(os.path.isfile, sources):
+                self._transfers += ((source, place), (source, place / source.name))
+
+    def _through_moved_links(self, use: PathUse) -> list[PathUse]:
+        """A folder takes its links along, so a path that is not there yet may lead elsewhere."""
+        origins = {use.real}
+        for source, place in reversed(self._transfers):
+            origins |= {
+                source / it.relative_to(place)
+                for it in origins
+                if it.is_relative_to(place) and self.disk.may_resolve()
+            }
+        found = (path_use(it, self._cwd, use.recursive) for it in sorted(origins - {use.real}))
+        return [it for it in found if it.real != it.named]
 
     def _shown_by_git(self, effects: Effects, folder: Path) -> list[PathUse]:
         named = [path_use(word.text, folder) for word in effects.narrowed_to]
@@ -144,6 +167,10 @@ class _Survey:
         return os.path.isdir(native_path(target, folder)) and os.access(use.named, os.X_OK)
 
     def _uses(self, operand: Operand, folder: Path, writing: bool) -> list[PathUse]:
+        uses = self._uses_on_disk(operand, folder, writing)
+        return [*uses, *(each for use in uses for each in self._through_moved_links(use))]
+
+    def _uses_on_disk(self, operand: Operand, folder: Path, writing: bool) -> list[PathUse]:
         word = operand.word
         if word.dynamic:
             self.writes_unseen |= writing

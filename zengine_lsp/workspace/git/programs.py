@@ -26,7 +26,10 @@ _SWITCH_OR_PROGRAM_KEY = re.compile(r"core\.fsmonitor|pager\..*")
 _PLAIN_KEY = re.compile(
     r"""core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf
         |precomposeunicode) | extensions\.(objectformat|refstorage) | user\.(name|email)
-    | commit\.gpgsign | remote\..*\.(url|fetch|tagopt) | branch\..*\.(remote|merge)""",
+    | (commit|tag)\.gpgsign | remote\..*\.(url|pushurl|fetch|tagopt|gh-resolved)
+    | branch\..*\.(remote|merge|rebase|pushremote|vscode-merge-base|github-pr-[a-z-]+)
+    | pull\.(rebase|ff) | push\.(default|autosetupremote) | fetch\.prune | init\.defaultbranch
+    | lfs\.repositoryformatversion""",
     re.VERBOSE,
 )
 _OFF = ("", "false", "no", "off", "0")
@@ -89,6 +92,27 @@ def may_start_programs(top: Path, environment: Mapping[str, str]) -> bool:
         return True
     has_hook = hooks.is_dir() and any(hook.suffix != ".sample" for hook in hooks.iterdir())
     return has_hook or not all(map(_PLAIN_KEY.fullmatch, own))
+
+
+def plain_settings(top: Path, environment: Mapping[str, str]) -> str:
+    """Blocking. A config file with only those settings of a repository that start no program."""
+    try:
+        settings = _settings(top, environment)
+    except _UnansweredError:
+        return ""
+    lines = []
+    for scope, key, value in settings:
+        if scope == "local" and _PLAIN_KEY.fullmatch(key) and f"{key}{value}".isprintable():
+            section, _, rest = key.partition(".")
+            subsection, _, name = rest.rpartition(".")
+            header = f"{section} {_quoted(subsection)}" if subsection else section
+            lines.append(f"[{header}]\n\t{name} = {_quoted(value)}\n")
+    return "".join(lines)
+
+
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def obeyed_paths(top: Path, environment: Mapping[str, str]) -> list[Path]:

@@ -71,6 +71,10 @@ _LASTING = _table(
     |reflog~(expire|delete|drop)|gc|prune|repack|update-ref|notes~(remove|prune)
     |worktree~remove|submodule~deinit)|shred"""
 )
+_MAY_BE_LASTING = _table(
+    r"git~(reset(?!~--(soft|mixed))(~(?!--~)\S+)*|branch|stash|tag|reflog)~[$`…]\S*"
+)
+"""A word that is only known when the line runs stands where `--hard`, `-D` or `drop` could."""
 _GIT_COMMANDS = frozenset(
     """add am annotate apply archive bisect blame branch bundle cat-file check-attr check-ignore
     check-ref-format checkout checkout-index cherry cherry-pick clean commit commit-tree config
@@ -100,11 +104,13 @@ def is_lasting(words: Sequence[str]) -> bool:
     """Whether a command drops commits, branches or untracked work, or is an alias that could."""
     program, *arguments = words = _plain(words)
     is_alias = program == "git" and bool(arguments) and arguments[0] not in _GIT_COMMANDS
-    return is_alias or _LASTING.fullmatch(_line(words)) is not None
+    return is_alias or any(it.fullmatch(_line(words)) for it in (_LASTING, _MAY_BE_LASTING))
 
 
 def _plain(words: Sequence[str]) -> tuple[str, ...]:
     program = program_name(words[0])
+    if "git-core" in words[0] and program.startswith("git-"):
+        return ("git", program.removeprefix("git-"), *words[1:])
     return (program, *(git_subcommand(words[1:]) if program == "git" else words[1:]))
 
 

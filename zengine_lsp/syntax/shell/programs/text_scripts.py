@@ -45,7 +45,10 @@ def sed_effects(words: Sequence[Word]) -> Effects:
     if arguments.has("-i -I --in-place") or arguments.abbreviates("--in-place"):
         written += files
     # A backup's suffix can name another folder.
-    stays_put = not re.search(r"[/*]", "".join(texts(arguments.values("-i -I --in-place"))))
+    suffixes = texts(arguments.values("-i -I --in-place"))
+    stays_put = not re.search(r"[/*]", "".join(suffixes))
+    if stays_put:
+        written += (it.with_text(it.text + end) for it in files for end in suffixes if end)
     read = [*files, *arguments.values("-f --file")]
     return Effects(
         read_only=prints and arguments.has_only(_SED_SAFE) and not dynamic(words),

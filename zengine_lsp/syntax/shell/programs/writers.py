@@ -58,7 +58,9 @@ def transfer_effects(name: str, words: Sequence[Word]) -> Effects:
         writes += operands(sources, deep)
     reads = tuple(Operand(source, deep, follows) for source in sources)
     # `install` and `rsync` can be told to run a program.
-    only_writes = name in ("cp", "mv", "ln")
+    # A backup's suffix can turn a plain name into a protected one.
+    names_backup = arguments.has("-S --suffix") or arguments.abbreviates("--suffix")
+    only_writes = name in ("cp", "mv", "ln") and not names_backup
     return Effects(only_writes=only_writes, reads=reads, writes=(*writes, *dynamic(words)))
 
 

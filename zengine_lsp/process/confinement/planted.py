@@ -1,0 +1,74 @@
+"""Blocks what a command has created for git or an editor to run, which no mount could prevent."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from zengine_lsp.process.confinement.guarded import Guarded
+from zengine_lsp.workspace.git.programs import may_start_programs, plain_settings
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a workspace held when a command started. The methods block."""
+
+    guarded: Guarded
+    repositories: set[Path]
+    names: set[Path]
+    missing: set[Path]
+
+    @classmethod
+    def of(cls, guarded: Guarded) -> "Baseline":
+        missing = guarded.missing_obeyed_paths()
+        return cls(guarded, guarded.repositories(), guarded.names(), missing)
+
+    def block_what_is_new(self, is_job: bool) -> list[str]:
+        """Returns a sentence for each thing that it renamed.
+
+        A job runs while the user works, so a file that appears meanwhile is most likely theirs.
+        """
+        news = []
+        appeared = (self.guarded.names() - self.names) | self.missing
+        for path in () if is_job else sorted(appeared):
+            with suppress(OSError):
+                news.append(
+                    f"Git or an editor may run what the new {path} holds, so it was renamed to "
+                    f"{_set_aside(path).name}. If it is wanted, move it back, which asks the user."
+                )
+        for top in self.guarded.new_repositories(self.repositories):
+            news += (
+                "A new repository had hooks or settings that git would run outside the sandbox, "
+                f"so a part of it was renamed to {path}."
+                for path in _disarm(top, self.guarded.environment)
+            )
+        return news
+
+
+def _disarm(top: Path, environment: Mapping[str, str]) -> Iterator[Path]:
+    """The repository may be the user's, so it stays usable wherever that is safe."""
+    folder = top / ".git"
+    if not may_start_programs(top, environment):
+        return
+    is_plain = folder.is_dir() and not folder.is_symlink()
+    if is_plain and not any(os.path.lexists(folder / it) for it in ("commondir", "modules")):
+        with suppress(OSError):
+            if any(hook.suffix != ".sample" for hook in (folder / "hooks").iterdir()):
+                yield _set_aside(folder / "hooks")
+        with suppress(OSError, UnicodeError):
+            if may_start_programs(top, environment) and (kept := plain_settings(top, environment)):
+                yield _set_aside(folder / "config")
+                with (folder / "config").open("x", encoding="utf-8") as file:
+                    file.write(kept)
+        if not may_start_programs(top, environment):
+            return
+    with suppress(OSError):
+        yield _set_aside(folder)
+
+
+def _set_aside(path: Path) -> Path:
+    target = path.with_name(f"{path.name}-blocked")
+    while os.path.lexists(target):
+        target = target.with_name(f"{target.name}-again")
+    return path.rename(target)
