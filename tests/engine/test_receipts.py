@@ -229,3 +229,53 @@ async def test_a_later_check_keeps_what_a_stopped_turn_carries(start):
     assert (await chat.run("/checks"))["badge"] == "verified"
     await chat.run("Continue")
     assert notes.CONTINUED in chat.model.requests[-1].last
+
+
+@pytest.mark.parametrize(
+    ("skip", "line"),
+    [
+        ("pytestmark = pytest.mark.skip", "pytest -q"),
+        ("pytest.importorskip('no_database')", "pytest tests/test_cart.py tests/test_other.py"),
+    ],
+)
+async def test_other_tests_do_not_verify_a_file_whose_own_were_all_skipped(turn, skip, line):
+    files = GOOD | {"tests/test_cart.py": f"import pytest\n{skip}\n{TOTAL_TEST}"}
+    _, finished = await turn(files, BREAK, bash(line))
+    assert reason(finished) == (
+        "unverified",
+        "pytest passed, but skipped all the tests of a changed file. Not checked: cart.py.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("needs", "mend"),
+    [
+        ("open('tests/rates.json')", [write("tests/rates.json"), TESTS]),
+        ("math.pi", [bash("echo 'import math' >> tests/test_cart.py"), TESTS]),
+        ("import os; os.environ['DATABASE']", [bash("DATABASE=x pytest -q")]),
+        ("import driver", [write("driver.py", "x = 1\n"), TESTS]),
+    ],
+    ids=["its data", "its import", "a variable", "a module"],
+)
+async def test_a_test_that_only_lacked_something_of_its_own_proves_nothing(turn, needs, mend):
+    files = GOOD | {"tests/test_cart.py": f"{TOTAL_TEST}    {needs}\n"}
+    _, finished = await turn(files, TESTS, TIDY, *mend)
+    assert (finished["badge"], finished["provenBy"]) == ("verified", [])
+
+
+async def test_a_test_that_fails_whenever_it_runs_again_proves_nothing(turn):
+    files = GOOD | {"tests/test_cart.py": f"{TOTAL_TEST}    open('lock', 'x')\n"}
+    chat, _ = await turn(files, TIDY)
+    tried = await chat.run("/prove")
+    assert tried["provenBy"] == []
+    assert "Did not pass again with the change: test_total." in tried["item"]["warnings"]
+
+
+async def test_a_stash_of_the_users_own_fix_does_not_prove_the_turn(turn, project):
+    lay_out(project, BUGGY)
+    subprocess.run(
+        f"git init -q; git add -A; {GIT} commit -qm a", shell=True, cwd=project, check=True
+    )
+    stashed = bash(f"{GIT} stash -q && pytest -q | tail -1; {GIT} stash pop -q")
+    _, finished = await turn(GOOD, TIDY, TESTS, stashed)
+    assert (finished["badge"], finished["provenBy"]) == ("verified", [])

@@ -41,6 +41,12 @@ def captured(line, folder, command="sh check.sh"):
         ('said=$(sh check.sh 2>&1); echo "$? $said"', 1),
         ("sleep 0 & job=$!; sh check.sh; [ $job = $! ]", 1),
         ("sh check.sh <<EOF\ntext\nEOF", 1),
+        ("sh check.sh > >(cat)", 1),
+        ("sh check.sh > >(cat) 2> >(cat >&2)", 1),
+        ("false; MORE=$? sh check.sh", 0),
+        ("sh check.sh last; echo $_", 0),
+        ("MORE=${X:=a} sh check.sh; echo $X", 0),
+        ("set -E; trap 'echo trapped' ERR; sh check.sh; :", 0),
         ("true || sh check.sh", 0),
     ],
 )

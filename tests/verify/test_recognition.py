@@ -120,3 +120,19 @@ def test_a_partial_or_pretended_run_is_not_the_whole_check(exact, line):
 )
 def test_only_a_check_or_some_of_its_tests_may_run_outside_the_plan(project, checks, line, is_free):
     assert is_only_checks(line, project, checks) == is_free
+
+
+@pytest.mark.parametrize(
+    ("folder", "manifest", "command", "check"),
+    [
+        ("web", "package.json", "npm test", "web/npm:test"),
+        ("core", "Cargo.toml", "cargo test", "core/cargo:test"),
+        ("lib", "tox.ini", "tox", "lib/tox"),
+    ],
+)
+def test_a_run_in_a_package_that_is_not_known_is_not_the_check_above_it(
+    project, exact, folder, manifest, command, check
+):
+    lay_out(project / folder, {f"vendor/other/{manifest}": "", "vendor/other/src/a": ""})
+    assert exact(f"cd {folder}/vendor && {command}") == [check]
+    assert exact(f"cd {folder}/vendor/other/src && {command}") == []

@@ -163,7 +163,10 @@ def _why_unchecked(evidence: Evidence) -> str:
     needed = {check.id for check in needs}
     own = [run for run in runs if run.name in needed] or ([] if evidence.coverage.by else runs)
     fresh = [run for run in own if run in current]
-    if parts := [run for run in fresh if _proves(run) and run.difference is not None]:
+    green = [run for run in fresh if _proves(run)]
+    if green and any(gap.is_skipped for gap in evidence.coverage.gaps):
+        return f"{_names(green)} passed, but skipped all the tests of a changed file."
+    if parts := [run for run in green if run.difference is not None]:
         return f"{parts[-1].name}: {part_passed(parts[-1])}."
     if own and own[-1].flaw is not None:
         return f"The run of {own[-1].name} does not count, as {own[-1].flaw}."

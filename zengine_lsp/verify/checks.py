@@ -6,10 +6,9 @@ from typing import Literal
 
 from zengine_lsp.store.check_records import CheckKind
 
-Kind = CheckKind
 Language = Literal["python", "node", "rust", "go", "jvm", "dotnet"]
 
-PROVING_KINDS: tuple[Kind, ...] = ("test", "build", "typecheck")
+PROVING_KINDS: tuple[CheckKind, ...] = ("test", "build", "typecheck")
 """Only a pass of one of these makes a turn Verified."""
 
 DEFAULT_SECONDS = 600.0
@@ -19,7 +18,7 @@ DEFAULT_SECONDS = 600.0
 class Check:
     id: str
     command: str
-    kind: Kind
+    kind: CheckKind
     folder: Path
     """Where the command runs. It is absolute."""
     language: Language | None = None

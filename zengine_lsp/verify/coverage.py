@@ -28,6 +28,8 @@ class UncheckedFile:
     path: Path
     needs: Check | None
     """The check that would close the gap. None where no check is known to bear on the file."""
+    is_skipped: bool = False
+    """The checks that passed skipped all of its tests."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,10 @@ class Projects:
         gaps, by = [], []
         for path in (each for each in changed if not is_documentation(each, self._root)):
             nearest = self.nearest(path)
-            if covering := self._covering(path, nearest, passed):
+            covering = self._covering(path, nearest, passed)
+            if covering and self._skipped_its_tests(path, nearest[0].folder, passed):
+                gaps.append(UncheckedFile(path, self._needed(path, nearest), is_skipped=True))
+            elif covering:
                 by += covering
             elif nearest or is_code(path):
                 gaps.append(UncheckedFile(path, self._needed(path, nearest)))
@@ -124,6 +129,15 @@ class Projects:
         # A test check that only built has shown that there is no test to run.
         found_none = any(run.kind == "build" and self._checks[run.name] in tests for run in built)
         return built if found_none or not self._has_tests(path, tests) else []
+
+    def _skipped_its_tests(self, path: Path, folder: Path, passed: Sequence[CheckRan]) -> bool:
+        """Whether some of a file's tests are known to have been skipped, and none to have run."""
+        skipped = {self._root / test.group for run in passed for test in run.skips if test.group}
+        if not skipped or not (own := self.tests_of(path, folder)):
+            return False
+        ran = {self._root / test.group for run in passed for test in run.passes}
+        ran |= {self._root / group for run in passed for group in run.passed_groups}
+        return own.isdisjoint(ran) and not own.isdisjoint(skipped)
 
     def _reaches(self, run: CheckRan, path: Path, nearest: Sequence[Check]) -> bool:
         """Whether a run went into the project that a file belongs to."""

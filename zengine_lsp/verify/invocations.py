@@ -156,6 +156,8 @@ class _Walk:
             return
         if words[0] == "alias" or (words[0] == "set" and re.search(r"-\w*[xv]|xtrace", str(words))):
             raise ShellSyntaxError
+        if words[0] == "trap" and not {"ERR", "DEBUG"}.isdisjoint(words):
+            raise ShellSyntaxError
         yield Placed(Invocation((*self._exported, *words), self._folder), (start, node.end_byte))
         if words[0] in ("cd", "pushd"):
             self._folder = moved(self._folder, words[-1] if words[1:] else "~")

@@ -8,16 +8,26 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from zengine_lsp.store.check_records import CheckKind
 from zengine_lsp.syntax.shell.effects import is_read_only
 from zengine_lsp.syntax.shell.runners import without_runner
 from zengine_lsp.syntax.shell.variables import is_assignment
-from zengine_lsp.verify.checks import Check, Kind, Language
+from zengine_lsp.verify.checks import Check, Language
 from zengine_lsp.verify.ecosystems.python import TEST_FILE
 from zengine_lsp.verify.invocations import Invocation, invocations_of, moved, placed_commands
 from zengine_lsp.verify.spelling import Spelling, spelling_of
 from zengine_lsp.workspace.search.walking import walk_files
 
-_LOOK_UPWARDS = ("cargo", "npm", "just", "mise", "task", "turbo", "tox")
+# These programs go up from their folder to the first of these files.
+_LOOK_UPWARDS = {
+    "cargo": ("Cargo.toml",),
+    "npm": ("package.json",),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "mise": ("mise.toml", ".mise.toml"),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+    "turbo": ("package.json",),
+    "tox": ("tox.ini", "tox.toml"),
+}
 _HAVE_SUBCOMMANDS = (
     *("cargo", "npm", "just", "make", "go", "mvn", "gradle", "dotnet", "ruff"),
     *("mise", "task", "turbo", "bun", "deno", "playwright"),
@@ -32,7 +42,7 @@ _OWN_ENVIRONMENT = re.compile(r"(\./)?\.?venv/bin/activate")
 # These pass a command on, and give its status.
 _PASSES_ON = re.compile(r"(rtk( test| err| proxy)?|mise (exec|x) --|xvfb-run( -a)?|cross-env) ")
 # Runners that count wherever they are used, also if no build file names them.
-_RUNNERS: dict[str, tuple[Kind, Language]] = {
+_RUNNERS: dict[str, tuple[CheckKind, Language]] = {
     **dict.fromkeys(("pytest", "unittest"), ("test", "python")),
     **dict.fromkeys(("mypy", "pyright"), ("typecheck", "python")),
     **dict.fromkeys(("jest", "vitest", "mocha", "playwright test"), ("test", "node")),
@@ -40,6 +50,9 @@ _RUNNERS: dict[str, tuple[Kind, Language]] = {
     "tsc": ("typecheck", "node"),
     "vite build": ("build", "node"),
 }
+# A check is watched in a subshell, where these would read or set something else.
+_SHELL_STATE = re.compile(r"\$\{?([?!]|(_|PIPESTATUS)\b|\w+:?=)|\$\(\([^)]*(=|\+\+|--)")
+_LAST_ARGUMENT = re.compile(rb"\$\{?_\b")
 _LEAVES_THE_FILES = re.compile(r"git (add|commit|push|tag|fetch)\b.*|(export|set|exit|sleep)\b.*")
 
 
@@ -54,6 +67,8 @@ class CheckMatch:
     """The words that it adds, unless it differs in some other way too."""
     targets: tuple[str, ...] = ()
     """As in `CheckRan`. `with_targets` fills them in."""
+    nearer_manifests: tuple[Path, ...] = ()
+    """If one of these files exists, the command runs that project instead of the check's."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +97,8 @@ def recognise(line: str, folder: Path, checks: Sequence[Check]) -> list[CheckCom
     for placed in placed_commands(line, folder):
         invocation, (start, end) = placed.invocation, placed.span
         command = line.encode()[start:end].decode()
-        if (match := _match_wherever_it_runs(invocation, checks)) is not None:
+        uses_the_shell = _SHELL_STATE.search(command) or _LAST_ARGUMENT.search(line.encode(), end)
+        if not uses_the_shell and (match := _match_wherever_it_runs(invocation, checks)):
             found.append(CheckCommand(match, command, invocation, placed.span, acting))
         elif invocation.words[0] in (">", "tee") and _is_in_its_pipeline(found[-1:], line, start):
             logs = (moved(invocation.folder, word) for word in invocation.words[1:])
@@ -190,6 +206,8 @@ def with_targets(match: CheckMatch) -> CheckMatch:
     """Find what a partial run covers whole. `pytest tests` is all of the check if no test lies
     elsewhere. It reads the disk."""
     check = match.check
+    if other := next(filter(os.path.exists, match.nearer_manifests), None):
+        return CheckMatch(check, f"in {other.parent.relative_to(check.folder).as_posix()}")
     targets = [_target(word, check) for word in match.operands]
     if not targets or None in targets:
         return match
@@ -291,4 +309,7 @@ def _compared(check: Check, given: Spelling, known: Spelling) -> CheckMatch:
     extra += sorted(given.conditions - known.conditions)
     lacks_an_option = any(word.startswith("-") or is_assignment(word) for word in missing)
     difference = " ".join([*extra, "without", *missing] if missing else extra)
-    return CheckMatch(check, difference or None, () if lacks_an_option else tuple(extra))
+    below = (given.folder, *given.folder.parents)[: -len(known.folder.parts)]
+    nearer = tuple(it / name for it in below for name in _LOOK_UPWARDS.get(given.words[0], ()))
+    operands = () if lacks_an_option else tuple(extra)
+    return CheckMatch(check, difference or None, operands, nearer_manifests=nearer)

@@ -1,11 +1,13 @@
 """One turn's runs with the states that they were made on, and the evidence that follows."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zengine_lsp.engine.checks.states import STASHED, Differences, FileState, FileStates
 from zengine_lsp.store.check_records import CheckRan, FailedTest, NamedTest
+from zengine_lsp.system.git import run_git
 from zengine_lsp.verify.badge import Evidence
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.coverage import Projects
@@ -97,7 +99,9 @@ def _contents(
     then: dict[Path, bytes | None] = {}
     for path, (version, _) in since.items():
         if version == STASHED and path in earlier:
-            then[path] = earlier[path]
+            # A stash also takes away what the user had changed before the turn.
+            words = ("cat-file", "blob", f"HEAD:./{path.name}")
+            then[path] = run_git(words, path.parent, os.environ)
         elif version is not None and not version.has_content:
             return None
         else:

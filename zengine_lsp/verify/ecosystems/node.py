@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from zengine_lsp.verify.checks import Check, Kind
+from zengine_lsp.store.check_records import CheckKind
+from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.ecosystems.scripts import Script, check_scripts
 from zengine_lsp.verify.folder import BuildFolder, table_at
 from zengine_lsp.verify.ownership import language_of_command
@@ -18,7 +19,7 @@ _LOCKS = {
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
-_DENO_COMMANDS: dict[str, Kind] = {"test": "test", "check": "typecheck", "lint": "lint"}
+_DENO_COMMANDS: dict[str, CheckKind] = {"test": "test", "check": "typecheck", "lint": "lint"}
 _CALLS = re.compile(r"\b(?:npm|pnpm|yarn|bun|npm-run-all|run-[sp]|concurrently)\b([^;&|]*)")
 _DELEGATES = re.compile(r"\s(--filter|-r|--recursive|--workspaces?|-ws?)\b|\b(turbo|nx|lerna)\b")
 _WATCHES_OUTSIDE_CI = re.compile(r"\b(react-scripts|craco|react-app-rewired) test\b")

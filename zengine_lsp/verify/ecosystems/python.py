@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from zengine_lsp.store.check_records import CheckKind
 from zengine_lsp.system.programs import find_program
-from zengine_lsp.verify.checks import Check, Kind
+from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.folder import BuildFolder, stamp_of, table_at
 
 TEST_FILE = re.compile(r"test_?\w*\.py|\w+_test\.py")
@@ -97,7 +98,7 @@ def _test_files(folder: BuildFolder) -> Iterator[str]:
             yield from (folder.relative(path) for path in paths if TEST_FILE.fullmatch(path.name))
 
 
-def _check(folder: BuildFolder, check_id: str, kind: Kind, command: str) -> Check:
+def _check(folder: BuildFolder, check_id: str, kind: CheckKind, command: str) -> Check:
     line = _through_environment(folder, command)
     is_missing = _is_missing(folder, command.partition(" ")[0])
     return Check(check_id, line, kind, folder.path, "python", is_missing=is_missing)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from zengine_lsp.verify.checks import Kind
+from zengine_lsp.store.check_records import CheckKind
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Script:
 @dataclass(frozen=True)
 class CheckScript:
     name: str
-    kind: Kind
+    kind: CheckKind
     is_variant: bool
     """It stands beside a plainer script of its kind, as `test:e2e` does beside `test`."""
     only_command: str | None
@@ -34,7 +34,7 @@ class CheckScript:
         return self.is_variant and self.kind == "test" and not is_wide
 
 
-_NAMES: dict[Kind, str] = {
+_NAMES: dict[CheckKind, str] = {
     "typecheck": r"type[-_:]?check|types|tsc|mypy|pyright|(check|test|lint)[-_:](types?|tsc?)",
     "format": r"(check[-_:])?(format|fmt|prettier)([-_:]?check)?",
     "lint": r"(test[-_:])?lint|eslint|clippy|vet",
@@ -69,7 +69,7 @@ _DOES_NOTHING = re.compile(
     r"""(\s*(echo\b("[^"]*"|'[^']*'|[^;&|\n])*|exit \d+|true|:|&&|;))*+\s*"""
 )
 # A script named `check` or `ci` is of the first kind whose tools it runs.
-_TOOLS: dict[Kind, str] = {
+_TOOLS: dict[CheckKind, str] = {
     "test": r"\b(pytest|unittest|jest|vitest|mocha|ctest|nextest)\b|\w (--)?test\b|\./\S*test",
     "typecheck": r"\b(mypy|pyright|tsc|svelte-check|cargo check|astro check)\b",
     "lint": r"\b(ruff|flake8|eslint|biome|clippy|vet|golangci-lint|shellcheck)\b",
@@ -101,7 +101,7 @@ def check_scripts(scripts: Mapping[str, Script]) -> list[CheckScript]:
     ]
 
 
-def _kind_by_name(name: str) -> tuple[Kind, bool] | None:
+def _kind_by_name(name: str) -> tuple[CheckKind, bool] | None:
     """The kind of check that a name suggests, and whether it has a suffix, as `test:unit` has."""
     for kind, pattern in _NAMES.items():
         if match := re.fullmatch(f"(?:{pattern}){_VARIANT}", name, re.IGNORECASE):
@@ -124,7 +124,7 @@ def _reached(name: str, scripts: Mapping[str, Script]) -> list[str]:
     return reached
 
 
-def _is_unfit(body: str, kind: Kind, has_steps: bool) -> bool:
+def _is_unfit(body: str, kind: CheckKind, has_steps: bool) -> bool:
     commands = [part for part in re.split(r"&&|[;\n]", body) if not re.search(r"\binstall\b", part)]
     if any(_WATCHES_OR_REWRITES.search(command[:2000]) for command in commands):
         return True
@@ -134,7 +134,7 @@ def _is_unfit(body: str, kind: Kind, has_steps: bool) -> bool:
     return not has_steps and _DOES_NOTHING.fullmatch(body) is not None
 
 
-def _kind_by_content(reached: list[str], body: str) -> Kind:
+def _kind_by_content(reached: list[str], body: str) -> CheckKind:
     kinds = {named[0] for named in map(_kind_by_name, reached) if named}
     for kind, tools in _TOOLS.items():
         if kind in kinds or re.search(tools, body):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +33,12 @@ def copy_project(snapshot: TreeSnapshot, root: Path, copy: Path) -> None:
                 room -= sum(files.values())
                 for each in files:
                     _copy_entry(each, root, copy)
+
+
+def contents_in(paths: Iterable[Path], root: Path, copy: Path) -> dict[Path, bytes | None]:
+    """What the copy has for these files of the project, in the form that `lay_over` takes."""
+    places = {path: copy / path.relative_to(root) for path in paths}
+    return {path: it.read_bytes() if it.is_file() else None for path, it in places.items()}
 
 
 def lay_over(files: Mapping[Path, bytes | None], root: Path, copy: Path) -> None:

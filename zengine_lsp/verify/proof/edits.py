@@ -123,6 +123,17 @@ def shares_less(path: Path, old: bytes, new: bytes | None) -> bool:
     return _lines_lost(old, new, _tests(path, old) or ())
 
 
+def shares_the_same(path: Path, old: bytes | None, new: bytes | None) -> bool:
+    """Whether a test file has the same lines outside its tests, such as imports and helpers."""
+
+    def shared(source: bytes | None) -> list[str]:
+        in_tests = {number for each in _tests(path, source) or () for number in each.lines}
+        lines = (line.strip() for at, line in enumerate(_lines(source)) if at not in in_tests)
+        return [line for line in lines if line and not line.startswith(("#", "//"))]
+
+    return shared(old) == shared(new)
+
+
 def _tests(path: Path, source: bytes | None) -> tuple[Definition, ...] | None:
     return definitions_in(path.suffix, source or b"")
 

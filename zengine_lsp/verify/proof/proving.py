@@ -4,7 +4,7 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,10 +14,10 @@ from anyio import to_thread
 from zengine_lsp.process.shell import CommandResult
 from zengine_lsp.store.check_records import NamedTest
 from zengine_lsp.verify.ownership import is_code
-from zengine_lsp.verify.proof.copying import copy_project, lay_over
+from zengine_lsp.verify.proof.copying import contents_in, copy_project, lay_over
 from zengine_lsp.verify.proof.trials import Trial
 from zengine_lsp.verify.results.capture import install_reporter, read_end, reporting_to
-from zengine_lsp.verify.results.reports import Report, is_same, read_report
+from zengine_lsp.verify.results.reports import Report, is_import_failure, is_same, read_report
 from zengine_lsp.verify.wording import names_of
 from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
 
@@ -27,7 +27,6 @@ TestT = TypeVar("TestT", bound=NamedTest)
 # Nothing may be installed into, or written beside, the packages that the copy links to.
 _LEAVES_PACKAGES_ALONE = "PYTHONDONTWRITEBYTECODE=1 UV_NO_SYNC=1 CARGO_TARGET_DIR=target"
 _NO_CODE = b") this is not code (\n"
-_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _NOT_THE_COPY = (
     "The tests do not load the changed code from the copy, as happens with an installed or built "
     "package. It is not sure that the old code was what ran, so nothing is proven."
@@ -92,6 +91,8 @@ class Experiment:
         install_reporter(folder)
         await to_thread.run_sync(copy_project, self._snapshot, root, copy)
 
+        changed = await to_thread.run_sync(contents_in, self._earlier, root, copy)
+
         async def run_with(files: Mapping[Path, bytes | None], name: str) -> Report | None:
             await to_thread.run_sync(lay_over, files, root, copy)
             return await self._report(run_line, copy, folder / name)
@@ -108,8 +109,11 @@ class Experiment:
         proof = _sorted_by_outcome(green, old) + Proof(doubts=doubts)
         if any(Path(module) in self._earlier for module in old.modules):
             return Proof(doubts=(_NOT_THE_COPY,))
+        if proof.proven_by:
+            # A test may have failed by chance, or over what its first run left behind.
+            return _confirmed(proof, await run_with(changed, "again"))
         code = [path for path in self._earlier if is_code(path)]
-        if code and not proof.proven_by and not proof.unloaded:
+        if code and not proof.unloaded:
             # Tests that pass even when the changed files are not code have not loaded them.
             broken = await run_with(dict.fromkeys(code, _NO_CODE), "broken")
             if broken is None or len(self._own(broken.passes)) == len(green):
@@ -142,12 +146,20 @@ class Experiment:
         return list(dict.fromkeys(found))
 
 
+def _confirmed(proof: Proof, again: Report | None) -> Proof:
+    passes = again.passes if again else ()
+    kept = tuple(test for test in proof.proven_by if any(is_same(test, it) for it in passes))
+    lost = [test for test in proof.proven_by if test not in kept]
+    doubts = (f"Did not pass again with the change: {names_of(lost)}.",) if lost else ()
+    return replace(proof, proven_by=kept, doubts=proof.doubts + doubts)
+
+
 def _sorted_by_outcome(green: Sequence[NamedTest], old: Report) -> Proof:
     proven, either, unloaded, unseen = [], [], [], []
     ran = [each for each in old.failures if not each.did_not_load]
     for test in green:
         failure = next((each for each in ran if is_same(test, each)), None)
-        if failure is not None and not failure.message.startswith(_IMPORT_ERRORS):
+        if failure is not None and not is_import_failure(failure):
             proven.append(test)
         elif any(is_same(test, each) for each in old.passes):
             either.append(test)

@@ -1,13 +1,22 @@
 """Proof that costs no run: a test failed without the change, and passes with it, unchanged."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from zengine_lsp.store.check_records import CheckRan, FailedTest, NamedTest
-from zengine_lsp.verify.ownership import is_test_file
+from zengine_lsp.syntax.shell.variables import is_harmless
+from zengine_lsp.verify.ownership import holds_tests, is_test_file
 from zengine_lsp.verify.proof.definitions import code_of, definition_of, definitions_in
-from zengine_lsp.verify.proof.edits import Versions, edits_to_tests, file_of, shares_less
+from zengine_lsp.verify.proof.edits import (
+    Versions,
+    edits_to_tests,
+    file_of,
+    shares_less,
+    shares_the_same,
+)
+from zengine_lsp.verify.results.reports import is_import_failure, is_same
 from zengine_lsp.verify.standing import saw_pass
 
 
@@ -30,13 +39,22 @@ def _proven(
 ) -> Iterator[NamedTest]:
     if not _lacked_the_change(red.since, turn, root):
         return
+    alike = [run for run in current if _variables(run) == _variables(red.run)]
+    red_now = [test for run in current for test in run.failures]
     for test in red.run.failures:
-        passed_in = [run for run in current if run.flaw is None and saw_pass(run, test, red.run)]
+        passed_in = [run for run in alike if run.flaw is None and saw_pass(run, test, red.run)]
+        is_flaky = any(is_same(test, each) for each in red_now)
         path = file_of(test, root)
-        if test.did_not_load or not passed_in or path is None:
+        if is_import_failure(test) or is_flaky or not passed_in or path is None:
             continue
         if _is_unchanged(test, path, red.since) and not _is_parent(test, red.run.failures):
             yield NamedTest(name=test.name, group=test.group)
+
+
+def _variables(run: CheckRan) -> set[str]:
+    """Those that its command sets, and that could be why a test passes."""
+    found = re.findall(r"(?<!\S)[A-Z_][A-Z\d_]*=\S*", run.command)
+    return {each for each in found if not is_harmless(each)}
 
 
 def _lacked_the_change(since: Versions, turn: Versions, root: Path) -> bool:
@@ -49,13 +67,19 @@ def _lacked_the_change(since: Versions, turn: Versions, root: Path) -> bool:
     for path in differing:
         if path not in turn or code_of(path, since[path][0]) != code_of(path, turn[path][0]):
             return False
-    support = ((path, *each) for path, each in since.items() if path not in source)
-    if any(then is not None and shares_less(path, then, now) for path, then, now in support):
-        return False
+    for path in since.keys() - source.keys():
+        then, now = since[path]
+        # A helper or a data file that the tests have gained may be all that they lacked.
+        if not holds_tests(path) and (now or path.name != "__init__.py"):
+            return False
+        if then is not None and shares_less(path, then, now):
+            return False
     return bool(differing) and not edits_to_tests(since, root).settings
 
 
 def _is_unchanged(test: FailedTest, path: Path, since: Versions) -> bool:
+    if path in since and holds_tests(path) and not shares_the_same(path, *since[path]):
+        return False
     beside = [it for it in since if it == path or it.suffix == path.suffix in (".go", ".rs")]
     for each in beside:
         then, now = (definitions_in(each.suffix, source or b"") for source in since[each])

@@ -23,19 +23,20 @@ MOST_READ_BYTES = 8 * 1024 * 1024
 _REPORTER = Path(__file__).with_name("pytest_reporter.py")
 # A loop may reach one command several times, so each run takes the next free number. One copy
 # serves both streams where they go to one place, which keeps their order. The wait for the copies
-# is bounded, as a daemon that the check started may hold its output open.
+# is bounded, as a daemon that the check started may hold its output open. The descriptors lie above
+# those that bash takes for `>(...)`, which count down from 63.
 _FUNCTIONS = """
 zengine_open() { set +eC; zengine_n=0;
   while [ -e "$1.$zengine_n.began" ]; do zengine_n=$((zengine_n + 1)); done;
   zengine_run="$1.$zengine_n"; { command PRINT_FOLDER >"$zengine_run.began"; } 2>/dev/null;
   if [ /dev/fd/1 -ef /dev/fd/2 ];
-  then exec 61> >(zengine_copy 1) 62>&61; zengine_first=$!;
+  then exec 101> >(zengine_copy 1) 102>&101; zengine_first=$!;
   { : >"$zengine_run.copied2"; } 2>/dev/null;
-  else exec 61> >(zengine_copy 1); zengine_first=$!;
-  exec 62> >(exec 61>&- >&2; zengine_copy 2); fi; };
+  else exec 101> >(zengine_copy 1); zengine_first=$!;
+  exec 102> >(exec 101>&- >&2; zengine_copy 2); fi; };
 zengine_copy() { exec 2>/dev/null; command -p tee -a "$zengine_run.output";
   [ $? -le 128 ] || : >"$zengine_run.cut"; : >"$zengine_run.copied$1"; };
-zengine_close() { exec 61>&- 62>&- 2>/dev/null; echo "$1" >"$zengine_run.status";
+zengine_close() { exec 101>&- 102>&- 2>/dev/null; echo "$1" >"$zengine_run.status";
   for zengine_n in {1..100}; do
     [ -e "$zengine_run.copied1" ] && [ -e "$zengine_run.copied2" ] &&
       { wait "$zengine_first" $!; break; };
@@ -86,7 +87,7 @@ class Capture:
                 return reporting + line
             start, end = sighting.span
             opening = f" ( zengine_open {shlex.quote(stem.as_posix())}; {reporting}{{ "
-            closing = "; } >&61 2>&62 61>&- 62>&-; zengine_close $? )"
+            closing = "; } >&101 2>&102 101>&- 102>&-; zengine_close $? )"
             wrapped = opening.encode() + source[start:end] + closing.encode()
             source = source[:start] + wrapped + source[end:]
         return f"{_PRELUDE} {source.decode()}"

@@ -29,6 +29,8 @@ def pytest_addoption() -> None:
 def pytest_collectreport(report: "Any") -> None:
     if report.failed:
         _note(report, "unloaded")
+    elif report.skipped:
+        _note(report, "skipped")
 
 
 def pytest_runtest_logreport(report: "Any") -> None:

@@ -102,6 +102,11 @@ def is_same(one: NamedTest, other: NamedTest) -> bool:
     return long[-len(short) :] == short or is_joined
 
 
+def is_import_failure(test: FailedTest) -> bool:
+    """Whether it could not be compiled or imported, or failed at an import of its own."""
+    return test.did_not_load or test.message.startswith(("ImportError", "ModuleNotFoundError"))
+
+
 def read_report(output: str, reports: Sequence[Path], folder: Path, root: Path) -> Report:
     """`folder` is where the run began. Files are named from `root`. It reads the disk."""
     if _IS_PREFIXED.search(output):
