@@ -28,6 +28,7 @@ _SED_FILE = re.compile(r"(?:^|[;{}/\d$gp])\s*([rRwW])\s+(\S+)$", re.MULTILINE)
 _SED_VALUED = "-e -f -l --expression --file --line-length"
 _SED_SAFE = """-n -E -r -s -u -z -e --quiet --silent --regexp-extended --separate --null-data
     --expression --posix --sandbox"""
+_BACKUP_SUFFIX = re.compile(r"(?:[._-]?(?:bak|bk|backup|orig|old|tmp|save)\d*|~|e)?")
 _AWK_UNSAFE = re.compile(r"system|getline|ENVIRON|ARG[CV]|SYMTAB|extension|@|\\\n")
 
 
@@ -44,11 +45,9 @@ def sed_effects(words: Sequence[Word]) -> Effects:
     written = [Word(name) for letter, name in named if letter in "wW"]
     if arguments.has("-i -I --in-place") or arguments.abbreviates("--in-place"):
         written += files
-    # A backup's suffix can name another folder.
+    # An unusual suffix for the backup can name another folder, or a protected file.
     suffixes = texts(arguments.values("-i -I --in-place"))
-    stays_put = not re.search(r"[/*]", "".join(suffixes))
-    if stays_put:
-        written += (it.with_text(it.text + end) for it in files for end in suffixes if end)
+    stays_put = all(map(_BACKUP_SUFFIX.fullmatch, suffixes))
     read = [*files, *arguments.values("-f --file")]
     return Effects(
         read_only=prints and arguments.has_only(_SED_SAFE) and not dynamic(words),
