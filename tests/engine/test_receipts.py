@@ -279,3 +279,23 @@ async def test_a_stash_of_the_users_own_fix_does_not_prove_the_turn(turn, projec
     stashed = bash(f"{GIT} stash -q && pytest -q | tail -1; {GIT} stash pop -q")
     _, finished = await turn(GOOD, TIDY, TESTS, stashed)
     assert (finished["badge"], finished["provenBy"]) == ("verified", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "badge"),
+    [
+        ("report.json", "y", "unverified"),
+        ("build/rates.csv", "y", "unverified"),
+        ("rates.json", "yny", "unverified"),
+        ("rates.json", "yy", "verified"),
+        ("uv.lock", "y", "verified"),
+    ],
+)
+async def test_tracked_data_that_changes_under_a_run_voids_it(turn, project, name, changes, badge):
+    script = f'[ "$CHANGE" = n ] || echo more >> {name}\n'
+    lay_out(project, {name: "", "check.sh": script})
+    subprocess.run("git init -q; git add -A", shell=True, cwd=project, check=True)
+    runs = [bash(f"CHANGE={each} sh check.sh") for each in changes]
+    calls = (*runs[:-1], write("a.c"), runs[-1])
+    _, finished = await turn({}, *calls, settings=check_table())
+    assert finished["badge"] == badge

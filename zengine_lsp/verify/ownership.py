@@ -32,8 +32,9 @@ _SOURCE = re.compile(
 )
 _OUTPUT_FOLDERS = frozenset({"dist", "build", "out", "target", "obj", "coverage", "htmlcov"})
 _NATIVE = re.compile(r"\.[ch](pp|c)?")
+_LOCK_FILE = r".*\.lock|go\.sum|.*-lock\.(json|yaml)"
 _OUTPUT_NAME = re.compile(
-    r".*\.(log|lock|out|o|a|so|exe|test|prof|lcov|tsbuildinfo)|go\.sum|.*-lock\.(json|yaml)"
+    rf"{_LOCK_FILE}|.*\.(log|out|o|a|so|exe|test|prof|lcov|tsbuildinfo)"
     r"|(coverage|junit|lcov|test-?results?|report)\b.*\.(xml|json|html|info|txt)"
 )
 _PROSE_FOLDERS = frozenset({"doc", "docs", "documentation", "notes"})
@@ -96,6 +97,10 @@ def is_output(path: Path, root: Path) -> bool:
     """Whether a file that is not ignored looks like what a check writes each time that it runs."""
     folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
     return not _OUTPUT_FOLDERS.isdisjoint(folders) or _OUTPUT_NAME.fullmatch(path.name) is not None
+
+
+def is_lock_file(path: Path) -> bool:
+    return re.fullmatch(_LOCK_FILE, path.name) is not None
 
 
 def holds_tests(path: Path) -> bool:

@@ -7,8 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zengine_lsp.system.files import change_time_ns
+from zengine_lsp.system.git import run_git
+from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.folder import stamp_of
-from zengine_lsp.verify.ownership import is_documentation, is_output, is_source
+from zengine_lsp.verify.ownership import (
+    is_code,
+    is_documentation,
+    is_lock_file,
+    is_output,
+    is_source,
+)
 from zengine_lsp.verify.results.capture import Captured
 from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.versions import Version
@@ -65,24 +73,36 @@ class Outputs:
 
     root: Path
     paths: set[Path] = field(default_factory=set)
-    _rewritten: set[Path] = field(default_factory=set)
-    """Other files that changed under a run. One that does so again is the check's own."""
+    _rewritten: dict[str, set[Path]] = field(default_factory=dict)
+    """The other files that changed under each check's latest run. One that does so under the very
+    next is the check's own."""
 
-    def sift(self, moved: Differences, foreign: Collection[Path]) -> Differences:
+    def sift(self, check: Check, moved: Differences, foreign: Collection[Path]) -> Differences:
         """Take out of what changed under a run all that the check itself is taken to have written.
 
         `foreign` are the files that the agent edited, or that somebody else is known to have.
         """
         rest = {}
+        last_time, this_time = self._rewritten.get(check.id, set()), set[Path]()
         for path, (old, new) in moved.items():
             if path in foreign or is_source(path, self.root):
                 rest[path] = old, new
-            elif old is None or is_output(path, self.root) or _is_program(path, new):
+            elif old is None or self._is_product(path, check) or _is_program(path, new):
                 self.paths.add(path)
-            elif path not in self.paths and path not in self._rewritten:
-                self._rewritten.add(path)
-                rest[path] = old, new
+            elif path not in self.paths:
+                this_time.add(path)
+                if path not in last_time:
+                    rest[path] = old, new
+        self._rewritten[check.id] = this_time
         return rest
+
+    def _is_product(self, path: Path, check: Check) -> bool:
+        """A file that git tracks may be a test's data, however much it is named like output."""
+        if not is_output(path, self.root):
+            return False
+        if check.kind != "test" or path in self.paths or is_code(path) or is_lock_file(path):
+            return True
+        return not run_git(("ls-files", "--", path.name), path.parent, os.environ)
 
 
 @dataclass(frozen=True)
@@ -113,7 +133,7 @@ class LineStates:
                 outputs.paths.add(path)
                 del moved[path]
         if not sighting.after:
-            moved = outputs.sift(moved, {*self.edited, *self.foreign})
+            moved = outputs.sift(sighting.match.check, moved, {*self.edited, *self.foreign})
             under = [path for path in moved if not is_documentation(path, outputs.root)]
             return {**after, **dict.fromkeys(moved, UNKNOWN)}, sorted(under)
         if not sighting.before:
