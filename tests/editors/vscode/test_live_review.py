@@ -20,6 +20,7 @@ def test_hunks_follow_typing_and_are_kept_and_reverted_in_the_file(window, model
     window.expect_ending("completed")
     status, keyboard = window.page.locator(".statusbar"), window.page.keyboard
     expect(status).to_contain_text("3 changes to review")
+    expect(window.editor).to_contain_text("seventeen")
 
     window.editor.locator(".view-line", has_text="line 5").click()
     keyboard.press("End")

@@ -46,7 +46,10 @@ export class LiveHunks {
     if (contentChanges.length === 0) {
       return;
     }
-    if (this.watched.has(document)) {
+    if (!document.isDirty && contentChanges.some(({ range }) => !range.isSingleLine)) {
+      // A file that is loaded again comes as one wide change, which says nothing of its hunks.
+      this.refreshSoon(0);
+    } else if (this.watched.has(document)) {
       const moved = this.of(document).map((hunk) => contentChanges.reduce(followTyping, hunk));
       this.hunks.set(document, moved);
       this.changed.fire();
