@@ -1,8 +1,8 @@
 """Settings files as people really write and save them."""
 
+from itertools import product
+
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from zengine_lsp.config.trust import trust
 from zengine_lsp.protocol.base import UserError
@@ -12,8 +12,8 @@ SAMPLE = """# team rules
 mode = "acceptEdits"
 allow = ["Bash(npm test:*)"]
 deny = [
-  "Read(./clé.pem)",  # private
-  "Bash(git push *)",
+  "Read(./clé.pem)",
+  "Bash(git push *)",  # by hand only
 ]
 """
 DENIED = ("Read(./clé.pem)", "Bash(git push *)")
@@ -206,25 +206,14 @@ def test_no_message_repeats_a_value(write, load, line):
     assert "hunter2" not in str(problem)
 
 
-@settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=300,
-    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
-)
-@given(
-    position=st.integers(0, len(SAMPLE)),
-    removed=st.integers(0, 1),
-    typed=st.sampled_from(["", *"\"'[],=\n\\x{."]),
-)
-def test_no_slip_of_one_key_drops_a_deny_rule_without_blocking(
-    write, load, position, removed, typed
-):
-    write("user", SAMPLE[:position] + typed + SAMPLE[position + removed :])
-    configuration = load()
-    blocked = any(problem.blocking for problem in configuration.problems)
-    assert blocked or len(configuration.settings.permissions.deny) == len(DENIED)
+@pytest.mark.parametrize("typed", ["", *"\"'[],=\n\\x{."])
+def test_no_slip_of_one_key_drops_a_deny_rule_without_blocking(write, load, typed):
+    for position, removed in product(range(len(SAMPLE) + 1), (0, 1)):
+        slipped = SAMPLE[:position] + typed + SAMPLE[position + removed :]
+        write("user", slipped)
+        configuration = load()
+        blocked = any(problem.blocking for problem in configuration.problems)
+        assert blocked or len(configuration.settings.permissions.deny) == len(DENIED), slipped
 
 
 @pytest.mark.parametrize(("rule", "meant"), [("Bsh(git push *)", "Bash"), ("Wrte(.env)", "Write")])

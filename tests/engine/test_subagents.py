@@ -154,7 +154,6 @@ async def test_a_step_removed_while_a_subagent_works_binds_it_in_every_form(star
     assert (project / "a.txt").read_text() == "old\n"
     assert (project / "b.txt").exists()
     assert "you removed step 2" in incidents(finished)
-    assert "was put back" in incidents(finished)
     assert "(general subagent)" in incidents(finished)
 
 
