@@ -8,6 +8,7 @@ import pytest
 from tests.support.watching import lay_out
 from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
+from zengine_lsp.workspace.checkpoints.contents import comparable_on_disk
 from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.checkpoints.restoring import restore
 from zengine_lsp.workspace.checkpoints.storage import Storage
@@ -116,3 +117,13 @@ def test_the_store_of_a_workspace_that_is_no_longer_used_is_removed(tmp_path, mo
     used.prune(30)
     used.close()
     assert [each.folder.exists() for each in (old, lasting, used)] == [False, True, True]
+
+
+async def test_a_very_large_file_is_compared_without_its_bytes(checkpoints, project):
+    big, contents = project / "big", checkpoints.contents(SETTINGS)
+    big.write_bytes(bytes(17_000_000))
+    kept = contents.comparable(contents.on_disk(str(big), any_size=True))
+    assert len(kept) < 100
+    assert comparable_on_disk(big) == kept
+    big.write_bytes(bytes(16_999_999) + b"x")
+    assert comparable_on_disk(big) != kept

@@ -24,7 +24,7 @@ async def prove(
     """Each trial is a call of Verify, and so meets the gate like any check."""
     ledger = runs.ledger
     try:
-        before = await runs.files_before(ledger.subject)
+        before = await runs.files_before(ledger.subject, is_whole=True)
     except CheckpointError as error:
         return _nothing(f"The source from before the turn is not at hand: {error}.")
     snapshot = await runs.snapshot()

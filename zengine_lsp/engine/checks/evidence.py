@@ -1,9 +1,10 @@
 """Watches a chat's calls, its subagents' too, and keeps the evidence that a badge rests on."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from anyio import to_thread
 
@@ -40,8 +41,10 @@ from zengine_lsp.workspace.checkpoints.owners import CallChanges
 from zengine_lsp.workspace.checkpoints.scanning import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
 
-FilesBefore = Callable[[str], Awaitable[Mapping[Path, bytes | None]]]
-"""Gives the files that a turn changed, as they were before it, or raises `CheckpointError`."""
+
+class FilesBefore(Protocol):
+    async def __call__(self, turn_id: str, *, is_whole: bool) -> Mapping[Path, bytes | None]:
+        """The files that a turn changed, as they were before it. Raises `CheckpointError`."""
 
 
 @dataclass(frozen=True)
@@ -209,7 +212,7 @@ class CheckRuns:
         if changed or is_unknown or is_undone:
             await self.refresh()
             with suppress(CheckpointError):
-                earlier = await self.files_before(ledger.subject)
+                earlier = await self.files_before(ledger.subject, is_whole=False)
         unsaved = self._workspace.buffers.modified().keys() & changed.keys()
         draft = Evidence(
             runs=[run for run, _ in ledger.runs],
@@ -230,7 +233,7 @@ class CheckRuns:
         def read(version: Version) -> bytes:
             if not settings.enabled:
                 raise CheckpointError("checkpoints are off")
-            return self._checkpoints.contents(settings).data(version)
+            return self._checkpoints.contents(settings).comparable(version)
 
         outputs = frozenset(self._outputs.paths)
         return await to_thread.run_sync(ledger.weigh, draft, state, outputs, earlier, read)

@@ -15,6 +15,7 @@ from zengine_lsp.verify.ownership import is_documentation
 from zengine_lsp.verify.proof.edits import Versions, edits_to_tests
 from zengine_lsp.verify.proof.red_to_green import RedRun, proven_by
 from zengine_lsp.verify.results.reports import is_same
+from zengine_lsp.workspace.checkpoints.contents import comparable_on_disk
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
 
 
@@ -82,14 +83,7 @@ class Ledger:
 
 def versions_of(earlier: Mapping[Path, bytes | None]) -> Versions:
     """It reads the files."""
-    return {path: (old, _on_disk(path)) for path, old in earlier.items()}
-
-
-def _on_disk(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes() if path.is_file() else None
-    except OSError:
-        return None
+    return {path: (old, comparable_on_disk(path)) for path, old in earlier.items()}
 
 
 def _contents(

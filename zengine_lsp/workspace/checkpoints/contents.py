@@ -15,7 +15,7 @@ from zengine_lsp.text.encodings import (
     decode_alike,
 )
 from zengine_lsp.workspace.buffers import Buffer
-from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of
+from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of, digest_of_file
 from zengine_lsp.workspace.checkpoints.versions import Version
 from zengine_lsp.workspace.documents import disk_form, load_document
 from zengine_lsp.workspace.errors import WorkspaceError
@@ -26,6 +26,21 @@ _LARGEST_IN_MEMORY = 16 * 1024 * 1024
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _NEW_FILE = Version("file", 0o644)
+
+
+def comparable_on_disk(path: Path) -> bytes | None:
+    """As `VersionReader.comparable`. None if no file can be read there."""
+    try:
+        if not path.is_file():
+            return None
+        is_large = path.stat().st_size > _LARGEST_IN_MEMORY
+        return _stand_in(digest_of_file(path)) if is_large else path.read_bytes()
+    except OSError:
+        return None
+
+
+def _stand_in(digest: str) -> bytes:
+    return b"\0" + digest.encode()
 
 
 class VersionReader:
@@ -60,6 +75,11 @@ class VersionReader:
         if copy := self.large_copy(version):
             return copy.read_bytes()
         return self._storage.read(version.digest)
+
+    def comparable(self, version: Version) -> bytes:
+        """The content or, if it is too large for memory, a few bytes that stand for it."""
+        is_large = self.size(version) > _LARGEST_IN_MEMORY
+        return _stand_in(version.digest) if is_large else self.data(version)
 
     def large_copy(self, version: Version) -> Path | None:
         """The file that holds a content which is better not read into memory."""

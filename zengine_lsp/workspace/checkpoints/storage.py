@@ -54,7 +54,7 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:40]
 
 
-def _digest_of_file(path: Path) -> str:
+def digest_of_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:40]
 
@@ -84,7 +84,7 @@ class Storage:
 
     def keep_large(self, path: Path) -> str:
         """Copy a file without holding it in memory, and return its digest. Raises `OSError`."""
-        digest = _digest_of_file(path)
+        digest = digest_of_file(path)
         with self.transaction() as database:
             _mark_used(database, [digest])
         if self.large_copy(digest) is None:
@@ -93,7 +93,7 @@ class Storage:
                 if shutil.disk_usage(scratch).free < 2 * path.stat().st_size:
                     raise OSError(errno.ENOSPC, "A copy would take over half of the free space")
                 copy = shutil.copyfile(path, Path(scratch, "copy"))
-                if _digest_of_file(copy) != digest:
+                if digest_of_file(copy) != digest:
                     raise OSError(errno.EAGAIN, "It is still being written")
                 copy.replace(self._large / digest)
         return digest
