@@ -23,7 +23,7 @@ async def test_instructions_and_plans_mean_the_same(start, project, codec, endin
     assert "# Rules\nCafé style \u2014 €5." in chat.model.requests[0].text
     assert "Use pnpm." in chat.model.requests[0].text
     _, (line,) = await read_plan_file(Workspace((project,)), project / "a.zplan", ["Read"])
-    assert (line.sketch.label, line.sketch.tool, line.sketch.target) == ("Café", "Read", "a")
+    assert (line.spec.label, line.spec.tool, line.spec.target) == ("Café", "Read", "a")
 
 
 async def test_an_edit_keeps_utf16_that_has_no_mark(start, project):

@@ -14,35 +14,35 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.workspace.paths import path_use
 
 
-def lines(ground, effects):
-    return parse("\n".join(f"Do it :: {effect}" for effect in effects), ground.tools).lines
+def lines(lookups, effects):
+    return parse("\n".join(f"Do it :: {effect}" for effect in effects), lookups.tools).lines
 
 
-def drafted(ground, *effects):
-    return redraft(Plan(), [line.sketch for line in lines(ground, effects)], None, (), ground).plan
+def drafted(lookups, *effects):
+    return redraft(Plan(), [line.spec for line in lines(lookups, effects)], None, (), lookups).plan
 
 
-def access(ground, effect):
+def access(lookups, effect):
     tool, _, target = effect.partition(" ")
     if tool == "Bash":
-        return ground.shell_access(target)
-    uses = (path_use(target, ground.root),) if target else ()
+        return lookups.shell_access(target)
+    uses = (path_use(target, lookups.root),) if target else ()
     return (
         Access(tool, "read", reads=uses) if tool == "Read" else Access(tool, "change", writes=uses)
     )
 
 
-def route(ground, plan, *effects):
+def route(lookups, plan, *effects):
     """The steps that a run of calls belongs to. `late` and `refused` stand for the others."""
     taken = []
     for effect in effects:
-        binding = bind(plan, access(ground, effect), None, ground)
+        binding = bind(plan, access(lookups, effect), None, lookups)
         if not isinstance(binding, Bound):
             taken.append({Late: "late", Refused: "refused"}[type(binding)])
             continue
         taken += binding.steps or [None]
         for step in binding.steps:
-            plan = succeed(enter(plan, step, ground), step, access(ground, effect), ground)
+            plan = succeed(enter(plan, step, lookups), step, access(lookups, effect), lookups)
     return taken
 
 
@@ -133,47 +133,47 @@ def route(ground, plan, *effects):
         ("Bash pytest", "Bash echo touch a > /tmp/e.sh; . /tmp/e.sh; pytest", False),
     ],
 )
-def test_a_step_with_a_target_fits_only_that_target(ground, step, call, fits):
-    assert route(ground, drafted(ground, step), call) == [1 if fits else "late"]
+def test_a_step_with_a_target_fits_only_that_target(lookups, step, call, fits):
+    assert route(lookups, drafted(lookups, step), call) == [1 if fits else "late"]
 
 
-def test_the_wording_of_the_users_own_command_binds(ground):
-    plan = revise(Plan(stage="running"), lines(ground, ["Bash git commit -m plum"]), ground).plan
-    assert route(ground, plan, "Bash git commit -m pear", "Bash git commit -m plum") == ["late", 1]
+def test_the_wording_of_the_users_own_command_binds(lookups):
+    plan = revise(Plan(stage="running"), lines(lookups, ["Bash git commit -m plum"]), lookups).plan
+    assert route(lookups, plan, "Bash git commit -m pear", "Bash git commit -m plum") == ["late", 1]
 
 
-def test_a_name_that_the_root_has_means_that_file_alone(ground):
-    (ground.root / "util.py").touch()
-    plan = drafted(ground, "Edit util.py")
-    assert route(ground, plan, "Edit src/util.py", "Edit util.py") == ["late", 1]
+def test_a_name_that_the_root_has_means_that_file_alone(lookups):
+    (lookups.root / "util.py").touch()
+    plan = drafted(lookups, "Edit util.py")
+    assert route(lookups, plan, "Edit src/util.py", "Edit util.py") == ["late", 1]
 
 
-def test_a_target_does_not_reach_through_a_link_that_leaves_it(ground, project):
+def test_a_target_does_not_reach_through_a_link_that_leaves_it(lookups, project):
     (project / "src").mkdir()
     (project / "src/out").symlink_to("../elsewhere")
-    assert route(ground, drafted(ground, "Edit src/**"), "Edit src/out") == ["late"]
+    assert route(lookups, drafted(lookups, "Edit src/**"), "Edit src/out") == ["late"]
 
 
-def test_a_servers_name_fits_all_of_its_tools(ground):
-    ground = replace(ground, tools=ground.tools | {"mcp__git__commit", "mcp__github__merge"})
-    plan = drafted(ground, "mcp__git")
-    assert route(ground, plan, "mcp__git__commit", "mcp__github__merge") == [1, "late"]
+def test_a_servers_name_fits_all_of_its_tools(lookups):
+    lookups = replace(lookups, tools=lookups.tools | {"mcp__git__commit", "mcp__github__merge"})
+    plan = drafted(lookups, "mcp__git")
+    assert route(lookups, plan, "mcp__git__commit", "mcp__github__merge") == [1, "late"]
 
 
-def test_the_step_argument_wins_over_the_current_step(ground):
-    plan = enter(drafted(ground, "Edit", "Edit"), 1, ground)
-    bindings = [bind(plan, access(ground, "Edit a"), named, ground) for named in (None, 2, 9)]
+def test_the_step_argument_wins_over_the_current_step(lookups):
+    plan = enter(drafted(lookups, "Edit", "Edit"), 1, lookups)
+    bindings = [bind(plan, access(lookups, "Edit a"), named, lookups) for named in (None, 2, 9)]
     assert [binding.steps for binding in bindings] == [(1,), (2,), (1,)]
 
 
-def test_a_fix_loop_goes_back_and_forth_between_its_steps(ground):
-    plan = drafted(ground, "Bash pytest", "Edit", "Bash pytest")
-    assert route(ground, plan, *["Bash pytest", "Edit a"] * 2, "Bash pytest") == [1, 2, 3, 2, 3]
+def test_a_fix_loop_goes_back_and_forth_between_its_steps(lookups):
+    plan = drafted(lookups, "Bash pytest", "Edit", "Bash pytest")
+    assert route(lookups, plan, *["Bash pytest", "Edit a"] * 2, "Bash pytest") == [1, 2, 3, 2, 3]
 
 
-def test_a_read_is_never_refused_and_jumps_over_no_change(ground):
-    plan = drafted(ground, "Edit a", "Read b")
-    assert route(ground, plan, "Read z", "Read b", "Bash git diff", "Edit a") == [
+def test_a_read_is_never_refused_and_jumps_over_no_change(lookups):
+    plan = drafted(lookups, "Edit a", "Read b")
+    assert route(lookups, plan, "Read z", "Read b", "Bash git diff", "Edit a") == [
         None,
         None,
         None,
@@ -181,31 +181,31 @@ def test_a_read_is_never_refused_and_jumps_over_no_change(ground):
     ]
 
 
-def test_the_models_steps_run_in_any_order(ground):
-    plan = drafted(ground, "Read", "Edit a", "Edit b", "Bash make", "Edit c")
+def test_the_models_steps_run_in_any_order(lookups):
+    plan = drafted(lookups, "Read", "Edit a", "Edit b", "Bash make", "Edit c")
     calls = ["Edit b", "Edit c", "Bash make", "Edit a", "Read z"]
-    assert route(ground, plan, *calls) == [3, 5, 4, 2, 1]
+    assert route(lookups, plan, *calls) == [3, 5, 4, 2, 1]
 
 
-def test_a_step_that_the_user_moved_keeps_its_place_among_the_models(ground):
-    plan = drafted(ground, "Edit a", "Edit b", "Bash make")
+def test_a_step_that_the_user_moved_keeps_its_place_among_the_models(lookups):
+    plan = drafted(lookups, "Edit a", "Edit b", "Bash make")
     moved = [lines_of(plan)[index] for index in (2, 0, 1)]
-    plan = revise(plan, moved, ground).plan
-    assert route(ground, plan, "Edit b", "Bash make", "Edit b", "Edit a") == ["refused", 3, 2, 1]
+    plan = revise(plan, moved, lookups).plan
+    assert route(lookups, plan, "Edit b", "Bash make", "Edit b", "Edit a") == ["refused", 3, 2, 1]
 
 
-def test_the_users_steps_run_strictly_in_order(ground):
-    plan = revise(Plan(stage="running"), lines(ground, ["Read", "Edit a", "Edit b"]), ground).plan
+def test_the_users_steps_run_strictly_in_order(lookups):
+    plan = revise(Plan(stage="running"), lines(lookups, ["Read", "Edit a", "Edit b"]), lookups).plan
     calls = ["Edit a", "Read z", "Edit b", "Edit a", "Edit b"]
-    assert route(ground, plan, *calls) == ["refused", 1, "refused", 2, 3]
+    assert route(lookups, plan, *calls) == ["refused", 1, "refused", 2, 3]
 
 
-def test_one_line_may_do_the_work_of_several_steps(ground):
-    plan = drafted(ground, "Bash ruff check", "Bash pytest")
-    assert route(ground, plan, "Bash ruff check . && pytest") == [1, 2]
+def test_one_line_may_do_the_work_of_several_steps(lookups):
+    plan = drafted(lookups, "Bash ruff check", "Bash pytest")
+    assert route(lookups, plan, "Bash ruff check . && pytest") == [1, 2]
 
 
-def test_a_users_step_that_the_open_one_before_it_served_holds_nothing_up(ground):
-    steps = lines(ground, ["Bash", "Bash pytest", "Edit"])
-    plan = revise(Plan(stage="running"), steps, ground).plan
-    assert route(ground, plan, "Bash make", "Bash pytest", "Edit a") == [1, 1, 3]
+def test_a_users_step_that_the_open_one_before_it_served_holds_nothing_up(lookups):
+    steps = lines(lookups, ["Bash", "Bash pytest", "Edit"])
+    plan = revise(Plan(stage="running"), steps, lookups).plan
+    assert route(lookups, plan, "Bash make", "Bash pytest", "Edit a") == [1, 1, 3]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from zengine_lsp.planning.document import PlanLine, lines_of, parse, render
 from zengine_lsp.planning.drafting import redraft
-from zengine_lsp.planning.plan import Plan, Sketch
+from zengine_lsp.planning.plan import Plan, StepSpec
 from zengine_lsp.planning.revising import revise
 from zengine_lsp.planning.spelling import tidy
 from zengine_lsp.protocol.tools import TOOL_NAMES
@@ -36,9 +36,9 @@ def test_a_line_is_read_as_people_type_it(text, expected):
     assert (
         line.id,
         line.status,
-        line.sketch.label,
-        line.sketch.tool,
-        line.sketch.target,
+        line.spec.label,
+        line.spec.tool,
+        line.spec.target,
     ) == expected
     assert parsed.errors == ()
 
@@ -61,7 +61,7 @@ def test_a_line_that_cannot_be_read_says_why(text, cause):
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(FRAGMENTS, FRAGMENTS, FRAGMENTS)
 def test_whatever_a_model_drafts_reads_back_the_same(label, tool, target):
-    line = PlanLine(tidy(Sketch(label, tool, target), TOOL_NAMES), 7, "pending")
+    line = PlanLine(tidy(StepSpec(label, tool, target), TOOL_NAMES), 7, "pending")
     assert parse(render([line]), TOOL_NAMES).lines == (line,)
 
 
@@ -73,52 +73,54 @@ def test_any_text_parses_into_lines_whose_parts_lie_inside_them(text):
         assert all(0 <= start <= end <= len(written) for start, end in line.spans.values())
 
 
-def edited(ground, before, after):
-    sketches = [line.sketch for line in parse(before, TOOL_NAMES).lines]
-    plan = redraft(Plan(), sketches, None, (), ground).plan
-    return revise(plan, parse(after, TOOL_NAMES).lines, ground)
+def edited(lookups, before, after):
+    specs = [line.spec for line in parse(before, TOOL_NAMES).lines]
+    plan = redraft(Plan(), specs, None, (), lookups).plan
+    return revise(plan, parse(after, TOOL_NAMES).lines, lookups)
 
 
-def test_a_line_retyped_without_its_id_is_a_rewording(ground):
-    revision = edited(ground, "Old :: Edit a", "New :: Edit a")
+def test_a_line_retyped_without_its_id_is_a_rewording(lookups):
+    revision = edited(lookups, "Old :: Edit a", "New :: Edit a")
     assert (revision.vetoes, revision.reworded) == ((), {1})
 
 
-def test_a_copied_line_is_a_new_step(ground):
-    revision = edited(ground, "A :: Edit a", "#1 B :: Edit b\n#1 A :: Edit a")
-    assert [(line.id, line.sketch.label) for line in lines_of(revision.plan)] == [
+def test_a_copied_line_is_a_new_step(lookups):
+    revision = edited(lookups, "A :: Edit a", "#1 B :: Edit b\n#1 A :: Edit a")
+    assert [(line.id, line.spec.label) for line in lines_of(revision.plan)] == [
         (2, "B"),
         (1, "A"),
     ]
 
 
-def test_narrowing_a_target_revokes_nothing_and_changing_it_revokes_the_old_one(ground):
-    assert edited(ground, "A :: Edit src", "#1 A :: Edit src/a").vetoes == ()
-    assert [veto.paths for veto in edited(ground, "A :: Edit a", "#1 A :: Edit b").vetoes] == [
+def test_narrowing_a_target_revokes_nothing_and_changing_it_revokes_the_old_one(lookups):
+    assert edited(lookups, "A :: Edit src", "#1 A :: Edit src/a").vetoes == ()
+    assert [veto.paths for veto in edited(lookups, "A :: Edit a", "#1 A :: Edit b").vetoes] == [
         ("a", "**/a")
     ]
 
 
-def test_a_veto_is_about_targets_so_it_takes_a_twin_step_along(ground):
+def test_a_veto_is_about_targets_so_it_takes_a_twin_step_along(lookups):
     revision = edited(
-        ground, "A :: Edit a\nB :: Write a\nC :: Edit c", "#1 A :: Edit a\n#3 C :: Edit c"
+        lookups, "A :: Edit a\nB :: Write a\nC :: Edit c", "#1 A :: Edit a\n#3 C :: Edit c"
     )
     assert [step.status for step in revision.plan.steps] == ["skipped", "removed", "pending"]
 
 
-def test_a_narrower_step_that_the_user_writes_is_excepted_from_their_veto(ground):
-    revision = edited(ground, "All :: Edit\nB :: Edit b", "#2 B :: Edit b\nOnly :: Edit a")
+def test_a_narrower_step_that_the_user_writes_is_excepted_from_their_veto(lookups):
+    revision = edited(lookups, "All :: Edit\nB :: Edit b", "#2 B :: Edit b\nOnly :: Edit a")
     assert [step.status for step in revision.plan.steps] == ["removed", "skipped", "pending"]
 
 
-def test_only_the_step_that_moved_becomes_the_users(ground):
+def test_only_the_step_that_moved_becomes_the_users(lookups):
     revision = edited(
-        ground, "A :: Read\nB :: Grep\nC :: Edit", "#3 C :: Edit\n#1 A :: Read\n#2 B :: Grep"
+        lookups, "A :: Read\nB :: Grep\nC :: Edit", "#3 C :: Edit\n#1 A :: Read\n#2 B :: Grep"
     )
     assert [step.author for step in revision.plan.steps] == ["user", "model", "model"]
 
 
-def test_a_redraft_that_repeats_the_whole_plan_adds_nothing_and_keeps_the_users_order(ground):
-    plan = edited(ground, "A :: Edit a\nB :: Edit b", "#2 B :: Edit b\n#1 A :: Edit a").plan
-    again = redraft(plan, [Sketch("A", "Edit", "a"), Sketch("B", "Edit", "b")], None, (), ground)
+def test_a_redraft_that_repeats_the_whole_plan_adds_nothing_and_keeps_the_users_order(lookups):
+    plan = edited(lookups, "A :: Edit a\nB :: Edit b", "#2 B :: Edit b\n#1 A :: Edit a").plan
+    again = redraft(
+        plan, [StepSpec("A", "Edit", "a"), StepSpec("B", "Edit", "b")], None, (), lookups
+    )
     assert [(step.id, step.status) for step in again.plan.steps] == [(2, "pending"), (1, "pending")]

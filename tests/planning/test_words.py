@@ -84,8 +84,8 @@ def test_a_target_that_is_negated_or_only_to_be_read_is_not_named(text):
         ("Why does it say that the file it names is missing?", []),
     ],
 )
-def test_arithmetic_and_second_hops_are_told_from_coding_talk(ground, text, tools):
-    assert [gap.tool for gap in find_gaps(Plan(), [text], [], {}, ground)] == tools
+def test_arithmetic_and_second_hops_are_told_from_coding_talk(lookups, text, tools):
+    assert [gap.tool for gap in find_gaps(Plan(), [text], [], {}, lookups)] == tools
 
 
 @pytest.mark.parametrize(

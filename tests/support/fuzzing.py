@@ -172,7 +172,7 @@ async def plans(project, longest_run):
         lines = document.parse(damaged(_PLAN, chance, longest_run), TOOL_NAMES).lines
         again = document.parse(document.render(lines), TOOL_NAMES)
         assert again.errors == (), lines
-        assert [line.sketch for line in again.lines] == [line.sketch for line in lines]
+        assert [line.spec for line in again.lines] == [line.spec for line in lines]
 
     yield attempt
 

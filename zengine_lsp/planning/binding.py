@@ -5,7 +5,7 @@ from itertools import product
 
 from zengine_lsp.planning.commands import is_check, is_inspection, stages_files
 from zengine_lsp.planning.fitting import fits, fits_own_tool, is_change, parts_of
-from zengine_lsp.planning.plan import Ground, Plan, effect_of, mention
+from zengine_lsp.planning.plan import Lookups, Plan, effect_of, mention
 from zengine_lsp.planning.progress import enter, first_in_the_way, serves
 from zengine_lsp.planning.vetoes import revoked, veto_of_call
 from zengine_lsp.planning.words import asked_for_change
@@ -41,20 +41,20 @@ class Refused:
 Binding = Bound | Late | Refused
 
 
-def bind(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
+def bind(plan: Plan, access: Access, named: int | None, lookups: Lookups) -> Binding:
     if access.effect == "read":
-        return _bind_read(plan, access, named, ground)
-    if (refusal := objection(plan, access, ground)) is not None:
+        return _bind_read(plan, access, named, lookups)
+    if (refusal := objection(plan, access, lookups)) is not None:
         return refusal
     if plan.stage == "steered":
         return Refused(
             "Not run: the user has spoken since this plan was drafted. Call Plan with the steps "
             "that remain (they may be the same), then make this call again if it still applies."
         )
-    binding = _bind_change(plan, access, named, ground)
+    binding = _bind_change(plan, access, named, lookups)
     if access.is_own_check and not isinstance(binding, Bound):
-        return _bind_to_check_step(plan, ground)
-    return _bind_each_part(plan, access, ground) if isinstance(binding, Late) else binding
+        return _bind_to_check_step(plan, lookups)
+    return _bind_each_part(plan, access, lookups) if isinstance(binding, Late) else binding
 
 
 def expects_commands(plan: Plan) -> bool:
@@ -66,16 +66,16 @@ def expects_commands(plan: Plan) -> bool:
     )
 
 
-def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
+def objection(plan: Plan, access: Access, lookups: Lookups) -> Refused | None:
     """The user's own no to a call: they removed or skipped its step."""
-    if (veto := veto_of_call(plan, access, ground)) is not None:
+    if (veto := veto_of_call(plan, access, lookups)) is not None:
         return Refused(
             f"Refused: the user removed {mention(veto.step)}, which revokes {revoked(veto)} for "
             "this turn. Do not get the same effect another way. Go on with the rest of the plan.",
             f"Refused a call of {access.tool}: you removed {mention(veto.step)}, which revoked "
             f"{revoked(veto)}.",
         )
-    if (step := _removed_read(plan, access, ground)) is not None:
+    if (step := _removed_read(plan, access, lookups)) is not None:
         return Refused(
             f"Refused: the user took out {mention(step)}. Go on with the rest of the plan.",
             f"Refused a call of {access.tool}: you took out {mention(step)}.",
@@ -85,8 +85,8 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
     for part, step in product(parts, declined):
         # An open step elsewhere in the plan is no way round a skip of this very target.
         others = [other for other in plan.live if other.target or not step.target]
-        is_skipped = (fits if step.target else fits_own_tool)(step, part, ground)
-        if is_skipped and not any(fits_own_tool(other, part, ground) for other in others):
+        is_skipped = (fits if step.target else fits_own_tool)(step, part, lookups)
+        if is_skipped and not any(fits_own_tool(other, part, lookups) for other in others):
             return Refused(
                 f"Refused: the user skipped {mention(step)}. Go on with the rest of the plan.",
                 f"Refused a call of {access.tool}: you skipped {mention(step)}.",
@@ -94,13 +94,13 @@ def objection(plan: Plan, access: Access, ground: Ground) -> Refused | None:
     return None
 
 
-def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
+def _removed_read(plan: Plan, access: Access, lookups: Lookups) -> Step | None:
     """A read that leaves the computer, or costs much, stops when no step is left for it."""
     tool = tool_info(access.tool)
     is_stoppable = tool.uses_web or tool.delegates or access.tool.startswith("mcp__")
     if access.effect != "read" or not is_stoppable:
         return None
-    fitting = [step for step in plan.steps if fits(step, access, ground)]
+    fitting = [step for step in plan.steps if fits(step, access, lookups)]
     taken_out = [step for step in fitting if plan.is_taken_out(step)]
     staying = [step for step in fitting if step in plan.live and step.status != "done"]
     return next(
@@ -113,15 +113,15 @@ def _removed_read(plan: Plan, access: Access, ground: Ground) -> Step | None:
     )
 
 
-def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) -> Bound:
+def _bind_read(plan: Plan, access: Access, named: int | None, lookups: Lookups) -> Bound:
     """A read moves the plan forward where it can, but not past a change that is still to come."""
     usable = [
         step
         for step in plan.steps
-        if not plan.is_taken_out(step) and first_in_the_way(plan, step, ground) is None
+        if not plan.is_taken_out(step) and first_in_the_way(plan, step, lookups) is None
     ]
     for step in usable:
-        takes_it = step.tool == ANY or not is_change(step) or fits(step, access, ground)
+        takes_it = step.tool == ANY or not is_change(step) or fits(step, access, lookups)
         if step.id == named and takes_it:
             return Bound((step.id,))
     ahead = next((step for step in plan.owed if is_change(step)), None)
@@ -136,15 +136,15 @@ def _bind_read(plan: Plan, access: Access, named: int | None, ground: Ground) ->
             or (step.status == "skipped" and not is_change(step))
         )
     ]
-    fitting = [step for step in candidates if fits(step, access, ground)]
-    fitting += [step for step in candidates if serves(access, step, ground)]
+    fitting = [step for step in candidates if fits(step, access, lookups)]
+    fitting += [step for step in candidates if serves(access, step, lookups)]
     # Reading a file is not yet the change that the user's words ask for.
     fitting += [it for it in candidates if it.tool == ANY and not asked_for_change([it.label])]
     return Bound((fitting[0].id,) if fitting else ())
 
 
-def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) -> Binding:
-    fitting = [step for step in plan.live if fits(step, access, ground)]
+def _bind_change(plan: Plan, access: Access, named: int | None, lookups: Lookups) -> Binding:
+    fitting = [step for step in plan.live if fits(step, access, lookups)]
     is_expected = any(step.status in ("pending", "running") for step in fitting)
     fitting += [
         step
@@ -155,7 +155,7 @@ def _bind_change(plan: Plan, access: Access, named: int | None, ground: Ground) 
         return Late((access,))
     candidates = [step for step in fitting if step.id == named]
     candidates = candidates or sorted(fitting, key=lambda step: _preference(plan, step, access))
-    blockers = [first_in_the_way(plan, step, ground) for step in candidates]
+    blockers = [first_in_the_way(plan, step, lookups) for step in candidates]
     for step, blocker in zip(candidates, blockers, strict=True):
         if blocker is None:
             return Bound((step.id,))
@@ -172,15 +172,15 @@ def _preference(plan: Plan, step: Step, access: Access) -> tuple[bool, ...]:
     return step.id != plan.current, is_other_tool, is_visited, is_visited and is_behind
 
 
-def _bind_each_part(plan: Plan, access: Access, ground: Ground) -> Binding:
+def _bind_each_part(plan: Plan, access: Access, lookups: Lookups) -> Binding:
     """One line may do the work of several steps, as `ruff check && pytest > log.txt` does."""
     steps: list[int] = []
     late: list[Access] = []
     for part in parts_of(access):
-        binding = _bind_change(plan, part, None, ground)
+        binding = _bind_change(plan, part, None, lookups)
         if isinstance(binding, Late) and _is_routine(part) and expects_commands(plan):
             is_test = is_check(part.commands[0].words)
-            binding = _bind_to_check_step(plan, ground) if is_test else Bound()
+            binding = _bind_to_check_step(plan, lookups) if is_test else Bound()
         match binding:
             case Refused():
                 return binding
@@ -189,7 +189,7 @@ def _bind_each_part(plan: Plan, access: Access, ground: Ground) -> Binding:
             case Bound():
                 steps += binding.steps
                 for step_id in binding.steps:
-                    plan = enter(plan, step_id, ground)
+                    plan = enter(plan, step_id, lookups)
     return Late(tuple(late)) if late else Bound(tuple(dict.fromkeys(steps)))
 
 
@@ -201,14 +201,14 @@ def _is_routine(part: Access) -> bool:
     )
 
 
-def _bind_to_check_step(plan: Plan, ground: Ground) -> Bound:
+def _bind_to_check_step(plan: Plan, lookups: Lookups) -> Bound:
     """A check that fits no step is the work of the model's step for another, if it has one."""
     steps = [
         step
         for step in plan.live
         if step.author == "model"
         and _is_for_a_check(step)
-        and first_in_the_way(plan, step, ground) is None
+        and first_in_the_way(plan, step, lookups) is None
     ]
     steps.sort(key=lambda step: (step.status != "pending", step.id != plan.current))
     return Bound(tuple(step.id for step in steps[:1]))

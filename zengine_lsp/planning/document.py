@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from zengine_lsp.planning.plan import Plan, Sketch, effect_of
+from zengine_lsp.planning.plan import Plan, StepSpec, effect_of
 from zengine_lsp.planning.spelling import tidy
 from zengine_lsp.protocol.plan import ANY, StepStatus
 
@@ -34,7 +34,7 @@ Span = tuple[int, int]
 class PlanLine:
     """A step as the user wants it."""
 
-    sketch: Sketch
+    spec: StepSpec
     id: int | None = None
     status: StepStatus | None = None
     """None where the box is left out."""
@@ -86,7 +86,8 @@ def lines_of(plan: Plan) -> tuple[PlanLine, ...]:
     """A plan as its document shows it. Removed steps are gone from there."""
     shown = [step for step in plan.steps if step.status != "removed"]
     return tuple(
-        PlanLine(Sketch.of(step), step.id, step.status, number) for number, step in enumerate(shown)
+        PlanLine(StepSpec.of(step), step.id, step.status, number)
+        for number, step in enumerate(shown)
     )
 
 
@@ -110,7 +111,7 @@ def render(lines: Iterable[PlanLine]) -> str:
 def render_line(line: PlanLine) -> str:
     step_id = f"#{line.id} " if line.id is not None else ""
     box = BOXES[line.status or "pending"]
-    return f"{step_id}[{box}] {line.sketch.label} :: {effect_of(line.sketch)}"
+    return f"{step_id}[{box}] {line.spec.label} :: {effect_of(line.spec)}"
 
 
 def _parse_line(text: str, number: int, tools: Collection[str]) -> PlanLine | str:
@@ -132,11 +133,11 @@ def _parse_line(text: str, number: int, tools: Collection[str]) -> PlanLine | st
     spans = {"label": (head.end(), head.end() + len(label))}
     spans |= {part: head.span(part) for part in ("id", "box") if head[part]}
     if separator is None:
-        return PlanLine(tidy(Sketch(label, ANY), tools), step_id, status, number, spans)
+        return PlanLine(tidy(StepSpec(label, ANY), tools), step_id, status, number, spans)
     effect = _EFFECT.match(text, separator.end())
     if effect is None:
         return f"Name a tool after the `::`, as in {_EXAMPLE}."
     spans["separator"] = separator.span()
     spans |= {part: effect.span(part) for part in ("tool", "target") if effect[part]}
-    sketch = tidy(Sketch(label, effect["tool"], effect["target"]), tools)
-    return PlanLine(sketch, step_id, status, number, spans)
+    spec = tidy(StepSpec(label, effect["tool"], effect["target"]), tools)
+    return PlanLine(spec, step_id, status, number, spans)

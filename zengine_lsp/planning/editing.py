@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from zengine_lsp.planning.document import PlanLine, parse
-from zengine_lsp.planning.plan import Ground, Plan, Sketch
+from zengine_lsp.planning.plan import Lookups, Plan, StepSpec
 from zengine_lsp.planning.spelling import tidy
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.plan import (
@@ -21,20 +21,20 @@ from zengine_lsp.protocol.plan import (
 
 
 def edit_lines(
-    plan: Plan, lines: Sequence[PlanLine], edits: Sequence[PlanEdit], ground: Ground
+    plan: Plan, lines: Sequence[PlanLine], edits: Sequence[PlanEdit], lookups: Lookups
 ) -> list[PlanLine]:
     """Apply every edit, or raise `UserError`."""
     result = list(lines)
     for edit in edits:
         match edit:
             case AddStep():
-                result.insert(_place(result, edit.before), _typed_line(edit.text, ground))
+                result.insert(_place(result, edit.before), _typed_line(edit.text, lookups))
             case RewordStep():
                 if not edit.label.strip():
                     raise UserError("A step needs a label. To drop the step, remove it.")
-                _resketch(result, edit.step, ground, label=edit.label)
+                _change_spec(result, edit.step, lookups, label=edit.label)
             case RetargetStep():
-                _resketch(result, edit.step, ground, target=edit.target or "")
+                _change_spec(result, edit.step, lookups, target=edit.target or "")
             case MoveStep():
                 if edit.before != edit.step:
                     line = result.pop(_place(result, edit.step))
@@ -58,8 +58,8 @@ def _place(lines: Sequence[PlanLine], step_id: int | None) -> int:
     raise UserError(f"The plan has no step {step_id}. Look at the plan again, and redo the edit.")
 
 
-def _typed_line(text: str, ground: Ground) -> PlanLine:
-    parsed = parse(text, ground.tools)
+def _typed_line(text: str, lookups: Lookups) -> PlanLine:
+    parsed = parse(text, lookups.tools)
     if parsed.errors:
         raise UserError(parsed.errors[0].message)
     if len(parsed.lines) != 1:
@@ -67,10 +67,10 @@ def _typed_line(text: str, ground: Ground) -> PlanLine:
     return replace(parsed.lines[0], id=None)
 
 
-def _resketch(lines: list[PlanLine], step_id: int, ground: Ground, **changes: Any) -> None:
+def _change_spec(lines: list[PlanLine], step_id: int, lookups: Lookups, **changes: Any) -> None:
     index = _place(lines, step_id)
-    sketch = tidy(replace(lines[index].sketch, **changes), ground.tools)
-    lines[index] = replace(lines[index], sketch=sketch)
+    spec = tidy(replace(lines[index].spec, **changes), lookups.tools)
+    lines[index] = replace(lines[index], spec=spec)
 
 
 def _restore(plan: Plan, lines: list[PlanLine], step_id: int) -> None:
@@ -82,5 +82,5 @@ def _restore(plan: Plan, lines: list[PlanLine], step_id: int) -> None:
         return
     later = plan.steps[plan.steps.index(step) :]
     before = next((other.id for other in later if other.id in shown), None)
-    line = PlanLine(Sketch.of(step), step.id, "pending")
+    line = PlanLine(StepSpec.of(step), step.id, "pending")
     lines.insert(_place(lines, before), line)

@@ -12,7 +12,7 @@ from zengine_lsp.planning.commands import (
     operands,
     usual_form,
 )
-from zengine_lsp.planning.plan import ANSWER, Ground, Sketch
+from zengine_lsp.planning.plan import ANSWER, Lookups, StepSpec
 from zengine_lsp.planning.spelling import is_of_server
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
 from zengine_lsp.protocol.plan import ANY, Step
@@ -28,7 +28,7 @@ _MOSTLY_WRITING = ("git", "sed")
 """Programs that change nothing when run bare, but as a prefix stand for changes."""
 
 
-def is_change(step: Step | Sketch) -> bool:
+def is_change(step: Step | StepSpec) -> bool:
     """A tool that is not known to only read counts as changing things."""
     if step.tool == "Bash":
         if step.target is None or step.target in _MOSTLY_WRITING or _only_prints(step.target):
@@ -51,24 +51,24 @@ def same_family(step_tool: str, tool: str) -> bool:
     return step_tool == tool or both_write or is_of_server(tool, step_tool)
 
 
-def has_effect_of(sketch: Sketch, step: Step) -> bool:
-    if ANY in (sketch.tool, step.tool):
-        return sketch.label == step.label
-    return same_family(step.tool, sketch.tool) and step.target == sketch.target
+def has_effect_of(spec: StepSpec, step: Step) -> bool:
+    if ANY in (spec.tool, step.tool):
+        return spec.label == step.label
+    return same_family(step.tool, spec.tool) and step.target == spec.target
 
 
-def fits(step: Step, access: Access, ground: Ground) -> bool:
+def fits(step: Step, access: Access, lookups: Lookups) -> bool:
     """The file tools, and commands that only write named files, fit one another's steps."""
-    if fits_own_tool(step, access, ground):
+    if fits_own_tool(step, access, lookups):
         return True
     if step.tool in FILE_WRITING_TOOLS and only_writes_files(access):
         target = step.target
         return target is None or all(
-            names_path(target, use.real, ground) or _is_folder_for(target, use, ground)
+            names_path(target, use.real, lookups) or _is_folder_for(target, use, lookups)
             for use in access.writes
         )
     if step.tool == "Bash" and step.target and access.tool in FILE_WRITING_TOOLS:
-        planned = ground.shell_access(step.target)
+        planned = lookups.shell_access(step.target)
         written = {use.real for use in planned.writes} if only_writes_files(planned) else set()
         return all(use.real in written for use in access.writes)
     return False
@@ -97,7 +97,7 @@ def parts_of(access: Access) -> list[Access]:
     return parts or [access]
 
 
-def fits_own_tool(step: Step, access: Access, ground: Ground) -> bool:
+def fits_own_tool(step: Step, access: Access, lookups: Lookups) -> bool:
     if step.tool == access.via:
         return True
     if not same_family(step.tool, access.tool):
@@ -111,16 +111,16 @@ def fits_own_tool(step: Step, access: Access, ground: Ground) -> bool:
     if access.tool == "Bash":
         # `find . -delete` starts as `find .` does, but a reading step vouches for no change.
         is_licensed = access.effect == "read" or is_change(step)
-        return is_licensed and _line_fits(step, access, ground)
+        return is_licensed and _line_fits(step, access, lookups)
     if access.tool in FILE_WRITING_TOOLS:
-        return all(names_path(step.target, use.real, ground) for use in access.writes)
+        return all(names_path(step.target, use.real, lookups) for use in access.writes)
     if access.tool == "Read":
-        return all(names_path(step.target, use.real, ground) for use in access.reads)
+        return all(names_path(step.target, use.real, lookups) for use in access.reads)
     # The target of a search or a sum is a hint, as there is nothing in it to enforce.
     return True
 
 
-def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
+def covers(wide: Step | StepSpec, narrow: Step | StepSpec, lookups: Lookups) -> bool:
     """Whether every call that fits `narrow` fits `wide`."""
     if not same_family(wide.tool, narrow.tool):
         return False
@@ -132,47 +132,47 @@ def covers(wide: Step | Sketch, narrow: Step | Sketch, ground: Ground) -> bool:
         return is_change(wide) or not is_change(narrow)
     if narrow.tool == "Bash":
         is_licensed = is_change(wide) or not is_change(narrow)
-        return is_licensed and _line_fits(wide, ground.shell_access(narrow.target), ground)
+        return is_licensed and _line_fits(wide, lookups.shell_access(narrow.target), lookups)
     return all(
-        names_path(wide.target, ground.root / pattern, ground)
-        for pattern in reach_of(narrow.target, ground)
+        names_path(wide.target, lookups.root / pattern, lookups)
+        for pattern in reach_of(narrow.target, lookups)
     )
 
 
-def names_path(target: str, path: Path, ground: Ground) -> bool:
-    return any(matches(pattern, path, ground.root) for pattern in reach_of(target, ground))
+def names_path(target: str, path: Path, lookups: Lookups) -> bool:
+    return any(matches(pattern, path, lookups.root) for pattern in reach_of(target, lookups))
 
 
-def reach_of(target: str, ground: Ground) -> tuple[str, ...]:
+def reach_of(target: str, lookups: Lookups) -> tuple[str, ...]:
     """A target's patterns. `util.py` is looked for in every folder if the root has none."""
     written = {piece.strip().rstrip("/") for piece in target.split(", ")}
 
     def is_guess(pattern: str) -> bool:
         first = pattern.partition("/")[0]
         is_plain_name = re.fullmatch(r"[^*?{\[:]+", first) is not None
-        return pattern in written and is_plain_name and not ground.exists(ground.root / first)
+        return pattern in written and is_plain_name and not lookups.exists(lookups.root / first)
 
-    patterns = path_patterns(target, ground)
+    patterns = path_patterns(target, lookups)
     return tuple(f"**/{pattern}" if is_guess(pattern) else pattern for pattern in patterns)
 
 
-def path_patterns(target: str, ground: Ground) -> tuple[str, ...]:
+def path_patterns(target: str, lookups: Lookups) -> tuple[str, ...]:
     """The patterns of real paths that a target stands for. Commas separate several."""
     return tuple(
-        part if "*" in part and "/" not in part else pattern_of(ground.real_path(part), ground)
+        part if "*" in part and "/" not in part else pattern_of(lookups.real_path(part), lookups)
         for part in (piece.strip() for piece in target.split(", "))
         if part
     )
 
 
-def pattern_of(path: Path, ground: Ground) -> str:
-    inside = path.is_relative_to(ground.root)
-    return (path.relative_to(ground.root) if inside else path).as_posix()
+def pattern_of(path: Path, lookups: Lookups) -> str:
+    inside = path.is_relative_to(lookups.root)
+    return (path.relative_to(lookups.root) if inside else path).as_posix()
 
 
-def _is_folder_for(target: str, use: PathUse, ground: Ground) -> bool:
+def _is_folder_for(target: str, use: PathUse, lookups: Lookups) -> bool:
     """Making the folder of a step's file is part of writing that file."""
-    files = (ground.root / pattern for pattern in path_patterns(target, ground))
+    files = (lookups.root / pattern for pattern in path_patterns(target, lookups))
     return not use.recursive and any(use.real in file.parents for file in files)
 
 
@@ -180,7 +180,7 @@ def _address(url: str) -> str:
     return url.lower().rpartition("://")[2].removeprefix("www.").rstrip("/")
 
 
-def _line_fits(step: Step | Sketch, access: Access, ground: Ground) -> bool:
+def _line_fits(step: Step | StepSpec, access: Access, lookups: Lookups) -> bool:
     target = step.target or ""
     if access.subject is not None and access.subject.split() == target.split():
         return True
@@ -200,7 +200,7 @@ def _line_fits(step: Step | Sketch, access: Access, ground: Ground) -> bool:
     if not named or not all(use in named or only_accompanies(use) for use in access.commands):
         return False
     # `pytest > app.py` also writes a file, so it needs an Edit step as well.
-    expected = {use.real for use in ground.shell_access(target).writes}
+    expected = {use.real for use in lookups.shell_access(target).writes}
     redirected = {use.real for use in _redirects(access)}
     return redirected <= expected or (not expected and _only_prints(target))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from zengine_lsp.planning.fitting import pattern_of
-from zengine_lsp.planning.plan import Ground, Plan, Sketch
+from zengine_lsp.planning.plan import Lookups, Plan, StepSpec
 from zengine_lsp.planning.vetoes import is_revoked
 from zengine_lsp.planning.words import (
     Clause,
@@ -63,24 +63,24 @@ def find_gaps(
     words: Sequence[str],
     done: Sequence[Access],
     untouched: Mapping[str, Path],
-    ground: Ground,
-) -> list[Sketch]:
+    lookups: Lookups,
+) -> list[StepSpec]:
     """The steps to add. `untouched` has those of `untouched_names` that are workspace files."""
     taken_out = [step for step in plan.steps if plan.is_taken_out(step)]
-    gaps: list[Sketch] = []
+    gaps: list[StepSpec] = []
     for name, path in untouched.items():
-        target = pattern_of(path, ground)
-        if is_revoked(plan, path, ground) or any(step.target == target for step in taken_out):
+        target = pattern_of(path, lookups)
+        if is_revoked(plan, path, lookups) or any(step.target == target for step in taken_out):
             continue
-        gaps.append(Sketch(f"Read {name}, which the request names", "Read", target))
+        gaps.append(StepSpec(f"Read {name}, which the request names", "Read", target))
         if (name, "change") in _files_asked_of(clauses(words)):
-            gaps.append(Sketch(f"Change {name} as asked", "Edit", target))
+            gaps.append(StepSpec(f"Change {name} as asked", "Edit", target))
     used = {access.tool for access in done} | {step.tool for step in taken_out}
     if _lacks_second_hop(words, done) and not any(step.tool == "Read" for step in taken_out):
-        gaps.append(Sketch("Read the file that the first one points to", "Read"))
+        gaps.append(StepSpec("Read the file that the first one points to", "Read"))
     # A command can do the sum as well as `calculate` can.
     if _asks_for_arithmetic(words) and not used & {"calculate", "Bash"}:
-        gaps.append(Sketch("Work out the figure that was asked for", "calculate"))
+        gaps.append(StepSpec("Work out the figure that was asked for", "calculate"))
     return gaps
 
 

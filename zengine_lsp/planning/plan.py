@@ -1,4 +1,4 @@
-"""A turn's plan as a value, and the ground that its rules stand on."""
+"""A turn's plan as a value, and what its rules look up in the project."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ ANSWER = "Answer"
 
 
 @dataclass(frozen=True)
-class Ground:
+class Lookups:
     """What the rules need to know of the world. The engine supplies it, so they do no I/O."""
 
     root: Path
@@ -28,7 +28,7 @@ class Ground:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class StepSpec:
     """A step as someone wrote it, before it has a place in a plan."""
 
     label: str
@@ -101,10 +101,10 @@ class Plan(Value):
         )
         return self.but(steps=tuple(steps))
 
-    def with_next(self, sketch: Sketch, author: Literal["model", "user", "engine"]) -> Self:
+    def with_next(self, spec: StepSpec, author: Literal["model", "user", "engine"]) -> Self:
         """Add a step ahead of all pending ones. Its id is this plan's `next_id`."""
         place = self.steps.index(self.pending[0]) if self.pending else len(self.steps)
-        steps = (*self.steps[:place], sketch.step(self.next_id, author), *self.steps[place:])
+        steps = (*self.steps[:place], spec.step(self.next_id, author), *self.steps[place:])
         return self.but(steps=steps, next_id=self.next_id + 1)
 
     @property
@@ -131,6 +131,6 @@ def mention(step: Step) -> str:
     return f'step {step.id} "{step.label}"'
 
 
-def effect_of(step: Step | Sketch) -> str:
+def effect_of(step: Step | StepSpec) -> str:
     """A step's tool and target, as the plan document spells them."""
     return f"{step.tool} {step.target}" if step.target else step.tool

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from zengine_lsp.planning.commands import is_check
 from zengine_lsp.planning.fitting import fits, is_change, kind_of, names_path, parts_of
-from zengine_lsp.planning.plan import ANSWER, Ground, Plan
+from zengine_lsp.planning.plan import ANSWER, Lookups, Plan
 from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.planning.words import names_in
 from zengine_lsp.protocol.access import Access
@@ -17,28 +17,28 @@ _LEADING_WORDS = 2
 """The program that does the work is among this many first words of a command."""
 
 
-def first_in_the_way(plan: Plan, step: Step, ground: Ground) -> Step | None:
+def first_in_the_way(plan: Plan, step: Step, lookups: Lookups) -> Step | None:
     """The first pending step that must run before this one. Only the user's order binds."""
     if step.status != "pending":
         return None
     for earlier in _pending_before(plan, step):
-        if "user" in (earlier.author, step.author) and not _may_pass(plan, earlier, ground):
+        if "user" in (earlier.author, step.author) and not _may_pass(plan, earlier, lookups):
             return earlier
     return None
 
 
-def serves(access: Access, step: Step, ground: Ground) -> bool:
+def serves(access: Access, step: Step, lookups: Lookups) -> bool:
     """Whether a call does a step's work, or part of it."""
     if access.effect == "change":
-        return any(fits(step, part, ground) for part in (access, *parts_of(access)))
+        return any(fits(step, part, lookups) for part in (access, *parts_of(access)))
     # A model that plans to look around cannot know yet whether by Read, Grep or `ls`.
     is_open = step.target is None or step.tool != "Read"
     is_for_looking = step.author != "user" and tool_info(step.tool).explores and is_open
     is_looking = tool_info(access.tool).explores or access.tool == "Bash"
-    return (is_for_looking and is_looking) or fits(step, access, ground)
+    return (is_for_looking and is_looking) or fits(step, access, lookups)
 
 
-def enter(plan: Plan, step_id: int, ground: Ground) -> Plan:
+def enter(plan: Plan, step_id: int, lookups: Lookups) -> Plan:
     """Make a step the running one. The first time is a pass, unless the engine added the step."""
     step = plan.find(step_id)
     assert step is not None
@@ -47,7 +47,7 @@ def enter(plan: Plan, step_id: int, ground: Ground) -> Plan:
     if step.status == "pending":
         plan = plan.but(passes=plan.passes + (step.author != "engine"))
         for earlier in _pending_before(plan, step):
-            plan = _pass_over(plan, earlier, ground)
+            plan = _pass_over(plan, earlier, lookups)
     return plan.with_step(step_id, status="running", note=None)
 
 
@@ -58,7 +58,7 @@ def leave(plan: Plan) -> Plan:
     return plan.but(current=None)
 
 
-def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
+def succeed(plan: Plan, step_id: int, access: Access, lookups: Lookups) -> Plan:
     """Note that a call of this step was carried out."""
     step = plan.find(step_id)
     if step is None:
@@ -69,8 +69,8 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
     served = {step_id}
     # An open step may take the call that a named step was waiting for, which then needs no other.
     for other in plan.pending if step.target is None else ():
-        is_due = other.id not in plan.carried_out and first_in_the_way(plan, other, ground) is None
-        if other.author == "user" and is_due and _names_call(other, access, ground):
+        is_due = other.id not in plan.carried_out and first_in_the_way(plan, other, lookups) is None
+        if other.author == "user" and is_due and _names_call(other, access, lookups):
             served.add(other.id)
             break
     if step.status == "failed":
@@ -79,15 +79,15 @@ def succeed(plan: Plan, step_id: int, access: Access, ground: Ground) -> Plan:
     return plan.but(carried_out=plan.carried_out | served)
 
 
-def _names_call(step: Step, access: Access, ground: Ground) -> bool:
+def _names_call(step: Step, access: Access, lookups: Lookups) -> bool:
     if step.tool == ANY:
         return any(use.real.name in names_in([step.label]) for use in access.writes)
-    return step.target is not None and fits(step, access, ground)
+    return step.target is not None and fits(step, access, lookups)
 
 
-def credit_changes(plan: Plan, changed: Sequence[Path], ground: Ground) -> Plan:
+def credit_changes(plan: Plan, changed: Sequence[Path], lookups: Lookups) -> Plan:
     """A command that changed a step's file has done that step, as `perl -pi` does for an Edit."""
-    unclaimed = [path for path in changed if path.is_relative_to(ground.root)]
+    unclaimed = [path for path in changed if path.is_relative_to(lookups.root)]
     for step in plan.live:
         is_waiting = step.status in ("pending", "failed") and step.id not in plan.carried_out
         if step.tool not in FILE_WRITING_TOOLS or not is_waiting:
@@ -95,9 +95,9 @@ def credit_changes(plan: Plan, changed: Sequence[Path], ground: Ground) -> Plan:
         own = [
             path
             for path in (unclaimed if step.author == "user" or step.target is None else changed)
-            if step.target is None or names_path(step.target, path, ground)
+            if step.target is None or names_path(step.target, path, lookups)
         ]
-        if own and first_in_the_way(plan, step, ground) is None:
+        if own and first_in_the_way(plan, step, lookups) is None:
             plan = plan.but(carried_out=plan.carried_out | {step.id})
             if step.status == "failed":
                 plan = plan.with_step(step.id, status="done", note=None)
@@ -121,30 +121,30 @@ def fail(plan: Plan, step_id: int, why: str) -> Plan:
     return plan.with_step(step_id, status="failed", note=why)
 
 
-def fail_unknown_tools(plan: Plan, ground: Ground) -> Plan:
+def fail_unknown_tools(plan: Plan, lookups: Lookups) -> Plan:
     """Fail the steps that are up next and name a tool that does not exist."""
     for step in plan.pending:
-        if is_known(step.tool, ground.tools):
+        if is_known(step.tool, lookups.tools):
             break
-        plan = _pass_over(plan, step, ground)
+        plan = _pass_over(plan, step, lookups)
     return plan
 
 
-def answered(plan: Plan, done: Sequence[Access], ground: Ground) -> Plan:
+def answered(plan: Plan, done: Sequence[Access], lookups: Lookups) -> Plan:
     """The model replied with no call. That is the work of the Answer steps that it can reach."""
     for step in plan.steps:
-        if step.status in ("pending", "skipped") and was_served(plan, step, done, ground):
+        if step.status in ("pending", "skipped") and was_served(plan, step, done, lookups):
             plan = plan.with_step(step.id, status="done", note=None)
     plan = _excuse_wrong_guesses(plan)
     for step in plan.pending:
-        if not is_known(step.tool, ground.tools):
-            plan = _pass_over(plan, step, ground)
+        if not is_known(step.tool, lookups.tools):
+            plan = _pass_over(plan, step, lookups)
         elif step.tool == ANSWER and not any(
             is_change(earlier) or earlier.author == "user"
             for earlier in _pending_before(plan, step)
-            if not _may_pass(plan, earlier, ground)
+            if not _may_pass(plan, earlier, lookups)
         ):
-            plan = leave(enter(plan, step.id, ground)).but(passes=plan.passes)
+            plan = leave(enter(plan, step.id, lookups)).but(passes=plan.passes)
     return plan
 
 
@@ -167,14 +167,14 @@ def _excuse(plan: Plan, steps: Sequence[Step], note: str) -> Plan:
     return plan.but(optional=plan.optional | {step.id for step in steps})
 
 
-def was_served(plan: Plan, step: Step, done: Sequence[Access], ground: Ground) -> bool:
+def was_served(plan: Plan, step: Step, done: Sequence[Access], lookups: Lookups) -> bool:
     """Whether a step that was never entered has had its work done under another."""
     if plan.is_taken_out(step) or (step.status == "skipped" and is_change(step)):
         return False
     if step.id in plan.carried_out:
         return True
     return step.author != "user" and any(
-        serves(access, step, ground) or _was_meant_by(step, access) for access in done
+        serves(access, step, lookups) or _was_meant_by(step, access) for access in done
     )
 
 
@@ -217,14 +217,14 @@ def _pending_before(plan: Plan, step: Step) -> list[Step]:
     return [other for other in plan.steps[: order.index(step.id)] if other.status == "pending"]
 
 
-def _may_pass(plan: Plan, step: Step, ground: Ground) -> bool:
+def _may_pass(plan: Plan, step: Step, lookups: Lookups) -> bool:
     if step.id in plan.carried_out or step.tool == ANSWER or step.id in plan.optional:
         return True
-    return not is_known(step.tool, ground.tools) or (step.author != "user" and not is_change(step))
+    return not is_known(step.tool, lookups.tools) or (step.author != "user" and not is_change(step))
 
 
-def _pass_over(plan: Plan, step: Step, ground: Ground) -> Plan:
-    if not is_known(step.tool, ground.tools):
+def _pass_over(plan: Plan, step: Step, lookups: Lookups) -> Plan:
+    if not is_known(step.tool, lookups.tools):
         status = "skipped" if step.id in plan.optional else "failed"
         return plan.with_step(step.id, status=status, note=f"There is no tool named {step.tool}.")
     if step.id in plan.carried_out or step.tool == ANSWER:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from zengine_lsp.planning.document import PlanLine
 from zengine_lsp.planning.fitting import covers, has_effect_of, is_change, kind_of
-from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto, effect_of, mention
+from zengine_lsp.planning.plan import Lookups, Plan, StepSpec, Veto, effect_of, mention
 from zengine_lsp.planning.vetoes import revoked, veto_for, veto_of_step
 from zengine_lsp.protocol.plan import ANY, Step
 
@@ -24,7 +24,7 @@ class Revision:
     """What the user wrote, which counts among their own words."""
 
 
-def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
+def revise(plan: Plan, lines: Sequence[PlanLine], lookups: Lookups) -> Revision:
     pairs = list(zip(lines, match_lines(plan, lines), strict=True))
     moved = _moved(plan, [old.id for _, old in pairs if old and old.status != "removed"])
     steps: list[Step] = []
@@ -35,7 +35,7 @@ def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
     declined = set(plan.declined)
     next_id = plan.next_id
     for line, old in pairs:
-        step = line.sketch.step(old.id if old else next_id, "user")
+        step = line.spec.step(old.id if old else next_id, "user")
         if old is None or old.status == "removed":
             next_id += old is None
             written.append(step)
@@ -58,7 +58,7 @@ def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
 
     vetoes = [
         veto.model_copy(update={"seen_below": next_id})
-        for veto in _new_vetoes(plan, steps, given_up, changes, ground)
+        for veto in _new_vetoes(plan, steps, given_up, changes, lookups)
     ]
     if not changes:
         return Revision(plan.but(replaced=()), (), (), frozenset(), ())
@@ -68,7 +68,7 @@ def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
         steps=_with_removed(plan, steps, vetoes),
         next_id=next_id,
         current=plan.current if plan.current in running else None,
-        vetoes=_lifted((*plan.vetoes, *vetoes), written, ground),
+        vetoes=_lifted((*plan.vetoes, *vetoes), written, lookups),
         # The user has seen the plan, so nothing but what it shows has standing now.
         replaced=(),
         declined=frozenset(declined),
@@ -77,7 +77,7 @@ def revise(plan: Plan, lines: Sequence[PlanLine], ground: Ground) -> Revision:
         narrowed=plan.narrowed | {kind_of(step.tool) for step in given_up if is_change(step)},
     )
     return Revision(
-        _skip_revoked(revised, ground),
+        _skip_revoked(revised, lookups),
         tuple(changes),
         tuple(veto for veto in vetoes if veto.step in [kept.step for kept in revised.vetoes]),
         frozenset(step.id for step in reworded),
@@ -89,7 +89,7 @@ def match_lines(plan: Plan, lines: Sequence[PlanLine]) -> list[Step | None]:
     """The step that each line stands for. A copied line, with its id, is a new step."""
 
     def is_same(line: PlanLine, step: Step) -> bool:
-        return line.sketch == Sketch.of(step)
+        return line.spec == StepSpec.of(step)
 
     matched: list[Step | None] = [None] * len(lines)
     # Finished steps go last, so that a line typed afresh stands for one that is still to run.
@@ -99,7 +99,7 @@ def match_lines(plan: Plan, lines: Sequence[PlanLine]) -> list[Step | None]:
             for step in free if matched[index] is None else ():
                 has_id = line.id == step.id
                 tests = (has_id and is_same(line, step), has_id)
-                if (*tests, is_same(line, step), has_effect_of(line.sketch, step))[attempt]:
+                if (*tests, is_same(line, step), has_effect_of(line.spec, step))[attempt]:
                     matched[index] = step
                     free.remove(step)
                     break
@@ -139,20 +139,24 @@ def _with_box(
 
 
 def _new_vetoes(
-    plan: Plan, steps: Sequence[Step], given_up: Sequence[Step], changes: list[str], ground: Ground
+    plan: Plan,
+    steps: Sequence[Step],
+    given_up: Sequence[Step],
+    changes: list[str],
+    lookups: Lookups,
 ) -> list[Veto]:
     staying = {step.id for step in steps}
     vetoes: list[Veto] = []
     for step in plan.steps:
         if step.status != "removed" and step.id not in staying:
-            veto = veto_for(step, ground)
+            veto = veto_for(step, lookups)
             vetoes += [veto] if veto else []
             revokes = f", which revokes {revoked(veto)}" if veto else ""
             changes.append(f"removed {mention(step)}{revokes}")
     # Aiming a step elsewhere gives up its old target, unless a step still has to do with it.
     for old in given_up:
-        is_wanted = any(covers(old, step, ground) or covers(step, old, ground) for step in steps)
-        if not is_wanted and old.target is not None and (veto := veto_for(old, ground)):
+        is_wanted = any(covers(old, step, lookups) or covers(step, old, lookups) for step in steps)
+        if not is_wanted and old.target is not None and (veto := veto_for(old, lookups)):
             vetoes.append(veto)
     return vetoes
 
@@ -173,34 +177,34 @@ def _with_removed(plan: Plan, steps: list[Step], vetoes: Sequence[Veto]) -> tupl
     return tuple(result)
 
 
-def _lifted(vetoes: Sequence[Veto], written: Sequence[Step], ground: Ground) -> tuple[Veto, ...]:
+def _lifted(vetoes: Sequence[Veto], written: Sequence[Step], lookups: Lookups) -> tuple[Veto, ...]:
     """Only the user puts an effect back: all of it with the same step, or part with a narrower."""
     changes = [step for step in written if is_change(step)]
     result = []
     for veto in vetoes:
-        if any(_is_same_effect(veto.step, new, ground) for new in changes):
+        if any(_is_same_effect(veto.step, new, lookups) for new in changes):
             continue
         alone = Plan(vetoes=(veto,))
-        narrower = [new for new in changes if new.target and veto_of_step(alone, new, ground)]
+        narrower = [new for new in changes if new.target and veto_of_step(alone, new, lookups)]
         # An exception ends when the user takes its step away again: that has a veto of its own.
         result.append(veto.model_copy(update={"exceptions": (*veto.exceptions, *narrower)}))
     return tuple(result)
 
 
-def _is_same_effect(removed: Step, new: Step, ground: Ground) -> bool:
+def _is_same_effect(removed: Step, new: Step, lookups: Lookups) -> bool:
     if ANY in (removed.tool, new.tool):
         return removed.label == new.label
-    return covers(removed, new, ground) and covers(new, removed, ground)
+    return covers(removed, new, lookups) and covers(new, removed, lookups)
 
 
-def _skip_revoked(plan: Plan, ground: Ground) -> Plan:
+def _skip_revoked(plan: Plan, lookups: Lookups) -> Plan:
     """A step that a veto leaves nothing to do must not hold up the others."""
     left_empty = set()
     for step in plan.steps:
         was_empty = step.status == "skipped" and step.id in plan.left_empty - plan.declined
         if step.status != "pending" and not was_empty:
             continue
-        if (veto := veto_of_step(plan, step, ground)) is not None:
+        if (veto := veto_of_step(plan, step, lookups)) is not None:
             note = f"Revoked by the removal of step {veto.step.id}."
             plan = plan.with_step(step.id, status="skipped", note=note)
             left_empty.add(step.id)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from zengine_lsp.planning.plan import ANSWER, Sketch
+from zengine_lsp.planning.plan import ANSWER, StepSpec
 from zengine_lsp.protocol.plan import ANY
 from zengine_lsp.protocol.tools import TOOL_BY_SPELLING
 
@@ -28,18 +28,18 @@ def is_of_server(tool: str, server: str) -> bool:
     return server.startswith("mcp__") and tool.startswith(f"{server}__")
 
 
-def tidy(sketch: Sketch, tools: Collection[str]) -> Sketch:
+def tidy(spec: StepSpec, tools: Collection[str]) -> StepSpec:
     """Normalise a step, so that it is one line of the plan document and reads back the same."""
-    written_tool, _, inline_target = _one_line(sketch.tool).partition(" ")
-    tool = tool_named(sketch.tool, tools)
+    written_tool, _, inline_target = _one_line(spec.tool).partition(" ")
+    tool = tool_named(spec.tool, tools)
     if is_known(tool, tools):
         inline_target = ""
     else:
         tool = tool_named(written_tool, tools) or ANSWER
-    target = _unquoted(_one_line(sketch.target or inline_target))
-    label = re.sub(r"(?<!\S)::(?!\S)", ":", _one_line(sketch.label) or tool)
+    target = _unquoted(_one_line(spec.target or inline_target))
+    label = re.sub(r"(?<!\S)::(?!\S)", ":", _one_line(spec.label) or tool)
     has_target = target and tool not in (ANSWER, ANY)
-    return Sketch(label, tool, target if has_target else None, sketch.is_optional)
+    return StepSpec(label, tool, target if has_target else None, spec.is_optional)
 
 
 def _fold(name: str) -> str:

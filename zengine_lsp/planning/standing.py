@@ -18,7 +18,7 @@ from zengine_lsp.planning.fitting import (
     path_patterns,
     pattern_of,
 )
-from zengine_lsp.planning.plan import Ground, Plan, Sketch
+from zengine_lsp.planning.plan import Lookups, Plan, StepSpec
 from zengine_lsp.planning.spelling import is_known, tidy
 from zengine_lsp.planning.words import (
     asked_for_change,
@@ -39,10 +39,10 @@ def is_up_front(plan: Plan) -> bool:
     return plan.stage == "drafting" and not plan.is_primed
 
 
-def kinds_in(sketches: Iterable[Sketch], ground: Ground) -> frozenset[str]:
+def kinds_in(specs: Iterable[StepSpec], lookups: Lookups) -> frozenset[str]:
     """The kinds of change in a blind plan. A check is none, as it needs no step."""
-    steps = (tidy(sketch, ground.tools) for sketch in sketches)
-    changes = (step for step in steps if is_change(step) and is_known(step.tool, ground.tools))
+    steps = (tidy(spec, lookups.tools) for spec in specs)
+    changes = (step for step in steps if is_change(step) and is_known(step.tool, lookups.tools))
     return frozenset(kind_of(step.tool) for step in changes) - {"Verify"}
 
 
@@ -52,66 +52,66 @@ def open_kind_for(plan: Plan, access: Access, words: Sequence[str]) -> str | Non
     return next((kind for kind in kinds if kind in _open_kinds(plan, words)), None)
 
 
-def step_has_standing(plan: Plan, sketch: Sketch, words: Sequence[str], ground: Ground) -> bool:
+def step_has_standing(plan: Plan, spec: StepSpec, words: Sequence[str], lookups: Lookups) -> bool:
     earlier = [step for step in plan.steps if not plan.is_taken_out(step)]
-    if any(covers(step, sketch, ground) for step in (*earlier, *plan.replaced)):
+    if any(covers(step, spec, lookups) for step in (*earlier, *plan.replaced)):
         return True
-    if sketch.tool == "Verify" or kind_of(sketch.tool) in _open_kinds(plan, words):
+    if spec.tool == "Verify" or kind_of(spec.tool) in _open_kinds(plan, words):
         return True
-    return (access := access_of(sketch, ground)) is not None and all(
-        open_kind_for(plan, part, words) or call_has_standing(plan, part, words, ground)
+    return (access := access_of(spec, lookups)) is not None and all(
+        open_kind_for(plan, part, words) or call_has_standing(plan, part, words, lookups)
         for part in parts_of(access)
     )
 
 
-def call_has_standing(plan: Plan, part: Access, words: Sequence[str], ground: Ground) -> bool:
+def call_has_standing(plan: Plan, part: Access, words: Sequence[str], lookups: Lookups) -> bool:
     """A step that was split covers it, or the user asked for a change and named its target."""
-    if any(fits(step, part, ground) for step in plan.replaced):
+    if any(fits(step, part, lookups) for step in plan.replaced):
         return True
-    if _was_asked_for_in_english(part, words, ground):
+    if _was_asked_for_in_english(part, words, lookups):
         return True
     kinds = {kind_of(part.tool), "Edit" if only_writes_files(part) else ""}
-    return bool(kinds & (plan.foreseen or set())) and is_named(part, words, ground)
+    return bool(kinds & (plan.foreseen or set())) and is_named(part, words, lookups)
 
 
 def blind_plan_could_help(
-    plan: Plan, late: Iterable[Access | None], words: Sequence[str], ground: Ground
+    plan: Plan, late: Iterable[Access | None], words: Sequence[str], lookups: Lookups
 ) -> bool:
     """Whether to ask for the blind plan. None stands for a late step that names no target."""
     if plan.foreseen is not None:
         return False
     return _lacks_first_plan(plan) or any(
-        access and all(is_named(part, words, ground) for part in parts_of(access))
+        access and all(is_named(part, words, lookups) for part in parts_of(access))
         for access in late
     )
 
 
-def only_vetoes(plan: Plan, words: Sequence[str], ground: Ground) -> Plan:
+def only_vetoes(plan: Plan, words: Sequence[str], lookups: Lookups) -> Plan:
     """A new plan with this one's vetoes, but for those whose step the words ask for by name."""
     vetoes = [
         veto
         for veto in plan.vetoes
-        if not step_has_standing(Plan(), Sketch.of(veto.step), words, ground)
+        if not step_has_standing(Plan(), StepSpec.of(veto.step), words, lookups)
     ]
     removed = [step for veto in vetoes if (step := plan.find(veto.step.id))]
     steps = tuple(step for step in removed if step.status == "removed")
     return Plan(steps=steps, next_id=plan.next_id, vetoes=tuple(vetoes))
 
 
-def access_of(sketch: Sketch, ground: Ground) -> Access | None:
+def access_of(spec: StepSpec, lookups: Lookups) -> Access | None:
     """The call that a step stands for, if its target says."""
-    if sketch.target is not None and sketch.tool == "Bash":
-        return ground.shell_access(sketch.target)
-    if sketch.target is not None and sketch.tool in FILE_WRITING_TOOLS:
-        paths = [ground.root / pattern for pattern in path_patterns(sketch.target, ground)]
-        return Access(sketch.tool, "change", writes=tuple(PathUse(path, path) for path in paths))
+    if spec.target is not None and spec.tool == "Bash":
+        return lookups.shell_access(spec.target)
+    if spec.target is not None and spec.tool in FILE_WRITING_TOOLS:
+        paths = [lookups.root / pattern for pattern in path_patterns(spec.target, lookups)]
+        return Access(spec.tool, "change", writes=tuple(PathUse(path, path) for path in paths))
     return None
 
 
-def is_named(part: Access, words: Sequence[str], ground: Ground) -> bool:
+def is_named(part: Access, words: Sequence[str], lookups: Lookups) -> bool:
     """Whether what a change acts on stands in the user's words, whatever they ask of it."""
     names = names_in(words)
-    return _acts_on(part, names, words, ground) or any(
+    return _acts_on(part, names, words, lookups) or any(
         mentions_command(words, without_runner(use.words)) for use in _only_command(part)
     )
 
@@ -132,12 +132,12 @@ def _lacks_first_plan(plan: Plan) -> bool:
     return plan.is_primed or plan.was_steered
 
 
-def _was_asked_for_in_english(part: Access, words: Sequence[str], ground: Ground) -> bool:
+def _was_asked_for_in_english(part: Access, words: Sequence[str], lookups: Lookups) -> bool:
     if any(spells_out(words, without_runner(use.words)) for use in _only_command(part)):
         return True
     is_write = part.tool in FILE_WRITING_TOOLS or only_writes_files(part)
     asked = asked_for_change(words) or not is_write
-    return asked and _acts_on(part, change_tokens(words), words, ground)
+    return asked and _acts_on(part, change_tokens(words), words, lookups)
 
 
 def _only_command(part: Access) -> list[CommandUse]:
@@ -146,16 +146,16 @@ def _only_command(part: Access) -> list[CommandUse]:
     return acting if len(acting) == 1 and not part.hides_commands else []
 
 
-def _acts_on(part: Access, names: Collection[str], words: Sequence[str], ground: Ground) -> bool:
+def _acts_on(part: Access, names: Collection[str], words: Sequence[str], lookups: Lookups) -> bool:
     """It writes, runs, tests or installs nothing but what these names stand for."""
 
     def are_named(paths: Sequence[Path]) -> bool:
-        return bool(paths) and all(_is_path_named(path, names, ground) for path in paths)
+        return bool(paths) and all(_is_path_named(path, names, lookups) for path in paths)
 
     if part.tool in FILE_WRITING_TOOLS or only_writes_files(part):
         folders = folder_names(words, names)
         return bool(part.writes) and all(
-            _is_path_named(use.real, folders if use.recursive else names, ground)
+            _is_path_named(use.real, folders if use.recursive else names, lookups)
             for use in part.writes
         )
     for use in _only_command(part):
@@ -163,24 +163,24 @@ def _acts_on(part: Access, names: Collection[str], words: Sequence[str], ground:
             is_plain = not any("/" in word for word in use.words[1:] if word.startswith("-"))
             return is_plain and {name.lstrip("@") for name in packages} <= {*names}
         if (script := script_of(use.words)) is not None:
-            return are_named([ground.real_path(str(script))])
+            return are_named([lookups.real_path(str(script))])
         if is_check(use.words):
             files = (word.partition("::")[0] for word in operands(use.words)[1:])
-            return are_named([ground.real_path(file) for file in files if "." in file])
+            return are_named([lookups.real_path(file) for file in files if "." in file])
     return False
 
 
-def _is_path_named(path: Path, tokens: Collection[str], ground: Ground) -> bool:
-    shown = pattern_of(path, ground)
+def _is_path_named(path: Path, tokens: Collection[str], lookups: Lookups) -> bool:
+    shown = pattern_of(path, lookups)
     if shown in tokens or path.as_posix() in tokens:
         return True
-    if not path.is_relative_to(ground.root):
+    if not path.is_relative_to(lookups.root):
         return False
     for token in tokens:
         is_file_name = "." in token or "/" in token
         if is_file_name and shown.endswith(f"/{token}"):
             return True
         is_pattern = ("/" in token or "*." in token) and token.strip("/.*") != ""
-        if is_pattern and matches(token, path, ground.root):
+        if is_pattern and matches(token, path, lookups.root):
             return True
     return False

@@ -27,7 +27,7 @@ from zengine_lsp.planning.fitting import (
     reach_of,
     same_family,
 )
-from zengine_lsp.planning.plan import Ground, Plan, Sketch, Veto
+from zengine_lsp.planning.plan import Lookups, Plan, StepSpec, Veto
 from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.planning.words import mentions_command, names_in
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
@@ -37,22 +37,22 @@ from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.parsing import command_words
 
 
-def veto_for(step: Step, ground: Ground) -> Veto | None:
+def veto_for(step: Step, lookups: Lookups) -> Veto | None:
     """What removing this step would revoke. Removing a read revokes nothing."""
-    if not is_change(step) or not is_known(step.tool, ground.tools):
+    if not is_change(step) or not is_known(step.tool, lookups.tools):
         return None
     if step.tool == ANY:
         files = (name for name in sorted(names_in([step.label])) if "." in name or "/" in name)
-        return Veto(step=step, paths=tuple(it for name in files for it in reach_of(name, ground)))
+        return Veto(step=step, paths=tuple(it for name in files for it in reach_of(name, lookups)))
     if step.tool != "Bash" and step.tool not in FILE_WRITING_TOOLS:
         return Veto(step=step)
     if step.target is None:
         return Veto(step=step, every_write=True)
     if step.tool == "Bash":
-        writes = ground.shell_access(step.target).writes
-        return Veto(step=step, paths=tuple(pattern_of(use.real, ground) for use in writes))
+        writes = lookups.shell_access(step.target).writes
+        return Veto(step=step, paths=tuple(pattern_of(use.real, lookups) for use in writes))
     # The path as written stays, so that it is guarded in a folder that git ignores too.
-    patterns = (*path_patterns(step.target, ground), *reach_of(step.target, ground))
+    patterns = (*path_patterns(step.target, lookups), *reach_of(step.target, lookups))
     return Veto(step=step, paths=tuple(dict.fromkeys(patterns)))
 
 
@@ -70,36 +70,36 @@ def revoked(veto: Veto) -> str:
     return f"changes to {step.target}" if veto.paths else f"calls of {step.tool}"
 
 
-def with_removal_warning(step: Step, ground: Ground) -> Step:
+def with_removal_warning(step: Step, lookups: Lookups) -> Step:
     """A step with no target revokes far more than it names, so removing it takes a warning."""
-    veto = veto_for(step, ground) if step.target is None and step.status != "removed" else None
+    veto = veto_for(step, lookups) if step.target is None and step.status != "removed" else None
     if veto is None or not veto.every_write:
         return step
     warning = f"This step has no target, so removing it revokes {revoked(veto)} for this turn."
     return step.model_copy(update={"removal_warning": warning})
 
 
-def veto_of_call(plan: Plan, access: Access, ground: Ground) -> Veto | None:
+def veto_of_call(plan: Plan, access: Access, lookups: Lookups) -> Veto | None:
     """The veto that forbids a call, judged on its final arguments."""
     if access.effect == "read":
         return None
     for veto in plan.vetoes:
-        if any(fits(step, access, ground) for step in veto.exceptions):
+        if any(fits(step, access, lookups) for step in veto.exceptions):
             continue
-        if any(_forbids_write(veto, use, ground) for use in access.writes):
+        if any(_forbids_write(veto, use, lookups) for use in access.writes):
             return veto
-        if _forbids_tool(veto, plan, access, ground):
+        if _forbids_tool(veto, plan, access, lookups):
             return veto
     return None
 
 
-def veto_in_doubt(plan: Plan, access: Access, ground: Ground) -> Veto | None:
+def veto_in_doubt(plan: Plan, access: Access, lookups: Lookups) -> Veto | None:
     """A removed command that this call cannot be shown not to run, as through a script."""
     if access.tool != "Bash" or access.effect == "read" or access.is_own_check:
         return None
     for veto in plan.vetoes:
         # A removed command that only wrote files is held by the guard on those files.
-        if veto.step.tool != "Bash" or veto.step.target is None or _only_wrote(veto, ground):
+        if veto.step.tool != "Bash" or veto.step.target is None or _only_wrote(veto, lookups):
             continue
         kept = [
             step
@@ -108,20 +108,20 @@ def veto_in_doubt(plan: Plan, access: Access, ground: Ground) -> Veto | None:
         ]
         if any(_is_line_of(step, access) for step in kept):
             continue
-        opaque = [use for use in access.commands if not _runs_nothing_else(use, access, ground)]
+        opaque = [use for use in access.commands if not _runs_nothing_else(use, access, lookups)]
         unnamed = [
-            use for use in opaque if not any(_names(step, use, access, ground) for step in kept)
+            use for use in opaque if not any(_names(step, use, access, lookups) for step in kept)
         ]
         if unnamed or access.hides_commands:
             return veto
     return None
 
 
-def _only_wrote(veto: Veto, ground: Ground) -> bool:
-    return only_writes_files(ground.shell_access(veto.step.target or ""))
+def _only_wrote(veto: Veto, lookups: Lookups) -> bool:
+    return only_writes_files(lookups.shell_access(veto.step.target or ""))
 
 
-def _runs_nothing_else(use: CommandUse, line: Access, ground: Ground) -> bool:
+def _runs_nothing_else(use: CommandUse, line: Access, lookups: Lookups) -> bool:
     if is_given_code(use):
         return False
     if use.read_only or use.only_writes or only_sets_up_the_shell(use):
@@ -129,7 +129,7 @@ def _runs_nothing_else(use: CommandUse, line: Access, ground: Ground) -> bool:
     # A hook that this very line writes is not there to be seen yet.
     sets_git_up = any({".git", ".gitconfig"} & {*write.real.parts} for write in line.writes)
     return is_inspection(use.words) or (
-        is_plain_git(use) and not sets_git_up and not ground.git_runs_programs()
+        is_plain_git(use) and not sets_git_up and not lookups.git_runs_programs()
     )
 
 
@@ -137,78 +137,78 @@ def _is_line_of(step: Step, access: Access) -> bool:
     return step.tool == "Bash" and (access.subject or "").split() == (step.target or "").split()
 
 
-def _names(step: Step, use: CommandUse, line: Access, ground: Ground) -> bool:
+def _names(step: Step, use: CommandUse, line: Access, lookups: Lookups) -> bool:
     """Whether a step that the user kept stands for all that one command of a line runs."""
     alone = replace(line, commands=(use,), writes=use.writes, subject=None)
-    if not fits_own_tool(step, alone, ground):
+    if not fits_own_tool(step, alone, lookups):
         return False
-    planned = ground.shell_access(step.target or "").commands
+    planned = lookups.shell_access(step.target or "").commands
     if is_given_code(use):
         return any(use.spellings == each.spellings for each in planned)
     return any(runs_no_more_than(use.words, each.words) for each in planned)
 
 
-def veto_of_step(plan: Plan, step: Step | Sketch, ground: Ground) -> Veto | None:
+def veto_of_step(plan: Plan, step: Step | StepSpec, lookups: Lookups) -> Veto | None:
     """The veto that leaves a step nothing to do, judged before any call is written."""
     if not is_change(step):
         return None
     if step.tool == "Bash" and step.target is not None:
-        return veto_of_call(plan, ground.shell_access(step.target), ground)
+        return veto_of_call(plan, lookups.shell_access(step.target), lookups)
     for veto in plan.vetoes:
-        if any(covers(exception, step, ground) for exception in veto.exceptions):
+        if any(covers(exception, step, lookups) for exception in veto.exceptions):
             continue
         is_in_words = ANY in (veto.step.tool, step.tool)
-        if veto.step.label == step.label if is_in_words else covers(veto.step, step, ground):
+        if veto.step.label == step.label if is_in_words else covers(veto.step, step, lookups):
             return veto
-        if step.tool in FILE_WRITING_TOOLS and _forbids_target(veto, step.target, ground):
+        if step.tool in FILE_WRITING_TOOLS and _forbids_target(veto, step.target, lookups):
             return veto
     return None
 
 
-def is_revoked(plan: Plan, path: Path, ground: Ground) -> bool:
+def is_revoked(plan: Plan, path: Path, lookups: Lookups) -> bool:
     """Whether the file at this real path must stay as it is."""
-    return any(_forbids_path(veto, path, ground) for veto in plan.vetoes)
+    return any(_forbids_path(veto, path, lookups) for veto in plan.vetoes)
 
 
-def _forbids_path(veto: Veto, path: Path, ground: Ground) -> bool:
+def _forbids_path(veto: Veto, path: Path, lookups: Lookups) -> bool:
     if not veto.every_write and not any(
-        matches(pattern, path, ground.root) for pattern in veto.paths
+        matches(pattern, path, lookups.root) for pattern in veto.paths
     ):
         return False
     return not any(
-        step.tool in FILE_WRITING_TOOLS and step.target and names_path(step.target, path, ground)
+        step.tool in FILE_WRITING_TOOLS and step.target and names_path(step.target, path, lookups)
         for step in veto.exceptions
     )
 
 
-def _forbids_target(veto: Veto, target: str | None, ground: Ground) -> bool:
+def _forbids_target(veto: Veto, target: str | None, lookups: Lookups) -> bool:
     if target is None:
         return veto.every_write
-    patterns = reach_of(target, ground)
-    return all(_forbids_path(veto, ground.root / pattern, ground) for pattern in patterns)
+    patterns = reach_of(target, lookups)
+    return all(_forbids_path(veto, lookups.root / pattern, lookups) for pattern in patterns)
 
 
-def _forbids_write(veto: Veto, use: PathUse, ground: Ground) -> bool:
-    if _forbids_path(veto, use.real, ground) or _forbids_path(veto, use.named, ground):
+def _forbids_write(veto: Veto, use: PathUse, lookups: Lookups) -> bool:
+    if _forbids_path(veto, use.real, lookups) or _forbids_path(veto, use.named, lookups):
         return True
     return use.recursive and any(
-        (ground.root / pattern).is_relative_to(use.real) for pattern in veto.paths
+        (lookups.root / pattern).is_relative_to(use.real) for pattern in veto.paths
     )
 
 
-def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
+def _forbids_tool(veto: Veto, plan: Plan, access: Access, lookups: Lookups) -> bool:
     step = veto.step
     if step.tool == ANY:
-        return _forbids_plain_words(veto, plan, access, ground)
+        return _forbids_plain_words(veto, plan, access, lookups)
     if step.tool == access.via:
-        return not _has_own_step(plan, access, ground)
+        return not _has_own_step(plan, access, lookups)
     if access.tool in FILE_WRITING_TOOLS or not same_family(step.tool, access.tool):
         return False
     if step.tool != "Bash":
         return True
     if step.target is None:
-        return not _has_own_step(plan, access, ground)
-    planned = ground.shell_access(step.target)
+        return not _has_own_step(plan, access, lookups)
+    planned = lookups.shell_access(step.target)
     removed = [use for use in planned.commands if not only_accompanies(use)]
     removed = removed or [
         use for use in planned.commands if not use.read_only or planned.effect == "read"
@@ -220,7 +220,7 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
         for words in (command.words, usual_form(command.words), *command_words(spelling))
     ]
     # Other operands do not make it another command, unless a step that stayed names them.
-    telling = slice(None if _has_own_step(plan, access, ground) else 2)
+    telling = slice(None if _has_own_step(plan, access, lookups) else 2)
     return _is_line_of(step, access) or any(
         _is_form_of(without_interpreter(form), without_interpreter(use.words)[telling])
         for use in removed
@@ -228,19 +228,19 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, ground: Ground) -> boo
     )
 
 
-def _forbids_plain_words(veto: Veto, plan: Plan, access: Access, ground: Ground) -> bool:
+def _forbids_plain_words(veto: Veto, plan: Plan, access: Access, lookups: Lookups) -> bool:
     """Nobody knows what the step would have done, so only what the user left in may change."""
     acting = (use.words for use in access.commands if not use.read_only)
     if any(mentions_command([veto.step.label], words) for words in acting):
-        return not _has_own_step(plan, access, ground)
+        return not _has_own_step(plan, access, lookups)
     kept = [step for step in plan.live if step.id < veto.seen_below or step.author == "user"]
     if access.is_own_check or any(step.tool == ANY and step.status != "done" for step in kept):
         return False
-    return not all(any(fits(step, part, ground) for step in kept) for part in parts_of(access))
+    return not all(any(fits(step, part, lookups) for step in kept) for part in parts_of(access))
 
 
-def _has_own_step(plan: Plan, access: Access, ground: Ground) -> bool:
-    return any(other.target and fits_own_tool(other, access, ground) for other in plan.live)
+def _has_own_step(plan: Plan, access: Access, lookups: Lookups) -> bool:
+    return any(other.target and fits_own_tool(other, access, lookups) for other in plan.live)
 
 
 def _is_form_of(given: Sequence[str], removed: Sequence[str]) -> bool:

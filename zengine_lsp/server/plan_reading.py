@@ -38,8 +38,8 @@ class PlanReading:
         self.document = document
         self.texts = split_lines(document.text)
         self.chat = next((chat for chat in session.engine.chats if _uses(chat, document)), None)
-        self._ground = session.engine.plan_environment(self.chat)
-        self.parsed = parse(document.text, self._ground.tools)
+        self._lookups = session.engine.plan_environment(self.chat)
+        self.parsed = parse(document.text, self._lookups.tools)
         self._session = session
         self._positions = session.documents.positions
 
@@ -61,9 +61,9 @@ class PlanReading:
             for error in self.parsed.errors
         ]
         for line in self.parsed.lines:
-            if not is_known(line.sketch.tool, self._ground.tools):
+            if not is_known(line.spec.tool, self._lookups.tools):
                 message = (
-                    f"There is no tool named {line.sketch.tool}, so this step will fail. "
+                    f"There is no tool named {line.spec.tool}, so this step will fail. "
                     f"The tools are {', '.join(_STEP_TOOLS)}."
                 )
                 found.append(_diagnostic(self._part(line, "tool"), message))
@@ -79,7 +79,7 @@ class PlanReading:
         plan = self.plan
         matched = match_lines(plan, self.parsed.lines) if plan else []
         step = matched[self.parsed.lines.index(line)] if matched else None
-        blocks = [f"{code_span(effect_of(line.sketch))}: {step.status if step else 'a new step'}"]
+        blocks = [f"{code_span(effect_of(line.spec))}: {step.status if step else 'a new step'}"]
         if step is not None and self.chat is not None and self.chat.turn_id is not None:
             turn_id = self.chat.turn_id
             calls = [
@@ -88,7 +88,7 @@ class PlanReading:
                 if isinstance(item, ToolItem) and (item.turn_id, item.step) == (turn_id, step.id)
             ]
             blocks += [*filter(None, [step.note]), *calls[-_MOST_HOVER_CALLS:]]
-            veto = veto_for(step, self._ground)
+            veto = veto_for(step, self._lookups)
             blocks.append(f"Removing it revokes {revoked(veto) if veto else 'nothing'}.")
         contents = types.MarkupContent(
             types.MarkupKind.Markdown, safe_markdown("\n\n".join(blocks))
@@ -144,7 +144,7 @@ class PlanReading:
         return types.SemanticTokens(data)
 
     def _revocations(self, plan: Plan) -> list[types.Diagnostic]:
-        revision = revise(plan, self.parsed.lines, self._ground)
+        revision = revise(plan, self.parsed.lines, self._lookups)
         kept = [step for step in revision.plan.steps if step.status != "removed"]
         numbers = {step.id: line.number for step, line in zip(kept, self.parsed.lines, strict=True)}
         found = []

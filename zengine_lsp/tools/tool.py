@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.cards import Preview, Question
 from zengine_lsp.protocol.items import FileLink
@@ -117,7 +117,7 @@ class ToolHost(Protocol):
 
     def set_todos(self, todos: tuple[Todo, ...]) -> None: ...
 
-    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput: ...
+    async def redraft(self, specs: Sequence[StepSpec], reason: str | None) -> ToolOutput: ...
 
     async def ask(self, questions: tuple[Question, ...]) -> ToolOutput: ...
 

@@ -10,7 +10,7 @@ from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.engine.scopes.internal_calls import InternalCall
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning.document import PlanLine
-from zengine_lsp.planning.plan import Ground, Plan
+from zengine_lsp.planning.plan import Lookups, Plan
 from zengine_lsp.planning.revising import revise
 from zengine_lsp.planning.standing import only_vetoes
 from zengine_lsp.protocol.items import Outcome
@@ -54,17 +54,17 @@ class TurnOpening:
     recheck: Recheck | None = None
 
 
-def fresh(request: UserInput, state: ChatState, ground: Ground) -> TurnOpening:
+def fresh(request: UserInput, state: ChatState, lookups: Lookups) -> TurnOpening:
     """A cancelled request is given up. Its vetoes hold, unless the new words ask for the same."""
     if state.last_outcome != "cancelled":
         return TurnOpening(request)
-    plan = only_vetoes(state.carried.plan, [request.text], ground) if state.carried else Plan()
+    plan = only_vetoes(state.carried.plan, [request.text], lookups) if state.carried else Plan()
     removed = [notes.still_removed(plan.steps)] if plan.steps else []
     return TurnOpening(request, plan, notes=(notes.CANCELLED, *removed))
 
 
-def from_own_plan(request: UserInput, lines: Sequence[PlanLine], ground: Ground) -> TurnOpening:
-    revision = revise(Plan(stage="running"), lines, ground)
+def from_own_plan(request: UserInput, lines: Sequence[PlanLine], lookups: Lookups) -> TurnOpening:
+    revision = revise(Plan(stage="running"), lines, lookups)
     told = f"{notes.OWN_PLAN}\n{notes.listing(revision.plan.steps)}"
     return TurnOpening(request, revision.plan, revision.words, (told,))
 

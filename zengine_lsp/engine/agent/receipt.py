@@ -11,7 +11,7 @@ from zengine_lsp.engine.record.results import Result, finish_call, item_id_of
 from zengine_lsp.engine.record.state import TurnTotals
 from zengine_lsp.engine.scopes.chat import ChatContext
 from zengine_lsp.planning.fitting import is_change
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.protocol.cards import Action, Card
 from zengine_lsp.protocol.events import (
     CardClosed,
@@ -100,7 +100,7 @@ def _answer_open_calls(chat: ChatContext, ending: Ending) -> None:
         began = isinstance(item, ToolItem) and item.status == "running"
         text = "Cancelled by user." if by_user else "The turn ended before this call finished."
         text += " It may have been carried out in part." if began else " It did not run."
-        may_have_changed = began and is_change(Sketch(call.name, call.name))
+        may_have_changed = began and is_change(StepSpec(call.name, call.name))
         result = Result("cancelled", text, "cancelled by user" if by_user else "not finished")
         finish_call(chat.recorder, call, result, may_have_changed=may_have_changed)
 

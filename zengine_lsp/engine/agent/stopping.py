@@ -61,7 +61,7 @@ class StopPolicy:
             tracker.draft_from([])
         await self._editor.boundary(before_pass=False)
         tracker.credit_changes()
-        tracker.update(progress.answered(tracker.plan, self._turn.done, self._turn.ground))
+        tracker.update(progress.answered(tracker.plan, self._turn.done, self._turn.lookups))
         tracker.reflect()
         if await self._hear_out_subagents():
             return None
@@ -121,14 +121,14 @@ class StopPolicy:
         if not asked_for_change(turn.requests):
             seen = self._agent.state.seen
             untouched = {name: path for name, path in untouched.items() if str(path) not in seen}
-        gaps = find_gaps(tracker.plan, turn.requests, turn.done, untouched, turn.ground)
+        gaps = find_gaps(tracker.plan, turn.requests, turn.done, untouched, turn.lookups)
         if self._agent.chat.mode == "plan":
-            gaps = [sketch for sketch in gaps if sketch.tool != "Edit"]
+            gaps = [spec for spec in gaps if spec.tool != "Edit"]
         if not gaps:
             return False
         self._has_closed_gaps = True
         plan = tracker.plan
-        added = [sketch.step(plan.next_id + index, "engine") for index, sketch in enumerate(gaps)]
+        added = [spec.step(plan.next_id + index, "engine") for index, spec in enumerate(gaps)]
         tracker.update(plan.but(steps=(*plan.steps, *added), next_id=plan.next_id + len(added)))
         turn.notes.append(notes.gaps_added(added))
         return True

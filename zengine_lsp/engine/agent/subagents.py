@@ -61,7 +61,7 @@ class SubagentLauncher:
         definition = self.definition(arguments.subagent_type)
         progress = (lambda _: None) if arguments.run_in_background else context.progress
         later_plans = partial(chat.vetoes.after, turn.turn_id)
-        limits = InheritedLimits(self._limits, access, later_plans, turn.ground)
+        limits = InheritedLimits(self._limits, access, later_plans, turn.lookups)
         task = _Task(arguments.prompt, definition, turn, limits, progress, self._depth + 1)
 
         async def work() -> ToolOutput:
@@ -115,7 +115,7 @@ class _Task:
         self._recorder = SubagentRecorder(parent.agent.chat.recorder, state, self._name, progress)
         agent = subagent(parent.agent, definition, self._recorder)
         turn = self._turn = TurnState(
-            parent.turn_id, agent, parent.ground, list(parent.words), [text]
+            parent.turn_id, agent, parent.lookups, list(parent.words), [text]
         )
         self._scheduler = scheduler_for(
             turn, limits, None, SubagentLauncher(turn, limits, depth).tools

@@ -17,7 +17,7 @@ from zengine_lsp.engine.agent.subagents import SubagentLauncher
 from zengine_lsp.engine.agent.verification import Verifier
 from zengine_lsp.engine.calls.scheduler import scheduler_for
 from zengine_lsp.engine.calls.steps import Steps
-from zengine_lsp.engine.calls.toolset import ground_of
+from zengine_lsp.engine.calls.toolset import lookups_of
 from zengine_lsp.engine.plan.editing import PlanEditor
 from zengine_lsp.engine.plan.enforcing import guard_running, release_jobs
 from zengine_lsp.engine.plan.tracker import PlanTracker
@@ -202,8 +202,8 @@ class Turn:
 
 
 def _first_state(agent: Agent, opening: TurnOpening) -> TurnState:
-    ground = ground_of(agent.workspace, agent.tool_names)
-    turn = TurnState(new_id("turn"), agent, ground, is_command=opening.command is not None)
+    lookups = lookups_of(agent.workspace, agent.tool_names)
+    turn = TurnState(new_id("turn"), agent, lookups, is_command=opening.command is not None)
     turn.hear(*opening.earlier_words)
     turn.ask_for(opening.request.text)
     turn.notes += opening.notes

@@ -9,7 +9,7 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.engine.api.chat import Chat
-from zengine_lsp.engine.calls.toolset import ground_of, prepare_specs
+from zengine_lsp.engine.calls.toolset import lookups_of, prepare_specs
 from zengine_lsp.engine.chat.chats import OpenChats
 from zengine_lsp.engine.chat.dry_run import DryRun
 from zengine_lsp.engine.commands.autocomplete import complete_message, complete_path
@@ -25,7 +25,7 @@ from zengine_lsp.engine.views import pickers
 from zengine_lsp.engine.views.chat_list import chat_row
 from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
 from zengine_lsp.engine.views.export import export_chat
-from zengine_lsp.planning.plan import Ground
+from zengine_lsp.planning.plan import Lookups
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.jobs import RunningJob, RunningJobs
 from zengine_lsp.protocol.options import Mode
@@ -206,11 +206,11 @@ class Engine:
         await dry_run.load()
         return dry_run
 
-    def plan_environment(self, chat: Chat | None = None) -> Ground:
+    def plan_environment(self, chat: Chat | None = None) -> Lookups:
         """What the rules of a plan document need to know: its root, and the tools it may name."""
         actor = self._chats.find(chat.id) if chat else None
         project = actor.chat.project if actor else self._project
-        return ground_of(project.workspace, {*TOOL_NAMES, *project.mcp.tools})
+        return lookups_of(project.workspace, {*TOOL_NAMES, *project.mcp.tools})
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from zengine_lsp.engine.advice.relevance import advised_excerpt, advised_first
 from zengine_lsp.engine.calls.interaction import Interaction
 from zengine_lsp.engine.plan.tracker import PlanTracker
 from zengine_lsp.engine.scopes.turn import TurnState
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.protocol.cards import Question
 from zengine_lsp.protocol.events import TodosUpdated
 from zengine_lsp.protocol.plan import Todo
@@ -40,8 +40,8 @@ class TurnToolHost:
         assert self._interaction is not None, "A subagent is not offered the tools that need this."
         return self._interaction
 
-    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
-        return await self._with_user.tracker.redraft(sketches, reason)
+    async def redraft(self, specs: Sequence[StepSpec], reason: str | None) -> ToolOutput:
+        return await self._with_user.tracker.redraft(specs, reason)
 
     async def ask(self, questions: tuple[Question, ...]) -> ToolOutput:
         return await self._with_user.ask(questions)

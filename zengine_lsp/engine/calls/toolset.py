@@ -10,7 +10,7 @@ from anyio.lowlevel import checkpoint
 from zengine_lsp.config.extension_settings import WebSettings
 from zengine_lsp.engine.record.results import item_id_of
 from zengine_lsp.engine.scopes.agent import Agent
-from zengine_lsp.planning.plan import Ground
+from zengine_lsp.planning.plan import Lookups
 from zengine_lsp.protocol.events import Delta
 from zengine_lsp.protocol.messages import ToolCall, ToolSpec
 from zengine_lsp.protocol.tools import TOOL_NAMES
@@ -44,8 +44,8 @@ def fixed_sizes(agent: Agent) -> dict[str, int]:
     return {"System prompt": len(agent.system), "Tools": tools}
 
 
-def ground_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Ground:
-    return Ground(
+def lookups_of(workspace: Workspace, tools: Collection[str] = TOOL_NAMES) -> Lookups:
+    return Lookups(
         root=workspace.root,
         tools=tools,
         real_path=lambda raw: workspace.resolve(raw).real,

@@ -14,7 +14,7 @@ import anyio
 from anyio import to_thread
 
 from zengine_lsp.engine.changes.files import ChatFiles
-from zengine_lsp.planning.plan import Ground, Plan
+from zengine_lsp.planning.plan import Lookups, Plan
 from zengine_lsp.planning.vetoes import is_revoked
 from zengine_lsp.process.confinement.limits import ReadOnly
 from zengine_lsp.system.git import run_git
@@ -41,11 +41,11 @@ class RevokedFiles:
     """The guard of one command, or of the jobs that were running when a step was removed."""
 
     def __init__(
-        self, files: ChatFiles, ground: Ground, targets: Targets, watch: Watch | None
+        self, files: ChatFiles, lookups: Lookups, targets: Targets, watch: Watch | None
     ) -> None:
         """`watch` is the command's. Without one, the guard makes its own once it needs it."""
         self._files = files
-        self._ground = ground
+        self._lookups = lookups
         self._targets = targets
         self._watch = watch
         self.is_on_record = watch is not None
@@ -76,7 +76,7 @@ class RevokedFiles:
             self._head = self._head or await to_thread.run_sync(self._git, "rev-parse", "HEAD")
 
     def is_revoked(self, path: str) -> bool:
-        return is_revoked(self._plan, Path(path), self._ground)
+        return is_revoked(self._plan, Path(path), self._lookups)
 
     def to_protect(self) -> ReadOnly:
         """It blocks. File by file, so that tools can still make their scratch files beside them."""
@@ -117,7 +117,7 @@ class RevokedFiles:
     def surely_by_command(self, changes: CallChanges, line: str) -> list[OwnedChange]:
         """Those of a file that the command, or code in its line, says that it writes. It blocks."""
         spelled = (match["opened"] or match["given"] for match in _WRITTEN_BY_CODE.finditer(line))
-        written = {os.fspath(entry_path(self._ground.root / path)) for path in spelled}
+        written = {os.fspath(entry_path(self._lookups.root / path)) for path in spelled}
         protected = [os.fspath(path) for path in self.read_only.paths]
 
         def is_sure(each: OwnedChange) -> bool:
@@ -131,7 +131,7 @@ class RevokedFiles:
         """A sentence on where git has the changes to these files, or nothing. It blocks."""
         if not self._git("rev-parse", "--git-dir"):
             return ""
-        inside = [it for it in paths if is_below(it, [os.fspath(real_path(self._ground.root))])]
+        inside = [it for it in paths if is_below(it, [os.fspath(real_path(self._lookups.root))])]
         since = f"{self._head}..HEAD" if self._head else "HEAD"
         if inside and (commits := self._git("log", "--format=%h", since, "--", *inside[:500])):
             return f" The change was committed first, and is still in {', '.join(commits.split())}."
@@ -150,12 +150,12 @@ class RevokedFiles:
 
     def _places(self) -> list[str]:
         vetoes = self._plan.vetoes
-        named = [self._ground.root / pattern for veto in vetoes for pattern in veto.paths]
+        named = [self._lookups.root / pattern for veto in vetoes for pattern in veto.paths]
         roots = self._files.workspace.roots if any(veto.every_write for veto in vetoes) else ()
         return list(dict.fromkeys(os.fspath(real_path(_fixed_part(it))) for it in (*named, *roots)))
 
     def _git(self, *words: str) -> str:
-        return os.fsdecode(run_git(words, self._ground.root, os.environ) or b"").strip()
+        return os.fsdecode(run_git(words, self._lookups.root, os.environ) or b"").strip()
 
 
 def _fixed_part(path: Path) -> Path:

@@ -11,7 +11,7 @@ from zengine_lsp.context.notes import tagged
 from zengine_lsp.engine.agent import openings
 from zengine_lsp.engine.agent.openings import CommandRun, Recheck, TurnOpening
 from zengine_lsp.engine.agent.turn import Turn
-from zengine_lsp.engine.calls.toolset import ground_of
+from zengine_lsp.engine.calls.toolset import lookups_of
 from zengine_lsp.engine.chat.actions import press
 from zengine_lsp.engine.chat.titles import LONGEST_TITLE, first_title, improve_title
 from zengine_lsp.engine.commands.dispatch import is_slash_command, run_slash_command
@@ -247,11 +247,11 @@ class ChatActor:
         if state.draft is not None:
             self.use_draft(None)
         if lines:
-            opening = openings.from_own_plan(request, lines, ground_of(workspace))
+            opening = openings.from_own_plan(request, lines, lookups_of(workspace))
         elif state.carried is not None and message.text.rstrip(".").lower() == "continue":
             opening = openings.continued(request, state.carried)
         else:
-            opening = openings.fresh(request, state, ground_of(workspace))
+            opening = openings.fresh(request, state, lookups_of(workspace))
         self._start(replace(opening, notes=(*opening.notes, *notes), command=command))
 
     def recheck(self, request: Recheck) -> None:
@@ -304,7 +304,7 @@ class ChatActor:
         if state.carried is not None and outcome is not None and outcome != "cancelled":
             self._start(openings.after_interrupt(request, state.carried, outcome))
         else:
-            self._start(openings.fresh(request, state, ground_of(self.chat.workspace)))
+            self._start(openings.fresh(request, state, lookups_of(self.chat.workspace)))
         return True
 
     def _hold(self, message_id: str | None) -> None:

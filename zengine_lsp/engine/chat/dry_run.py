@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from zengine_lsp.engine.calls.tool_host import TurnToolHost
-from zengine_lsp.engine.calls.toolset import Toolset, ground_of
+from zengine_lsp.engine.calls.toolset import Toolset, lookups_of
 from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.configuration.chat import ChatSetup
 from zengine_lsp.engine.record.recorder import Recorder, new_id
@@ -39,7 +39,7 @@ class DryRun:
         recorder = Recorder(folder.chat_id, ChatState(), live, setup.keys)
         self._chat = ChatContext(project, folder, setup, recorder)
         agent = self._agent = main_agent(self._chat)
-        turn = TurnState(new_id("turn"), agent, ground_of(project.workspace))
+        turn = TurnState(new_id("turn"), agent, lookups_of(project.workspace))
         self._tools = Toolset(agent, TurnToolHost(turn, None), list)
 
     async def load(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from anyio import to_thread
 
 from zengine_lsp.engine.agent.receipt import close_turn
-from zengine_lsp.engine.calls.toolset import fixed_sizes, ground_of, prepare_specs
+from zengine_lsp.engine.calls.toolset import fixed_sizes, lookups_of, prepare_specs
 from zengine_lsp.engine.changes.recovery import recover_changes
 from zengine_lsp.engine.chat.actor import IN_USE
 from zengine_lsp.engine.configuration.chat import ChatSetup
@@ -57,7 +57,7 @@ async def _close_open_turn(chat: ChatContext, ending: Ending) -> None:
     state, workspace = chat.state, chat.workspace
     carried = None
     if ending.can_continue:
-        carried = await recover_plan(state, workspace, ground_of(workspace))
+        carried = await recover_plan(state, workspace, lookups_of(workspace))
     if carried is not None:
         chat.recorder.record(PlanUpdated(steps=carried.plan.steps, version=state.plan_version + 1))
         chat.recorder.record(carried)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from zengine_lsp.context.request import blind_plan_request
 from zengine_lsp.planning.fitting import kind_of
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.protocol.messages import Usage
 from zengine_lsp.protocol.tools import is_mcp
 from zengine_lsp.providers.port import Connection, ProviderError
@@ -20,7 +20,7 @@ async def draft_blind_plan(
     words: Sequence[str],
     agent_last: str,
     tools: Collection[str],
-) -> tuple[list[Sketch], Usage]:
+) -> tuple[list[StepSpec], Usage]:
     """The steps of the answer, and its cost. An answer that cannot be used has no steps."""
     tool = PlanTool()
     servers = sorted({kind_of(name) for name in tools if is_mcp(name)})
@@ -30,12 +30,12 @@ async def draft_blind_plan(
         reply = await connection.complete(model, request, lambda _: None)
     except ProviderError:
         return [], Usage()
-    sketches: list[Sketch] = []
+    steps: list[StepSpec] = []
     for call in reply.message.calls:
         try:
             arguments = parse_arguments(tool, canonical_call(call, specs, specs).arguments)
         except ToolError:
             continue
         assert isinstance(arguments, PlanArguments)
-        sketches += arguments.sketches
-    return sketches, reply.usage
+        steps += arguments.specs
+    return steps, reply.usage

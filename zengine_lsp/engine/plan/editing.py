@@ -60,7 +60,7 @@ class PlanEditor:
             return
         with suppress(WorkspaceError):
             if (document := await self._agent.workspace.read_if_present(path)) is not None:
-                plan, tools = self._tracker.plan, self._turn.ground.tools
+                plan, tools = self._tracker.plan, self._turn.lookups.tools
                 self._apply(readable_lines(document.text, plan, tools))
                 await self._guard_running_commands()
         self._unpause()
@@ -71,7 +71,7 @@ class PlanEditor:
             # Resuming before the pause has landed takes the request back.
             self._is_requested = False
             return
-        _, lines = await read_plan_file(self._agent.workspace, path, self._turn.ground.tools)
+        _, lines = await read_plan_file(self._agent.workspace, path, self._turn.lookups.tools)
         if self._live.paused_on == path:
             self._apply(lines)
             self._unpause()
@@ -85,16 +85,16 @@ class PlanEditor:
                 "The plan has changed since you saw it, so the edit was not applied. Look at it "
                 "again, and redo the edit."
             )
-        ground, workspace = self._turn.ground, self._agent.workspace
+        lookups, workspace = self._turn.lookups, self._agent.workspace
         path = self._live.paused_on
         if path is None:
             plan = self._tracker.plan
-            self._apply(edit_lines(plan, lines_of(plan), command.edits, ground))
+            self._apply(edit_lines(plan, lines_of(plan), command.edits, lookups))
             await self._guard_running_commands()
             return
-        text, typed = await read_plan_file(workspace, path, ground.tools)
-        lines = edit_lines(self._tracker.plan, typed, command.edits, ground)
-        revised = revise(self._tracker.plan, lines, ground).plan
+        text, typed = await read_plan_file(workspace, path, lookups.tools)
+        lines = edit_lines(self._tracker.plan, typed, command.edits, lookups)
+        revised = revise(self._tracker.plan, lines, lookups).plan
         await rewrite_plan_file(workspace, path, text, lines_of(revised))
         if self._live.paused_on == path:
             self._apply(lines)
@@ -104,7 +104,7 @@ class PlanEditor:
         await guard_running(self._turn, lambda: self._tracker.plan)
 
     def _apply(self, lines: Sequence[PlanLine]) -> None:
-        revision = revise(self._tracker.plan, lines, self._turn.ground)
+        revision = revise(self._tracker.plan, lines, self._turn.lookups)
         self._tracker.update(revision.plan)
         if not revision.changes:
             return

@@ -60,7 +60,7 @@ async def guarding(
     try:
         async with watching(chat.files, turn.turn_id, call.access, shell.cwd) as watched:
             if call.is_opaque:
-                guard = RevokedFiles(chat.files, turn.ground, watched.targets, watched.watch)
+                guard = RevokedFiles(chat.files, turn.lookups, watched.targets, watched.watch)
                 chat.vetoes.guards[guard] = plan
                 await guard.keep(plan())
                 if revokes_files(plan()) and call.access.commands:
@@ -90,7 +90,7 @@ async def guard_running(turn: TurnState, plan: Callable[[], Plan]) -> None:
     chat = turn.agent.chat
     has_jobs = any(job.is_command for job in chat.jobs.running)
     if has_jobs and chat.vetoes.of_jobs is None and revokes_files(plan()):
-        guard = RevokedFiles(chat.files, turn.ground, Targets(scans=True), None)
+        guard = RevokedFiles(chat.files, turn.lookups, Targets(scans=True), None)
         chat.vetoes.of_jobs, chat.vetoes.guards[guard] = guard, plan
     for guard, its_plan in list(chat.vetoes.guards.items()):
         try:

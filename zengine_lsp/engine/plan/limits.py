@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from zengine_lsp.planning.binding import Refused, objection
-from zengine_lsp.planning.plan import Ground, Plan, Veto
+from zengine_lsp.planning.plan import Lookups, Plan, Veto
 from zengine_lsp.planning.vetoes import veto_in_doubt
 from zengine_lsp.protocol.access import Access
 
@@ -34,7 +34,7 @@ class InheritedLimits:
     launch: Access
     """The call that started the subagent."""
     later_plans: Callable[[], list[Plan]]
-    ground: Ground
+    lookups: Lookups
 
     @property
     def plan(self) -> Plan:
@@ -47,9 +47,9 @@ class InheritedLimits:
             return _READ_ONLY
         if access.effect == "change" and (refused := self.parent.objection(self.launch)):
             return refused
-        later = (objection(plan, access, self.ground) for plan in self.later_plans())
+        later = (objection(plan, access, self.lookups) for plan in self.later_plans())
         return self.parent.objection(access) or next(filter(None, later), None)
 
     def veto_in_doubt(self, access: Access) -> Veto | None:
-        later = (veto_in_doubt(plan, access, self.ground) for plan in self.later_plans())
+        later = (veto_in_doubt(plan, access, self.lookups) for plan in self.later_plans())
         return self.parent.veto_in_doubt(access) or next(filter(None, later), None)

@@ -26,7 +26,7 @@ from zengine_lsp.planning.drafting import (
     with_open_step,
 )
 from zengine_lsp.planning.fitting import is_change, kind_of
-from zengine_lsp.planning.plan import Plan, Sketch, Veto, effect_of, mention
+from zengine_lsp.planning.plan import Plan, StepSpec, Veto, effect_of, mention
 from zengine_lsp.planning.spelling import is_known
 from zengine_lsp.planning.vetoes import veto_in_doubt, with_removal_warning
 from zengine_lsp.protocol.access import Access
@@ -46,13 +46,13 @@ _NOT_REDRAFTED = ToolOutput("The plan was not redrafted: the turn has ended.", "
 class PlanTracker:
     def __init__(self, turn: TurnState, plan: Plan) -> None:
         self._turn = turn
-        self._ground = turn.ground
+        self._lookups = turn.lookups
         self._plan = plan
         self._reflected: set[int] = set()
         self._has_new_failure = False
         self._redrafts_after_failure = 0
         self._returns = 0
-        self._dropped: list[Sketch] = []
+        self._dropped: list[StepSpec] = []
         self._saved: object = None
 
     @property
@@ -64,7 +64,7 @@ class PlanTracker:
         self._plan = plan
         self._turn.agent.chat.vetoes.note(self._turn.turn_id, plan)
         state = self._turn.agent.state
-        steps = tuple(_labelled(with_removal_warning(step, self._ground)) for step in plan.steps)
+        steps = tuple(_labelled(with_removal_warning(step, self._lookups)) for step in plan.steps)
         if steps != state.steps:
             version = state.plan_version + (_shape(steps) != _shape(state.steps))
             self._turn.agent.recorder.record(PlanUpdated(steps=steps, version=version))
@@ -80,15 +80,15 @@ class PlanTracker:
             self._saved = saved
             recorder.record(PlanSaved(words=tuple(self._turn.words), plan=plan, document=document))
 
-    async def redraft(self, sketches: Sequence[Sketch], reason: str | None) -> ToolOutput:
+    async def redraft(self, specs: Sequence[StepSpec], reason: str | None) -> ToolOutput:
         turn = self._turn
 
         def attempt() -> Redraft:
             allow_late = turn.agent.chat.options.allow_late_steps
-            return redraft(self.plan, sketches, reason, turn.words, self._ground, allow_late)
+            return redraft(self.plan, specs, reason, turn.words, self._lookups, allow_late)
 
         result = attempt()
-        late = [standing.access_of(sketch, self._ground) for sketch in result.late]
+        late = [standing.access_of(spec, self._lookups) for spec in result.late]
         if late and await self._draft_blind_plan(late):
             result = attempt()
         if not self._is_within_cap(result.plan):
@@ -101,15 +101,15 @@ class PlanTracker:
         self._returns += bool(result.brought_back)
         if self._returns >= _MOST_RETURNS_OF_A_STEP:
             turn.end(endings.brought_back(result.brought_back[0]))
-        self._dropped += [sketch for sketch in result.late if not sketch.is_optional]
+        self._dropped += [spec for spec in result.late if not spec.is_optional]
         for step in result.overruled:
             turn.incidents.append(Incident(text=f"Your {mention(step)} was skipped: {reason}"))
         self.update(result.plan)
         summary = counted(len(self.plan.pending), "step")
-        return ToolOutput(_report(result, len(sketches), self._ground.tools), summary)
+        return ToolOutput(_report(result, len(specs), self._lookups.tools), summary)
 
     def draft_from(self, calls: Sequence[Access]) -> None:
-        self.update(draft_from_calls(self.plan, calls, self._turn.words, self._ground))
+        self.update(draft_from_calls(self.plan, calls, self._turn.words, self._lookups))
 
     async def bind(self, access: Access, named: int | None) -> Binding:
         """Bind a call. A late one is added to the plan here if it needs nobody's consent."""
@@ -119,22 +119,22 @@ class PlanTracker:
         return binding
 
     def objection(self, access: Access) -> Refused | None:
-        return objection(self.plan, access, self._ground)
+        return objection(self.plan, access, self._lookups)
 
     def has_lost_its_step(self, access: Access) -> bool:
         """Whether the user has changed the step of a call since it was bound."""
-        return isinstance(bind(self.plan, access, None, self._ground), Late)
+        return isinstance(bind(self.plan, access, None, self._lookups), Late)
 
     def veto_in_doubt(self, access: Access) -> Veto | None:
-        return veto_in_doubt(self.plan, access, self._ground)
+        return veto_in_doubt(self.plan, access, self._lookups)
 
     def bind_as_planned(self, access: Access, named: int | None) -> Bound:
-        binding = bind(self.plan, access, named, self._ground)
+        binding = bind(self.plan, access, named, self._lookups)
         return binding if isinstance(binding, Bound) else Bound()
 
     def add_step_for(self, access: Access, whole_kind: bool = False) -> Bound:
         step_id = self.plan.next_id
-        self.update(with_late_step(self.plan, access, self._ground, whole_kind))
+        self.update(with_late_step(self.plan, access, self._lookups, whole_kind))
         return Bound((step_id,))
 
     def moves_on(self, binding: Binding) -> bool:
@@ -144,7 +144,7 @@ class PlanTracker:
         """Move to a call's steps, or end the turn if no pass is left."""
         plan = self.plan
         for step_id in binding.steps:
-            plan = progress.enter(plan, step_id, self._ground)
+            plan = progress.enter(plan, step_id, self._lookups)
         if self._is_within_cap(plan):
             self.update(plan)
 
@@ -152,7 +152,7 @@ class PlanTracker:
         plan = self.plan
         for step_id in binding.steps:
             if failure is None:
-                plan = progress.succeed(plan, step_id, access, self._ground)
+                plan = progress.succeed(plan, step_id, access, self._lookups)
             else:
                 plan = progress.fail(plan, step_id, failure)
                 self._has_new_failure |= step_id not in plan.carried_out
@@ -162,37 +162,37 @@ class PlanTracker:
     def credit_changes(self) -> None:
         changed, self._turn.uncredited = self._turn.uncredited, []
         if changed:
-            self.update(progress.credit_changes(self.plan, changed, self._ground))
+            self.update(progress.credit_changes(self.plan, changed, self._lookups))
 
     def reflect(self) -> None:
         """Tell the model of each step that has newly failed."""
-        self.update(progress.fail_unknown_tools(self.plan, self._ground))
+        self.update(progress.fail_unknown_tools(self.plan, self._lookups))
         for step in self.plan.steps:
             if step.status == "failed" and step.id not in self._reflected:
                 self._reflected.add(step.id)
                 self._has_new_failure = True
-                is_tool = is_known(step.tool, self._ground.tools)
+                is_tool = is_known(step.tool, self._lookups.tools)
                 note = notes.reflection(step) if is_tool else notes.unknown_tool(step)
                 self._turn.notes.append(note)
 
     def incidents(self, list_pending: bool) -> list[Incident]:
-        done, ground = self._turn.done, self._ground
+        done, lookups = self._turn.done, self._lookups
         found = [
             Incident(
-                text=f'Dropped the step "{sketch.label}" ({effect_of(sketch)}): it was added after '
+                text=f'Dropped the step "{spec.label}" ({effect_of(spec)}): it was added after '
                 "files had been read, and nothing planned before that covers it.",
                 kind="refused",
             )
-            for sketch in self._dropped
-            if not any(progress.serves(each, sketch.step(0, "model"), ground) for each in done)
+            for spec in self._dropped
+            if not any(progress.serves(each, spec.step(0, "model"), lookups) for each in done)
         ]
         for step in self.plan.steps:
             if step.status == "failed":
-                is_tool = is_known(step.tool, self._ground.tools)
+                is_tool = is_known(step.tool, self._lookups.tools)
                 text = f'Step {step.id} "{step.label}" failed. {step.note}'
                 found.append(Incident(text=text, kind="error" if is_tool else "refused"))
         owed = self.plan.owed if list_pending else ()
-        left = [step for step in owed if not progress.was_served(self.plan, step, done, ground)]
+        left = [step for step in owed if not progress.was_served(self.plan, step, done, lookups)]
         # Another call of the step's tool may have done its work under other words.
         kinds = {kind_of(access.tool) for access in done if access.effect == "change"}
         unmatched = [step for step in left if is_change(step) and kind_of(step.tool) in kinds]
@@ -204,17 +204,17 @@ class PlanTracker:
         return found
 
     def _bind_or_let_in(self, access: Access, named: int | None) -> Binding:
-        turn, ground = self._turn, self._ground
-        binding = bind(self.plan, access, named, ground)
+        turn, lookups = self._turn, self._lookups
+        binding = bind(self.plan, access, named, lookups)
         if not isinstance(binding, Late):
             return binding
         kinds = [standing.open_kind_for(self.plan, part, turn.words) for part in binding.parts]
         if all(kinds):
             for kind in dict.fromkeys(filter(None, kinds)):
                 self.update(with_open_step(self.plan, kind))
-            return bind(self.plan, access, named, ground)
+            return bind(self.plan, access, named, lookups)
         has_standing = all(
-            kind or standing.call_has_standing(self.plan, part, turn.words, ground)
+            kind or standing.call_has_standing(self.plan, part, turn.words, lookups)
             for kind, part in zip(kinds, binding.parts, strict=True)
         )
         is_expected = access.tool == "Bash" and expects_commands(self.plan)
@@ -226,19 +226,19 @@ class PlanTracker:
     async def _draft_blind_plan(self, late: Iterable[Access | None]) -> bool:
         """Whether it was drafted now. That happens once a turn at most."""
         turn, agent = self._turn, self._turn.agent
-        if not standing.blind_plan_could_help(self.plan, late, turn.words, self._ground):
+        if not standing.blind_plan_could_help(self.plan, late, turn.words, self._lookups):
             return False
         agent.recorder.set_activity("Planning")
         connection = await agent.connect()
-        sketches, usage = await draft_blind_plan(
+        specs, usage = await draft_blind_plan(
             connection,
             model_of(agent.state, agent.recorder.live, connection),
             turn.words,
             agent_last(agent.state, before_turn=turn.turn_id),
-            self._ground.tools,
+            self._lookups.tools,
         )
         agent.recorder.record(Spent(usage=usage))
-        self.update(self.plan.but(foreseen=standing.kinds_in(sketches, self._ground)))
+        self.update(self.plan.but(foreseen=standing.kinds_in(specs, self._lookups)))
         return True
 
     def _is_within_cap(self, plan: Plan) -> bool:
@@ -265,9 +265,9 @@ def _report(result: Redraft, asked: int, tools: Collection[str]) -> str:
     is_as_sent = len(steps) == len(result.plan.pending) == result.plan.next_id - 1 == asked
     lines = [f"Accepted as steps 1 to {asked}." if is_as_sent and asked else notes.listing(steps)]
     lines += [
-        f'Not added: "{sketch.label}" ({effect_of(sketch)}) is a change that the first plan did '
+        f'Not added: "{spec.label}" ({effect_of(spec)}) is a change that the first plan did '
         "not cover. If the task needs it, make the call, and the user will be asked."
-        for sketch in result.late
+        for spec in result.late
     ]
     lines += [
         f"Not added: the user took out {mention(step)}. Do not plan it again, or the turn ends."

@@ -7,7 +7,7 @@ from zengine_lsp.decisions.seams.route import Route
 from zengine_lsp.engine.record.endings import Ending
 from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.repeats import Repeats
-from zengine_lsp.planning.plan import Ground
+from zengine_lsp.planning.plan import Lookups
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
 
@@ -16,7 +16,7 @@ from zengine_lsp.protocol.items import Incident
 class TurnState:
     turn_id: str
     agent: Agent
-    ground: Ground
+    lookups: Lookups
     words: list[str] = field(default_factory=list)
     """The user's own words. Nothing that was read ever joins them."""
     requests: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from zengine_lsp.extensions.agents import AgentDefinition
 from zengine_lsp.planning.fitting import is_change
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 
@@ -42,8 +42,8 @@ class AgentTool(Tool[AgentArguments]):
     def access(self, arguments: AgentArguments, context: ToolContext) -> Access:
         definition = self._launcher.definition(arguments.subagent_type)
         tools = ("Edit",) if definition.tools is None else definition.tools
-        has_means = any(is_change(Sketch("", tool)) for tool in tools)
-        may_change = has_means and is_change(Sketch("", self.name, definition.name))
+        has_means = any(is_change(StepSpec("", tool)) for tool in tools)
+        may_change = has_means and is_change(StepSpec("", self.name, definition.name))
         return Access(self.name, "change" if may_change else "read", subject=definition.name)
 
     async def run(self, arguments: AgentArguments, context: ToolContext) -> ToolOutput:

@@ -5,7 +5,7 @@ import re
 from pydantic import Field, field_validator, model_validator
 
 from zengine_lsp.planning.document import MOST_STEPS
-from zengine_lsp.planning.plan import Sketch
+from zengine_lsp.planning.plan import StepSpec
 from zengine_lsp.planning.spelling import tool_named
 from zengine_lsp.protocol.tools import TOOL_NAMES, is_mcp
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
@@ -60,8 +60,8 @@ class PlanArguments(Arguments):
     reason: str | None = Field(default=None, description="Why pending steps are left out")
 
     @property
-    def sketches(self) -> list[Sketch]:
-        return [Sketch(step.label, step.tool, step.target, step.optional) for step in self.steps]
+    def specs(self) -> list[StepSpec]:
+        return [StepSpec(step.label, step.tool, step.target, step.optional) for step in self.steps]
 
     @field_validator("steps", mode="before")
     @classmethod
@@ -82,4 +82,4 @@ class PlanTool(Tool[PlanArguments]):
 
     async def run(self, arguments: PlanArguments, context: ToolContext) -> ToolOutput:
         reason = (arguments.reason or "").strip() or None
-        return await context.chat.redraft(arguments.sketches, reason)
+        return await context.chat.redraft(arguments.specs, reason)
