@@ -157,6 +157,41 @@ async def test_a_step_removed_while_a_subagent_works_binds_it_in_every_form(star
     assert "(general subagent)" in incidents(finished)
 
 
+async def test_steering_withdraws_a_subagents_card_and_reaches_the_main_agent(start, project):
+    script = playing(
+        [reply(plan("Agent"), agent("general", "work")), *[say("Ok.")] * 3],
+        work=[reply(write("a.txt"), write("b.txt"))],
+    )
+    chat = await start(fallback=script, mode="default")
+    await chat.submit("Go")
+    await chat.card()
+    await chat.submit("Use tabs instead")
+    await chat.finished()
+    assert len(subagent_requests(chat)) == 1
+    assert "Use tabs instead" in chat.model.requests[2].last
+    assert "because the user sent a message" in chat.model.requests[2].text
+    assert not list(project.glob("*.txt"))
+
+
+async def test_steering_leaves_a_background_subagents_card_open(start, project):
+    hold = Hold()
+    launch = reply(plan("Agent"), agent("general", "work", run_in_background=True))
+    script = playing(
+        [launch, say("Started.", hold=hold), *[say("Ok.")] * 3],
+        work=[reply(write("a.txt")), say("Written.")],
+    )
+    chat = await start(fallback=script, mode="default")
+    await chat.submit("Go")
+    await reached(hold.reached)
+    card = await chat.card()
+    await chat.submit("Use tabs instead")
+    await chat.send("card/resolve", cardId=card["id"], action="allow")
+    await until((project / "a.txt").exists)
+    assert [each["text"] for each in chat.snapshot()["queue"]] == ["Use tabs instead"]
+    hold.release()
+    await chat.finished()
+
+
 async def test_a_definition_sets_the_prompt_the_tools_and_the_model(start):
     definition = (
         "---\ndescription: Counts things\ntools: Read, Grep\nmodel: small\n---\nCOUNT WELL\n"

@@ -62,7 +62,7 @@ class SubagentLauncher:
         progress = (lambda _: None) if arguments.run_in_background else context.progress
         later_plans = partial(chat.vetoes.after, turn.turn_id)
         limits = InheritedLimits(self._limits, access, later_plans, turn.lookups)
-        task = _Task(arguments.prompt, definition, turn, limits, progress, self._depth + 1)
+        task = _Task(arguments, definition, turn, limits, progress, self._depth + 1)
 
         async def work() -> ToolOutput:
             try:
@@ -96,14 +96,14 @@ class _Task:
 
     def __init__(
         self,
-        text: str,
+        arguments: AgentArguments,
         definition: AgentDefinition,
         parent: TurnState,
         limits: PlanLimits,
         progress: Callable[[str], None],
         depth: int,
     ) -> None:
-        self._text = text
+        text = self._text = arguments.prompt
         self._name = definition.name
         self._parent = parent
         # As a briefing, the task is repeated word for word after a summary.
@@ -117,6 +117,7 @@ class _Task:
         turn = self._turn = TurnState(
             parent.turn_id, agent, parent.lookups, list(parent.words), [text]
         )
+        turn.is_background = parent.is_background or arguments.run_in_background
         self._scheduler = scheduler_for(
             turn, limits, None, SubagentLauncher(turn, limits, depth).tools
         )
@@ -152,7 +153,9 @@ class _Task:
             told.clear()
 
     async def after_calls(self) -> None:
-        """A subagent has no plan to pause at or to reflect on."""
+        """Only the main agent can take in the user's new words, so it gets the work back."""
+        if self._turn.has_given_way:
+            self._turn.end(endings.GAVE_WAY)
 
     async def after_answer(self, answer: str) -> Ending | None:
         return None if await self._stop_hooks.object_to(answer) else endings.COMPLETED

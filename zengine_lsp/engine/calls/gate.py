@@ -100,6 +100,7 @@ class Gate:
         if isinstance(answer, Result):
             return Admission(bound, answer)
         if answer is None and self._is_overtaken(request):
+            self._turn.has_given_way = True
             return Admission(bound, self._refuse_for_plan(STEERED))
         if self._steps and self._steps.editor.is_paused:
             # The user opened the plan while the card waited, and what they do to it comes first.
@@ -110,7 +111,7 @@ class Gate:
 
     def _is_overtaken(self, request: ApprovalRequest) -> bool:
         """New words of the user come before any change, and before any question to them."""
-        if not self._agent.recorder.steering or request.authority is not None:
+        if not self._turn.holds_up_steering or request.authority is not None:
             return False
         is_change = request.call.access.effect == "change"
         return is_change or self._approvals.verdict(request).level == Level.ASK

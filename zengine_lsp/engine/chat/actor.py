@@ -319,7 +319,7 @@ class ChatActor:
             self._start_queued()
 
     def _make_way(self) -> None:
-        """Steering takes the place of the agent's own card. Any other has to be answered."""
+        """Steering withdraws the card of a call that the turn waits on. Any other stays open."""
         self.chat.cards.withdraw_moot()
         if self._recorder.steering and self._recorder.status.phase == "waiting":
             text = "The agent reads your message once you have answered the card."

@@ -34,6 +34,9 @@ CRASHED = Ending(
 FORKED = Ending(
     "interrupted", "closed", Incident(text="The chat was forked in the middle of this turn.")
 )
+GAVE_WAY = Ending(
+    "interrupted", "user", Incident(text="It was stopped because the user sent a message.")
+)
 MODEL_REFUSED = _stopped(
     "refusal", "The model declined to go on. Reword the request, or try another model."
 )

@@ -43,7 +43,15 @@ class TurnState:
     """The latest change met the user's no, or a rule's."""
     was_denied: bool = False
     """The user has said no on a card, with no word on what to do, since the latest change."""
+    is_background: bool = False
+    """The main agent does not wait for this subagent, so neither does steering."""
+    has_given_way: bool = False
+    """A call was dropped, since the user had sent new words."""
     ending: Ending | None = None
+
+    @property
+    def holds_up_steering(self) -> bool:
+        return not self.is_background and bool(self.agent.chat.recorder.steering)
 
     def ask_for(self, *messages: str) -> None:
         self.requests += messages
