@@ -210,6 +210,13 @@ async def test_a_receipt_is_out_of_date_once_its_fix_is_reverted(turn):
     assert "Out of date" in [chip.text for chip in receipt(chat).chips]
 
 
+async def test_a_receipt_follows_a_revert_that_no_editor_reports(turn, project):
+    chat, finished = await turn(BUGGY, FIX, TESTS)
+    assert finished["badge"] == "verified"
+    (project / "cart.py").write_text(BUGGY["cart.py"])
+    await until(lambda: receipt(chat).badge == "unverified")
+
+
 @pytest.mark.parametrize("scope", ["code", "both"])
 async def test_problems_follow_the_chat_over_a_reload_and_a_rewind(turn, start, project, scope):
     chat, finished = await turn(GOOD, BREAK, TESTS)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.engine.test_receipts import GOOD
 from tests.support.buffer_editor import BufferEditor
 from tests.support.in_process import open_window
 from tests.support.model_server import ScriptedModel, reply, say
 from tests.support.repositories import PROGRAMS, commit_all, repository, shell
-from tests.support.watching import bash, edit, lay_out, plan, read, write
+from tests.support.watching import bash, edit, lay_out, plan, read, until, write
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.trust import trust
 from zengine_lsp.extensions.library import all_programs
@@ -455,3 +456,15 @@ async def test_a_linked_or_sparse_checkout_is_merged_into(chats, project, script
 async def test_a_fork_is_refused_with_the_reason(chats):
     with pytest.raises(UserError, match="same files"):
         await chats.window.engine.fork((await chats.new()).id)
+
+
+async def test_a_verified_receipt_stands_after_its_worktree_is_applied(chats, project):
+    lay_out(project, GOOD)
+    chat = await chats.new()
+    finished = await chats.work(chat, bash("echo >> cart.py"), bash("pytest -q"))
+    assert finished["badge"] == "verified"
+    await chat.submit("/apply")
+    await until(lambda: not chat.root.exists())
+    await chat.context.checks.follower.review_receipts()
+    items = chat.snapshot()["items"]
+    assert [item["badge"] for item in items if item["kind"] == "receipt"] == ["verified"]

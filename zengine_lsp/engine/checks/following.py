@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import anyio
 from anyio import to_thread
 
 from zengine_lsp.engine.background import Background
@@ -14,6 +15,7 @@ from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import Chip, ReceiptItem
 from zengine_lsp.store.check_records import ChangeJudged, FailedTest
+from zengine_lsp.verify.folder import Stamp, stamp_of
 
 _OUT_OF_DATE = Chip(
     text="Out of date",
@@ -22,6 +24,7 @@ _OUT_OF_DATE = Chip(
 )
 _WARNING = f"{_OUT_OF_DATE.text}: {_OUT_OF_DATE.tooltip}"
 _MOST_FOLLOWED_FILES = 500
+_SECONDS_BETWEEN_LOOKS = 2
 
 
 def digests_of(paths: Iterable[Path]) -> tuple[tuple[str, str], ...]:
@@ -32,8 +35,9 @@ def digests_of(paths: Iterable[Path]) -> tuple[tuple[str, str], ...]:
 
 class Follower:
     def __init__(
-        self, recorder: Recorder, diagnostics: Diagnostics, background: Background
+        self, root: Path, recorder: Recorder, diagnostics: Diagnostics, background: Background
     ) -> None:
+        self._root = root
         self._recorder = recorder
         self._diagnostics = diagnostics
         self._background = background
@@ -44,13 +48,30 @@ class Follower:
         """The chat has been opened or rewound, or some of its changes were taken back."""
         self.show_failures()
         if self._recorder.state.checks.judged:
-            self._background.start(self._review_receipts)
+            self._background.start(self.review_receipts)
 
     def file_changed(self, path: Path) -> None:
-        latest = next(reversed(self._recorder.state.checks.judged.values()), None)
-        is_its = latest is not None and stored_path(str(path)) in dict(latest.digests)
-        if is_its and self._recorder.state.turn is None:
-            self._background.start(self._review_receipts)
+        if stored_path(str(path)) in self._followed():
+            self._background.start(self.review_receipts)
+
+    async def watch(self) -> None:
+        """Notice changes that no editor reports, as by `git checkout`, once they have settled."""
+        previous: dict[str, Stamp] = {}
+        reviewed = previous
+        while True:
+            await anyio.sleep(_SECONDS_BETWEEN_LOOKS)
+            followed = self._followed()
+            stamps = await to_thread.run_sync(_stamps_of, followed) if followed else {}
+            if stamps and stamps == previous and stamps != reviewed:
+                await self.review_receipts()
+                reviewed = stamps
+            previous = stamps
+
+    def _followed(self) -> list[str]:
+        """The files of the latest receipt, as they are stored. There are none during a turn."""
+        state = self._recorder.state
+        latest = next(reversed(state.checks.judged.values()), None)
+        return [path for path, _ in latest.digests] if latest and state.turn is None else []
 
     def show_failures(self, checks: Iterable[str] = ()) -> None:
         """What other chats have shown for these checks is replaced too, as they have just run."""
@@ -62,8 +83,11 @@ class Follower:
             self._diagnostics.replace(f"check {check}", filter(None, own))
         self._shown_checks = failing
 
-    async def _review_receipts(self) -> None:
+    async def review_receipts(self) -> None:
         """An older receipt is history, and is looked at again only if its turn was taken back."""
+        if not await anyio.Path(self._root).exists():
+            # A worktree is removed once its work is applied, which takes nothing back.
+            return
         state = self._recorder.state
         restored = {it for each in state.file_history.restorations.values() for it in each.turn_ids}
         judged = list(state.checks.judged.values())
@@ -97,6 +121,10 @@ def _marked(item: ReceiptItem, is_out_of_date: bool) -> ReceiptItem:
             "actions": (RUN_CHECKS, *actions),
         }
     )
+
+
+def _stamps_of(stored_paths: Iterable[str]) -> dict[str, Stamp]:
+    return {path: stamp_of(Path(real_path(path))) for path in stored_paths}
 
 
 def _digest(path: Path) -> str:

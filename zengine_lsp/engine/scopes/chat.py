@@ -74,7 +74,7 @@ class ChatContext:
             setup,
             project.checkpoints,
             partial(files_before, self.files),
-            Follower(recorder, project.diagnostics, background),
+            Follower(workspace.root, recorder, project.diagnostics, background),
         )
         self.last_mode = LastMode(services.folders.data, project.checkout.workspace.root)
         self.vetoes = ChatVetoes()
@@ -96,6 +96,7 @@ class ChatContext:
     def start(self) -> None:
         """Start what the chat's first turn will need."""
         self.checks.follower.catch_up()
+        self.background.start(self.checks.follower.watch)
         self._act_on_settings()
         self.background.start(self._await_login_shell)
         self.background.start(self.connect)
