@@ -94,3 +94,13 @@ def test_an_open_file_keeps_its_mixed_endings_and_then_offers_a_review(window, m
     window.code_action("Run a review?")
     window.expect_ending("completed", turns=2)
     assert "/review endings.txt" in model.requests[-1].text
+
+
+def test_a_file_that_was_read_ahead_is_shown_and_opens(window, model, workspace):
+    (workspace / "ahead.md").write_text("The shop opens at nine.\n")
+    model.add(say("At nine."))
+    window.send("What do the notes in ahead.md say?")
+    window.expect_ending("completed")
+    assert "The shop opens at nine." in model.requests[0].text
+    window.transcript.get_by_role("button", name="ahead.md", exact=True).click()
+    expect(window.tab("ahead.md")).to_be_visible()
