@@ -20,7 +20,7 @@ def environment(tmp_path_factory, monkeypatch):
     """The environment of this test, which is also what a child process should be given."""
     clean = clean_environment(tmp_path_factory.mktemp("home")) | PATIENT
     for name in list(os.environ):
-        if not name.startswith("PYTEST_"):
+        if name == "PYTEST_ADDOPTS" or not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in clean.items():
         monkeypatch.setenv(name, value)
