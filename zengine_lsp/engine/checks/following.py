@@ -1,6 +1,5 @@
 """Keeps Problems and the receipts true to the chat and its files, also after the turn has ended."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import Chip, ReceiptItem
 from zengine_lsp.store.check_records import ChangeJudged, FailedTest
 from zengine_lsp.verify.folder import Stamp, stamp_of
+from zengine_lsp.workspace.checkpoints.storage import digest_of_file
 
 _OUT_OF_DATE = Chip(
     text="Out of date",
@@ -129,8 +129,7 @@ def _stamps_of(stored_paths: Iterable[str]) -> dict[str, Stamp]:
 
 def _digest(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return digest_of_file(path)[:16]
     except OSError:
         return ""
 

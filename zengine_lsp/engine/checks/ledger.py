@@ -66,7 +66,8 @@ class Ledger:
                 current.append(run)
             elif run.failures and (versions := _contents(since, earlier, read)) is not None:
                 red.append(RedRun(run, versions))
-        turn = versions_of({path: earlier[path] for path in draft.changed if path in earlier})
+        touched = versions_of(earlier)
+        turn = {path: touched[path] for path in draft.changed if path in touched}
         tried = [test for test, basis in self.proofs if basis == draft.fingerprint]
         seen = proven_by(red, current, turn, self.root)
         seen = [test for test in seen if not any(is_same(test, each) for each in tried)]
@@ -76,7 +77,7 @@ class Ledger:
             current=current,
             is_only_documentation=is_prose and draft.is_change_known and bool(draft.changed),
             coverage=projects.coverage(draft.changed, current),
-            test_edits=edits_to_tests(versions_of(earlier), self.root),
+            test_edits=edits_to_tests(touched, self.root),
             proven_by=list(dict.fromkeys([*seen, *tried])),
         )
 
