@@ -139,7 +139,7 @@ class _Task:
         try:
             connection = await agent.connect(lambda: self._turn.holds_up_steering)
             briefing = Briefing(self._turn)
-            await briefing.begin()
+            await briefing.begin(briefing.ask_git())
             await self._tell_own_context()
             recorder.record(Said(content=(TextPart(text=self._text),)))
             ending = await run_agent(self._turn, connection, self._scheduler, briefing, self)

@@ -180,12 +180,13 @@ class Turn:
             await agent.chat.setup.refresh_library()
             await self._scheduler.refresh_tools()
             body = await self._expand_command()
+            git = self._briefing.ask_git()
             prefetched = await advise_turn_start(
                 self.state, request.text, self._scheduler.call_tool
             )
             if prefetched:
                 self.tracker.update(self.tracker.plan.but(is_primed=True))
-            await self._briefing.begin()
+            await self._briefing.begin(git)
         finally:
             # The request must be on record even if a cancel comes at once.
             if not self._is_withheld:

@@ -3,13 +3,13 @@
 Each is told once, in the messages, and again only when it changes or a summary replaces them.
 """
 
+import asyncio
 import hashlib
 import platform
 from datetime import date
 from pathlib import Path
 
 import anyio
-from anyio import to_thread
 
 from zengine_lsp.context import notes
 from zengine_lsp.context.compaction import middle_cut
@@ -32,6 +32,8 @@ _LOOKING_SECONDS = 1
 """For one call of git, and for the search for checks. Both take milliseconds in most projects."""
 _SHARE_OF_A_FILE = 0.15
 
+GitAnswers = dict[Path, asyncio.Future[tuple[str, str] | None]]
+
 
 class Briefing:
     """For one turn."""
@@ -43,7 +45,12 @@ class Briefing:
         self._instructions = instruction_reader(turn.agent.chat)
         self._calls_seen = 0
 
-    async def begin(self) -> None:
+    def ask_git(self) -> GitAnswers:
+        """Listing a large project's changes is the slowest part, so it runs beside the others."""
+        loop, roots = asyncio.get_running_loop(), sorted(self._agent.workspace.roots)
+        return {root: loop.run_in_executor(None, self._git_news, root) for root in roots}
+
+    async def begin(self, git: GitAnswers) -> None:
         """Files that were told in earlier turns are read again, as they may have changed."""
         agent = self._agent
         known = list(agent.state.instruction_files.values())
@@ -64,8 +71,7 @@ class Briefing:
             self._tell("skills", skills_listing(library, room))
         if "Agent" in agent.offered and (agents := agents_listing(library, room)):
             self._tell("agents", agents)
-        await self._tell_project()
-        await self._tell_map()
+        await self._tell_project(git)
 
     async def catch_up(self) -> None:
         """Call it before each request."""
@@ -90,23 +96,15 @@ class Briefing:
             facts = {"branch": worktree.branch, "checkout": worktree.checkout.top}
             self._tell("worktree", prompt("worktree").format_map(facts))
 
-    async def _tell_project(self) -> None:
+    async def _tell_project(self, git: GitAnswers) -> None:
         """These hold the project's own text, so they are kept apart from the situation."""
-        agent = self._agent
-        git_news: dict[Path, tuple[str, str]] = {}
-
-        async def ask_git(root: Path) -> None:
-            if news := await to_thread.run_sync(self._git_news, root, abandon_on_cancel=True):
-                git_news[root] = news
-
-        async with anyio.create_task_group() as tasks:
-            for root in agent.workspace.roots:
-                tasks.start_soon(ask_git, root)
-            with anyio.move_on_after(_LOOKING_SECONDS):
-                await agent.chat.checks.find(agent.shell.environment)
-        for root, news in sorted(git_news.items()):
-            self._tell(f"{_GIT}{root}", *news)
+        with anyio.move_on_after(_LOOKING_SECONDS):
+            await self._agent.chat.checks.find(self._agent.shell.environment)
         self._tell_checks()
+        await self._tell_map()
+        for root, answer in git.items():
+            if news := await answer:
+                self._tell(f"{_GIT}{root}", *news)
 
     def _git_news(self, root: Path) -> tuple[str, str] | None:
         """Blocking. The note and its source, if the branch or commit is not the one last told."""
