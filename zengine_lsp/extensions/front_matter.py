@@ -68,7 +68,7 @@ class FrontMatterFile(Struct, frozen=True):
         if isinstance(value, tuple):
             return value
         if value is None:
-            value = re.sub(r"(?m)^\s*- ", "", _COMMENT.sub("", self.block(key))).strip()
+            value = re.sub(r"(?m)^[ \t]*- ", "", _COMMENT.sub("", self.block(key))).strip()
             value = value[1:-1] if value.startswith("[") and value.endswith("]") else value
         return tuple(filter(None, ("".join(each).strip() for each in _GLOB.findall(value))))
 
@@ -96,7 +96,7 @@ class FrontMatterFile(Struct, frozen=True):
 
     def _written(self, key: str) -> str:
         """The value without the quotes or the block mark that YAML would have taken off."""
-        written = re.sub(r"\n\s*#.*", "", self.block(key)).strip()
+        written = re.sub(r"\n[ \t]*#.*", "", self.block(key)).strip()
         if len(written) > 1 and written[0] == written[-1] in "\"'":
             return written[1:-1]
         return re.sub(r"^[|>][+-]?\s", "", written)

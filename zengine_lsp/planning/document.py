@@ -12,6 +12,7 @@ from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.plan import ANY, StepStatus
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.text.display import ESCAPES, without_escapes
+from zengine_lsp.text.lines import editor_lines
 from zengine_lsp.text.regex import Regex
 
 SUFFIX = ".zplan"
@@ -39,7 +40,7 @@ _SLASHES_BY_TOOL = {
     # No path has a word that starts with slashes, or ends in them.
     **dict.fromkeys(
         ("Read", *FILE_WRITING_TOOLS),
-        Regex(rf"{_QUOTED}|(?P<slashes>(?<=\s)\\*//|\\*//(?!\S))"),
+        Regex(rf"{_QUOTED}|(?P<slashes>(?<=\s)\\*//|(?<!\\)\\*//(?!\S))"),
     ),
     # Before a number, they divide.
     "calculate": Regex(r"(?P<slashes>(?<!\S)\\*//(?!\S|\s+[-+(.\d]|\s+\w+\())"),
@@ -76,16 +77,11 @@ class PlanText(Struct, frozen=True):
     errors: tuple[LineError, ...]
 
 
-def split_lines(text: str) -> list[str]:
-    """Lines as editors count them, which `str.splitlines` does not."""
-    return re.split(r"\r\n|\r|\n", text)
-
-
 def parse(text: str, tools: Collection[str]) -> PlanText:
     """Read a document. Blank lines, and lines that start with `//` or `# `, are passed over."""
     lines: list[PlanLine] = []
     errors: list[LineError] = []
-    for number, pasted in enumerate(split_lines(text.replace("\ufeff", " "))):
+    for number, pasted in enumerate(editor_lines(text.replace("\ufeff", " "))):
         written = without_escapes(pasted)
         if not written.strip() or (_COMMENT.match(written) and not re.match(r"\s*# \d", written)):
             continue
@@ -111,7 +107,7 @@ def lines_of(plan: Plan) -> tuple[PlanLine, ...]:
 
 def readable_lines(text: str, plan: Plan, tools: Collection[str]) -> list[PlanLine]:
     """The lines of a document that may be half typed. A broken line leaves its step as it is."""
-    parsed, written = parse(text, tools), split_lines(without_escapes(text))
+    parsed, written = parse(text, tools), editor_lines(without_escapes(text))
     shown = {f"#{line.id}": line for line in lines_of(plan)}
     kept = [
         replace(shown[step_id], number=error.number)

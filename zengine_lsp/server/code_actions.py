@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol import methods
 from zengine_lsp.protocol.commands import FileAttachment
 from zengine_lsp.protocol.editor import Compose
@@ -13,6 +12,7 @@ from zengine_lsp.server.plain.client import PlainClient
 from zengine_lsp.server.plain.comments import Comment, comment_within, new_comment
 from zengine_lsp.server.session import Session, server_command
 from zengine_lsp.text.display import harmless
+from zengine_lsp.text.lines import editor_lines
 from zengine_lsp.text.wording import shortened
 
 _CONTEXT_LINES = 20
@@ -33,7 +33,7 @@ class CodeActions:
         # A selection of whole lines ends at the start of the line after them.
         first, last = start.line + 1, max(end.line + (end.character > 0), start.line + 1)
         found = []
-        lines = split_lines(document.text)
+        lines = editor_lines(document.text)
         if comment := comment_within(document.path, lines, first, last):
             found += self._for_comment(document, comment, last)
         if problems := await self._problems(document, params, first, last):
@@ -124,5 +124,5 @@ class CodeActions:
 
 
 def _lines(document: OpenDocument, first: int, last: int) -> FileAttachment:
-    count = len(split_lines(document.text.removesuffix("\n")))
+    count = len(editor_lines(document.text.removesuffix("\n")))
     return FileAttachment(uri=document.uri, start_line=min(first, count), end_line=min(last, count))

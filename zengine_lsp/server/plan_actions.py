@@ -2,11 +2,12 @@
 
 from lsprotocol import types
 
-from zengine_lsp.planning.document import PlanLine, split_lines
+from zengine_lsp.planning.document import PlanLine
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import Cancel, ResumePlan
 from zengine_lsp.server.plan_reading import PlanReading
 from zengine_lsp.server.session import Session, server_command
+from zengine_lsp.text.lines import editor_lines
 
 
 class PlanActions:
@@ -86,12 +87,12 @@ def _step_edits(reading: PlanReading, line: PlanLine) -> dict[str, str]:
     index = steps.index(line)
 
     def with_line(*replacement: str) -> str:
-        texts = split_lines(text)
+        texts = editor_lines(text)
         texts[number : number + 1] = replacement
         return ending.join(texts)
 
     def swapped_with(other: PlanLine) -> str:
-        texts = split_lines(text)
+        texts = editor_lines(text)
         texts[number], texts[other.number] = texts[other.number], texts[number]
         return ending.join(texts)
 

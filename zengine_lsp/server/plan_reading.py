@@ -5,7 +5,7 @@ import re
 from lsprotocol import types
 
 from zengine_lsp.engine import Chat, item_markdown
-from zengine_lsp.planning.document import PlanLine, parse, split_lines
+from zengine_lsp.planning.document import PlanLine, parse
 from zengine_lsp.planning.plan import ANSWER, Plan, effect_of, mention
 from zengine_lsp.planning.revising import match_lines, revise
 from zengine_lsp.planning.spelling import is_known, tool_named
@@ -16,6 +16,7 @@ from zengine_lsp.server.documents import OpenDocument
 from zengine_lsp.server.session import Session
 from zengine_lsp.system.paths import real_path
 from zengine_lsp.text.display import safe_markdown
+from zengine_lsp.text.lines import editor_lines
 from zengine_lsp.text.markdown import code_span
 
 _TOKEN_TYPES = {
@@ -36,7 +37,7 @@ class PlanReading:
 
     def __init__(self, session: Session, document: OpenDocument) -> None:
         self.document = document
-        self.texts = split_lines(document.text)
+        self.texts = editor_lines(document.text)
         self.chat = next((chat for chat in session.engine.chats if _uses(chat, document)), None)
         self._lookups = session.engine.plan_environment(self.chat)
         self.parsed = parse(document.text, self._lookups.tools)

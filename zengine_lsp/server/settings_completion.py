@@ -9,9 +9,9 @@ from typing import Any
 
 from lsprotocol import types
 
-from zengine_lsp.planning.document import split_lines
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.server.positions import Positions
+from zengine_lsp.text.lines import editor_lines
 
 
 def is_settings_file(path: Path, config_folder: Path) -> bool:
@@ -22,7 +22,7 @@ def is_settings_file(path: Path, config_folder: Path) -> bool:
 def complete_settings(
     text: str, position: types.Position, positions: Positions
 ) -> types.CompletionList:
-    *above, typed = split_lines(text[: positions.offset(text, position)])
+    *above, typed = editor_lines(text[: positions.offset(text, position)])
     headers = [found[1] for line in above if (found := re.match(r"\s*\[+([\w.]+)\]", line))]
     table = headers[-1].split(".") if headers else []
     offers: dict[str, JsonObject] = {}

@@ -1,6 +1,7 @@
 """Lines and their endings. A line ends at LF or CRLF, as it does for git and compilers."""
 
 import io
+import re
 
 from zengine_lsp.text.diffing import differences
 from zengine_lsp.text.regex import Regex
@@ -11,6 +12,11 @@ _ANY_ENDING = Regex(r"\r\n|\r|\n")
 def split_lines(text: str) -> list[str]:
     """The lines with their endings. Unlike `str.splitlines`, a form feed ends no line."""
     return io.StringIO(text, newline="\n").readlines()
+
+
+def editor_lines(text: str) -> list[str]:
+    """The lines as LSP counts them, without their endings. A lone carriage return ends one too."""
+    return re.split(r"\r\n|\r|\n", text)
 
 
 def ending_of(line: str) -> str:
