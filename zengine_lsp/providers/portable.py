@@ -6,6 +6,7 @@ with the same bytes.
 
 import hashlib
 import re
+from functools import lru_cache
 from collections.abc import Mapping
 
 from zengine_lsp.protocol.messages import (
@@ -46,6 +47,7 @@ def portable(
     return request.model_copy(update={"messages": tuple(messages), "tools": tools})
 
 
+@lru_cache(maxsize=1024)
 def wire_name(tool: str) -> str:
     return _plain(tool, _LONGEST_NAME)
 

@@ -58,10 +58,10 @@ class FileWritingTool(Tool[ArgumentsT]):
         self, arguments: ArgumentsT, context: ToolContext, rewrite: Rewrite | None = None
     ) -> FileChange:
         """`rewrite` stands in for the tool's own."""
-        path = context.workspace.locate(self.target(arguments)).real
+        use = context.workspace.locate(self.target(arguments))
+        path, name = use.real, context.workspace.display(use.named)
         document = await context.workspace.read_if_present(path)
         if document is not None:
-            name = self.title(arguments, context)
             seen = context.chat.seen_digest(path)
             if seen is None:
                 raise ToolError(
@@ -77,7 +77,8 @@ class FileWritingTool(Tool[ArgumentsT]):
 
     async def run(self, arguments: ArgumentsT, context: ToolContext) -> ToolOutput:
         workspace = context.workspace
-        name = self.title(arguments, context)
+        named = workspace.locate(self.target(arguments)).named
+        name = workspace.display(named)
         reviewed = context.reviewed or Reviewed(await self.propose(arguments, context))
         accepted = _partial_choice(reviewed)
         expected = reviewed.change
@@ -124,7 +125,7 @@ class FileWritingTool(Tool[ArgumentsT]):
             "\n".join(report),
             summary,
             preview=preview,
-            link=workspace.link(workspace.locate(self.target(arguments)).named, first_line),
+            link=workspace.link(named, first_line),
             changed=(change.path,),
             notice=notice,
         )
@@ -207,8 +208,9 @@ class FileWritingTool(Tool[ArgumentsT]):
         may_match: bool,
     ) -> FileChange:
         """Returns the approved change, as it applies to the text that the file holds now."""
-        name = self.title(arguments, context)
-        if context.workspace.locate(self.target(arguments)).real != approved.path:
+        use = context.workspace.locate(self.target(arguments))
+        name = context.workspace.display(use.named)
+        if use.real != approved.path:
             raise ToolError(f"{name} now leads to another file. Read it, then try again.")
         document = await context.workspace.read_if_present(approved.path)
         if (document.text if document else None) == approved.before:
