@@ -6,8 +6,8 @@ with the same bytes.
 
 import hashlib
 import re
-from functools import lru_cache
 from collections.abc import Mapping
+from functools import lru_cache
 
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
