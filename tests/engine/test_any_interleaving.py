@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 
 from tests.engine.test_changes_review import decide, review
-from tests.engine.test_vetoes import no_sandbox
+from tests.engine.test_revoked_files import no_sandbox
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, lay_out, plan, read, until, write
 from zengine_lsp.workspace.checkpoints.replaced import replacements
