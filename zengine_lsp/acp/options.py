@@ -1,7 +1,6 @@
 """A chat's mode, model and effort, as the client's pickers."""
 
 from contextlib import suppress
-from typing import Literal
 
 import anyio
 from acp import schema
@@ -10,13 +9,12 @@ from zengine_lsp.acp.client import Peer
 from zengine_lsp.engine import Chat
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.commands import SetEffort, SetMode, SetModel
-from zengine_lsp.protocol.queries import Choice, ChoicesParams
+from zengine_lsp.protocol.queries import Choice, ChoicesParams, Picker
 from zengine_lsp.providers.port import ProviderError
 
-_Picker = Literal["mode", "model", "effort"]
 _Option = schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean
 
-_CATEGORIES: dict[_Picker, str] = {"mode": "mode", "model": "model", "effort": "thought_level"}
+_CATEGORIES: dict[Picker, str] = {"mode": "mode", "model": "model", "effort": "thought_level"}
 _LISTING_SECONDS = 3.0
 
 

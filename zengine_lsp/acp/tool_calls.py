@@ -7,9 +7,8 @@ from zengine_lsp.protocol.cards import DiffPreview, Preview
 from zengine_lsp.protocol.items import ToolItem
 from zengine_lsp.protocol.tools import tool_info, tool_label
 from zengine_lsp.system.paths import path_from_uri
-from zengine_lsp.text.display import harmless, safe_markdown
+from zengine_lsp.text.display import harmless, printable, safe_markdown
 from zengine_lsp.text.markdown import fenced
-from zengine_lsp.workspace.workspace import printable
 
 Content = (
     schema.ContentToolCallContent

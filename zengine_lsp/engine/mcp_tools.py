@@ -17,12 +17,12 @@ from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.items import ToolItem
 from zengine_lsp.protocol.messages import ToolSpec
 from zengine_lsp.store.card_records import SignInToServer
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.wording import clipped
 from zengine_lsp.tools.mcp.loading import LoadMcpTools
 from zengine_lsp.tools.mcp.resources import ListMcpResources, ReadMcpResource
 from zengine_lsp.tools.mcp.tool import McpTool
 from zengine_lsp.tools.tool import Tool
-from zengine_lsp.workspace.workspace import printable
 
 _LONGEST_INSTRUCTIONS = 2_000
 _LONGEST_LIST = 3_000

@@ -98,10 +98,13 @@ class Completions(Value):
     completions: tuple[Completion, ...]
 
 
+Picker = Literal["mode", "model", "effort"]
+
+
 class ChoicesParams(ChatParams):
     """Names a picker."""
 
-    picker: Literal["mode", "model", "effort"]
+    picker: Picker
 
 
 class Choice(Value):

@@ -30,6 +30,11 @@ def harmless(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
 
 
+def printable(text: str) -> str:
+    """The text without the stand-ins for undecodable bytes, which JSON cannot carry."""
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
 def without_escapes(text: str) -> str:
     return ESCAPES.sub("", text)
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 import anyio
 
 from zengine_lsp.protocol.items import FileLink
+from zengine_lsp.text.display import printable
 from zengine_lsp.tools.tool import ToolContext
-from zengine_lsp.workspace.workspace import printable
 
 LONGEST_RESULT = 30_000
 

@@ -11,9 +11,8 @@ from zengine_lsp.protocol.access import PathUse
 from zengine_lsp.protocol.items import FileLink
 from zengine_lsp.system.files import write_file
 from zengine_lsp.system.paths import look_alike
-from zengine_lsp.text.encodings import (
-    Encoding,
-)
+from zengine_lsp.text.display import printable
+from zengine_lsp.text.encodings import Encoding
 from zengine_lsp.workspace.buffers import Buffer, Buffers, comparable
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.documents import (
@@ -215,8 +214,3 @@ class Workspace:
             f"{self.display(path)} changed while the edit was waiting, so nothing was written. "
             "Read it again and redo the edit."
         )
-
-
-def printable(text: str) -> str:
-    """The text without the stand-ins for undecodable bytes, which JSON cannot carry."""
-    return text.encode("utf-8", "replace").decode("utf-8")

@@ -26,7 +26,7 @@ from zengine_lsp.engine import Chat, Engine
 from zengine_lsp.protocol import commands, events
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Card
-from zengine_lsp.protocol.queries import Choice, ChoicesParams, Completion, Completions
+from zengine_lsp.protocol.queries import Choice, ChoicesParams, Completion, Completions, Picker
 from zengine_lsp.system.paths import path_from_uri, real_path
 
 _log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _MODE_SECONDS = 0.6
 _QUIET_BEFORE_EDITOR = 0.5
 """What is still being typed, such as a second Esc, is not meant for the editor."""
 _AWAY_SECONDS = 30
-_PICKERS: dict[str, pickers.Picker] = {"/mode": "mode", "/model": "model", "/effort": "effort"}
+_PICKERS: dict[str, Picker] = {"/mode": "mode", "/model": "model", "/effort": "effort"}
 
 
 class Conversation:

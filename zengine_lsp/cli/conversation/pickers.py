@@ -1,7 +1,6 @@
 """The lists to choose from: chats, modes, models, efforts, and the buttons of the transcript."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from zengine_lsp.cli.chats import age_of
 from zengine_lsp.cli.conversation.dialogs import CANCEL, Dialogs, own_card
@@ -9,11 +8,9 @@ from zengine_lsp.cli.terminal.drawing import DOT
 from zengine_lsp.engine import Chat
 from zengine_lsp.protocol.cards import Action
 from zengine_lsp.protocol.items import UserItem
-from zengine_lsp.protocol.queries import ChoicesParams
+from zengine_lsp.protocol.queries import ChoicesParams, Picker
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.text.wording import shortened
-
-Picker = Literal["mode", "model", "effort"]
 
 
 async def pick_chat(dialogs: Dialogs, summaries: Sequence[ChatSummary]) -> str | None:

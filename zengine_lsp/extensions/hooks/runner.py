@@ -23,7 +23,7 @@ from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS, has_crashed, is_
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
-from zengine_lsp.workspace.workspace import printable
+from zengine_lsp.text.display import printable
 
 _LONGEST_NAME = 60
 _WHY_WITHHELD = (

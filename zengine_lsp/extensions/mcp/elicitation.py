@@ -11,8 +11,8 @@ from zengine_lsp.extensions.mcp.asker import Asker
 from zengine_lsp.extensions.mcp.forms import AnswerError, FormField, form_fields
 from zengine_lsp.protocol.cards import Action
 from zengine_lsp.protocol.commands import ResolveCard
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.wording import clipped, shortened
-from zengine_lsp.workspace.workspace import printable
 
 _LONGEST_MESSAGE = 4_000
 _DECLINE = Action(id="dismiss", label="Decline", key="n")

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.cards import Option, Question
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.json_text import as_list
 from zengine_lsp.text.regex import Regex
 from zengine_lsp.text.scalars import may_be_grouped, read_number, read_switch
 from zengine_lsp.text.wording import shortened
-from zengine_lsp.workspace.workspace import printable
 
 _LEAVE_OUT = "Leave it out"
 _LONGEST_TEXT = 500

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zengine_lsp.protocol.messages import ImagePart
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.regex import Regex
 from zengine_lsp.text.wording import clipped, counted
 from zengine_lsp.tools.files.images import image_from_bytes
 from zengine_lsp.tools.tool import MoreToRead, ToolError, ToolOutput
 from zengine_lsp.workspace.reading import read_bytes
-from zengine_lsp.workspace.workspace import printable
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.copying import replace
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.lines import split_lines, without_ending
 from zengine_lsp.text.wording import LONGEST_LINE, clipped, counted, numbered
 from zengine_lsp.tools.files.images import IMAGE_SUFFIXES, load_image
@@ -12,7 +13,6 @@ from zengine_lsp.tools.files.notebooks import parse_notebook, render_notebook
 from zengine_lsp.tools.files.pdfs import read_pdf
 from zengine_lsp.tools.tool import Arguments, MoreToRead, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.workspace.documents import Document
-from zengine_lsp.workspace.workspace import printable
 
 _DEFAULT_LINES = 2_000
 _MOST_BYTES = 50_000

@@ -11,11 +11,11 @@ from zengine_lsp.extensions.mcp.offers import McpError, RemoteTool
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import ToolSpec
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.regex import Regex
 from zengine_lsp.text.wording import clipped
 from zengine_lsp.tools.mcp.results import output_of
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
-from zengine_lsp.workspace.workspace import printable
 
 _LONGEST_DESCRIPTION = 2_000
 _LONGEST_ARGUMENT_NAME = 64

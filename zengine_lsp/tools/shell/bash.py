@@ -13,6 +13,7 @@ from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.process.shell import CommandResult
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.copying import replace
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.regex import Regex
 from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.access import shell_access
@@ -20,7 +21,6 @@ from zengine_lsp.tools.shell.exposure import with_exposed_files
 from zengine_lsp.tools.shell.protected_lines import ProtectedLines, runs_a_search
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.workspace.git.programs import program_risk
-from zengine_lsp.workspace.workspace import printable
 
 _DEFAULT_MILLISECONDS = 120_000
 _MOST_MILLISECONDS = 600_000

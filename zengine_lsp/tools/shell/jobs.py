@@ -5,11 +5,11 @@ from pydantic import Field
 
 from zengine_lsp.process.jobs import Job
 from zengine_lsp.protocol.copying import replace
+from zengine_lsp.text.display import printable
 from zengine_lsp.tools.prepared import PreparedCall
 from zengine_lsp.tools.shell.bash import Bash, BashArguments
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.workspace.errors import WorkspaceError
-from zengine_lsp.workspace.workspace import printable
 
 _MOST_MILLISECONDS = 600_000
 

@@ -12,13 +12,13 @@ from pydantic.json_schema import SkipJsonSchema
 from zengine_lsp.process.shell import CommandResult, Shell
 from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.copying import replace
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.bash import Bash, BashArguments
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolError, ToolOutput
 from zengine_lsp.verify.checks import Check
 from zengine_lsp.verify.discovery import KnownChecks
 from zengine_lsp.verify.proof.proving import Experiment
-from zengine_lsp.workspace.workspace import printable
 
 _MOST_LISTED = 60
 _NONE_FOUND = (

@@ -9,10 +9,10 @@ from pydantic import Field
 from zengine_lsp.config.extension_settings import WebSettings
 from zengine_lsp.policy.matching import host_of
 from zengine_lsp.protocol.access import Access
+from zengine_lsp.text.display import printable
 from zengine_lsp.text.wording import clipped, counted
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.tools.web.services import Hit, inquiry, read_hits
-from zengine_lsp.workspace.workspace import printable
 
 _MOST_RESULTS = 8
 _LONGEST_RESULT = 900

@@ -111,6 +111,8 @@ export type Outcome = "completed" | "failed" | "stopped" | "cancelled" | "interr
 
 export type Phase = "idle" | "working" | "waiting" | "paused";
 
+export type Picker = "mode" | "model" | "effort";
+
 export type PlanEdit = AddStep | RewordStep | RetargetStep | MoveStep | SkipStep | RemoveStep | RestoreStep;
 
 export type Preview = DiffPreview | CodePreview | MarkdownPreview;
@@ -279,7 +281,7 @@ export interface Choices {
 /** Names a picker. */
 export interface ChoicesParams {
   readonly chatId: string;
-  readonly picker: "mode" | "model" | "effort";
+  readonly picker: Picker;
 }
 
 /** Text to show whole and verbatim, such as a command. */

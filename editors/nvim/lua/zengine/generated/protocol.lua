@@ -64,6 +64,8 @@
 
 ---@alias zengine.Phase "idle"|"working"|"waiting"|"paused"
 
+---@alias zengine.Picker "mode"|"model"|"effort"
+
 ---@alias zengine.PlanEdit zengine.AddStep|zengine.RewordStep|zengine.RetargetStep|zengine.MoveStep|zengine.SkipStep|zengine.RemoveStep|zengine.RestoreStep
 
 ---@alias zengine.Preview zengine.DiffPreview|zengine.CodePreview|zengine.MarkdownPreview
@@ -190,7 +192,7 @@
 ---Names a picker.
 ---@class zengine.ChoicesParams
 ---@field chatId string
----@field picker "mode"|"model"|"effort"
+---@field picker zengine.Picker
 
 ---Text to show whole and verbatim, such as a command.
 ---@class zengine.CodePreview
