@@ -1,8 +1,9 @@
 """Holds a trusted project's settings to what the user has approved."""
 
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.config.checking import Values
 from zengine_lsp.config.folders import Folders
@@ -51,8 +52,7 @@ def record_what_tightens(
         record_guards(root, folders, sandbox if is_stricter else None)
 
 
-@dataclass
-class RemovedGuards:
+class RemovedGuards(Struct):
     """The guards that a trusted project has dropped, and that the user has not let go."""
 
     held: list[Guard] = field(default_factory=list)
@@ -78,8 +78,7 @@ def removed_guards(root: Path, approvals: Approvals | None, runs_in: Path | None
     return removed
 
 
-@dataclass
-class HooksAbove:
+class HooksAbove(Struct):
     running: Values = field(default_factory=dict)
     waiting: list[Program] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)

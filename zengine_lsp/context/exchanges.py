@@ -1,7 +1,6 @@
 """A history as whole exchanges, and what the model sees of it once some are set aside."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -22,8 +21,7 @@ class ExchangeStart(Struct, frozen=True):
     has_summary: bool = False
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Struct, frozen=True, dict=True):
     """A user's turn and all up to the next one. No call is parted from its result."""
 
     opening: ExchangeStart

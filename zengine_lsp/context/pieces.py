@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import Literal
+
+from msgspec import Struct
 
 from zengine_lsp.context.notes import tagged
 from zengine_lsp.protocol.messages import (
@@ -26,8 +27,7 @@ _IMAGE_GONE = tagged("An image was taken out here, as the provider refused a req
 _REPLY_GONE = "(This reply was taken out, as the provider refused it.)"
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True, dict=True):
     place: int
     """Of its message, among all."""
     number: int

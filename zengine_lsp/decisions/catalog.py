@@ -4,17 +4,17 @@ The feature `some_id` is the class `SomeId` of `features/some_id`, which is impo
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+
+from msgspec import Struct
 
 from zengine_lsp.config.decision_settings import FeatureId, FeatureMode
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.feature import Feature
 
 
-@dataclass(frozen=True)
-class FeatureInfo:
+class FeatureInfo(Struct, frozen=True):
     title: str
     purpose: str
 

@@ -4,14 +4,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol
 
 import anyio
 from anyio import to_thread
-from msgspec import Struct
+from msgspec import Struct, field
 from pydantic import JsonValue
 
 from zengine_lsp.config.decision_settings import DecisionSettings, FeatureId
@@ -27,8 +26,7 @@ from zengine_lsp.decisions.trace import Asked, Decision, append_decision
 from zengine_lsp.protocol.messages import ModelRequest
 
 
-@dataclass
-class Consultation:
+class Consultation(Struct):
     service: DecisionService
     all_settings: Settings
     chat_model: AskChatModel
@@ -118,8 +116,7 @@ class Advised(Struct, Generic[AdviceT], frozen=True):
     advice: AdviceT
 
 
-@dataclass
-class PassingMemory:
+class PassingMemory(Struct):
     """A feature's memory that is lost when the chat is closed."""
 
     values: dict[str, JsonValue] = field(default_factory=dict)

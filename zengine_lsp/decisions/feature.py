@@ -5,9 +5,9 @@ A feature never learns whether it is in Shadow or On, and a feature that is Off 
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from msgspec import Struct
 from pydantic import JsonValue
 
 from zengine_lsp.config.decision_settings import DecisionSettings
@@ -15,8 +15,7 @@ from zengine_lsp.decisions.answers import Answer
 from zengine_lsp.decisions.questions import DecisionQuestion, State
 
 
-@dataclass(frozen=True, kw_only=True)
-class Advice:
+class Advice(Struct, frozen=True, kw_only=True):
     """No kind of advice can allow, deny, cancel or hide."""
 
     summary: str
@@ -27,8 +26,7 @@ View = TypeVar("View")
 AdviceT = TypeVar("AdviceT", bound=Advice)
 
 
-@dataclass(frozen=True, eq=False)
-class DecisionPoint(Generic[View, AdviceT]):
+class DecisionPoint(Struct, Generic[View, AdviceT], frozen=True, eq=False):
     """A moment of a turn at which features are consulted."""
 
     name: str

@@ -4,8 +4,9 @@
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 State = Mapping[str, str]
 """A small digest, with a text for each of a question's fields."""
@@ -13,8 +14,7 @@ State = Mapping[str, str]
 YES, NO = "yes", "no"
 
 
-@dataclass(frozen=True)
-class DecisionQuestion:
+class DecisionQuestion(Struct, frozen=True):
     name: str
     fields: tuple[str, ...]
     """The most telling comes first."""

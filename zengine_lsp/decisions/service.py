@@ -6,11 +6,11 @@ import logging
 import math
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
 from cachetools import LRUCache
+from msgspec import Struct, field
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Answer, Chances, answer_from
@@ -30,8 +30,7 @@ _CHAT_MODEL_CONCURRENCY = 4
 logger = logging.getLogger(__name__)
 
 
-@dataclass
-class _Loading:
+class _Loading(Struct):
     runtime: Runtime
     queue: anyio.Semaphore
     began: float = 0.0

@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from zengine_lsp.planning.commands import only_accompanies, operands
 from zengine_lsp.planning.fitting import (
@@ -26,8 +27,7 @@ from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, tool_label
 from zengine_lsp.syntax.shell.runners import without_runner
 
 
-@dataclass
-class Redraft:
+class Redraft(Struct):
     """A new plan, and what the rules made of the steps that were asked for."""
 
     plan: Plan

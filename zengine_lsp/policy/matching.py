@@ -1,9 +1,10 @@
 """One permission rule, ready to be tried on tools, paths and commands."""
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.protocol.access import Access, CommandUse
@@ -23,8 +24,7 @@ from zengine_lsp.system.paths import ignores_case
 _AGENT_ALIASES = {"general-purpose": "general"}
 
 
-@dataclass(frozen=True)
-class Matcher:
+class Matcher(Struct, frozen=True):
     rule: Rule
     restricts: bool
     """A deny or ask rule, which is read generously. An allow rule is read narrowly."""

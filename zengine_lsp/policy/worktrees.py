@@ -1,6 +1,5 @@
 """The rules for a chat in a worktree: the checkout's own hold there, and changing it asks."""
 
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from zengine_lsp.policy.matching import Matcher
@@ -11,8 +10,7 @@ from zengine_lsp.protocol.copying import replace
 from zengine_lsp.syntax.path_patterns import PathPatterns
 
 
-@dataclass(frozen=True)
-class _Mirrored(PathPatterns):
+class _Mirrored(PathPatterns, frozen=True):
     """It also matches a path of the worktree whose counterpart in the checkout it would match."""
 
     worktree: Path

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import anyio
+from msgspec import Struct, field
 
 from zengine_lsp.process.output import OutputLog
 from zengine_lsp.process.shell import Shell
@@ -18,8 +18,7 @@ Spawn = Callable[[Callable[[], Awaitable[None]]], None]
 """Starts work that is cancelled when the chat closes."""
 
 
-@dataclass
-class Job:
+class Job(Struct):
     id: str
     command: str
     log: OutputLog

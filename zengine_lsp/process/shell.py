@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, closing
 from copy import copy
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 import anyio
 from anyio import to_thread
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.process.confinement.publishing import publish_ports
 from zengine_lsp.process.launching import shell_request
@@ -55,8 +54,7 @@ class ShellSetup(Protocol):
         """Waits for any part of `environment` that is still on its way."""
 
 
-@dataclass
-class FixedSetup:
+class FixedSetup(Struct):
     root: Path
     environment: Mapping[str, str]
     sandbox: Sandbox | None = None
@@ -65,8 +63,7 @@ class FixedSetup:
         return self.environment
 
 
-@dataclass
-class _State:
+class _State(Struct):
     """What a shell shares with those that `within` makes of it."""
 
     moved: tuple[Path, Path]

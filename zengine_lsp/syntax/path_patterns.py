@@ -6,10 +6,11 @@ anything below a folder could match.
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import PurePath
+
+from msgspec import Struct
 
 from zengine_lsp.syntax.braces import expand_braces
 from zengine_lsp.system.paths import as_typed, folded, ignores_case, native_path
@@ -19,8 +20,7 @@ _ANY_DEPTH = "**"
 _WILDCARD = Regex(r"[*?\[]")
 
 
-@dataclass(frozen=True)
-class PathPattern:
+class PathPattern(Struct, frozen=True):
     """Matches a path, and so everything below that path."""
 
     base: tuple[str, ...]
@@ -72,8 +72,7 @@ class PathPattern:
         return positions
 
 
-@dataclass(frozen=True)
-class PathPatterns:
+class PathPatterns(Struct, frozen=True):
     """Matches what any of its patterns does."""
 
     patterns: tuple[PathPattern, ...]

@@ -1,7 +1,8 @@
 """The text of a permission rule, `Tool` or `Tool(specifier)`, and the patterns for commands."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from zengine_lsp.protocol.tools import TOOL_BY_CLAUDE_NAME, TOOL_NAMES, is_mcp
 from zengine_lsp.text.regex import Regex
@@ -22,8 +23,7 @@ class NegatedRuleError(RuleError):
     """The rule makes an exception to others, as `Read(!sample.env)` does."""
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     tool: str
     specifier: str | None = None
     """None stands for every call of the tool."""

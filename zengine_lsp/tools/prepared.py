@@ -1,9 +1,10 @@
 """A call with valid arguments, on its way through the hooks and the gate."""
 
 import json
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from zengine_lsp.policy.verdict import Verdict
 from zengine_lsp.protocol.access import Access
@@ -25,8 +26,7 @@ def access_of(tool: Tool[Any], arguments: Arguments, context: ToolContext) -> Ac
     return replace(tool.access(arguments, context), parameters=parameters)
 
 
-@dataclass(frozen=True)
-class PreparedCall:
+class PreparedCall(Struct, frozen=True, dict=True):
     call: ToolCall
     tool: Tool[Any]
     arguments: Arguments

@@ -1,11 +1,10 @@
 """The badge of a turn. It follows from recorded runs and changes, and from nothing that is said."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.protocol.items import Badge
 from zengine_lsp.store.check_records import CheckRan, FailedTest, NamedTest
@@ -19,8 +18,7 @@ from zengine_lsp.verify.standing import Failing, standing
 from zengine_lsp.verify.wording import names_of, part_passed
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True, dict=True):
     runs: Sequence[CheckRan]
     """Those of the turn, in order."""
     has_changed: bool

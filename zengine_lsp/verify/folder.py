@@ -4,11 +4,10 @@ import json
 import os
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.system.programs import find_program
 from zengine_lsp.text.json_text import as_table
@@ -28,8 +27,7 @@ def stamp_of(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size
 
 
-@dataclass
-class DiscoveryContext:
+class DiscoveryContext(Struct):
     """What the folders of one discovery share."""
 
     search_path: str

@@ -1,9 +1,10 @@
 """A change to one file's text: its hunks, any part of it, and its diff."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from zengine_lsp.protocol.cards import DiffPreview, Hunk
 from zengine_lsp.text.diffing import Difference, differences, shared_ends
@@ -13,8 +14,7 @@ _CONTEXT_LINES = 3
 _LONGEST_SHOWN_LINE = 2_000
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(Struct, frozen=True, dict=True):
     """The first use of a method compares the texts. For a large file, make it in a thread."""
 
     path: Path

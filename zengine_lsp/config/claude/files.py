@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from zengine_lsp.config.checking import SettingFault
 from zengine_lsp.config.claude.guards import translate_guards
@@ -13,8 +14,7 @@ from zengine_lsp.config.claude.server_entries import server_table
 from zengine_lsp.text.scalars import read_switch
 
 
-@dataclass
-class Translation:
+class Translation(Struct):
     document: dict[str, Any] = field(default_factory=dict)
     findings: list[SettingFault] = field(default_factory=list)
 

@@ -1,8 +1,9 @@
 """The plugins that the settings turn on, and what they add to the settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.config.checking import Values
 from zengine_lsp.config.layers import Layer, enclosing_folders
@@ -16,8 +17,7 @@ from zengine_lsp.config.trust import Approvals
 from zengine_lsp.protocol.copying import replace
 
 
-@dataclass
-class EnabledPlugins:
+class EnabledPlugins(Struct):
     plugins: list[Plugin] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     """With only the hooks and servers that may run."""

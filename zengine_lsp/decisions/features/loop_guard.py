@@ -2,10 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.seams.calls import (
@@ -135,8 +134,7 @@ _FARTHEST_REPEAT = 15
 _FARTHEST_FAILURE = 30
 
 
-@dataclass
-class _Seen:
+class _Seen(Struct):
     """The latest time that a call gave a certain result."""
 
     times: int
@@ -145,8 +143,7 @@ class _Seen:
     new_edits: int
 
 
-@dataclass
-class LoopWatch:
+class LoopWatch(Struct):
     words_heard: int
     reminders: int = 0
     unasked: str | None = None

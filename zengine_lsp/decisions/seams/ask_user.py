@@ -1,7 +1,5 @@
 """The moment just before the agent's questions are shown to the user."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
@@ -13,8 +11,7 @@ class QuestionsToAsk(Struct, frozen=True):
     """The user's recent words, the latest last."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Pointer(Advice):
+class Pointer(Advice, frozen=True, kw_only=True):
     messages: tuple[str, ...]
     """Those that the agent should read again first."""
 

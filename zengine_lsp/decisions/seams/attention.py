@@ -1,6 +1,5 @@
 """The moment at which a card or a warning needs the user's attention."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
@@ -18,8 +17,7 @@ class Call(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Urgency(Advice):
+class Urgency(Advice, frozen=True, kw_only=True):
     level: Level
 
 

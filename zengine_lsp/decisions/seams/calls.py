@@ -1,7 +1,5 @@
 """Around a call: at the gate, and once it has its result."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
@@ -40,8 +38,7 @@ class AtGate(Struct, frozen=True):
     """All that it does is to remove what this turn has made."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Caution(Advice):
+class Caution(Advice, frozen=True, kw_only=True):
     reasons: tuple[str, ...] = ()
     """Why the user should be asked first. In Bypass mode they are notices."""
     notices: tuple[str, ...] = ()
@@ -55,8 +52,7 @@ class AfterCall(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Remark(Advice):
+class Remark(Advice, frozen=True, kw_only=True):
     preface: str | None = None
     """Goes in front of the result."""
     notes: tuple[str, ...] = ()

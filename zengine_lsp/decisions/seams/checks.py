@@ -1,7 +1,5 @@
 """Around verification: a turn that stops unverified, and the checks that are about to run."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
@@ -16,8 +14,7 @@ class FinalAnswer(Struct, frozen=True):
     """The shell lines that ended well after the last change, but count as no check."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class UnprovenClaim(Advice):
+class UnprovenClaim(Advice, frozen=True, kw_only=True):
     """It can have checks run, or put a chip on the receipt. It never moves the badge."""
 
     why: str
@@ -37,8 +34,7 @@ class CheckChoice(Struct, frozen=True):
     """Those that the turn changed."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unaffected(Advice):
+class Unaffected(Advice, frozen=True, kw_only=True):
     checks: frozenset[str]
 
 

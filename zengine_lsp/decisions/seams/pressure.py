@@ -1,6 +1,5 @@
 """Old results may be cleared: a turn begins, the prompt cache is lost, or the window fills up."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,8 +38,7 @@ class Pressure(Struct, frozen=True):
     """Where cleared results are saved."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Clearing(Advice):
+class Clearing(Advice, frozen=True, kw_only=True):
     call_ids: frozenset[str]
     """In place of those planned. Each result is saved, and the transcript keeps it."""
 

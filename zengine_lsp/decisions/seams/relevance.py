@@ -1,7 +1,6 @@
 """A tool is about to cut a long result, and asks which parts matter."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,8 +18,7 @@ class LongOutput(Struct, frozen=True):
     """In bytes."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Excerpt(Advice):
+class Excerpt(Advice, frozen=True, kw_only=True):
     text: str
     """In place of the head and the tail."""
 
@@ -38,8 +36,7 @@ class LongSearch(Struct, frozen=True):
     """The first matching lines of each."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Order(Advice):
+class Order(Advice, frozen=True, kw_only=True):
     first: tuple[Path, ...]
     """The others follow as usual."""
 

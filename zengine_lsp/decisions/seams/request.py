@@ -1,7 +1,5 @@
 """A request that may hold secrets is about to leave for the provider."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
@@ -16,8 +14,7 @@ class Outgoing(Struct, frozen=True):
     doubts: Doubts
 
 
-@dataclass(frozen=True, kw_only=True)
-class Suspicion(Advice):
+class Suspicion(Advice, frozen=True, kw_only=True):
     added: Found
     """The doubts that are likely to be secrets too."""
 

@@ -1,7 +1,5 @@
 """A request, or a subagent's task, is about to get its effort and its model."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
@@ -26,8 +24,7 @@ class Task(Struct, frozen=True):
     """The size of the chat so far, which a provider may have cached."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Route(Advice):
+class Route(Advice, frozen=True, kw_only=True):
     effort: Effort | None
     is_fast: bool
     why: str | None

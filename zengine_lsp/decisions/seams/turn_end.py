@@ -1,6 +1,5 @@
 """A turn has stopped: before its receipt is written, and in the background after that."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -24,8 +23,7 @@ class TurnStop(Struct, frozen=True):
     """The kinds of file whose review was lately offered in this project, and not run."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class StopOffer(Advice):
+class StopOffer(Advice, frozen=True, kw_only=True):
     offer: Offer
     kinds: tuple[str, ...]
     """The kinds of file that it is about."""
@@ -44,8 +42,7 @@ class TurnEnd(Struct, frozen=True):
     rounds_before_edit: int | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mood(Advice):
+class Mood(Advice, frozen=True, kw_only=True):
     mood: Literal["proud", "happy", "content", "relieved", "confused", "worried"]
 
 

@@ -1,6 +1,5 @@
 """The user's message has come, and nothing has been sent yet."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -59,8 +58,7 @@ class TurnStart(Struct, frozen=True):
     gauge: Gauge
 
 
-@dataclass(frozen=True, kw_only=True)
-class StartAdvice(Advice):
+class StartAdvice(Advice, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     """For the agent."""
     notices: tuple[str, ...] = ()

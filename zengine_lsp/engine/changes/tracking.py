@@ -6,12 +6,12 @@ the workspace is scanned before and after it.
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
+from msgspec import Struct, field
 
 from zengine_lsp.engine.changes.files import ChatFiles
 from zengine_lsp.engine.changes.naming import limit_warnings, targets_of
@@ -36,8 +36,7 @@ _JOB = "What a background job changes is not covered."
 _ROWS_A_RECORD = 500
 
 
-@dataclass
-class Watched:
+class Watched(Struct):
     """Its changes and losses are filled in when the call has ended."""
 
     targets: Targets

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from anyio import to_thread
+from msgspec import Struct, field
 
 from zengine_lsp.engine.checks.following import Follower
 from zengine_lsp.engine.checks.ledger import Ledger
@@ -49,8 +49,7 @@ class FilesBefore(Protocol):
         """The files that a turn changed, as they were before it. Raises `CheckpointError`."""
 
 
-@dataclass(frozen=True)
-class _Start:
+class _Start(Struct, frozen=True):
     line: CheckLine
     may_change_anything: bool
     fingerprint: str | None
@@ -59,8 +58,7 @@ class _Start:
     state: FileState = field(default_factory=dict)
 
 
-@dataclass
-class _Calls:
+class _Calls(Struct):
     """What is known of one turn's calls, beside their runs."""
 
     started: dict[str, _Start] = field(default_factory=dict)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.engine.checks.outputs import Differences
 from zengine_lsp.engine.checks.states import STASHED, FileState, FileStates
@@ -21,8 +22,7 @@ from zengine_lsp.workspace.checkpoints.contents import comparable_on_disk
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version
 
 
-@dataclass
-class Ledger:
+class Ledger(Struct):
     turn_id: str
     subject: str
     """The turn whose changes are judged. It is an earlier one for `/checks` and `/prove`."""

@@ -8,9 +8,10 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.system.git import run_git
 from zengine_lsp.verify.checks import Check
@@ -35,8 +36,7 @@ _WRITE_OF = (
 """A redirect, a program or a call that writes the file with this name."""
 
 
-@dataclass
-class Outputs:
+class Outputs(Struct):
     """The files that checks write. They are no change, and make no run out of date."""
 
     root: Path

@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
+from msgspec import Struct, field
 
 from zengine_lsp.engine.changes.restore import carry_out, plan_restore
 from zengine_lsp.engine.changes.revoked import RevokedFiles, revokes_files
@@ -34,8 +34,7 @@ _PUT_BACK = Action(id="restore", label="Put it back", key="p", style="primary")
 _LEAVE = Action(id="keep", label="Leave it as it is", key="l")
 
 
-@dataclass
-class GuardedCall:
+class GuardedCall(Struct):
     """It is filled in when the call has ended."""
 
     changes: CallChanges = field(default_factory=CallChanges)

@@ -1,10 +1,10 @@
 """A chat's open cards. A turn waits here for a person, so that the chat never has to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
+from msgspec import Struct, field
 
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.protocol.base import UserError, Value
@@ -19,16 +19,14 @@ from zengine_lsp.workspace.changes import FileChange
 _GONE = "That card is no longer open: it was answered, or the turn has moved on."
 
 
-@dataclass
-class _Wait:
+class _Wait(Struct):
     change: FileChange | None
     is_moot: Callable[[], bool]
     over: anyio.Event = field(default_factory=anyio.Event)
     answer: ResolveCard | None = None
 
 
-@dataclass(frozen=True)
-class PendingCards:
+class PendingCards(Struct, frozen=True):
     _recorder: Recorder
     attended: bool
     """Someone is there to answer."""

@@ -6,8 +6,9 @@ are asked for, so that a long chat opens quickly.
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_to_bytes
+
+from msgspec import Struct, field
 
 from zengine_lsp.store.checkpoint_records import (
     CheckpointFact,
@@ -35,8 +36,7 @@ def stored_changes(changes: Iterable[Change]) -> tuple[StoredChange, ...]:
     return tuple((stored_path(path), spell(old), spell(new)) for path, old, new in changes)
 
 
-@dataclass(slots=True)
-class _Entry:
+class _Entry(Struct):
     turn_ids: frozenset[str]
     """It counts only together with all of these. A revert can take back a part of several."""
     row: StoredChange
@@ -46,8 +46,7 @@ class _Entry:
     is_probable: bool = False
 
 
-@dataclass
-class Restoration:
+class Restoration(Struct):
     """A rewind of files, a revert, or the undoing of either."""
 
     id: str

@@ -4,9 +4,9 @@ Records are matched by tag: matching pydantic classes is slow enough to delay op
 """
 
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct, field
 from pydantic import JsonValue
 
 from zengine_lsp.context.history import History
@@ -29,8 +29,7 @@ from zengine_lsp.store.secret_records import Screened
 from zengine_lsp.store.view_records import SetAside
 
 
-@dataclass
-class TurnTotals:
+class TurnTotals(Struct):
     """What the receipt of the open turn is made from."""
 
     turn_id: str
@@ -42,8 +41,7 @@ class TurnTotals:
     saved_plan: records.PlanSaved | None = None
 
 
-@dataclass
-class ChatState:
+class ChatState(Struct):
     title: str | None = None
     mode: Mode | None = None
     model: str | None = None

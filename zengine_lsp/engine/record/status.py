@@ -1,8 +1,9 @@
 """The status of a chat, from its state and from what is going on at this moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.context.sizes import Gauge
@@ -34,8 +35,7 @@ _MOOD_OF_PHASE = {"working": "busy", "waiting": "curious", "paused": "patient"}
 _MOOD_OF_OUTCOME = {"completed": "happy", "failed": "worried", "stopped": "worried"}
 
 
-@dataclass
-class LiveStatus:
+class LiveStatus(Struct):
     """What is true of a chat now, and is not part of its record."""
 
     read_settings: Callable[[], Settings]

@@ -1,13 +1,12 @@
 """What was applied from a chat's worktree, and when that was removed: a fold over its records."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from zengine_lsp.store.checkpoint_records import StoredChange
 from zengine_lsp.store.worktree_records import WorktreeFact, WorktreePlace, WorktreeRemoved
 
 
-@dataclass
-class WorktreeHistory:
+class WorktreeHistory(Struct):
     place: WorktreePlace
     applied: dict[str, list[StoredChange]] = field(default_factory=dict)
     """What each apply did to the checkout, by its id."""

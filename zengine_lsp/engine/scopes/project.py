@@ -1,12 +1,12 @@
 """A project's scope: one checkout, with its index, checkpoints and MCP servers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
+from msgspec import Struct
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.catalog import is_any_in_use
@@ -180,8 +180,7 @@ class Project:
         return Inherited(self.setup.command_environment(settings), login.variables)
 
 
-@dataclass(frozen=True)
-class _SearchFilter:
+class _SearchFilter(Struct, frozen=True):
     """Equal for equal rules, which is how the index knows that its verdicts still hold."""
 
     permissions: Permissions

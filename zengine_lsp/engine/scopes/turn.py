@@ -1,7 +1,8 @@
 """One agent's state during one turn: what its parts have learned so far, and how it is to end."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.decisions.seams.route import Route
 from zengine_lsp.engine.record.endings import Ending
@@ -12,8 +13,7 @@ from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.items import Incident
 
 
-@dataclass
-class TurnState:
+class TurnState(Struct):
     turn_id: str
     agent: Agent
     lookups: Lookups

@@ -5,13 +5,12 @@ request only the last message is new to the provider, so only that is searched.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.request import BEFORE_REQUEST, Outgoing
@@ -145,8 +144,7 @@ class Screening:
         return [each for each in found if not all(map(self.ledger.is_settled, each[0].pieces))]
 
 
-@dataclass
-class _ScreenedConnection:
+class _ScreenedConnection(Struct):
     inner: Connection
     screening: Screening
     sender: Sender

@@ -5,12 +5,11 @@ import math
 import shlex
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
 from anyio import to_thread
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.config.extension_settings import Hook, HookFromAbove
 from zengine_lsp.process.jobs import Spawn
@@ -87,8 +86,7 @@ class HookProcesses:
         await self._shell.aclose()
 
 
-@dataclass
-class _Run:
+class _Run(Struct):
     answer: Exit | str | None = None
     """The hook's exit, or why there is none."""
     settled: anyio.Event = field(default_factory=anyio.Event)

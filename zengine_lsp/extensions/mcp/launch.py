@@ -37,15 +37,13 @@ class StdioCommand(Struct, frozen=True):
     """Those of the environment that its settings give it."""
 
 
-@dataclass(frozen=True)
-class HeadersHelper:
+class HeadersHelper(Struct, frozen=True):
     command: str
     folder: Path
     environment: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(Struct, frozen=True):
     url: str
     headers: Mapping[str, str]
     is_sse: bool

@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import (
@@ -153,8 +154,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _STREAMED_DETAIL_FIELDS = ("text", "summary", "data")
 
 
-@dataclass
-class _OpenCall:
+class _OpenCall(Struct):
     index: int | None
     id: str = ""
     name: str = ""

@@ -4,8 +4,9 @@ The grammar hangs a redirect on the whole list before it, and the rest of a line
 here-document that precedes it. In a flat row, each redirect is back with its own command.
 """
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -14,14 +15,12 @@ CHAINS = frozenset({"list", "pipeline", "redirected_statement", "negated_command
 REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 
 
-@dataclass
-class Stage:
+class Stage(Struct):
     body: "Node | None"
     redirects: list["Node"] = field(default_factory=list)
 
 
-@dataclass
-class Pipeline:
+class Pipeline(Struct):
     operator: str
     """The `&&` or `||` before it. Empty for the first."""
     negated: bool = False

@@ -7,10 +7,10 @@ import json
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from zengine_lsp.workspace.checkpoints.storage import Storage
 from zengine_lsp.workspace.checkpoints.targets import Targets

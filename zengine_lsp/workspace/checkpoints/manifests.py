@@ -4,7 +4,8 @@ A whole snapshot is stored seldom. Each command adds only what differs from that
 """
 
 import json
-from dataclasses import asdict
+
+from msgspec.structs import asdict
 
 from zengine_lsp.workspace.checkpoints.scans.snapshot import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.storage import Storage, digest_of

@@ -4,9 +4,10 @@ import os
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.workspace.checkpoints.scans.snapshot import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.skipping import CACHES, METADATA, is_generated, key_places
@@ -16,8 +17,7 @@ _MOST_GENERATED_FILES = 2000
 """Copying all of a `node_modules` would hold its removal up for longer than installing it takes."""
 
 
-@dataclass(frozen=True)
-class Targets:
+class Targets(Struct, frozen=True, dict=True):
     """All paths are absolute, with no link among their folders."""
 
     paths: tuple[str, ...] = ()
@@ -47,8 +47,7 @@ def is_below(path: str, folders: Collection[str]) -> bool:
     return (path + os.sep).startswith(tuple(each.rstrip(os.sep) + os.sep for each in folders))
 
 
-@dataclass
-class Uncovered:
+class Uncovered(Struct):
     """What the folders of a call hold that a scan passes over."""
 
     paths: list[str] = field(default_factory=list)

@@ -4,9 +4,10 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
@@ -24,8 +25,7 @@ def _guards_nothing(_path: str) -> bool:
     return False
 
 
-@dataclass(eq=False)
-class Watch:
+class Watch(Struct, eq=False, dict=True, weakref=True):
     """What the files were when a call began."""
 
     targets: Targets

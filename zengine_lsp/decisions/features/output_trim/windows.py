@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, islice
 
@@ -57,8 +56,7 @@ _QUOTED_IN_SOURCE = Regex(r""" {4}[^"']*["'].*["'][])]*,$""")
 _PADDING = Regex(r"([\s=_.*-])\1{3,}")
 
 
-@dataclass(frozen=True, eq=False)
-class OutputWindow:
+class OutputWindow(Struct, frozen=True, eq=False):
     places: range
     telling: tuple[tuple[int, int], ...]
     """The score and the place of each line that stands out, the highest score first."""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import dropwhile
+
+from msgspec import Struct, field
 
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.syntax.shell.programs.effects import HERE, Effects, dynamic, operands
@@ -22,8 +23,7 @@ _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _PRINTS_TO_FILE = ("-fprint", "-fprint0", "-fprintf", "-fls")
 
 
-@dataclass
-class _Search:
+class _Search(Struct):
     starts: list[Word] = field(default_factory=list)
     commands: list[list[Word]] = field(default_factory=list)
     outputs: list[Word] = field(default_factory=list)

@@ -9,13 +9,12 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anyio import from_thread
-from msgspec import Struct
+from msgspec import Struct, field
 
 from zengine_lsp.system.files import change_time_ns
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
@@ -62,8 +61,7 @@ class _Listing(Struct, frozen=True):
     skipped: tuple[str, ...]
 
 
-@dataclass
-class _Folder:
+class _Folder(Struct):
     """What a scan has found directly in one folder."""
 
     identity: _Identity

@@ -3,14 +3,14 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from zengine_lsp.workspace.checkpoints.versions import Version
 
 
-@dataclass(frozen=True)
-class TreeSnapshot:
+class TreeSnapshot(Struct, frozen=True, dict=True):
     roots: tuple[str, ...]
     versions: Mapping[str, Version]
     """By absolute path, in an order that depends on the names alone."""
