@@ -23,9 +23,9 @@ FORM = {
 
 
 @pytest.fixture
-def site(environment, tmp_path, monkeypatch):
+def site(environment, tmp_path, monkeypatch, request):
     monkeypatch.setenv("BROWSER", scripted_browser(tmp_path))
-    with McpSite(guarded=False) as running:
+    with McpSite(guarded=False, **getattr(request, "param", {})) as running:
         running.question = types.ElicitRequestFormParams(message="How many?", requested_schema=FORM)
         yield running
 
@@ -115,11 +115,35 @@ async def test_a_question_that_may_be_another_chats_is_put_to_neither(
     await second.send("chat/setMode", mode="bypass")
     await second.submit("Ask")
     await second.finished()
-    assert json.loads(first.model.requests[-1].results[-1])["action"] == "cancel"
+    answer, note = first.model.requests[-1].results[-1].splitlines()
+    assert json.loads(answer)["action"] == "cancel" and "make it once more" in note
     assert first.of("cardOpened") == second.of("cardOpened") == []
     assert "meant for another chat" in second.notices
     assert ("meant for another chat" in first.notices) != is_cancelled
     assert "Who?" not in first.notices + second.notices
+
+    first.model.add(reply(plan("mcp__odd"), call("mcp__odd__ask")))
+    await second.submit("Again")
+    if is_cancelled:
+        await second.answer("answer", text="Ada")
+    await second.finished()
+    # The server is started afresh only if that breaks no call.
+    assert ("Ada" in first.model.requests[-1].results[-1]) == is_cancelled
+    assert "stopped during the call" not in json.dumps(first.events)
+
+
+@pytest.mark.parametrize("site", [{"is_older": True}], indirect=True)
+async def test_over_http_an_older_servers_question_goes_to_the_chat_whose_call_carries_it(calling):
+    first = await calling("mcp__shop__ask_directly")
+    await first.card()
+    second = await first.window.open()
+    first.model.add(reply(plan("mcp__shop"), call("mcp__shop__ask_directly")))
+    await second.send("chat/setMode", mode="bypass")
+    await second.submit("Ask")
+    await second.answer("dismiss")
+    await second.finished()
+    assert json.loads(first.model.requests[-1].results[-1])["action"] == "decline"
+    assert len(first.of("cardOpened")) == len(first.snapshot()["cards"]) == 1
 
 
 async def test_a_chat_is_still_asked_after_cancelling_a_call_of_its_own(calling, project):

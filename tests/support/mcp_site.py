@@ -26,11 +26,13 @@ def scripted_browser(folder):
 
 
 class McpSite:
-    def __init__(self, guarded=True, sse=False):
+    def __init__(self, guarded=True, sse=False, is_older=False):
         self.guarded = guarded
         self.has_oauth = True
         self.registers = True
         self.consents = True
+        self.is_older = is_older
+        """It speaks the protocol of 2025 only, and has the tool `ask_directly`."""
         self.access = {}
         """The scopes of each valid access token."""
         self.refresh = {}
@@ -78,6 +80,16 @@ class McpSite:
             request = types.ElicitRequest(params=self.question)
             return types.InputRequiredResult(input_requests={"it": request})
 
+        async def ask_directly(context: Context) -> str:
+            form = self.question
+            answer = await context.session.elicit_form(
+                form.message, form.requested_schema, related_request_id=context.request_id
+            )
+            return answer.model_dump_json(include={"action", "content"})
+
+        if self.is_older:
+            server.add_tool(ask_directly)
+
         @server.tool()
         def pay() -> str:
             if "/visited" not in self.paths:
@@ -99,6 +111,8 @@ class McpSite:
         return await answer(scope, receive, send)
 
     def _refusal(self, request):
+        if self.is_older and request.headers.get("mcp-method") == "server/discover":
+            return Response(status_code=400)
         scopes = self.access.get(request.headers.get("authorization", "").removeprefix("Bearer "))
         if self.guarded and scopes is None:
             return Response(status_code=401, headers={"www-authenticate": 'Bearer scope="read"'})

@@ -1,6 +1,7 @@
 """What passes between a server and us, as plain values: results, form fields and time limits."""
 
 import math
+from contextlib import suppress
 from contextvars import Context
 from unittest.mock import patch
 
@@ -103,15 +104,34 @@ async def test_a_question_stays_open_while_any_call_that_may_have_asked_it_runs(
     assert question.cancel_called
 
 
-async def test_a_call_that_ran_out_of_time_may_be_the_one_asking_for_a_minute():
+@pytest.mark.parametrize(
+    ("ending", "is_over"),
+    [
+        (None, False),
+        (types.JSONRPCResponse(jsonrpc="2.0", id="1", result={}), True),
+        (types.JSONRPCError(jsonrpc="2.0", id=1, error={"code": 0, "message": "Cancelled"}), True),
+        (types.JSONRPCError(jsonrpc="2.0", id=1, error={"code": -32603, "message": "504"}), False),
+    ],
+)
+async def test_a_call_that_ran_out_of_time_may_be_asking_until_it_is_answered(ending, is_over):
+    def request(number, method="tools/call"):
+        return types.JSONRPCRequest(jsonrpc="2.0", id=number, method=method)
+
+    def asking(number):
+        # An older server's question arrives outside the context of any call.
+        with suppress(UnknownChatError):
+            return Context().run(calls.that_may_be_asking, number)
+
     calls = RunningCalls()
     with pytest.raises(TimeoutError), calls.running(RunningCall(NOBODY, 0, 0)):
+        calls.note_sent(request(1))
         await anyio.sleep_forever()
     other = RunningCall(replace(NOBODY, chat_id="other"), 600, 600)
-    with calls.running(other):
-        assert calls.that_may_be_asking() == [other]
-        # An older server's question arrives outside the context of any call.
-        with pytest.raises(UnknownChatError):
-            Context().run(calls.that_may_be_asking)
-        with patch("anyio.current_time", return_value=anyio.current_time() + 61):
-            assert Context().run(calls.that_may_be_asking) == [other]
+    with calls.running(other), patch("anyio.current_time", return_value=10**9):
+        calls.note_sent(request(2))
+        calls.note_received(request(7, "elicitation/create"), None)
+        calls.note_received(ending, None)
+        calls.note_received(request(8, "elicitation/create"), None)
+        assert (asking(7), asking(8)) == (None, [other] if is_over else None)
+    assert calls.needs_new_connection("other") != is_over
+    assert not calls.needs_new_connection("")

@@ -84,6 +84,11 @@ class Link:
     def stop(self) -> None:
         self._scope.cancel()
 
+    def needs_replacing(self, chat_id: str) -> bool:
+        """Whether a call that another chat gave up keeps the server's questions from this one."""
+        session = self._session
+        return session is not None and not self._requests and session.needs_replacing(chat_id)
+
     async def ask(self, request: Callable[["McpSession"], Awaitable[Outcome]]) -> Outcome:
         """Raises `LostError` if the server is gone, once `state` says why."""
         await self.settled.wait()

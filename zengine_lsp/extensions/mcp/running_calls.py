@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 
 import anyio
+import mcp_types as types
 
 from zengine_lsp.extensions.mcp.asker import Asker
 
-_SECONDS_AFTER_GIVING_UP = 60
-"""A server may work on at a call that was cancelled, and never says when it has stopped."""
+_MAY_STILL_RUN = (types.CONNECTION_CLOSED, types.INTERNAL_ERROR)
+"""The SDK makes up these errors for a broken stream or a gateway's time-out."""
 
 _current: ContextVar["RunningCall | None"] = ContextVar("running_call", default=None)
 
@@ -32,6 +33,8 @@ class RunningCall:
         self.scope = anyio.CancelScope(deadline=now + seconds)
         self.questions: set[anyio.CancelScope] = set()
         """Those that may be its own. One is withdrawn once all such calls have ended."""
+        self.missed_a_question = False
+        """One that may have been its own was not shown."""
         self._seconds = seconds
         self._latest = now + max(seconds, most_seconds)
         self._pauses = 0
@@ -61,10 +64,19 @@ class RunningCall:
 
 
 class RunningCalls:
+    """The calls of one connection.
+
+    A server may work on at a call that was given up, for any length of time. So a call may be the
+    one that asks until the server has answered it.
+    """
+
     def __init__(self) -> None:
         self._calls: list[RunningCall] = []
-        self._given_up_at: dict[str, float] = {}
-        """When each chat last left a call unanswered."""
+        self._unanswered: dict[str, RunningCall] = {}
+        """By the id of the request, in the order of sending."""
+        self._may_have_asked: dict[str, list[RunningCall]] = {}
+        """By the id of a question, as things stood when it arrived."""
+        self._chats_that_missed_a_question: set[str] = set()
 
     @contextmanager
     def running(self, call: RunningCall) -> Iterator[None]:
@@ -73,11 +85,7 @@ class RunningCalls:
         self._calls.append(call)
         try:
             with call.scope:
-                try:
-                    yield
-                except anyio.get_cancelled_exc_class():
-                    self._given_up_at[call.asker.chat_id] = anyio.current_time()
-                    raise
+                yield
         finally:
             self._calls.remove(call)
             _current.reset(token)
@@ -86,17 +94,43 @@ class RunningCalls:
         if call.scope.cancelled_caught:
             raise TimeoutError
 
-    def that_may_be_asking(self) -> list[RunningCall]:
-        """The latest comes last. The protocol of 2025 does not say which call asks.
+    def note_sent(self, message: types.JSONRPCMessage) -> None:
+        if isinstance(message, types.JSONRPCRequest) and (call := _current.get()):
+            self._unanswered[str(message.id)] = call
+
+    def note_received(self, message: types.JSONRPCMessage, reader: Context | None) -> None:
+        """Over streamable HTTP, `reader` is the context of the call whose response carried it."""
+        if isinstance(message, types.JSONRPCResponse) or (
+            isinstance(message, types.JSONRPCError) and message.error.code not in _MAY_STILL_RUN
+        ):
+            self._unanswered.pop(str(message.id), None)
+        elif isinstance(message, types.JSONRPCRequest) and message.method == "elicitation/create":
+            carrier = reader.get(_current) if reader else None
+            calls = [carrier] if carrier else list(self._unanswered.values())
+            self._may_have_asked[str(message.id)] = calls
+
+    def that_may_be_asking(self, question_id: types.RequestId) -> list[RunningCall]:
+        """Those that still run, with the latest last. The protocol of 2025 does not say which asks.
 
         Raises `UnknownChatError` unless all that may be asking belong to one chat.
         """
-        call = _current.get()
-        if call is not None and call in self._calls:
+        if call := _current.get():
             return [call]
-        askers = {each.asker.chat_id: each.asker for each in self._calls}
-        since = anyio.current_time() - _SECONDS_AFTER_GIVING_UP
-        chats = askers.keys() | {chat for chat, at in self._given_up_at.items() if at > since}
-        if len(chats) > 1:
+        possible = self._may_have_asked.pop(str(question_id), [])
+        running = [call for call in self._calls if call in possible]
+        if len({call.asker.chat_id for call in possible}) > 1:
+            askers = {call.asker.chat_id: call.asker for call in running}
+            self._chats_that_missed_a_question.update(askers)
+            for call in running:
+                call.missed_a_question = True
             raise UnknownChatError(list(askers.values()))
-        return list(self._calls)
+        return running
+
+    def needs_new_connection(self, chat_id: str) -> bool:
+        """Whether that is the one way left to let this chat be asked. Ask while no call runs."""
+        if chat_id not in self._chats_that_missed_a_question:
+            return False
+        if any(call.asker.chat_id != chat_id for call in self._unanswered.values()):
+            return True
+        self._chats_that_missed_a_question.remove(chat_id)
+        return False

@@ -154,6 +154,8 @@ class McpServers:
         self, name: str, request: Callable[["McpSession"], Awaitable[Outcome]], asker: Asker
     ) -> Outcome:
         """If the server wants a sign-in first, the user is offered one, once."""
+        if self._link(name).needs_replacing(asker.chat_id):
+            self.reconnect(name)
         try:
             return await self._send(name, request)
         except SignInError as error:

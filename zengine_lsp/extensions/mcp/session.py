@@ -10,6 +10,7 @@ import mcp_types as types
 from anyio import to_thread
 from mcp import Client
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.client.session import ClientRequestContext
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -36,13 +37,18 @@ from zengine_lsp.extensions.mcp.offers import (
 from zengine_lsp.extensions.mcp.running_calls import RunningCall, RunningCalls, UnknownChatError
 from zengine_lsp.extensions.mcp.transports import ServerChannel
 from zengine_lsp.protocol.base import JsonObject
+from zengine_lsp.protocol.copying import replace
 from zengine_lsp.system.browser import open_in_browser
 
 _MOST_PAGES = 50
 _SECONDS_ON_A_PAGE = 600
 _UNKNOWN_CHAT = (
     "The MCP server {server} asked a question that may be meant for another chat, so it was "
-    "cancelled. Try again in a minute, when no other chat is using the server."
+    "cancelled. It can ask here once no other chat is calling it, and is started afresh if need be."
+)
+_MISSED_QUESTION = (
+    "[The server asked a question that may have been for another chat, so the user never saw it. "
+    "If this call was cancelled for want of an answer, make it once more.]"
 )
 _LIST_CHANGES = (
     types.ToolListChangedNotification,
@@ -77,7 +83,8 @@ class McpSession:
 
         A lost connection raises `McpError` with the cause.
         """
-        self._line = ServerChannel(await self._launch.target(), self._launch.tokens, self._on_lost)
+        target = await self._launch.target()
+        self._line = ServerChannel(target, self._launch.tokens, self._calls, self._on_lost)
         self._limits = await self._launch.time_limits()
         self._client = Client(
             self._line.open(),
@@ -101,6 +108,9 @@ class McpSession:
         silence = f"It did not start in {seconds:g} s. Raise its timeout_secs. "
         reason = (silence if starting.cancelled_caught else "") + self._line.last_words
         raise McpError(reason.strip() or "It closed the connection.")
+
+    def needs_replacing(self, chat_id: str) -> bool:
+        return self._calls.needs_new_connection(chat_id)
 
     async def offers(self) -> Offers:
         capabilities = self._client.server_capabilities
@@ -129,7 +139,9 @@ class McpSession:
         result = await self._answer(
             call, lambda: self._client.call_tool(tool, values, progress_callback=report)
         )
-        return await to_thread.run_sync(answers.tool_answer, result)
+        answer = await to_thread.run_sync(answers.tool_answer, result)
+        notes = [_MISSED_QUESTION] if call.missed_a_question else []
+        return replace(answer, parts=(*answer.parts, *notes))
 
     async def prompt(self, name: str, values: dict[str, str], asker: Asker) -> str:
         call = self._new_call(asker)
@@ -224,10 +236,10 @@ class McpSession:
             return await send()
 
     async def _elicit(
-        self, context: object, params: types.ElicitRequestParams
+        self, context: ClientRequestContext, params: types.ElicitRequestParams
     ) -> types.ElicitResult:
         try:
-            calls = self._calls.that_may_be_asking()
+            calls = self._calls.that_may_be_asking(context.request_id)
         except UnknownChatError as error:
             for asker in error.askers:
                 asker.warn(_UNKNOWN_CHAT.format(server=self._launch.name))

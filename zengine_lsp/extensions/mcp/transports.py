@@ -8,6 +8,7 @@ from typing import IO, Any
 import anyio
 import httpx2
 from anyio import to_thread
+from anyio.abc import ObjectSendStream
 from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -18,6 +19,7 @@ from zengine_lsp.extensions.mcp.headers_helper import HelperAuth, printed_header
 from zengine_lsp.extensions.mcp.http_clients import http_client
 from zengine_lsp.extensions.mcp.launch import Address, StdioCommand
 from zengine_lsp.extensions.mcp.oauth import Account
+from zengine_lsp.extensions.mcp.running_calls import RunningCalls
 from zengine_lsp.extensions.mcp.screening import screened_tools
 from zengine_lsp.extensions.mcp.sent_tokens import SentTokens
 from zengine_lsp.extensions.mcp.token_store import TokenStore
@@ -32,15 +34,35 @@ Streams = tuple[Any, Any]
 """To read and to write. The SDK does not export their types."""
 
 
+class _Outgoing(ObjectSendStream[SessionMessage]):
+    """Notes each message in the task that sends it, where its call is known."""
+
+    def __init__(self, stream: ObjectSendStream[SessionMessage], calls: RunningCalls) -> None:
+        self._stream = stream
+        self._calls = calls
+
+    async def send(self, item: SessionMessage) -> None:
+        self._calls.note_sent(item.message)
+        await self._stream.send(item)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
 class ServerChannel:
     """The way to one server, for one connection."""
 
     def __init__(
-        self, target: StdioCommand | Address, tokens: TokenStore, on_closed: Callable[[], None]
+        self,
+        target: StdioCommand | Address,
+        tokens: TokenStore,
+        calls: RunningCalls,
+        on_closed: Callable[[], None],
     ) -> None:
         self._target = target
         self._sent = SentTokens()
         self._tokens = tokens
+        self._calls = calls
         self._on_closed = on_closed
         self.skipped: dict[str, None] = {}
         """Why tools were left out of the listings, in order and once each."""
@@ -62,11 +84,14 @@ class ServerChannel:
             async def relay() -> None:
                 with sending, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                     async for item in incoming:
+                        if isinstance(item, SessionMessage):
+                            reader = getattr(incoming, "last_context", None)
+                            self._calls.note_received(item.message, reader)
                         await sending.send(self._screen(item))
                 self._on_closed()
 
             tasks.start_soon(relay)
-            yield screened, outgoing
+            yield screened, _Outgoing(outgoing, self._calls)
 
     async def _start(self, program: StdioCommand, stack: AsyncExitStack) -> Streams:
         self._sent.learn_variables(program.own_variables)
