@@ -123,13 +123,11 @@ def _dispatch(options: argparse.Namespace) -> int:  # noqa: C901 (one case a com
 
 
 def _trust() -> None:
-    from zengine_lsp.config.folders import find_folders
-    from zengine_lsp.config.trust import trust
-    from zengine_lsp.extensions.library import all_programs
+    from zengine_lsp.extensions.library import all_programs, trust_project
 
     root = Path.cwd().resolve()
     programs = all_programs(root, os.environ)
-    trust(root, find_folders(os.environ), programs)
+    trust_project(root, os.environ, programs)
     print(f"Trusted {Path.cwd()}. Its .z-engine settings now apply in full.")
     for program in programs:
         print(f"  {program.shown}")

@@ -37,6 +37,8 @@ class Approvals:
     """The project's sandbox as last approved, which holds while a looser one waits."""
     guards: list[Guard] = field(default_factory=list)
     """All that the project has had, but for those that the user has let go."""
+    knows_front_matter: bool = False
+    """Until it does, the `allowed-tools` that the project has count as trusted with it."""
 
     def approve(self, programs: Iterable[Program]) -> "Approvals":
         for program in programs:
@@ -93,7 +95,8 @@ def trust(root: Path, folders: Folders, programs: Iterable[Program] | None = Non
     Raises `UserError` if the store cannot be read or written.
     """
     with _editing(folders) as trusted:
-        approvals = trusted.setdefault(str(root.resolve()), Approvals())
+        new = Approvals(knows_front_matter=programs is not None)
+        approvals = trusted.setdefault(str(root.resolve()), new)
         approvals.approve(_present(root, approvals) if programs is None else programs)
         approvals.guards.extend(approvals.unrecorded_guards(root))
 
@@ -107,6 +110,20 @@ def record_guards(root: Path, folders: Folders, sandbox: SandboxValues | None) -
         approvals = trusted.get(str(root.resolve()), Approvals())
         approvals.guards.extend(approvals.unrecorded_guards(root))
         approvals.approve([] if sandbox is None else [sandbox_program(sandbox, root)])
+
+
+def record_front_matter(
+    root: Path, folders: Folders, guards: Iterable[Guard], rules: Iterable[Program]
+) -> None:
+    """Keep the guards that its front matter has gained, and approve the `rules` that it began with.
+
+    Where the store cannot be written, the next reading of the front matter tries again.
+    """
+    with suppress(UserError), _editing(folders) as trusted:
+        if (approvals := trusted.get(key := str(root.resolve()))) is not None:
+            approvals.guards.extend(it for it in guards if it not in approvals.guards)
+            approvals.approve(() if approvals.knows_front_matter else rules)
+            trusted[key] = replace(approvals, knows_front_matter=True)
 
 
 def present_programs(root: Path, folders: Folders) -> list[Program]:
@@ -180,7 +197,9 @@ def _approvals(stored: object) -> Approvals:
             "sandbox": dict(sandbox),
             **rest,
         }:
-            return Approvals(approved, declined, sandbox, list(_guards(rest.get("guards"))))
+            guards = list(_guards(rest.get("guards")))
+            is_known = rest.get("knows_front_matter") is True
+            return Approvals(approved, declined, sandbox, guards, is_known)
         case _:
             return Approvals()
 

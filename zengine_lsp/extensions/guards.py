@@ -39,6 +39,12 @@ class Guards(Struct, frozen=True):
     """Those that a skill or a command takes away for its turn."""
     ignored: tuple[str, ...] = ()
     """A sentence about each part that has no effect."""
+    held: tuple["Guards", ...] = ()
+    """Those that the project has dropped, and that the user has not let go."""
+
+    @property
+    def with_held(self) -> tuple["Guards", ...]:
+        return (replace(self, held=()), *self.held)
 
     @property
     def root(self) -> Path | None:

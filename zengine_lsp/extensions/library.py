@@ -8,19 +8,20 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from zengine_lsp.config.folders import claude_folder, find_folders
+from zengine_lsp.config.folders import Folders, claude_folder, find_folders
 from zengine_lsp.config.layers import enclosing_folders
 from zengine_lsp.config.loading import plugins_once_trusted
 from zengine_lsp.config.plugins.plugin import Kind, Plugin
 from zengine_lsp.config.project.programs import Program, hooks_above
 from zengine_lsp.config.storage import plain_text, read_small_file
-from zengine_lsp.config.trust import present_programs
+from zengine_lsp.config.trust import approvals_of, present_programs, record_front_matter, trust
 from zengine_lsp.extensions.agents import AgentDefinition, built_in_agents, read_agent
 from zengine_lsp.extensions.commands import PromptCommand, read_command, read_skill
 from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile, parse_definition
 from zengine_lsp.extensions.guards import Guards
 from zengine_lsp.extensions.instruction_files import outside_files
 from zengine_lsp.extensions.origin import OWN, Origin
+from zengine_lsp.protocol.copying import replace
 from zengine_lsp.text.display import without_escapes
 from zengine_lsp.text.encodings import readable
 from zengine_lsp.text.regex import Regex
@@ -59,6 +60,12 @@ class Library(Struct, frozen=True):
     """What has no effect in the files that are used."""
     readable_folders: tuple[Path, ...] = ()
     """The folders of skills and plugins, which need no approval to read."""
+    waiting: tuple[Program, ...] = ()
+    """What has changed in a trusted project's front matter, and needs the user's approval."""
+
+    @property
+    def definitions(self) -> tuple[PromptCommand | AgentDefinition, ...]:
+        return (*self.commands, *self.skills, *self.agents)
 
     @property
     def skills_for_model(self) -> tuple[PromptCommand, ...]:
@@ -72,8 +79,7 @@ class Library(Struct, frozen=True):
 
     @property
     def guards(self) -> tuple[Guards, ...]:
-        commands = (each.guards for each in (*self.commands, *self.skills))
-        return (*commands, *(each.guards for each in self.agents))
+        return tuple(each.guards for each in self.definitions)
 
     def skill(self, name: str) -> PromptCommand | None:
         """One that the model may load."""
@@ -149,15 +155,52 @@ def load_library(
     )
 
 
+def approved_library(library: Library, root: Path, folders: Folders) -> Library:
+    """The library, held to what the user has approved in `root` if that is trusted."""
+    if (approvals := approvals_of(root, folders)) is None:
+        return library
+    from zengine_lsp.extensions import held_guards
+
+    definitions = library.definitions
+    rules = held_guards.rule_programs(definitions, root)
+    gained = held_guards.unrecorded(definitions, root, approvals)
+    if gained or not approvals.knows_front_matter:
+        record_front_matter(root, folders, gained, rules)
+        approvals.approve(() if approvals.knows_front_matter else rules)
+    changed = [*held_guards.removals(definitions, root, approvals), *rules]
+    held = replace(
+        library,
+        commands=tuple(held_guards.as_approved(it, root, approvals) for it in library.commands),
+        skills=tuple(held_guards.as_approved(it, root, approvals) for it in library.skills),
+        agents=tuple(held_guards.as_approved(it, root, approvals) for it in library.agents),
+    )
+    # The hook that takes the place of one that is held belongs on the same card.
+    hooks = (it for guards in held.guards if guards.held for it in guards.programs())
+    changed += (it for it in hooks if it.root == root)
+    return replace(held, waiting=(*library.waiting, *filter(approvals.awaits, changed)))
+
+
+def trust_project(root: Path, environment: Mapping[str, str], programs: Sequence[Program]) -> None:
+    """Trust a project, and note the guards in its front matter before a pull can take any away."""
+    folders = find_folders(environment)
+    trust(root, folders, programs)
+    approved_library(load_library((root,), environment), root, folders)
+
+
 def all_programs(root: Path, environment: Mapping[str, str]) -> list[Program]:
     """What trusting a project approves.
 
     That is its settings, its plugins, its front matter, the hooks above it, and the files outside
     it that its instructions bring in.
     """
+    from zengine_lsp.extensions.held_guards import removals, rule_programs
+
     enabled = plugins_once_trusted(root, environment)
-    guards = load_library((root,), environment, enabled.plugins).guards
-    in_front_matter = (program for each in guards for program in each.programs())
+    library = load_library((root,), environment, enabled.plugins)
+    in_front_matter = [program for each in library.guards for program in each.programs()]
+    in_front_matter += rule_programs(library.definitions, root)
+    if approvals := approvals_of(root, find_folders(environment)):
+        in_front_matter += removals(library.definitions, root, approvals)
     above = (program for program, _ in hooks_above(root))
     own = [*present_programs(root, find_folders(environment)), *enabled.programs]
     return list(dict.fromkeys([*above, *own, *in_front_matter, *outside_files(root)]))

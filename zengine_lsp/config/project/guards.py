@@ -30,13 +30,15 @@ _LISTS = (
     ("decisions", "rules"),
     *(("hooks", event) for event in GUARDING_EVENTS),
 )
+SUBAGENTS, COMMANDS = "subagents", "commands"
+"""The tables of the guards in front matter, which `extensions` follows. A skill is a command."""
 _CAP = ("model", "max_chat_cost_usd")
 _BYPASS = ("permissions", "allow_bypass")
 
 
 @dataclass(frozen=True, order=True)
 class Guard:
-    """One rule, hook, limit or plugin."""
+    """One rule, hook, limit or plugin, of a settings file or of front matter."""
 
     folder: str
     """Whose settings hold it: the trusted folder's, or those of a folder above it."""
@@ -96,7 +98,8 @@ def gone_from(root: Path, earlier: Iterable[Guard]) -> list[Guard]:
     if any(problem.blocking for _, layer in layers for problem in layer.problems):
         return []
     present = [guard for folder, layer in layers for guard in guards_in(layer, folder)]
-    return sorted(guard for guard in earlier if not any(map(guard.is_kept_by, present)))
+    of_settings = (guard for guard in earlier if guard.table not in (SUBAGENTS, COMMANDS))
+    return sorted(guard for guard in of_settings if not any(map(guard.is_kept_by, present)))
 
 
 def holding(guards: Sequence[Guard], folder: Path) -> Layer:

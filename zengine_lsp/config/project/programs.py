@@ -100,7 +100,11 @@ def hooks_above(root: Path) -> Iterator[tuple[Program, HookFromAbove]]:
                     yield replace(program, root=root, text=text, hook=hook), hook
 
 
-def rule_program(rule: str, root: Path) -> Program:
+def rule_program(rule: str, root: Path, command: str | None = None) -> Program:
+    """A rule of the settings, or of the `allowed-tools` of a `command`."""
+    if command is not None:
+        key, text = f"allowed-tools of /{command}", f"Allow without asking in /{command}: {rule}"
+        return Program(root, key, _digest(key, rule), text)
     key = ".".join(ALLOW_RULES)
     return Program(root, key, _digest(key, rule), f"Allow without asking: {rule}")
 

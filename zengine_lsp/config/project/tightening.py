@@ -24,13 +24,13 @@ _STRICTEST_VALUES: dict[tuple[str, ...], object] = {
     ("experimental", "secret_screen"): "on",
     ("experimental", "loop_guard"): "on",
 }
-_STRICTEST_FIRST = ("plan", "default", "acceptEdits", "auto", "bypass")
+STRICTEST_FIRST = ("plan", "default", "acceptEdits", "auto", "bypass")
 
 
 def only_tightens(key: tuple[str, ...], value: Any, current: Settings) -> bool:
     """Whether setting `key` to a valid `value` leaves things at least as strict as they are."""
     if key == ("permissions", "mode"):
-        return _STRICTEST_FIRST.index(value) <= _STRICTEST_FIRST.index(current.permissions.mode)
+        return STRICTEST_FIRST.index(value) <= STRICTEST_FIRST.index(current.permissions.mode)
     if key in _CAPS:
         cap = getattr(getattr(current, key[0]), key[1])
         return cap is None or float(value) <= cap

@@ -29,6 +29,7 @@ from zengine_lsp.engine.record.queue import MessageQueue
 from zengine_lsp.engine.record.recorder import new_id
 from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.model_names import model_named
+from zengine_lsp.engine.scopes.trust import refresh_library
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.planning import progress
 from zengine_lsp.protocol.base import UserError
@@ -177,7 +178,7 @@ class Turn:
             self._is_withheld = False
             self._on_accepted()
             connection = await agent.connect(lambda: self.state.holds_up_steering)
-            await agent.chat.setup.refresh_library()
+            await refresh_library(agent.chat)
             await self._scheduler.refresh_tools()
             body = await self._expand_command()
             git = self._briefing.ask_git()

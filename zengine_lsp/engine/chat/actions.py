@@ -69,6 +69,7 @@ async def _answer_card(actor: Actor, answer: ResolveCard) -> None:
         case TrustProject():
             chat.trust_cards.answer(answer)
             chat.reload_settings()
+            await chat.setup.refresh_library()
         case PickRewindTurn() | PickRewindScope() | SettleConflict() | SettleProbable():
             await answer_rewind_card(actor, purpose, answer)
         case SettleApplyConflict():

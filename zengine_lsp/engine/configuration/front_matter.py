@@ -36,7 +36,7 @@ class FrontMatter:
     def adopt(self, guards: Guards) -> None:
         """Put the front matter of a skill or a command in force."""
         self._guards.adopt(guards, self._turn_id)
-        if guards.hooks and guards.path and self._is_main:
+        if any(it.hooks for it in guards.with_held) and guards.path and self._is_main:
             self._recorder.record(HooksAdopted(path=str(guards.path)))
         self._announce(guards)
 

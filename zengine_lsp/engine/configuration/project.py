@@ -10,7 +10,7 @@ from zengine_lsp.config.folders import Folders
 from zengine_lsp.config.loading import Configuration, load_configuration
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.extensions.library import Library, load_library
+from zengine_lsp.extensions.library import Library, approved_library, load_library
 from zengine_lsp.policy.permissions import Permissions, build_permissions
 from zengine_lsp.policy.worktrees import for_worktree
 from zengine_lsp.process.launching import SHELL_VARIABLE
@@ -48,9 +48,13 @@ class ProjectSetup(Struct, frozen=True):
         return load_configuration(self.roots, self.environment, self.restricted, runs_in)
 
     async def load_library(self) -> Library:
-        return await to_thread.run_sync(
-            lambda: load_library(self.roots, self.environment, self.load().plugins)
-        )
+        return await to_thread.run_sync(self._library)
+
+    def _library(self) -> Library:
+        library = load_library(self.roots, self.environment, self.load().plugins)
+        for root in () if self.restricted else self.roots:
+            library = approved_library(library, root, self.folders)
+        return library
 
     def permissions(
         self, rules: Sequence[SourcedRule], readable: tuple[Path, ...] = ()

@@ -42,9 +42,9 @@ class TrustCards:
         if not (new := [each for each in programs if each not in asked]):
             return
         text = (
-            "The project's settings, or scripts that they name, have changed since you trusted it. "
-            "These changes can run commands, spare approvals, lift a guard or redirect your "
-            "requests, so they wait for you."
+            "The project's settings, commands, skills or subagents, or scripts that they name, "
+            "have changed since you trusted it. These changes can run commands, spare approvals, "
+            "lift a guard or redirect your requests, so they wait for you."
         )
         actions = (
             Action(id=_TRUST, label="Approve", key="t"),
@@ -80,7 +80,7 @@ class TrustCards:
     ) -> None:
         if not self._cards.attended:
             return
-        listing = self._recorder.keys.redact("\n".join(each.shown for each in programs))
+        listing = self._recorder.keys.redact("\n".join(dict.fromkeys(it.shown for it in programs)))
         card = Card(
             id=new_id("card"),
             kind="trust",

@@ -1,8 +1,11 @@
 """Tells the user what is wrong with their settings, and what an untrusted project may not set."""
 
-from zengine_lsp.config.trust import is_trusted, trust
+from collections.abc import Sequence
+
+from zengine_lsp.config.project.programs import Program
+from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.engine.scopes.chat import ChatContext
-from zengine_lsp.extensions.library import all_programs
+from zengine_lsp.extensions.library import all_programs, trust_project
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.text.wording import shortened
 
@@ -14,13 +17,7 @@ def refresh_settings(chat: ChatContext) -> None:
         if not problem.blocking:
             chat.recorder.warn_once(str(problem))
     if waiting := configuration.waiting:
-        names = dict.fromkeys(
-            shortened(it.shown, 120) if it.hook or it.removes else it.key for it in waiting
-        )
-        chat.recorder.warn_once(
-            "These are new or changed since you trusted this project, and are held back until you "
-            f"send /trust or run `zengine trust`: {chat.recorder.keys.redact('; '.join(names))}"
-        )
+        _warn_of(chat, waiting)
         if not configuration.is_usable:
             chat.trust_cards.offer_approval(waiting)
     configuration.require_readable()
@@ -30,6 +27,24 @@ def refresh_settings(chat: ChatContext) -> None:
             f"{withheld.root.name} is not trusted, so its settings for {', '.join(withheld.keys)} "
             "are ignored. To use them, send /trust or run `zengine trust` there."
         )
+
+
+async def refresh_library(chat: ChatContext) -> None:
+    """Read the commands, skills and subagents before a turn, and ask about what has changed."""
+    await chat.setup.refresh_library()
+    if waiting := chat.setup.library.waiting:
+        _warn_of(chat, waiting)
+        chat.trust_cards.offer_approval(waiting)
+
+
+def _warn_of(chat: ChatContext, waiting: Sequence[Program]) -> None:
+    names = dict.fromkeys(
+        shortened(it.shown, 120) if it.hook or it.removes else it.key for it in waiting
+    )
+    chat.recorder.warn_once(
+        "These are new or changed since you trusted this project, and are held back until you "
+        f"send /trust or run `zengine trust`: {chat.recorder.keys.redact('; '.join(names))}"
+    )
 
 
 def offer_trust(chat: ChatContext) -> None:
@@ -64,7 +79,7 @@ def trust_workspace(chat: ChatContext) -> None:
         programs = list(
             dict.fromkeys([*all_programs(root, project.services.environment), *waiting])
         )
-        trust(root, project.services.folders, programs)
+        trust_project(root, project.services.environment, programs)
         lines += (each.shown for each in programs)
     chat.reload_settings()
     chat.trust_cards.withdraw()

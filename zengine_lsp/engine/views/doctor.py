@@ -22,6 +22,7 @@ from zengine_lsp.extensions.library import Library
 from zengine_lsp.policy.permissions import may_read
 from zengine_lsp.process.login_shell import LoginShell
 from zengine_lsp.protocol.base import UserError
+from zengine_lsp.protocol.copying import replace
 from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.syntax.permission_rules import RuleError, parse_rule
 from zengine_lsp.system.programs import find_program
@@ -41,6 +42,7 @@ async def check_up(project: Project, reserved: frozenset[str]) -> list[DoctorFin
     """`reserved` holds the names of the commands that no file can replace."""
     configuration = project.setup.load()
     library = await project.setup.load_library()
+    configuration = replace(configuration, waiting=(*configuration.waiting, *library.waiting))
     await project.services.login.wait()
     return [
         DoctorFinding("ok", "Z Engine", f"{__version__}, on Python {platform.python_version()}"),

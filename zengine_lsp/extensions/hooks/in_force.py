@@ -20,13 +20,15 @@ class GuardsInForce:
 
     def adopt(self, guards: Guards, turn_id: str | None) -> None:
         """Adds a file's hooks and limits, replacing any that the same file set before."""
-        others = {it: turn for it, turn in self._used_in.items() if it.path != guards.path}
-        self._used_in = others | {guards: turn_id}
+        paths = {it.path for it in guards.with_held}
+        others = {it: turn for it, turn in self._used_in.items() if it.path not in paths}
+        self._used_in = others | dict.fromkeys(guards.with_held, turn_id)
 
     def restore(self, earlier: Iterable[Guards]) -> None:
         """Take up those that were adopted before the chat was reopened."""
         held = {guards.path for guards in self._used_in}
-        self._used_in |= {_lasting(it): None for it in earlier if it.path not in held}
+        missing = (it for guards in earlier if guards.path not in held for it in guards.with_held)
+        self._used_in |= dict.fromkeys(map(_lasting, missing))
 
     def of(self, turn_id: str | None) -> Iterator[Guards]:
         yield from self._standing
@@ -35,7 +37,7 @@ class GuardsInForce:
 
     def for_subagent(self, own: Guards, turn_id: str | None) -> "GuardsInForce":
         """Returns the guards for a subagent, which include those of the agent that starts it."""
-        return GuardsInForce((*map(_tool_hooks_of, self.of(turn_id)), own))
+        return GuardsInForce((*map(_tool_hooks_of, self.of(turn_id)), *own.with_held))
 
 
 def _lasting(guards: Guards) -> Guards:
