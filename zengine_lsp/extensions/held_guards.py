@@ -5,7 +5,7 @@ to its name, so that neither renaming a definition nor putting another before it
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,7 +108,7 @@ def _guards_of(definition: Definition, guarding_skills: set[str]) -> Iterator[Gu
             yield Guard(str(project.resolve()), _table_of(definition), name, written)
 
 
-def _parts_of(definition: Definition) -> Iterator[dict[str, object]]:
+def _parts_of(definition: Definition) -> Iterator[Mapping[str, object]]:
     guards = definition.guards
     for event, hook in guards.hooks:
         if not hook.not_understood:
@@ -154,26 +154,27 @@ def _is_lifted_by(guard: Guard, definition: Definition) -> bool:
 def _is_kept_by(guard: Guard, definition: Definition) -> bool:
     """Whether the definition has the guard, or a stricter one of its kind."""
     own = definition.guards
-    match guard.value, definition:
-        case {"event": event, "hook": hook}, _:
+    match guard.value:
+        case {"event": event, "hook": hook}:
             present = (_written(it) for each, it in own.hooks if each == event)
             essentials = [essentials_of(Hook.model_validate(it)) for it in (hook, *present)]
             return essentials[0] in essentials[1:]
-        case {"mode": mode}, _:
+        case {"mode": mode}:
             return own.mode in STRICTEST_FIRST[: STRICTEST_FIRST.index(mode) + 1]
-        case {"tools": earlier}, AgentDefinition(tools=tools):
-            return tools is not None and all(_is_among(it, earlier) for it in _tools_of(definition))
-        case {"barred": tool}, AgentDefinition(tools=tools, disallowed_tools=barred):
-            is_listed = tools is None or bool(_common([tool], tools))
-            return _is_among(tool, barred) or not is_listed
-        case {"barred": tool}, _:
+        case {"tools": earlier} if isinstance(definition, AgentDefinition):
+            is_within = all(_is_among(it, earlier) for it in _tools_of(definition))
+            return definition.tools is not None and is_within
+        case {"barred": tool} if isinstance(definition, AgentDefinition):
+            is_listed = definition.tools is None or bool(_common([tool], definition.tools))
+            return _is_among(tool, definition.disallowed_tools) or not is_listed
+        case {"barred": tool}:
             return _is_among(tool, own.barred_tools)
-        case {"skill": name}, AgentDefinition(skills=skills):
-            return name in map(str.lower, skills)
-        case {"only_for_user": _}, PromptCommand(is_for_model=is_for_model):
-            return not is_for_model
-        case {"subagent": name}, PromptCommand(subagent=subagent):
-            return bool(name == subagent)
+        case {"skill": name} if isinstance(definition, AgentDefinition):
+            return name in map(str.lower, definition.skills)
+        case {"only_for_user": _} if isinstance(definition, PromptCommand):
+            return not definition.is_for_model
+        case {"subagent": name} if isinstance(definition, PromptCommand):
+            return bool(name == definition.subagent)
         case _:
             return True
 
@@ -225,18 +226,20 @@ def _as_limits(guard: Guard, root: Path) -> Guards:
 
 def _holding(guard: Guard, definition: _Held, root: Path) -> _Held:
     changes: dict[str, Any] = {}
-    match guard.value, definition:
-        case {"tools": earlier}, AgentDefinition(tools=tools):
-            names = tool_names(tuple(earlier))
+    match guard.value:
+        case {"tools": earlier} if isinstance(definition, AgentDefinition):
+            tools, names = definition.tools, tool_names(tuple(earlier))
             changes["tools"] = names if tools is None else _common(tools, names)
-        case {"barred": tool}, AgentDefinition(disallowed_tools=barred):
-            changes["disallowed_tools"] = (*barred, tool)
-        case {"skill": name}, AgentDefinition(skills=skills):
-            changes["skills"] = (*skills, name)
-        case {"only_for_user": _}, _:
+        case {"barred": tool} if isinstance(definition, AgentDefinition):
+            changes["disallowed_tools"] = (*definition.disallowed_tools, tool)
+        case {"skill": name} if isinstance(definition, AgentDefinition):
+            changes["skills"] = (*definition.skills, name)
+        case {"only_for_user": _}:
             changes["is_for_model"] = False
-        case {"subagent": name}, _:
+        case {"subagent": name}:
             changes["subagent"] = name
+        case _:
+            pass
     held = (*definition.guards.held, _as_limits(guard, root))
     return replace(definition, guards=replace(definition.guards, held=held), **changes)
 
