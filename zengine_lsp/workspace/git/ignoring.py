@@ -17,10 +17,14 @@ from zengine_lsp.workspace.reading import read_text
 _MARKS_A_TOOL_FOLDER = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"})
 _TRAILING_SPACES = Regex(r"(\\.)| +$")
 """Git drops them, unless they are escaped."""
+_NOT_PLAIN = Regex(r"[*?/]|[\[\\].*", re.DOTALL)
+"""A wildcard, a slash, or all that follows a bracket or an escape."""
 
 
 class _Pattern(NamedTuple):
-    expression: re.Pattern[str]
+    glob: str
+    plain_part: str
+    """Every match holds it. So most lines of an ignore file never need to be compiled."""
     is_path: bool
     """It is tried on the path from the ignore file's folder. Any other is tried on the name."""
     only_folders: bool
@@ -75,16 +79,14 @@ def _load(folder: Path, file: Path) -> tuple[IgnoreFile, ...]:
     except WorkspaceError:
         return ()
     lines = content.text.splitlines() if content else []
-    patterns = tuple(filter(None, map(_compile, reversed(lines))))
+    patterns = tuple(filter(None, map(_parse, reversed(lines))))
     if not patterns:
         return ()
     return (IgnoreFile(len(os.fspath(folder).rstrip(os.sep)) + 1, patterns),)
 
 
 @lru_cache(maxsize=8192)
-def _compile(line: str) -> _Pattern | None:
-    from wcmatch import glob
-
+def _parse(line: str) -> _Pattern | None:
     line = _TRAILING_SPACES.sub(r"\1", line)
     written = line.removeprefix("!")
     body = written.removesuffix("/")
@@ -95,9 +97,16 @@ def _compile(line: str) -> _Pattern | None:
     if body.endswith("/**"):
         # It stands for what is in the folder, and not for the folder.
         body += "/*"
+    plain_part = max(_NOT_PLAIN.split(body), key=len)
+    return _Pattern(body, plain_part, is_path, written.endswith("/"), ignores=written == line)
+
+
+@lru_cache(maxsize=8192)
+def _compile(pattern: str) -> re.Pattern[str]:
+    from wcmatch import glob
+
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | glob.FORCEUNIX
-    expression = re.compile(glob.translate(body, flags=flags)[0][0])
-    return _Pattern(expression, is_path, written.endswith("/"), ignores=written == line)
+    return re.compile(glob.translate(pattern, flags=flags)[0][0])
 
 
 def is_ignored(path: str, rules: tuple[IgnoreFile, ...]) -> bool:
@@ -106,7 +115,10 @@ def is_ignored(path: str, rules: tuple[IgnoreFile, ...]) -> bool:
         relative = path[file.prefix_length :].replace(os.sep, "/")
         is_folder, relative = relative.endswith("/"), relative.removesuffix("/")
         name = relative.rpartition("/")[2]
-        for expression, is_path, only_folders, ignores in file.patterns:
-            if (is_folder or not only_folders) and expression.match(relative if is_path else name):
+        for glob, plain_part, is_path, only_folders, ignores in file.patterns:
+            text = relative if is_path else name
+            if plain_part not in text or (only_folders and not is_folder):
+                continue
+            if text == glob if glob == plain_part else _compile(glob).match(text):
                 return ignores
     return False
