@@ -1,9 +1,12 @@
 """What the workspace needs from an editor. The language server provides it; a terminal has none."""
 
-from pathlib import Path
-from typing import Literal, Protocol
+from __future__ import annotations
 
-from zengine_lsp.protocol.editor import EditorDiagnostic, EditorLocation
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from zengine_lsp.protocol.editor import EditorDiagnostic, EditorLocation
 
 
 class Editor(Protocol):

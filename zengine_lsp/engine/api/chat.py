@@ -1,28 +1,30 @@
-"""One open chat, as an adapter sees it: commands go in, and queries read it."""
+"""One open chat, as an adapter sees it: commands go in, and queries read it.
+
+Each view and review is imported when it is first asked for, as a turn needs none of them.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from zengine_lsp.engine.chat.actor import ChatActor
 from zengine_lsp.engine.record.item_actions import UNDO
-from zengine_lsp.engine.rewind.live_review import live_file
-from zengine_lsp.engine.rewind.review import review_of
-from zengine_lsp.engine.rewind.review_decisions import comments_as_message, decide
-from zengine_lsp.engine.rewind.rewind import messages_of
-from zengine_lsp.engine.views import pickers
-from zengine_lsp.engine.views.context import context_view
 from zengine_lsp.planning.plan import Plan
 from zengine_lsp.protocol.cards import Card
 from zengine_lsp.protocol.commands import Command
 from zengine_lsp.protocol.items import Item, UserItem
 from zengine_lsp.protocol.options import Mode
 from zengine_lsp.protocol.plan import Step
-from zengine_lsp.protocol.queries import CardDiff, CardDiffParams, Choices, ChoicesParams, View
-from zengine_lsp.protocol.review import ChangeReview, DecideReview, LiveFile, SendComments
 from zengine_lsp.protocol.status import QueuedMessage, Snapshot, Status
 from zengine_lsp.store.card_records import Suggestion
+
+if TYPE_CHECKING:
+    from zengine_lsp.protocol.queries import CardDiff, CardDiffParams, Choices, ChoicesParams, View
+    from zengine_lsp.protocol.review import ChangeReview, DecideReview, LiveFile, SendComments
 
 
 class Chat(Struct, frozen=True):
@@ -93,6 +95,8 @@ class Chat(Struct, frozen=True):
     @property
     def messages(self) -> list[UserItem]:
         """Those that began a turn, the oldest first."""
+        from zengine_lsp.engine.rewind.rewind import messages_of
+
         return messages_of(self._actor.chat)
 
     @property
@@ -141,25 +145,39 @@ class Chat(Struct, frozen=True):
         return any(isinstance(it, Suggestion) and str(path) in it.files for it in purposes)
 
     def context(self) -> View:
+        from zengine_lsp.engine.views.context import context_view
+
         return context_view(self._actor.agent)
 
     async def choices(self, params: ChoicesParams) -> Choices:
+        from zengine_lsp.engine.views import pickers
+
         return await pickers.choices(self._actor.chat, params)
 
     async def card_diff(self, params: CardDiffParams) -> CardDiff:
+        from zengine_lsp.engine.views import pickers
+
         return await pickers.card_diff(self._actor.chat, params)
 
     async def review(self, turn_id: str | None) -> ChangeReview:
         """What one turn changed, or the whole chat."""
+        from zengine_lsp.engine.rewind.review import review_of
+
         return await review_of(self._actor.chat, turn_id)
 
     async def live_file(self, uri: str) -> LiveFile:
         """The hunks to mark in one file's own buffer."""
+        from zengine_lsp.engine.rewind.live_review import live_file
+
         return await live_file(self._actor.chat, uri)
 
     async def decide(self, decision: DecideReview) -> ChangeReview:
+        from zengine_lsp.engine.rewind.review_decisions import decide
+
         self._actor.require_writable()
         return await decide(self._actor, decision)
 
     async def send_comments(self, comments: SendComments) -> None:
+        from zengine_lsp.engine.rewind.review_decisions import comments_as_message
+
         await self.send(await comments_as_message(self._actor.chat, comments))

@@ -4,13 +4,15 @@ Each call goes through `_prepare` (its arguments and `PreToolUse` hooks), `_admi
 `_execute` (the tool, its `PostToolUse` hooks and its recorded result).
 """
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import anyio
 
-from zengine_lsp.engine.calls.gate import Admission, Gate
-from zengine_lsp.engine.calls.runner import CallRunner
 from zengine_lsp.engine.calls.steps import Steps
 from zengine_lsp.engine.calls.tool_host import TurnToolHost
 from zengine_lsp.engine.calls.toolset import Toolset, ToolSource
@@ -29,21 +31,38 @@ from zengine_lsp.text.wording import shortened
 from zengine_lsp.tools.chat.skill import SkillArguments, SkillTool
 from zengine_lsp.tools.prepared import PreparedCall
 
+if TYPE_CHECKING:
+    from zengine_lsp.engine.calls.gate import Admission, Gate
+    from zengine_lsp.engine.calls.runner import CallRunner
+
 _CUT_SHORT = Result("cancelled", "Cancelled by user.", "cancelled by user")
 
 
 class Scheduler:
+    """The gate and the runner are imported for the first call, as a request needs neither."""
+
     def __init__(
-        self, turn: TurnState, steps: Steps | None, tools: Toolset, runner: CallRunner, gate: Gate
+        self, turn: TurnState, limits: PlanLimits, steps: Steps | None, tools: Toolset
     ) -> None:
         self._turn = turn
         self._recorder = turn.agent.recorder
         self._steps = steps
         self._tools = tools
-        self._runner = runner
-        self._gate = gate
+        self._limits = limits
         self._failed_edits: set[str] = set()
         self._batch_size = 0
+
+    @cached_property
+    def _gate(self) -> Gate:
+        from zengine_lsp.engine.calls.gate import Gate
+
+        return Gate(self._turn, self._limits, self._steps)
+
+    @cached_property
+    def _runner(self) -> CallRunner:
+        from zengine_lsp.engine.calls.runner import CallRunner
+
+        return CallRunner(self._turn, self._limits, self._tools)
 
     async def refresh_tools(self) -> None:
         """Take up tools that have appeared, as an MCP server's do. Call it before each request."""
@@ -238,5 +257,4 @@ def scheduler_for(
 ) -> Scheduler:
     """Put together all that carries out one agent's calls. A subagent has no `steps`."""
     host = TurnToolHost(turn, steps.tracker if steps else None)
-    tools = Toolset(turn.agent, host, subagents)
-    return Scheduler(turn, steps, tools, CallRunner(turn, limits, tools), Gate(turn, limits, steps))
+    return Scheduler(turn, limits, steps, Toolset(turn.agent, host, subagents))

@@ -1,4 +1,7 @@
-"""The actor that owns a chat. It never waits for a model, a tool or a person."""
+"""The actor that owns a chat. It never waits for a model, a tool or a person.
+
+Rewinds, buttons and slash commands are imported on first use, as a turn needs none of them.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -11,14 +14,12 @@ from zengine_lsp.engine.agent import openings
 from zengine_lsp.engine.agent.openings import CommandRun, Recheck, TurnOpening
 from zengine_lsp.engine.agent.turn import Turn
 from zengine_lsp.engine.calls.toolset import lookups_of
-from zengine_lsp.engine.chat.actions import press
 from zengine_lsp.engine.chat.titles import LONGEST_TITLE, first_title, improve_title
-from zengine_lsp.engine.commands.dispatch import is_slash_command, run_slash_command
+from zengine_lsp.engine.commands.form import is_slash_command
 from zengine_lsp.engine.plan.editing import read_plan_file
 from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.queue import MessageQueue, UserInput, heard, joined
 from zengine_lsp.engine.record.status import UNTITLED
-from zengine_lsp.engine.rewind.rewind import edit_message, rewind
 from zengine_lsp.engine.scopes.agent import Agent
 from zengine_lsp.engine.scopes.client import ClientUi
 from zengine_lsp.engine.scopes.trust import refresh_settings
@@ -93,10 +94,16 @@ class ChatActor:
                 case commands.Rename():
                     self._rename(command.title)
                 case commands.Rewind():
+                    from zengine_lsp.engine.rewind.rewind import rewind
+
                     await rewind(self, command.turn_id, command.scope)
                 case commands.EditMessage():
+                    from zengine_lsp.engine.rewind.rewind import edit_message
+
                     await edit_message(self, command)
                 case commands.ResolveCard():
+                    from zengine_lsp.engine.chat.actions import press
+
                     await press(self, command)
                 case commands.PausePlan():
                     self.pause()
@@ -222,6 +229,8 @@ class ChatActor:
         """For a caller that already runs in the chat's order."""
         message = heard(command.text, command.attachments, command.editor)
         if is_slash_command(message.text):
+            from zengine_lsp.engine.commands.dispatch import run_slash_command
+
             await run_slash_command(self, message)
         elif self.turn is None:
             await self.begin(message)

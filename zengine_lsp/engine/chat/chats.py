@@ -11,7 +11,6 @@ from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.endings import Ending
 from zengine_lsp.engine.record.recorder import Publish, new_id
 from zengine_lsp.engine.record.status import UNTITLED
-from zengine_lsp.engine.rewind.rewind import cut_fork
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.worktrees import lifecycle, retiring
 from zengine_lsp.protocol.base import UserError
@@ -87,6 +86,8 @@ class OpenChats:
         self, chat_id: str, turn_id: str | None = None, cut_id: str | None = None
     ) -> ChatActor:
         """Copy a chat: all of it, up to a turn, or as it was before a rewind. No file changes."""
+        from zengine_lsp.engine.rewind.rewind import cut_fork
+
         async with self._in_order:
             original = self._project.chats.find(chat_id)
             if original.worktree() is not None:

@@ -1,31 +1,24 @@
 """Looks a slash command up: the engine's own first, then those that start a turn."""
 
 import difflib
-import re
 from collections.abc import Collection
 
 from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
 from zengine_lsp.engine.commands.catalog import prompt_named, prompts_of
 from zengine_lsp.engine.commands.command import ChatControls, SlashCommand, require_idle
+from zengine_lsp.engine.commands.form import COMMAND
 from zengine_lsp.engine.commands.invoking import invocation_of
 from zengine_lsp.engine.record.queue import UserInput
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.tools import is_mcp
-from zengine_lsp.text.regex import Regex
 
-_COMMAND = Regex(r"/(\w[\w.:-]*)(?:\s+(.*))?", re.DOTALL)
 _MOST_MATCHES = 3
-
-
-def is_slash_command(text: str) -> bool:
-    """A message that starts with a path, such as `/usr/bin/env fails`, is none."""
-    return _COMMAND.fullmatch(text) is not None
 
 
 async def unknown_command(project: Project, text: str) -> str | None:
     """What to tell the user, if the text is written as a command and there is no such one."""
-    match = _COMMAND.fullmatch(text)
+    match = COMMAND.fullmatch(text)
     if match is None:
         return None
     name, prompts = match[1].lower(), await prompts_of(project)
@@ -38,7 +31,7 @@ async def unknown_command(project: Project, text: str) -> str | None:
 async def run_slash_command(actor: ChatControls, message: UserInput) -> None:
     """A command that starts no turn has no use for attachments, so the user gets them back."""
     text = message.text
-    match = _COMMAND.fullmatch(text)
+    match = COMMAND.fullmatch(text)
     assert match is not None
     chat, name, arguments = actor.chat, match[1].lower(), match[2] or ""
     if (built_in := SLASH_COMMANDS.get(name)) is not None:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from zengine_lsp.context import notes
-from zengine_lsp.engine.plan.blind_plan import draft_blind_plan
 from zengine_lsp.engine.record import endings
 from zengine_lsp.engine.record.conversation import agent_last
 from zengine_lsp.engine.record.status import model_of
@@ -225,6 +224,8 @@ class PlanTracker:
 
     async def _draft_blind_plan(self, late: Iterable[Access | None]) -> bool:
         """Whether it was drafted now. That happens once a turn at most."""
+        from zengine_lsp.engine.plan.blind_plan import draft_blind_plan
+
         turn, agent = self._turn, self._turn.agent
         if not standing.blind_plan_could_help(self.plan, late, turn.words, self._lookups):
             return False

@@ -12,8 +12,8 @@ from zengine_lsp.protocol import queries
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.options import EFFORT_CHOICES, Mode
 from zengine_lsp.protocol.queries import Choice
-from zengine_lsp.providers.finding.discovery import OFFERS
 from zengine_lsp.providers.port import ProviderError
+from zengine_lsp.providers.vendors import VENDORS
 from zengine_lsp.text.display import safe_markdown
 
 _MODE_DESCRIPTIONS: dict[Mode, str] = {
@@ -98,8 +98,11 @@ async def card_diff(chat: ChatContext, params: queries.CardDiffParams) -> querie
 
 
 async def setup(project: Project) -> queries.Setup:
+    offers = tuple(
+        queries.ProviderOffer(label=it.label, key_variable=it.key_variables[0]) for it in VENDORS
+    )
     found = queries.Setup(
-        providers=OFFERS, settings_uri=(project.services.folders.config / "settings.toml").as_uri()
+        providers=offers, settings_uri=(project.services.folders.config / "settings.toml").as_uri()
     )
     try:
         configuration = project.setup.load()

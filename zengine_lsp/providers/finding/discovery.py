@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.options import ProviderKind
-from zengine_lsp.protocol.queries import ProviderOffer
 from zengine_lsp.providers import keys
 from zengine_lsp.providers.connection import HttpConnection
 from zengine_lsp.providers.endpoint import (
@@ -24,10 +23,6 @@ from zengine_lsp.providers.headers import anthropic_headers, own_headers
 from zengine_lsp.providers.key_command import KeyCommands
 from zengine_lsp.providers.port import DirectConnection, NoModelError
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENROUTER, VENDORS, Vendor
-
-OFFERS = tuple(
-    ProviderOffer(label=vendor.label, key_variable=vendor.key_variables[0]) for vendor in VENDORS
-)
 
 _USUAL_SERVERS = (
     "http://127.0.0.1:11434",  # Ollama
