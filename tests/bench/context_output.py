@@ -59,10 +59,10 @@ async def main(folder):
                 for mode, features in (("off", ()), ("on", ("output_trim",))):
                     result = await result_of(bench, request, *features)
                     lost = [line for line in decisive if line not in result]
+                    if lost:
+                        print(f"{path.stem}, {mode}: lost {lost}")
                     counts[mode], counts[f"{mode} kept"] = len(result.encode()), int(not lost)
                 largest = max(largest, counts["on"])
-                if lost:
-                    print(f"{path.stem}: lost {lost}")
                 for group in (case["project"], "all"):
                     totals[group].update(counts)
     for group, it in sorted(totals.items(), key=lambda pair: pair[0] == "all"):

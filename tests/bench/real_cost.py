@@ -11,7 +11,6 @@ import argparse
 import tempfile
 import time
 from collections import Counter, defaultdict
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -26,9 +25,9 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.context.compaction import text_of
 from zengine_lsp.context.sizes import message_size
 from zengine_lsp.decisions.dispatcher import Dispatcher, PassingMemory
-from zengine_lsp.decisions.seams.relevance import LONG_OUTPUT, LongOutput
 from zengine_lsp.decisions.seams.turn_start import TURN_START, TurnStart
 from zengine_lsp.decisions.service import DecisionService
+from zengine_lsp.engine.advice.long_output import telling_excerpt
 from zengine_lsp.engine.history.clearing import ClearingAdvice
 from zengine_lsp.engine.history.compactor import Compactor
 from zengine_lsp.engine.history.set_aside import narrow, past_of
@@ -164,11 +163,10 @@ class Replay:
         log.close()
         if log.saved is None:
             return log.excerpt()
-        budget = HEAD_BYTES + TAIL_BYTES
-        view = partial(LongOutput, self.request, command, log.saved, log.saved.read_text, budget)
-        given = await self.advisers.consult(LONG_OUTPUT, view)
-        self.counts["trimmed"] += bool(given)
-        return given[0].advice.text if given else log.excerpt()
+        ends = log.excerpt()
+        excerpt = await telling_excerpt(self.advisers, self.request, command, ends, log.saved)
+        self.counts["trimmed"] += excerpt != ends
+        return excerpt
 
     def bill(self, at, written):
         """A rewrite of any message loses the cache of all, as the markers are near the end."""

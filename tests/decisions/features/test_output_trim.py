@@ -57,24 +57,29 @@ async def test_a_failure_in_the_middle_of_5000_lines_is_kept_between_the_ends(ru
     assert_accounts_for_every_line(result, log())
     first, second = GAP.findall(result)
     assert (first[:2], second) == (
-        ("41", "2480"),
-        ("2521", "4960", "not relevant to the current task."),
+        ("41", "2494"),
+        ("2506", "4960", "not relevant to the current task."),
     )
     assert Path(first[2].partition("The whole output is in ")[2]).read_text() == log()
-    assert chat.decisions.states("output_relevant").count({"excerpt": FAILURE, "request": "Run it"})
+    assert chat.decisions.asked == []
 
 
 @pytest.mark.parametrize("padding", ["", " " + "é" * 900])
-async def test_however_much_is_relevant_the_budget_holds_and_24_windows_are_asked_about(
-    run, padding
-):
+@pytest.mark.parametrize("mode", ["on", "off"])
+async def test_however_many_failures_there_are_the_budget_holds(run, padding, mode):
     failures = [(number, f"test_{number} FAILED") for number in range(100, 3000, 50)]
     text = log(3000, failures, padding)
-    chat, result = await run(text, answer="yes")
+    _, result = await run(text, mode)
     assert len(result.encode()) <= 11_500
     assert "test_100 FAILED" in result
     assert "test_3000 PASSED" in result
     assert_accounts_for_every_line(result, text)
+
+
+async def test_however_much_is_relevant_24_windows_are_asked_about(run):
+    warnings = [(number, f"warning {number}") for number in range(100, 3000, 50)]
+    chat, result = await run(log(3000, warnings), answer="yes")
+    assert len(result.encode()) <= 11_500
     assert len(chat.decisions.asked) == 24
 
 
@@ -106,16 +111,26 @@ async def test_a_window_that_is_not_ruled_out_stays_whole(run):
     assert [gap[:2] for gap in GAP.findall(result)] == [("41", "360"), ("401", "760")]
 
 
-async def test_a_runners_verdict_outlasts_a_wrong_answer(run):
-    text = log(changes=[(2500, FAILURE), (2510, "E   KeyError: 'id'")])
-    _, result = await run(text, answer="no")
-    assert FAILURE in result
-    assert "KeyError: 'id'" in result
-
-
-async def test_ruling_out_a_routine_window_is_enough_to_keep_a_doubtful_failure(run):
-    _, result = await run(log(), answer=lambda it: UNSURE if "FAILED" in it["excerpt"] else "no")
-    assert FAILURE in result
+@pytest.mark.parametrize(
+    ("mode", "count", "padding", "failure"),
+    [
+        ("off", 5000, "", FAILURE),
+        ("shadow", 5000, "", "src/cart.rs:4:9: error[E0382]: the value was moved"),
+        ("off", 100_000, " ." * 40, "--- FAIL: TestTotal (0.00s)"),
+        ("on", 100, " ." * 100, "E   KeyError: 'id'"),
+    ],
+    ids=["off", "shadow", "9 MB", "under four windows"],
+)
+async def test_the_usual_cut_keeps_a_failure_and_fills_its_room_with_the_ends(
+    run, mode, count, padding, failure
+):
+    text = log(count, [(count // 2, failure)], padding)
+    _, result = await run(text, mode)
+    assert failure in result
+    assert 10_500 < len(result.encode()) <= 11_500
+    assert "test_9 PASSED" in result
+    assert f"test_{count - 15} PASSED" in result
+    assert_accounts_for_every_line(result, text)
 
 
 async def test_a_test_with_many_messages_does_not_crowd_out_the_next(run):
@@ -157,16 +172,26 @@ async def test_short_output_and_code_are_never_trimmed(run, text, name):
     assert chat.decisions.asked == []
 
 
+async def test_matches_in_source_are_not_taken_for_failures(decide):
+    chat = await decide(
+        work(bash("grep -rn KeyError src")),
+        say("Done."),
+        features={"output_trim": "on"},
+        files={"src/cart.py": "    except KeyError:\n" * 900},
+    )
+    await chat.run("Where is it caught?")
+    assert "bytes left out" in chat.model.requests[1].results[-1]
+
+
 @pytest.mark.parametrize(
     ("mode", "answer"),
     [("off", "no"), ("shadow", by_failure), ("on", UNSURE), ("on", DEAD), ("on", NONSENSE)],
 )
 async def test_off_shadow_and_no_answer_all_give_the_usual_cut(run, mode, answer):
-    chat, result = await run(log(), mode, answer)
+    chat, result = await run(log(changes=()), mode, answer)
     assert "bytes left out" in result
-    assert FAILURE not in result
     advice = [each.advice for each in await chat.traced() if each.advice]
-    assert advice == (["keep 120 of 5,000 lines"] if mode == "shadow" else [])
+    assert advice == (["keep 80 of 5,000 lines"] if mode == "shadow" else [])
     assert bool(chat.decisions.asked) == (mode != "off")
 
 

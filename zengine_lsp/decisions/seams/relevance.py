@@ -2,25 +2,27 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
 
+if TYPE_CHECKING:
+    from zengine_lsp.process.logs.windows import Log
+
 
 class LongOutput(Struct, frozen=True):
     request: str
-    command: str
+    log: "Log"
     saved: Path
-    read: Callable[[], str | None]
-    """Blocking. All of the output, unless that is too large or was not saved whole."""
     budget: int
     """In bytes."""
 
 
 class Excerpt(Advice, frozen=True, kw_only=True):
     text: str
-    """In place of the head and the tail."""
+    """In place of the usual cut."""
 
 
 class LongSearch(Struct, frozen=True):

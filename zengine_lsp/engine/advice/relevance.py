@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from zengine_lsp.decisions.seams.relevance import LONG_OUTPUT, LONG_SEARCH, LongOutput, LongSearch
+from zengine_lsp.decisions.seams.relevance import LONG_SEARCH, LongSearch
 from zengine_lsp.decisions.text import in_context
 from zengine_lsp.engine.record.conversation import earlier_messages
 from zengine_lsp.engine.scopes.turn import TurnState
-from zengine_lsp.process.output import HEAD_BYTES, TAIL_BYTES, read_saved
 from zengine_lsp.tools.tool import LinesOf
 
 
 async def advised_excerpt(turn: TurnState, command: str, excerpt: str, saved: Path | None) -> str:
     if saved is None:
         return excerpt
-    read = partial(read_saved, saved, excerpt)
-    given = await turn.agent.chat.advisers.consult(
-        LONG_OUTPUT,
-        lambda: LongOutput(_request(turn), command, saved, read, HEAD_BYTES + TAIL_BYTES),
-    )
-    return given[0].advice.text if given else excerpt
+    from zengine_lsp.engine.advice.long_output import telling_excerpt
+
+    return await telling_excerpt(turn.agent.chat.advisers, _request(turn), command, excerpt, saved)
 
 
 async def advised_first(

@@ -13,7 +13,6 @@ from zengine_lsp.text.regex import Regex
 WINDOW_LINES = 40
 MENTION, DETAIL, MESSAGE, VERDICT = 1, 2, 3, 4
 
-_MOST_SEARCHED = 8_000_000
 _FIRST_LINES, _LAST_LINES = 6_000, 200
 _MANY_MESSAGES = 30
 _LINES_IN_A_DIGEST = 2
@@ -80,6 +79,10 @@ class Log(Struct, frozen=True):
     def full_windows(self) -> int:
         return len(self.lines) // WINDOW_LINES
 
+    @property
+    def has_failure(self) -> bool:
+        return any(window.has_failure for window in self.windows)
+
     def best_lines(self, window: OutputWindow) -> list[int]:
         """The first line of each score, then the others. A line that is repeated counts once."""
         firsts = {score: place for score, place in reversed(window.telling) if score > MENTION}
@@ -95,12 +98,9 @@ class Log(Struct, frozen=True):
         return "\n".join(_shortened(self.lines[place]) for place in places)
 
 
-def read_log(text: str, request: str) -> Log | None:
-    """None if there is too much to search."""
+def read_log(text: str, request: str) -> Log:
     lines = text.removesuffix("\n").split("\n")
     scores = _scores_at_the_ends(lines, request) if len(lines) > 2 * _FIRST_LINES else None
-    if scores is None and len(text) > _MOST_SEARCHED:
-        return None
     scores = scores or _scores_in(lines, request)
     telling: dict[int, list[tuple[int, int]]] = {}
     for place, score in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from zengine_lsp.decisions.features.output_trim.windows import (
+from zengine_lsp.process.logs.windows import (
     DETAIL,
     MESSAGE,
     VERDICT,
@@ -32,55 +32,66 @@ _SURROUNDED = 2
 _SHARE_BESIDE_A_FAILURE = 0.5
 """The first failures say what to do next. More of them, or passing tests, only cost tokens."""
 _MOST_WINDOWS = 100
+_SHARE_FOR_THE_TAIL = 0.65
 
 
 class Verdicts(Struct, frozen=True):
     """Each list has the most error-like first. The other middle windows were not asked about."""
 
-    relevant: Sequence[OutputWindow]
-    unsure: Sequence[OutputWindow]
-    ruled_out: Sequence[OutputWindow]
+    relevant: Sequence[OutputWindow] = ()
+    unsure: Sequence[OutputWindow] = ()
+    ruled_out: Sequence[OutputWindow] = ()
 
 
 def excerpt_of(log: Log, verdicts: Verdicts, saved: Path, budget: int) -> tuple[str, int]:
     """The text, and how many of the log's lines it has."""
-    where = f" The whole output is in {saved}"
-    page = _Page(log, len(where.encode()) + _MARKER_BYTES)
     failing = _failing_windows(log, verdicts)
-    for group in _essentials(log, failing, verdicts):
-        page.add(group, budget)
+    page = _page_of_failures(log, failing, saved, budget)
     limit = int(budget * _SHARE_BESIDE_A_FAILURE) if failing else budget
-    for group in _further_failures(log, failing, page):
-        page.add(group, limit)
     ends = (log.windows[-1], log.windows[0])
     for window in (*verdicts.relevant, *ends, *verdicts.unsure):
         if not failing:
             page.add(window.places[::-1] if window is ends[0] else window.places, limit)
         elif page.size + page.cost_of(window.places) <= limit:
             page.add(window.places, limit)
-    shown = page.lines
 
     staying = (log.windows[0], log.windows[-1], *verdicts.relevant, *verdicts.unsure)
     wanted = {place for window in staying for place in window.places}
     wanted.update(place for window in _unasked(log, verdicts) for place in _failures(window))
-    rows = []
-    following = 0
-    for place in [*sorted(shown), len(log.lines)]:
-        if place > following:
-            why = _NOT_RELEVANT if wanted.isdisjoint(range(following, place)) else _NO_ROOM
-            rows.append(f"[... lines {following + 1}-{place} left out: {why}.{where}]")
-            where = ""
-        rows += [shown[place]] if place in shown else []
-        following = place + 1
-    return "\n".join(rows), len(shown)
+    return page.text(wanted), len(page.lines)
+
+
+def with_failures(log: Log, ends: str, saved: Path, budget: int) -> str:
+    """The usual cut: `ends`, unless it misses a failure. Then the ends give up room for it."""
+    shown = set(ends.split("\n"))
+    telling = (pair for window in log.windows for pair in window.telling)
+    if all(score < MESSAGE or log.lines[place] in shown for score, place in telling):
+        return ends
+    page = _page_of_failures(log, _failing_windows(log, Verdicts()), saved, budget)
+    everything = range(len(log.lines))
+    page.add(everything[::-1], page.size + int((budget - page.size) * _SHARE_FOR_THE_TAIL))
+    page.add(everything, budget)
+    return page.text(None)
+
+
+def _page_of_failures(
+    log: Log, failing: Sequence[OutputWindow], saved: Path, budget: int
+) -> "_Page":
+    page = _Page(log, saved)
+    for group in _essentials(log, failing):
+        page.add(group, budget)
+    for group in _further_failures(log, failing, page):
+        page.add(group, int(budget * _SHARE_BESIDE_A_FAILURE))
+    return page
 
 
 class _Page:
     """The lines that are shown so far, by place, and their bytes with those of the gaps."""
 
-    def __init__(self, log: Log, size: int) -> None:
+    def __init__(self, log: Log, saved: Path) -> None:
         self.lines: dict[int, str] = {}
-        self.size = size
+        self._where = f" The whole output is in {saved}"
+        self.size = len(self._where.encode()) + _MARKER_BYTES
         self._log = log
 
     def add(self, places: Iterable[int], limit: int) -> None:
@@ -94,6 +105,19 @@ class _Page:
                 return
             self.lines[place] = _clipped(self._log.lines[place])
             self.size += cost
+
+    def text(self, wanted: set[int] | None) -> str:
+        """A gap with none of the `wanted` lines is called not relevant. None means all of them."""
+        rows, following, where = [], 0, self._where
+        for place in [*sorted(self.lines), len(self._log.lines)]:
+            if place > following:
+                is_routine = wanted is not None and wanted.isdisjoint(range(following, place))
+                why = _NOT_RELEVANT if is_routine else _NO_ROOM
+                rows.append(f"[... lines {following + 1}-{place} left out: {why}.{where}]")
+                where = ""
+            rows += [self.lines[place]] if place in self.lines else []
+            following = place + 1
+        return "\n".join(rows)
 
     def cost_of(self, places: Iterable[int]) -> int:
         new = (self._log.lines[place] for place in places if place not in self.lines)
@@ -109,17 +133,13 @@ def _failing_windows(log: Log, verdicts: Verdicts) -> list[OutputWindow]:
     return failing[:_MOST_WINDOWS]
 
 
-def _essentials(
-    log: Log, failing: Sequence[OutputWindow], verdicts: Verdicts
-) -> Iterator[Iterable[int]]:
+def _essentials(log: Log, failing: Sequence[OutputWindow]) -> Iterator[Iterable[int]]:
     """Groups of lines that may take the whole budget: the ends, and the first failures."""
     yield log.windows[0].places[:_FIRST_LINES]
     yield range(len(log.lines) - 1, len(log.lines) - 1 - _LAST_LINES, -1)
     named = _verdicts_in(log.windows)
-    # A runner's own word that a test failed stands, whatever the model made of its window.
-    reported = [window for window in verdicts.ruled_out if _verdicts_in([window])]
     messages = sorted(
-        place for each in (*failing, *reported) for score, place in each.telling if score == MESSAGE
+        place for each in failing for score, place in each.telling if score == MESSAGE
     )
     # A test with many messages must not crowd out the next test.
     tests = groupby(_runs(messages), lambda run: bisect_right(named, run[0]))
@@ -130,7 +150,6 @@ def _essentials(
         # Some runners name a test before its message, and some after.
         after = bisect_right(named, run[0])
         yield [it for it in named[max(after - 1, 0) : after + 1] if abs(it - run[0]) < _NAME_REACH]
-    yield _verdicts_in(reported)[:_FIRST_FAILURES]
     yield _verdicts_in(failing)[:_FIRST_FAILURES]
 
 
