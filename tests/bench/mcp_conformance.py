@@ -24,6 +24,7 @@ from zengine_lsp.extensions.mcp.asker import Asker
 from zengine_lsp.extensions.mcp.launch import Inherited
 from zengine_lsp.extensions.mcp.offers import McpError
 from zengine_lsp.extensions.mcp.servers import McpServers
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.protocol.commands import ResolveCard
 
 
@@ -43,7 +44,7 @@ async def use_server(url):
         return Inherited(os.environ, {})
 
     async with anyio.create_task_group() as tasks:
-        servers = McpServers(tasks, find_folders(os.environ))
+        servers = McpServers(tasks, TokenStore(find_folders(os.environ)))
 
         async def connect():
             servers.configure({"it": McpServer(url=url, oauth=oauth)}, (Path.home(),), inherit)

@@ -52,6 +52,24 @@ async def test_printed_keys_and_header_values_reach_no_model_journal_or_command(
     assert [it for it in (KEY, HEADER, THEIRS, THEIRS[::-1]) if it in everything] == []
 
 
+async def test_a_stored_key_that_a_variable_overrides_is_withheld_too(run, environment):
+    write_user_settings(f'provider.api_key = "{KEY}"')
+    settings = Path(environment["ZENGINE_CONFIG_DIR"], "settings.toml")
+    chat, model = await run(
+        reply(plan("Bash"), bash(f"cat {settings}")), say("Done."), ZENGINE_API_KEY=HEADER
+    )
+    assert 'api_key = "[model key withheld]"' in model.requests[1].last
+    assert KEY not in (chat.context.folder.path / "journal.jsonl").read_text()
+
+
+async def test_a_part_of_a_printed_key_is_withheld_from_the_model(run, environment):
+    key = "Zq8Lw3Xv7Rt1Nb5Hs9Kd2Mf6"
+    Path(environment["HOME"], "token").write_text(key)
+    write_user_settings('provider.api_key_command = "cat token"')
+    _, model = await run(reply(plan("Bash"), bash("head -c 20 ~/token")), say("Done."))
+    assert "secret withheld" in model.requests[1].last and key[:20] not in model.requests[1].last
+
+
 async def test_a_project_sets_neither_until_it_is_trusted_nor_after_a_change(
     run, project, environment
 ):

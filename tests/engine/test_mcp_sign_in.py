@@ -1,6 +1,7 @@
 """Signing in to an MCP server, and the other ways in which it gets credentials."""
 
 import asyncio
+import base64
 import json
 import socket
 import subprocess
@@ -12,7 +13,12 @@ import pytest
 from tests.support.environment import ZENGINE
 from tests.support.mcp_site import McpSite, scripted_browser
 from tests.support.model_server import call, reply, say
-from tests.support.watching import PATIENCE, bash, plan, until
+from tests.support.watching import PATIENCE, bash, plan, read, until
+from zengine_lsp.config.extension_settings import McpOAuth
+from zengine_lsp.config.folders import find_folders
+from zengine_lsp.extensions.mcp.launch import Address
+from zengine_lsp.extensions.mcp.oauth import Account
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 
 
 @pytest.fixture
@@ -72,20 +78,89 @@ async def test_a_card_offers_the_sign_in_and_no_token_is_stored_or_sent_in_the_c
     files = [path for top in (tmp_path, Path.home()) for path in top.rglob("*") if path.is_file()]
     seen = json.dumps([chat.events, [each.body for each in chat.model.requests]]).encode()
     everything = b"".join([seen, *map(Path.read_bytes, files)])
-    assert any(path.name == "oauth.sqlite3" for path in files)
+    assert any(path.parent.name == "mcp-sign-ins" for path in files)
     assert [token.encode() in everything for token in site.issued] == [False, False]
 
 
-async def test_a_sandboxed_command_cannot_read_the_key_to_the_tokens(
+async def test_a_sandboxed_command_can_read_neither_the_tokens_nor_their_key(
     connected, environment, project
 ):
     chat = await connected("[sandbox]\nenabled = true")
     await sign_in(chat)
     key = Path(environment["ZENGINE_CONFIG_DIR"], "mcp-sign-ins.key")
-    (project / "peek.sh").write_text(f"cat {key} || echo Hidden")
+    tokens = Path(environment["ZENGINE_DATA_DIR"], "mcp-sign-ins", "tokens")
+    (project / "peek.sh").write_text(f"cat {key} || cat {tokens} || echo Hidden")
     chat.model.add(reply(plan("Bash"), bash("sh peek.sh")))
     await chat.submit("Go")
-    assert "Hidden" in await result(chat) and key.stat().st_mode & 0o077 == 0
+    assert "Hidden" in await result(chat)
+    assert key.stat().st_mode & 0o077 == tokens.stat().st_mode & 0o077 == 0
+
+
+async def test_a_sign_in_from_elsewhere_and_its_key_reach_no_model_journal_or_export(
+    start, site, environment, project
+):
+    secret, header = "cs-41f7b9e20c6a", "hd-93b1c7e5a0d4"
+    off = f"""[mcp.servers.off]
+        url = "{site.url}"
+        enabled = false
+        oauth.client_secret = "{secret}"
+        headers.X-Api-Key = "{header}"
+    """
+    chat = await start(settings=off, fallback=say("Ok."))
+    await chat.run("Hello")
+    # Another process signs in to a server that this one has never heard of.
+    store = TokenStore(find_folders(environment))
+    account = Account(Address(site.url, {}, False, None, McpOAuth()), store)
+
+    async def visit(page):
+        async with httpx2.AsyncClient(follow_redirects=True) as browser:
+            await browser.get(page.url)
+
+    await account.sign_in(None, visit)
+    key_file = Path(environment["ZENGINE_CONFIG_DIR"], "mcp-sign-ins.key")
+    values = [key_file.read_text(), *site.issued, secret, header]
+    (project / "notes.txt").write_text("".join(f"it is {each}\n" for each in values))
+    chat.model.add(
+        reply(
+            plan("Bash", "Read", "Grep"),
+            bash(f"cat {key_file} notes.txt"),
+            read(str(key_file)),
+            call("Grep", pattern="it is", output_mode="content"),
+            bash(f"head -c 40 {key_file}; echo; base64 {key_file}"),
+        )
+    )
+    await chat.submit(f"Look at @notes.txt and @{key_file}")
+    await chat.finished()
+    printed, _, found, reworked = chat.model.requests[-1].results[-4:]
+    assert (printed.count("[token withheld]"), found.count("[token withheld]")) == (6, 5)
+    assert values[0][:40] not in reworked and "secret withheld" in reworked
+    assert base64.b64encode(values[0].encode())[:76].decode() not in reworked
+    journal = (chat.context.folder.path / "journal.jsonl").read_text()
+    exported = await chat.window.engine.export(chat.id)
+    assert values[0][:40] not in exported.markdown
+    everything = f"{chat.model.requests[-1].raw} {chat.events} {journal} {exported}"
+    assert [each for each in values if each in everything] == []
+
+
+@pytest.mark.parametrize("mode", ["default", "auto", "plan"])
+async def test_reading_the_folder_of_tokens_asks(start, environment, mode):
+    tokens = Path(environment["ZENGINE_DATA_DIR"], "mcp-sign-ins", "tokens")
+    script = reply(plan("Bash", "Read"), bash(f"cat {tokens}"), read(str(tokens))), say("Ok.")
+    chat = await start(*script, settings='permissions.allow = ["Read(//**)", "Bash(cat:*)"]')
+    await chat.send("chat/setMode", mode=mode)
+    await chat.submit("Go")
+    for _ in range(2):
+        assert "is protected" in (await chat.answer("deny"))["text"]
+
+
+async def test_a_damaged_store_or_a_lost_key_needs_only_a_new_sign_in(connected, environment):
+    chat = await connected()
+    await sign_in(chat)
+    Path(environment["ZENGINE_CONFIG_DIR"], "mcp-sign-ins.key").unlink()
+    await sign_in(chat)
+    Path(environment["ZENGINE_DATA_DIR"], "mcp-sign-ins", "tokens").write_text("damaged")
+    await sign_in(chat)
+    assert await use(chat, "orders") == "2 orders"
 
 
 async def test_a_token_is_refreshed_and_when_that_fails_the_call_waits_for_a_sign_in(

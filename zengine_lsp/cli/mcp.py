@@ -27,7 +27,7 @@ async def mcp_command(action: str, name: str | None) -> int:
         else:
             states = [await servers.sign_in(name, _terminal())]
     for state in states:
-        print(harmless(f"{state.name}: {state.summary}"))
+        print(harmless(state.line))
     if not states:
         print("No MCP server is set up here. A project's servers count after `zengine trust`.")
     return FAILED if any(state.phase in ("failed", "signedOut") for state in states) else 0

@@ -14,6 +14,11 @@ class Folders(Struct, frozen=True):
     config: Path
     data: Path
 
+    @property
+    def sign_ins(self) -> Path:
+        """The folder of the tokens for MCP servers."""
+        return self.data / "mcp-sign-ins"
+
 
 def find_folders(environment: Mapping[str, str]) -> Folders:
     """The two folders, by their real paths. Neither is created."""

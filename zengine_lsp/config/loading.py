@@ -1,6 +1,6 @@
 """Puts the settings files and the environment together, under each project's trust."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,8 @@ class Configuration(Struct, frozen=True):
     """What is new in a trusted root, and left out until the user approves it."""
     plugins: tuple[Plugin, ...] = ()
     """Those that are installed and turned on."""
+    stored_keys: tuple[str, ...] = ()
+    """Each `provider.api_key` in the user's own or trusted files, even one that is overridden."""
 
     @property
     def is_usable(self) -> bool:
@@ -167,7 +169,13 @@ def load_configuration(
         hook_files=_hook_files(read),
         waiting=tuple(waiting),
         plugins=tuple(enabled.plugins),
+        stored_keys=_stored_keys(read if first_is_trusted else own),
     )
+
+
+def _stored_keys(layers: Iterable[Layer]) -> tuple[str, ...]:
+    keys = (layer.values.get(("provider", "api_key")) for layer in layers)
+    return tuple(key.strip() for key in keys if isinstance(key, str))
 
 
 def plugins_once_trusted(root: Path, environment: Mapping[str, str]) -> EnabledPlugins:

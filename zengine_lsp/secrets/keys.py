@@ -1,13 +1,13 @@
-"""Z Engine's own API keys, for models and for web search. They are never stored, shown or sent."""
+"""Z Engine's own API keys and its tokens for MCP servers. They are never stored, shown or sent."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.headers import header_secrets
 from zengine_lsp.providers.vendors import VENDORS
 from zengine_lsp.secrets.values import is_example, is_stand_in, is_word
-
-KEY_PLACEHOLDER = "[model key withheld]"
+from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
 
 _KEY_VARIABLES = frozenset(
     {
@@ -21,29 +21,42 @@ _SHORTEST_REPLACED = 8
 
 
 class ApiKeys:
-    """The keys that a chat has used so far."""
+    """The keys that a chat has used so far, and the tokens for MCP servers."""
 
-    def __init__(self, printed: Sequence[str] = ()) -> None:
+    def __init__(
+        self, printed: Sequence[str] = (), tokens: Callable[[], frozenset[str]] = frozenset
+    ) -> None:
         """`printed` grows by each key that `provider.api_key_command` prints."""
+        self._tokens = tokens
         self._printed = printed
         self._printed_count = 0
         self._values: frozenset[str] = frozenset()
 
     @property
     def values(self) -> frozenset[str]:
+        return self.without_tokens | self._replaced_tokens()
+
+    @property
+    def without_tokens(self) -> frozenset[str]:
+        """Commands inherit none of these, but do get a token that the user has exported."""
         if len(self._printed) > self._printed_count:
             printed = tuple(self._printed)
-            self.learn(_replaceable(printed))
+            self.learn(printed)
             self._printed_count = len(printed)
         return self._values
 
     def learn(self, values: Iterable[str]) -> None:
-        self._values |= set(values)
+        self._values |= _replaceable(values)
 
     def redact(self, text: str) -> str:
-        for value in self.values:
+        for value in self.without_tokens:
             text = text.replace(value, KEY_PLACEHOLDER)
+        for token in self._replaced_tokens():
+            text = text.replace(token, TOKEN_PLACEHOLDER)
         return text
+
+    def _replaced_tokens(self) -> frozenset[str]:
+        return _replaceable_tokens(self._tokens())
 
 
 def api_keys(settings: Settings, environment: Mapping[str, str]) -> frozenset[str]:
@@ -58,6 +71,9 @@ def _replaceable(values: Iterable[str]) -> frozenset[str]:
     """A short one or a word would garble other text."""
     real = (value for value in values if not _is_stand_in_key(value))
     return frozenset(it for it in real if len(it) >= _SHORTEST_REPLACED and not is_word(it))
+
+
+_replaceable_tokens = lru_cache(maxsize=1)(_replaceable)
 
 
 def without_keys(

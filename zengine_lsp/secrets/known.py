@@ -10,6 +10,7 @@ from zengine_lsp.secrets.config_files import format_of, secrets_in_environment, 
 from zengine_lsp.secrets.matching import ValueIndex
 from zengine_lsp.secrets.secret import Secret
 from zengine_lsp.secrets.sources import SecretSources
+from zengine_lsp.secrets.values import is_random
 from zengine_lsp.workspace.workspace import Workspace
 
 
@@ -17,8 +18,13 @@ class KnownSecrets:
     """One for a workspace. A value stays known after its file has changed or gone."""
 
     def __init__(
-        self, workspace: Workspace, environments: Callable[[], Iterable[Mapping[str, str]]]
+        self,
+        workspace: Workspace,
+        environments: Callable[[], Iterable[Mapping[str, str]]],
+        tokens: Callable[[], Iterable[str]] = tuple,
     ) -> None:
+        """`tokens` are Z Engine's own. They are replaced anyway, but not in part or encoded."""
+        self._tokens = tokens
         self._current_environments = environments
         self._workspace = workspace
         self._sources = SecretSources()
@@ -61,6 +67,7 @@ class KnownSecrets:
                 if variables not in self._environments:
                     self._environments.add(variables)
                     self._index.add(secrets_in_environment(dict(variables)))
+            self._index.add(Secret("token", (it,)) for it in self._tokens() if is_random(it))
             for path, text in unsaved.items():
                 self._index.add(secrets_in_file(text, format_of(path.name) or "other"))
             named = [self._named.pop() for _ in range(len(self._named))]

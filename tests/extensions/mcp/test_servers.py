@@ -19,6 +19,7 @@ from zengine_lsp.extensions.mcp.names import server_prefixes
 from zengine_lsp.extensions.mcp.offers import McpError, PromptArgument, RemotePrompt
 from zengine_lsp.extensions.mcp.prompt_arguments import prompt_arguments
 from zengine_lsp.extensions.mcp.servers import McpServers
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 
 ODD = {"command": sys.executable, "args": (str(Path(__file__).with_name("odd_server.py")),)}
 
@@ -29,7 +30,7 @@ async def serve(project, environment):
 
     async def run():
         async with anyio.create_task_group() as tasks:
-            servers = McpServers(tasks, find_folders(environment))
+            servers = McpServers(tasks, TokenStore(find_folders(environment)))
             opened.set_result(servers)
             await over.wait()
             servers.close()
@@ -165,12 +166,13 @@ import anyio, os, pathlib
 from zengine_lsp.config.extension_settings import McpServer
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.extensions.mcp.servers import McpServers
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.extensions.mcp.launch import Inherited
 async def inherit():
     return Inherited(os.environ, {{}})
 async def main():
     async with anyio.create_task_group() as tasks:
-        servers = McpServers(tasks, find_folders(os.environ))
+        servers = McpServers(tasks, TokenStore(find_folders(os.environ)))
         settings = {{"odd": McpServer(**{ODD!r})}}
         servers.configure(settings, (pathlib.Path.cwd(),), inherit)
         await servers.settled("odd")

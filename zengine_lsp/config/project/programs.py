@@ -42,7 +42,7 @@ _LOOSE_VALUES = {
     "experimental.secret_screen": ("off", "shadow"),
 }
 ALLOW_RULES = ("permissions", "allow")
-_SCRIPT_SUFFIX = Regex(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk)")
+_SCRIPT_SUFFIX = Regex(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk|jar|go)")
 _PROJECT_VARIABLE = Regex(r"\$\{?(CLAUDE|ZENGINE)_PROJECT_DIR(:-[^}]*)?\}?")
 _WORD = Regex(r"""[^\s;&|()<>='"`]+""")
 _SECRET_NAME = Regex(r"(?i)(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)$")
@@ -249,12 +249,16 @@ def _scripts(
     return digests
 
 
+def has_script_suffix(name: str) -> bool:
+    return _SCRIPT_SUFFIX.fullmatch(Path(name).suffix) is not None
+
+
 def _script_content(path: Path) -> bytes | None:
     try:
         content = read_small_file(path)
     except (OSError, ValueError):
         return None
-    is_script = _SCRIPT_SUFFIX.fullmatch(path.suffix) or (content or b"").startswith(b"#!")
+    is_script = has_script_suffix(path.name) or (content or b"").startswith(b"#!")
     return content if is_script else None
 
 

@@ -120,7 +120,7 @@ class Engine:
         """Start all that a first turn needs, in the background."""
         configuration = self._project.setup.load()
         if configuration.is_usable:
-            self._project.start_services(configuration.settings)
+            self._project.start_services(configuration)
 
         async def settle_in() -> None:
             await self.ready()
@@ -135,7 +135,7 @@ class Engine:
         """For a command that opens no chat. Raises `UserError` if the settings are broken."""
         configuration = self._project.setup.load()
         configuration.require_readable()
-        self._project.start_mcp_servers(configuration.settings, only)
+        self._project.start_mcp_servers(configuration, only)
         return self._project.mcp
 
     def preload(self) -> None:

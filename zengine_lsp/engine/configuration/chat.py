@@ -8,6 +8,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.engine.configuration.project import ProjectSetup
 from zengine_lsp.engine.configuration.sandbox import sandbox_for
 from zengine_lsp.extensions.library import Library
+from zengine_lsp.extensions.mcp.launch import configured_tokens
 from zengine_lsp.process.confinement.loopback import Loopback
 from zengine_lsp.process.sandbox import Sandbox
 from zengine_lsp.secrets.keys import ApiKeys, api_keys, without_keys
@@ -19,7 +20,7 @@ class ChatSetup:
     def __init__(self, project: ProjectSetup, chat_id: str = "") -> None:
         self._chat_id = chat_id
         self.project = project
-        self.keys = ApiKeys(project.printed_keys)
+        self.keys = ApiKeys(project.printed_keys, project.mcp_tokens.withheld)
         self.library = Library()
         self.loopback = Loopback()
         self.own_variables: dict[str, str] = {}
@@ -69,12 +70,14 @@ class ChatSetup:
         return self.environment
 
     def _read_environment(self) -> None:
-        self.keys.learn(self.project.api_keys(self.settings))
+        self.keys.learn([*self.project.api_keys(self.settings), *self.configuration.stored_keys])
+        servers = self.settings.mcp.servers.values()
+        self.project.mcp_tokens.withhold(configured_tokens(servers, self.project.login.variables))
         exported = {name: value for name, value in self._exported.items() if value is not None}
         self.own_variables.update(self.settings.shell.env | exported)
         self.keys.learn(api_keys(self.settings, exported))
-        inherited = self.project.command_environment(self.settings, self.keys.values)
+        inherited = self.project.command_environment(self.settings, self.keys.without_tokens)
         kept = {name: value for name, value in inherited.items() if name not in self._exported}
         # Scripts that were written for Claude Code tell one chat from another by it.
         kept["CLAUDE_CODE_SESSION_ID"] = self._chat_id
-        self.environment = kept | without_keys(exported, self.settings, self.keys.values)
+        self.environment = kept | without_keys(exported, self.settings, self.keys.without_tokens)

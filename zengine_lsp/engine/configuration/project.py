@@ -11,6 +11,7 @@ from zengine_lsp.config.loading import Configuration, load_configuration
 from zengine_lsp.config.rules import SourcedRule
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.extensions.library import Library, approved_library, load_library
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.policy.permissions import Permissions, build_permissions
 from zengine_lsp.policy.worktrees import for_worktree
 from zengine_lsp.process.launching import SHELL_VARIABLE
@@ -25,6 +26,7 @@ class ProjectSetup(Struct, frozen=True):
     environment: Mapping[str, str]
     folders: Folders
     login: LoginShell
+    mcp_tokens: TokenStore
     restricted: bool
     """The editor does not trust the workspace."""
     worktree: Worktree | None = None

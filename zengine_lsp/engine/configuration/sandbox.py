@@ -48,9 +48,11 @@ def sandbox_for(
     # The checkout of a chat's worktree may lie in a folder that is open, such as /tmp.
     checkout = (project.worktree.checkout.top,) if project.worktree else ()
     off_limits = (folders.config, folders.data, *checkout)
-    # Only what exists can be hidden, and a sign-in may put its key there while a job runs.
+    # Only what exists can be hidden, and a sign-in may store its tokens while a job runs.
     with suppress(OSError):
         folders.config.mkdir(parents=True, exist_ok=True)
+        folders.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folders.sign_ins.mkdir(mode=0o700, exist_ok=True)
     limits = Limits(
         guarded=Guarded(project.workspace.roots, off_limits, environment),
         temporary=tuple(_real(folder, root) for folder in temporary_folders(project.environment)),
@@ -58,6 +60,7 @@ def sandbox_for(
         hidden=(
             # The user's settings may hold keys.
             _real(folders.config, root),
+            _real(folders.sign_ins, root),
             _real(claude_folder(environment) / ".credentials.json", root),
             *credentials(Path.home(), environment),
         ),

@@ -143,7 +143,7 @@ class ChatContext:
     def _act_on_settings(self) -> None:
         self.permissions.warn_of_no_sandbox()
         if self.setup.configuration.is_usable:
-            self.project.start_services(self.settings)
+            self.project.start_services(self.setup.configuration)
         self.recorder.refresh()
 
     async def _await_login_shell(self) -> None:

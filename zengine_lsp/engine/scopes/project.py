@@ -8,6 +8,7 @@ import anyio
 from anyio import to_thread
 from msgspec import Struct
 
+from zengine_lsp.config.loading import Configuration
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine.checks.diagnostics import Diagnostics
@@ -54,6 +55,7 @@ class Project:
             services.environment,
             services.folders,
             services.login,
+            services.mcp_tokens,
             restricted,
             worktree,
             services.key_commands.printed,
@@ -64,11 +66,13 @@ class Project:
         )
         self.diagnostics = Diagnostics(ui.show_diagnostics if ui else lambda *_: None)
         self.secrets = KnownSecrets(
-            workspace, lambda: (services.environment, services.login.profile)
+            workspace,
+            lambda: (services.environment, services.login.profile),
+            lambda: (*services.key_commands.printed, *services.mcp_tokens.withheld()),
         )
         self.secrets.watch([services.folders.config / "settings.toml"])
         self.check_finder = CheckFinder()
-        self.mcp = McpServers(services.tasks, services.folders)
+        self.mcp = McpServers(services.tasks, services.mcp_tokens)
         self._given_servers: Mapping[str, GivenServer] = (
             checkout._given_servers if checkout else servers or {}
         )
@@ -122,19 +126,19 @@ class Project:
             del self.checkpoints
         self.index.roots_changed()
 
-    def start_services(self, settings: Settings) -> None:
+    def start_services(self, configuration: Configuration) -> None:
         """Start the login shell, the MCP servers and the decision model. It returns at once."""
-        self.start_mcp_servers(settings)
-        if is_any_in_use(settings):
-            self.services.decisions.prepare(settings)
+        self.start_mcp_servers(configuration)
+        if is_any_in_use(configuration.settings):
+            self.services.decisions.prepare(configuration.settings)
 
-    def start_mcp_servers(self, settings: Settings, only: str | None = None) -> None:
+    def start_mcp_servers(self, configuration: Configuration, only: str | None = None) -> None:
+        settings = configuration.settings
         self.services.login.start()
         inherit = partial(self._inherited_by_servers, settings)
         servers = {**self._given_servers, **settings.mcp.servers} if self.has_files else {}
         servers = {only: servers[only]} if only and only in servers else servers
-        is_trusted = bool(servers) and self.setup.load().trusted
-        self.mcp.configure(servers, self.workspace.roots, inherit, is_trusted)
+        self.mcp.configure(servers, self.workspace.roots, inherit, configuration.trusted)
 
     async def ready(self) -> None:
         """Wait a bounded time for what loads in the background."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.decisions.service import DecisionService
 from zengine_lsp.engine.background import Background
+from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.process.login_shell import LoginShell
 from zengine_lsp.providers.finding.connections import Connections
 from zengine_lsp.providers.key_command import KeyCommands
@@ -41,6 +42,7 @@ class Services:
         self.tasks = tasks
         self.background = Background(tasks)
         self.folders = find_folders(environment)
+        self.mcp_tokens = TokenStore(self.folders)
         self.login = LoginShell(environment, self.background.start)
         self.key_commands = KeyCommands(self._login_variables)
         self.connections = Connections(environment, options.connection, self.key_commands)

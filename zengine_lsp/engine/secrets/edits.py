@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from zengine_lsp.engine.secrets.ledger import SecretLedger
-from zengine_lsp.secrets.keys import KEY_PLACEHOLDER
 from zengine_lsp.secrets.redactor import Redactor, strings_in
 from zengine_lsp.secrets.restoring import restore_values
 from zengine_lsp.secrets.secret import PLACEHOLDER
+from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
 from zengine_lsp.tools.files.file_writing import FileWritingTool
 from zengine_lsp.tools.files.write import Write
 from zengine_lsp.tools.prepared import PreparedCall
@@ -31,11 +31,12 @@ async def propose_keeping_secrets(
     if change is None:
         return None
     before = change.before or ""
-    if change.after.count(KEY_PLACEHOLDER) > before.count(KEY_PLACEHOLDER):
-        raise ToolError(
-            f"{KEY_PLACEHOLDER} stands for a key that you were not shown. Writing it would destroy "
-            "the key. Use Edit, and leave that line out."
-        )
+    for placeholder in (KEY_PLACEHOLDER, TOKEN_PLACEHOLDER):
+        if change.after.count(placeholder) > before.count(placeholder):
+            raise ToolError(
+                f"{placeholder} stands for a key that you were not shown. Writing it would destroy "
+                "the key. Use Edit, and leave that line out."
+            )
     # An Edit that quotes a placeholder means to change it. A rewrite may just have dropped it.
     if not found or isinstance(call.tool, Write):
         await ledger.learn([before])

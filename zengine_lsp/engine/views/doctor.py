@@ -17,7 +17,6 @@ from zengine_lsp.decisions.readiness import readiness
 from zengine_lsp.engine.configuration.sandbox import sandbox_problem
 from zengine_lsp.engine.prompt.instruction_reader import InstructionReader
 from zengine_lsp.engine.scopes.project import Project
-from zengine_lsp.engine.views.mcp import state_line
 from zengine_lsp.extensions.library import Library
 from zengine_lsp.policy.permissions import may_read
 from zengine_lsp.process.login_shell import LoginShell
@@ -109,9 +108,7 @@ async def _instructions(project: Project, configuration: Configuration) -> list[
 def _servers(project: Project) -> Iterator[DoctorFinding]:
     for state in project.mcp.states:
         has_fault = state.phase in ("failed", "signedOut") or state.offers.skipped
-        yield DoctorFinding(
-            "warn" if has_fault else "ok", "MCP", state_line(state).replace("**", "")
-        )
+        yield DoctorFinding("warn" if has_fault else "ok", "MCP", state.line)
 
 
 def _sandbox(project: Project, configuration: Configuration) -> Iterator[DoctorFinding]:

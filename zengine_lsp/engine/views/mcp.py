@@ -24,7 +24,7 @@ _HELP = (
 async def mcp_report(chat: ChatContext, argument: str) -> str:
     """Markdown for `/mcp`, `/mcp NAME` or `/mcp VERB NAME`. Raises `UserError`."""
     chat.reload_settings()
-    chat.project.start_services(chat.settings)
+    chat.project.start_services(chat.setup.configuration)
     servers = chat.project.mcp
     verb, _, name = argument.strip().partition(" ")
     name = name.strip()
@@ -48,7 +48,7 @@ async def mcp_report(chat: ChatContext, argument: str) -> str:
         return _details(servers.state(argument.strip()))
     if not servers.states:
         return _NONE
-    return "\n".join([*(f"- {state_line(state)}" for state in servers.states), "", _HELP])
+    return "\n".join([*(f"- {_state_line(state)}" for state in servers.states), "", _HELP])
 
 
 def start_sign_in(chat: ChatContext, name: str) -> anyio.Event:
@@ -73,12 +73,12 @@ def start_sign_in(chat: ChatContext, name: str) -> anyio.Event:
     return has_news
 
 
-def state_line(state: ServerState) -> str:
+def _state_line(state: ServerState) -> str:
     return f"**{state.name}**: {state.summary}"
 
 
 def _details(state: ServerState) -> str:
-    lines = [state_line(state), ""]
+    lines = [_state_line(state), ""]
     for tool in state.offers.tools:
         mark = " (read-only)" if tool.read_only else ""
         lines.append(f"- `{tool.name}`{mark} {shortened(tool.description, 100)}")
@@ -90,7 +90,7 @@ def _details(state: ServerState) -> str:
 
 async def _tell_outcome(chat: ChatContext, name: str) -> None:
     state = await chat.project.mcp.settled(name)
-    text = f"MCP server {state_line(state).replace('**', '')}"
+    text = f"MCP server {state.line}"
     chat.recorder.notice(text, "good" if state.phase == "ready" else "warning", keep=False)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +13,7 @@ from msgspec import Struct
 from zengine_lsp.config.extension_settings import McpOAuth, McpServer
 from zengine_lsp.extensions.mcp.offers import McpError
 from zengine_lsp.extensions.mcp.project_code import imports_from_its_folder, project_code
+from zengine_lsp.extensions.mcp.sent_tokens import tokens_in
 from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.providers.headers import HEADER_NAME
 from zengine_lsp.system.programs import find_program
@@ -102,6 +103,17 @@ class Launch:
         inherited = await self.inherit()
         resolver = _Resolver(self.name, self.settings, self.roots, inherited, self.is_trusted)
         return await to_thread.run_sync(resolver.target)
+
+
+def configured_tokens(servers: Iterable[McpServer], variables: Mapping[str, str]) -> Iterator[str]:
+    """The client secrets and the tokens in headers, whether or not their servers are running."""
+
+    def filled(text: str) -> str:
+        return _VARIABLE.sub(lambda found: variables.get(found[1]) or found[2] or "", text)
+
+    for server in servers:
+        yield from tokens_in({name: filled(text) for name, text in server.headers.items()})
+        yield filled(server.oauth.client_secret or "").strip()
 
 
 def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:

@@ -36,8 +36,8 @@ class Link:
         self.has_worked = False
         self.refusal: SignInError | None = None
         """The server's latest demand for a sign-in."""
-        self.tokens_as_of = 0
-        """When the stored sign-ins had last changed, as this run ended for want of one."""
+        self.tokens_as_of: object = None
+        """The last change to the stored sign-ins, as this run ended for want of one."""
         self.settled = anyio.Event()
         """Set while the server is neither starting nor being asked anew for its lists."""
         self.due = anyio.current_time() + _PATIENCE_SECONDS

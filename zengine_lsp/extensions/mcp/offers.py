@@ -92,6 +92,10 @@ class ServerState(Struct, frozen=True):
     """Why it failed, and what to do."""
 
     @property
+    def line(self) -> str:
+        return f"{self.name}: {self.summary}"
+
+    @property
     def summary(self) -> str:
         offers = self.offers
         if self.phase != "ready":

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from zengine_lsp.text.regex import Regex
+from zengine_lsp.config.project.programs import has_script_suffix
 
-_SCRIPT = Regex(r".*\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jar|go)")
 _PACKAGE_RUNNERS = frozenset({"npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx"})
 _RUNNER_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "bunfig.toml")
 _RUN_IN_THE_PROJECT = frozenset({"uv", "poetry", "pdm", "pipenv", "cargo", "dotnet", "bundle"})
@@ -33,7 +32,7 @@ def _candidates(words: Sequence[str]) -> Iterator[str]:
     program = Path(command).stem
     if Path(command).name != command:
         yield command
-    yield from filter(_SCRIPT.fullmatch, arguments)
+    yield from filter(has_script_suffix, arguments)
     for option, module in pairwise(arguments):
         if option == "-m":
             package = module.partition(".")[0]

@@ -1,11 +1,11 @@
-"""Keeps a server from handing its own token to the model, as an echo or an error message can."""
+"""The tokens that are sent to a server, which it may hand back in an echo or an error message."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from zengine_lsp.text.placeholders import TOKEN_PLACEHOLDER
 from zengine_lsp.text.regex import Regex
 
-_PLACEHOLDER = "[token withheld]"
 _SECRET_HEADER = Regex(
     r"(?i)(?!mcp-).*(authorization|auth$|token|(api|access|subscription)[-_]?key|secret|password)"
 )
@@ -13,6 +13,13 @@ _SECRET_HEADER = Regex(
 _SECRET_VARIABLE = Regex(r"(?i).*(token|secret|password|(api|access|secret|private)_?key|_pat)")
 _SHORTEST = 12
 """A shorter one would garble other text."""
+
+
+def tokens_in(headers: Mapping[str, str]) -> Iterator[str]:
+    for name, value in headers.items():
+        token = value.strip().rpartition(" ")[2]
+        if _SECRET_HEADER.match(name) and len(token) >= _SHORTEST:
+            yield token
 
 
 class SentTokens:
@@ -23,10 +30,7 @@ class SentTokens:
         return bool(self._values)
 
     def learn(self, headers: Mapping[str, str]) -> None:
-        for name, value in headers.items():
-            token = value.rpartition(" ")[2]
-            if _SECRET_HEADER.match(name) and len(token) >= _SHORTEST:
-                self._values.add(token)
+        self._values.update(tokens_in(headers))
 
     def learn_variables(self, variables: Mapping[str, str]) -> None:
         values = (it.strip() for name, it in variables.items() if _SECRET_VARIABLE.fullmatch(name))
@@ -37,7 +41,7 @@ class SentTokens:
         match value:
             case str():
                 for token in self._values:
-                    value = value.replace(token, _PLACEHOLDER)
+                    value = value.replace(token, TOKEN_PLACEHOLDER)
                 return value
             case list():
                 return [self.withheld(each) for each in value]

@@ -8,7 +8,6 @@ import anyio
 from anyio.abc import TaskGroup
 
 from zengine_lsp.config.extension_settings import McpServer
-from zengine_lsp.config.folders import Folders
 from zengine_lsp.extensions.mcp import signing_in
 from zengine_lsp.extensions.mcp.asker import NOBODY, Asker
 from zengine_lsp.extensions.mcp.launch import Inherited, Launch
@@ -36,11 +35,11 @@ if TYPE_CHECKING:
 class McpServers:
     """All configured servers. A method that sends a request may raise `McpError`."""
 
-    def __init__(self, tasks: TaskGroup, folders: Folders) -> None:
+    def __init__(self, tasks: TaskGroup, tokens: TokenStore) -> None:
         """Servers run in `tasks`, from the first `configure` until `close`."""
         self._links: dict[str, Link] = {}
         self._tasks: TaskGroup | None = tasks
-        self._tokens = TokenStore(folders)
+        self._tokens = tokens
         self._sign_ins: dict[str, tuple[anyio.CancelScope, anyio.Event]] = {}
 
     def close(self) -> None:

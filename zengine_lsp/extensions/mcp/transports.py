@@ -21,7 +21,7 @@ from zengine_lsp.extensions.mcp.launch import Address, StdioCommand
 from zengine_lsp.extensions.mcp.oauth import Account
 from zengine_lsp.extensions.mcp.running_calls import RunningCalls
 from zengine_lsp.extensions.mcp.screening import screened_tools
-from zengine_lsp.extensions.mcp.sent_tokens import SentTokens
+from zengine_lsp.extensions.mcp.sent_tokens import SentTokens, tokens_in
 from zengine_lsp.extensions.mcp.token_store import TokenStore
 from zengine_lsp.process.supervisor import program as supervisor
 from zengine_lsp.system.programs import python_command
@@ -129,6 +129,7 @@ class ServerChannel:
 
     async def _note_tokens(self, request: httpx2.Request) -> None:
         self._sent.learn(request.headers)
+        self._tokens.withhold(tokens_in(request.headers))
 
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK reports a refusal without its status, which is what tells the user the fix."""
