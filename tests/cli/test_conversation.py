@@ -32,10 +32,10 @@ def model():
 def talk(project, environment, model):
     with ExitStack() as stack:
 
-        def start(*arguments, before="", **variables):
+        def start(*arguments, before="", rows=30, **variables):
             line = f"{before} exec {shlex.join([*ZENGINE, *arguments])}"
             variables = environment | model.environment() | variables
-            return stack.enter_context(Terminal(["sh", "-c", line], project, variables))
+            return stack.enter_context(Terminal(["sh", "-c", line], project, variables, rows=rows))
 
         yield start
 
@@ -95,8 +95,10 @@ def test_a_fix_with_an_approval_steering_a_veto_and_a_resume(talk, model, projec
 
 def test_only_a_key_that_is_meant_for_a_card_answers_it_and_no_text_is_lost(talk, model, project):
     hold = Hold()
-    model.add(reply(plan("Write"), write("a.txt"), text="One moment.", hold=hold), say("Fine."))
-    terminal = talk("Write it")
+    model.add(
+        reply(plan("Write"), write("a.txt", "-\n" * 4), text="One moment.", hold=hold), say("Fine.")
+    )
+    terminal = talk("Write it", rows=24)
     terminal.see("One moment.")
     terminal.press("y")
     terminal.until(lambda: terminal.line == "y")
@@ -106,6 +108,9 @@ def test_only_a_key_that_is_meant_for_a_card_answers_it_and_no_text_is_lost(talk
     terminal.see(ARMED)
     terminal.paste("y")
     terminal.see("goes to the card")
+    terminal.paste("\N{CJK UNIFIED IDEOGRAPH-5B57}" * 280 + "end")
+    terminal.until(lambda: terminal.line.endswith("end"))
+    terminal.see("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} y")
     terminal.press(control("u"))
     terminal.see(ARMED)
     terminal.press(SHIFT_TAB * 4)
@@ -303,6 +308,10 @@ def test_a_first_run_leads_to_a_model_and_saves_it_privately(project, environmen
         ScriptedModel([say("Hello.")]) as model,
         Terminal([*ZENGINE, "Hi there"], project, environment) as terminal,
     ):
+        terminal.see("Connect a model", ARMED)
+        terminal.paste("my-own-key-pasted-too-soon")
+        terminal.see("Choose a row first")
+        terminal.press(DOWN)
         for server in (refusing, model):
             terminal.answer("Connect a model", "6")
             terminal.see("What is its URL?")
@@ -325,6 +334,7 @@ def test_a_first_run_leads_to_a_model_and_saves_it_privately(project, environmen
     ("arguments", "words"),
     [
         ([], "zengine run PROMPT"),
+        (["run"], "`zengine run -`"),
         (["docter"], "did you mean `zengine doctor`"),
         (["--model", "big", "run", "Go"], "put the options after the command"),
     ],

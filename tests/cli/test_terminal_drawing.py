@@ -85,6 +85,16 @@ def test_no_code_in_any_text_reaches_the_terminal(code):
     assert "\N{REPLACEMENT CHARACTER}" in on_card
 
 
+@pytest.mark.parametrize(
+    ("paste", "size"), [("row\n" * 500, "501 lines"), ("word " * 2000, "10,018 characters")]
+)
+def test_a_long_message_shows_the_words_on_both_sides_of_a_paste(paste, size):
+    item = UserItem(id="a", text=f"Read this {paste} Explain")
+    lines = Scrollback().lines_of(drawing.message(item), 80)
+    assert "Read this" in lines[0] and "Explain" in lines[-1]
+    assert len(lines) < 15 and f"{size} in all" in "".join(lines)
+
+
 def test_a_card_shows_all_of_a_long_line():
     command = "echo " + "x" * 300 + "; rm -r build"
     diff = DiffPreview(path="a", uri="", diff=f"@@ -1 +1 @@\n+{command}", added=1, removed=0)

@@ -45,7 +45,10 @@ def _check_run(options: argparse.Namespace, run: argparse.ArgumentParser) -> Non
             "goes on in the latest chat"
         )
     if options.prompt is None:
-        run.error("the following arguments are required: prompt")
+        run.error(
+            'give a prompt, as in `zengine run "Explain this"`. If the text that is piped in is '
+            "the prompt, use `zengine run -`"
+        )
 
 
 def command_parser() -> argparse.ArgumentParser:

@@ -102,6 +102,8 @@ class Dialogs:
         if front.search is not None:
             return f"Type to search, and choose with {_ARROWS} and Enter."
         if self._composer.buffer.text and not self.pressed and front.selected is None:
+            if front.is_secret and not self.takes_text:
+                return f"Choose a row first, with {_ARROWS} and Enter."
             sends = "answers" if self.takes_text else "sends your message"
             return f"Enter {sends}. \N{DOWNWARDS ARROW} goes to the card."
         if not any(row.key for row in front.rows) and front.question is not None:
@@ -155,7 +157,12 @@ class Dialogs:
             self.remove(card.id)
 
     async def pick(
-        self, title: str, actions: Sequence[Action], selected: int = 0, text: str | None = None
+        self,
+        title: str,
+        actions: Sequence[Action],
+        selected: int = 0,
+        text: str | None = None,
+        is_secret: bool = False,
     ) -> str | None:
         """The id of the chosen row, or None. A short list is numbered, and a long one searched."""
         is_long = len(actions) > _MOST_NUMBERED
@@ -165,7 +172,8 @@ class Dialogs:
         ]
         search = (lambda: self._composer.text) if is_long else None
         cancel = CANCEL.model_copy(update={"id": new_id("cancel")})
-        answer = await self.ask(own_card(title, [*numbered, cancel], text), selected, search=search)
+        card = own_card(title, [*numbered, cancel], text)
+        answer = await self.ask(card, selected, is_secret, search)
         if is_long and answer.action != cancel.id:
             self._composer.take()
         return None if answer.action == cancel.id else answer.action

@@ -218,7 +218,7 @@ class Display:
         lines_of, dialog = self._scrollback.lines_of, self._dialogs.front
         self._below = lines_of(self._around.footer(), columns)[: rows // 2]
         typed = sum(
-            len(it) // max(columns - 2, 1) + 1 for it in self._composer.buffer.document.lines
+            cell_len(it) // max(columns - 2, 1) + 1 for it in self._composer.buffer.document.lines
         )
         room = max(rows - len(self._below) - min(typed, self._most_line_rows()) - 2, 1)
         card = self._card_lines(dialog, room, columns) if dialog and not self._app.is_done else []

@@ -20,7 +20,7 @@ _AGAIN = Action(
     id="again", label="Look again", detail="After starting Ollama, LM Studio, llama.cpp or vLLM"
 )
 _SERVER = Action(id="server", label="Another server", detail="By its URL")
-_WELCOME = "No model was found. Choose a provider and paste its API key, or run a model yourself."
+_WELCOME = "No model was found. Choose a provider that you have an API key for, or your own server."
 _URL, _KEY, _MODEL = "ZENGINE_BASE_URL", "ZENGINE_API_KEY", "ZENGINE_MODEL"
 
 
@@ -36,7 +36,9 @@ async def connect_model(
     vendors = {vendor.label: vendor for vendor in VENDORS}
     rows = [Action(id=it.label, label=it.label, detail=it.key_variables[0]) for it in VENDORS]
     text = why if _MODEL in environment else _WELCOME
-    while chosen := await dialogs.pick("Connect a model", [*rows, _SERVER, _AGAIN], text=text):
+    rows += [_SERVER, _AGAIN]
+    # A key may be pasted before a row is chosen.
+    while chosen := await dialogs.pick("Connect a model", rows, text=text, is_secret=True):
         if chosen == _AGAIN.id:
             return {}
         if chosen in vendors:

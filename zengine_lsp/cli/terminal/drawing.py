@@ -36,6 +36,9 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 _HUNK_HEADER = Regex(r"@@ -(\d+)\S* \+(\d+)")
 _TAIL_LINES = 5
 _MESSAGE_LINES = 20
+_MESSAGE_CHARACTERS = 4000
+_END_LINES = 4
+_END_CHARACTERS = 400
 _NO_BACKGROUNDS = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})
 
 
@@ -84,10 +87,16 @@ def indented(content: RenderableType) -> RenderableType:
 
 
 def message(item: UserItem) -> RenderableType:
-    lines = item.text.split("\n")
-    rows = [words("\n".join(lines[:_MESSAGE_LINES])[:4000], "bold")]
-    if len(lines) > _MESSAGE_LINES or len(item.text) > 4000:
-        rows.append(words(f"\N{HORIZONTAL ELLIPSIS} {counted(len(lines), 'line')} in all", "dim"))
+    """Of a long one, both ends: the request stands either before a paste or after it."""
+    text, lines = item.text, item.text.split("\n")
+    rows = [words(text, "bold")]
+    if len(lines) > _MESSAGE_LINES or len(text) > _MESSAGE_CHARACTERS:
+        start = "\n".join(lines[:_END_LINES])[:_END_CHARACTERS]
+        end = "\n".join(lines[-_END_LINES:])[-_END_CHARACTERS:]
+        is_tall = len(lines) > _MESSAGE_LINES
+        size = counted(len(lines), "line") if is_tall else counted(len(text), "character")
+        gap = words(f"\N{HORIZONTAL ELLIPSIS} {size} in all", "dim")
+        rows = [words(start, "bold"), gap, words(end, "bold")]
     if item.attachments:
         rows.append(words(f"Attached: {', '.join(item.attachments)}", "dim"))
     return hanging(Text(f"{POINTER} ", "bold cyan"), Group(*rows))
