@@ -11,7 +11,7 @@ from tests.support.acp_client import FILES, Refused, connected
 from tests.support.environment import REPOSITORY, ZENGINE
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import reply, say
-from tests.support.watching import bash, edit, lay_out, plan, read, until, write
+from tests.support.watching import edit, lay_out, plan, read, until, write
 
 PNG = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8"
@@ -139,7 +139,7 @@ def test_without_pipes_it_says_how_it_is_started():
 
 
 async def test_the_model_sees_what_is_attached_and_what_is_unsaved(connect, model, project):
-    files = {"a.py": "a = 1\n", "b.py": "b = 1\nb = 2\nb = 3\n", "private.txt": "x", "c.py": "c\n"}
+    files = {"a.py": "a = 1\n", "b.py": "b = 1\nb = 2\nb = 3\n", "private.txt": "x"}
     lay_out(project, files)
     (project / "wide.txt").write_text("wide\r\n", encoding="utf-16")
     write_user_settings('permissions.deny = ["Read(private.txt)"]')
@@ -191,28 +191,3 @@ async def test_the_model_sees_what_is_attached_and_what_is_unsaved(connect, mode
         model.add(reply(plan("Read"), read("a.py")), say("Read."))
         await client.say("Look again")
         assert "a = 3" in json.dumps(model.requests[-1].body["messages"][-3:])
-
-        client.unsaved = {project / "c.py": "c\ntyped\n"}
-        model.add(
-            reply(plan("Bash", "Edit"), read("c.py"), bash("echo appended >> c.py")),
-            reply(read("c.py"), edit("c.py", "typed", "edited")),
-            *[say("It failed.")] * 2,
-        )
-        await client.say("Append, then edit")
-        assert (project / "c.py").read_text() == "c\nappended\n"
-        assert "refused the edit" in sent(model)
-
-
-async def test_a_buffer_that_missed_a_pull_is_not_written_over_the_newer_file(
-    connect, model, project
-):
-    lay_out(project, {"a.py": "a = 1\n"})
-    subprocess.run("git init -q; git add -A", shell=True, cwd=project, check=True)
-    lay_out(project, {"a.py": "a = 1\npulled = True\n"})
-    async with connect(FILES) as client:
-        await client.open("bypass")
-        client.unsaved[project / "a.py"] = "a = 1\n"
-        calls = plan("Edit a.py"), read("a.py"), edit("a.py", "1", "2")
-        model.add(reply(*calls), say("Done."))
-        await client.say("Change a.py")
-    assert (project / "a.py").read_text() == "a = 2\npulled = True\n"

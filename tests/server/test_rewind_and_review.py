@@ -7,8 +7,8 @@ from pygls.exceptions import JsonRpcException
 from tests.engine.test_changes_review import TWO_HUNKS
 from tests.engine.test_rewind import LINES, editing, running
 from tests.server.plain_editor import PlainEditor
-from tests.support.model_server import say
-from tests.support.watching import until
+from tests.support.model_server import reply, say
+from tests.support.watching import plan, until, write
 
 
 async def test_a_rewind_goes_through_the_buffer_and_spares_unsaved_typing(serve, project):
@@ -22,6 +22,21 @@ async def test_a_rewind_goes_through_the_buffer_and_spares_unsaved_typing(serve,
     await chat.send("chat/rewind", turnId=turn_id, scope="code")
     assert editor.text(path) == LINES + "typed\n"
     assert "two" not in path.read_text()
+
+
+async def test_a_rewind_deletes_no_text_that_only_the_disk_has(serve, project):
+    editor = await serve(reply(plan("Write a.txt"), write("a.txt")), say("Done."))
+    path = project / "a.txt"
+    chat = await editor.open_chat("bypass")
+    turn_id = (await chat.run("Write it"))["turnId"]
+    editor.open(path)
+    editor.type(path, "typed\n")
+    await chat.send("review/get")
+    path.write_text("from another program\n")
+
+    await chat.send("chat/rewind", turnId=turn_id, scope="code")
+    await chat.send("card/resolve", cardId=(await chat.card())["id"], action="restore")
+    assert path.read_text() == "from another program\n"
 
 
 async def test_what_the_user_saves_while_a_command_runs_is_not_rewound(serve, project):

@@ -82,6 +82,7 @@ CardKind = Literal[
     "rewindTurn",
     "rewindScope",
     "rewindConflict",
+    "editorConflict",
     "discard",
 ]
 

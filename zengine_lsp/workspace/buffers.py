@@ -6,7 +6,7 @@ had when it last agreed with the disk.
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from zengine_lsp.text.encodings import (
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import read_text
 
-_Stamp = tuple[int, int, int] | None
+Stamp = tuple[int, int, int] | None
 _REMEMBERED_TEXTS = 200
 
 
@@ -27,11 +27,21 @@ class Buffer(Struct, frozen=True):
     text: str
     version: int
     loaded: str | None
-    """The text when it was last loaded or saved. None if it was opened with unsaved typing."""
+    """The text when it was last loaded or saved. None if it was never seen to match the file."""
+    is_saved_by_edits: bool = False
 
     @property
     def is_modified(self) -> bool:
         return self.text != self.loaded
+
+    @property
+    def is_of_unknown_origin(self) -> bool:
+        """That matters only where an edit would save it."""
+        return self.is_saved_by_edits and self.loaded is None
+
+    def has_missed(self, disk: DecodedText | None) -> bool:
+        """Whether the file is known to have changed since it was loaded."""
+        return self.loaded is not None and not could_be_loaded_from(self.loaded, disk)
 
 
 def comparable(text: str) -> str:
@@ -52,11 +62,12 @@ def could_be_loaded_from(text: str, disk: DecodedText | None) -> bool:
 
 
 class Buffers:
-    """Any spelling of a path may be given. A keystroke costs a `stat`, and no reading."""
+    """Any spelling of a path may be given. Once a buffer is loaded, a key costs only a `stat`."""
 
-    def __init__(self) -> None:
+    def __init__(self, edits_are_saved: Callable[[], bool] = lambda: False) -> None:
+        self._edits_are_saved = edits_are_saved
         self._buffers: dict[Path, Buffer] = {}
-        self._stamps: dict[Path, _Stamp] = {}
+        self._stamps: dict[Path, Stamp] = {}
         self._recent: dict[Path, deque[int]] = {}
         """The hashes of each buffer's latest texts."""
         self.saves: dict[Path, Buffer] = {}
@@ -70,12 +81,12 @@ class Buffers:
         path = real_path(path)
         previous = self._buffers.get(path)
         loaded = previous.loaded if previous else None
-        stamp = _stamp(path)
-        if previous is None or stamp != self._stamps[path]:
+        stamp = stamp_of(path)
+        if loaded is None or stamp != self._stamps[path]:
             self._stamps[path] = stamp
             if _is_on_disk(path, text):
                 loaded = text
-        self._buffers[path] = Buffer(text, version, loaded)
+        self._buffers[path] = Buffer(text, version, loaded, self._edits_are_saved())
         self._recent.setdefault(path, deque(maxlen=_REMEMBERED_TEXTS)).append(hash(text))
 
     def saved(self, path: Path) -> None:
@@ -84,13 +95,25 @@ class Buffers:
             text = self._text_saved(path, buffer)
             self._buffers[path] = replace(buffer, loaded=text)
             self.saves[path] = replace(buffer, text=text, loaded=text)
-            self._stamps[path] = _stamp(path)
+            self._stamps[path] = stamp_of(path)
 
     def closed(self, path: Path) -> None:
         path = real_path(path)
         self._buffers.pop(path, None)
         self._stamps.pop(path, None)
         self._recent.pop(path, None)
+
+    def prefer_disk(self, path: Path) -> None:
+        """The user says that this buffer is out of date."""
+        path = real_path(path)
+        if buffer := self._buffers.get(path):
+            self._buffers[path] = replace(buffer, loaded=buffer.text)
+
+    def prefer_buffer(self, path: Path, on_disk: str) -> None:
+        """The user says that this buffer may replace the file, as it was just read."""
+        path = real_path(path)
+        if buffer := self._buffers.get(path):
+            self._buffers[path] = replace(buffer, loaded=on_disk)
 
     async def refresh(self, paths: Iterable[Path]) -> None:
         """These real paths are about to be used. An editor that reports each change needs no more.
@@ -119,7 +142,7 @@ class Buffers:
         return disk.text if hash(disk.text) in self._recent[path] else buffer.text
 
 
-def _stamp(path: Path) -> _Stamp:
+def stamp_of(path: Path) -> Stamp:
     try:
         status = path.stat()
     except OSError:

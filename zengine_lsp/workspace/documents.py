@@ -16,7 +16,7 @@ from zengine_lsp.text.lines import (
     with_ending,
     without_ending,
 )
-from zengine_lsp.workspace.buffers import Buffer, comparable, could_be_loaded_from
+from zengine_lsp.workspace.buffers import Buffer, comparable
 from zengine_lsp.workspace.errors import WorkspaceError
 from zengine_lsp.workspace.reading import LARGEST_TEXT_BYTES, encoded, read_text
 
@@ -35,6 +35,12 @@ class Document(Struct, frozen=True):
     @property
     def encoding(self) -> Encoding:
         return self.disk.encoding if self.disk else Encoding()
+
+    @property
+    def is_disputed(self) -> bool:
+        """An edit would save the buffer over the file, and nothing shows which is the newer."""
+        differs = self.unsaved and self.disk is not None
+        return differs and self.buffer is not None and self.buffer.is_of_unknown_origin
 
 
 def load_document(path: Path, name: str, buffer: Buffer | None) -> Document | None:
@@ -111,7 +117,9 @@ def harm_of_saving(document: Document, buffer: Buffer) -> str | None:
     """Why a buffer with unsaved typing must be left for the user to save."""
     if not document.unsaved or document.disk is None:
         return None
-    if buffer.loaded is not None and not could_be_loaded_from(buffer.loaded, document.disk):
+    if document.is_disputed:
+        return "the file on disk may be newer, and saving would overwrite it"
+    if buffer.has_missed(document.disk):
         return "the file also changed on disk, and saving would overwrite that change"
     if document.encoding.is_legacy and "\ufffd" in buffer.text:
         return "the editor opened it in the wrong encoding, and saving would destroy characters"

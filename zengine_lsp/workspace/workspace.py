@@ -139,7 +139,7 @@ class Workspace:
             await to_thread.run_sync(check_writable, document, change.after)
             text = await to_thread.run_sync(buffer_form, document, document.buffer, change.after)
             if text is not None:
-                editor = await self._apply(document.path, document.buffer, text)
+                editor = await self._apply(document, document.buffer, text)
                 return await self._save(editor, document, document.buffer, change.after)
 
         def store() -> None:
@@ -149,7 +149,8 @@ class Workspace:
         await to_thread.run_sync(store)
         return None
 
-    async def _apply(self, path: Path, buffer: Buffer, text: str) -> Editor:
+    async def _apply(self, document: Document, buffer: Buffer, text: str) -> Editor:
+        path = document.path
         if self.editor is not None:
             with anyio.move_on_after(_EDITOR_SECONDS) as waiting:
                 if await self.editor.apply(path, buffer.version, text):
@@ -162,6 +163,11 @@ class Workspace:
         current = self.buffers.get(path)
         if current is None or current.version != buffer.version:
             raise self._changed_meanwhile(path)
+        if document.is_disputed:
+            raise WorkspaceError(
+                f"The editor and the disk hold different texts of {self.display(path)}, so "
+                "nothing was changed. It must first be saved or reloaded in the editor."
+            )
         raise WorkspaceError(
             f"The editor refused the edit to {self.display(path)}, so nothing was changed. "
             "Ask the user to make its buffer writable, or to save and close it."

@@ -5,6 +5,7 @@ from msgspec import Struct
 from zengine_lsp.engine.advice.calls import cautions_about
 from zengine_lsp.engine.calls.approval import ApprovalRequest, CallApprovals
 from zengine_lsp.engine.calls.approval_cards import ALLOW_KIND
+from zengine_lsp.engine.calls.disputes import Disputes
 from zengine_lsp.engine.calls.steps import REWORDED, STEERED, Steps
 from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.plan.limits import PlanLimits
@@ -47,6 +48,7 @@ class Gate:
         self._limits = limits
         self._steps = steps
         self._approvals = CallApprovals(turn, limits.veto_in_doubt)
+        self._disputes = Disputes(turn)
 
     async def admit(self, call: PreparedCall) -> Admission:
         """Judge one of the model's calls. This may wait for the user."""
@@ -75,8 +77,16 @@ class Gate:
         call, by_engine = request.call, request.authority is not None
         if (refusal := self._forbidden(call, bound)) is not None:
             return Admission(bound, refusal)
+
+        def is_moot() -> bool:
+            return self._is_overtaken(request) or self._objection(call.access, bound) is not None
+
         try:
             change = await self._propose(call)
+            if change is not None and self._disputes.is_possible(change.path):
+                if (refusal := await self._disputes.settle(change.path, is_moot)) is not None:
+                    return Admission(bound, refusal)
+                change = await self._propose(call)
         except (ToolError, WorkspaceError) as error:
             return Admission(bound, Result.error(str(error)))
         chat = self._agent.chat
@@ -92,11 +102,7 @@ class Gate:
             is_allowed = verdict.level == Level.ALLOW and not request.is_late
             cautions = await cautions_about(self._turn, call, is_allowed, by_engine)
             request = replace(request, cautions=tuple(cautions))
-        answer = await self._approvals.consent(
-            request,
-            change,
-            lambda: self._is_overtaken(request) or self._objection(call.access, bound) is not None,
-        )
+        answer = await self._approvals.consent(request, change, is_moot)
         if isinstance(answer, Result):
             return Admission(bound, answer)
         if answer is None and self._is_overtaken(request):

@@ -228,6 +228,8 @@ def troubles_of(files: ChatFiles, restored: Restored) -> list[str]:
         by_cause.setdefault(f"Not restored ({cause})", []).append(path)
     if restored.unsaved:
         by_cause["Restored in the editor, and not saved yet"] = list(restored.unsaved)
+    if restored.disputed:
+        by_cause["Restored on disk, but the editor holds another text"] = list(restored.disputed)
     return [
         f"{cause}: {listed(paths, files.workspace.display)}." for cause, paths in by_cause.items()
     ]

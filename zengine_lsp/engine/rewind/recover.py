@@ -54,7 +54,7 @@ def _show(
 ) -> None:
     if not found:
         days = files.settings.keep_days
-        text = f"No rewind, revert or veto has replaced {name or 'a file'} in the last {days} days."
+        text = f"No version of {name or 'any file'} was replaced and kept in the last {days} days."
         files.recorder.notice(text, keep=False)
         return
     lines = ["These versions were replaced. `/recover` and a number brings one back.", ""]

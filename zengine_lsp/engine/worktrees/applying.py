@@ -118,6 +118,9 @@ class _Applying:
         if restored.unsaved:
             names = listed(restored.unsaved, display)
             warnings.append(f"Applied in the editor, and not saved yet: {names}.")
+        if restored.disputed:
+            names = listed(restored.disputed, display)
+            warnings.append(f"Applied on disk, but the editor holds another text: {names}.")
         if warnings:
             self._chat.recorder.notice(" ".join(warnings), "warning")
 

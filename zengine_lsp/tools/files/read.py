@@ -53,7 +53,9 @@ class Read(Tool[ReadArguments]):
         document = await workspace.read(use.real)
         page = await to_thread.run_sync(_page, document, arguments, abandon_on_cancel=True)
         text = page.text
-        if document.unsaved:
+        if document.is_disputed:
+            text += "\n[This is the editor's text. Commands see the disk's, which may be newer.]"
+        elif document.unsaved:
             text += "\n[This is the editor's text, with unsaved changes that commands do not see.]"
         context.chat.mark_seen(document)
         return replace(page, text=text, link=workspace.link(use.named, arguments.offset or None))

@@ -126,14 +126,14 @@ class VersionReader:
             raise
 
     def as_seen(self, path: str, buffer: Buffer | None, any_size: bool = False) -> Version | None:
-        """As `on_disk`, but with the buffer's unsaved typing."""
+        """As `on_disk`, but with what is known to be the buffer's unsaved typing."""
         version = self.on_disk(path, any_size)
         if buffer is None or not buffer.is_modified or (version and version.kind != "file"):
             return version
         document = None
         with suppress(WorkspaceError):
             document = load_document(Path(path), path, buffer)
-        if document is None or not document.unsaved:
+        if document is None or not document.unsaved or document.is_disputed:
             return version
         text = disk_form(document, buffer, document.text) or document.text
         return self.with_text(version or _NEW_FILE, text, document.encoding)

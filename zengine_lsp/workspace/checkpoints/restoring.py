@@ -35,6 +35,8 @@ class Restored(Struct, frozen=True):
     """Why, by path."""
     unsaved: tuple[str, ...]
     """Restored in the editor, which has not saved them."""
+    disputed: tuple[str, ...]
+    """Restored on disk alone, as the editor holds a text of unknown origin."""
 
 
 async def restore(
@@ -93,6 +95,7 @@ class _Restoration:
         self._contents = contents
         self._failures = failures
         self._unsaved: dict[str, Version | None] = {}
+        self._disputed: list[str] = []
         self._done: dict[str, Version | None] = {}
         """What each path that was written holds now."""
 
@@ -113,6 +116,7 @@ class _Restoration:
             tuple(change for change in changes if change.before != change.after),
             self._failures,
             tuple(self._unsaved),
+            tuple(path for path in self._disputed if path not in self._failures),
         )
 
     async def _through_editor(self, undoing: FileRestore) -> None:
@@ -128,6 +132,9 @@ class _Restoration:
             document = await self._workspace.read(path)
             if document.buffer != buffer:
                 self._failures[undoing.path] = _MOVED_ON
+                return
+            if document.is_disputed:
+                self._disputed.append(undoing.path)
                 return
             written = await self._workspace.write(FileChange(path, document.text, wanted.text))
         except WorkspaceError:
@@ -163,8 +170,12 @@ class _Restoration:
         if undoing.now is None or undoing.path in self._done:
             return
         present = self._contents.on_disk(undoing.path, any_size=True)
-        if present != undoing.now and self._contents.as_seen(undoing.path, buffer) != undoing.now:
-            raise OSError(errno.EAGAIN, _MOVED_ON)
+        if present != undoing.now:
+            if self._contents.as_seen(undoing.path, buffer) != undoing.now:
+                raise OSError(errno.EAGAIN, _MOVED_ON)
+            # The copy that was kept is of the buffer's text.
+            if present and buffer and buffer.has_missed(self._contents.text(present)):
+                raise OSError(errno.EAGAIN, "It has unsaved typing, and also changed on disk")
         if present is None or is_a("file", present, wanted) or is_a("folder", present, wanted):
             return
         with _opened(path.parent):

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from zengine_lsp.protocol.copying import replace
-from zengine_lsp.workspace.buffers import Buffer, could_be_loaded_from
+from zengine_lsp.workspace.buffers import Buffer
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.merging import merge
 from zengine_lsp.workspace.checkpoints.renames import EMPTY, renames
@@ -149,11 +149,7 @@ def _present(
     if buffer is None:
         return on_disk
     # A command's change never reached a buffer that already held typing. It is undone on disk.
-    is_passed_by = (
-        buffer.loaded is not None
-        and on_disk == last
-        and not could_be_loaded_from(buffer.loaded, contents.text(on_disk))
-    )
+    is_passed_by = on_disk == last and buffer.has_missed(contents.text(on_disk))
     return on_disk if is_passed_by else contents.as_seen(path, buffer, is_a("file", last))
 
 

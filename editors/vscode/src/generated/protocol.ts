@@ -95,7 +95,7 @@ export type Attachment = FileAttachment | ImageAttachment | TextAttachment;
 
 export type Badge = "verified" | "unverified" | "failed" | "notApplicable";
 
-export type CardKind = "approval" | "lateStep" | "question" | "proposal" | "continue" | "trust" | "suggestion" | "notice" | "rewindTurn" | "rewindScope" | "rewindConflict" | "discard";
+export type CardKind = "approval" | "lateStep" | "question" | "proposal" | "continue" | "trust" | "suggestion" | "notice" | "rewindTurn" | "rewindScope" | "rewindConflict" | "editorConflict" | "discard";
 
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 

@@ -48,7 +48,7 @@
 
 ---@alias zengine.Badge "verified"|"unverified"|"failed"|"notApplicable"
 
----@alias zengine.CardKind "approval"|"lateStep"|"question"|"proposal"|"continue"|"trust"|"suggestion"|"notice"|"rewindTurn"|"rewindScope"|"rewindConflict"|"discard"
+---@alias zengine.CardKind "approval"|"lateStep"|"question"|"proposal"|"continue"|"trust"|"suggestion"|"notice"|"rewindTurn"|"rewindScope"|"rewindConflict"|"editorConflict"|"discard"
 
 ---@alias zengine.Effort "low"|"medium"|"high"|"xhigh"|"max"
 

@@ -26,6 +26,7 @@ const ICONS: Record<string, string> = {
   rewindTurn: "history",
   rewindScope: "history",
   rewindConflict: "git-merge",
+  editorConflict: "git-merge",
   discard: "trash",
 };
 
