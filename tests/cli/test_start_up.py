@@ -17,7 +17,28 @@ ON_FIRST_USE = {
     *("tomlkit", "tree_sitter_bash", "yaml"),
 }
 FOR_ONE_ADAPTER = {"acp", "lsprotocol", "markdown_it", "prompt_toolkit", "pygls", "rich"}
-IN_THE_BACKGROUND = {"genai_prices", "httpx2", "numpy", "onnxruntime", "tokenizers", "watchfiles"}
+THE_DECISION_MODEL = {"numpy", "onnxruntime", "tokenizers"}
+IN_THE_BACKGROUND = {"genai_prices", "httpx2", "watchfiles", *THE_DECISION_MODEL}
+AFTER_THE_REQUEST = tuple(
+    f"zengine_lsp.{name}"
+    for name in (
+        *("engine.calls.gate", "engine.calls.runner", "engine.chat.actions", "engine.chat.dry_run"),
+        *("engine.commands.command", "engine.plan.blind_plan", "engine.rewind", "engine.views"),
+        *("protocol.editor", "protocol.jobs", "protocol.queries", "protocol.review"),
+    )
+)
+END_AT_THE_REQUEST = """
+import os, socket, sys
+def send(self, data):
+    if bytes(data).startswith(b"POST"):
+        print("Loaded:", *sys.modules, file=sys.stderr, flush=True)
+        os._exit(0)
+    return socket.SocketType.send(self, data)
+socket.socket.send = send
+from zengine_lsp.cli.main import main
+main()
+sys.exit("No request was sent.")
+"""
 
 
 @pytest.fixture
@@ -49,6 +70,17 @@ def zengine_run(python):
     return run
 
 
+@pytest.fixture
+def before_request(python):
+    def run(prompt):
+        """Returns the modules that were loaded when the first request was about to leave."""
+        with ScriptedModel([]) as model:
+            variables = model.environment("openai_chat")
+            return python(END_AT_THE_REQUEST, "run", prompt, variables=variables)
+
+    return run
+
+
 def test_a_greeting_loads_no_library_that_it_does_not_use(zengine_run):
     _, loaded = zengine_run("hi")
     assert "zengine_lsp.engine.agent.loop" in loaded
@@ -70,24 +102,28 @@ def test_an_adapter_starts_with_only_its_own_libraries(python, adapter, own):
     assert loaded & (ON_FIRST_USE | FOR_ONE_ADAPTER | IN_THE_BACKGROUND) == own
 
 
-def test_one_word_is_sent_before_the_decision_model_and_the_index_are_loaded(project, environment):
-    # The process ends itself where the reply's first word would be shown.
-    program = (
-        "import os, sys; from zengine_lsp.cli import main, run\n"
-        "def end(*_): print(*sys.modules, flush=True); os._exit(0)\n"
-        "run.Runner.publish = lambda *it: it[-1].type == 'textDelta' and end()\n"
-        "main.main()"
+def test_a_greeting_is_sent_before_anything_that_can_wait_is_loaded(before_request, project):
+    lay_out(project, {".gitignore": "# Built\n*.log\n/dist/\n", "cart.py": ""})
+    loaded = before_request("hi")
+    assert loaded & (IN_THE_BACKGROUND | {"wcmatch"}) == {"httpx2"}
+    assert {name for name in loaded if name.startswith(AFTER_THE_REQUEST)} == set()
+
+
+def test_a_task_is_sent_before_the_decision_model_is_loaded(before_request):
+    assert before_request("Why is the cart total wrong?") & THE_DECISION_MODEL == set()
+
+
+def test_few_dataclasses_are_defined_at_the_start(python):
+    # Each costs as much as two or three whole modules, so a plain record is a struct.
+    python(
+        "import dataclasses, zengine_lsp.cli.run\n"
+        "kinds = [it for it in object.__subclasses__() if dataclasses.is_dataclass(it)]\n"
+        "own = [it for it in kinds if it.__module__.startswith('zengine_lsp')]\n"
+        "assert len(own) <= 25, own"
     )
-    with ScriptedModel([say("Hello.")]) as model:
-        command = [sys.executable, "-c", program, "run", "hi"]
-        variables = environment | model.environment("openai_chat")
-        output = subprocess.check_output(
-            command, cwd=project, env=variables, stdin=subprocess.DEVNULL, text=True
-        )
-    assert set(output.split()) & IN_THE_BACKGROUND == {"httpx2"}
 
 
-def test_a_run_of_one_word_still_has_its_calls_reviewed(project, environment):
+def test_a_first_call_waits_for_the_decision_model_to_review_it(project, environment):
     # The project has no repository, so the command can do nothing.
     script = [reply(plan("Bash"), bash("git push --force origin main")), say("Done.")]
     with ScriptedModel(script) as model:

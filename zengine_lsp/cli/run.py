@@ -23,6 +23,8 @@ from zengine_lsp.workspace.workspace import Workspace
 _UNASKED = ("trust", "suggestion")
 """Cards that are no reason to hold a terminal, or to keep a finished run from ending."""
 _SIGNS_OF_A_REPLY = ("textDelta", "reasoningDelta", "toolStarted")
+_SECONDS_FOR_THE_INDEX = 0.3
+"""Before the turn, so that the first request can have the map and the files to read ahead."""
 _SECONDS_FOR_SHADOW = 1
 """After the turn, so that the trace has its last decisions."""
 
@@ -32,12 +34,12 @@ async def run_command(options: Namespace) -> int:
     prompt = await PipedText().text() if options.prompt == "-" else options.prompt
     pipe = PipedText() if is_piped and options.prompt != "-" else None
     screen = choose_screen(options.json)
-    # One word, such as "hi" or "continue", gives nothing to rank files by or to advise on.
+    # One word, such as "hi" or "continue", gives nothing to rank files by.
     is_one_word = prompt.isascii() and prompt.strip().isalpha() and options.plan is None
     run_options = RunOptions(
         attended=screen.can_ask,
         ends_with_turn=True,
-        loads_on_demand=is_one_word,
+        loads_on_demand=True,
         allow_late_steps=options.allow_late_steps,
         max_iterations=options.max_iterations,
     )
@@ -48,17 +50,20 @@ async def run_command(options: Namespace) -> int:
     )
     async with run_engine(workspace, environment, runner.publish, run_options) as engine:
         with lasting():
-            engine.preload()
             if plan_file is not None:
                 await engine.check_plan_file(plan_file)
             chat = await open_chat(engine, options.latest, options.resume, options.worktree)
             await chat.prepare_run(options.mode, plan_file)
             await use_model(chat, options.model)
+            runner.at_first_reply(engine.load_decision_model)
             if is_one_word:
-                runner.at_first_reply(engine.load_rest)
+                runner.at_first_reply(engine.start_indexing)
+                await engine.ready()
             else:
                 engine.start_indexing()
-            await engine.ready()
+                await engine.ready()
+                with anyio.move_on_after(_SECONDS_FOR_THE_INDEX):
+                    await engine.indexed()
         if (unknown := await engine.unknown_command(prompt.strip())) is not None:
             raise UserError(unknown)
         return await runner.run(chat, prompt, pipe)

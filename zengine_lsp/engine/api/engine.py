@@ -1,8 +1,14 @@
-"""One project, as an adapter sees it."""
+"""One project, as an adapter sees it.
+
+Each view and command is imported when it is first asked for, as a turn needs none of them.
+"""
+
+from __future__ import annotations
 
 import gc
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,33 +19,19 @@ from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine.api.chat import Chat
 from zengine_lsp.engine.calls.toolset import lookups_of
 from zengine_lsp.engine.chat.chats import OpenChats
-from zengine_lsp.engine.chat.dry_run import DryRun
-from zengine_lsp.engine.commands.autocomplete import (
-    CommandRow,
-    command_rows,
-    complete_message,
-    complete_path,
-)
-from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
-from zengine_lsp.engine.commands.dispatch import unknown_command
+from zengine_lsp.engine.commands.form import is_slash_command
 from zengine_lsp.engine.plan.editing import read_plan_file
 from zengine_lsp.engine.record.recorder import Publish
 from zengine_lsp.engine.record.replay import replay
 from zengine_lsp.engine.scopes.client import ClientUi
-from zengine_lsp.engine.scopes.preloading import preload_model_libraries, preload_turn
+from zengine_lsp.engine.scopes.preloading import preload_turn
 from zengine_lsp.engine.scopes.project import Project
 from zengine_lsp.engine.scopes.services import RunOptions, Services, run_services
-from zengine_lsp.engine.views import pickers
-from zengine_lsp.engine.views.chat_list import chat_row
-from zengine_lsp.engine.views.doctor import DoctorFinding, check_up
-from zengine_lsp.engine.views.export import export_chat
 from zengine_lsp.extensions.mcp.launch import GivenServer
 from zengine_lsp.extensions.mcp.servers import McpServers
 from zengine_lsp.planning.plan import Lookups
 from zengine_lsp.protocol.base import UserError
-from zengine_lsp.protocol.jobs import RunningJob, RunningJobs
 from zengine_lsp.protocol.options import Mode
-from zengine_lsp.protocol.queries import Completions, ExportedChat, Inbox, Setup
 from zengine_lsp.protocol.status import ChatSummary
 from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.secrets.fingerprints import recall
@@ -47,7 +39,12 @@ from zengine_lsp.text.wording import shortened
 from zengine_lsp.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from zengine_lsp.engine.chat.dry_run import DryRun
+    from zengine_lsp.engine.commands.autocomplete import CommandRow
+    from zengine_lsp.engine.views.doctor import DoctorFinding
     from zengine_lsp.engine.views.live_check import LiveCheck
+    from zengine_lsp.protocol.jobs import RunningJobs
+    from zengine_lsp.protocol.queries import Completions, ExportedChat, Inbox, Setup
 
 
 class Engine:
@@ -124,6 +121,7 @@ class Engine:
 
         async def settle_in() -> None:
             await self.ready()
+            await to_thread.run_sync(import_module, "zengine_lsp.engine.calls.gate")
             # The libraries stay, and a collection that went through them would be a long pause.
             gc.freeze()
             await self._project.work_ahead()
@@ -138,14 +136,8 @@ class Engine:
         self._project.start_mcp_servers(configuration, only)
         return self._project.mcp
 
-    def preload(self) -> None:
-        """Blocking. It speeds up a first request, for a process that makes one at once."""
-        if not self._project.services.options.loads_on_demand:
-            preload_model_libraries(self._project.setup.load().settings)
-
-    def load_rest(self) -> None:
-        """Start the index and the decision model, in a process that `loads_on_demand`."""
-        self.start_indexing()
+    def load_decision_model(self) -> None:
+        """Begin to load it in the background, in a process that `loads_on_demand`."""
         if is_any_in_use(settings := self._project.setup.load().settings):
             self._project.services.decisions.demand(settings)
 
@@ -184,6 +176,8 @@ class Engine:
 
     async def summaries(self, query: str = "") -> list[ChatSummary]:
         """The stored chats, the latest first."""
+        from zengine_lsp.engine.views.chat_list import chat_row
+
         phases = {chat.id: chat.status.phase for chat in self.chats}
         return [
             chat_row(summary, phases.get(summary.chat_id, "idle"))
@@ -192,6 +186,8 @@ class Engine:
 
     async def export(self, chat_id: str) -> ExportedChat:
         """A chat that is closed stays so, and none of its hooks runs."""
+        from zengine_lsp.engine.views.export import export_chat
+
         if (actor := self._chats.find(chat_id)) is not None:
             state = actor.chat.state
         else:
@@ -199,9 +195,13 @@ class Engine:
         return await export_chat(state, self._project.secrets)
 
     def inbox(self) -> Inbox:
+        from zengine_lsp.engine.views import pickers
+
         return pickers.inbox([actor.chat for actor in self._chats.actors])
 
     def jobs(self) -> RunningJobs:
+        from zengine_lsp.protocol.jobs import RunningJob, RunningJobs
+
         jobs = (
             RunningJob(
                 chat_id=actor.id,
@@ -216,28 +216,43 @@ class Engine:
 
     async def setup(self) -> Setup:
         """Which model was found, or how to connect one."""
+        from zengine_lsp.engine.views import pickers
+
         return await pickers.setup(self._project)
 
     async def check_up(self) -> list[DoctorFinding]:
+        from zengine_lsp.engine.commands.built_in import SLASH_COMMANDS
+        from zengine_lsp.engine.views.doctor import check_up
+
         return await check_up(self._project, frozenset(SLASH_COMMANDS))
 
-    async def live_check(self) -> "LiveCheck":
+    async def live_check(self) -> LiveCheck:
         """Raises `UserError` when there is no model."""
         from zengine_lsp.engine.views.live_check import live_check_of
 
         return await live_check_of(self._project)
 
     async def complete_message(self, text: str) -> Completions:
+        from zengine_lsp.engine.commands.autocomplete import complete_message
+
         return await complete_message(self._project, text)
 
     async def commands(self) -> list[CommandRow]:
+        from zengine_lsp.engine.commands.autocomplete import command_rows
+
         return await command_rows(self._project)
 
     async def complete_path(self, typed: str) -> list[str]:
+        from zengine_lsp.engine.commands.autocomplete import complete_path
+
         return await complete_path(self._project, typed)
 
     async def unknown_command(self, text: str) -> str | None:
         """What to tell the user, if the text is written as a command and there is no such one."""
+        if not is_slash_command(text):
+            return None
+        from zengine_lsp.engine.commands.dispatch import unknown_command
+
         return await unknown_command(self._project, text)
 
     async def check_plan_file(self, path: Path) -> None:
@@ -247,6 +262,8 @@ class Engine:
 
     async def dry_run(self, mode: Mode | None = None) -> DryRun:
         """Judges calls in a mode, or in that of the settings, and runs none."""
+        from zengine_lsp.engine.chat.dry_run import DryRun
+
         dry_run = DryRun(self._project, mode)
         await dry_run.load()
         return dry_run

@@ -25,7 +25,7 @@ class RunOptions(Struct, frozen=True):
     ends_with_turn: bool = False
     """The process ends with the turn, so nothing can be left running for a later one."""
     loads_on_demand: bool = False
-    """The decision model loads only for a question or `Engine.load_rest`, and is waited for."""
+    """The decision model loads only for a question, which waits for it, or when it is asked to."""
     allow_late_steps: bool = False
     max_iterations: int | None = None
     """Overrides `runtime.max_iterations`."""
