@@ -30,7 +30,7 @@ export function NoServer({ server }: { server: ServerState }) {
           <Icon name="cloud-download" />
           <h2>Install the server</h2>
           <p>{server.reason} To install it, run this in a checkout of Z Engine:</p>
-          <CodeBlock code="uv tool install ." />
+          <CodeBlock code="uv tool install --compile-bytecode ." />
           <CommandButton command="zengine.restartServer" label="Look again" />
           <CommandButton link command="zengine.chooseServer" label="It is installed elsewhere" />
         </div>
