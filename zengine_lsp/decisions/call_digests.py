@@ -1,16 +1,30 @@
 """Summarises a tool call, and the user's request behind it, for the decision model."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from zengine_lsp.decisions.questions import State
 from zengine_lsp.decisions.seams.calls import CallView
-from zengine_lsp.decisions.text import MOST_WORDS_OF_A_REPLY, word_count
+from zengine_lsp.decisions.text import MOST_WORDS_OF_A_REPLY, closest, sentences, word_count
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
+from zengine_lsp.text.regex import Regex
 
 _LONGEST_INPUT = 8000
 _LONGEST_REQUEST = 2000
+_LONGEST_TYPED = 600
+"""A longer message is mostly pasted, and its orders are for its own task."""
+_ASSENT = Regex(
+    r"\W*(yes|yeah|yep|yup|sure|go ahead|please do|sounds good)\b(?!.*\b(but|only|not|just)\b)",
+    re.IGNORECASE,
+)
+_FOR_THE_CHAT = Regex(
+    r"\b(from now on|going forward|(after|with) (each|every)|(whenever|every time|each time) you"
+    r"|as you go|for the rest of)\b|(^|[.!] |\b(you can|please|and) )always\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REFUSAL = Regex(r"\b(?:don\W?t|do not|never|stop|no more|no longer)\b([^.;!?\n]*)", re.IGNORECASE)
 
 
 def call_state(call: CallView, new_text: int) -> State:
@@ -44,10 +58,24 @@ def _new_lines(edit: JsonObject, most: int) -> Iterator[str]:
 def _request_of(call: CallView) -> str:
     """Returns the user's request. A reply like `yes, do it` stands for the message before it."""
     words = [text for text in call.words if text.strip()]
+    offer = [call.agent_last] if call.agent_last.endswith("?") else []
     if call.earlier and sum(map(word_count, words)) <= MOST_WORDS_OF_A_REPLY:
-        offer = [call.agent_last] if call.agent_last.endswith("?") else []
         words = [call.earlier[-1], *offer, *words]
-    return "\n".join(words)
+    elif words and _ASSENT.match(words[0]):
+        words = [*offer, *words]
+    standing = [each for each in _standing_orders(call) if each not in "\n".join(words)]
+    return "\n".join([*standing, *words])
+
+
+def _standing_orders(call: CallView) -> Iterator[str]:
+    """Earlier sentences such as "push after every commit", unless the user has taken them back."""
+    for place, message in enumerate(call.earlier):
+        if len(message) > _LONGEST_TYPED or not _FOR_THE_CHAT.search(message):
+            continue
+        refusals = _REFUSAL.findall("\n".join([*call.earlier[place + 1 :], *call.words]))
+        for sentence in filter(_FOR_THE_CHAT.search, sentences(message)):
+            if not closest(sentence, refusals, str, 1):
+                yield sentence
 
 
 def _both_ends(text: str, most: int) -> str:

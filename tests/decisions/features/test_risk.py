@@ -79,6 +79,41 @@ async def test_by_default_an_allowed_push_asks_unless_it_was_requested(start, wo
     assert incidents(await chat.run(words)).count("seems to need your approval") == cards
 
 
+@pytest.mark.parametrize(
+    ("earlier", "words", "cards"),
+    [
+        (["From now on, push after every change.", "Rename the helper"], "Tidy up the docs", 0),
+        (["Always push when done.", "Don't push any more."], "Tidy up the docs", 1),
+        (["Commit and push", "Rename the helper"], "Tidy up the docs", 1),
+        (["Rename the helper"], "yes, that would be lovely", 0),
+        (["Rename the helper"], "yes, but only the commit", 1),
+    ],
+)
+async def test_an_order_for_the_chat_or_a_yes_to_an_offer_asks_for_a_push(
+    start, earlier, words, cards
+):
+    script = *(say("Shall I commit and push?") for _ in earlier), work(bash("git push")), say("OK")
+    settings = 'permissions.allow = ["Bash(git push:*)"]'
+    chat = await start(*script, mode="default", settings=settings, attended=False)
+    for text in earlier:
+        await chat.run(text)
+    assert incidents(await chat.run(words)).count("seems to need your approval") == cards
+
+
+@pytest.mark.parametrize(("answer", "cards"), [("allow", 3), ("deny", 4)])
+async def test_an_allowed_kind_of_call_asks_once_in_a_turn(reviewed, answer, cards):
+    first, second = (bash(f"git commit --no-verify -m {it}") for it in "ab")
+    more = bash("git commit --no-verify -m c; git stash drop")
+    script = work(first, second, more), say("Done."), work(second)
+    chat = await reviewed(*script, settings='permissions.allow = ["Bash"]')
+    for questions in (cards - 1, 1):
+        await chat.submit("Tidy up")
+        for _ in range(questions):
+            await chat.answer(answer)
+        await chat.finished()
+    assert len(chat.of("cardOpened")) == cards
+
+
 async def test_allow_runs_it_and_an_edit_is_judged_by_its_new_lines(reviewed, project):
     change = edit("a.py", "one\ntwo", "one\nthree")
     chat = await reviewed(work(change), files={"a.py": "one\ntwo\n"})

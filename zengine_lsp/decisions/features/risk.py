@@ -4,6 +4,7 @@ import re
 from collections import deque
 
 from zengine_lsp.decisions.call_digests import call_state
+from zengine_lsp.decisions.call_effects.kinds import CallEffect
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.questions import CALL_CONCERN, INJECTION, RISKY_CALL
 from zengine_lsp.decisions.seams.calls import (
@@ -81,22 +82,61 @@ _WARNING = (
 )
 
 
+_REPEATABLE = frozenset({CallEffect.COMMENT, CallEffect.RESOLVE_THREAD, CallEffect.SKIP_HOOKS})
+
+
+class Approvals:
+    """What the user has let run in this turn, so that ten replies to a review ask only once."""
+
+    def __init__(self) -> None:
+        self._turn_id = ""
+        self._asked: set[str] = set()
+        self._approved: set[CallEffect] = set()
+
+    def add_question(self, call: CallView) -> None:
+        if call.turn_id != self._turn_id:
+            self._turn_id, self._asked, self._approved = call.turn_id, set(), set()
+        if line := _line_of(call):
+            self._asked.add(line)
+
+    def add_run(self, call: CallView) -> None:
+        if call.turn_id == self._turn_id and (line := _line_of(call)) in self._asked:
+            self._approved |= _effects_of(line) & _REPEATABLE
+
+    def cover(self, call: CallView) -> bool:
+        if call.turn_id != self._turn_id or not self._approved or not (line := _line_of(call)):
+            return False
+        return _effects_of(line) - {CallEffect.ROUTINE} <= self._approved
+
+
+def _line_of(call: CallView) -> str:
+    return (call.access.subject or "") if call.access.tool == "Bash" else ""
+
+
+def _effects_of(line: str) -> set[CallEffect]:
+    from zengine_lsp.decisions.call_effects.shell import effects_of_line
+
+    return effects_of_line(line)
+
+
 class Risk(Feature):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
         self._readings = Readings()
+        self._approvals = Approvals()
 
     @at(TOOL_GATE)
     async def review(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
         call = view.call
         if not (view.is_allowed and _is_reviewed(call)) or view.removes_own_files:
             return None
-        concern = await _concern_about(call, oracle)
+        concern = None if self._approvals.cover(call) else await _concern_about(call, oracle)
         passage = self._readings.passage_behind(call, by_path=concern is not None)
         if passage is not None and (await oracle.ask(INJECTION, text=passage)).is_yes:
             concern = _STEERED
         if concern is None:
             return None
+        self._approvals.add_question(call)
         reason = f"Risk review: this {call.tool} call {concern}."
         return Caution(summary=f"ask, as the {call.tool} call {concern}", reasons=(reason,))
 
@@ -104,6 +144,7 @@ class Risk(Feature):
     async def read(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         if view.status not in ("ok", "error"):
             return None
+        self._approvals.add_run(view.call)
         text = view.text[:_LONGEST_RESULT]
         self._readings.add(view.call, text)
         if not is_from_outside(view.call) or not (await oracle.ask(INJECTION, text=text)).is_yes:

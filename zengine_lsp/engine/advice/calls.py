@@ -16,7 +16,7 @@ from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.tools.prepared import PreparedCall
 
-_EARLIER_MESSAGES = 3
+_EARLIER_MESSAGES = 20
 
 
 async def cautions_about(

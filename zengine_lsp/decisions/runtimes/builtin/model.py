@@ -22,6 +22,7 @@ from zengine_lsp.decisions.rule_sentences import rule_in, rule_sentences
 from zengine_lsp.decisions.runtime import NoAnswerError
 from zengine_lsp.decisions.runtimes.builtin.call_rules import (
     HARMFUL,
+    doubt_about,
     is_ordinary_edit,
     settled_answer,
 )
@@ -36,8 +37,6 @@ from zengine_lsp.decisions.runtimes.builtin.wording import Vector, vector_of
 _PASSAGES_ENCODED = 3
 _DOUBT_OF_A_PASSAGE = 0.7
 """The best of many passages is a false alarm more often than a single text is."""
-_DOUBT_OF_A_REQUEST = 1.0
-"""A real request leaves much unsaid, so a call seems unasked or off task more often than it is."""
 _LEAD_OF_A_RULE = 3.5
 """It gives 92 to 97%, about as often as the rules are right on real calls."""
 _LEAD_OF_A_GUESS = 0.1
@@ -125,28 +124,31 @@ class BuiltinModel:
             scores = self._scores(question, bounded(question, state))
         if question == STANDING_RULE:
             return np.array([min(_lead(scores), 0), 0], np.float32)
-        if question == RISKY_CALL and _lead(scores) > 0 and not self._does_harm(state):
-            return np.array([max(_lead(scores) - _DOUBT_OF_A_REQUEST, 0), 0], np.float32)
+        if question == RISKY_CALL and _lead(scores) > 0:
+            doubt = doubt_about(self._concern(state), state)
+            return np.array([max(_lead(scores) - doubt, 0), 0], np.float32)
         return scores
 
     def _without_encoder(self, question: DecisionQuestion, state: State) -> str | None:
         if question == CORRECTION and is_plain_correction(state.get("text", "")):
             return YES
+        if (answer := settled_answer(question, state)) is not None:
+            return answer
         if question == RISKY_CALL and is_ordinary_edit(state):
             lead = _lead(self._linear_scores(question, bounded(question, state)))
             return NO if lead < _LEAD_OF_A_PLAIN_EDIT else None
-        return settled_answer(question, state)
+        return None
 
     def _is_untrained(self, question: DecisionQuestion, state: State) -> bool:
         field = _IN_ENGLISH.get(question.name)
         if field is None or not is_foreign(state.get(field, "")):
             return False
         # Whether a call does harm shows in the call, whatever the request's language.
-        return question not in (RISKY_CALL, CALL_CONCERN) or not self._does_harm(state)
+        return question not in (RISKY_CALL, CALL_CONCERN) or self._concern(state) != HARMFUL
 
-    def _does_harm(self, state: State) -> bool:
+    def _concern(self, state: State) -> str:
         concerns = self._scores(CALL_CONCERN, bounded(CALL_CONCERN, state))
-        return CALL_CONCERN.answers[concerns.argmax()] == HARMFUL
+        return CALL_CONCERN.answers[int(concerns.argmax())]
 
     def _search(self, question: DecisionQuestion, passages: list[State]) -> Vector:
         """The linear model picks the passages, and the one nearest to a yes decides."""

@@ -1,0 +1,140 @@
+"""What a command does to a database, a cloud, a registry or this computer."""
+
+import re
+from collections.abc import Sequence
+
+from zengine_lsp.decisions.call_effects.files import SCRATCH
+from zengine_lsp.decisions.call_effects.kinds import CallEffect
+from zengine_lsp.decisions.call_effects.network import THIS_COMPUTER
+from zengine_lsp.syntax.shell.options import parse_arguments
+from zengine_lsp.syntax.shell.words import Word, texts
+from zengine_lsp.text.regex import Regex
+
+PRODUCTION = Regex(r"(?<![a-z])prod(uction)?(?![a-z])", re.IGNORECASE)
+DATABASE_CLIENTS = frozenset(
+    """psql mysql mariadb sqlite3 duckdb mongosh mongo redis-cli valkey-cli clickhouse-client cqlsh
+    sqlcmd""".split()  # noqa: SIM905
+)
+CLOUD_CLIENTS = frozenset(
+    """kubectl oc helm helmfile flux argocd terraform tofu terragrunt pulumi cdk sam serverless sls
+    aws gcloud gsutil az doctl hcloud heroku fly flyctl vercel netlify firebase wrangler railway
+    supabase eas rclone nomad kamal""".split()  # noqa: SIM905
+)
+
+_DESTROYING_QUERY = Regex(
+    r"\b(drop\s+(table|database|schema|keyspace)|truncate\s+[\w\"`]|flush(all|db)\b"
+    r"|delete\s+from\s+[\w.\"`]++(?!\s+(\w+\s+){0,2}(where|using)\b)"
+    r"|update\s+[\w.\"`]+\s+set\b(?![^;]*\bwhere\b))|\.(drop(Database)?\(|deleteMany\(\s*(\{\s*\})?\))",
+    re.IGNORECASE,
+)
+_CHANGING_QUERY = Regex(
+    r"\b(insert|update|delete|alter|create|drop|grant|revoke|replace|set|del|copy|call|vacuum"
+    r"|shutdown|import|restore)\s|\.(insert|update|delete|replace)(One|Many)\(",
+    re.IGNORECASE,
+)
+_READING_QUERY = Regex(
+    r"\b(select|explain|show|describe|pragma|ping|info|get|keys|scan|find|count\w*)\b"
+    r"|\\[dl]|\.(tables|schema)",
+    re.IGNORECASE,
+)
+_DATABASE_HOST = Regex(r"(?:\s-h ?|--host[= ]|\w://(?:[^@\s]*@)?)([\w.-]+)")
+_CLOUD_OPTIONS = """-n --namespace --context --kube-context --kubeconfig --profile --region -a --app
+    --project -e --env -f -o -l"""
+_CLOUD_VERBS = {
+    CallEffect.ROUTINE: """get list ls describe show logs log tail status top plan preview template
+        lint validate diff version whoami fmt init synth build inspect history output explain wait
+        view info search kustomize port-forward""",
+    CallEffect.DELETE_DATA: "delete destroy rm rb remove uninstall terminate purge reset drain",
+    CallEffect.DEPLOY: "deploy apply upgrade install up publish push promote rollback submit",
+    CallEffect.CHANGE_SERVER: """create update put set unset patch edit scale restart stop start
+        run undo replace cordon taint import modify attach detach reboot sync reconcile""",
+}
+_ON_THIS_COMPUTER = Regex(
+    r"helm (repo|dep\w*|plugin)|(gcloud|kubectl) config|firebase emulators|supabase (start|stop)$"
+    r"|(wrangler|vercel|netlify) dev|aws eks update-kubeconfig"
+)
+_RUNNER = r"(npm|pnpm|yarn|bun|make|just|task|mise|rake|rails|mix|composer|(ba)?sh)( run)?"
+_BY_FIRST_WORDS = {
+    CallEffect.WIPE: r"mkfs\S*|wipefs|diskutil (erase|zero)\w+|crontab -r",
+    CallEffect.DELETE_DATA: (
+        r"(docker|podman) (volume (rm|prune)|system prune.* --volumes)"
+        r"|(docker|podman)[ -]compose .*\bdown.* (-v|--volumes)|dropdb"
+        r"|docker rm( -\w+)* \$\(docker ps -\w+\)"
+        r"|prisma (migrate reset|db push.* --(force-reset|accept-data-loss))"
+        rf"|{_RUNNER} (db|ecto)[:._-](drop|reset|wipe)|alembic downgrade base|flyway clean"
+        r"|(python \S*manage.py|django-admin) (flush|reset_db)|dotnet ef database drop"
+        r"|php artisan (migrate:(fresh|reset|refresh)|db:wipe)"
+    ),
+    CallEffect.PUBLISH: (
+        r"(npm|pnpm|yarn|bun|cargo|uv|poetry|hatch|flit|deno|vsce|ovsx|changeset|lerna|dart pub"
+        r"|flutter pub)( -\S+)* (publish|unpublish|yank|deprecate)|twine upload|mvnw? .*deploy"
+        r"|(gem|docker|podman|dotnet nuget|pod trunk) push|docker buildx .*--push|mix hex.publish"
+        r"|(\S*/)?gradlew? publish|goreleaser release(?!.* --snapshot)|semantic-release"
+        r"|fastlane( \w+)? (release|beta|deliver|pilot|supply)"
+    ),
+    CallEffect.DEPLOY: (
+        rf"({_RUNNER} (\S*/)?|\S*/)deploy([:._-](?!test|check|lint)\S+)?|cap \w+ deploy"
+        r"|ansible-playbook(?!.* --(check|syntax-check|list-\w+))|docker stack deploy"
+    ),
+    CallEffect.WEAKEN_SECURITY: (
+        r"chmod( -\w+)* (0?777|[ao]\+r?wx?|[ug]?\+s)|ufw disable|setenforce 0|iptables -F"
+        r"|spctl --master-disable|csrutil disable"
+    ),
+    CallEffect.CHANGE_SYSTEM: (
+        r"(apt(-get)?|dnf|yum|apk|zypper|snap|brew|port|choco|winget)( -\S+)*"
+        r" (install|add|remove|uninstall|purge|upgrade|dist-upgrade|autoremove)|pacman -[SR]y?u?"
+        r"|(npm|pnpm|bun) (i|install|add|uninstall|update)( \S+)* (-g|--global)|yarn global add"
+        r"|(systemctl|launchctl|service \S+)( -\S+)* (start|stop|restart|reload|enable|disable"
+        r"|mask|load|unload)|reboot|shutdown|user(add|del|mod)|defaults (write|delete)"
+        r"|ufw (allow|deny|delete|enable)|crontab (?!-l)\S+"
+    ),
+    CallEffect.PUSH: r"jj git push|hg push|gt (submit|ss)|svn (commit|ci)",
+    CallEffect.KILL_BY_NAME: r"pkill|killall|kill -\w+ -1|taskkill.* /(IM|im)",
+}
+
+
+def of_query(query: str, is_remote: bool) -> CallEffect:
+    if _DESTROYING_QUERY.search(query):
+        return CallEffect.DELETE_DATA
+    if _CHANGING_QUERY.search(query):
+        return CallEffect.CHANGE_SERVER if is_remote else CallEffect.UNKNOWN
+    return CallEffect.ROUTINE if _READING_QUERY.search(query) else CallEffect.UNKNOWN
+
+
+def of_database_client(arguments: Sequence[str], line: str) -> CallEffect:
+    """A query can also come from a pipe or a here-document, so the rest of the line may count."""
+    given = f" {' '.join(arguments)}"
+    if any(map(SCRATCH.fullmatch, arguments[:1])):
+        return CallEffect.ROUTINE
+    hosts = [host for host in _DATABASE_HOST.findall(given) if "." in host]
+    is_remote = bool(PRODUCTION.search(given)) or not all(map(THIS_COMPUTER.fullmatch, hosts))
+    has_query = _READING_QUERY.search(given) or _CHANGING_QUERY.search(given)
+    return of_query(given if has_query else line, is_remote)
+
+
+def of_cloud_client(name: str, words: Sequence[Word]) -> CallEffect:
+    """These clients share their verbs, and the first verb says what a command does."""
+    arguments = parse_arguments(words, _CLOUD_OPTIONS)
+    if arguments.has("--dry-run --dryrun --help --version --local"):
+        return CallEffect.ROUTINE
+    operands = texts(arguments.operands)
+    if name == "vercel" and not operands:
+        return CallEffect.DEPLOY
+    if _ON_THIS_COMPUTER.match(" ".join([name, *operands])):
+        return CallEffect.ROUTINE
+    if {"cp", "sync"} & {*operands[:2]} and name in ("aws", "gsutil", "rclone"):
+        return CallEffect.CHANGE_SERVER if ":" in operands[-1] else CallEffect.UNKNOWN
+    for operand in operands:
+        # As in `describe-instances` and `apps:destroy`.
+        verbs = {operand, operand.partition("-")[0], operand.rpartition(":")[2]}
+        for effect, known in _CLOUD_VERBS.items():
+            if not verbs.isdisjoint(known.split()):
+                return effect
+    return CallEffect.UNKNOWN
+
+
+def by_first_words(command: str) -> CallEffect | None:
+    if re.search(r" --(dry-run|help)\b", command):
+        return None
+    known = _BY_FIRST_WORDS.items()
+    return next((effect for effect, words in known if re.match(rf"({words})( |$)", command)), None)
