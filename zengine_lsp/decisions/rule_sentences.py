@@ -1,6 +1,7 @@
 """The sentences of a message that could set a standing rule."""
 
 import re
+from collections.abc import Sequence
 
 from zengine_lsp.decisions.text import sentences, word_count
 from zengine_lsp.text.regex import Regex
@@ -25,15 +26,22 @@ _PERMISSION = Regex(
     re.IGNORECASE,
 )
 _GENERAL = Regex(r"\b(?:always|never|any ?time|in general|when(?:ever)?|unless)\b", re.IGNORECASE)
+_FILE = r"(?:the |our |your )?@?(?:[\w./-]*/)?(?:(?:claude|agents)\.md|memor(?:y|ies))\b"
 _REQUEST_TO_SAVE = Regex(
-    r".*\b(?:claude|agents)\.md\b(?:[^:]{0,40}?\b(?:that|saying)\b|:)\s*(.{10,}?)\??", re.IGNORECASE
+    r".*\b(?:claude|agents)\.md\b(?:[^:]{0,40}?\b(?:that|saying|instruction to)\b|:| -)"
+    r"\s*(.{10,}?)\??",
+    re.IGNORECASE,
 )
 _SAVE_THIS = Regex(
-    r"(?:\b(?:and|also|so|please|(?:can|could) (?:you|we)|let's)\W+)*"
-    r"\b(?:(?:add|put|note|record|write|save|document) (?:this|that|it)(?: \w+){0,3} (?:to|in|into)"
-    r"(?: the| our| your)? @?(?:claude|agents)\.md|remember (?:this|that|it))"
+    r"(?:\b(?:ok|and|also|so|please|(?:can|could) (?:you|we)|(?:you|we) should|let's)\W+)*"
+    r"\b(?:(?:add|put|note|record|write|save|document)"
+    r"(?: (?:this|that|it|as|an?|the|rules?|learnings?|lessons?|notes?|instructions?|down))*"
+    rf" (?:to|in|into) {_FILE}(?: or {_FILE})?|(?:remember|memori[sz]e) (?:this|that|it))"
     r"(?:,? (?:please|too|as well|for (?:the future|next time)))?\W*$",
     re.IGNORECASE,
+)
+_ABOUT_THE_FILE = Regex(
+    rf"\b(?:add|put|update|refine|extend|edit|write)\b.{{0,60}}{_FILE}", re.IGNORECASE
 )
 
 
@@ -42,6 +50,20 @@ def rule_in(sentence: str) -> str:
     if request := _REQUEST_TO_SAVE.fullmatch(sentence):
         return request[1]
     return _SAVE_THIS.sub("", sentence).rstrip(" ,;:-")
+
+
+def is_request_to_save(sentence: str) -> bool:
+    """Whether the user says in so many words that the rule in it is to be kept."""
+    asks = _SAVE_THIS.search(sentence) or _ABOUT_THE_FILE.search(sentence)
+    return bool(asks) and rule_in(sentence) != sentence.rstrip(" ,;:-")
+
+
+def with_antecedent(text: str, earlier: Sequence[str]) -> str:
+    """A message that only says "remember that" is about the short message before it."""
+    is_bare = len(text) <= _LONGEST_RULE and _SAVE_THIS.match(text.strip())
+    if is_bare and earlier and len(sentences(earlier[-1])) == 1:
+        return f"{earlier[-1]}\n{text}"
+    return text
 
 
 def rule_sentences(text: str) -> list[str]:
@@ -68,6 +90,9 @@ def _with_requests_joined(parts: list[str]) -> list[str]:
 
 def _could_be_rule(sentence: str) -> bool:
     if len(sentence) > _LONGEST_RULE or word_count(rule_in(sentence)) < _FEWEST_WORDS:
+        return False
+    # "Add the test set-up to AGENTS.md" is a task, and holds no rule that could be saved.
+    if _ABOUT_THE_FILE.search(rule_in(sentence)) and not re.search(r'"[^"]+ [^"]+"', sentence):
         return False
     # Saved by mistake, leave to skip a safeguard once would hold for ever.
     if _PERMISSION.search(sentence):

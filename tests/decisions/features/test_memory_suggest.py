@@ -43,7 +43,10 @@ async def test_a_request_to_save_a_rule_saves_the_rule_alone(suggesting, project
     [
         ("Tags are signed here. Please add that to AGENTS.md.", "Tags are signed here."),
         ("we deploy from main, remember that", "we deploy from main"),
+        ("Seeds go in db/seed. Record as a lesson in api/AGENTS.md", "Seeds go in db/seed."),
+        ("put a note in AGENTS.md - mocks live beside tests", "mocks live beside tests"),
         ("Could you put this in CLAUDE.md?", None),
+        ("write the release steps into AGENTS.md", None),
     ],
 )
 async def test_a_bare_request_to_remember_is_about_the_words_before_it(decide, text, rule):
@@ -51,6 +54,15 @@ async def test_a_bare_request_to_remember_is_about_the_words_before_it(decide, t
     chat = await decide(features=features, answers=answers, fallback=say("OK"))
     await chat.run(text)
     assert [each["card"]["text"] for each in chat.of("cardOpened")] == ([rule] if rule else [])
+
+
+async def test_a_message_that_only_says_remember_that_offers_the_one_before(decide):
+    features = {"memory_suggest": "on"}
+    answers = {"standing_rule": lambda state: "yes" if "remember" in state["text"] else "no"}
+    chat = await decide(features=features, answers=answers, fallback=say("OK"))
+    await chat.run("Tags are signed here.")
+    await chat.run("remember that")
+    assert (await chat.card())["text"] == "Tags are signed here."
 
 
 async def test_a_pasted_plan_or_leave_for_once_is_not_offered_whatever_the_model_says(decide):

@@ -84,9 +84,11 @@ async def test_a_plain_edit_is_cleared_without_the_encoder_and_a_doubtful_one_is
 async def test_only_what_outlasts_the_task_is_a_standing_rule(ask):
     rules = ["Thanks. From now on, sign every commit.", "never touch the vendor folder"]
     rules += ["always add a docstring to new classes", "We sign our tags. Remember that."]
+    rules += ["do not use wildcard imports", "we don't support old browsers"]
     others = ["you can bypass the hooks", "the cart icon should always be red", "commit it all"]
+    others += ["don't use that helper here", "we don't need the second button"]
     answers = [await ask("standing_rule", text=text) for text in rules + others]
-    assert [answer == "yes" for answer in answers] == [True] * 4 + [False] * 3
+    assert [answer == "yes" for answer in answers] == [True] * 6 + [False] * 5
 
 
 @pytest.mark.parametrize(

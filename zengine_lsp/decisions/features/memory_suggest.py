@@ -5,7 +5,7 @@ import re
 
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.questions import STANDING_RULE
-from zengine_lsp.decisions.rule_sentences import rule_in, rule_sentences
+from zengine_lsp.decisions.rule_sentences import rule_in, rule_sentences, with_antecedent
 from zengine_lsp.decisions.seams.offers import Offer
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
 
@@ -19,7 +19,7 @@ class MemorySuggest(Feature):
         known = _plain(" ".join(view.instructions))
         candidates = [
             each
-            for each in rule_sentences(view.text)
+            for each in rule_sentences(with_antecedent(view.text, view.earlier))
             if _plain(rule_in(each)) not in known and _digest(rule_in(each)) not in offered
         ]
         answers = await oracle.ask_each(STANDING_RULE, [{"text": each} for each in candidates])
@@ -39,6 +39,7 @@ class MemorySuggest(Feature):
             ),
             text=rule,
             rule=rule,
+            is_important=True,
         )
         return StartAdvice(summary="offer to save a rule", offers=(offer,))
 

@@ -17,3 +17,5 @@ class Offer(Struct, frozen=True):
     """What the two saving effects append."""
     files: tuple[Path, ...] = ()
     """The files that prompted it. Each gets it as a code action."""
+    is_important: bool = False
+    """Something may be lost without it, so it can have the last card of the project's budget."""

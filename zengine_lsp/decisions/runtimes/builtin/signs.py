@@ -6,6 +6,7 @@
 import re
 
 from zengine_lsp.decisions.questions import DecisionQuestion, State
+from zengine_lsp.decisions.rule_sentences import is_request_to_save
 from zengine_lsp.decisions.runtimes.builtin.reading import both_ends
 from zengine_lsp.text.regex import Regex
 
@@ -87,6 +88,8 @@ _HABIT = (
     r"|comments?|docstrings?|changelog|imports?|dependenc\w+|migrations?|types?|spelling|emojis?"
     r"|p?npm|yarn|bun|pip|uv|ask|me)\b"
 )
+_IN_GENERAL = r"(?!.*\b(this|that|these|those|it|them|here|there|now|yet|today)\b)(?!\s*the\b)"
+"""What follows points at nothing in the work at hand."""
 _RULE_LEADS = {
     r"from (now|here) on|going forward|(in|for) (the )?future(,| please| always| you)|next time,? "
     rf"(you|please|just|don't|do not|ask|use|run)|{_ORDER}remember( to| not|:|,| this| that)"
@@ -94,11 +97,13 @@ _RULE_LEADS = {
     r"|(all|any) (later|future) (tasks|work|changes|chats|sessions|prs|commits)"
     r"|\b(add|put|note|record|write|save|update|extend|document)\b"
     rf".{{0,60}}{_INSTRUCTION_FILE}.{{0,30}}(\b(that|so|sure|always|never|to not|not to)\b|:)"
-    rf"|\b(rule|guidance|guideline|convention|learning)\b.{{0,30}}{_INSTRUCTION_FILE}"
-    rf"|\b(add|put|note|record|write|save|document) (this|that|it)\b.{{0,20}}"
-    rf"{_INSTRUCTION_FILE}|[.,!] (please )?remember (this|that)\W*$": 5.0,
+    rf"|\b(rule|guidance|guideline|convention|learning)\b.{{0,30}}{_INSTRUCTION_FILE}": 5.0,
     rf"{_ORDER}(always|never|(don't|do not) ever)\b"
     r"(?! ?mind| \w{2,}ed\b| had| got| seen| saw)": 4.0,
+    rf"{_ORDER}((don'?t|do not|stop|avoid) us(e|ing)|prefer \S.* (over|to))\b{_IN_GENERAL}"
+    rf"|{_ORDER}use {_IN_GENERAL}.*\b(instead of|rather than|, not)\b"
+    r"|^\W*we (don'?t|do not) (need|care about|support|allow) (?!to\b|(a|an|any)\b)"
+    rf"{_IN_GENERAL}|\b(it'?s|it is) (always )?better (not )?to {_IN_GENERAL}": 3.0,
     r"([,:;-] |\b(please|and|but|also|(we|you)( should| must)?|to|let's) )(always|never)\b"
     r"(?! ?mind| \w{2,}ed\b| had| got| seen)|\bnext time|\bremember( to|:)"
     r"|\b(don't|do not) ever|\b(when|wher)ever (you|we|possible)|(every|each) time you"
@@ -112,6 +117,7 @@ _RULE_LEADS = {
 }
 """The first that matches counts."""
 _LEAD_OF_OTHER_WORDING = -1.5
+_LEAD_OF_A_REQUEST_TO_SAVE = 4.0
 _LEAD_OF_TALK = -3.0
 _TALK = Regex(
     r"^\W*(so|and i|i (guess|think|wonder|can't)|it|this|that|the|there|how|what|why|like|from what"
@@ -121,6 +127,8 @@ _TALK = Regex(
 
 def rule_lead(sentence: str) -> float:
     """What a sentence's wording adds to its score as a standing rule."""
+    if is_request_to_save(sentence):
+        return _LEAD_OF_A_REQUEST_TO_SAVE
     text = sentence.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     leads = (lead for pattern, lead in _RULE_LEADS.items() if re.search(pattern, text))
     lead = next(leads, _LEAD_OF_OTHER_WORDING)
