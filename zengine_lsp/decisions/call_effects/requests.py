@@ -80,7 +80,7 @@ _IN_ENGLISH = {
         rf"({_REMOVE})\b.{{0,60}}(branch(es)?|tags?|remote|origin)|clean ?up|re-?tag"
     ),
     CallEffect.OVERWRITE_BRANCH: (
-        r"reset|overwrite|re-?create|rebase|force\w*|start (over|again)|git init"
+        r"reset|overwrite|re-?create|force\w*|start (over|again)|git init"
         r"|(move|point|rename)( \S+){0,3} (branch|main|master|at)|(branch|checkout) -[fb]"
     ),
     CallEffect.REWRITE_HISTORY: (
