@@ -31,26 +31,11 @@ async def test_unsaved_typing_is_read_kept_and_then_saved_for_commands(serve, pr
     assert len(editor.edits) == len(editor.saves) == 1
 
 
-@pytest.mark.parametrize(
-    ("choice", "on_disk"),
-    [("disk", "w = 2\nnewer = 1\n"), ("editor", "w = 2\nmine = 7\n"), ("neither", None)],
-)
-async def test_a_buffer_that_opens_unlike_its_file_is_saved_only_on_the_users_word(
-    serve, project, choice, on_disk
-):
-    path, newer = project / "a.py", "w = 1\nnewer = 1\n"
-    first, last = change("w = 1", "w = 2")
-    again = reply(read("a.py"), edit("a.py", "w = 1", "w = 2"))
-    editor = await serve(first, again, last, last, files={"a.py": newer})
-    editor.open(path, "w = 1\nmine = 7\n")
-    chat = await editor.open_chat("bypass")
-    await chat.submit("Go")
-    card = await chat.card()
-    assert "-newer = 1\n+mine = 7" in card["preview"]["text"] and path.read_text() == newer
-    await chat.send("card/resolve", cardId=card["id"], action=choice)
-    await chat.finished()
-    assert path.read_text() == (on_disk or newer)
-    assert "mine = 7" in editor.text(path)
+async def test_typing_from_before_the_server_started_costs_no_question(serve, project):
+    editor = await serve(*change("w = 1", "w = 2"), files={"a.py": "w = 1\n"})
+    editor.open(project / "a.py", "w = 1\nmine = 7\n")
+    await (await editor.open_chat("bypass")).run("Go")
+    assert (project / "a.py").read_text() == "w = 2\nmine = 7\n"
 
 
 async def test_typing_during_an_approval_is_matched_again(serve, project):

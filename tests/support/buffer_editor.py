@@ -9,7 +9,7 @@ class BufferEditor:
     """`evens_endings` is how VS Code loads a file, and `adds_final_newline` how Neovim does."""
 
     def __init__(self, *, can_save=True, evens_endings=False, adds_final_newline=False):
-        self.buffers = Buffers(lambda: can_save)
+        self.buffers = Buffers()
         self.can_save = can_save
         self.has_language_features = False
         self.evens_endings = evens_endings

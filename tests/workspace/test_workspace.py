@@ -81,16 +81,6 @@ async def test_typing_is_not_saved_over_a_change_on_disk(file):
     assert (editor.text(file), file.read_text()) == ("w = 2\nmine = 7\n", "from a command\n")
 
 
-async def test_a_buffer_that_never_matched_its_file_is_not_saved_until_it_does(file):
-    editor, workspace = opened(file)
-    editor.buffers.opened(file, "w = 1\nrestored = 7\n", 1)
-    assert "may be newer" in (await edit(workspace, file)).unsaved_reason
-    assert file.read_text() == "w = 1\n"
-    editor.reload(file)
-    editor.type(file, "w = 1\nmine = 7\n")
-    assert (await edit(workspace, file)).saved
-
-
 async def test_an_editor_that_cannot_save_gets_only_edits_to_unsaved_text(file):
     editor, workspace = opened(file, can_save=False)
     assert (await edit(workspace, file)).saved

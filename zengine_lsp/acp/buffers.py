@@ -138,12 +138,12 @@ class ClientBuffers(Buffers):
             if was_saved or was_only_touched:
                 self._agree(path)
         if self._agreed.get(path) == state:
-            return Buffer(text, version, disk.text, is_saved_by_edits=True)
+            return Buffer(text, version, disk.text, is_saved_unchecked=True)
         if _hash(text) in outdated or (
             not is_held and await to_thread.run_sync(_is_in_git, path, text, disk)
         ):
             return None
-        return Buffer(text, version, None, is_saved_by_edits=True)
+        return Buffer(text, version, None, is_saved_unchecked=True)
 
     def _agree(self, path: Path) -> None:
         """From now on an earlier text is the user's doing, as by an undo."""

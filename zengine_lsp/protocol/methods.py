@@ -92,7 +92,7 @@ SAVE = Method(
     "zengine/editor/save",
     editor.DocumentParams,
     editor.Saved,
-    "Save a buffer as it is, without formatting it.",
+    "Save a buffer as it is, without formatting it. Refuse if its file has changed meanwhile.",
     "server",
 )
 DIAGNOSTICS = Method(

@@ -33,10 +33,10 @@ class Session:
         self.outbox = outbox
         self.services = services
         self._tasks = tasks
-        self._buffers = Buffers(lambda: self.editor.can_save)
+        self._buffers = Buffers()
         self._engine: Engine | None = None
         self.documents = Documents(rpc, self._buffers, lambda: self.engine)
-        self.editor: LspEditor = LspEditor(rpc, self.documents, self._buffers)
+        self.editor = LspEditor(rpc, self.documents, self._buffers)
         self.listeners: list[Callable[[str, Event], None]] = []
         self.wants_events = False
         """A client that has opened no chat itself would only log `zengine/event` as unknown."""

@@ -6,7 +6,7 @@ had when it last agreed with the disk.
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,7 +28,8 @@ class Buffer(Struct, frozen=True):
     version: int
     loaded: str | None
     """The text when it was last loaded or saved. None if it was never seen to match the file."""
-    is_saved_by_edits: bool = False
+    is_saved_unchecked: bool = False
+    """Its editor saves an edit at once, without looking for a change to the file."""
 
     @property
     def is_modified(self) -> bool:
@@ -36,8 +37,8 @@ class Buffer(Struct, frozen=True):
 
     @property
     def is_of_unknown_origin(self) -> bool:
-        """That matters only where an edit would save it."""
-        return self.is_saved_by_edits and self.loaded is None
+        """That matters only where the editor does not guard the file itself."""
+        return self.is_saved_unchecked and self.loaded is None
 
     def has_missed(self, disk: DecodedText | None) -> bool:
         """Whether the file is known to have changed since it was loaded."""
@@ -64,8 +65,7 @@ def could_be_loaded_from(text: str, disk: DecodedText | None) -> bool:
 class Buffers:
     """Any spelling of a path may be given. Once a buffer is loaded, a key costs only a `stat`."""
 
-    def __init__(self, edits_are_saved: Callable[[], bool] = lambda: False) -> None:
-        self._edits_are_saved = edits_are_saved
+    def __init__(self) -> None:
         self._buffers: dict[Path, Buffer] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._recent: dict[Path, deque[int]] = {}
@@ -86,7 +86,7 @@ class Buffers:
             self._stamps[path] = stamp
             if _is_on_disk(path, text):
                 loaded = text
-        self._buffers[path] = Buffer(text, version, loaded, self._edits_are_saved())
+        self._buffers[path] = Buffer(text, version, loaded)
         self._recent.setdefault(path, deque(maxlen=_REMEMBERED_TEXTS)).append(hash(text))
 
     def saved(self, path: Path) -> None:

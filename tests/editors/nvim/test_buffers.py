@@ -85,6 +85,29 @@ def test_a_stale_edit_is_refused_and_a_save_never_overwrites_another_change(nvim
     assert path.read_text() == "from another program\n"
 
 
+def test_typing_from_before_the_start_is_saved_unless_its_file_has_changed(nvim, model, project):
+    names = ("typed.py", "pulled.py")
+    for name in names:
+        (project / name).write_text("price = 1\n")
+        nvim.run(f"edit {name}")
+        nvim.keys("omine = 2<Esc>")
+    nvim.until(lambda: len(nvim.lines("pulled.py")) == 2)
+    (project / "pulled.py").write_text("price = 1\ntheirs = 3\n")
+    model.add(
+        reply(plan("Change them :: Edit"), *map(read, names)),
+        reply(*(edit(name, "price = 1", "price = 10") for name in names)),
+        say("Done."),
+    )
+    _allow_everything(nvim)
+    nvim.run("ZEngine ask Change the prices")
+    nvim.finish()
+
+    assert [nvim.lines(name) for name in names] == [["price = 10", "mine = 2"]] * 2
+    assert (project / "typed.py").read_text() == "price = 10\nmine = 2\n"
+    assert (project / "pulled.py").read_text() == "price = 1\ntheirs = 3\n"
+    assert "not saved" in model.requests[-1].results[-1]
+
+
 def test_open_buffers_keep_their_bytes_and_follow_a_command(nvim, model, project):
     for name, (content, *_) in EDITS.items():
         (project / name).write_bytes(content)

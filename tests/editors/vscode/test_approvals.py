@@ -96,6 +96,30 @@ def test_an_edit_keeps_unsaved_text_and_is_saved_without_formatting(window, mode
     assert file.read_text() == '    {"limit":   2}'
 
 
+def test_typing_from_before_the_start_is_not_saved_over_a_newer_file(window, model, workspace):
+    file = workspace / "pulled.txt"
+    file.write_text("limit 1")
+    window.open_file(file)
+    window.page.keyboard.type("my ")
+    expect(window.editor).to_contain_text("my limit 1")
+    file.write_text("limit 1, and theirs")
+    window.run("Z Engine: Restart Server")
+    window.new_chat()
+    model.add(
+        reply(plan("Raise it :: Edit pulled.txt"), read(file.name)),
+        reply(edit(file.name, "1", "2")),
+        say("Done."),
+    )
+    window.send("Change the limit in pulled.txt")
+    window.button("Allow once").click()
+    window.expect_ending("completed")
+    assert "not saved" in model.requests[-1].last
+    assert file.read_text() == "limit 1, and theirs"
+    window.open_file(file)
+    window.run("File: Revert File")
+    expect(window.editor).to_contain_text("and theirs")
+
+
 def test_a_card_of_another_chat_is_answered_from_the_inbox(window, model, workspace):
     model.add(reply(plan("Write it :: Write inbox.txt"), write("inbox.txt")), say("Written."))
     window.send("Create inbox.txt")

@@ -77,7 +77,7 @@ export interface ClientRequests {
 
 /** Requests that the server sends. */
 export interface ServerRequests {
-  /** Save a buffer as it is, without formatting it. */
+  /** Save a buffer as it is, without formatting it. Refuse if its file has changed meanwhile. */
   "zengine/editor/save": { params: DocumentParams; result: Saved };
   /** Get a file's diagnostics from the editor's other language servers. */
   "zengine/editor/diagnostics": { params: DiagnosticsParams; result: EditorDiagnostics };

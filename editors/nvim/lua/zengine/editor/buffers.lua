@@ -63,6 +63,23 @@ function M.load_untrusted(uri, variables)
   return buffer
 end
 
+--- For a buffer that was loaded before the server started. Only Neovim knows whether its file has
+--- changed since, and a stamp that fits no file keeps such a buffer from being saved.
+---@param buffer integer
+---@return string
+local function first_stamp(buffer)
+  local has_changed = false
+  local listener = vim.api.nvim_create_autocmd("FileChangedShell", {
+    buffer = buffer,
+    callback = function()
+      has_changed = vim.v.fcs_reason ~= "mode"
+    end,
+  })
+  vim.cmd(("silent! checktime %d"):format(buffer))
+  vim.api.nvim_del_autocmd(listener)
+  return has_changed and "outdated" or stamp(buffer)
+end
+
 ---@param buffer integer
 ---@param client vim.lsp.Client
 local function attach(buffer, client)
@@ -73,7 +90,7 @@ local function attach(buffer, client)
     and not vim.lsp.buf_is_attached(buffer, client.id)
     and vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) <= MAX_BYTES
   then
-    stamps[buffer] = stamps[buffer] or stamp(buffer)
+    stamps[buffer] = stamps[buffer] or first_stamp(buffer)
     vim.lsp.buf_attach_client(buffer, client.id)
   end
 end
