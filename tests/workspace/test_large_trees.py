@@ -17,7 +17,7 @@ from tests.support.watching import lay_out
 from zengine_lsp.config.settings import CheckpointSettings
 from zengine_lsp.system.fanotify import Marks
 from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
-from zengine_lsp.workspace.checkpoints.scans import monitoring, scanning
+from zengine_lsp.workspace.checkpoints.scans import folders, monitoring, scanning
 from zengine_lsp.workspace.workspace import Workspace
 
 SETTINGS = CheckpointSettings()
@@ -30,7 +30,7 @@ FILES = {f"{top}/{sub}/{name}": top + sub + name for top in "ab" for sub in "cd"
 async def checkpoints(project, tmp_path, monkeypatch):
     """A few files count as many, and none is read again only for being new."""
     monkeypatch.setattr(scanning, "MANY_FILES", 5)
-    monkeypatch.setattr(scanning, "_is_settled", lambda *_: True)
+    monkeypatch.setattr(scanning, "is_settled", lambda *_: True)
     lay_out(project, FILES | {".git/info/exclude": "", "a/.gitignore": "none\n"})
     await anyio.sleep(TICK)
     made = Checkpoints(Workspace((project,)), tmp_path / "data")
@@ -62,8 +62,9 @@ def can_mark(folder):
 
 async def test_only_the_folder_of_a_change_is_looked_at(checkpoints, project, monkeypatch):
     await checkpoints.prepare(SETTINGS)
-    looked_at, stamp = set(), scanning._stamp
-    monkeypatch.setattr(scanning, "_stamp", lambda *it: looked_at.add(it[0]) or stamp(*it))
+    looked_at, stamp = set(), scanning.entry_stamp
+    for module in (scanning, folders):
+        monkeypatch.setattr(module, "entry_stamp", lambda *it: looked_at.add(it[0]) or stamp(*it))
     (project / "a/c/x").write_text("changed")
     await checkpoints.snapshot(SETTINGS)
     assert str(project / "a/c/x") in looked_at

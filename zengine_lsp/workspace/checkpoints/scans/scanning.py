@@ -14,16 +14,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anyio import from_thread
-from msgspec import Struct, field
 
-from zengine_lsp.system.files import change_time_ns
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
+from zengine_lsp.workspace.checkpoints.scans.folders import (
+    EntryStamp,
+    FolderListing,
+    FolderState,
+    Identity,
+    IgnoreRules,
+    entry_stamp,
+    identity_of,
+    is_settled,
+)
 from zengine_lsp.workspace.checkpoints.scans.snapshot import TreeSnapshot
 from zengine_lsp.workspace.checkpoints.skipping import key_places, skipped_among
 from zengine_lsp.workspace.checkpoints.storage import Scanned, Storage
 from zengine_lsp.workspace.checkpoints.versions import CheckpointError, Version, is_a
 from zengine_lsp.workspace.git.ignoring import (
-    IgnoreFile,
     inherited_rules,
     is_ignored,
     is_tool_folder,
@@ -39,69 +46,10 @@ MANY_FILES = 2000
 """With fewer, taking every stamp is about as fast as asking what has changed."""
 _SCANS_BEFORE_WATCHING = 6
 """Placing the watches costs as much as a few scans, which a short run would not win back."""
-_SECOND = 1_000_000_000
-
-_Stamp = tuple[int, int, int, int, int]
-_Rules = tuple[IgnoreFile, ...]
-_Identity = tuple[int, int]
-"""A device and an inode. The snapshots of a Btrfs subvolume share their inodes' numbers."""
 
 
 class TooLargeError(CheckpointError):
     """The workspace is past a limit."""
-
-
-class _Listing(Struct, frozen=True):
-    stamp: _Stamp | None
-    rules: _Rules
-    has_rules: bool
-    has_unwatched_rules: bool
-    """They come from a file that is not among `covered`, such as git's own."""
-    covered: tuple[str, ...]
-    skipped: tuple[str, ...]
-
-
-class _Folder(Struct):
-    """What a scan has found directly in one folder."""
-
-    identity: _Identity
-    outer: _Rules
-    listing: _Listing
-    stamps: dict[str, _Stamp] = field(default_factory=dict)
-    subfolders: list[tuple[str, _Identity]] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)
-    files: int = 0
-    size: int = 0
-    is_watched: bool = False
-    """The monitor would report any change to the folder and its entries."""
-    versions: dict[str, Version] = field(default_factory=dict)
-    unsure: set[str] = field(default_factory=set)
-    """The paths to read again even if their stamps stay the same."""
-
-    def version_of(self, path: str, stamp: _Stamp) -> Version | None:
-        is_known = self.stamps.get(path) == stamp and path not in self.unsure
-        return self.versions[path] if is_known else None
-
-    def has_its_stamps(self) -> bool:
-        """Whether each entry is sure to be as it was. Most of a scan's time is spent here."""
-        if self.unsure or len(self.stamps) != len(self.listing.covered):
-            return False
-        try:
-            now = [_stamp(path, os.lstat(path)) for path in self.stamps]
-        except OSError:
-            return False
-        return now == list(self.stamps.values())
-
-    def has_versions_of(self, other: "_Folder") -> bool:
-        """Unlike `==`, this also minds whether a file has a hard link."""
-        return self.versions == other.versions and all(
-            it.is_hard_linked == other.versions[path].is_hard_linked
-            for path, it in self.versions.items()
-        )
-
-    @property
-    def settled(self) -> set[str]:
-        return self.versions.keys() - self.unsure
 
 
 class Scanner:
@@ -111,7 +59,7 @@ class Scanner:
         self._storage = storage
         self._private = {os.fspath(data_folder), *key_places()}
         self._generation = 0
-        self._folders: dict[str, _Folder] = {}
+        self._folders: dict[str, FolderState] = {}
         self._stored: dict[str, Scanned] = {}
         self._latest = TreeSnapshot((), {}, frozenset(), ())
         self._deadline = 0.0
@@ -201,12 +149,12 @@ class Scanner:
 
     def _recalled(self, path: str, status: os.stat_result) -> Version | None:
         digest, stamp = self._stored.get(path, ("", ""))
-        if not stat.S_ISREG(status.st_mode) or stamp != repr(_stamp(path, status)):
+        if not stat.S_ISREG(status.st_mode) or stamp != repr(entry_stamp(path, status)):
             return None
         return Version("file", stat.S_IMODE(status.st_mode), digest, status.st_nlink > 1)
 
     def _read(
-        self, folder: _Folder, last: _Folder | None, contents: VersionReader, began: int
+        self, folder: FolderState, last: FolderState | None, contents: VersionReader, began: int
     ) -> dict[str, Scanned]:
         """Fill in the folder's versions. Returns those that another process can take over."""
         learnt = {}
@@ -222,14 +170,14 @@ class Scanner:
                 folder.unsure.add(path)
                 continue
             folder.versions[path] = version
-            is_steady = _stamp(path, status) == stamp and _is_settled(path, status, began)
+            is_steady = entry_stamp(path, status) == stamp and is_settled(path, status, began)
             if version.kind == "uncopied" or not is_steady:
                 folder.unsure.add(path)
             elif version.has_content:
                 learnt[path] = version.digest, repr(stamp)
         return learnt
 
-    def _remember(self, folders: dict[str, _Folder], learnt: dict[str, Scanned]) -> None:
+    def _remember(self, folders: dict[str, FolderState], learnt: dict[str, Scanned]) -> None:
         new = {path: each for path, each in learnt.items() if self._stored.get(path) != each}
         gone = self._stored.keys() - learnt.keys()
         for path, last in self._folders.items():
@@ -241,13 +189,13 @@ class Scanner:
 
     def _walk(
         self, roots: tuple[str, ...], skipped: set[str], began: int
-    ) -> Iterator[tuple[str, _Folder]]:
+    ) -> Iterator[tuple[str, FolderState]]:
         """A folder in which nothing has changed comes as the very object of the last scan."""
         seen: set[str] = set()
-        pending: list[tuple[str, _Identity, _Rules, bool]] = []
+        pending: list[tuple[str, Identity, IgnoreRules, bool]] = []
         for root in reversed(roots):
             with suppress(OSError):
-                identity = _identity(os.lstat(root))
+                identity = identity_of(os.lstat(root))
                 pending.append((root, identity, inherited_rules(Path(root), True), False))
         while pending:
             path, identity, outer, is_replaced = pending.pop()
@@ -267,7 +215,7 @@ class Scanner:
                 pending.append((below, identity, folder.listing.rules, is_replaced))
             yield path, folder
 
-    def _is_untouched(self, path: str, last: _Folder, outer: _Rules) -> bool:
+    def _is_untouched(self, path: str, last: FolderState, outer: IgnoreRules) -> bool:
         if not last.is_watched or last.unsure or path in self._in_doubt or last.outer != outer:
             return False
         listing = last.listing
@@ -279,12 +227,12 @@ class Scanner:
     def _survey(
         self,
         path: str,
-        identity: _Identity,
-        outer: _Rules,
+        identity: Identity,
+        outer: IgnoreRules,
         is_root: bool,
         is_replaced: bool,
         began: int,
-    ) -> _Folder | None:
+    ) -> FolderState | None:
         """Take the stamps of a folder's entries. None if a scan passes over the folder."""
         last = None if is_replaced else self._folders.get(path)
         try:
@@ -294,9 +242,9 @@ class Scanner:
         monitor = self._monitor if self._monitor and self._monitor.can_watch(path) else None
         # The folder is watched before it is listed, and each entry before it is read.
         is_watched = (
-            monitor is not None and _identity(own) == identity and monitor.watch(path, own, path)
+            monitor is not None and identity_of(own) == identity and monitor.watch(path, own, path)
         )
-        stamp = _stamp(path, own) if _is_settled(path, own, began) else None
+        stamp = entry_stamp(path, own) if is_settled(path, own, began) else None
         listing = self._list(path, stamp, outer, is_root)
         if listing is None:
             return None
@@ -307,7 +255,7 @@ class Scanner:
         )
         if last and is_alike and last.has_its_stamps():
             return last
-        folder = _Folder(identity, outer, listing)
+        folder = FolderState(identity, outer, listing)
         watched = last if last is not None and last.is_watched else None
         for entry in listing.covered:
             try:
@@ -318,11 +266,11 @@ class Scanner:
                 folder.unreadable.append(entry)
                 is_watched = False
                 continue
-            stamp = folder.stamps[entry] = _stamp(entry, status)
+            stamp = folder.stamps[entry] = entry_stamp(entry, status)
             if monitor and is_watched and not (watched and watched.version_of(entry, stamp)):
                 is_watched = monitor.watch(entry, status, path)
             if stat.S_ISDIR(status.st_mode):
-                folder.subfolders.append((entry, _identity(status)))
+                folder.subfolders.append((entry, identity_of(status)))
             else:
                 folder.files += 1
                 folder.size += status.st_size if status.st_size <= self._largest else 0
@@ -330,8 +278,8 @@ class Scanner:
         return folder
 
     def _list(
-        self, folder: str, stamp: _Stamp | None, outer: _Rules, is_root: bool
-    ) -> _Listing | None:
+        self, folder: str, stamp: EntryStamp | None, outer: IgnoreRules, is_root: bool
+    ) -> FolderListing | None:
         last = self._folders[folder].listing if folder in self._folders else None
         if last is not None and stamp is not None and last.stamp == stamp:
             # An ignore file can be edited without a trace on its folder.
@@ -358,11 +306,11 @@ class Scanner:
             )
         except OSError:
             return None
-        return _Listing(
+        return FolderListing(
             stamp, rules, has_rules, has_unwatched_rules, tuple(covered), tuple(skipped)
         )
 
-    def _covers(self, entry: os.DirEntry[str], rules: _Rules) -> bool:
+    def _covers(self, entry: os.DirEntry[str], rules: IgnoreRules) -> bool:
         if entry.path in self._private:
             return False
         if entry.is_dir(follow_symlinks=False):
@@ -370,7 +318,9 @@ class Scanner:
         return (entry.is_symlink() or entry.is_file()) and not is_ignored(entry.path, rules)
 
 
-def _within_limits(walk: Iterator[tuple[str, _Folder]], most_files: int) -> dict[str, _Folder]:
+def _within_limits(
+    walk: Iterator[tuple[str, FolderState]], most_files: int
+) -> dict[str, FolderState]:
     """All the folders, or `TooLargeError`."""
     found = {}
     files = size = 0
@@ -392,7 +342,7 @@ def _within_limits(walk: Iterator[tuple[str, _Folder]], most_files: int) -> dict
 
 
 def _snapshot(
-    roots: tuple[str, ...], folders: Iterable[_Folder], skipped: set[str]
+    roots: tuple[str, ...], folders: Iterable[FolderState], skipped: set[str]
 ) -> TreeSnapshot:
     versions: dict[str, Version] = {}
     uncopied: list[str] = []
@@ -400,20 +350,3 @@ def _snapshot(
         versions |= folder.versions
         uncopied += (it for it in sorted(folder.unsure) if is_a("uncopied", versions.get(it)))
     return TreeSnapshot(roots, versions, frozenset(skipped), tuple(uncopied))
-
-
-def _identity(status: os.stat_result) -> _Identity:
-    return status.st_dev, status.st_ino
-
-
-def _stamp(path: str, status: os.stat_result) -> _Stamp:
-    """The change time is in it because a program can set the modification time back."""
-    changed = change_time_ns(path, status)
-    return changed, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
-
-
-def _is_settled(path: str, status: os.stat_result, now: int) -> bool:
-    """Whether a further change is sure to give another stamp: the file system's clock has moved."""
-    changed = change_time_ns(path, status)
-    tick = 3 * _SECOND if changed % _SECOND == 0 else _SECOND // 10
-    return now - changed > tick
