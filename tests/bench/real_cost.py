@@ -23,6 +23,7 @@ from tests.bench.replay.rounds import Round, stretches_of
 from zengine_lsp.config.decision_settings import FEATURE_IDS
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.context.compaction import text_of
+from zengine_lsp.context.prompt_cache import hosted_cache
 from zengine_lsp.context.sizes import message_size
 from zengine_lsp.decisions.dispatcher import Dispatcher, PassingMemory
 from zengine_lsp.decisions.seams.turn_start import TURN_START, TurnStart
@@ -48,15 +49,34 @@ from zengine_lsp.tools.tool import ToolOutput
 FEATURES = ("compaction", "task_view", "output_trim")
 CACHE_READ, CACHE_WRITE, OUTPUT = 0.1, 1.25, 5
 """Anthropic's prices, as multiples of an input token's."""
+CLAUDE_SECONDS = 300
 CHARACTERS_A_TOKEN = 3
 WINDOW = 200_000
 FIXED = 15_000
 """The system text and the tools, in characters. They have a cache marker of their own."""
 BRIEFING = "x" * 12_000
 """It stands for the instruction files and the repository map."""
+CHAT_FOLDER = "share/zengine/chats/a-project-0123456789ab/0123456789ab"
+"""Every marker holds a path, so it is as long as a user's."""
 LONG_ENOUGH = 50_000
 """In tokens: a quarter of the window."""
 OUR_NAMES = {"Task": "Agent", "TaskOutput": "JobOutput"}
+
+
+class Provider:
+    """What the engine is told of the model. It knows of no short cache but Claude's."""
+
+    def __init__(self, cache_seconds):
+        self.model = "claude" if cache_seconds == CLAUDE_SECONDS else "another"
+
+    def context_window(self, model):
+        return WINDOW
+
+    async def look_up(self, model):
+        pass
+
+    async def prompt_cache(self, model):
+        return hosted_cache(model, CACHE_READ / CACHE_WRITE)
 
 
 class Replay:
@@ -66,7 +86,7 @@ class Replay:
         self.counts, self.root, self.folder = Counter(), Path(root), folder
         self.cache_seconds = cache_seconds
         self.state = ChatState()
-        live = LiveStatus(lambda: settings, FIXED)
+        live = LiveStatus(lambda: settings, FIXED, connection=Provider(cache_seconds))
         self.recorder = Recorder("chat", self.state, live, ApiKeys())
         host = SimpleNamespace(
             settings=settings, memory_of=lambda _: PassingMemory(), ask_chat_model=None, conceal=str
@@ -74,11 +94,11 @@ class Replay:
         self.advisers = Dispatcher(service, host, folder.path / "trace", None)
         advice = ClearingAdvice(self.recorder, self.advisers, SimpleNamespace(root=self.root))
         hooks = SimpleNamespace(compacting=_no_summary)
-        self.compactor = Compactor(self.recorder, folder, hooks, advice)
+        self.compactor = Compactor(self.recorder, folder, hooks, advice, _no_secrets)
         self.sight, self.request = Sight(known), ""
         self.sent, self.sent_at = (), 0
         self.looked_at = ()
-        self.whole, self.away = {}, set()
+        self.whole, self.arguments, self.away = {}, {}, set()
 
     async def play(self, rounds):
         self.recorder.record(Briefed(key="map", text=BRIEFING))
@@ -113,13 +133,14 @@ class Replay:
                 capabilities=(),
                 instructions=(),
                 files=SimpleNamespace(candidates=_no_files),
-                past=past_of(state, self.root),
+                past=past_of(self.recorder, self.advisers, self.root),
                 gauge=self.compactor.gauge(),
             )
 
         for each in await self.advisers.consult(TURN_START, view):
             place = self.folder.artifacts
-            await narrow(self.recorder, place, self.root, each.source, each.advice.aside)
+            aside = each.advice.aside
+            await narrow(self.recorder, place, self.root, each.source, aside, _no_secrets)
 
     async def fetch_again(self, needs, at):
         """It takes a request of its own, and all of each piece joins the history again."""
@@ -156,6 +177,7 @@ class Replay:
                 self.recorder, call, Result.error(text) if is_refused else Result.of(output)
             )
         self.whole |= results_in(self.state.history.messages()[-1:])
+        self.arguments |= argument_sizes([message])
 
     async def excerpt(self, command, text):
         log = OutputLog(str, self.folder.new_artifact)
@@ -191,12 +213,20 @@ class Replay:
             shown = results_in(messages)
             away = {key for key, text in self.whole.items() if shown.get(key) != text}
             self.counts["aside"] += len(away - self.away)
-            self.counts["aside size"] += sum(len(self.whole[key]) for key in away - self.away)
+            arguments = argument_sizes(messages)
+            for key in away - self.away:
+                gone = self.arguments[key] - arguments.get(key, 0)
+                self.counts["aside size"] += len(self.whole[key]) + gone
+                self.counts["aside arguments"] += shown.get(key, "").startswith(self.whole[key])
             self.away = away
 
 
 async def _no_summary(*_):
     return "The logs have their own summaries."
+
+
+async def _no_secrets(texts):
+    return texts
 
 
 async def _no_files():
@@ -206,6 +236,11 @@ async def _no_files():
 def results_in(messages):
     results = (result for each in messages if each.role == "user" for result in each.results)
     return {result.call_id: text_of(result.content) for result in results}
+
+
+def argument_sizes(messages):
+    calls = (call for each in messages if each.role == "assistant" for call in each.calls)
+    return {call.id: len(str(call.arguments)) for call in calls}
 
 
 def texts_in(messages):
@@ -223,7 +258,7 @@ def settings_with(features):
         {
             "experimental": dict.fromkeys(FEATURE_IDS, "off") | dict.fromkeys(features, "on"),
             "model": {"context_window": WINDOW},
-            "decisions": {"timeout_ms": 60_000, "task_view": {"keep_recent_exchanges": 1}},
+            "decisions": {"timeout_ms": 60_000},
         }
     )
 
@@ -243,7 +278,8 @@ def report(name, runs):
         aside, size = it["aside"] or 1, it["aside size"] or 1
         print(
             f"  {features}: cost {it['cost'] / (off['cost'] or 1) - 1:+.1%}; {it['aside']:,}"
-            f" results set aside; needed again {it['needed']} ({it['needed'] / aside:.1%}, by size"
+            f" results set aside ({it['aside arguments']:,} for their call's arguments alone);"
+            f" needed again {it['needed']} ({it['needed'] / aside:.1%}, by size"
             f" {it['needed size'] / size:.1%}), of them for an Edit {it['quoted']}"
             f" ({it['quoted'] / aside:.1%}, by size {it['quoted size'] / size:.1%});"
             f" {it['extra requests']} extra requests, {it['warm rewrites']} warm rewrites,"
@@ -259,7 +295,8 @@ async def measure(stretches, arms, service, cache_seconds):
         runs = {}
         for name, settings in arms.items():
             with tempfile.TemporaryDirectory() as folder:
-                place = ChatFolder(Path(folder))
+                place = ChatFolder(Path(folder, CHAT_FOLDER))
+                place.path.mkdir(parents=True)
                 replay = Replay(stretch.root, known, settings, service, place, cache_seconds)
                 runs[name] = counts = await replay.play(stretch.rounds)
             counts.update(chats=1, dearer=int(counts["cost"] > runs["Off"]["cost"] * 1.05))
@@ -294,7 +331,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", nargs="+", metavar="CLONE")
     parser.add_argument("--each", action="store_true", help="also run each feature alone")
-    parser.add_argument("--cache-seconds", type=int, default=300, help="the life of the cache")
+    parser.add_argument(
+        "--cache-seconds", type=int, default=CLAUDE_SECONDS, help="the life of the cache"
+    )
     parser.add_argument("--all-names", action="store_true", help="count well-known names too")
     parser.add_argument("--every", type=int, default=1, help="replay one chat in so many")
     anyio.run(main, parser.parse_args())

@@ -28,6 +28,7 @@ FILES = {name: _module(name.removesuffix(".py")) for name in OLD} | {
 }
 SETTINGS = """
 model.context_window = 60000
+model.price = { input = 3, output = 15 }
 permissions.allow = ["Bash(touch *)", "Bash(seq *)"]
 permissions.deny = ["Bash(rm *)"]
 verification.mode = "auto"
@@ -106,7 +107,7 @@ async def play(decide, project, features, answers, action="ask", **more):
     await chat.window.engine.indexed()
     for count, text in enumerate(TURNS, 1):
         if count == len(TURNS):
-            chat.context.state.replied_at -= 600
+            chat.context.state.replied_at -= 48 * 3600
         await chat.submit(text)
         while cards := await _next_wait(chat, count):
             choice = "allow" if cards[0]["kind"] == "approval" else "answer"

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import anyio
 
+from zengine_lsp.context.prompt_cache import LOCAL_CACHE, PromptCache
 from zengine_lsp.protocol.base import JsonObject, Value
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, ToolCall, Usage
 from zengine_lsp.providers.port import Listener, ProviderError, Reply, TextChunk
@@ -44,6 +45,9 @@ class RecordedModel:
 
     async def look_up(self, model: str) -> None:
         """There is nobody to ask."""
+
+    async def prompt_cache(self, model: str) -> PromptCache:
+        return LOCAL_CACHE
 
     async def quote(self, model: str, usage: Usage) -> float | None:
         return 0

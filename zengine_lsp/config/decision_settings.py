@@ -86,7 +86,7 @@ class RoutingSettings(Table):
 class TaskViewSettings(Table):
     """Task-scoped history."""
 
-    keep_recent_exchanges: int = Field(default=2, ge=0)
+    keep_recent_exchanges: int = Field(default=1, ge=0)
     """The latest exchanges, which are never set aside."""
 
 

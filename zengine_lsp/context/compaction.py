@@ -4,11 +4,13 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from zengine_lsp.context.sizes import Gauge, content_size, message_size
+from zengine_lsp.context.touches import PATH_ARGUMENTS
 from zengine_lsp.protocol.messages import (
     AssistantMessage,
     Content,
     Message,
     TextPart,
+    ToolCall,
     ToolResult,
     UserMessage,
 )
@@ -26,6 +28,8 @@ _BRIEFINGS = 0.2
 _SMALLEST_BRIEFING = 600
 _MOST_KEPT_MESSAGES = 16
 _SMALLEST_ALLOWANCE = 1200
+_LONG_ARGUMENT = 120
+_LONG_ARGUMENTS = 500
 
 
 def results_to_clear(
@@ -40,11 +44,48 @@ def results_to_clear(
 
 
 def older_results(messages: Sequence[Message]) -> list[ToolResult]:
-    """All but the most recent ones, which are never cleared."""
+    """All but the most recent ones."""
     results = [result for each in messages if each.role == "user" for result in each.results]
     # The model has not seen the results of the last message yet, however many they are.
     unseen = len(messages[-1].results) if isinstance(messages[-1], UserMessage) else 0
     return results[: -max(KEPT_RESULTS, unseen)]
+
+
+def long_arguments(call: ToolCall) -> tuple[str, ...]:
+    """The names of those that are worth clearing, such as the text of a written file."""
+    sizes = {name: len(str(it)) for name, it in call.arguments.items()}
+    long = [name for name in sizes if sizes[name] >= _LONG_ARGUMENT and name not in PATH_ARGUMENTS]
+    return tuple(long) if sum(sizes[name] for name in long) >= _LONG_ARGUMENTS else ()
+
+
+def without_arguments(
+    reply: AssistantMessage, names: Mapping[str, Collection[str]]
+) -> AssistantMessage:
+    """Leaves out these arguments, by call id.
+
+    Nothing stands in for them, as a model that copied a placeholder would write it to a file.
+    What the provider sent goes too, since it may repeat them or be signed with them.
+    """
+    if not any(names.get(call.id) for call in reply.calls):
+        return reply
+
+    def shortened(call: ToolCall) -> ToolCall:
+        kept = {key: it for key, it in call.arguments.items() if key not in names.get(call.id, ())}
+        return call.model_copy(update={"arguments": kept})
+
+    return AssistantMessage(text=reply.text, calls=tuple(map(shortened, reply.calls)))
+
+
+def without_calls(
+    messages: Sequence[Message], arguments: Mapping[str, Collection[str]]
+) -> Iterator[Message]:
+    """What stays once these calls have lost their results and the given arguments."""
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            yield without_arguments(message, arguments)
+        else:
+            results = tuple(it for it in message.results if it.call_id not in arguments)
+            yield UserMessage(results=results, content=message.content)
 
 
 def is_worth_clearing(characters: int, gauge: Gauge) -> bool:

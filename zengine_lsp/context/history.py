@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from itertools import pairwise, takewhile
 
+from zengine_lsp.context.compaction import without_arguments
 from zengine_lsp.context.exchanges import Aside, Exchange, ExchangeStart, closed_exchanges, narrowed
 from zengine_lsp.context.pieces import Piece, pieces_of, without_pieces
 from zengine_lsp.context.sizes import content_size, message_size
@@ -82,13 +83,16 @@ class History:
     def drop_reasoning(self) -> None:
         self._become([_without_native(message) for message in self._whole()])
 
-    def clear_results(self, markers: Mapping[str, str]) -> None:
-        """Put a marker in place of the result of each of these calls."""
+    def clear_results(
+        self, markers: Mapping[str, str], arguments: Mapping[str, Collection[str]]
+    ) -> None:
+        """Put a marker in place of the result of each of these calls, and drop these arguments."""
         messages: list[Message] = []
         has_changed = False
         for message in self._whole():
             if isinstance(message, AssistantMessage):
-                messages.append(_unbound(message) if has_changed else message)
+                reply = without_arguments(message, arguments)
+                messages.append(_unbound(reply) if has_changed else reply)
                 continue
             results = tuple(_marked(result, markers) for result in message.results)
             has_changed |= results != message.results
@@ -180,9 +184,9 @@ class History:
         return len(self._closed)
 
     @property
-    def opens_turn(self) -> bool:
-        """The next request is the first of its turn."""
-        return self.last_place in self._openings
+    def replies_in_turn(self) -> int:
+        """Since the latest turn began, or since a summary within it."""
+        return (self.last_place - max(self._openings, default=0)) // 2
 
     @property
     def follows_summary(self) -> bool:

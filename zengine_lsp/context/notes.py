@@ -145,9 +145,11 @@ def job_ended(job_id: str, ending: str | None) -> str:
     return f"The background job {job_id} {ending}. JobOutput has the rest of its output."
 
 
-def cleared(saved: Path, outline: str) -> str:
+def cleared(saved: Path, arguments: Sequence[str], outline: str, names: str) -> str:
+    also = f" So was the call's {' and '.join(arguments)}, which you did give." if arguments else ""
     defined = f" It defined, at these lines: {outline}." if outline else ""
-    return f"{CLEARED}{defined} If you need it again, Read {saved}]"
+    named = f" Names in it: {names}." if names else ""
+    return f"{CLEARED}{also}{defined}{named} If you need it again, Read {saved}]"
 
 
 def set_aside(folder: Path, lines: Iterable[str]) -> str:

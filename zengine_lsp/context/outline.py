@@ -1,6 +1,8 @@
-"""What a cleared read defined, so that the model can read the one part that it needs again."""
+"""What a text that leaves the history held, so that the model can tell when it needs it again."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from zengine_lsp.text.regex import Regex
 
@@ -13,6 +15,9 @@ _DEFINITION = Regex(
 )
 _LARGEST_SHARE = 0.08
 _LONGEST = 2000
+_WORD = Regex(r"\b\w{6,48}\b(?!\.txt\])")
+"""Not the name of the file that a marker points to."""
+_LIKE_CODE = Regex(r"[a-z][A-Z]|[^\W_]_[^\W_]|^(?=.*\d)(?=.*[a-f])[\da-f]{7,}$")
 
 
 def outline(numbered: str) -> str:
@@ -20,3 +25,26 @@ def outline(numbered: str) -> str:
     whole = ", ".join(f"{name} {line}" for line, name in _DEFINITION.findall(numbered))
     room = min(int(len(numbered) * _LARGEST_SHARE), _LONGEST)
     return whole if len(whole) <= room else f"{whole[:room].rpartition(' ')[0]} …"
+
+
+class Names:
+    """Picks names such as `cart_total` and commit hashes, which the model could not guess."""
+
+    def __init__(self, in_view: Iterable[str]) -> None:
+        self._told: set[str] = set()
+        for text in in_view:
+            self.note(text)
+
+    def note(self, in_view: str) -> None:
+        self._told.update(_WORD.findall(in_view))
+
+    def take(self, text: str, room: int) -> str:
+        """The text's most frequent ones that are not in view yet, in `room` characters."""
+        taken = []
+        for word, _ in Counter(_WORD.findall(text)).most_common():
+            if word not in self._told and _LIKE_CODE.search(word):
+                if (room := room - len(word) - 1) < 0:
+                    break
+                taken.append(word)
+        self._told.update(taken)
+        return " ".join(taken)

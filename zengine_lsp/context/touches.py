@@ -7,8 +7,8 @@ from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.messages import ToolCall
 from zengine_lsp.text.regex import Regex
 
-_PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
-_TITLE_ARGUMENTS = ("command", "pattern", *_PATH_ARGUMENTS, "url", "query", "description", "id")
+PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+_TITLE_ARGUMENTS = ("command", "pattern", *PATH_ARGUMENTS, "url", "query", "description", "id")
 _WORD = Regex(r"[\w./\\-]+")
 _HAS_SUFFIX = Regex(r"\.[A-Za-z]\w{0,9}$")
 _WITHOUT_SUFFIX = frozenset({"makefile", "dockerfile", "gemfile", "rakefile", "justfile"})
@@ -23,7 +23,7 @@ def file_names(text: str) -> list[str]:
 
 def files_of(call: ToolCall, root: Path) -> list[str]:
     """Returns the files that a call names, relative to the root where possible."""
-    given = (call.arguments.get(name) for name in _PATH_ARGUMENTS)
+    given = (call.arguments.get(name) for name in PATH_ARGUMENTS)
     names = [name.replace("\\", "/") for name in given if isinstance(name, str) and name]
     if isinstance(command := call.arguments.get("command"), str):
         names += file_names(command)

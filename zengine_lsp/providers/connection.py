@@ -6,6 +6,7 @@ import logging
 import anyio
 
 from zengine_lsp.config.settings import Settings
+from zengine_lsp.context.prompt_cache import LOCAL_CACHE, PromptCache, hosted_cache
 from zengine_lsp.context.sizes import CHARACTERS_A_TOKEN
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, NativeReply, Usage
@@ -27,6 +28,7 @@ from zengine_lsp.providers.portable import has_images
 from zengine_lsp.providers.streaming import stream_reply, usage_so_far
 from zengine_lsp.providers.traits import NO_IMAGES, Traits, concessions_for
 
+_QUOTED_TOKENS = 10_000
 _LISTING_SECS = 10
 _IMPOSSIBLE = 10**9
 """As the tokens or the dollars of one request."""
@@ -63,6 +65,13 @@ class HttpConnection:
         await self._knowledge.learn(model)
         if self.context_window(model) is None and model not in self._meter.listed_windows:
             await self._meter.priced(model, Usage(input_tokens=1))
+
+    async def prompt_cache(self, model: str) -> PromptCache:
+        written = await self.quote(model, Usage(cache_write_tokens=_QUOTED_TOKENS))
+        if written == 0:
+            return LOCAL_CACHE
+        read = await self.quote(model, Usage(cache_read_tokens=_QUOTED_TOKENS))
+        return hosted_cache(model, read / written if written and read is not None else None)
 
     async def quote(self, model: str, usage: Usage) -> float | None:
         cost = (await self._meter.priced(model, usage)).cost_usd

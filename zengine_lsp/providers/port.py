@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from zengine_lsp.context.prompt_cache import PromptCache
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, Usage
 
@@ -131,6 +132,9 @@ class DirectConnection(Connection, Protocol):
 
     async def look_up(self, model: str) -> None:
         """Find out the model's window ahead of a request, if anyone tells it."""
+
+    async def prompt_cache(self, model: str) -> PromptCache:
+        """How long the model's cache lasts, and what it saves."""
 
     async def quote(self, model: str, usage: Usage) -> float | None:
         """What this usage would cost in US dollars, if the price is known."""

@@ -66,6 +66,8 @@ class Cleared(Value):
 
     type: Literal["cleared"] = "cleared"
     markers: dict[str, str]
+    arguments: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The names of the arguments that went too."""
 
 
 class Summarised(Value):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.bench.replay.logs import LoggedCall, LoggedTurn
+from zengine_lsp.context.prompt_cache import LOCAL_CACHE
 from zengine_lsp.protocol.messages import AssistantMessage, ToolCall, Usage
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, TOOL_BY_CLAUDE_NAME, TOOL_NAMES
 from zengine_lsp.providers.port import Reply, TextChunk
@@ -145,6 +146,9 @@ class ReplayedModel:
 
     async def look_up(self, model):
         pass
+
+    async def prompt_cache(self, model):
+        return LOCAL_CACHE
 
     def takes_optional_effort(self, model):
         return False

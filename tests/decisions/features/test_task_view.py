@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.decisions.features.test_compaction import HOSTED, SECRET, TWO_DAYS
 from tests.engine.test_hooks import hook
 from tests.support.checking import work
 from tests.support.decision_server import DEAD, UNSURE
@@ -24,9 +25,24 @@ def is_new(state):
 
 @pytest.fixture
 def talked(decide):
-    async def talk(state="on", new=is_new, topics=TOPICS, first=(), words="", **more):
+    async def talk(
+        state="on",
+        new=is_new,
+        topics=TOPICS,
+        first=(),
+        words="",
+        recent=2,
+        settings="",
+        price=HOSTED,
+        compaction="off",
+        **more,
+    ):
+        kept = (
+            f"decisions.task_view.keep_recent_exchanges = {recent}\n" if recent is not None else ""
+        )
         chat = await decide(
-            features={"task_view": state},
+            features={"task_view": state, "compaction": compaction, "secret_screen": "on"},
+            settings=price + kept + settings,
             answers={"new_task": new},
             fallback=say("Ok."),
             files=FILES,
@@ -114,7 +130,7 @@ async def test_the_included_history_outlasts_a_pause(talked):
     await in_view(chat)
     await include(chat, *dividers(chat))
     for text in (NEW, "And what else do the zebras like to eat?"):
-        chat.context.state.replied_at -= 301
+        chat.context.state.replied_at -= TWO_DAYS
         assert await in_view(chat, text) == TOPICS
 
 
@@ -135,7 +151,7 @@ async def test_a_later_task_brings_back_the_exchange_about_a_file_that_it_names(
     ids=["named file", "failing check", "open todos"],
 )
 async def test_hard_keeps_stay_whatever_the_model_says(talked, first, text):
-    chat = await talked(first=first, settings="decisions.task_view.keep_recent_exchanges = 1")
+    chat = await talked(first=first, recent=None)
     assert await in_view(chat, text) == ["apples", "eels"]
 
 
@@ -176,26 +192,47 @@ async def test_a_written_file_can_be_read_back_line_by_line(talked):
 
 
 @pytest.mark.parametrize(
-    ("topics", "recent"), [(TOPICS[:2], 1), (TOPICS, 4)], ids=["under 30,000 tokens", "under 40%"]
+    ("topics", "recent"),
+    [(TOPICS[:2], 1), (TOPICS, 4)],
+    ids=["under 30,000 tokens", "never repaid"],
 )
 async def test_a_small_gain_waits_until_the_cache_is_cold(talked, topics, recent):
-    settings = f"decisions.task_view.keep_recent_exchanges = {recent}"
-    chat = await talked(topics=topics, settings=settings)
+    chat = await talked(topics=topics, recent=recent)
     assert await in_view(chat) == topics
-    chat.context.state.replied_at -= 301
+    chat.context.state.replied_at -= TWO_DAYS
     assert "apples" not in await in_view(chat, "Go on")
+
+
+async def test_a_local_model_keeps_its_prompt_whatever_the_task_or_pause(talked):
+    chat = await talked(price="", compaction="on")
+    chat.context.state.replied_at -= TWO_DAYS
+    assert await in_view(chat) == TOPICS
+
+
+async def test_beside_compaction_the_same_task_is_narrowed_if_that_repays_the_cache(talked):
+    chat = await talked(new="no", recent=None, compaction="on", topics=TOPICS[:3])
+    assert await in_view(chat, "And is there anything more to say on that?") == ["clocks"]
+    assert len(dividers(chat)) == 1
+
+
+async def test_the_index_keeps_names_from_the_work_but_no_part_of_a_secret(talked, project):
+    (project / "pay.py").write_text(f'def refund_order():\n    password = "{SECRET}"\n')
+    chat = await talked(first=[read("pay.py")])
+    await in_view(chat)
+    assert re.search(r"Names in it: .*refund_order", chat.model.requests[-1].text)
+    assert not any("kX92mQ" in request.text for request in chat.model.requests)
 
 
 async def test_a_pause_in_a_short_chat_sets_nothing_aside(talked):
     chat = await talked(topics=())
     for text in ("One", "Two", "Three", "Four"):
-        chat.context.state.replied_at -= 301 * bool(chat.context.state.replied_at)
+        chat.context.state.replied_at -= TWO_DAYS * bool(chat.context.state.replied_at)
         await chat.run(text)
     assert dividers(chat) == []
 
 
 async def test_a_cancelled_call_is_set_aside_with_its_result(talked):
-    chat = await talked(settings="decisions.task_view.keep_recent_exchanges = 0")
+    chat = await talked(recent=0)
     hold = Hold()
     chat.model.add(work(read("apples.txt")), say("", hold=hold))
     await chat.submit("Once more")
@@ -206,7 +243,7 @@ async def test_a_cancelled_call_is_set_aside_with_its_result(talked):
 
 
 async def test_a_summary_is_kept_and_ends_the_offer_to_include(talked):
-    chat = await talked(settings="decisions.task_view.keep_recent_exchanges = 0")
+    chat = await talked(recent=0)
     await in_view(chat)
     await chat.submit("/compact")
     await chat.actor.idle()

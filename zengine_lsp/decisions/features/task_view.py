@@ -1,4 +1,4 @@
-"""Sets earlier exchanges aside after a pause, or when a new task starts.
+"""Sets earlier exchanges aside after a pause, for a new task, or when that lowers the bill.
 
 What the user said and the agent's last words stay in view, so only the work between them goes.
 """
@@ -9,11 +9,14 @@ from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.context.touches import file_names, is_any_named
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
 from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
-from zengine_lsp.decisions.tasks import is_cache_cold, starts_new_task
+from zengine_lsp.decisions.tasks import starts_new_task
 
 _FEWEST_TOKENS_WHILE_COLD = 3_000
 _FEWEST_TOKENS_WHILE_WARM = 30_000
-_SMALLEST_SHARE_WHILE_WARM = 0.4
+_FEWEST_TOKENS_IN_ONE_TASK = 10_000
+_REQUESTS_OF_A_NEW_TASK = 25
+_REQUESTS_OF_THE_SAME_TASK = 15
+"""How many more are expected. They have to repay a rewrite of the cache."""
 _FAILURE_LASTS = 5
 """In exchanges. An older failure was mostly put right under another command."""
 
@@ -25,11 +28,7 @@ class TaskView(Feature):
         if await self._stays_included(view, oracle):
             return None
         aside = _free(view, oracle.settings.task_view.keep_recent_exchanges)
-        before = {each.opening.turn_id for each in exchanges if each.is_aside}
-        # Bringing one back costs the cache in any case.
-        if before <= {each.opening.turn_id for each in aside} and not _is_worth_it(aside, view):
-            return None
-        if not (_is_cold(view) or await starts_new_task(view.text, view.earlier, None, oracle)):
+        if not await _is_time(aside, view, oracle):
             return None
         tokens = view.gauge.tokens_in(sum(each.size for each in aside))
         return StartAdvice(
@@ -76,15 +75,23 @@ def _about(exchange: Exchange, view: TurnStart) -> list[str]:
     return [*exchange.files(view.past.root), *file_names(exchange.opening.request)]
 
 
-def _is_cold(view: TurnStart) -> bool:
-    """Whether the provider's prompt cache is gone, so that rewriting the history costs nothing."""
-    return view.past.follows_summary or is_cache_cold(view.idle_seconds)
-
-
-def _is_worth_it(aside: Sequence[Exchange], view: TurnStart) -> bool:
+async def _is_time(aside: Sequence[Exchange], view: TurnStart, oracle: DecisionModel) -> bool:
+    """Whether to change the view now, so that these exchanges are aside and no others."""
+    past, gauge = view.past, view.gauge
+    turn_ids = {each.opening.turn_id for each in aside}
+    back = [it for it in past.exchanges if it.is_aside and it.opening.turn_id not in turn_ids]
     leaving = sum(each.work_size for each in aside if not each.is_aside)
-    if _is_cold(view):
-        return view.gauge.tokens_in(leaving) >= _FEWEST_TOKENS_WHILE_COLD
-    shown = sum(each.size for each in view.past.exchanges if not each.is_aside)
-    is_long = view.gauge.tokens_in(shown) >= _FEWEST_TOKENS_WHILE_WARM
-    return is_long and leaving >= shown * _SMALLEST_SHARE_WHILE_WARM
+    if not back and gauge.tokens_in(leaving) < _FEWEST_TOKENS_WHILE_COLD:
+        return False
+    cache = await past.prompt_cache()
+    if past.follows_summary or cache.is_cold(view.idle_seconds):
+        return True
+    freed = leaving - sum(each.work_size for each in back)
+    is_much = past.is_cleared_for_cost and gauge.tokens_in(freed) >= _FEWEST_TOKENS_IN_ONE_TASK
+    if is_much and cache.repays(freed, gauge.size, _REQUESTS_OF_THE_SAME_TASK):
+        return True
+    shown = sum(each.size for each in past.exchanges if not each.is_aside)
+    is_long = gauge.tokens_in(shown) >= _FEWEST_TOKENS_WHILE_WARM
+    if not back and not (is_long and cache.repays(freed, gauge.size, _REQUESTS_OF_A_NEW_TASK)):
+        return False
+    return await starts_new_task(view.text, view.earlier, None, oracle)

@@ -1,11 +1,13 @@
 """The user's message has come, and nothing has been sent yet."""
 
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from zengine_lsp.context.exchanges import Exchange
+from zengine_lsp.context.prompt_cache import PromptCache
 from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.decisions.feature import Advice, DecisionPoint
 from zengine_lsp.decisions.seams.offers import Offer
@@ -37,6 +39,9 @@ class Past(Struct, frozen=True):
     """Those with a check that is still failing."""
     has_open_todos: bool
     follows_summary: bool
+    is_cleared_for_cost: bool
+    """Old results go when that lowers the bill, even those of the same task."""
+    prompt_cache: Callable[[], Awaitable[PromptCache]]
 
 
 class TurnStart(Struct, frozen=True):

@@ -49,6 +49,7 @@ async def _consult(turn: TurnState, text: str) -> list[Path]:
                 agent.workspace.root,
                 each.source,
                 each.advice.aside,
+                agent.chat.screening.ledger.redacted,
             )
     return [path for each in given for path in each.advice.attach]
 
@@ -71,6 +72,6 @@ def _view(turn: TurnState, text: str, instructions: tuple[str, ...]) -> TurnStar
         capabilities=capabilities,
         instructions=instructions,
         files=MessageFiles(turn, text, is_first=not earlier),
-        past=past_of(agent.state, agent.workspace.root),
+        past=past_of(agent.recorder, agent.chat.advisers, agent.workspace.root),
         gauge=agent.compactor.gauge(),
     )

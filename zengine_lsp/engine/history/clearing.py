@@ -4,20 +4,24 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from zengine_lsp.context import compaction
+from zengine_lsp.context.compaction import long_arguments
 from zengine_lsp.context.history import History
 from zengine_lsp.context.sizes import Gauge, content_size
 from zengine_lsp.context.touches import files_of, subject_of
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.pressure import PRESSURE, OldResult, Pressure
-from zengine_lsp.decisions.tasks import is_cache_cold
 from zengine_lsp.engine.history.failures import failures_in
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.engine.record.results import item_id_of
-from zengine_lsp.protocol.messages import ToolCall, ToolResult
+from zengine_lsp.engine.record.status import prompt_cache_of
+from zengine_lsp.protocol.messages import ToolCall
+from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.workspace.workspace import Workspace
 
 _NOT_PART_OF_A_CALL = ("description", "step", "timeout")
+_FEWEST_TOKENS = 5_000
+_REQUESTS_BETWEEN_LOOKS = 3
+"""A look goes through the whole history, so not every request waits for one."""
 
 
 class ClearingAdvice:
@@ -29,57 +33,66 @@ class ClearingAdvice:
         self._workspace = workspace
 
     async def in_place_of(
-        self, planned: list[ToolResult], requests: Sequence[str], gauge: Gauge, folder: Path
-    ) -> list[ToolResult]:
-        """The results to clear. Within a turn, a warm prompt cache is never given up."""
-        state = self._recorder.state
-        is_free = bool(planned) or state.history.is_rewritten or is_cache_cold(state.idle_seconds)
-        if not is_free and not state.history.opens_turn:
-            return planned
+        self, planned: frozenset[str], requests: Sequence[str], gauge: Gauge, folder: Path
+    ) -> frozenset[str] | None:
+        """The calls whose results and long arguments to clear, if there is advice."""
+        state, history = self._recorder.state, self._recorder.state.history
+        is_short = not planned and gauge.tokens_in(history.size) < _FEWEST_TOKENS
+        if is_short or not history.last_place or not self._advisers.is_watched(PRESSURE):
+            return None
+        cache = await prompt_cache_of(state, self._recorder.live)
+        is_free = bool(planned) or history.is_rewritten or cache.is_cold(state.idle_seconds)
+        if not is_free and history.replies_in_turn % _REQUESTS_BETWEEN_LOOKS:
+            return None
 
         def view() -> Pressure:
             failures = failures_in(state)
             failing = {item.id for item in failures.calls}
             return Pressure(
                 request="\n".join(requests),
-                results=tuple(_old_results(state.history, failing, self._workspace.root)),
-                planned=frozenset(result.call_id for result in planned),
+                results=tuple(_old_results(history, failing, self._workspace.root)),
+                planned=planned,
                 edited_since_failure=failures.edited_since,
                 is_free=is_free,
+                cache=cache,
                 gauge=gauge,
                 folder=folder,
             )
 
         given = await self._advisers.consult(PRESSURE, view)
-        if not given:
-            return planned
-        older = compaction.older_results(state.history.messages())
-        return [result for result in older if result.call_id in given[0].advice.call_ids]
+        return given[0].advice.call_ids if given else None
 
 
 def _old_results(history: History, failing: Collection[str], root: Path) -> Iterator[OldResult]:
     """The latest first. `failing` are the items of the checks that still fail."""
-    messages = history.messages()
-    older = {result.call_id for result in compaction.older_results(messages)}
+    messages, in_turn = history.messages(), history.replies_in_turn
     results = {it.call_id: it for each in messages if each.role == "user" for it in each.results}
     later: set[str] = set()
+    edited: set[str] = set()
     for age, reply in enumerate(each for each in reversed(messages) if each.role == "assistant"):
-        for call in (each for each in reversed(reply.calls) if each.id not in history.cleared):
-            result, identity = results[call.id], _identity(call)
-            if call.id in older:
-                yield OldResult(
-                    call_id=call.id,
-                    tool=call.name,
-                    subject=subject_of(call.arguments),
-                    files=tuple(files_of(call, root)),
-                    size=content_size(result.content),
-                    age=age,
-                    is_error=result.is_error,
-                    is_repeated=identity in later,
-                    is_failing_check=item_id_of(call.id) in failing,
-                )
-            if not result.is_error:
-                later.add(identity)
+        for call in reversed(reply.calls):
+            result, files = results[call.id], files_of(call, root)
+            if call.id not in history.cleared:
+                identity = _identity(call)
+                arguments = sum(len(str(call.arguments[name])) for name in long_arguments(call))
+                if age:
+                    yield OldResult(
+                        call_id=call.id,
+                        tool=call.name,
+                        subject=subject_of(call.arguments),
+                        files=tuple(files),
+                        size=content_size(result.content) + arguments,
+                        age=age,
+                        is_of_this_turn=age < in_turn,
+                        is_outdated=not edited.isdisjoint(files),
+                        is_error=result.is_error,
+                        is_repeated=identity in later,
+                        is_failing_check=item_id_of(call.id) in failing,
+                    )
+                if not result.is_error:
+                    later.add(identity)
+            if call.name in FILE_WRITING_TOOLS and not result.is_error:
+                edited.update(files)
 
 
 def _identity(call: ToolCall) -> str:

@@ -10,10 +10,10 @@ from anyio import to_thread
 
 from zengine_lsp.context import compaction, notes
 from zengine_lsp.context.compaction import middle_cut
-from zengine_lsp.context.outline import outline
 from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.history.clearing import ClearingAdvice
-from zengine_lsp.engine.history.saving import readable
+from zengine_lsp.engine.history.markers import cleared_folder, save_and_mark
+from zengine_lsp.engine.history.saving import Redacted
 from zengine_lsp.engine.history.set_aside import retire_divider
 from zengine_lsp.engine.history.summaries import write_summary
 from zengine_lsp.engine.hooks import Hooks
@@ -23,10 +23,10 @@ from zengine_lsp.engine.record.status import gauge_of, model_of
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.events import ItemUpdated
 from zengine_lsp.protocol.items import NoteItem
-from zengine_lsp.protocol.messages import ToolResult, UserMessage
+from zengine_lsp.protocol.messages import UserMessage
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
-from zengine_lsp.store.records import Cleared, Summarised
+from zengine_lsp.store.records import Summarised
 from zengine_lsp.text.wording import tokens
 
 _ROOM_AFTER_OVERFLOW = 0.7
@@ -35,21 +35,23 @@ _SMALLEST_WINDOW = 6000
 
 class Compactor:
     def __init__(
-        self, recorder: Recorder, folder: ChatFolder, hooks: Hooks, advice: ClearingAdvice | None
+        self,
+        recorder: Recorder,
+        folder: ChatFolder,
+        hooks: Hooks,
+        advice: ClearingAdvice | None,
+        redacted: Redacted,
     ) -> None:
         self._recorder = recorder
         self._folder = folder
         self._hooks = hooks
         self._advice = advice
+        self._redacted = redacted
         self._rewriting = anyio.Lock(fast_acquire=True)
 
     @property
     def _state(self) -> ChatState:
         return self._recorder.state
-
-    @property
-    def _cleared_folder(self) -> Path:
-        return self._folder.artifacts / "cleared"
 
     def gauge(self) -> Gauge:
         return gauge_of(self._state, self._recorder.live)
@@ -78,13 +80,13 @@ class Compactor:
                 # Should the chat not fit, the server will say so.
                 return
             planned = self._planned()
-            chosen = planned
+            advised = None
             if self._advice is not None:
-                folder = self._cleared_folder
-                chosen = await self._advice.in_place_of(planned, requests, self.gauge(), folder)
+                folder = cleared_folder(self._folder)
+                advised = await self._advice.in_place_of(planned, requests, self.gauge(), folder)
             # A clearing that only saves money is not worth a failed turn when the disk is full.
             with nullcontext() if planned else suppress(UserError):
-                await self._clear(chosen)
+                await self._clear(advised or planned, with_arguments=bool(advised))
             has_past = len(self._state.history.messages()) > 1
             if has_past and self.gauge().share > compaction.SUMMARISE_ABOVE:
                 await self._summarise(connection, requests)
@@ -107,17 +109,20 @@ class Compactor:
         async with self._rewriting:
             await self._summarise(connection, (), focus, kept=1)
 
-    def _planned(self) -> list[ToolResult]:
+    def _planned(self) -> frozenset[str]:
         history = self._state.history
-        return compaction.results_to_clear(history.messages(), history.cleared, self.gauge())
+        results = compaction.results_to_clear(history.messages(), history.cleared, self.gauge())
+        return frozenset(result.call_id for result in results)
 
-    async def _clear(self, results: Sequence[ToolResult]) -> bool:
-        if not results:
+    async def _clear(self, call_ids: frozenset[str], with_arguments: bool = False) -> bool:
+        if not call_ids:
             return False
-        markers = await to_thread.run_sync(
-            lambda: {each.call_id: self._marker_for(each) for each in results}
-        )
-        self._recorder.record(Cleared(markers=markers))
+        messages, keys = self._state.history.messages(), self._recorder.keys
+        with self._saving():
+            cleared = await save_and_mark(
+                messages, call_ids, with_arguments, self._folder, keys, self._redacted
+            )
+        self._recorder.record(cleared)
         return True
 
     async def _summarise(
@@ -169,18 +174,8 @@ class Compactor:
 
     def _save(self, text: str) -> Path:
         with self._saving():
-            return self._write(self._folder.new_artifact(".txt"), text)
-
-    def _marker_for(self, result: ToolResult) -> str:
-        folder = self._cleared_folder
-        with self._saving():
-            folder.mkdir(parents=True, exist_ok=True)
-            text = readable(result.content, folder)
-            saved = self._write(folder / self._folder.new_artifact(".txt").name, text)
-        return notes.cleared(saved, outline(text))
-
-    def _write(self, path: Path, text: str) -> Path:
-        path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
+            path = self._folder.new_artifact(".txt")
+            path.write_text(self._recorder.keys.redact(text), encoding="utf-8", errors="replace")
         return path
 
     @contextmanager

@@ -4,10 +4,18 @@ import base64
 import hashlib
 import json
 import mimetypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from zengine_lsp.protocol.messages import Content, ImagePart, Message, ToolCall
+from zengine_lsp.secrets.redactor import texts_of
+
+Redacted = Callable[[Sequence[str]], Awaitable[Sequence[str]]]
+"""Gives the texts with placeholders for the secrets that the chat withholds."""
+
+
+def texts_in(messages: Iterable[Message]) -> Iterator[str]:
+    return (text for message in messages for text in texts_of(message))
 
 
 def readable(content: Sequence[Content], folder: Path) -> str:
@@ -20,7 +28,7 @@ def readable_messages(messages: Sequence[Message], folder: Path) -> Iterator[str
         if message.role == "assistant":
             if message.text.strip():
                 yield f"Agent: {message.text}"
-            yield from map(_readable_call, message.calls)
+            yield from map(readable_call, message.calls)
             continue
         yield from (f"Result: {readable(result.content, folder)}" for result in message.results)
         for part in message.content:
@@ -28,7 +36,7 @@ def readable_messages(messages: Sequence[Message], folder: Path) -> Iterator[str
             yield f"{'Engine' if is_note else 'User'}: {readable([part], folder)}"
 
 
-def _readable_call(call: ToolCall) -> str:
+def readable_call(call: ToolCall) -> str:
     """As JSON, a written file would be one line, and `Read` cuts long lines."""
     arguments = (
         f"{name}: {it if isinstance(it, str) else json.dumps(it, ensure_ascii=False, indent=1)}"

@@ -152,7 +152,7 @@ class ChatState(Struct):
                 if fact.file is not None:
                     self.instruction_files[fact.key] = Path(fact.file)
             case "cleared":
-                self.history.clear_results(fact.markers)
+                self.history.clear_results(fact.markers, fact.arguments)
             case "summarised":
                 self.briefings |= fact.briefings
                 opening = tuple(map(tagged, [*self.briefings.values(), fact.text]))

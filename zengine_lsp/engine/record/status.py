@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from zengine_lsp.config.settings import Settings
+from zengine_lsp.context.prompt_cache import LOCAL_CACHE, PromptCache
 from zengine_lsp.context.sizes import Gauge
 from zengine_lsp.engine.record.state import ChatState
 from zengine_lsp.protocol.options import Effort, Mode
@@ -78,6 +79,13 @@ def gauge_of(state: ChatState, live: LiveStatus) -> Gauge:
         live.fixed_size + state.counted_size,
     )
     return Gauge(window or ASSUMED_WINDOW, size, state.context_tokens, counted_size, not window)
+
+
+async def prompt_cache_of(state: ChatState, live: LiveStatus) -> PromptCache:
+    """With no connection yet, nothing is known to be gained by a rewrite."""
+    if live.connection is None:
+        return LOCAL_CACHE
+    return await live.connection.prompt_cache(model_of(state, live, live.connection))
 
 
 def _known_window(state: ChatState, live: LiveStatus) -> int | None:

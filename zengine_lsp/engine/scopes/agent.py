@@ -51,7 +51,8 @@ class Agent:
         """The files that it read or wrote last, by digest. Typing since is told from them."""
         self.mcp = McpTools(chat.project.mcp, recorder, chat.permissions, self.offered, may_use)
         advice = ClearingAdvice(recorder, chat.advisers, chat.workspace) if self.is_main else None
-        self.compactor = Compactor(recorder, chat.folder, hooks, advice)
+        redacted = chat.screening.ledger.redacted
+        self.compactor = Compactor(recorder, chat.folder, hooks, advice, redacted)
 
     @property
     def is_main(self) -> bool:

@@ -75,6 +75,11 @@ class SecretLedger:
             self._take(await to_thread.run_sync(recall, unknown, new, abandon_on_cancel=True))
             self._searched.update(map(hash, new))
 
+    async def redacted(self, texts: Sequence[str]) -> list[str]:
+        await self.learn(texts)
+        redactor = self.redactor
+        return await to_thread.run_sync(lambda: [redactor.redact(text) for text in texts])
+
     def learn_at_once(self, short_text: str) -> None:
         if unknown := self._unknown():
             self._take(recall(unknown, [short_text]))
