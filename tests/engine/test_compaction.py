@@ -229,7 +229,7 @@ async def long_chat(start, **options):
 
 @pytest.mark.parametrize("window", [1_000_000, None, 200_000])
 async def test_a_reopened_chat_is_compacted_only_for_a_window_that_is_known(start, project, window):
-    chat = await long_chat(start, provider="anthropic")
+    chat = await long_chat(start, provider="anthropic", settings='experimental.compaction = "off"')
     await chat.window.engine.close(chat.id)
     pages = {"/v1/models/scripted": {"max_input_tokens": window}}
     with ScriptedModel([say("Again.")], pages=pages) as model:

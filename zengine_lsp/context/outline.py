@@ -15,8 +15,8 @@ _DEFINITION = Regex(
 )
 _LARGEST_SHARE = 0.08
 _LONGEST = 2000
-_WORD = Regex(r"\b\w{6,48}\b(?!\.txt\])")
-"""Not the name of the file that a marker points to."""
+_WORD = Regex(r"\b\w{6,48}\b(?!\.(?:txt|log)\b)")
+"""Not the name of a file in which output was saved."""
 _LIKE_CODE = Regex(r"[a-z][A-Z]|[^\W_]_[^\W_]|^(?=.*\d)(?=.*[a-f])[\da-f]{7,}$")
 
 

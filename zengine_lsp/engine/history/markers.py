@@ -52,6 +52,7 @@ async def save_and_mark(
 
     def markers() -> dict[str, str]:
         names, written = Names(texts_in(without_calls(messages, gone))), {}
+        names.note(str(folder.path))
         for (call, result), (path, _), text in zip(pairs, saved, texts, strict=True):
             defined = outline(text)
             names.note(defined)

@@ -68,7 +68,7 @@ async def narrow(
     except OSError:
         logger.exception("Exchanges could not be set aside")
         return
-    names = await _names_of(aside, recorder, redacted)
+    names = await _names_of(aside, artifacts, recorder, redacted)
     turn_ids = tuple(each.opening.turn_id for each in aside)
     if not {each.opening.turn_id for each in state.history.exchanges(())}.issuperset(turn_ids):
         return
@@ -130,7 +130,7 @@ def _save(exchanges: Sequence[Exchange], artifacts: Path, keys: ApiKeys) -> None
 
 
 async def _names_of(
-    aside: Sequence[Exchange], recorder: Recorder, redacted: Redacted
+    aside: Sequence[Exchange], artifacts: Path, recorder: Recorder, redacted: Redacted
 ) -> dict[str, str]:
     """Some names from the work of each exchange, by its turn. The latest get the room first."""
     gauge = gauge_of(recorder.state, recorder.live)
@@ -141,6 +141,7 @@ async def _names_of(
     def pick() -> dict[str, str]:
         # Exchanges that stay may be cleared later, so only the index itself counts as in view.
         names = Names(text for each in aside for text in (each.opening.request, _last_words(each)))
+        names.note(str(artifacts))
         room, picked = min(_NAMES_OF_ALL, gauge.characters(_NAMES_SHARE_OF_THE_WINDOW)), {}
         for exchange, text in zip(reversed(aside), reversed(texts), strict=True):
             taken = names.take(text, min(room, _NAMES_OF_ONE, int(len(text) * _NAMES_SHARE)))
