@@ -27,7 +27,7 @@ def outline(numbered: str) -> str:
     return whole if len(whole) <= room else f"{whole[:room].rpartition(' ')[0]} …"
 
 
-class Names:
+class NamePicker:
     """Picks names such as `cart_total` and commit hashes, which the model could not guess."""
 
     def __init__(self, in_view: Iterable[str]) -> None:

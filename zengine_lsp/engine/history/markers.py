@@ -7,7 +7,7 @@ from anyio import to_thread
 
 from zengine_lsp.context import notes
 from zengine_lsp.context.compaction import long_arguments, text_of, without_calls
-from zengine_lsp.context.outline import Names, outline
+from zengine_lsp.context.outline import NamePicker, outline
 from zengine_lsp.engine.history.saving import Redacted, readable, readable_call, texts_in
 from zengine_lsp.protocol.messages import Message, ToolCall, ToolResult
 from zengine_lsp.secrets.keys import ApiKeys
@@ -51,7 +51,7 @@ async def save_and_mark(
     texts = await redacted([text for _, text in saved])
 
     def markers() -> dict[str, str]:
-        names, written = Names(texts_in(without_calls(messages, gone))), {}
+        names, written = NamePicker(texts_in(without_calls(messages, gone))), {}
         names.note(str(folder.path))
         for (call, result), (path, _), text in zip(pairs, saved, texts, strict=True):
             defined = outline(text)

@@ -10,7 +10,7 @@ from anyio import to_thread
 from zengine_lsp.context import notes
 from zengine_lsp.context.compaction import middle_cut, text_of
 from zengine_lsp.context.exchanges import Exchange
-from zengine_lsp.context.outline import Names
+from zengine_lsp.context.outline import NamePicker
 from zengine_lsp.decisions.dispatcher import Dispatcher
 from zengine_lsp.decisions.seams.pressure import PRESSURE
 from zengine_lsp.decisions.seams.turn_start import Past
@@ -140,7 +140,9 @@ async def _names_of(
 
     def pick() -> dict[str, str]:
         # Exchanges that stay may be cleared later, so only the index itself counts as in view.
-        names = Names(text for each in aside for text in (each.opening.request, _last_words(each)))
+        names = NamePicker(
+            text for each in aside for text in (each.opening.request, _last_words(each))
+        )
         names.note(str(artifacts))
         room, picked = min(_NAMES_OF_ALL, gauge.characters(_NAMES_SHARE_OF_THE_WINDOW)), {}
         for exchange, text in zip(reversed(aside), reversed(texts), strict=True):
