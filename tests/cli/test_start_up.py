@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.environment import ZENGINE
-from tests.support.model_server import ScriptedModel, reply, say
+from tests.support.model_server import Hold, ScriptedModel, reply, say
 from tests.support.watching import bash, lay_out, plan
 
 LISTING = "atexit.register(lambda: print('Loaded:', *sys.modules, file=sys.stderr))"
@@ -111,6 +111,18 @@ def test_a_greeting_is_sent_before_anything_that_can_wait_is_loaded(before_reque
 
 def test_a_task_is_sent_before_the_decision_model_is_loaded(before_request):
     assert before_request("Why is the cart total wrong?") & THE_DECISION_MODEL == set()
+
+
+def test_the_decision_model_loads_while_the_chat_model_thinks(python):
+    # The reply never comes, and the process ends itself once the library is asked for.
+    program = (
+        "import os; from zengine_lsp.cli.main import main\n"
+        "sys.addaudithook(lambda kind, it: kind == 'import' and it[0] == 'tokenizers' and "
+        "os._exit(0))\n"
+        "main(); sys.exit('The run ended first.')"
+    )
+    with ScriptedModel([reply(hold=Hold())]) as model:
+        python(program, "run", "hi", variables=model.environment("openai_chat"))
 
 
 def test_few_dataclasses_are_defined_at_the_start(python):

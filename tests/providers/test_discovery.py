@@ -13,8 +13,9 @@ import pytest
 from tests.providers.conversation import KEY, KINDS, Client
 from tests.support.model_server import http_error, say
 from zengine_lsp.config.settings import Settings
+from zengine_lsp.engine.views.pickers import OFFERS
 from zengine_lsp.providers.endpoint import ollama_url
-from zengine_lsp.providers.finding.discovery import OFFERS, connect
+from zengine_lsp.providers.finding.discovery import connect
 from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENAI
 

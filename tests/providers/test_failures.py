@@ -24,7 +24,7 @@ from zengine_lsp.providers.connection import HttpConnection
 from zengine_lsp.providers.endpoint import Endpoint
 from zengine_lsp.providers.errors.failures import RequestError, read_failure
 from zengine_lsp.providers.errors.retries import delay_before
-from zengine_lsp.providers.port import CallBegun, ProviderError, Retrying, TextChunk
+from zengine_lsp.providers.port import CallBegun, ProviderError, Retrying, Sent, TextChunk
 
 AT_ONCE = {"retry-after": "0"}
 NO_RETRIES = {"max_retries": 0}
@@ -52,7 +52,8 @@ async def test_a_broken_stream_is_withdrawn_and_sent_again(serve, client_of):
     server = serve(reply(call("Read"), text="a", cut=True), say("b"))
     client = client_of(server)
     answer = await client.ask()
-    assert [type(item) for item in client.progress] == [TextChunk, CallBegun, Retrying, TextChunk]
+    heard = [Sent, TextChunk, CallBegun, Retrying, Sent, TextChunk]
+    assert [type(item) for item in client.progress] == heard
     assert (answer.message.text, answer.message.calls) == ("b", ())
     assert server.requests[0].raw == server.requests[1].raw
 
@@ -127,8 +128,13 @@ async def test_a_wait_is_counted_down_each_second(serve, client_of):
 async def test_a_countdown_can_be_cancelled(serve, client_of):
     server = serve(http_error(429, headers={"retry-after": "100"}), say("Never."))
     connection = client_of(server).connection
+
+    def listener(progress):
+        if isinstance(progress, Retrying):
+            scope.cancel()
+
     with anyio.CancelScope() as scope:
-        await connection.complete("scripted", request(), lambda tick: scope.cancel())
+        await connection.complete("scripted", request(), listener)
     assert scope.cancelled_caught
     assert server.remaining == 1
 
@@ -274,7 +280,8 @@ async def test_a_server_that_is_down_is_named():
 
 async def test_an_error_of_the_listener_is_not_taken_for_the_servers(serve, client_of):
     def listener(progress):
-        raise BrokenPipeError
+        if not isinstance(progress, Sent):
+            raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
         await client_of(serve(say("Hi."))).connection.complete("scripted", request(), listener)

@@ -55,7 +55,6 @@ async def run_command(options: Namespace) -> int:
             chat = await open_chat(engine, options.latest, options.resume, options.worktree)
             await chat.prepare_run(options.mode, plan_file)
             await use_model(chat, options.model)
-            runner.at_first_reply(engine.load_decision_model)
             if is_one_word:
                 runner.at_first_reply(engine.start_indexing)
                 await engine.ready()

@@ -16,7 +16,7 @@ from pydantic import JsonValue
 from zengine_lsp.config.decision_settings import DecisionSettings, FeatureId
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.decisions.answers import Answer
-from zengine_lsp.decisions.catalog import feature_class, import_features, modes_of
+from zengine_lsp.decisions.catalog import feature_class, import_features, is_any_in_use, modes_of
 from zengine_lsp.decisions.feature import AdviceT, DecisionPoint, Feature, Memory, View, advisers_of
 from zengine_lsp.decisions.questions import DecisionQuestion, State
 from zengine_lsp.decisions.runtime import AskChatModel
@@ -146,6 +146,11 @@ class Dispatcher:
         """Import the features in a thread, which their first seam would do on the event loop."""
         if (settings := self._chat.settings) is not self._joined_for:
             await to_thread.run_sync(import_features, settings)
+
+    def start_model(self) -> None:
+        """Begin a load that was put off, so that a later question need not wait for it."""
+        if is_any_in_use(settings := self._chat.settings):
+            self._service.demand(settings)
 
     def is_watched(self, seam: DecisionPoint[Any, Any]) -> bool:
         """Whether any feature would look at a view of this seam."""

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 
 import anyio
 
@@ -11,7 +12,6 @@ from zengine_lsp.context.sizes import CHARACTERS_A_TOKEN
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, NativeReply, Usage
 from zengine_lsp.protocol.options import ProviderKind
-from zengine_lsp.providers import pricing
 from zengine_lsp.providers.apis import APIS, open_transport
 from zengine_lsp.providers.apis.api import Api, Draft, Target
 from zengine_lsp.providers.bodies import Bodies
@@ -81,6 +81,11 @@ class HttpConnection:
     def takes_optional_effort(self, model: str) -> bool:
         return self._knowledge.traits(model).takes_optional_effort
 
+    async def open(self) -> None:
+        """Load the certificates ahead of the first request, which reports any failure."""
+        with suppress(RequestError):
+            await self._transport.open()
+
     async def models(self) -> tuple[str, ...]:
         try:
             return await APIS[self.endpoint.kind].list_models(self._transport, _LISTING_SECS)
@@ -88,8 +93,6 @@ class HttpConnection:
             raise explain(failure, self.endpoint) from None
 
     async def complete(self, model: str, request: ModelRequest, listener: Listener) -> Reply:
-        if not self.endpoint.is_loopback:
-            pricing.preload()
         draft, body, kind = await self._send(model, request, listener)
         if "images" in self._knowledge.traits(model).lacks and has_images(request.messages[-1]):
             self._caution(NO_IMAGES, listener)

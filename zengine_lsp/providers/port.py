@@ -10,6 +10,10 @@ from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, Usage
 
 
+class Sent(Struct, frozen=True):
+    """The request has left, so other work no longer holds it up. A listener must not fail on it."""
+
+
 class TextChunk(Struct, frozen=True):
     text: str
 
@@ -49,7 +53,7 @@ class Billed(Struct, frozen=True):
     usage: Usage
 
 
-Progress = TextChunk | ReasoningChunk | CallBegun | Retrying | ProviderWarning | Billed
+Progress = Sent | TextChunk | ReasoningChunk | CallBegun | Retrying | ProviderWarning | Billed
 Listener = Callable[[Progress], None]
 
 Stop = Literal["finished", "cut", "paused", "refused"]

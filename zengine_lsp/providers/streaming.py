@@ -6,10 +6,18 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 import anyio
 
 from zengine_lsp.protocol.messages import Usage
+from zengine_lsp.providers import pricing
 from zengine_lsp.providers.apis.api import Api, Draft, StreamReader
 from zengine_lsp.providers.errors.failures import RequestError, read_failure
 from zengine_lsp.providers.framing import Event
-from zengine_lsp.providers.port import CallBegun, Listener, Progress, ReasoningChunk, TextChunk
+from zengine_lsp.providers.port import (
+    CallBegun,
+    Listener,
+    Progress,
+    ReasoningChunk,
+    Sent,
+    TextChunk,
+)
 from zengine_lsp.providers.transport import Transport
 from zengine_lsp.text.json_text import parse_json
 
@@ -28,8 +36,14 @@ async def stream_reply(
     transport: Transport, api: Api, reader: StreamReader, body: bytes, listener: Listener
 ) -> Draft:
     """Raises `RequestError`, also for a stream that has no end marker."""
+
+    def on_sent() -> None:
+        if not transport.endpoint.is_loopback:
+            pricing.preload()
+        listener(Sent())
+
     allowance = _Allowance(transport.idle_secs * _IDLE_TIMES_KEPT_ALIVE)
-    async with transport.stream(api.reply_path, body) as chunks:
+    async with transport.stream(api.reply_path, body, on_sent) as chunks:
         async with contextlib.aclosing(_events(chunks, api, allowance)) as events:
             async for event in events:
                 with _shape_checked():

@@ -1,7 +1,7 @@
 """HTTP to one endpoint, over one kept-alive client."""
 
 import contextlib
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -50,15 +50,17 @@ class Transport:
         self._opening = anyio.Lock()
 
     @contextlib.asynccontextmanager
-    async def stream(self, path: str, body: bytes | None) -> AsyncIterator[AsyncIterator[bytes]]:
+    async def stream(
+        self, path: str, body: bytes | None, on_sent: Callable[[], None] = lambda: None
+    ) -> AsyncIterator[AsyncIterator[bytes]]:
         """POST the body, or GET without one, and give the chunks of a successful response."""
         key = await self._key()
         try:
-            response = await self._send(path, body, key)
+            response = await self._send(path, body, key, on_sent)
         except RequestError as error:
             if error.cause != "auth" or (renewed := await self._key(refused=key)) == key:
                 raise
-            response = await self._send(path, body, renewed)
+            response = await self._send(path, body, renewed, on_sent)
         chunks = self._chunks(response)
         try:
             yield chunks
@@ -73,7 +75,13 @@ class Transport:
         except NoModelError as error:
             raise RequestError("no_key", str(error)) from None
 
-    async def _send(self, path: str, body: bytes | None, key: str) -> "httpx2.Response":
+    async def _send(
+        self, path: str, body: bytes | None, key: str, on_sent: Callable[[], None]
+    ) -> "httpx2.Response":
+        async def trace(event: str, _details: object) -> None:
+            if event == "http11.send_request_body.complete":
+                on_sent()
+
         client = await self.open()
         headers = self._headers | ({} if body is None else {"content-type": "application/json"})
         headers |= {name: before + key for name, before in self._key_headers.items() if key}
@@ -84,6 +92,7 @@ class Transport:
                 self.endpoint.url(path),
                 content=body,
                 headers={name: value for name, value in headers.items() if value},
+                extensions={"trace": trace},
             )
             response = await client.send(request, stream=True)
         if response.is_success:

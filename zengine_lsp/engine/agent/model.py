@@ -82,9 +82,11 @@ class _LiveReply:
         self._retry_notice_id = new_id("notice")
 
     def take(self, progress: port.Progress) -> None:
-        if not isinstance(progress, port.Retrying | port.ProviderWarning | port.Billed):
+        if not isinstance(progress, port.Sent | port.Retrying | port.ProviderWarning | port.Billed):
             show_route(self._turn)
         match progress:
+            case port.Sent():
+                self._turn.agent.chat.advisers.start_model()
             case port.TextChunk():
                 self._append("assistant", progress.text)
             case port.ReasoningChunk():

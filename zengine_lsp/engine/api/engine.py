@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 import anyio
 from anyio import to_thread
 
-from zengine_lsp.decisions.catalog import is_any_in_use
 from zengine_lsp.engine.api.chat import Chat
 from zengine_lsp.engine.calls.toolset import lookups_of
 from zengine_lsp.engine.chat.chats import OpenChats
@@ -135,11 +134,6 @@ class Engine:
         configuration.require_readable()
         self._project.start_mcp_servers(configuration, only)
         return self._project.mcp
-
-    def load_decision_model(self) -> None:
-        """Begin to load it in the background, in a process that `loads_on_demand`."""
-        if is_any_in_use(settings := self._project.setup.load().settings):
-            self._project.services.decisions.demand(settings)
 
     async def ready(self) -> None:
         """Wait a bounded time for the decision model and the MCP servers."""

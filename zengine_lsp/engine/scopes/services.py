@@ -25,7 +25,7 @@ class RunOptions(Struct, frozen=True):
     ends_with_turn: bool = False
     """The process ends with the turn, so nothing can be left running for a later one."""
     loads_on_demand: bool = False
-    """The decision model loads only for a question, which waits for it, or when it is asked to."""
+    """The decision model loads once a request has left, or for a question, which waits for it."""
     allow_late_steps: bool = False
     max_iterations: int | None = None
     """Overrides `runtime.max_iterations`."""
@@ -45,7 +45,9 @@ class Services:
         self.mcp_tokens = TokenStore(self.folders)
         self.login = LoginShell(environment, self.background.start)
         self.key_commands = KeyCommands(self._login_variables)
-        self.connections = Connections(environment, options.connection, self.key_commands)
+        self.connections = Connections(
+            environment, options.connection, self.key_commands, self.background.start
+        )
         self.decisions = DecisionService(
             environment, self.folders.data, self.background.start, options.loads_on_demand
         )

@@ -16,6 +16,10 @@ from zengine_lsp.providers.port import ProviderError
 from zengine_lsp.providers.vendors import VENDORS
 from zengine_lsp.text.display import safe_markdown
 
+OFFERS = tuple(
+    queries.ProviderOffer(label=it.label, key_variable=it.key_variables[0]) for it in VENDORS
+)
+
 _MODE_DESCRIPTIONS: dict[Mode, str] = {
     "default": "Ask before edits and commands",
     "acceptEdits": "Edit the project without asking; ask before commands",
@@ -98,11 +102,8 @@ async def card_diff(chat: ChatContext, params: queries.CardDiffParams) -> querie
 
 
 async def setup(project: Project) -> queries.Setup:
-    offers = tuple(
-        queries.ProviderOffer(label=it.label, key_variable=it.key_variables[0]) for it in VENDORS
-    )
     found = queries.Setup(
-        providers=offers, settings_uri=(project.services.folders.config / "settings.toml").as_uri()
+        providers=OFFERS, settings_uri=(project.services.folders.config / "settings.toml").as_uri()
     )
     try:
         configuration = project.setup.load()

@@ -1,6 +1,6 @@
 """Finds the model once for each set of settings. A failed search is made again."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 import anyio
 
@@ -16,8 +16,13 @@ class Connections:
         environment: Mapping[str, str],
         chosen: DirectConnection | None = None,
         key_commands: KeyCommands | None = None,
+        spawn: Callable[[Callable[[], Awaitable[None]]], None] = lambda _: None,
     ) -> None:
-        """With `chosen`, there is no search. Its owner closes it."""
+        """With `chosen`, there is no search. Its owner closes it.
+
+        `spawn` runs in the background what can be done before a first request.
+        """
+        self._spawn = spawn
         self._key_commands = key_commands
         self._environment = environment
         self._chosen = chosen
@@ -31,7 +36,9 @@ class Connections:
         key = (settings.provider, settings.model)
         async with self._searching:
             if key not in self._found:
-                self._found[key] = await connect(settings, self._environment, self._key_commands)
+                found = await connect(settings, self._environment, self._key_commands)
+                self._found[key] = found
+                self._spawn(found.open)
         return self._found[key]
 
     async def aclose(self) -> None:

@@ -21,7 +21,7 @@ from zengine_lsp.providers.errors.explanations import explain
 from zengine_lsp.providers.finding.probing import Served, best_model, probe, probe_all, speaking
 from zengine_lsp.providers.headers import anthropic_headers, own_headers
 from zengine_lsp.providers.key_command import KeyCommands
-from zengine_lsp.providers.port import DirectConnection, NoModelError
+from zengine_lsp.providers.port import NoModelError
 from zengine_lsp.providers.vendors import ANTHROPIC, OPENROUTER, VENDORS, Vendor
 
 _USUAL_SERVERS = (
@@ -43,7 +43,7 @@ _HOW_TO_CONNECT = (
 
 async def connect(
     settings: Settings, environment: Mapping[str, str], key_commands: KeyCommands | None = None
-) -> DirectConnection:
+) -> HttpConnection:
     """Raises `NoModelError`. With both a kind and a model in the settings, it makes no request."""
 
     async def variables() -> Mapping[str, str]:
