@@ -4,12 +4,14 @@ Run `python -m tests.bench.real_text FOLDER [--logs CLONE...]`. The folder holds
 `correction`, `complexity`, `risky_call` and `documents`, each a `.jsonl` file of rows with `state`,
 `label`, `sample` and `borderline`. Rates and precision count only rows whose sample is `natural`.
 The others were searched for, and add to recall. Rows go through the whole feature, with default
-settings and no deadline. Review cards depend on the files that a turn changed, so they are counted
-on the chats of the clones. Only totals are printed, unless `--misses` is given.
+settings and no deadline. Cards share a budget, and reviews depend on the files that a turn changed,
+so they are also counted on the chats of the clones. Only totals are printed, unless `--misses` is
+given.
 """
 
 import argparse
 import json
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +21,7 @@ from tests.bench.guidance import Start
 from tests.bench.replay.logs import Clone
 from tests.bench.safety_rig import call_view, measure, show
 from zengine_lsp.decisions.dispatcher import PassingMemory
+from zengine_lsp.decisions.feature import advisers_of
 from zengine_lsp.decisions.features.memory_suggest import MemorySuggest
 from zengine_lsp.decisions.features.plan_suggest import PlanSuggest
 from zengine_lsp.decisions.features.review_suggest import ReviewSuggest
@@ -28,8 +31,9 @@ from zengine_lsp.decisions.features.user_signal import UserSignal
 from zengine_lsp.decisions.seams.calls import AfterCall, AtGate
 from zengine_lsp.decisions.seams.route import Task
 from zengine_lsp.decisions.seams.turn_end import ChangedFile, TurnStop
+from zengine_lsp.decisions.seams.turn_start import TURN_START
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
-from zengine_lsp.store.unused_offers import UnusedOffers
+from zengine_lsp.store.offers import OfferBudget, UnusedOffers
 
 EFFORTS = {"simple": "low", "moderate": "medium", "complex": "high"}
 
@@ -85,22 +89,41 @@ async def cards(oracle):
         "standing_rule", lambda text: PlanSuggest(PassingMemory()).size_up(Start(text), oracle)
     )
     show("plan_suggest: acts on", [each.acted for each in plans if each.is_natural])
+    due = {each.row["state"]["text"].strip() for each in rules if each.is_due}
     for clone in options.logs:
-        with TemporaryDirectory() as folder:
-            unused = UnusedOffers(Path(folder), Path(clone))
-            offered = [each async for each in review_cards(Clone(clone), unused, oracle)]
-        show(f"review_suggest, {clone}: acts on", offered)
+        chats = list(Clone(clone).chats())
+        for kinds in ((PlanSuggest, ReviewSuggest), (MemorySuggest, PlanSuggest, ReviewSuggest)):
+            with TemporaryDirectory() as folder:
+                turns = [each async for each in cards_of(chats, kinds, Path(folder), oracle)]
+            shown = Counter(kind.__name__ for _, cards in turns for kind in cards)
+            rate = 100 * shown.total() / (len(turns) or 1)
+            print(f"{clone}: {rate:.1f} cards on 100 of {len(turns)} messages, {dict(shown)}")
+        offered = [MemorySuggest in cards for turn, cards in turns if turn.request.strip() in due]
+        show("  standing rules offered within the budget", offered)
 
 
-async def review_cards(clone, unused, oracle):
-    """Whether each turn gets a card, for a user who answers none."""
-    chats = [(chat, ReviewSuggest(PassingMemory())) for chat in clone.chats()]
-    turns = [(turn, feature) for chat, feature in chats for turn in chat]
-    for turn, feature in sorted(turns, key=lambda each: each[0].time):
-        now = datetime.fromisoformat(turn.time).timestamp()
-        if advice := await feature.look_over(TurnStop(files_of(turn), unused.kinds(now)), oracle):
-            unused.add(advice.kinds, now)
-        yield advice is not None
+async def cards_of(chats, kinds, folder, oracle):
+    """Each turn with the features whose card it gets, for a user who answers none."""
+    unused, budget = UnusedOffers(folder, folder), OfferBudget(folder, folder)
+    features = [[kind(PassingMemory()) for kind in kinds] for _ in chats]
+    turns = [(turn, own) for chat, own in zip(chats, features, strict=True) for turn in chat]
+    for turn, own in sorted(turns, key=lambda each: each[0].time):
+        now, cards = datetime.fromisoformat(turn.time).timestamp(), []
+        budget.count_message()
+        for feature in own:
+            if isinstance(feature, ReviewSuggest):
+                advice = await feature.look_over(
+                    TurnStop(files_of(turn), unused.kinds(now)), oracle
+                )
+                if advice and budget.spend(advice.offer.is_important):
+                    unused.add(advice.kinds, now)
+                    cards.append(ReviewSuggest)
+                continue
+            advise = advisers_of(type(feature))[TURN_START]
+            advice = await advise(feature, Start(turn.request), oracle)
+            if advice and budget.spend(advice.offers[0].is_important):
+                cards.append(type(feature))
+        yield turn, cards
 
 
 def files_of(turn):

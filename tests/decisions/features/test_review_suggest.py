@@ -3,7 +3,7 @@ import pytest
 from tests.support.decision_server import DEAD
 from tests.support.model_server import reply, say
 from tests.support.watching import bash, plan, read, write
-from zengine_lsp.store.unused_offers import UnusedOffers
+from zengine_lsp.store.offers import OfferBudget, UnusedOffers
 
 
 def writing(*names, content="new\n"):
@@ -80,11 +80,10 @@ async def test_each_file_is_suggested_once_and_not_now_ends_it(suggesting):
 
 
 async def test_an_unused_offer_is_not_repeated_in_the_next_chats_until_a_review_is_run(suggesting):
-    await (await suggesting(*writing("auth.py"))).card()
+    first = await suggesting(*writing("auth.py"))
     assert (await suggesting(*writing("login.py"))).of("cardOpened") == []
-    chat = await suggesting(*writing("jwt.py", "migrations/2.py"))
-    assert (await chat.answer("review"))["text"] == "migrations/2.py"
-    await chat.finished()
+    await first.answer("review")
+    await first.finished()
     assert (await (await suggesting(*writing("sso.py"))).card())["text"] == "sso.py"
 
 
@@ -92,6 +91,34 @@ async def test_a_deletion_is_told_in_every_chat(suggesting):
     for name in ("a.txt", "b.txt"):
         chat = await suggesting(reply(plan("Bash"), bash(f"rm {name}")), files={name: "x"})
         assert (await chat.card())["text"] == name
+
+
+async def test_a_project_gets_three_cards_and_the_last_is_kept_for_a_deletion(suggesting):
+    turns = [writing(name) for name in ("auth.py", "migrations/2.py", "Jenkinsfile")]
+    turns += [[reply(plan("Bash"), bash(f"rm {name}"))] for name in ("auth.py", "Jenkinsfile")]
+    chats = [await suggesting(*turn) for turn in turns]
+    assert [len(chat.of("cardOpened")) for chat in chats] == [1, 1, 0, 1, 0]
+
+
+async def test_messages_earn_a_project_its_cards_back(suggesting):
+    chat = await suggesting(*writing("auth.py"))
+    budget = chat.context.offer_budget
+    assert budget.spend(is_important=False)
+    for _ in range(131):
+        budget.count_message()
+    chats = [await suggesting(*writing(name)) for name in ("migrations/2.py", "migrations/3.py")]
+    assert [len(each.of("cardOpened")) for each in chats] == [0, 1]
+
+
+def test_cards_come_back_with_messages_and_never_pass_three_in_a_hundred(tmp_path):
+    budget, shown = OfferBudget(tmp_path, tmp_path), []
+    for message in range(1, 301):
+        budget.count_message()
+        if budget.spend(is_important=True):
+            shown.append(message)
+    assert shown == [1, 2, 3, 134, 167, 200, 234, 267, 300]
+    next((tmp_path / "offers").iterdir()).write_bytes(b"[")
+    assert budget.spend(is_important=False)
 
 
 def test_an_unused_offer_counts_for_a_week_and_a_damaged_record_not_at_all(tmp_path):

@@ -50,7 +50,7 @@ class ReviewSuggest(Feature):
             if answer.is_yes:
                 found[each] = _SENSITIVE
         own_kinds = self.memory.get("kinds") or []
-        # A deletion may be a loss, so it is always told.
+        # A deletion may be a loss, so it has no quiet week.
         quiet = view.unused_offers - {_DELETED, *own_kinds}
         found = {each: kind for each, kind in found.items() if kind not in quiet}
         if not found:
@@ -66,6 +66,7 @@ class ReviewSuggest(Feature):
             (("review", "Run review"), ("dismiss", "Not now")),
             text=", ".join(each.name for each in shown),
             files=tuple(each.path for each in shown),
+            is_important=_DELETED in offered,
         )
         return StopOffer(summary=f"offer a review of {kinds}", offer=offer, kinds=offered)
 

@@ -30,8 +30,7 @@ async def advise_stop(turn: TurnState, ending: Ending) -> None:
         return TurnStop(files, agent.chat.unused_offers.kinds(time.time()))
 
     for each in await agent.chat.advisers.consult(STOP, view):
-        open_offer(agent.chat.cards, each.source, each.advice.offer)
-        if agent.chat.options.attended:
+        if open_offer(agent.chat, each.source, each.advice.offer) and agent.chat.options.attended:
             agent.chat.unused_offers.add(each.advice.kinds, time.time())
 
 

@@ -20,6 +20,8 @@ _EARLIER_MESSAGES = 20
 
 async def advise_turn_start(turn: TurnState, text: str, call_tool: InternalCall) -> list[Content]:
     """Returns what is to go with the user's message."""
+    if turn.agent.chat.options.attended:
+        turn.agent.chat.offer_budget.count_message()
     await turn.agent.chat.advisers.load()
     async with anyio.create_task_group() as together:
         together.start_soon(route_turn, turn, text)
@@ -39,7 +41,7 @@ async def _consult(turn: TurnState, text: str) -> list[Path]:
         for notice in each.advice.notices:
             agent.recorder.notice(notice, "warning")
         for offer in each.advice.offers:
-            open_offer(agent.chat.cards, each.source, offer)
+            open_offer(agent.chat, each.source, offer)
         turn.is_question_invited |= each.advice.invites_question
         agent.mcp.load(each.advice.load_tools)
         if each.advice.aside is not None:

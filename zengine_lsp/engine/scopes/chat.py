@@ -32,8 +32,8 @@ from zengine_lsp.protocol.options import Mode
 from zengine_lsp.providers.port import Connection
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.last_mode import LastMode
+from zengine_lsp.store.offers import OfferBudget, UnusedOffers
 from zengine_lsp.store.records import Chosen
-from zengine_lsp.store.unused_offers import UnusedOffers
 from zengine_lsp.text.wording import shortened
 
 
@@ -85,6 +85,7 @@ class ChatContext:
         )
         self.last_mode = LastMode(services.folders.data, project.checkout.workspace.root)
         self.unused_offers = UnusedOffers(services.folders.data, project.checkout.workspace.root)
+        self.offer_budget = OfferBudget(services.folders.data, project.checkout.workspace.root)
         self.vetoes = ChatVetoes()
         self.subagents: set[object] = set()
         """Those at work, at any depth."""
