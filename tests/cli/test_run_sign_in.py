@@ -1,10 +1,12 @@
 """Signing in to an MCP server on a terminal, in `zengine run` and in a conversation."""
 
+import json
 import re
 import subprocess
 
 import httpx2
 
+from tests.editors.scenes import ORDERED, an_order_from
 from tests.support.environment import ZENGINE
 from tests.support.in_process import write_user_settings
 from tests.support.mcp_site import McpSite, scripted_browser
@@ -49,3 +51,22 @@ def test_a_conversation_shows_the_whole_address_and_takes_the_one_that_is_pasted
             terminal.paste(ending)
             terminal.press("\r")
             terminal.see("shop: ready")
+
+
+def test_a_conversation_says_what_a_field_takes_and_enter_keeps_its_default(project, environment):
+    with McpSite(guarded=False) as site, ScriptedModel([]) as model:
+        write_user_settings(an_order_from(site, model))
+        variables = environment | model.environment()
+        with Terminal([*ZENGINE, "/mcp reconnect shop"], project, variables) as terminal:
+            terminal.see("shop: ready")
+            terminal.press("Order jam\r")
+            terminal.see("Jars (A whole number, 1 to 12)", "Type and press Enter")
+            terminal.send("3")
+            terminal.answer("size (Default: Large)", "\r")
+            for field in ("Delivery day (A date", "Note (Default"):
+                terminal.see(field, "Type and press Enter")
+                terminal.press("\r")
+            terminal.answer("(skipped)", "y")
+            terminal.see("Ordered.")
+    content = json.loads(model.requests[-1].results[-1])["content"]
+    assert content == {**ORDERED, "note": "At the door"}

@@ -1,10 +1,34 @@
-"""Turns that the tests of both editors review and rewind."""
+"""Turns that the tests of both editors answer, review and rewind."""
 
-from tests.support.model_server import reply, say
+import mcp_types as types
+
+from tests.support.model_server import call, reply, say
 from tests.support.watching import bash, edit, plan, read, write
 
 LINES = "".join(f"line {number}\n" for number in range(1, 19))
 SHARED = "one\ntwo\nthree\nfour\n\n"
+ORDER = types.ElicitRequestFormParams(
+    message="I need a few details to place the order.",
+    requested_schema={
+        "type": "object",
+        "required": ["count", "size"],
+        "properties": {
+            "count": {"type": "integer", "title": "Jars", "minimum": 1, "maximum": 12},
+            "size": {"type": "string", "enum": ["Small", "Large"], "default": "Large"},
+            "day": {"type": "string", "format": "date", "title": "Delivery day"},
+            "note": {"type": "string", "title": "Note", "default": "At the door"},
+        },
+    },
+)
+ORDERED = {"count": 3, "size": "Large"}
+
+
+def an_order_from(site, model):
+    """The server asks for `ORDER`. Returns the settings for it, with which no browser opens."""
+    site.question = ORDER
+    model.add(reply(plan("mcp__shop"), call("mcp__shop__ask")), say("Ordered."))
+    rules = '[permissions]\nallow = ["mcp__shop"]\n'
+    return f'\n{site.settings}{rules}[shell.env]\nBROWSER = "true"\n'
 
 
 def edits_beside_typing(name, last_line, hold):

@@ -50,9 +50,12 @@ async def heard(chat):
 
 async def test_a_form_is_a_card_even_in_bypass_and_a_wrong_field_is_asked_again(calling):
     chat = await calling()
-    first = await chat.answer("answer", answers=[["0"], ["Large"], [], ["Leave it out"]])
+    first = await chat.answer("answer", answers=[["0"], ["Large"], [], []])
     second = await chat.answer("answer", answers=[["3"]])
     assert (first["title"], first["text"]) == ("The MCP server shop asks", "How many?")
+    jars, size, gift, note = first["questions"]
+    assert (jars["placeholder"], jars["optional"]) == ("A whole number, at least 1", False)
+    assert (size["optionsOnly"], gift["default"], note["optional"]) == (True, ["No"], True)
     assert "Jars must be at least 1." in second["text"] and len(second["questions"]) == 1
     content = {"count": 3, "size": "l", "gift": False}
     assert json.loads(await heard(chat)) == {"action": "accept", "content": content}

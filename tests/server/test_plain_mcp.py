@@ -12,7 +12,8 @@ from tests.support.watching import plan
 
 async def test_a_sign_in_and_a_form_are_menus(serve, project, environment):
     environment["BROWSER"] = "true"
-    schema = {"type": "object", "properties": {"gift": {"type": "boolean"}}}
+    fields = {"gift": {"type": "boolean"}, "note": {"type": "string", "default": "Ring twice"}}
+    schema = {"type": "object", "properties": fields}
     with McpSite() as site:
         site.question = types.ElicitRequestFormParams(message="Wrap it?", requested_schema=schema)
         write_user_settings(f'permissions.allow = ["mcp__shop"]\n{site.settings}')
@@ -27,5 +28,8 @@ async def test_a_sign_in_and_a_form_are_menus(serve, project, environment):
         form = await plain.prompt()
         assert "The MCP server shop asks: Wrap it?" in form.message
         form.choose("Yes")
+        form = await plain.prompt()
+        assert "note (Default: Ring twice)" in form.message
+        form.choose("Skip")
         await plain.hear("Completed")
-    assert '"gift":true' in plain.model.requests[-1].results[-1]
+    assert '{"gift":true,"note":"Ring twice"}' in plain.model.requests[-1].results[-1]

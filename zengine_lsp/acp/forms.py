@@ -5,7 +5,7 @@ from typing import Any
 
 from acp import schema
 
-from zengine_lsp.engine import action_label
+from zengine_lsp.engine import action_label, question_label
 from zengine_lsp.protocol.cards import Card, DiffPreview, Question
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.text.display import harmless, inert
@@ -34,8 +34,9 @@ def form_of(card: Card) -> schema.ElicitationSchema:
     for number, question in enumerate(card.questions, 1):
         if question.options:
             fields[f"choice{number}"] = _choice(question)
-        title = "Or in your own words" if question.options else harmless(question.question)
-        fields[f"words{number}"] = schema.ElicitationStringPropertySchema(title=title)
+        title = "Or in your own words" if question.options else harmless(question_label(question))
+        if not question.options_only:
+            fields[f"words{number}"] = schema.ElicitationStringPropertySchema(title=title)
     return schema.ElicitationSchema(type="object", properties=fields)
 
 
@@ -52,7 +53,7 @@ def answer_in(chat_id: str, card: Card, filled: Mapping[str, object]) -> Resolve
 
 
 def _choice(question: Question) -> object:
-    title = harmless(question.question)
+    title = harmless(question_label(question))
     options = [
         schema.EnumOption(
             const=each.label,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from zengine_lsp.engine import action_label, card_markdown, option_label
+from zengine_lsp.engine import action_label, card_markdown, option_label, question_label
 from zengine_lsp.protocol.base import UserError
 from zengine_lsp.protocol.cards import Card, Question
 from zengine_lsp.protocol.commands import ResolveCard
@@ -27,9 +27,10 @@ class TypedCard:
         question = card.questions[len(self._answers)]
         numbers = "numbers, such as `1, 2`," if question.multi_select else "a number,"
         how = f"Reply with {numbers} or in your own words." if question.options else "Type a reply."
+        how = f"Reply with {numbers.rstrip(',')}." if question.options_only else how
         blocks = [
             "" if self._answers else heading,
-            question.question,
+            question_label(question),
             _numbered(map(option_label, question.options)),
             f"{how} To give no answer, send `/answer` alone.",
         ]

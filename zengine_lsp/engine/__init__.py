@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         option_label,
         plan_report,
         preview_markdown,
+        question_label,
     )
 else:
 
@@ -58,6 +59,7 @@ __all__ = [
     "option_label",
     "plan_report",
     "preview_markdown",
+    "question_label",
     "review_markdown",
     "run_engine",
     "run_services",

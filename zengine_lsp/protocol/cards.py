@@ -19,6 +19,8 @@ class Action(Value):
     """Shown with the label, such as the rule that would be saved."""
     text_prompt: str | None = None
     """When present, the user may add text, and this is the placeholder of its field."""
+    needs_text: bool = False
+    """The text is no mere note, so ask for it at once."""
     in_menu: bool = False
     """It is seldom wanted, so it goes in a menu beside the other buttons."""
 
@@ -62,12 +64,24 @@ class Option(Value):
 
 
 class Question(Value):
-    """A multiple-choice question. The user may always type an answer of their own."""
+    """A question with options to choose from, a field to type in, or both."""
 
     question: str
     header: str | None = None
     options: tuple[Option, ...] = ()
     multi_select: bool = False
+    options_only: bool = False
+    """It takes no answer of the user's own."""
+    placeholder: str | None = None
+    """What a typed answer must be."""
+    default: tuple[str, ...] = ()
+    """The labels or the text that it starts with. No answer keeps them, and `[""]` clears them."""
+    optional: bool = False
+    """It may be left empty."""
+
+    @property
+    def may_be_skipped(self) -> bool:
+        return self.optional or bool(self.default)
 
 
 CardKind = Literal[

@@ -46,6 +46,8 @@ COLOURS = {"type": "array", "maxItems": 2, "items": {"enum": ["red", "blue", "gr
         ({"type": "string", "default": "Ada"}, ["Ada", "Grace"], "Grace"),
         ({"enum": ["s", "l"], "enumNames": ["Small", "Large"]}, ["large"], "l"),
         (COLOURS, ["red", "blue"], ["red", "blue"]),
+        ({**COLOURS, "default": ["red"]}, [], ["red"]),
+        ({**COLOURS, "default": ["red"]}, [""], []),
         ({"format": "date"}, ["2027-02-28"], "2027-02-28"),
     ],
 )
@@ -57,6 +59,7 @@ def test_an_answer_gets_the_type_of_its_field(schema, answer, value):
     ("schema", "answer", "wanted"),
     [
         ({"type": "string"}, [], "filled in"),
+        ({"type": "string", "default": "Ada"}, [""], "filled in"),
         ({"type": "integer"}, ["64.000"], "a plain number"),
         ({"type": "integer"}, ["2.5"], "a whole number"),
         ({"type": "boolean"}, ["perhaps"], "one of: Yes, No"),

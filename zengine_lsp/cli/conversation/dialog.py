@@ -10,6 +10,7 @@ from rich.text import Text
 
 from zengine_lsp.cli.terminal import drawing
 from zengine_lsp.cli.terminal.prompting import answers_in
+from zengine_lsp.engine import question_label
 from zengine_lsp.protocol.cards import Action, Card, Question
 from zengine_lsp.text.wording import shortened
 
@@ -99,7 +100,9 @@ class Dialog:
         """The note of the chosen action, or the user's own answer to the open question."""
         if self.noting is not None:
             self._finish(self.noting, text.strip() or None)
-        elif self.question is not None and (text.strip() or self._ticked or not self.card.waiting):
+        elif self.question is not None and (
+            text.strip() or self._ticked or self.question.may_be_skipped or not self.card.waiting
+        ):
             # A question that the turn waits on is not passed over by a stray Enter.
             self.unsent += [text] if text.strip() and not self.is_secret else []
             is_literal = self.is_typing and text.strip()
@@ -134,12 +137,12 @@ class Dialog:
             return [
                 Text.assemble(
                     drawing.words(f"{each.question}  ", "dim"),
-                    drawing.words(", ".join(given) or "(skipped)"),
+                    drawing.words(", ".join(given or each.default) or "(skipped)"),
                 )
                 for each, given in zip(questions, self._answers, strict=False)
             ]
         place = f"  {len(self._answers) + 1} of {len(questions)}" if questions[1:] else ""
-        return [Text.assemble(drawing.words(question.question, "bold"), (place, "dim"))]
+        return [Text.assemble(drawing.words(question_label(question), "bold"), (place, "dim"))]
 
     @property
     def _actions(self) -> tuple[Action, ...]:
@@ -157,11 +160,11 @@ class Dialog:
                 choose = partial(self._tick, label)
                 label = f"[{'x' if label in self._ticked else ' '}] {label}"
             rows.append(DialogRow(key, label, choose, option.description))
-        if question.options and not self.is_typing:
+        if question.options and not (self.is_typing or question.options_only):
             rows.append(DialogRow("t", "Type your own answer", self._type_answer))
         if question.multi_select:
             rows.append(DialogRow("d", "Done", lambda: self._answer(tuple(self._ticked))))
-        elif self.card.questions[1:]:
+        elif self.card.questions[1:] or question.may_be_skipped:
             rows.append(DialogRow("s", "Skip", partial(self._answer, ())))
         return rows
 
@@ -174,7 +177,7 @@ class Dialog:
     def _answer(self, given: tuple[str, ...]) -> None:
         self._answers.append(tuple(dict.fromkeys(given)))
         self._ticked, self.selected, self.is_typing = [], None, False
-        if len(self.card.questions) == 1:
+        if len(self.card.questions) == 1 and (given or not self.card.questions[0].may_be_skipped):
             self._act(self.card.actions[0])
 
     def _go_back(self) -> None:

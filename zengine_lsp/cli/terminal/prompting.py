@@ -4,6 +4,7 @@ from rich.console import Console
 
 from zengine_lsp.cli.standard_input import read_some
 from zengine_lsp.cli.terminal import drawing
+from zengine_lsp.engine import question_label
 from zengine_lsp.protocol.cards import Action, Card, Question
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.system.terminal import drop_typeahead
@@ -16,6 +17,8 @@ async def ask_card(console: Console, chat_id: str, card: Card) -> ResolveCard:
     if card.questions:
         answers = tuple([await _ask_question(console, question) for question in card.questions])
         action = card.actions[0] if any(answers) else card.actions[-1]
+        if not any(answers) and all(each.may_be_skipped for each in card.questions):
+            action = await _choose(console, card)
         return ResolveCard(chat_id=chat_id, card_id=card.id, action=action.id, answers=answers)
     action = await _choose(console, card)
     text = await _read_line(console, f"{action.text_prompt}: ") if action.text_prompt else None
@@ -43,11 +46,14 @@ async def _choose(console: Console, card: Card) -> Action:
 
 
 async def _ask_question(console: Console, question: Question) -> tuple[str, ...]:
-    console.print(drawing.words(question.question, "bold"))
+    console.print(drawing.words(question_label(question), "bold"))
     for number, option in enumerate(question.options, 1):
         console.print(drawing.Safe(drawing.choice(str(number), option.label, option.description)))
-    numbers = "Numbers" if question.multi_select else "A number"
-    typed = await _read_line(console, f"{numbers}, your own answer, or Enter to dismiss: ") or ""
+    how = "Numbers" if question.multi_select else "A number"
+    if not question.options_only:
+        how = f"{how}, your own answer" if question.options else "Your answer"
+    enter = "skip" if question.may_be_skipped else "dismiss"
+    typed = await _read_line(console, f"{how}, or Enter to {enter}: ") or ""
     return answers_in(typed, question)
 
 

@@ -15,6 +15,7 @@ from zengine_lsp.protocol.cards import (
     MarkdownPreview,
     Option,
     Preview,
+    Question,
 )
 from zengine_lsp.protocol.items import Item, NoteItem, ReceiptItem, TextItem, ToolItem, UserItem
 from zengine_lsp.protocol.plan import Step
@@ -76,12 +77,19 @@ def card_markdown(card: Card) -> str:
     blocks.append(card.text or "")
     for question in card.questions:
         options = "".join(f"\n- {option_label(option)}" for option in question.options)
-        blocks.append(f"{question.question}{options}")
+        blocks.append(f"{question_label(question)}{options}")
     return "\n\n".join(filter(None, blocks))
 
 
 def action_label(action: Action) -> str:
     return f"{action.label}: {action.detail}" if action.detail else action.label
+
+
+def question_label(question: Question) -> str:
+    """With all that a form would show in and beside its field."""
+    default = f"Default: {', '.join(question.default)}" if question.default else None
+    notes = [question.placeholder, default or ("Optional" if question.optional else None)]
+    return question.question + (f" ({'. '.join(filter(None, notes))})" if any(notes) else "")
 
 
 def option_label(option: Option) -> str:

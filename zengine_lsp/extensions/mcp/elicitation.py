@@ -32,7 +32,7 @@ class Elicitation(Struct, frozen=True):
         while True:
             answer = await self.asker.put(
                 f"The MCP server {self.server} asks",
-                "\n".join([message, *faults]),
+                "\n".join([message, *faults]).strip(),
                 accept,
                 _DECLINE,
                 questions=tuple(field.question() for field in fields),

@@ -15,7 +15,6 @@ from zengine_lsp.text.regex import Regex
 from zengine_lsp.text.scalars import may_be_grouped, read_number, read_switch
 from zengine_lsp.text.wording import shortened
 
-_LEAVE_OUT = "Leave it out"
 _LONGEST_TEXT = 500
 _FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
     "email": ("an email address", Regex(r"[^@\s]+@[^@\s]+").fullmatch),
@@ -29,6 +28,7 @@ _FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
         lambda text: text[10:11] == "T" and datetime.fromisoformat(text).tzinfo,
     ),
 }
+_NUMBERS = {"number": "a number", "integer": "a whole number"}
 _BOUNDS = {
     "number": ("minimum", "maximum", ""),
     "integer": ("minimum", "maximum", ""),
@@ -51,38 +51,50 @@ class FormField(Struct, frozen=True):
         return _shown(self.schema.get("title") or self.name)
 
     def question(self) -> Question:
-        default, labels = self.schema.get("default"), self._choices
-        if not labels and default not in (None, ""):
-            labels = {_shown(default): default}
-        usual = default if isinstance(default, list) else [default]
-        options = [
-            Option(label=label, description="The default" if value in usual else None)
-            for label, value in labels.items()
-        ]
-        options += [] if self.is_required else [Option(label=_LEAVE_OUT)]
-        about = _shown(self.schema.get("description") or "")
+        about, labels = _shown(self.schema.get("description") or ""), self._choices
+        may_be_empty = self._kind == "array" and not read_number(self.schema.get("minItems"))
         return Question(
             question=f"{self.title}: {about}" if about else self.title,
-            options=tuple(options),
+            options=tuple(Option(label=label) for label in labels),
             multi_select=self._kind == "array",
+            options_only=bool(labels),
+            placeholder=None if labels else self._what_to_type,
+            default=self._shown_default,
+            optional=may_be_empty or not self.is_required,
         )
 
     def value(self, answer: Sequence[str]) -> Any:
         """None leaves the field out. No answer stands for its default. Raises `AnswerError`."""
-        given = [text.strip() for text in answer if text.strip()]
+        given = tuple(text.strip() for text in answer if text.strip())
         default = self.schema.get("default")
-        if given == [_LEAVE_OUT] and not self.is_required:
-            return None
-        if not given or (not self._choices and default is not None and given == [_shown(default)]):
-            if default is None and self.is_required:
-                raise AnswerError("filled in")
+        if default is not None and (not answer or (given and given == self._shown_default)):
             return default
-        if self._kind == "array":
-            chosen = [self._chosen(text) for text in given if text != _LEAVE_OUT]
-            self._check_size(len(chosen))
-            return chosen
+        if self._kind == "array" and (given or self.is_required or default):
+            self._check_size(len(given))
+            return [self._chosen(text) for text in given]
+        if not given and self.is_required:
+            raise AnswerError("filled in")
         # What the user typed comes after what they ticked.
-        return self._single(given[-1])
+        return self._single(given[-1]) if given else None
+
+    @property
+    def _shown_default(self) -> tuple[str, ...]:
+        default = self.schema.get("default")
+        values = default if isinstance(default, list) else [default]
+        if choices := self._choices:
+            return tuple(label for label, value in choices.items() if value in values)
+        return () if default in (None, "") or values is default else (_shown(default),)
+
+    @property
+    def _what_to_type(self) -> str | None:
+        low, high, unit = _BOUNDS.get(self._kind, _BOUNDS["string"])
+        least, most = (read_number(self.schema.get(bound)) for bound in (low, high))
+        size = f"at least {least}{unit}" if least is not None else ""
+        if most is not None:
+            size = f"{least} to {most}{unit}" if size else f"at most {most}{unit}"
+        form = _FORMATS.get(str(self.schema.get("format")), ("",))[0]
+        words = ", ".join(filter(None, [_NUMBERS.get(self._kind, form), size]))
+        return words[:1].upper() + words[1:] or None
 
     @property
     def _kind(self) -> str:

@@ -20,13 +20,15 @@ NOT_NOW = Action(id="dismiss", label="Not now", key="n")
 WHY_SIGN_IN = "Its tools need your account. The sign-in page opens in your browser."
 
 _OPEN_AGAIN = Action(id="open", label="Open it again", key="o")
-PASTE = Action(id="paste", label="Paste the address", key="p", text_prompt="The address")
+PASTE = Action(
+    id="paste", label="Paste the address", key="p", text_prompt="The address", needs_text=True
+)
 _SEND = Action(id="answer", label="Send", key="y", style="primary")
 _BACK = Action(id="dismiss", label="Back", key="n")
 _CANCEL = Action(id="cancel", label="Cancel", key="n")
 _ADVICE = (
-    "If no browser opened, copy the address below into one. A browser on another machine ends at "
-    "a page that does not load: paste that page's address here."
+    "If no browser opened, copy this address into one. A browser on another machine ends at a "
+    "page that does not load: paste that page's address here."
 )
 _WRONG_ADDRESS = "That is not the address at which this sign-in ends. It has code= in it."
 
@@ -74,7 +76,10 @@ async def sign_in(launch: Launch, challenge: object, asker: Asker) -> None:
 
 async def _ask_for_address(server: str, asker: Asker) -> str:
     """For a client that has sent the button alone. Empty if the user goes back."""
-    question = Question(question="Paste the address of the page that did not load.")
+    question = Question(
+        question="Paste the address of the page that did not load.",
+        placeholder="It has code= in it",
+    )
     answer = await asker.put(f"Sign in to {server}", "", _SEND, _BACK, questions=(question,))
     if answer is None or answer.action != _SEND.id:
         return ""

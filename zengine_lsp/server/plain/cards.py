@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from zengine_lsp.engine import action_label, option_label
+from zengine_lsp.engine import action_label, option_label, question_label
 from zengine_lsp.protocol.cards import Card, CodePreview, DiffPreview, Question
 from zengine_lsp.protocol.commands import ResolveCard
 from zengine_lsp.protocol.copying import replace
@@ -50,7 +50,7 @@ class CardDialog(Struct, frozen=True):
         card = self.card
         answers = []
         for question in card.questions:
-            if not (answer := await self._ask(question)):
+            if (answer := await self._ask(question)) is None:
                 break
             answers.append(answer)
         action = card.actions[0] if answers else card.actions[-1]
@@ -58,23 +58,26 @@ class CardDialog(Struct, frozen=True):
             chat_id=self.chat_id, card_id=card.id, action=action.id, answers=tuple(answers)
         )
 
-    async def _ask(self, question: Question) -> tuple[str, ...]:
+    async def _ask(self, question: Question) -> tuple[str, ...] | None:
         """A menu takes one choice, so a question that takes several is asked until it is done."""
         chosen: list[str] = []
         left = list(question.options)
         while True:
             options = [option_label(option) for option in left]
-            options += [f"Done: {', '.join(chosen)}"] if chosen else []
+            if chosen or question.may_be_skipped:
+                options.append(f"Done: {', '.join(chosen)}" if chosen else "Skip")
             options.append(self.card.actions[-1].label)
-            text = f"For words of your own: {LOOK}, then write an @z comment."
+            own = f"For words of your own: {LOOK}, then write an @z comment."
+            text = "" if question.options_only else own
             if self.card.text:
-                text = f"{self.card.title}: {self.card.text}\n{text}"
+                text = f"{self.card.title}: {self.card.text}\n{text}".strip()
             worded = {len(options) - 1: "Answer with this comment"}
-            picked = await self.menus.choose(self._menu(question.question, text, options, worded))
+            menu = self._menu(question_label(question), text, options, worded)
+            picked = await self.menus.choose(menu)
             if picked.words:
                 return (*chosen, picked.words)
             if picked.index == len(options) - 1:
-                return ()
+                return None
             if picked.index == len(left):
                 return tuple(chosen)
             chosen.append(left.pop(picked.index).label)

@@ -138,6 +138,8 @@ export interface Action {
   readonly detail?: string;
   /** When present, the user may add text, and this is the placeholder of its field. */
   readonly textPrompt?: string;
+  /** The text is no mere note, so ask for it at once. */
+  readonly needsText: boolean;
   /** It is seldom wanted, so it goes in a menu beside the other buttons. */
   readonly inMenu: boolean;
 }
@@ -675,12 +677,20 @@ export interface ProviderOffer {
   readonly keyVariable: string;
 }
 
-/** A multiple-choice question. The user may always type an answer of their own. */
+/** A question with options to choose from, a field to type in, or both. */
 export interface Question {
   readonly question: string;
   readonly header?: string;
   readonly options: Option[];
   readonly multiSelect: boolean;
+  /** It takes no answer of the user's own. */
+  readonly optionsOnly: boolean;
+  /** What a typed answer must be. */
+  readonly placeholder?: string;
+  /** The labels or the text that it starts with. No answer keeps them, and `[""]` clears them. */
+  readonly default: string[];
+  /** It may be left empty. */
+  readonly optional: boolean;
 }
 
 /** The whole queue of steering, oldest first. */

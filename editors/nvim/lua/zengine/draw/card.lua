@@ -31,7 +31,8 @@ function M.keyed_actions(card)
       end)
       taken[key] = action
     end
-    local has_capital = action.textPrompt ~= nil and key:match("%l") and not taken[key:upper()]
+    local takes_note = action.textPrompt ~= nil and not action.needsText
+    local has_capital = takes_note and key:match("%l") and not taken[key:upper()]
     table.insert(keyed, { key = key, action = action, asks_text = not has_capital })
     if has_capital then
       taken[key:upper()] = action
@@ -78,8 +79,9 @@ end
 local function draw_form(canvas, form)
   local question = form:question()
   local place = #form.questions > 1 and ("%d/%d "):format(form.index, #form.questions) or ""
-  if place ~= "" or question.header then
-    canvas:line({ { place .. (question.header or ""), "ZEngineMuted" } })
+  local header = question.header or question.optional and "optional" or ""
+  if place ~= "" or header ~= "" then
+    canvas:line({ { place .. header, "ZEngineMuted" } })
   end
   canvas:paragraph(question.question, "ZEngineUser")
   local icons = question.multiSelect and { "[ ] ", "[x] " } or { "○ ", "● " }
@@ -93,11 +95,16 @@ local function draw_form(canvas, form)
     }, { option = number })
   end
   local own = form.own[form.index]
-  canvas:line({
-    { "0 ", "ZEngineKey" },
-    { icons[own and 2 or 1], own and "ZEngineGood" or "ZEngineMuted" },
-    { own or "Your own answer…", not own and "ZEngineMuted" or nil },
-  }, { option = 0 })
+  if #question.options == 0 then
+    local words = own or question.placeholder or "Your answer…"
+    canvas:line({ { "❯ ", "ZEngineKey" }, { words, not own and "ZEngineMuted" or nil } })
+  elseif not question.optionsOnly then
+    canvas:line({
+      { "0 ", "ZEngineKey" },
+      { icons[own and 2 or 1], own and "ZEngineGood" or "ZEngineMuted" },
+      { own or "Your own answer…", not own and "ZEngineMuted" or nil },
+    }, { option = 0 })
+  end
 end
 
 --- What would happen comes first, and then why the user is asked.
@@ -113,7 +120,7 @@ function M.draw_body(canvas, card, form, left_out)
     canvas:line({ { "  … " .. text.count(left_out, "more line"), "ZEngineWarning" } })
   end
   if card.text then
-    canvas:prose(card.text, "ZEngineMuted")
+    canvas:prose(card.text, not form and "ZEngineMuted" or nil)
   end
   if form then
     draw_form(canvas, form)

@@ -51,6 +51,10 @@ function M.draw(canvas, preview, indent)
     -- Never as Markdown, which would hide characters of what is to be approved.
     local language = preview.language ~= "markdown" and preview.language or ""
     canvas:source(preview.text, language, indent)
+    if preview.text:match("^https?://[!-~]+$") then
+      -- Over SSH, a click opens it on the user's own machine. Wrapped, it is hard to copy.
+      canvas:mark({ end_col = indent + #preview.text, url = preview.text }, indent)
+    end
   end
 end
 

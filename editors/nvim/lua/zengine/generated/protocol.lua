@@ -88,6 +88,7 @@
 ---@field style "primary"|"normal"|"danger"
 ---@field detail? string # Shown with the label, such as the rule that would be saved.
 ---@field textPrompt? string # When present, the user may add text, and this is the placeholder of its field.
+---@field needsText boolean # The text is no mere note, so ask for it at once.
 ---@field inMenu boolean # It is seldom wanted, so it goes in a menu beside the other buttons.
 
 ---Insert a step.
@@ -492,12 +493,16 @@
 ---@field label string
 ---@field keyVariable string # Start the server with the key in this environment variable.
 
----A multiple-choice question. The user may always type an answer of their own.
+---A question with options to choose from, a field to type in, or both.
 ---@class zengine.Question
 ---@field question string
 ---@field header? string
 ---@field options zengine.Option[]
 ---@field multiSelect boolean
+---@field optionsOnly boolean # It takes no answer of the user's own.
+---@field placeholder? string # What a typed answer must be.
+---@field default string[] # The labels or the text that it starts with. No answer keeps them, and `[""]` clears them.
+---@field optional boolean # It may be left empty.
 
 ---The whole queue of steering, oldest first.
 ---@class zengine.QueueChanged: zengine.Envelope

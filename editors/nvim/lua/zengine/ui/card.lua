@@ -50,7 +50,11 @@ local function redraw(current)
   local card, hints = current.card, {}
   if current.form then
     local is_last = current.form.index == #card.questions
-    table.insert(hints, not is_last and { "card_open", "next" } or nil)
+    if #current.form:question().options == 0 then
+      table.insert(hints, { "card_open", "type" })
+    elseif not is_last then
+      table.insert(hints, { "card_open", "next" })
+    end
     table.insert(hints, current.form.index > 1 and { "card_back", "back" } or nil)
   elseif card.documentUri then
     hints = { { "card_open", "edit" } }
@@ -114,17 +118,18 @@ end
 ---@param current zengine.ShownCard
 ---@param option integer 0 is an answer of the user's own.
 local function pick(current, option)
-  if option == 0 then
+  local question = current.form:question()
+  if option == 0 and not question.optionsOnly then
     local default = current.form.own[current.form.index]
     vim.ui.input({ prompt = "Your answer: ", default = default }, function(words)
       change_form(current, function(form)
         if words then
           form:write(words)
         end
-        return words ~= nil and words ~= ""
+        return words ~= nil and (words ~= "" or question.optional)
       end)
     end)
-  elseif current.form:question().options[option] then
+  elseif question.options[option] then
     change_form(current, function(form)
       form:choose(option)
       return true
@@ -142,9 +147,11 @@ local function open()
     return
   elseif target.option then
     pick(current, target.option)
+  elseif current.form and #current.form:question().options == 0 then
+    pick(current, 0)
   elseif current.form then
     change_form(current, function(form)
-      if #form:answers()[form.index] > 0 then
+      if not form:is_missing() then
         advance(current)
       end
     end)

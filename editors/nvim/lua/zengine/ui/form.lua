@@ -11,10 +11,14 @@ Form.__index = Form
 ---@param questions zengine.Question[]
 ---@return zengine.Form
 function Form.new(questions)
-  local chosen = vim.tbl_map(function()
-    return {}
-  end, questions)
-  return setmetatable({ questions = questions, index = 1, chosen = chosen, own = {} }, Form)
+  local chosen, own = {}, {}
+  for index, question in ipairs(questions) do
+    chosen[index] = vim.tbl_map(function(option)
+      return vim.list_contains(question.default, option.label)
+    end, question.options)
+    own[index] = #question.options == 0 and question.default[1] or nil
+  end
+  return setmetatable({ questions = questions, index = 1, chosen = chosen, own = own }, Form)
 end
 
 ---@return zengine.Question
@@ -39,6 +43,13 @@ function Form:write(words)
   end
 end
 
+--- Whether the question that is shown still needs an answer.
+---@return boolean
+function Form:is_missing()
+  local is_chosen = vim.list_contains(vim.tbl_values(self.chosen[self.index]), true)
+  return not (self:question().optional or is_chosen or self.own[self.index])
+end
+
 --- Goes to a neighbouring question, if there is one.
 ---@param step 1|-1
 ---@return boolean moved
@@ -57,6 +68,9 @@ function Form:answers()
       table.insert(answers[index], self.chosen[index][number] and option.label or nil)
     end
     table.insert(answers[index], self.own[index])
+    if #answers[index] == 0 and #question.default > 0 then
+      answers[index] = { "" }
+    end
   end
   return answers
 end

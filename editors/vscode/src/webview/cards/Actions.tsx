@@ -61,30 +61,41 @@ export function Actions({ actions, note, fresh, compact, incomplete, onChoose }:
   const inView = actions.filter((action) => !action.inMenu);
   const inMenu = actions.filter((action) => action.inMenu);
   const last = inView.at(-1);
+  const noted = withNote?.needsText ? withNote : last;
+  const withField = (action: Action) => (
+    <div class="declining with-note">
+      {button(action)}
+      {withNote && (
+        <input
+          class="field note"
+          type="text"
+          aria-label={withNote.textPrompt}
+          placeholder={withNote.textPrompt}
+          title={`Enter chooses “${withNote.label}” with this text`}
+          value={note.value}
+          onInput={({ currentTarget }) => (note.value = currentTarget.value)}
+          onKeyDown={({ key, isComposing }) => {
+            if (key === "Enter" && !isComposing && note.value.trim()) {
+              void choose(withNote);
+            }
+          }}
+        />
+      )}
+    </div>
+  );
+  const shown = (action: Action) =>
+    withNote && action === noted ? withField(action) : button(action);
 
   return (
     <div class="actions">
-      {inView.slice(0, -1).map(button)}
+      {inView.slice(0, -1).map(shown)}
       {inMenu.length > 0 && <MoreMenu>{inMenu.map(button)}</MoreMenu>}
-      <div class={withNote ? "declining with-note" : "declining"}>
-        {last && button(last)}
-        {withNote && (
-          <input
-            class="field note"
-            type="text"
-            aria-label={withNote.textPrompt}
-            placeholder={withNote.textPrompt}
-            title={`Enter chooses “${withNote.label}” with this text`}
-            value={note.value}
-            onInput={({ currentTarget }) => (note.value = currentTarget.value)}
-            onKeyDown={({ key, isComposing }) => {
-              if (key === "Enter" && !isComposing && note.value.trim()) {
-                void choose(withNote);
-              }
-            }}
-          />
-        )}
-      </div>
+      {last &&
+        (withNote && last === noted ? (
+          withField(last)
+        ) : (
+          <div class="declining">{button(last)}</div>
+        ))}
       {inView.map(
         ({ id, label, detail }) =>
           compact &&

@@ -12,7 +12,7 @@ import { cardChanges, surroundings } from "../state";
 import { kept } from "../unsent";
 import { Actions } from "./Actions";
 import { DiffCounts, PreviewView } from "./PreviewView";
-import { type Answer, answerTexts, NO_ANSWER, QuestionView } from "./QuestionView";
+import { type Answer, answerTexts, firstAnswer, isMissing, QuestionView } from "./QuestionView";
 import { useFresh } from "./useFresh";
 
 const ICONS: Record<string, string> = {
@@ -41,21 +41,33 @@ interface CardProps {
 export function CardView({ chatId, card, position }: CardProps & { position: number }) {
   const form = kept<Answer[]>(() => cardKey(chatId, card.id, "answers"), []);
   const note = kept(() => cardKey(chatId, card.id, "note"), "");
-  const answers = card.questions.map((_, index) => form.value[index] ?? NO_ANSWER);
+  const fields = card.questions.map((question, index) => ({
+    question,
+    answer: form.value[index] ?? firstAnswer(question),
+  }));
+  const missing = fields.map(({ question, answer }) => isMissing(question, answer));
   // A card with a document is sent again as the user types in that, which surprises nobody.
   const fresh = useFresh(JSON.stringify([position, card.documentUri ?? card]));
   const element = useRef<HTMLElement>(null);
-  const unanswered = answers.findIndex((answer) => answerTexts(answer).length === 0);
+  const unanswered = missing.indexOf(true);
   const { documentUri, preview } = card;
+  const isForm = fields.length > 0;
+  const text = card.text && (
+    <p class={isForm ? "card-text request" : "card-text"}>
+      <Words text={card.text} />
+    </p>
+  );
 
-  async function choose(action: Action, text: string | undefined): Promise<void> {
-    const isForm = card.questions.length > 0 && action === card.actions[0];
+  async function choose(action: Action, words: string | undefined): Promise<void> {
     const resolved = await act("zengine/card/resolve", {
       chatId,
       cardId: card.id,
       action: action.id,
-      ...(text !== undefined && { text }),
-      ...(isForm && { answers: answers.map(answerTexts) }),
+      ...(words !== undefined && { text: words }),
+      ...(isForm &&
+        action === card.actions[0] && {
+          answers: fields.map(({ question, answer }) => answerTexts(question, answer)),
+        }),
     });
     if (resolved) {
       // A notice leaves the Inbox with no event.
@@ -82,7 +94,9 @@ export function CardView({ chatId, card, position }: CardProps & { position: num
       const stops = [...(element.current?.querySelectorAll("input") ?? []), buttons[0]];
       stops[stops.indexOf(target) + (ARROW_STEPS[event.key] ?? 0)]?.focus();
     } else if (event.key === "ArrowUp" && target === buttons[0]) {
-      element.current?.querySelector<HTMLElement>(".question:last-child > .field")?.focus();
+      [...(element.current?.querySelectorAll<HTMLElement>(".question input") ?? [])]
+        .at(-1)
+        ?.focus();
     } else if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey) {
       buttons.find((button) => button.dataset.key === event.key)?.click();
     }
@@ -95,9 +109,7 @@ export function CardView({ chatId, card, position }: CardProps & { position: num
     const picks = target.matches(
       here === unanswered ? ".option input" : "[type=radio]:not(:checked)",
     );
-    const next = answers.findIndex(
-      (answer, index) => answerTexts(answer).length === 0 && !(picks && index === here),
-    );
+    const next = missing.findIndex((isOpen, index) => isOpen && !(picks && index === here));
     if (picks) {
       target.click();
     }
@@ -128,23 +140,20 @@ export function CardView({ chatId, card, position }: CardProps & { position: num
         </span>
       </h2>
       {preview?.type === "diff" && <DiffHeading chatId={chatId} card={card} preview={preview} />}
-      {(preview ?? card.questions.length > 0) && (
+      {isForm && text}
+      {(preview ?? isForm) && (
         <div class="card-body">
           {preview && <PreviewView preview={preview} />}
-          {card.questions.map((question, index) => (
+          {fields.map(({ question, answer }, index) => (
             <QuestionView
               question={question}
-              answer={answers[index] ?? NO_ANSWER}
-              onAnswer={(answer) => (form.value = answers.with(index, answer))}
+              answer={answer}
+              onAnswer={(given) => (form.value = fields.map((it) => it.answer).with(index, given))}
             />
           ))}
         </div>
       )}
-      {card.text && (
-        <p class="card-text">
-          <Words text={card.text} />
-        </p>
-      )}
+      {!isForm && text}
       {documentUri !== undefined && (
         <button class="link" onClick={() => void act("host/openDocument", { uri: documentUri })}>
           Edit it before you answer

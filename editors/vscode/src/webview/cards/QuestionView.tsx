@@ -9,10 +9,19 @@ export interface Answer {
   readonly own: string;
 }
 
-export const NO_ANSWER: Answer = { chosen: [], own: "" };
+export function firstAnswer(question: Question): Answer {
+  return question.options.length > 0
+    ? { chosen: question.default, own: "" }
+    : { chosen: [], own: question.default[0] ?? "" };
+}
 
-export function answerTexts({ chosen, own }: Answer): string[] {
-  return own.trim() ? [...chosen, own.trim()] : [...chosen];
+export function isMissing(question: Question, { chosen, own }: Answer): boolean {
+  return !question.optional && chosen.length === 0 && !own.trim();
+}
+
+export function answerTexts(question: Question, { chosen, own }: Answer): string[] {
+  const texts = own.trim() ? [...chosen, own.trim()] : [...chosen];
+  return texts.length === 0 && question.default.length > 0 ? [""] : texts;
 }
 
 interface QuestionProps {
@@ -23,13 +32,15 @@ interface QuestionProps {
 
 export function QuestionView({ question, answer, onAnswer }: QuestionProps) {
   const group = useId();
+  const isOpen = question.options.length === 0;
+  const mayBeCleared = question.optional && !question.multiSelect && question.default.length === 0;
 
   function choose(label: string, checked: boolean): void {
     const others = answer.chosen.filter((chosen) => chosen !== label);
     onAnswer(
       question.multiSelect
         ? { ...answer, chosen: checked ? [...others, label] : others }
-        : { chosen: [label], own: "" },
+        : { chosen: checked ? [label] : [], own: "" },
     );
   }
 
@@ -37,6 +48,9 @@ export function QuestionView({ question, answer, onAnswer }: QuestionProps) {
     <fieldset class="question">
       <legend>
         {question.header && <span class="chip">{question.header}</span>} {question.question}
+        {question.optional && question.default.length === 0 && (
+          <span class="optional"> (optional)</span>
+        )}
       </legend>
       {question.options.map(({ label, description }) => (
         <label class="option">
@@ -45,6 +59,7 @@ export function QuestionView({ question, answer, onAnswer }: QuestionProps) {
             name={group}
             checked={answer.chosen.includes(label)}
             onChange={({ currentTarget }) => choose(label, currentTarget.checked)}
+            onClick={() => mayBeCleared && answer.chosen.includes(label) && choose(label, false)}
           />
           <span>
             {label}
@@ -52,16 +67,21 @@ export function QuestionView({ question, answer, onAnswer }: QuestionProps) {
           </span>
         </label>
       ))}
-      <input
-        class="field"
-        type="text"
-        aria-label={`Your own answer to: ${question.question}`}
-        placeholder="Your own answer"
-        value={answer.own}
-        onInput={({ currentTarget }) =>
-          onAnswer({ chosen: question.multiSelect ? answer.chosen : [], own: currentTarget.value })
-        }
-      />
+      {!question.optionsOnly && (
+        <input
+          class="field"
+          type="text"
+          aria-label={isOpen ? question.question : `Your own answer to: ${question.question}`}
+          placeholder={question.placeholder ?? (isOpen ? "" : "Your own answer")}
+          value={answer.own}
+          onInput={({ currentTarget }) =>
+            onAnswer({
+              chosen: question.multiSelect ? answer.chosen : [],
+              own: currentTarget.value,
+            })
+          }
+        />
+      )}
     </fieldset>
   );
 }
