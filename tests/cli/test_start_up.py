@@ -27,6 +27,7 @@ AFTER_THE_REQUEST = tuple(
         *("protocol.editor", "protocol.jobs", "protocol.queries", "protocol.review"),
     )
 )
+LARGE = "Rewrite the whole cart so that every total is kept in cents"
 END_AT_THE_REQUEST = """
 import os, socket, sys
 def send(self, data):
@@ -110,7 +111,7 @@ def test_a_greeting_is_sent_before_anything_that_can_wait_is_loaded(before_reque
 
 
 def test_a_task_is_sent_before_the_decision_model_is_loaded(before_request):
-    assert before_request("Why is the cart total wrong?") & THE_DECISION_MODEL == set()
+    assert before_request(LARGE) & THE_DECISION_MODEL == set()
 
 
 def test_the_decision_model_loads_while_the_chat_model_thinks(python):

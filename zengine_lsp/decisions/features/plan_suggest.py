@@ -17,7 +17,7 @@ class PlanSuggest(Feature):
     @at(TURN_START)
     async def size_up(self, view: TurnStart, oracle: DecisionModel) -> StartAdvice | None:
         is_fit = view.mode == "default" and word_count(view.text) >= _FEWEST_WORDS
-        if not is_fit or view.is_command or self.memory.get("dismissed"):
+        if not (is_fit and view.can_offer) or view.is_command or self.memory.get("dismissed"):
             return None
         if not (await oracle.ask(LARGE_CHANGE, text=view.text)).is_yes:
             return None

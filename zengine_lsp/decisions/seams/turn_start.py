@@ -61,6 +61,8 @@ class TurnStart(Struct, frozen=True):
     files: Files
     past: Past
     gauge: Gauge
+    can_offer: bool = True
+    """The chat stays open, so that the user can take up an offer."""
 
 
 class StartAdvice(Advice, frozen=True, kw_only=True):

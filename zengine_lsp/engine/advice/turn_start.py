@@ -71,6 +71,7 @@ def _view(turn: TurnState, text: str, instructions: tuple[str, ...]) -> TurnStar
         idle_seconds=agent.state.idle_seconds,
         mode=agent.chat.mode,
         is_command=turn.is_command,
+        can_offer=not agent.chat.options.ends_with_turn,
         capabilities=capabilities,
         instructions=instructions,
         files=MessageFiles(turn, text, is_first=not earlier),
