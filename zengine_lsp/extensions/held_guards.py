@@ -67,14 +67,19 @@ def rule_programs(definitions: Sequence[Definition], root: Path) -> list[Program
 
 
 def as_approved(definition: _Held, root: Path, approvals: Approvals) -> _Held:
-    """With the guards that it has lost, and without the allow rules that it has gained."""
+    """With the guards that it has lost."""
     for guard in [it for it in approvals.guards if _is_lifted_by(it, definition)]:
         definition = _holding(guard, definition, root)
-    if isinstance(definition, PromptCommand) and _is_of(definition, root):
-        rules = zip(definition.allowed_tools, rule_programs([definition], root), strict=True)
-        kept = tuple(rule for rule, program in rules if approvals.allows(program))
-        return replace(definition, allowed_tools=kept)
     return definition
+
+
+def command_as_approved(command: PromptCommand, root: Path, approvals: Approvals) -> PromptCommand:
+    """It is also without the allow rules that it has gained."""
+    if _is_of(command, root):
+        rules = command.allowed_tools
+        kept = (it for it in rules if approvals.allows(rule_program(it, root, command.name)))
+        command = replace(command, allowed_tools=tuple(kept))
+    return as_approved(command, root, approvals)
 
 
 def _is_of(definition: Definition, root: Path) -> bool:

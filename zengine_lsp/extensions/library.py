@@ -170,8 +170,10 @@ def approved_library(library: Library, root: Path, folders: Folders) -> Library:
     changed = [*held_guards.removals(definitions, root, approvals), *rules]
     held = replace(
         library,
-        commands=tuple(held_guards.as_approved(it, root, approvals) for it in library.commands),
-        skills=tuple(held_guards.as_approved(it, root, approvals) for it in library.skills),
+        commands=tuple(
+            held_guards.command_as_approved(it, root, approvals) for it in library.commands
+        ),
+        skills=tuple(held_guards.command_as_approved(it, root, approvals) for it in library.skills),
         agents=tuple(held_guards.as_approved(it, root, approvals) for it in library.agents),
     )
     # The hook that takes the place of one that is held belongs on the same card.
