@@ -59,6 +59,9 @@ class ToolCaller:
     def is_protected(self, path):
         return False
 
+    def may_withhold_below(self, folder):
+        return True
+
     def may_read(self, path):
         return path.name not in self.protected
 

@@ -18,15 +18,17 @@ _SUBCOMMANDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("worktree", "branch", "bundle", "ls-tree", "cat-file"), ()),
     **dict.fromkeys(("read-tree", "update-index", "update-ref"), ()),
     "status": ("--ignore-submodules=all",),
-    "diff": _NO_DRIVERS,
-    "log": (*_NO_DRIVERS, "--no-show-signature"),
+    **dict.fromkeys(("diff", "diff-tree", "diff-index", "diff-files"), _NO_DRIVERS),
+    **dict.fromkeys(("log", "show"), (*_NO_DRIVERS, "--no-show-signature")),
+    "grep": ("--no-textconv", "--no-recurse-submodules"),
 }
 """Those that may run, each with the options that keep it from drivers and out of submodules."""
 
-_OPTIONS = ("--no-pager", "--no-optional-locks", "--literal-pathspecs")
+_OPTIONS = ("--no-pager", "--no-optional-locks")
 _OVERRIDES = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
+    "log.diffMerges": "separate",
     "gc.auto": "0",
     "maintenance.auto": "false",
     "submodule.recurse": "false",
@@ -59,12 +61,18 @@ def run_git(
 
 
 def git_output(
-    arguments: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
+    arguments: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    standard_input: bytes = b"",
+    has_patterns: bool = False,
 ) -> bytes:
     """Blocking. Raises `GitError` if git is missing, fails or takes longer than `seconds`.
 
     `arguments` begins with one of the subcommands listed above. Filters are off, so a file that
-    needs one, as with Git LFS, is compared as it is on disk.
+    needs one, as with Git LFS, is compared as it is on disk. Paths are literal, unless the
+    command `has_patterns`.
     """
     subcommand, *rest = arguments
     overrides = dict(_OVERRIDES)
@@ -76,7 +84,8 @@ def git_output(
         raise GitError("the repository has a filter or a hook with `=` in its name")
     settings = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
     words = [*settings, subcommand, *_SUBCOMMANDS[subcommand], *rest]
-    return _run(words, folder, environment, seconds)
+    literal = () if has_patterns else ("--literal-pathspecs",)
+    return _run([*literal, *words], folder, environment, seconds, standard_input)
 
 
 def _overrides_for(keys: Sequence[str]) -> dict[str, str]:
@@ -88,7 +97,11 @@ def _overrides_for(keys: Sequence[str]) -> dict[str, str]:
 
 
 def _run(
-    words: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
+    words: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    standard_input: bytes = b"",
 ) -> bytes:
     git = find_program("git", environment.get("PATH", ""))
     if git is None:
@@ -99,7 +112,7 @@ def _run(
             [git, *_OPTIONS, *words],
             cwd=folder,
             env=kept | _VARIABLES,
-            stdin=subprocess.DEVNULL,
+            input=standard_input,
             capture_output=True,
             timeout=seconds,
             check=False,

@@ -105,6 +105,9 @@ class ToolHost(Protocol):
         A search calls it from a worker thread, for up to thousands of files.
         """
 
+    def may_withhold_below(self, folder: Path) -> bool:
+        """Whether `may_read` could be false for anything in a folder."""
+
     def new_artifact(self, suffix: str) -> Path:
         """An unused path in the chat's folder, for output that is too long to send."""
 

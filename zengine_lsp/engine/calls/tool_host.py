@@ -27,6 +27,7 @@ class TurnToolHost:
         self.index = turn.agent.project.index
         self.jobs = turn.agent.chat.jobs
         self.may_read = turn.agent.chat.permissions.may_read
+        self.may_withhold_below = turn.agent.chat.permissions.may_withhold_below
         self.is_protected = turn.agent.chat.permissions.is_protected
         self.new_artifact = turn.agent.chat.folder.new_artifact
         self.telling_excerpt = partial(advised_excerpt, turn)

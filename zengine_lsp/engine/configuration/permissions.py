@@ -85,6 +85,10 @@ class ChatPermissions:
     def may_read(self, path: Path) -> bool:
         return may_read(path, self._rules())
 
+    def may_withhold_below(self, folder: Path) -> bool:
+        patterns = (rule.pattern for rule in self._rules().unreadable)
+        return any(it is None or it.may_match_below(folder) for it in patterns)
+
     def is_protected(self, path: Path) -> bool:
         return self._rules().places.protects_text(path)
 

@@ -5,16 +5,19 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from zengine_lsp.protocol.access import Access, CommandUse, PathUse
+from zengine_lsp.protocol.copying import replace
 from zengine_lsp.syntax.shell.effects import effects_of, only_reads
 from zengine_lsp.syntax.shell.line import Command, Doubt, Redirect, Routes
 from zengine_lsp.syntax.shell.parsing import parse_line
 from zengine_lsp.syntax.shell.programs.effects import Effects, Operand, is_device
+from zengine_lsp.syntax.shell.programs.git import git_effects
 from zengine_lsp.syntax.shell.rule_forms import allowable_forms, general_form
 from zengine_lsp.syntax.shell.runners import program_name
 from zengine_lsp.syntax.shell.words import Word, quoted_line, texts
@@ -22,14 +25,22 @@ from zengine_lsp.system.paths import native_path
 from zengine_lsp.tools.shell.disk import Disk, is_bare_repository, repository_top
 from zengine_lsp.workspace.paths import path_use
 
+if TYPE_CHECKING:
+    from zengine_lsp.tools.shell.stored_files import StoredFiles
+
 GitRisk = Callable[[Path], str | None]
 """Says why git could start a program in a folder, if it could."""
 
 
-def shell_access(command: str, cwd: Path, git_risk: GitRisk = lambda _: None) -> Access:
+def shell_access(
+    command: str,
+    cwd: Path,
+    git_risk: GitRisk = lambda _: None,
+    stored: "StoredFiles | None" = None,
+) -> Access:
     """It looks at folders and links, within bounds, but runs nothing of the line."""
     line = parse_line(command)
-    survey = _Survey(cwd, git_risk, not only_reads(line))
+    survey = _Survey(cwd, git_risk, stored, not only_reads(line))
     commands = tuple(dict.fromkeys(survey.add_command(each) for each in line.commands))
     for redirect in line.redirects:
         survey.add_redirect(redirect)
@@ -52,11 +63,14 @@ def shell_access(command: str, cwd: Path, git_risk: GitRisk = lambda _: None) ->
 
 
 class _Survey:
-    def __init__(self, cwd: Path, git_risk: GitRisk, may_change: bool) -> None:
+    def __init__(
+        self, cwd: Path, git_risk: GitRisk, stored: "StoredFiles | None", may_change: bool
+    ) -> None:
         """A line that `may_change` something could make a folder that is not there yet."""
         self._cwd = cwd
         self._may_change = may_change
         self._git_risk = cache(git_risk)
+        self._stored = stored
         self.disk = Disk()
         self.reads: list[PathUse] = []
         self.operand_writes: list[PathUse] = []
@@ -74,7 +88,10 @@ class _Survey:
         for start in self._folders(command.routes):
             arguments = [new for word in command.words[1:] for new in self.disk.expand(word, start)]
             effects = effects_of(command, arguments)
+            first_read = len(self.reads)
             folder = self._add_effects(effects, start)
+            if is_git and not is_bare_repository(folder):
+                self._add_stored(arguments, effects, folder, first_read)
             read_only &= effects.read_only
             only_writes &= effects.only_writes
             if effects.spelling is not None:
@@ -120,6 +137,25 @@ class _Survey:
             self.doubts.append(Doubt("hides which git command it runs", hides_commands=True))
         return folder
 
+    def _add_stored(
+        self, arguments: Sequence[Word], effects: Effects, folder: Path, first_read: int
+    ) -> None:
+        """Correct the reads of a git command, from `first_read` on, by what the repository has."""
+        if self._stored is None:
+            return
+        if (meant := self._stored.without_alias(arguments, folder)) is not None:
+            arguments, effects = meant, git_effects(meant)
+            self._add_effects(replace(effects, folders=(), writes=()), folder)
+        own = self.reads[first_read:]
+        is_shown = effects.shows_repository or any(it.recursive for it in effects.reads)
+        found = self._stored.read_by(arguments, folder, effects.read_only and is_shown)
+        # To the rest of the survey, any alias is a command that may change something.
+        if found.is_complete and (meant is not None or not self._may_change):
+            own = [replace(use, recursive=False) for use in own]
+        if found.may_reach_any:
+            own.append(_whole_repository(folder))
+        self.reads[first_read:] = [*own, *(PathUse(path, path) for path in found.files)]
+
     def _note_transfers(self, effects: Effects, folder: Path) -> None:
         sources = [path_use(it.word.text, folder).real for it in effects.reads if it.recursive]
         for target in effects.writes[:1]:
@@ -144,9 +180,7 @@ class _Survey:
         if named and os.path.lexists(named[-1].named):
             existing = (use.named for use in named if os.path.lexists(use.named))
             return [path_use(path, folder, not os.path.isfile(path)) for path in existing]
-        # Deny rules are tried on the whole repository, but a workspace that is only one folder
-        # of it should not have to ask for `git diff`.
-        return [PathUse(repository_top(folder), path_use(".", folder).real, recursive=True)]
+        return [_whole_repository(folder)]
 
     def _folders(self, routes: Routes) -> list[Path]:
         """The folders that the shell can be in."""
@@ -212,6 +246,11 @@ class _Survey:
             return path_use(target, folder, recursive=True)
         recursive = operand.recursive and not os.path.isfile(native_path(source.text, folder))
         return path_use(target / name, folder, recursive)
+
+
+def _whole_repository(folder: Path) -> PathUse:
+    """Deny rules are tried on all of it, but a workspace in one of its folders need not ask."""
+    return PathUse(repository_top(folder), path_use(".", folder).real, recursive=True)
 
 
 def _spellings(words: tuple[Word, ...]) -> list[str]:

@@ -19,6 +19,7 @@ from zengine_lsp.text.wording import counted
 from zengine_lsp.tools.shell.access import shell_access
 from zengine_lsp.tools.shell.exposure import with_exposed_files
 from zengine_lsp.tools.shell.protected_lines import ProtectedLines, runs_a_search
+from zengine_lsp.tools.shell.stored_files import StoredFiles
 from zengine_lsp.tools.tool import Arguments, Tool, ToolContext, ToolOutput
 from zengine_lsp.workspace.git.programs import program_risk
 
@@ -59,6 +60,7 @@ class Bash(Tool[BashArguments]):
             arguments.command,
             shell.cwd,
             lambda folder: program_risk(folder, context.chat.trusted_roots, shell.environment),
+            StoredFiles(context.chat.may_read, context.chat.may_withhold_below, shell.environment),
         )
         access = with_exposed_files(access, partial(_is_withheld, context))
         return replace(access, leaves_sandbox=arguments.dangerouslyDisableSandbox)

@@ -19,8 +19,8 @@ from zengine_lsp.text.regex import Regex
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _GLOBAL_SAFE = "-C -P --no-pager --no-optional-locks --literal-pathspecs --version"
-_HISTORY = ("diff", "show", "log", "whatchanged", "diff-tree", "diff-index", "diff-files")
-_NAMES_ONLY = (
+HISTORY = ("diff", "show", "log", "whatchanged", "diff-tree", "diff-index", "diff-files")
+NAMES_ONLY = (
     *("status", "ls-files", "ls-tree", "rev-parse", "rev-list", "describe", "shortlog"),
     *("merge-base", "name-rev", "show-ref", "for-each-ref", "count-objects", "check-ignore"),
     *("check-attr", "cherry", "version", "check-ref-format", "show-branch"),
@@ -36,6 +36,7 @@ _GREP_VALUED = "-e -f -A -B -C -m --max-depth --max-count --threads --context"
 _FILTERS = "--contains --no-contains --merged --no-merged --points-at --sort --format"
 _REVISION_PREFIX = Regex(r"^(:\d|[^:{]*(\{[^}]*\}[^:{]*)*):(?![/(!^])")
 _PATHSPEC_PATTERN = Regex(r"[*?\[\\]|^:")
+_EXCLUDES = Regex(r":/?[!^]|:\([^)]*exclude")
 _LISTS = {
     "branch": "-a -r -v -l --all --remotes --verbose --list --show-current --color --no-color",
     "tag": "-l -n --list",
@@ -50,7 +51,7 @@ _LOOKING_ACTIONS = {
 
 
 def git_effects(words: Sequence[Word]) -> Effects:
-    leading = parse_arguments(words, _GLOBAL_VALUED, in_order=True)
+    leading = leading_arguments(words)
     if not leading.operands:
         return Effects(read_only=leading.has_only(_GLOBAL_SAFE) and not dynamic(words))
     subcommand, *rest = leading.operands
@@ -69,12 +70,22 @@ def git_effects(words: Sequence[Word]) -> Effects:
 
 def git_subcommand(arguments: Sequence[str]) -> tuple[str, ...]:
     """Git's arguments from the subcommand on."""
-    words = [Word(text) for text in arguments]
-    return texts(parse_arguments(words, _GLOBAL_VALUED, in_order=True).operands)
+    return texts(leading_arguments([Word(text) for text in arguments]).operands)
+
+
+def leading_arguments(words: Sequence[Word]) -> ParsedArguments:
+    """Git's own options. The subcommand and all after it are the operands."""
+    return parse_arguments(words, _GLOBAL_VALUED, in_order=True)
+
+
+def revision_of(word: str) -> str | None:
+    """That of `revision:path`, which is empty for the index. None for any other word."""
+    prefix = _REVISION_PREFIX.match(word)
+    return prefix and ("" if word.startswith(":") else prefix[1])
 
 
 def _subcommand_effects(name: str, words: list[Word]) -> Effects:
-    if name in (*_HISTORY, *_NAMES_ONLY, "grep", "blame", "annotate", "cat-file"):
+    if name in (*HISTORY, *NAMES_ONLY, "grep", "blame", "annotate", "cat-file"):
         return _looking(name, words)
     arguments = parse_arguments(words, f"{_FILTERS} -b -B -m -s --source --message")
     given = texts(arguments.operands)
@@ -93,7 +104,7 @@ def _subcommand_effects(name: str, words: list[Word]) -> Effects:
 
 
 def _looking(name: str, words: list[Word]) -> Effects:
-    valued = _GREP_VALUED if name == "grep" else _LOG_VALUED if name in _HISTORY else ""
+    valued = _GREP_VALUED if name == "grep" else _LOG_VALUED if name in HISTORY else ""
     before, paths = _split_at_dashes(words)
     arguments = parse_arguments(before, "-L" if name in ("blame", "annotate") else valued)
     named = list(arguments.operands)
@@ -106,14 +117,19 @@ def _looking(name: str, words: list[Word]) -> Effects:
     # It runs git in submodules that only the history lists, whose settings nobody has checked.
     unsafe = unsafe or "diff" in texts(every.values("--submodule"))
     shows = _shows_contents(name, arguments)
-    reads = [] if name == "check-ignore" else [_object(word, name) for word in named]
+    wanted, wanted_paths = (
+        [it for it in each if not _EXCLUDES.match(it.text)] for each in (named, paths)
+    )
+    reads = [] if name == "check-ignore" else [_object(word, name) for word in wanted]
+    ranges = arguments.values("-L") if name in HISTORY else ()
+    reads += (Operand(word.with_text(word.text.rpartition(":")[2])) for word in ranges)
     blobs = bool(named) and all(_is_blob(word) for word in named) and name in ("show", "cat-file")
     whole = arguments.has("--full-diff -L") or any(
         map(_PATHSPEC_PATTERN.search, texts(named + paths))
     )
     return Effects(
         read_only=not unsafe,
-        reads=(*reads, *operands(paths, shows), *dynamic(words)),
+        reads=(*reads, *operands(wanted_paths, shows), *dynamic(words)),
         writes=operands(parse_arguments(words, "--output").values("--output")),
         shows_repository=shows and not blobs and (whole or not paths),
         narrowed_to=() if whole else _trailing_paths(before, named),
@@ -125,7 +141,7 @@ def _shows_contents(name: str, arguments: ParsedArguments) -> bool:
         return arguments.has(_PATCHES) or not arguments.has(_SUMMARIES)
     if name == "status":
         return arguments.has("-v --verbose") or arguments.abbreviates("--verbose")
-    return name in ("grep", "cat-file") or (name in _HISTORY and arguments.has(_PATCHES))
+    return name in ("grep", "cat-file") or (name in HISTORY and arguments.has(_PATCHES))
 
 
 def _trailing_paths(words: list[Word], named: list[Word]) -> tuple[Word, ...]:
