@@ -76,6 +76,8 @@ async def test_our_own_settings_take_args_too(start, project):
         {"command": "trap '' TERM; sleep 600", "timeout": 0.1},
         {"command": "sh -c 'kill -9 $$'"},
         {"command": "yes"},
+        {"command": sys.executable, "args": ["-Sc", "import not_installed"]},
+        {"command": "set -u; echo $MISSPELT; exit 0"},
         {"command": 'echo \'{"decision": "block", "reason": "a "quote""}\''},
         {"command": printing({"permissionDecision": "refuse"})},
         {"command": "touch ../ran", "argv": ["guard.sh"]},

@@ -8,7 +8,7 @@ from msgspec import Struct
 from zengine_lsp.config.extension_settings import Hook, HookEvent
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.extensions.hooks.process import Exit
-from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS
+from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS, has_crashed
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.copying import replace
@@ -97,7 +97,9 @@ def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> HookOutc
     if ended.code != 0:
         said = _clean(ended.stderr or ended.stdout, _LONGEST_WARNING)
         problem = f"{name} failed with exit code {ended.code}. {said}".strip()
-        return failure_of(event, hook, problem, has_decided=ended.code not in NO_ANSWER_CODES)
+        # With `continue`, its author has said that a crash may pass.
+        is_crash = hook.on_failure is None and has_crashed(ended.stderr)
+        return failure_of(event, hook, problem, not is_crash and ended.code not in NO_ANSWER_CODES)
     if (answer := _json_object(ended.stdout)) is not None:
         return _from_json(event, name, answer)
     broken = f"{name} printed broken JSON, so it decided nothing."
