@@ -93,6 +93,31 @@ def test_a_changed_script_is_a_changed_hook(project, trusted, load, command):
     assert load().settings.hooks.PreToolUse == ()
 
 
+@pytest.mark.parametrize(
+    ("script", "text", "loaded"),
+    [
+        ("guard.sh", 'source "$(dirname "$0")/lib.sh"', "tools/lib.sh"),
+        ("guard.sh", 'if true; then . "${CLAUDE_PROJECT_DIR}/ci/lib.sh"; fi', "ci/lib.sh"),
+        ("guard.sh", 'cat | python3 -u "$DIR"/rules.py', "tools/rules.py"),
+        ("guard.sh", "./ci/check.sh now", "ci/check.sh"),
+        ("guard.py", "import os, rules as r", "tools/rules.py"),
+        ("guard.py", "from utils import (\n  paths,\n)", "tools/utils/paths.py"),
+        ("guard.py", "import first", "tools/second.py"),
+        ("guard.js", "const rules = require('./lib/rules')", "tools/lib/rules.js"),
+        ("guard.ts", 'import { a } from "../shared/rules.js"', "shared/rules.ts"),
+    ],
+)
+def test_a_changed_file_that_a_script_loads_is_a_changed_hook(
+    project, trusted, load, script, text, loaded
+):
+    files = {f"tools/{script}": f"{text}\n# Guards app.py.", "tools/first.py": "import second"}
+    trusted(hook(f"tools/{script}") | files | {loaded: "", "app.py": ""})
+    lay_out(project, {"app.py": "changed"})
+    assert load().waiting == ()
+    lay_out(project, {loaded: "changed"})
+    assert load().settings.hooks.PreToolUse == ()
+
+
 def test_a_server_with_a_new_variable_is_a_changed_server(project, trusted, load):
     trusted({".mcp.json": '{"mcpServers": {"a": {"command": "node"}}}'})
     changed = {"a": {"command": "node", "env": {"NODE_OPTIONS": "-r x"}}}

@@ -242,11 +242,21 @@ def _scripts(
             path = Path(os.path.normpath(base / word))
             if not path.is_relative_to(root):
                 continue
-            if runs_in is not None and base == root:
-                path = runs_in / path.relative_to(root)
+            top = runs_in if runs_in is not None and base == root else root
+            path = top / path.relative_to(root)
             if (content := _script_content(path)) is not None:
-                digests[f"{index}:{word}"] = hashlib.sha256(content).hexdigest()
+                digests[f"{index}:{word}"] = _script_digest(path, content, top)
     return digests
+
+
+def _script_digest(script: Path, content: bytes, root: Path) -> str:
+    """It covers the project's files that the script loads."""
+    from zengine_lsp.config.project.loaded_files import loaded_files
+
+    digest = hashlib.sha256(content)
+    for path, text in sorted(loaded_files(script, content, root, _script_content).items()):
+        digest.update(hashlib.sha256(os.fsencode(path.relative_to(root)) + b"\0" + text).digest())
+    return digest.hexdigest()
 
 
 def has_script_suffix(name: str) -> bool:
