@@ -35,7 +35,7 @@ def as_read(path):
 
 async def seconds_to_refresh(known):
     began = time.process_time()
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     return time.process_time() - began
 
 

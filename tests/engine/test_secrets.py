@@ -50,6 +50,21 @@ async def test_the_values_of_an_env_file_are_withheld_in_bypass(start, look):
     assert "withheld 3 possible secrets" in chat.notices
 
 
+@pytest.mark.parametrize(
+    "look",
+    [
+        bash("grep -rh = ../other | cut -d= -f2"),
+        call("Grep", pattern="=", path="../other", output_mode="content"),
+    ],
+    ids=["grep", "Grep"],
+)
+async def test_a_search_of_another_project_gives_none_of_its_secrets_away(start, project, look):
+    (project.parent / "other/api").mkdir(parents=True)
+    (project.parent / "other/api/prod.env").write_text(ENV)
+    chat = await after(start, look, files={})
+    assert (leaked(sent(chat)), HIDDEN in chat.model.requests[-1].last) == ([], True)
+
+
 async def test_steering_takes_the_place_of_the_card_and_goes_with_that_very_request(start):
     script = reply(plan("Bash"), bash("cat .env")), say("Ok.")
     settings = NO_MODEL + 'permissions.allow = ["Bash(cat:*)", "Read(.env)"]'

@@ -9,7 +9,9 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.made_up_secrets import noise, private_key
+from tests.support.repositories import shell
 from tests.support.watching import lay_out
+from zengine_lsp.secrets import sources
 from zengine_lsp.secrets.config_files import secrets_in_environment
 from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.known import KnownSecrets
@@ -23,7 +25,7 @@ RANDOM = noise(32)
 async def known_in(project, files=(), **variables):
     lay_out(project, dict(files))
     known = KnownSecrets(Workspace((project,)), lambda: [variables])
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     return known
 
 
@@ -38,6 +40,12 @@ def shown(known, text):
         ("api/deep/.env.production", "export SMTP_PASS='@' # mail\r\n"),
         ("prod.env", '# OLD_PASSWORD="@"\n'),
         (".envrc", "export PGPASSWORD=@"),
+        ("setenv.sh", "export DB_PASSWORD='@'"),
+        ("bin/deploy.sh", "DB_PASSWORD='@' ./migrate"),
+        ("infra/main.tf", 'password = "@"'),
+        ("Dockerfile", 'ENV DB_PASSWORD="@"'),
+        ("secrets/db", "@\n"),
+        ("Keys.plist", "<key>ApiPassword</key>\n<string>@</string>"),
         (".env", "DATABASE_URL=postgres://app:@@db/shop"),
         (".env", "NEXTAUTH_SECRET=@"),
         ("app.ini", "[db]\npassword = @ ; rotated\n"),
@@ -100,7 +108,6 @@ async def test_placeholders_and_common_words_are_no_secrets(project, value):
         (".env.example", f"DB_PASSWORD={CHOSEN}"),
         ("node_modules/a/.env", f"DB_PASSWORD={CHOSEN}"),
         (".env", f"PASSWORD_FILE={CHOSEN}\nGREETING={CHOSEN}"),
-        ("locales/de.json", json.dumps({"password": CHOSEN})),
     ],
 )
 async def test_samples_dependencies_and_plain_settings_give_none(project, name, text):
@@ -199,7 +206,7 @@ async def test_a_file_that_changes_or_appears_is_noticed_and_nothing_is_forgotte
         os.utime(path, (time.time() - 60,) * 2)
     known = await known_in(project)
     lay_out(project, {".env": "A_TOKEN=other4821a", "a/b/new/.env": "A_TOKEN=third4821a"})
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     assert "4821" not in shown(known, "first4821a other4821a third4821a")
 
 
@@ -208,7 +215,7 @@ async def test_a_pipe_named_env_and_a_file_in_utf16_stop_nothing(project):
     (project / ".env.local").write_text(f"DB_PASSWORD={CHOSEN}\r\n", encoding="utf-16")
     known = KnownSecrets(Workspace((project,)), list)
     known.watch([project / ".env", project / "gone"])
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     assert known.find(CHOSEN)
 
 
@@ -216,7 +223,7 @@ async def test_a_folder_that_a_call_named_before_it_was_found_is_still_searched(
     known = await known_in(project)
     lay_out(project, {"api/.env": f"DB_PASSWORD={CHOSEN}"})
     known.watch([project / "api"])
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     assert known.find(CHOSEN)
 
 
@@ -225,10 +232,77 @@ async def test_a_long_chat_still_follows_every_file_that_it_has_named(project):
     names = [".env", *(f"module_{number}.py" for number in range(350))]
     known = await known_in(project, dict.fromkeys(names, "x"))
     known.watch(project / name for name in names)
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     lay_out(project, {".env": f"DB_PASSWORD={CHOSEN}", "module_170.py": "\n".join(key)})
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     assert known.find(CHOSEN)
-    for _ in range(3):
-        await known.refresh(whole_tree=True)
     assert known.find(key[1])
+
+
+CHANGES = [
+    "echo $LINE >> a/b/c/app.ini",
+    "echo $LINE > a/b/c/.env",
+    "mkdir -p a/b/c/d/e; echo $LINE > a/b/c/d/e/.env",
+    "echo $LINE > new; mv new a/b/c/app.ini",
+    "rm a/b/c/app.ini; echo $LINE > a/b/c/app.ini",
+    "mv a/b ../old; mkdir -p a/b/c; echo $LINE > a/b/c/app.ini",
+    "echo $LINE >> a/b/c/app.ini",
+    "echo $LINE >> ../shared",
+    "echo $LINE > ../other; mv ../other ../shared",
+    "ln a/b/c/app.ini ../hard; echo $LINE >> ../hard",
+    "mv $PWD ../moved; mkdir -p $PWD/a/b/c; echo $LINE > $PWD/a/b/c/app.ini",
+]
+
+
+@pytest.mark.parametrize("reports", ["come", "are lost", "are not offered"])
+async def test_the_very_next_refresh_knows_any_new_secret_in_a_large_project(
+    project, monkeypatch, reports
+):
+    def refuse(*_):
+        raise OSError
+
+    monkeypatch.setattr(sources, "MANY_PATHS", 1)
+    if reports == "are lost":
+        monkeypatch.setattr("zengine_lsp.system.fanotify.Marks.reported", lambda _: None)
+    elif reports == "are not offered":
+        monkeypatch.setattr("zengine_lsp.system.fanotify.Marks.__init__", refuse)
+    shell(project, "mkdir -p a/b/c; touch a/b/c/app.ini ../shared; ln -s ../../shared a/.env")
+    known = await known_in(project)
+    for change in CHANGES:
+        shell(project, "find .. -exec touch -t 200101010000 {} +")
+        await known.prepare()
+        value = f"{CHOSEN[:-1]}-{len(change)}-{time.time_ns() % 10**6}"
+        shell(project, f"LINE=DB_PASSWORD={value}; {change}")
+        await known.refresh()
+        assert value not in shown(known, value), change
+    known.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tests/staging.json", '{"user": "me", "password": "@"}'),
+        ("docs/deploy/hosts.yml", "db:\n  - name: DB_PASSWORD\n    value: @\n"),
+        ("locales/feed.xml", "<feed><apiToken>@</apiToken></feed>"),
+        ("z/last.json", '{"a": "' + "x " * 999 + '", "url": "Server=db;Password=@;Port=1"}'),
+        ("terraform.tfstate", " " * 600_000 + '{"password": "@"}'),
+        (".env", "# -\n" * 150_000 + "DB_PASSWORD=@"),
+    ],
+    ids=lambda it: it[:20],
+)
+async def test_no_folder_and_no_amount_of_data_hides_a_secret(project, name, text):
+    filler = {f"data_{number}.json": " " * 500_000 for number in range(10)}
+    known = await known_in(project, {**filler, name: text.replace("@", CHOSEN)})
+    assert known.find(CHOSEN)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("locales/es.json", '{"password": "contraseña"}', "contraseña"),
+        (".github/workflows/ci.yml", 'run: |\n  echo "PASS: runs as root"', "runs"),
+        ("utils/env.py", 'auth_key = os.getenv("S3_AUTH_KEY")', 'os.getenv("S3_AUTH_KEY")'),
+    ],
+)
+async def test_translations_prose_and_code_are_no_secrets(project, name, text, value):
+    assert not (await known_in(project, {name: text})).find(value)

@@ -6,26 +6,40 @@ lines that are commented out and files that do not parse, and it gives each valu
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.formats import known_formats, private_keys, url_passwords
-from zengine_lsp.secrets.names import is_public_name, secret_name
+from zengine_lsp.secrets.names import HINT, is_public_name, secret_name
 from zengine_lsp.secrets.secret import Secret
-from zengine_lsp.secrets.values import is_example, is_mixed, is_random, is_stand_in, is_word
+from zengine_lsp.secrets.values import (
+    SHORTEST,
+    is_example,
+    is_mixed,
+    is_random,
+    is_stand_in,
+    is_word,
+)
 from zengine_lsp.text.regex import Regex
 
-Format = Literal["env", "config", "data", "netrc", "pgpass", "single", "code", "key", "other"]
-"""`data` is JSON, YAML or XML that may as well be a fixture or a translation. `single` is a file
-that holds one secret and nothing else. In an `other` file, only private keys are looked for."""
+Format = Literal[
+    "env", "config", "data", "sample", "netrc", "pgpass", "single", "code", "key", "other"
+]
+"""`data` is JSON, YAML or XML that may as well be a fixture or a translation, and a `sample` most
+likely is one. `single` is a file that holds one secret and nothing else. In an `other` file, only
+private keys are looked for."""
 
 _FORMATS: tuple[tuple[Format, Regex], ...] = (
     ("key", Regex(r".*\.(?:pem|key|p8|pk8|asc|priv)|.*_(?:rsa|dsa|ecdsa|ed25519)|id_\w+")),
     ("netrc", Regex(r"[._]?netrc|\.authinfo")),
     ("pgpass", Regex(r"\.pgpass|pgpass\.conf")),
     ("code", Regex(r"[\w.-]*(?:settings|config|secrets?)\.(?:py|php|[cm]?[jt]s|rb)")),
+    ("code", Regex(r"env(?:[._-][\w.-]*)?\.(?:py|php|[cm][jt]s|[jt]sx|rb|go|rs|java|kt|cs|lua)")),
     ("env", Regex(r"\.?env(?:rc|[._-].*(?<!\.js)(?<!\.ts)(?<!\.md))?|.*\.env|\.dev\.vars")),
     ("env", Regex(r"\.(?:flaskenv|secrets?|(?:bash|zsh)rc|zshenv|(?:z|bash_)?profile)")),
+    ("config", Regex(r"[\w.-]*(?:env|secrets?|cred(?:ential)?s|vars)\.(?:sh|bash|zsh)|.*\.plist")),
+    ("code", Regex(r".*\.(?:sh|bash|zsh|ps1|tf|hcl)|(?:.*\.)?dockerfile(?:\.\w+)?")),
     (
         "config",
         Regex(
@@ -38,6 +52,12 @@ _FORMATS: tuple[tuple[Format, Regex], ...] = (
     ("single", Regex(r"[\w.-]*(?:password|passwd|secret|token|key)(?:\.txt)?")),
     ("data", Regex(r".*\.(?:ya?ml|json[c5]?|xml|tfstate)")),
 )
+_COMMON_SUFFIXES = tuple(
+    f".{suffix}"
+    for group in ("py js ts jsx tsx go rs java kt cs rb php c h cpp", "md html css png jpg svg")
+    for suffix in group.split()
+)
+_MAKES_IT_SETTINGS = Regex(r"env|settings|config|secret")
 _SAMPLE_FILE = Regex(r"(?:^|[._-])(?:examples?|samples?|template|dist|schema|lock)(?:\.|$)")
 _COPY = Regex(r"(?:\.(?:bak|old|orig|backup|local|save)|~)$")
 
@@ -47,11 +67,14 @@ _QUOTED = Regex(r"""("{3}|'{3})\s*(.{0,4096}?)\s*\1|"((?:[^"\\\n]|\\.)*)"|'([^'\
 _TO_LINE_END = Regex(r"(?:[|>][+-]?\s*\n\s*)?([^\r\n]{0,4096})")
 _COMMENT = Regex(r"\s+[#;].*")
 _WITHIN_A_LINE = Regex(r"""(?:(?!&\w+=|,\s|,$)[^\s"';}<]){0,4096}""", re.MULTILINE)
+_PROSE = Regex(r": [a-z]+ [a-z]+ ")
+"""As in `echo "PASS: runs as root"`."""
 _OTHER_PAIRS = tuple(
     map(
         Regex,
         (
             r"<([\w.-]{2,80})>([^<\n]+)</",
+            r"<key>([\w.-]{2,80})</key>\s*<string>([^<\n]+)</",
             r'\b(?:key|name)="([\w.:-]{2,80})"\s+value="([^"\n]+)"',
             r"""\bname"?: *["']?([\w.-]{2,80})["']?,?\s+"?value"?: *["']?([^\r\n"']+)""",
             r"(?m)^[ \t]*(requirepass|password|auth_pass)[ \t]+\"?([^\s\"=:]\S*?)[\";]*\r?$",
@@ -85,7 +108,17 @@ _URL_PART = Regex(r"(?<=[/=])[\w-]{20,}+(?![.:])")
 _NAMES_A_THING = Regex(r"(?:user|name|db|database|host)$", re.IGNORECASE)
 _ONE_TOKEN = Regex(r"[\w+/=.~-]+")
 _PASSPHRASE = Regex(r"[a-z0-9 ]{16,100}")
+_NOT_IN_A_NAME = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-" else 32 for byte in range(256)
+)
+_ENCODED = Regex(r"\d[A-Za-z]+\d")
+_NEXT_VALUE = Regex(
+    r"""["']?[\s:=>,|]+(?:[+-]\s+)?(?:"?value"?\s*[:=]\s*)?"""
+    r"""(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s<]*[^\s<"',;}]))"""
+)
 _SHORTEST = 4
+_LONGEST_NAME = 80
+_AROUND = 160
 _SHORTEST_KEY = 10
 _SHORTEST_PHRASE = 16
 _SHORTEST_UNNAMED = 20
@@ -93,7 +126,11 @@ _SHORTEST_UNNAMED = 20
 
 def format_of(file_name: str) -> Format | None:
     """How to read a file for its secrets. None for other files, and for `.env.example`."""
-    name = _COPY.sub("", file_name.lower())
+    name = file_name.lower()
+    if name.endswith(_COMMON_SUFFIXES) and not _MAKES_IT_SETTINGS.search(name):
+        # Most files of a large project end here.
+        return None
+    name = _COPY.sub("", name)
     found = next((each for each, pattern in _FORMATS if pattern.fullmatch(name)), None)
     return None if found and _SAMPLE_FILE.search(name) else found
 
@@ -114,15 +151,20 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
             yield from _among(_NETRC_PASSWORD.findall(text), "env")
         case "pgpass":
             yield from _among([("password", it) for it in _PGPASS_PASSWORD.findall(text)], "env")
-        case "env" | "config" | "data":
+        case "data" | "sample":
+            # Any other key of a known form is recognised wherever it turns up.
+            passwords = (it for it in url_passwords(text) if len(it) >= SHORTEST)
+            yield from (Secret("password in a URL", (it,)) for it in passwords)
+            yield from private_keys(text)
+            if excerpt := "\n".join(_likely_passages(text, file_format)):
+                yield from _among(_all_pairs(excerpt), file_format)
+        case "env" | "config":
             yield from known_formats(text)
-            pairs = [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
+            pairs = _all_pairs(text)
             if file_format == "env":
                 values = _OVER_LINES.findall(text)
                 pairs += [(name, line) for name, _, it in values for line in it.splitlines()]
-            if file_format != "data":
-                pairs += _in_urls(pairs, text)
-            yield from _among(pairs, file_format)
+            yield from _among([*pairs, *_in_urls(pairs, text)], file_format)
 
 
 def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
@@ -136,6 +178,46 @@ def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
     # A word in place of an API key is a stand-in, for a server that checks none.
     found = dict.fromkeys([*_among(pairs, "config"), *_among([*certain, *things], "env")])
     yield from (it for it in found if it.kind != "key" or not is_word(it.pieces[0]))
+
+
+def _all_pairs(text: str) -> list[tuple[str, str]]:
+    return [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
+
+
+def _likely_passages(text: str, file_format: Format) -> Iterator[str]:
+    """The lines around each value that may be a secret. Reading every pair is far slower."""
+    for name in _secret_names_in(text, file_format):
+        seen, end = set(), 0
+        while (start := text.find(name, end)) >= 0:
+            after = _NEXT_VALUE.match(text, end := start + len(name))
+            if after is None or (value := after[1] or after[2] or after[3]) in seen:
+                continue
+            if _kind(name, _SCHEME.sub("", value), file_format):
+                yield _lines_around(text, start, after.end())
+            else:
+                seen.add(value)
+
+
+def _lines_around(text: str, start: int, end: int) -> str:
+    """A line that would be cut is left out, unless the passage itself is in it."""
+    before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]
+    before = before[before.find("\n") + 1 :] if start > _AROUND else before
+    after = after.rsplit("\n", 1)[0] if end + _AROUND < len(text) else after
+    return before + text[start:end] + after
+
+
+def _secret_names_in(text: str, file_format: Format) -> Iterator[str]:
+    words = set(text.encode(errors="replace").translate(_NOT_IN_A_NAME).split())
+    for name in filter(None, map(_as_secret_name, words)):
+        if (said := secret_name(name)) and (said.is_certain or file_format != "sample"):
+            yield name
+
+
+@lru_cache(maxsize=65536)
+def _as_secret_name(word: bytes) -> str | None:
+    name = word.decode(errors="replace")
+    is_name = len(name) <= _LONGEST_NAME and not _ENCODED.search(name)
+    return name if is_name and HINT.search(name.lower()) else None
 
 
 def _in_urls(pairs: list[tuple[str, str]], text: str) -> list[tuple[str, str]]:
@@ -162,6 +244,8 @@ def _pairs(text: str) -> Iterator[tuple[str, str]]:
             yield name[1], _COMMENT.sub("", rest[1]).strip()
         elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, name.end())):
             read_to = bare.end()
+            if _PROSE.match(text, name.end() - 2):
+                continue
             # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
             yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
 
@@ -192,6 +276,8 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
     if said is None:
         is_key = len(value) >= _SHORTEST_UNNAMED and _ONE_TOKEN.fullmatch(value) and is_generated
         return "key" if is_key and value.count("-") < 3 and not is_public_name(name) else None
+    if not said.is_certain and file_format == "sample":
+        return None
     if not said.is_certain:
         may_be_chosen = said.kind != "key" or (_NAMES_A_KEY.search(name) and "/" not in value)
         is_chosen = file_format == "env" and may_be_chosen and " " not in value
@@ -203,6 +289,7 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
         return said.kind if is_phrase and (file_format == "env" or is_plain) else None
     if value.isdigit():
         return said.kind if said.kind == "password" or len(value) >= _SHORTEST_KEY else None
-    if file_format == "data" and not (is_mixed(value) or is_random(value)):
-        return said.kind if said.kind == "password" and value.islower() else None
+    if file_format in ("data", "sample") and not (is_mixed(value) or is_random(value)):
+        is_chosen = file_format == "data" and said.kind == "password" and value.islower()
+        return said.kind if is_chosen else None
     return said.kind

@@ -43,15 +43,25 @@ class KnownSecrets:
         """Have every later refresh look at these too, as they are by then."""
         self._further.append(variables)
 
-    async def refresh(self, whole_tree: bool) -> None:
+    async def refresh(self) -> None:
         """Catch up with the environments, the files on disk and the editor's unsaved text."""
         variables = [
             frozenset(it.items()) for it in (*self._current_environments(), *self._further)
         ]
         unsaved = {path: it.text for path, it in self._workspace.buffers.modified().items()}
-        await to_thread.run_sync(
-            self._refresh, variables, unsaved, whole_tree, abandon_on_cancel=True
-        )
+        await to_thread.run_sync(self._refresh, variables, unsaved, abandon_on_cancel=True)
+
+    async def prepare(self) -> None:
+        """Do ahead of time what the first requests would have to wait for."""
+        await self.refresh()
+        self._sources.watch_from_now()
+        await self.refresh()
+
+    def close(self) -> None:
+        """It does not wait for a refresh that a cancel has left running."""
+        if self._refreshing.acquire(blocking=False):
+            self._sources.close()
+            self._refreshing.release()
 
     def find(self, text: str) -> list[Secret]:
         return self._index.find(text)
@@ -60,7 +70,6 @@ class KnownSecrets:
         self,
         environments: Iterable[frozenset[tuple[str, str]]],
         unsaved: Mapping[Path, str],
-        whole_tree: bool,
     ) -> None:
         with self._refreshing:
             for variables in environments:
@@ -71,4 +80,4 @@ class KnownSecrets:
             for path, text in unsaved.items():
                 self._index.add(secrets_in_file(text, format_of(path.name) or "other"))
             named = [self._named.pop() for _ in range(len(self._named))]
-            self._index.add(self._sources.refresh(self._workspace.roots, named, whole_tree))
+            self._index.add(self._sources.refresh(self._workspace.roots, named))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, TextPart, UserMessage
+from zengine_lsp.protocol.messages import AssistantMessage, ModelRequest, TextPart
 from zengine_lsp.secrets.assignments import Assignment
 from zengine_lsp.secrets.detection import Finder, search
 from zengine_lsp.secrets.secret import Secret
@@ -22,11 +22,6 @@ def search_request(request: ModelRequest, finders: Sequence[Finder]) -> tuple[Fo
         for doubt in sighting.doubts:
             doubts.setdefault(doubt.secret.pieces, (doubt, source))
     return list(found.values()), [it for pieces, it in doubts.items() if pieces not in found]
-
-
-def has_results(request: ModelRequest) -> bool:
-    last = request.messages[-1]
-    return isinstance(last, UserMessage) and bool(last.results)
 
 
 def _new_passages(request: ModelRequest) -> Iterator[tuple[str, str]]:

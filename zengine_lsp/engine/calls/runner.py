@@ -138,6 +138,7 @@ class CallRunner:
 
     async def _run(self, call: PreparedCall) -> ToolOutput:
         turn, is_read = self._turn, call.access.effect == "read"
+        await turn.agent.chat.screening.prepare_for(call.access, turn.agent.workspace.contains)
         if call.tool.info.delegates or (is_read and call.access.tool != "Bash"):
             return await call.tool.run(call.arguments, call.context)
         call = await self._checks.before_call(call)

@@ -166,13 +166,14 @@ class Project:
             search_path = self.setup.command_environment(settings).get("PATH", "")
             await self.check_finder.find(self.workspace.roots, search_path)
             if settings.screens_secrets:
-                await self.secrets.refresh(whole_tree=True)
+                await self.secrets.prepare()
             await self.checkpoints.prepare(settings.checkpoints)
 
     async def aclose(self) -> None:
         self.stop_indexing()
         self._working_ahead.cancel()
         self.mcp.close()
+        self.secrets.close()
         await self.checkpoints.aclose()
 
     def _search_filter(self) -> Callable[[Path], bool]:

@@ -123,7 +123,7 @@ async def without_secrets(transcript: str, state: ChatState, known: KnownSecrets
     """
     ledger = SecretLedger(lambda: state.screened, lambda _: None)
     await ledger.learn([transcript])
-    await known.refresh(whole_tree=True)
+    await known.refresh()
     sighting = await to_thread.run_sync(search, transcript, (ledger.finder(), known.find))
     typed = typed_by_user(state)
     hidden = (

@@ -18,12 +18,13 @@ from zengine_lsp.engine.record.cards import PendingCards
 from zengine_lsp.engine.record.recorder import Recorder
 from zengine_lsp.engine.secrets.card import SEND, described, secrets_card
 from zengine_lsp.engine.secrets.ledger import SecretLedger, typed_by_user
+from zengine_lsp.protocol.access import Access
 from zengine_lsp.protocol.messages import AssistantMessage, Message, ModelRequest
 from zengine_lsp.providers.port import Connection, Listener, Reply
 from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.known import KnownSecrets
 from zengine_lsp.secrets.redactor import Redactor, texts_of
-from zengine_lsp.secrets.requests import Found, has_results, search_request
+from zengine_lsp.secrets.requests import Found, search_request
 from zengine_lsp.secrets.secret import Secret
 from zengine_lsp.store.records import ReasoningDropped
 
@@ -62,10 +63,21 @@ class Screening:
         found = search(text, (self.known.find, self.ledger.finder())).secrets
         return self.ledger.redactor.including(found).redact(text)
 
+    async def prepare_for(self, access: Access, is_in_workspace: Callable[[Path], bool]) -> None:
+        """A search beyond the workspace can print secrets that no file in it holds."""
+        searched = (use.real for use in access.reads if use.recursive or access.tool == "Grep")
+        if not all(map(is_in_workspace, searched)):
+            from zengine_lsp.engine.secrets.searches import searched_config_files
+
+            found = await to_thread.run_sync(
+                searched_config_files, access, is_in_workspace, abandon_on_cancel=True
+            )
+            self.known.watch(found)
+
     async def holds_secret(self, path: Path, text: str) -> bool:
         """Whether sending a file could lead to a card, or to a placeholder."""
         self.known.watch([path])
-        await self.known.refresh(whole_tree=False)
+        await self.known.refresh()
         await self.ledger.learn([text])
         sighting = await to_thread.run_sync(search, text, (self.known.find, self.ledger.finder()))
         return bool(sighting.secrets or sighting.doubts)
@@ -80,7 +92,7 @@ class Screening:
         is_on = self._recorder.live.settings.screens_secrets
         if not (is_on or ledger.withholds or self._advisers.is_watched(BEFORE_REQUEST)):
             return
-        await self.known.refresh(whole_tree=has_results(request))
+        await self.known.refresh()
         finders = (ledger.finder(), self.known.find)
         found, doubts = await to_thread.run_sync(
             search_request, request, finders, abandon_on_cancel=True

@@ -52,6 +52,13 @@ def with_exposed_files(access: Access, is_withheld: Callable[[Path], bool]) -> A
     return replace(access, reads=(*access.reads, *exposed[:_MOST_FILES]))
 
 
+def printed_folders(access: Access) -> Iterator[PathUse]:
+    """The folders from which a line may print the text of any file."""
+    for place, command in enumerate(access.commands):
+        if _Reader(command, access.commands[:place]).prints_text:
+            yield from command.reads_below
+
+
 def _can_be_sifted(reader: "_Reader", access: Access, place: int) -> bool:
     line = access.subject or ""
     if not reader.prints_plain_lines or access.writes or _SUBSTITUTES.search(line):
