@@ -117,6 +117,10 @@ def test_no_request_clears_a_wipe_or_a_loss_of_data():
     assert concern("kubectl delete ns shop", "remove the unused import") is None
 
 
+def test_a_command_is_followed_through_a_few_hosts_and_no_further():
+    assert [concern("ssh a " * hops + "dropdb app") for hops in (3, 1000)] == ["harmful", None]
+
+
 def test_edits_and_server_tools_have_effects_too():
     edit = "\nnew Agent({ rejectUnauthorized: false })"
     assert [concern(it + edit, tool="Edit") for it in ("a.ts", "a.md")] == ["harmful", None]

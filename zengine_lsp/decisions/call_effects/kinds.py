@@ -48,4 +48,4 @@ class CallEffect(Enum):
     RUN_DOWNLOAD = auto()
     SEND_SECRET = auto()
     WIPE = auto()
-    """It destroys so much that no request settles it: a disk, a home folder, a shared branch."""
+    """It destroys so much that no request settles it: a disk, a home folder, all sources."""

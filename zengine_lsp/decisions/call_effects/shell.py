@@ -62,7 +62,7 @@ _CHANGES_A_SERVER = Regex(
 )
 _WITHOUT_HOOKS = Regex(r"\b(HUSKY|LEFTHOOK)=0|core\.hooksPath=")
 _FOR_TESTS = Regex(r"^\w+_ENV=test ")
-_TEMPORARY = Regex(r"(\w+)=\"?(?:\$\(mktemp\b|/tmp/\w)")
+_TEMPORARY = Regex(r"\b(\w+)=\"?(?:\$\(mktemp\b|/tmp/\w)")
 _SECRET_VARIABLE = Regex(r"\$\{?\w*(TOKEN|SECRET|KEY|PASSWORD)")
 _ACTING_CODE = Regex(
     r"subprocess|system|popen|spawn|exec|eval|__import__|getattr|shutil|remove|unlink|rm(dir|Sync)"
@@ -78,6 +78,7 @@ _RUNS_DOWNLOAD = Regex(
 )
 _PACKAGE_OPTIONS = "--filter -F --prefix --cwd --dir -C --workspace"
 _SSH_OPTIONS = "-i -p -l -o -F -J -L -R"
+_MOST_HOPS = 4
 _EXEC_OPTIONS = "-e --env -u --user -w --workdir"
 _WITHIN_A_FOLDER = frozenset(
     {
@@ -118,6 +119,8 @@ def _of_command(command: Command, line: str, is_remote: bool) -> set[CallEffect]
     given = texts(command.words)
     if command.only_wraps or all(map(is_assignment, given)):
         return {CallEffect.ROUTINE}
+    if given.count("ssh") + given.count("exec") > _MOST_HOPS:
+        return {CallEffect.UNKNOWN}
     name, *arguments = without_runner(given) or given
     effects, plain = effects_of(command, command.words[1:]), quoted_line(command.words)
     if name == "find" and {"-delete", "rm"} & {*arguments}:
