@@ -24,6 +24,7 @@ AFTER_THE_REQUEST = tuple(
     for name in (
         *("engine.calls.gate", "engine.calls.runner", "engine.chat.actions", "engine.chat.dry_run"),
         *("engine.commands.command", "engine.plan.blind_plan", "engine.rewind", "engine.views"),
+        *("index.answers", "index.updating"),
         *("protocol.editor", "protocol.jobs", "protocol.queries", "protocol.review"),
     )
 )

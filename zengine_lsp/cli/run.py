@@ -23,8 +23,6 @@ from zengine_lsp.workspace.workspace import Workspace
 _UNASKED = ("trust", "suggestion")
 """Cards that are no reason to hold a terminal, or to keep a finished run from ending."""
 _SIGNS_OF_A_REPLY = ("textDelta", "reasoningDelta", "toolStarted")
-_SECONDS_FOR_THE_INDEX = 0.3
-"""Before the turn, so that the first request can have the map and the files to read ahead."""
 _SECONDS_FOR_SHADOW = 1
 """After the turn, so that the trace has its last decisions."""
 
@@ -57,12 +55,9 @@ async def run_command(options: Namespace) -> int:
             await use_model(chat, options.model)
             if is_one_word:
                 runner.at_first_reply(engine.start_indexing)
-                await engine.ready()
             else:
                 engine.start_indexing()
-                await engine.ready()
-                with anyio.move_on_after(_SECONDS_FOR_THE_INDEX):
-                    await engine.indexed()
+            await engine.ready()
         if (unknown := await engine.unknown_command(prompt.strip())) is not None:
             raise UserError(unknown)
         return await runner.run(chat, prompt, pipe)

@@ -75,7 +75,7 @@ class Engine:
 
     @property
     def is_indexed(self) -> bool:
-        return self._project.index.is_ready
+        return self._project.is_indexed
 
     def chat(self, chat_id: str) -> Chat:
         if (actor := self._chats.find(chat_id)) is None:
@@ -136,7 +136,7 @@ class Engine:
         return self._project.mcp
 
     async def ready(self) -> None:
-        """Wait a bounded time for the decision model and the MCP servers."""
+        """Wait a bounded time for what loads in the background, such as the MCP servers."""
         await to_thread.run_sync(preload_turn, self._project.setup.load().settings)
         for project in self._chats.projects:
             await project.ready()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from zengine_lsp.config.trust import is_trusted
 from zengine_lsp.engine.advice.relevance import advised_excerpt, advised_first
@@ -17,6 +18,9 @@ from zengine_lsp.store.records import Seen
 from zengine_lsp.tools.tool import ToolOutput
 from zengine_lsp.workspace.documents import Document
 
+if TYPE_CHECKING:
+    from zengine_lsp.index.index import WorkspaceIndex
+
 _MOST_SEEN_TEXTS = 50
 
 
@@ -24,7 +28,6 @@ class TurnToolHost:
     def __init__(self, turn: TurnState, tracker: PlanTracker | None) -> None:
         self._agent = turn.agent
         self._interaction = Interaction(turn, tracker) if tracker else None
-        self.index = turn.agent.project.index
         self.jobs = turn.agent.chat.jobs
         self.may_read = turn.agent.chat.permissions.may_read
         self.may_withhold_below = turn.agent.chat.permissions.may_withhold_below
@@ -32,6 +35,10 @@ class TurnToolHost:
         self.new_artifact = turn.agent.chat.folder.new_artifact
         self.telling_excerpt = partial(advised_excerpt, turn)
         self.useful_first = partial(advised_first, turn)
+
+    @property
+    def index(self) -> "WorkspaceIndex":
+        return self._agent.project.index
 
     @property
     def trusted_roots(self) -> tuple[Path, ...]:

@@ -141,13 +141,13 @@ class Briefing:
 
     async def _tell_map(self) -> None:
         """A request never waits for the index. A map that is late joins a later one."""
-        agent, index = self._agent, self._agent.project.index
+        agent = self._agent
         budget = agent.settings.context.repo_map_chars
-        if MAP in self._told or not budget or not index.is_ready:
+        if MAP in self._told or not budget or not agent.project.is_indexed:
             return
         budget = min(budget, agent.compactor.gauge().characters(0.08))
         request = " ".join(self._turn.requests)
-        if text := await index.repository_map(request, budget):
+        if text := await agent.project.index.repository_map(request, budget):
             self._tell(MAP, notes.repository_map(text))
 
     def _tell(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio import to_thread
@@ -17,7 +18,6 @@ from zengine_lsp.engine.scopes.client import ClientUi
 from zengine_lsp.engine.scopes.services import Services
 from zengine_lsp.extensions.mcp.launch import GivenServer, Inherited
 from zengine_lsp.extensions.mcp.servers import McpServers
-from zengine_lsp.index.index import WorkspaceIndex
 from zengine_lsp.policy.permissions import Permissions, may_search
 from zengine_lsp.secrets.fingerprints import recall
 from zengine_lsp.secrets.known import KnownSecrets
@@ -28,7 +28,12 @@ from zengine_lsp.workspace.checkpoints.checkpoints import Checkpoints
 from zengine_lsp.workspace.workspace import Workspace
 from zengine_lsp.workspace.worktrees.worktree import Worktree
 
+if TYPE_CHECKING:
+    from zengine_lsp.index.index import WorkspaceIndex
+
 _SECONDS_TO_GET_READY = 15
+_SECONDS_FOR_THE_INDEX = 0.3
+"""A run has only one message, so it waits this long for the files that could be read ahead."""
 
 
 class Project:
@@ -43,7 +48,6 @@ class Project:
         servers: Mapping[str, GivenServer] | None = None,
     ) -> None:
         """A chat's `worktree` comes with the project of the `checkout` that it was made from."""
-        data = services.folders.data
         self.services = services
         self.workspace = workspace
         self.ui = ui
@@ -60,10 +64,7 @@ class Project:
             worktree,
             services.key_commands.printed,
         )
-        copied_from = checkout.workspace.roots if checkout else ()
-        self.index = WorkspaceIndex(
-            workspace, data, self._search_filter, copied_from, services.environment
-        )
+        self._copied_from = checkout.workspace.roots if checkout else ()
         self.diagnostics = Diagnostics(ui.show_diagnostics if ui else lambda *_: None)
         self.secrets = KnownSecrets(
             workspace,
@@ -92,6 +93,20 @@ class Project:
         """Made on first use, for the same reason."""
         return Checkpoints(self.workspace, self.services.folders.data)
 
+    @cached_property
+    def index(self) -> "WorkspaceIndex":
+        """Made on first use, as it takes a while to import."""
+        from zengine_lsp.index.index import WorkspaceIndex
+
+        data, environment = self.services.folders.data, self.services.environment
+        return WorkspaceIndex(
+            self.workspace, data, self._search_filter, self._copied_from, environment
+        )
+
+    @property
+    def is_indexed(self) -> bool:
+        return "index" in vars(self) and self.index.is_ready
+
     def for_worktree(self, worktree: Worktree) -> "Project":
         """It has the first folder only, as the others have no copy."""
         own = self.workspace
@@ -107,10 +122,11 @@ class Project:
         """The index stays current until this is called again, or the project closes."""
         self._indexing.cancel()
         scope = self._indexing = anyio.CancelScope()
+        index = self.index
 
         async def keep_current() -> None:
             with scope:
-                await self.index.run(progress)
+                await index.run(progress)
 
         self.services.tasks.start_soon(keep_current)
 
@@ -146,6 +162,9 @@ class Project:
         with anyio.move_on_after(_SECONDS_TO_GET_READY):
             if is_any_in_use(settings):
                 await self.services.decisions.ready(settings)
+                if self.services.options.ends_with_turn and "index" in vars(self):
+                    with anyio.move_on_after(_SECONDS_FOR_THE_INDEX):
+                        await self.index.ready()
             await self.mcp.ready(_SECONDS_TO_GET_READY)
 
     async def work_ahead(self) -> None:
