@@ -170,7 +170,7 @@ class Replay:
             self.sight.recorded(strings_in(call.arguments))
             self.sight.recorded(text := logged.output or "")
             if call.name == "Bash" and len(text) > HEAD_BYTES + TAIL_BYTES // 2:
-                text = await self.excerpt(call.arguments["command"], text)
+                text = await self.excerpt(str(call.arguments.get("command")), text)
             output = ToolOutput(text, "", went_badly=logged.is_error)
             is_refused = logged.is_error and call.name != "Bash"
             finish_call(

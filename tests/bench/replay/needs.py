@@ -43,7 +43,8 @@ class Sight:
 
     def needs(self, round_):
         arguments = [call.arguments for call in round_.calls]
-        replaced = [*arguments, *(it for each in arguments for it in each.get("edits") or ())]
+        listed = (each["edits"] for each in arguments if isinstance(each.get("edits"), list))
+        replaced = [*arguments, *(it for each in listed for it in each if isinstance(it, dict))]
         quoted = _lines("\n".join(str(each.get("old_string", "")) for each in replaced))
         named = _names_written(round_) - self._known
         found = []

@@ -67,7 +67,7 @@ async def test_old_results_go_once_the_cache_is_cold_and_can_be_read_back(run, p
     chat = await run(thinking, *READS, provider=provider)
     await chat.run("And then?")
     assert len(in_view(chat)) == 13
-    assert await after_a_pause(chat) == {"tiny", *map(str, range(8, 10))}
+    assert await after_a_pause(chat) == {"tiny", "9"}
     chat.model.add(lambda request: reply(read(saved_files(request)[0]), reasoning="Once more."))
     await chat.run("Show the first again")
     assert "text of 23" in chat.model.requests[-1].last
@@ -126,7 +126,7 @@ async def test_of_a_named_file_only_the_latest_read_stays(run):
 
 async def test_a_subagents_report_stays_for_longer(run):
     launch = call("Agent", prompt="look", subagent_type="explore")
-    chat = await run(reply(plan("Agent", "Read"), launch), say("The report. " * 200), *READS[2:-1])
+    chat = await run(reply(plan("Agent", "Read"), launch), say("The report. " * 200), *READS[2:7])
     assert "0" not in await after_a_pause(chat)
     assert "The report. " * 199 in chat.model.requests[-1].text
 
@@ -138,8 +138,8 @@ async def test_results_that_cannot_be_saved_stay_and_the_turn_goes_on(run):
 
 
 async def test_a_small_gain_is_not_taken(run):
-    chat = await run(*reads(*range(5)))
-    assert len(await after_a_pause(chat)) == 5
+    chat = await run(*reads(*range(4)))
+    assert len(await after_a_pause(chat)) == 4
 
 
 @pytest.mark.parametrize(

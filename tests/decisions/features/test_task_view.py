@@ -155,6 +155,11 @@ async def test_hard_keeps_stay_whatever_the_model_says(talked, first, text):
     assert await in_view(chat, text) == ["apples", "eels"]
 
 
+async def test_of_the_exchanges_about_a_named_file_only_the_latest_stays(talked):
+    chat = await talked(topics=["apples", "bricks", "clocks", "apples", "drums", "eels"])
+    assert await in_view(chat, "Now put apples.txt into French") == ["apples", "drums", "eels"]
+
+
 async def test_a_long_message_stays_in_view_whole(talked):
     chat = await talked(words=", please" * 400 + ". Never use tabs.")
     assert await in_view(chat) == ["drums", "eels"]

@@ -14,8 +14,8 @@ from zengine_lsp.decisions.seams.pressure import PRESSURE, Clearing, OldResult, 
 from zengine_lsp.protocol.tools import is_mcp, tool_info
 
 _SMALLEST = 300
-_RECENT_REPLIES = 3
-_RECENT_FOR_A_REPORT = 10
+_RECENT_REPLIES = 2
+_RECENT_FOR_A_REPORT = 6
 """A subagent's report is all conclusions, so it is drawn on for longer."""
 _RECENT_BEFORE_AN_EDIT = 20
 """A file that was read in this turn is often edited later in it, from the lines that were read."""
@@ -25,7 +25,7 @@ _SHARE_FREED = 0.9
 """A marker keeps some names."""
 _FEWEST_TOKENS = 2_000
 _FEWEST_TOKENS_WHILE_WARM = 10_000
-_REQUESTS_TO_REPAY = 15
+_REQUESTS_TO_REPAY = 12
 """Long chats mostly go on for more. With a higher number they are rewritten too often."""
 _MOST_REMEMBERED = 200
 

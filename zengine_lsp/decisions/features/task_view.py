@@ -3,19 +3,19 @@
 What the user said and the agent's last words stay in view, so only the work between them goes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from zengine_lsp.context.exchanges import Exchange
 from zengine_lsp.context.touches import file_names, is_any_named
 from zengine_lsp.decisions.feature import DecisionModel, Feature, at
-from zengine_lsp.decisions.seams.turn_start import TURN_START, StartAdvice, TurnStart
+from zengine_lsp.decisions.seams.turn_start import TURN_START, Past, StartAdvice, TurnStart
 from zengine_lsp.decisions.tasks import starts_new_task
 
 _FEWEST_TOKENS_WHILE_COLD = 3_000
 _FEWEST_TOKENS_WHILE_WARM = 30_000
 _FEWEST_TOKENS_IN_ONE_TASK = 10_000
 _REQUESTS_OF_A_NEW_TASK = 25
-_REQUESTS_OF_THE_SAME_TASK = 15
+_REQUESTS_OF_THE_SAME_TASK = 12
 """How many more are expected. They have to repay a rewrite of the cache."""
 _FAILURE_LASTS = 5
 """In exchanges. An older failure was mostly put right under another command."""
@@ -52,17 +52,16 @@ class TaskView(Feature):
 
 def _free(view: TurnStart, recent: int) -> list[Exchange]:
     """Returns the exchanges that may be set aside, without those that are always kept."""
-    past, named = view.past, file_names(view.text)
+    past = view.past
     kept = {each.opening.turn_id for each in past.exchanges[-_FAILURE_LASTS:]} & past.failing_turns
+    kept.update(_latest_about(file_names(view.text), past))
     kept.update(_latest_with("ExitPlanMode", past.exchanges))
     if past.has_open_todos:
         kept.update(_latest_with("TodoWrite", past.exchanges))
     return [
         each
         for each in past.exchanges[: max(len(past.exchanges) - recent, 0)]
-        if not each.opening.has_summary
-        and each.opening.turn_id not in kept
-        and not (named and is_any_named(_about(each, view), named))
+        if not each.opening.has_summary and each.opening.turn_id not in kept
     ]
 
 
@@ -71,8 +70,16 @@ def _latest_with(tool: str, exchanges: Sequence[Exchange]) -> list[str]:
     return [each.opening.turn_id for each in using[-1:]]
 
 
-def _about(exchange: Exchange, view: TurnStart) -> list[str]:
-    return [*exchange.files(view.past.root), *file_names(exchange.opening.request)]
+def _latest_about(named: Sequence[str], past: Past) -> Iterator[str]:
+    """The latest exchange about each of these files. Earlier ones saw an older version of it."""
+    for each in reversed(past.exchanges):
+        if not named:
+            return
+        about = [*each.files(past.root), *file_names(each.opening.request)]
+        others = [name for name in named if not is_any_named(about, [name])]
+        if len(others) < len(named):
+            yield each.opening.turn_id
+        named = others
 
 
 async def _is_time(aside: Sequence[Exchange], view: TurnStart, oracle: DecisionModel) -> bool:
