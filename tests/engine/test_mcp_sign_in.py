@@ -284,8 +284,11 @@ async def test_a_headers_helper_runs_again_when_its_token_is_refused(connected, 
     issue("a1" * 3000)
     helper = "echo Working >&2; test $CLAUDE_CODE_MCP_SERVER_NAME = shop && cat headers"
     chat = await connected(f"headers_helper = '{helper}'")
-    issue("b2" * 20)
+    issue("b2c7e19f" * 5)
     assert await use(chat, "whoami") == "You sent Bearer [token withheld]"
+    chat.model.add(reply(plan("Bash"), bash("cat ~/headers")))
+    await chat.submit("Show it")
+    assert "Bearer [token withheld]" in await result(chat)
 
 
 @pytest.mark.parametrize(
