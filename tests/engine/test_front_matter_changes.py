@@ -151,6 +151,15 @@ def test_a_subagent_keeps_the_skill_that_guards_it(project, trusted, library):
     assert library().agent("helper").skills == ("helper",)
 
 
+@pytest.mark.parametrize("after", [{}, {SKILL: defined(hook(), "disable-model-invocation: true")}])
+async def test_a_subagent_keeps_the_hook_of_a_skill_that_it_loses(start, project, trusted, after):
+    trusted({AGENT: defined("skills: helper"), SKILL: defined(hook())})
+    (project / SKILL).unlink()
+    chat = await start(*delegating(), files=after, attended=False)
+    await chat.run("Make a")
+    assert not (project / "a").exists()
+
+
 def test_a_skill_and_a_command_of_one_name_have_their_own_guards(trusted, library):
     trusted({SKILL: defined("user-invocable: false"), COMMAND: defined("permissionMode: plan")})
     assert waiting(library) == waiting(library) == []

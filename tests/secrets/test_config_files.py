@@ -296,6 +296,11 @@ async def test_no_folder_and_no_amount_of_data_hides_a_secret(project, name, tex
     assert known.find(CHOSEN)
 
 
+async def test_a_generated_key_among_the_tests_is_known(project):
+    known = await known_in(project, {"tests/live.json": json.dumps({"maps_key": RANDOM})})
+    assert known.find(RANDOM)
+
+
 @pytest.mark.parametrize(
     ("name", "text", "value"),
     [

@@ -50,9 +50,8 @@ def removals(definitions: Sequence[Definition], root: Path, approvals: Approvals
             key=f"the guards of {_title(it)}",
             text=f"Remove from {_title(it)}: {_shown(guard)}",
         )
-        for guard in approvals.guards
         for it in definitions
-        if _is_lifted_by(guard, it)
+        for guard in _lost_by(it, definitions, approvals)
     ]
 
 
@@ -66,9 +65,11 @@ def rule_programs(definitions: Sequence[Definition], root: Path) -> list[Program
     ]
 
 
-def as_approved(definition: _Held, root: Path, approvals: Approvals) -> _Held:
+def as_approved(
+    definition: _Held, among: Sequence[Definition], root: Path, approvals: Approvals
+) -> _Held:
     """With the guards that it has lost."""
-    for guard in [it for it in approvals.guards if _is_lifted_by(it, definition)]:
+    for guard in _lost_by(definition, among, approvals):
         definition = _holding(guard, definition, root)
     return definition
 
@@ -79,7 +80,20 @@ def command_as_approved(command: PromptCommand, root: Path, approvals: Approvals
         rules = command.allowed_tools
         kept = (it for it in rules if approvals.allows(rule_program(it, root, command.name)))
         command = replace(command, allowed_tools=tuple(kept))
-    return as_approved(command, root, approvals)
+    return as_approved(command, (), root, approvals)
+
+
+def _lost_by(
+    definition: Definition, among: Sequence[Definition], approvals: Approvals
+) -> list[Guard]:
+    """A subagent also loses the guards of one of its skills that is gone."""
+    lost = [guard for guard in approvals.guards if _is_lifted_by(guard, definition)]
+    if isinstance(definition, AgentDefinition) and definition.skills:
+        present = {it.name.lower() for it in among if isinstance(it, PromptCommand)}
+        missing = set(map(str.lower, definition.skills)) - present
+        theirs = (it for it in approvals.guards if it.table == COMMANDS and it.name in missing)
+        lost += (it for it in theirs if it.value.keys() & {"hook", "mode", "barred"})
+    return lost
 
 
 def _is_of(definition: Definition, root: Path) -> bool:

@@ -174,7 +174,9 @@ def approved_library(library: Library, root: Path, folders: Folders) -> Library:
             held_guards.command_as_approved(it, root, approvals) for it in library.commands
         ),
         skills=tuple(held_guards.command_as_approved(it, root, approvals) for it in library.skills),
-        agents=tuple(held_guards.as_approved(it, root, approvals) for it in library.agents),
+        agents=tuple(
+            held_guards.as_approved(it, definitions, root, approvals) for it in library.agents
+        ),
     )
     # The hook that takes the place of one that is held belongs on the same card.
     hooks = (it for guards in held.guards if guards.held for it in guards.programs())

@@ -120,6 +120,7 @@ _SHORTEST = 4
 _LONGEST_NAME = 80
 _AROUND = 160
 _SHORTEST_KEY = 10
+_LONGEST_KEY = 128
 _SHORTEST_PHRASE = 16
 _SHORTEST_UNNAMED = 20
 
@@ -186,7 +187,7 @@ def _all_pairs(text: str) -> list[tuple[str, str]]:
 
 def _likely_passages(text: str, file_format: Format) -> Iterator[str]:
     """The lines around each value that may be a secret. Reading every pair is far slower."""
-    for name in _secret_names_in(text, file_format):
+    for name in _secret_names_in(text):
         seen, end = set(), 0
         while (start := text.find(name, end)) >= 0:
             after = _NEXT_VALUE.match(text, end := start + len(name))
@@ -206,18 +207,16 @@ def _lines_around(text: str, start: int, end: int) -> str:
     return before + text[start:end] + after
 
 
-def _secret_names_in(text: str, file_format: Format) -> Iterator[str]:
+def _secret_names_in(text: str) -> Iterator[str]:
     words = set(text.encode(errors="replace").translate(_NOT_IN_A_NAME).split())
-    for name in filter(None, map(_as_secret_name, words)):
-        if (said := secret_name(name)) and (said.is_certain or file_format != "sample"):
-            yield name
+    return filter(None, map(_as_secret_name, words))
 
 
 @lru_cache(maxsize=65536)
 def _as_secret_name(word: bytes) -> str | None:
     name = word.decode(errors="replace")
     is_name = len(name) <= _LONGEST_NAME and not _ENCODED.search(name)
-    return name if is_name and HINT.search(name.lower()) else None
+    return name if is_name and HINT.search(name.lower()) and secret_name(name) else None
 
 
 def _in_urls(pairs: list[tuple[str, str]], text: str) -> list[tuple[str, str]]:
@@ -266,6 +265,9 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
         said = said or secret_name("token")
     if len(value) < _SHORTEST or (said is None and file_format != "env"):
         return None
+    if file_format == "sample" and said and not said.is_certain and len(value) > _LONGEST_KEY:
+        # Recorded traffic is full of signatures and cookies.
+        return None
     if file_format == "env" and said is not None and said.is_certain:
         stands_in = _NO_PASSWORD.match(value) is not None
     else:
@@ -276,8 +278,6 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
     if said is None:
         is_key = len(value) >= _SHORTEST_UNNAMED and _ONE_TOKEN.fullmatch(value) and is_generated
         return "key" if is_key and value.count("-") < 3 and not is_public_name(name) else None
-    if not said.is_certain and file_format == "sample":
-        return None
     if not said.is_certain:
         may_be_chosen = said.kind != "key" or (_NAMES_A_KEY.search(name) and "/" not in value)
         is_chosen = file_format == "env" and may_be_chosen and " " not in value

@@ -18,6 +18,7 @@ from zengine_lsp.engine.scopes.agent import subagent
 from zengine_lsp.engine.scopes.model_names import model_named
 from zengine_lsp.engine.scopes.turn import TurnState
 from zengine_lsp.extensions.agents import AgentDefinition
+from zengine_lsp.extensions.library import named
 from zengine_lsp.extensions.listing import best_matches
 from zengine_lsp.policy.verdict import Level
 from zengine_lsp.protocol.access import Access
@@ -171,6 +172,9 @@ class _Task:
                     f"The subagent {self._name} starts without the skill {name}, which is not "
                     "there or is kept from the model."
                 )
+                # Its guards hold all the same.
+                if kept_back := skill or named(name, chat.setup.library.skills):
+                    agent.hooks.front_matter.adopt(kept_back.guards)
                 continue
             agent.hooks.front_matter.adopt(skill.guards)
             texts.append(skill_text(skill, agent.workspace.root, chat.folder.chat_id))
