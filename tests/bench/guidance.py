@@ -35,7 +35,7 @@ IDLE_SKILLS = {
 class Start:
     """What the guidance features read of the start of a turn."""
 
-    mode, is_command, instructions = "default", False, ()
+    mode, is_command, can_offer, instructions = "default", False, True, ()
 
     def __init__(self, text, previous="", agent_last="", capabilities=()):
         self.text, self.agent_last, self.capabilities = text, agent_last, capabilities
