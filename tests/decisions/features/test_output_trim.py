@@ -140,8 +140,9 @@ async def test_a_test_with_many_messages_does_not_crowd_out_the_next(run):
     assert "b_test.go:7: nil" in result
 
 
-async def test_errors_that_a_test_quotes_in_its_source_do_not_crowd_out_its_own(run):
-    changes = [(1000 + 4 * n, f'    ["Error: {n} {"long " * 50}"],') for n in range(40)]
+@pytest.mark.parametrize("source", ['    ["{}"],', '        r"{}"', "wanted = compile('{}')"])
+async def test_errors_that_a_test_quotes_in_its_source_do_not_crowd_out_its_own(run, source):
+    changes = [(1000 + 4 * n, source.format(f"Error: {n} {'long ' * 50}")) for n in range(40)]
     changes += [(990, "_ test_with_a_long_name _"), (1300, "E   KeyError: 'id'")]
     _, result = await run(log(changes=changes, padding=" ." * 100), answer="yes")
     assert "_ test_with_a_long_name _" in result

@@ -51,7 +51,10 @@ _SCORES = (
     ),
 )
 _PATTERNS = [(score, Regex(pattern)) for score, pattern in _SCORES]
-_QUOTED_IN_SOURCE = Regex(r""" {4}[^"']*["'].*["'][])]*,$""")
+_QUOTED_IN_SOURCE = Regex(
+    r""" {4}[^"']*["'].*["'][])]*,$| {4,}[rbf]{0,2}["'].*["'][])]*$|\w+ = \S*["']"""
+)
+"""An item of a list, a string on a line of its own, or the value of a test's argument."""
 _PADDING = Regex(r"([\s=_.*-])\1{3,}")
 
 
