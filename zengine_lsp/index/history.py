@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 # The ages, in commits, at which a change counts for half.
+_LATEST = 3
 _RECENT = 15
 _STILL_TELLING = 1_000
 
@@ -24,6 +25,8 @@ class CommitHistory:
     def __init__(self, commits: Sequence[Commit] = ()) -> None:
         self.commits = commits
         self.recency: dict[str, float] = defaultdict(float)
+        self.latest: dict[str, float] = defaultdict(float)
+        """Like `recency`, but only the last few commits count."""
         self._by_term: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, set[int]] = defaultdict(set)
         for number, commit in enumerate(commits):
@@ -32,6 +35,7 @@ class CommitHistory:
             for path in commit.paths:
                 self._by_path[path].add(number)
                 self.recency[path] += 0.5 ** (commit.age / _RECENT) / math.sqrt(len(commit.paths))
+                self.latest[path] += 0.5 ** (commit.age / _LATEST) / math.sqrt(len(commit.paths))
 
     def likeness(self, terms: Iterable[str]) -> tuple[dict[str, float], dict[str, float]]:
         """By path, from 0 to 1: how well the terms fit its closest commit, and all its commits."""

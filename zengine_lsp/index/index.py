@@ -16,7 +16,7 @@ from zengine_lsp.index.answers.lookup import (
     find_references,
     find_symbols,
 )
-from zengine_lsp.index.answers.ranking import rank_files
+from zengine_lsp.index.answers.ranking import Ranker, rank_files
 from zengine_lsp.index.answers.repository_map import Surveyor, write_map
 from zengine_lsp.index.answers.wanted import wanted_files
 from zengine_lsp.index.catalog import Catalog
@@ -64,6 +64,7 @@ class WorkspaceIndex:
         self._upkeep = Upkeep(workspace, self._contents, self._current_screen)
         self._became_ready: anyio.Event | None = None
         self._surveyor = Surveyor(workspace.display)
+        self._ranker = Ranker()
         self._caught_up: anyio.Event | None = None
 
     async def run(self, progress: Callable[[int, int], None], watch: bool = True) -> None:
@@ -104,13 +105,16 @@ class WorkspaceIndex:
 
     async def wanted(self, request: str, may_guess: bool) -> list[Path]:
         """The files that an agent would most likely begin by reading, the surest first."""
-        found = await self.ask(wanted_files, self._commits.history, request, may_guess)
+        history = self._commits.history
+        found = await self.ask(wanted_files, history, self._ranker, request, may_guess)
         return [Path(entry.path) for entry in found]
 
     async def repository_map(self, request: str, budget: int) -> str:
         """At most `budget` characters. Empty if there is nothing to show."""
         history, is_cut_short = self._commits.history, self._contents.is_cut_short
-        return await self.ask(write_map, history, request, budget, self._surveyor, is_cut_short)
+        return await self.ask(
+            write_map, history, self._ranker, request, budget, self._surveyor, is_cut_short
+        )
 
     async def files(self, typed: str, limit: int) -> list[Path]:
         """The files whose paths hold the typed letters in order, the closest first."""

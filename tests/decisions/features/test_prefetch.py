@@ -1,6 +1,9 @@
 """The files that a request is about go with it."""
 
+import os
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -80,6 +83,60 @@ async def test_files_that_are_named_or_stand_out_are_attached(opened, words, exp
     chat = await opened(files=PROJECT)
     await chat.run(words)
     assert (attached(chat), chat.decisions.asked) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Make mail.py report parcel_price too", ["shop/mail.py", "shop/post/rates.py"]),
+        ("Mention the discount in the release notes", ["RELEASE-NOTES.md"]),
+        ("Why is the order history empty?", ["shop/OrderHistory.ts"]),
+        ("Is the history of this shop long?", []),
+    ],
+)
+async def test_a_first_message_also_gets_the_files_that_it_describes(opened, words, expected):
+    more = {
+        "RELEASE-NOTES.md": "# Release notes\n",
+        "shop/OrderHistory.ts": "// The order history.\nexport function OrderHistory() {}\n",
+    }
+    chat = await opened(files=PROJECT | more)
+    await chat.run(words)
+    assert attached(chat) == expected
+
+
+async def test_a_file_of_the_latest_commit_comes_first(opened, project):
+    chat = await opened(indexed=False, settings="decisions.prefetch.max_files = 1")
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "shop/mail.py"], [*author, "commit", "-m", "Begin"]):
+        subprocess.run(["git", *words], cwd=project, check=True, capture_output=True)
+    await chat.window.project.index.run(lambda done, total: None, watch=False)
+    await chat.run("Would you please now compare cart.py with mail.py?")
+    assert attached(chat) == ["shop/mail.py"]
+
+
+@pytest.mark.parametrize(
+    ("template", "typed", "expected"),
+    [
+        ("Explain $ARGUMENTS", "/go mail.py", ["shop/mail.py"]),
+        ("Explain $ARGUMENTS", "/go cart_total", []),
+        ("Name it like shop/cart.py.", "/go", []),
+        ("Compare it with @shop/cart.py", "/go cart.py", ["shop/cart.py"]),
+        ("---\ncontext: fork\n---\nExplain $ARGUMENTS", "/go mail.py", []),
+    ],
+)
+async def test_a_command_gets_the_files_that_its_arguments_name(opened, template, typed, expected):
+    commands = Path(os.environ["ZENGINE_CONFIG_DIR"], "commands")
+    commands.mkdir(parents=True, exist_ok=True)
+    (commands / "go.md").write_text(template)
+    chat = await opened(files=PROJECT)
+    await chat.run(typed)
+    assert attached(chat) == expected
+
+
+async def test_a_denied_file_is_never_guessed(opened):
+    chat = await opened(settings='permissions.deny = ["Read(shop/cart.py)"]')
+    await chat.run(QUESTION)
+    assert [each.advice for each in await chat.traced() if each.advice] == []
 
 
 async def test_a_later_message_gets_only_the_files_that_it_names(opened):

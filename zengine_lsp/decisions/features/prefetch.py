@@ -1,6 +1,6 @@
 """Attaches the files that a request is about, which saves the agent a round of reading.
 
-Plain rules pick them, so no question is asked.
+The index picks them, so no question is asked.
 """
 
 from pathlib import Path
@@ -24,7 +24,8 @@ class Prefetch(Feature):
         self._picked = 0
         limits = oracle.settings.prefetch
         room = min(limits.max_tokens, int(view.gauge.window * _SHARE_OF_THE_WINDOW))
-        if word_count(view.text) < _FEWEST_WORDS or view.is_command or not limits.max_files:
+        is_terse = word_count(view.text) < _FEWEST_WORDS and not view.is_command
+        if is_terse or not limits.max_files:
             return None
         wanted: list[Path] = []
         with oracle.in_time():

@@ -37,7 +37,10 @@ class MessageFiles:
     def __init__(self, turn: TurnState, text: str, is_first: bool) -> None:
         agent = self._agent = turn.agent
         self._text = text
-        self._is_first = is_first
+        # A later message leans on the chat, and a command on its template, so the words of
+        # neither are ground for a guess.
+        self._may_guess = is_first and not turn.is_command
+        self._is_delegated = turn.is_delegated
         self._seen = frozenset(agent.state.seen)
         items = reversed(agent.state.items.values())
         self._attached = next((item.attachments for item in items if item.kind == "user"), ())
@@ -45,13 +48,14 @@ class MessageFiles:
         self._patience = _PATIENCE * deadline
 
     async def wanted(self) -> list[Path]:
+        if self._is_delegated:
+            return []
         index = self._agent.project.index
         with anyio.move_on_after(self._patience):
             await index.ready()
         if not index.is_ready:
             return await to_thread.run_sync(self._named)
-        # A later message leans on the chat, so its words alone are no ground for a guess.
-        return await index.wanted(self._text, may_guess=self._is_first)
+        return await index.wanted(self._text, self._may_guess)
 
     async def size_if_attached(self, path: Path) -> int | None:
         agent, workspace = self._agent, self._agent.workspace

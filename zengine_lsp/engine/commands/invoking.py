@@ -66,6 +66,7 @@ def _from_template(chat: ChatContext, command: PromptCommand, arguments: str) ->
         body = await Expansion(turn.agent, call_tool, command.name, root).content(pieces, arguments)
         subagent = subagent_for(command, chat.setup.library, chat.mode)
         if subagent is not None and "Agent" in turn.agent.offered:
+            turn.is_delegated = True
             return [await _forked(command.name, subagent, body, call_tool)]
         turn.notes += agent_reminders(template, chat.setup.library)
         return body

@@ -31,6 +31,8 @@ class TurnState(Struct):
     repeats: Repeats = field(default_factory=Repeats)
     is_command: bool = False
     """A slash command started it."""
+    is_delegated: bool = False
+    """A subagent has carried that command out, and only its report is left to give."""
     is_question_invited: bool = False
     """A rule of the user's tells the agent to ask."""
     unshown_route: Route | None = None

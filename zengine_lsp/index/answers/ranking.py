@@ -107,7 +107,7 @@ def rank_files(
         signals["best words"] = min(1.0, signals["words"] / best) ** 4
     found.sort(key=_order)
 
-    leaders = dict(islice(shares_of(found).items(), _LEADERS))
+    leaders = dict(islice(_shares_of(found).items(), _LEADERS))
     tests, wording = _matching_tests(catalog, screen, matches), Wording(request)
     for entry, signals in found[:_CLOSELY_READ]:
         signals |= wording.signals(entry.path)
@@ -117,7 +117,25 @@ def rank_files(
     return sorted(found, key=_order)[:limit]
 
 
-def shares_of(ranked: list[RankedFile]) -> dict[str, float]:
+class Ranker:
+    """Keeps the latest ranking, as a first message needs it for its files and again for the map."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[tuple[object, ...], list[RankedFile]] = ((), [])
+
+    def rank(
+        self, catalog: Catalog, screen: ReadFilter, history: CommitHistory, query: str, limit: int
+    ) -> list[RankedFile]:
+        count = max(limit, _CANDIDATES)
+        key = (catalog, catalog.revision, screen, history, query, count)
+        made_for, ranked = self._latest
+        if made_for != key:
+            ranked = rank_files(catalog, screen, history, query, count)
+            self._latest = key, ranked
+        return ranked[:limit]
+
+
+def _shares_of(ranked: list[RankedFile]) -> dict[str, float]:
     """Each path's part of all the likelihood."""
     scores = {each.entry.path: each.score for each in ranked}
     best = max(scores.values(), default=0.0)

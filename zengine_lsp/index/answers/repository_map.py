@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from zengine_lsp.index.answers.ranking import rank_files
+from zengine_lsp.index.answers.ranking import Ranker
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.entries import Entry
 from zengine_lsp.index.history import CommitHistory
@@ -168,6 +168,7 @@ def write_map(
     catalog: Catalog,
     screen: ReadFilter,
     history: CommitHistory,
+    ranker: Ranker,
     request: str,
     budget: int,
     surveyor: Surveyor,
@@ -182,7 +183,7 @@ def write_map(
     if is_cut_short:
         page.add(None, [_CUT_SHORT], 1)
 
-    ranked = rank_files(catalog, screen, history, request, 3 if is_small else _RELEVANT_FILES)
+    ranked = ranker.rank(catalog, screen, history, request, 3 if is_small else _RELEVANT_FILES)
     relevant = [entry for entry, _ in ranked if entry.name.isprintable()]
     count = page.add("Closest to the request:", map(lines.write, relevant), _RELEVANT_SHARE)
     shown = {entry.path for entry in relevant[:count]}
