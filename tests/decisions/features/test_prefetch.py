@@ -104,15 +104,15 @@ async def test_a_first_message_also_gets_the_files_that_it_describes(opened, wor
     assert attached(chat) == expected
 
 
-async def test_of_two_like_files_the_one_just_committed_is_guessed(opened, project):
-    files = dict.fromkeys(("shop/basket.py", "shop/trolley.py"), FILES["shop/cart.py"])
-    chat = await opened(indexed=False, files=files)
+async def test_of_two_like_files_the_one_just_committed_is_preferred(opened, project):
+    files = dict.fromkeys(("app/cart_total.py", "web/cart_total.py"), FILES["shop/cart.py"])
+    chat = await opened(indexed=False, files=files, settings="decisions.prefetch.max_files = 1")
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    for words in (["init"], ["add", "shop/trolley.py"], [*author, "commit", "-m", "Begin"]):
+    for words in (["init"], ["add", "web/cart_total.py"], [*author, "commit", "-m", "Begin"]):
         subprocess.run(["git", *words], cwd=project, check=True, capture_output=True)
     await chat.window.project.index.run(lambda done, total: None, watch=False)
     await chat.run(QUESTION)
-    assert attached(chat) == ["shop/trolley.py"]
+    assert attached(chat) == ["web/cart_total.py"]
 
 
 @pytest.mark.parametrize(
