@@ -316,6 +316,28 @@ async def test_a_skills_hooks_hold_after_the_chat_is_reopened(start, project):
     assert not (project / "a").exists()
 
 
+async def test_a_reopened_chat_goes_on_without_a_lost_skills_hooks_only_on_a_word(start, project):
+    files = {".claude/skills/careful/SKILL.md": defined(front_hook(REFUSE))}
+    using = reply(call("Skill", skill="careful"))
+    chat = await start(using, say("Ready"), *writing(), say("Welcome"), files=files)
+    await chat.submit("/trust")
+    await chat.run("Be careful")
+    await chat.window.engine.close(chat.id)
+    (project / ".claude/skills/careful").rename(project / ".claude/skills/renamed")
+    again = await chat.window.open(chat.id)
+    await again.finished()  # That of the first turn.
+
+    await again.submit("Write a")
+    await again.answer("stop")
+    assert "careful/SKILL.md have guarded this chat" in incidents(await again.finished())
+    assert not (project / "a").exists()
+    await again.answer("continue")
+    await again.answer("goOn")
+    await again.finished()
+    assert (project / "a").exists()
+    assert (await again.run("Thanks"))["outcome"] == "completed"
+
+
 async def test_only_if_matches_a_parameter(start, claude_hook):
     claude_hook("PreToolUse", command=REFUSE, **{"if": "Bash(run_in_background:true)"})
     job = call("Bash", command="touch b", run_in_background=True)

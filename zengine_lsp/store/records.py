@@ -158,6 +158,13 @@ class HooksAdopted(Value):
     path: str
 
 
+class HooksDropped(Value):
+    """The file of such hooks is gone, and the user has chosen to go on without them."""
+
+    type: Literal["hooksDropped"] = "hooksDropped"
+    path: str
+
+
 class Drafted(Value):
     """A plan document waits for the next request, or, with no path, no longer does."""
 
@@ -219,6 +226,7 @@ Fact = (
     | Chosen
     | Granted
     | HooksAdopted
+    | HooksDropped
     | Drafted
     | Carried
     | PlanSaved

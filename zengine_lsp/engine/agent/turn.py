@@ -10,6 +10,7 @@ from zengine_lsp.context import notes
 from zengine_lsp.engine.advice.turn_end import advise_stop, advise_turn_end
 from zengine_lsp.engine.advice.turn_start import advise_turn_start
 from zengine_lsp.engine.agent.loop import run_agent
+from zengine_lsp.engine.agent.lost_hooks import confirm_lost_hooks
 from zengine_lsp.engine.agent.openings import TurnOpening
 from zengine_lsp.engine.agent.receipt import close_turn
 from zengine_lsp.engine.agent.stopping import StopPolicy
@@ -179,6 +180,7 @@ class Turn:
             self._on_accepted()
             connection = await agent.connect(lambda: self.state.holds_up_steering)
             await refresh_library(agent.chat)
+            await confirm_lost_hooks(agent)
             await self._scheduler.refresh_tools()
             body = await self._expand_command()
             git = self._briefing.ask_git()

@@ -40,6 +40,10 @@ class FrontMatter:
             self._recorder.record(HooksAdopted(path=str(guards.path)))
         self._announce(guards)
 
+    def lost_files(self) -> list[Path]:
+        """Those whose hooks the chat took up before it was reopened, and cannot find now."""
+        return sorted(self._recorder.state.hook_files - {it.path for it in self._current()})
+
     def for_subagent(self, guards: Guards) -> "FrontMatter":
         """What a subagent inherits, with its own added."""
         self._announce(guards)

@@ -189,6 +189,8 @@ class ChatState(Struct):
                 self.grants += fact.rules
             case "hooksAdopted":
                 self.hook_files.add(Path(fact.path))
+            case "hooksDropped":
+                self.hook_files.discard(Path(fact.path))
             case "drafted":
                 self.draft = Path(fact.path) if fact.path else None
             case "carried":
