@@ -81,6 +81,8 @@ FEATURES: Mapping[FeatureId, FeatureInfo] = {
 
 GRADUATED: frozenset[FeatureId] = frozenset(
     {
+        "compaction",
+        "task_view",
         "prefetch",
         "output_trim",
         "search_rank",
