@@ -74,6 +74,8 @@ class PrefetchSettings(Table):
     """The most files attached to a message."""
     max_tokens: int = Field(default=24000, ge=0)
     """The most tokens that they take together."""
+    guess: bool = False
+    """Also attach likely files that a chat's first message does not name."""
 
 
 class RoutingSettings(Table):

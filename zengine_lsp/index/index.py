@@ -18,7 +18,7 @@ from zengine_lsp.index.answers.lookup import (
 )
 from zengine_lsp.index.answers.ranking import Ranker, rank_files
 from zengine_lsp.index.answers.repository_map import Surveyor, write_map
-from zengine_lsp.index.answers.wanted import wanted_files
+from zengine_lsp.index.answers.wanted import Reach, wanted_files
 from zengine_lsp.index.catalog import Catalog
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.updating.commits import HistoryReader
@@ -103,10 +103,10 @@ class WorkspaceIndex:
         ranked = await self.ask(rank_files, self._commits.history, query, limit, among)
         return [Path(entry.path) for entry, _ in ranked]
 
-    async def wanted(self, request: str, may_guess: bool) -> list[Path]:
+    async def wanted(self, request: str, reach: Reach) -> list[Path]:
         """The files that an agent would most likely begin by reading, the surest first."""
         history = self._commits.history
-        found = await self.ask(wanted_files, history, self._ranker, request, may_guess)
+        found = await self.ask(wanted_files, history, self._ranker, request, reach)
         return [Path(entry.path) for entry in found]
 
     async def repository_map(self, request: str, budget: int) -> str:

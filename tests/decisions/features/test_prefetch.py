@@ -13,6 +13,7 @@ from tests.support.model_server import reply, say
 from tests.support.watching import edit, incidents, plan, write
 
 FILES = {"shop/cart.py": "def cart_total():\n    return 1\n", "shop/mail.py": "def send(): ...\n"}
+GUESS = "decisions.prefetch.guess = true"
 QUESTION = "What does cart_total return now?"
 
 
@@ -57,6 +58,7 @@ PROJECT = FILES | {
     "shop/tax/rates.py": "def vat_rate(): ...\n",
     "shop/post/rates.py": "def parcel_price(): ...\n",
     "README.md": "A shop.\n",
+    "RELEASE-NOTES.md": "# Release notes\n",
     "AGENTS.md": "Be brief.\n",
     ".env": "DEBUG=1\n",
     ".gitignore": "local.yml\n",
@@ -73,13 +75,15 @@ PROJECT = FILES | {
         ("The parcel price in rates.py is wrong", ["shop/post/rates.py"]),
         ("Is shop/tax/rates.py right? I doubt rates.py.", ["shop/tax/rates.py"]),
         ("Bring the README up to date", ["README.md"]),
+        ("Make mail.py report parcel_price too", ["shop/mail.py", "shop/post/rates.py"]),
+        ("Mention the discount in the release notes", []),
         ("What do you think of this shop?", []),
         ("Create other/mail.py with one line", []),
         ("Follow what AGENTS.md tells you", []),
         ("What is in .env and local.yml?", []),
     ],
 )
-async def test_files_that_are_named_or_stand_out_are_attached(opened, words, expected):
+async def test_files_that_are_named_or_define_a_name_are_attached(opened, words, expected):
     chat = await opened(files=PROJECT)
     await chat.run(words)
     assert (attached(chat), chat.decisions.asked) == (expected, [])
@@ -88,25 +92,22 @@ async def test_files_that_are_named_or_stand_out_are_attached(opened, words, exp
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("Make mail.py report parcel_price too", ["shop/mail.py", "shop/post/rates.py"]),
         ("Mention the discount in the release notes", ["RELEASE-NOTES.md"]),
         ("Why is the order history empty?", ["shop/OrderHistory.ts"]),
         ("Is the history of this shop long?", []),
     ],
 )
-async def test_a_first_message_also_gets_the_files_that_it_describes(opened, words, expected):
-    more = {
-        "RELEASE-NOTES.md": "# Release notes\n",
-        "shop/OrderHistory.ts": "// The order history.\nexport function OrderHistory() {}\n",
-    }
-    chat = await opened(files=PROJECT | more)
+async def test_a_first_message_may_also_get_the_files_that_it_describes(opened, words, expected):
+    more = {"shop/OrderHistory.ts": "// The order history.\nexport function OrderHistory() {}\n"}
+    chat = await opened(files=PROJECT | more, settings=GUESS)
     await chat.run(words)
     assert attached(chat) == expected
 
 
 async def test_of_two_like_files_the_one_just_committed_is_preferred(opened, project):
     files = dict.fromkeys(("app/cart_total.py", "web/cart_total.py"), FILES["shop/cart.py"])
-    chat = await opened(indexed=False, files=files, settings="decisions.prefetch.max_files = 1")
+    settings = f"{GUESS}\ndecisions.prefetch.max_files = 1"
+    chat = await opened(indexed=False, files=files, settings=settings)
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for words in (["init"], ["add", "web/cart_total.py"], [*author, "commit", "-m", "Begin"]):
         subprocess.run(["git", *words], cwd=project, check=True, capture_output=True)

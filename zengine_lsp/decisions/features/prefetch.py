@@ -29,7 +29,7 @@ class Prefetch(Feature):
             return None
         wanted: list[Path] = []
         with oracle.in_time():
-            wanted = await view.files.wanted()
+            wanted = await view.files.wanted(limits.guess)
         picks: list[Path] = []
         for path in wanted:
             size = await view.files.size_if_attached(path)

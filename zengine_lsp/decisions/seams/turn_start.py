@@ -23,7 +23,7 @@ class Capability(Struct, frozen=True):
 class Files(Protocol):
     """The workspace as this message bears on it. Wait for it inside `DecisionModel.in_time`."""
 
-    async def wanted(self) -> list[Path]:
+    async def wanted(self, may_guess: bool) -> list[Path]:
         """Those that the agent would most likely read first, the surest first."""
 
     async def size_if_attached(self, path: Path) -> int | None:

@@ -39,7 +39,7 @@ class MessageFiles:
         self._text = text
         # A later message leans on the chat, and a command on its template, so the words of
         # neither are ground for a guess.
-        self._may_guess = is_first and not turn.is_command
+        self._stands_alone = is_first and not turn.is_command
         self._is_delegated = turn.is_delegated
         self._seen = frozenset(agent.state.seen)
         items = reversed(agent.state.items.values())
@@ -47,7 +47,7 @@ class MessageFiles:
         deadline = agent.settings.decisions.timeout_ms / 1000
         self._patience = _PATIENCE * deadline
 
-    async def wanted(self) -> list[Path]:
+    async def wanted(self, may_guess: bool) -> list[Path]:
         if self._is_delegated:
             return []
         index = self._agent.project.index
@@ -55,7 +55,9 @@ class MessageFiles:
             await index.ready()
         if not index.is_ready:
             return await to_thread.run_sync(self._named)
-        return await index.wanted(self._text, self._may_guess)
+        if not self._stands_alone:
+            return await index.wanted(self._text, "files")
+        return await index.wanted(self._text, "guesses" if may_guess else "definitions")
 
     async def size_if_attached(self, path: Path) -> int | None:
         agent, workspace = self._agent, self._agent.workspace

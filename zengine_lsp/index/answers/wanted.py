@@ -9,6 +9,7 @@ few signals, which must reach `LEAST_CHANCE`.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
 from zengine_lsp.context.touches import file_names
 from zengine_lsp.index.answers.ranking import RankedFile, Ranker, Signals, module_of
@@ -19,6 +20,9 @@ from zengine_lsp.index.history import CommitHistory
 from zengine_lsp.index.screen import ReadFilter
 from zengine_lsp.index.words import count_terms
 from zengine_lsp.text.regex import Regex
+
+Reach = Literal["files", "definitions", "guesses"]
+"""The files that a request names, also those that alone define a name in it, or any likely ones."""
 
 WEIGHTS = {
     "any file": -3.8,
@@ -51,7 +55,7 @@ def wanted_files(
     history: CommitHistory,
     ranker: Ranker,
     request: str,
-    may_guess: bool,
+    reach: Reach,
 ) -> list[Entry]:
     """Those that it names, then the likeliest of the others."""
 
@@ -59,7 +63,9 @@ def wanted_files(
         return ranker.rank(catalog, screen, history, request, RANKED)
 
     named = named_files(catalog, screen, request, ranked)
-    others = candidates(catalog, screen, history, request, ranked()) if may_guess else {}
+    others = candidates(catalog, screen, history, request, ranked()) if reach != "files" else {}
+    if reach == "definitions":
+        others = {entry: it for entry, it in others.items() if "sole definition" in it}
     chances = {entry: _chance(signals) for entry, signals in others.items() if entry not in named}
     likely = (entry for entry, chance in chances.items() if chance >= LEAST_CHANCE)
     return [*named, *sorted(likely, key=lambda entry: -chances[entry])]
