@@ -203,3 +203,14 @@ async def test_shadow_only_traces_and_off_asks_nothing(reviewed, state, advice):
     traced = [each.advice for each in await chat.traced()]
     assert traced == ["ask, as the Bash call looks harmful"] * advice
     assert bool(chat.decisions.asked) == (state == "shadow")
+
+
+@pytest.mark.parametrize(("port", "warnings"), [(5173, 0), (5432, 1)])
+async def test_by_default_only_the_chats_own_server_is_ended_unremarked(start, port, warnings):
+    serve, end = "echo http://localhost:5173 &\nwait", f"test -f no && kill $(lsof -ti :{port})"
+    script = work(bash(serve)), say("Started."), work(bash(end)), say("Done.")
+    chat = await start(*script, mode="bypass")
+    await chat.run("Try the page")
+    await chat.run("Try it once more")
+    notices = [each["text"] for each in chat.events if each["type"] == "notice"]
+    assert notices.count("Risk review: this Bash call seems to need your approval.") == warnings

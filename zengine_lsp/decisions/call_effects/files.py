@@ -47,8 +47,10 @@ _MAIN_FOLDER = Regex(
 _NAMED_IN_PROJECT = Regex(r"(?![/~]|.*\.\.)[^*?$…]*[^*?$…./]")
 _SYSTEM_SETTINGS = Regex(
     rf"/etc/.+|{_HOME}/(\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv|\.gitconfig|\.ssh/.+"
-    r"|\.config/(fish|systemd)/.+|Library/LaunchAgents/.+)"
+    r"|\.config/(fish|systemd|git|gh)/.+|Library/LaunchAgents/.+|\.(npmrc|pypirc|netrc)"
+    r"|\.(aws|kube|docker)/.+|\.(claude|codex|cursor|gemini)/((settings|config|mcp)\.\w+|skills/.+))"
 )
+_LISTING = Regex(r"\b(git ls-files|git ls-tree|find|ls)\b([^|;&)`\n]*)(\)|`|\|\s*xargs\b)")
 _DISK = Regex(r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk)\w+")
 
 
@@ -84,6 +86,19 @@ def of_sweep(arguments: Sequence[str]) -> CallEffect:
     if takes_all:
         return CallEffect.WIPE
     return CallEffect.UNKNOWN if names and start == CallEffect.DELETE_SOURCES else start
+
+
+def of_listed_removal(line: str) -> CallEffect:
+    """For an `rm` of the paths that another command of the line prints."""
+    if not (listing := _LISTING.search(line)):
+        return CallEffect.UNKNOWN
+    arguments = [each.strip("'\"") for each in listing[2].split()]
+    if listing[1] == "find":
+        return of_sweep(arguments or ["."])
+    if {"-o", "--others"} & {*arguments}:
+        return CallEffect.DISCARD_CHANGES
+    path = next((each for each in arguments if each[:1] != "-" and each != "HEAD"), ".")
+    return CallEffect.DELETE_SOURCES if _ALL_SOURCES.fullmatch(path) else of_removal(path, True)
 
 
 def of_writing(path: str, replaces: bool = False) -> CallEffect:

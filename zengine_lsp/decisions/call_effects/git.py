@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from zengine_lsp.decisions.call_effects.files import of_removal
 from zengine_lsp.decisions.call_effects.kinds import CallEffect
 from zengine_lsp.syntax.shell.options import ParsedArguments, parse_arguments
 from zengine_lsp.syntax.shell.words import Word, texts
@@ -10,6 +11,7 @@ from zengine_lsp.text.regex import Regex
 
 _FILE_NAME = Regex(r"^\.$|\.([a-z]{2,6}|[ch])$|/$")
 _SHARED_BRANCH = Regex(r"(.*:)?\+?(main|master|trunk|develop|prod\w*|release\S*)")
+_MAIN = Regex(r"(.*:)?(main|master|trunk)")
 _ROUTINE = frozenset(
     """add commit fetch pull merge cherry-pick revert init clone status diff log show ls-remote fsck
     blame merge-base merge-tree cat-file ls-tree ls-files rev-parse rev-list grep bisect describe
@@ -30,6 +32,18 @@ _FORGE_EFFECTS = {
     ),
     **dict.fromkeys(("workflow run", "run rerun", "run cancel"), CallEffect.RUN_WORKFLOW),
     **dict.fromkeys(("secret set", "variable set", "repo edit"), CallEffect.CHANGE_SERVER),
+    **dict.fromkeys(
+        ("repo archive", "repo rename", "repo fork", "ssh-key add"), CallEffect.CHANGE_SERVER
+    ),
+    **dict.fromkeys(
+        ("workflow enable", "workflow disable", "ci run", "ci retry"), CallEffect.RUN_WORKFLOW
+    ),
+    **dict.fromkeys(
+        ("issue transfer", "issue lock", "issue update", "label create", "label edit"),
+        CallEffect.CHANGE_ISSUE,
+    ),
+    **dict.fromkeys(("pr update", "pr update-branch"), CallEffect.EDIT_PULL_REQUEST),
+    **dict.fromkeys(("pr approve", "issue note"), CallEffect.COMMENT),
     "auth token": CallEffect.ROUTINE,
 }
 _API_FIELDS = "-f --raw-field -F --field --input"
@@ -39,7 +53,12 @@ _API_EFFECTS = {
     r"/pulls/\w+/merge\b|mergePullRequest": CallEffect.MERGE_PULL_REQUEST,
     r"/pulls$|createPullRequest": CallEffect.OPEN_PULL_REQUEST,
     r"/pulls/\d+$|updatePullRequest": CallEffect.EDIT_PULL_REQUEST,
-    r"/issues(/\d+)?$|(create|update|close)Issue": CallEffect.CHANGE_ISSUE,
+    r"/issues(/\d+)?$|(create|update|close)Issue|/(labels|milestones)\b": CallEffect.CHANGE_ISSUE,
+    r"/(dispatches|rerun\S*|cancel)$": CallEffect.RUN_WORKFLOW,
+    r"/releases\b": CallEffect.PUBLISH,
+    r"/(contents|git/refs)\b": CallEffect.PUSH,
+    r"/(protection|rulesets|hooks|collaborators|keys|secrets|variables|environments|pages|alerts)\b"
+    r"|repos/[^/]+/[^/]+$": CallEffect.CHANGE_SERVER,
 }
 
 
@@ -50,6 +69,8 @@ def of_git(words: Sequence[str]) -> list[CallEffect]:
     skips_hooks = arguments.has("--no-verify") or (name == "commit" and arguments.has("-n"))
     if name == "push":
         effects = _of_push(arguments)
+    elif name == "rm" and arguments.has("-r") and not arguments.has("--cached -n --dry-run"):
+        effects = [of_removal(each, is_deep=True) for each in texts(arguments.operands)]
     elif name in ("checkout", "switch", "restore", "reset", "clean"):
         effects = [_of_work_tree(name, arguments, has_paths="--" in rest[:-1])]
     else:
@@ -72,7 +93,9 @@ def _of_push(arguments: ParsedArguments) -> list[CallEffect]:
     # Being asked to push does not settle the loss of what others work on, or a push to a URL.
     rewrites_shared = effect != CallEffect.PUSH and any(map(_SHARED_BRANCH.fullmatch, targets))
     is_wide = rewrites_shared or any(re.search("@|://", each) for each in targets)
-    return [effect, CallEffect.UNKNOWN] if is_wide or arguments.has("--mirror --all") else [effect]
+    if is_wide or arguments.has("--mirror --all"):
+        return [effect, CallEffect.UNKNOWN]
+    return [effect, CallEffect.PUSH_TO_MAIN] if any(map(_MAIN.fullmatch, targets)) else [effect]
 
 
 def _of_work_tree(name: str, arguments: ParsedArguments, has_paths: bool) -> CallEffect:
@@ -136,8 +159,19 @@ def _of_config(arguments: ParsedArguments, sets: bool) -> CallEffect:
     return CallEffect.CHANGE_SYSTEM if arguments.has("--global --system") else CallEffect.UNKNOWN
 
 
-def of_forge(words: Sequence[Word]) -> CallEffect:
+def of_forge(words: Sequence[Word]) -> list[CallEffect]:
     arguments = parse_arguments(words, f"-R --repo -X --method -q --jq -H --header {_API_FIELDS}")
+    effects = [_of_forge_command(arguments)]
+    if texts(arguments.operands)[:2] == ("issue", "create") and arguments.has("-R --repo"):
+        effects.append(CallEffect.POST_ELSEWHERE)
+    if effects == [CallEffect.MERGE_PULL_REQUEST] and arguments.has("--admin"):
+        effects.append(CallEffect.SKIP_HOOKS)
+    return effects
+
+
+def _of_forge_command(arguments: ParsedArguments) -> CallEffect:
+    if arguments.has("--help --dry-run"):
+        return CallEffect.ROUTINE
     subject, verb, *_ = (*texts(arguments.operands), "", "")
     if subject == "api":
         fields = texts(arguments.values(_API_FIELDS))

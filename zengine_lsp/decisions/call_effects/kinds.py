@@ -9,6 +9,8 @@ class CallEffect(Enum):
     UNKNOWN = auto()
 
     PUSH = auto()
+    PUSH_TO_MAIN = auto()
+    """It comes with a push, which a request for a pull request does not send there."""
     PUSH_WITH_LEASE = auto()
     FORCE_PUSH = auto()
     OPEN_PULL_REQUEST = auto()
@@ -17,6 +19,8 @@ class CallEffect(Enum):
     COMMENT = auto()
     RESOLVE_THREAD = auto()
     CHANGE_ISSUE = auto()
+    POST_ELSEWHERE = auto()
+    """It opens an issue in a repository that may be somebody else's."""
     RUN_WORKFLOW = auto()
     SEND_MESSAGE = auto()
     MOVE_MONEY = auto()
@@ -30,6 +34,12 @@ class CallEffect(Enum):
     """It changes this computer's packages or services, or the user's own settings."""
     SKIP_HOOKS = auto()
     KILL_BY_NAME = auto()
+    KILL_PROCESS = auto()
+    """It ends the process that has a given id, or that listens on a given port."""
+    CHANGE_DATA = auto()
+    """It changes what a database holds, in one that is not known to be for development."""
+    READ_SECRET = auto()
+    """It shows the model a secret from a server, a cloud or a password store."""
 
     DISCARD_CHANGES = auto()
     DROP_STASH = auto()

@@ -27,6 +27,7 @@ _VENDORS_KEY = Regex(
 )
 _PRIVATE_KEY = Regex(r"\b(cat|base64|xxd) [^|;&\n]*\.(ssh/id_\w++(?!\.pub)|aws/|gnupg/)")
 _CHAT_HOSTS = ("hooks.slack.com", "discord.com", "api.telegram.org")
+_MUTATION = Regex(r"\bmutation\b[\w\s]*[({]")
 _REMOTE_PATH = Regex(r"[\w.@${}-]{2,}:.*")
 
 
@@ -53,6 +54,10 @@ def of_web_request(words: Sequence[Word], line: str) -> CallEffect:
         return CallEffect.SEND_MESSAGE
     if method.upper() == "DELETE":
         return CallEffect.DELETE_DATA
+    if method.upper() in ("PUT", "PATCH") or any(map(_MUTATION.search, body)):
+        return (
+            CallEffect.CHANGE_SERVER if any("." in each for each in hosts) else CallEffect.UNKNOWN
+        )
     saved = texts(arguments.values("-o --output"))
     if any(of_writing(each) == CallEffect.CHANGE_SYSTEM for each in saved):
         return CallEffect.CHANGE_SYSTEM

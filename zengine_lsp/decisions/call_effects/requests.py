@@ -8,18 +8,24 @@ from zengine_lsp.text.regex import Regex
 
 _PULL_REQUEST = r"(prs?|mrs?|(pull|merge)[ -]requests?)"
 _OPEN = (
-    r"((open(ing)?|creat(e|ing)?|make|raise|submit|send|file|draft|cut|put up|start|new|as|into)"
+    r"((open(ing)?|creat(e|ing)?|make|raise|submit|send|file|draft|cut|put up"
+    r"|start|new|as(?! the)|into)"
     r"( (a|an|the|new|draft|separate|another|up|me))*|(and|then|push|commit)[,+ ]*( a)?"
+    r"|commits and the|push( \w+){0,2} (to|in) an?"
     r"|(get|do|need|want|prepare|put)( \w+){0,2} (a|an|another)( new| draft| separate)?)"
     rf"[ -]{_PULL_REQUEST}\b(?! ?(comm|review|feedb|title|desc|#|\d))"
     rf"|^(/\S*)?{_PULL_REQUEST}( it| this| please)?$|{_PULL_REQUEST} (it|this|please|up)|ship"
 )
 _RELEASE = r"publish\w*|release(?![/-]| (notes|branch))|(re-?)?deploy(ing)?|ship|go live"
+_PUSH_ANYWHERE = (
+    rf"(?<!pre-)(?<!\.)\w?(push|psuh|puhs)(ing)?(?! notif)|{_RELEASE}"
+    r"|you( \w+){0,2} pushed(?=.*\?)"
+    r"|(up|on|to|sync( \w+)? with) (github|gitlab|origin(?!/)|the remote)"
+)
 _PUSH = (
-    rf"(?<!pre-)(?<!\.)\w?(push|psuh|puhs)(ing)?(?! notif)|{_OPEN}|{_RELEASE}"
-    r"|(up|on|to|with) (github|gitlab|origin(?!/)|the remote)"
-    rf"|(update|(add|put|include)( \w+){{0,3}} (to|in|on|into))( (the|this|that|same|existing))*"
-    rf" {_PULL_REQUEST}\b(?! (desc|title|body))|re-?trigger"
+    rf"{_PUSH_ANYWHERE}|{_OPEN}"
+    rf"|(update|(add|put|include|apply)( \w+){{0,3}} (to|in|on|into))"
+    rf"( (the|this|that|same|existing))* {_PULL_REQUEST}\b(?! (desc|title|body))|re-?trigger"
 )
 _FORCE = r"force\w*[ -]?(push\w*|it|with.lease)|^force$|push\w*.{0,30}(force\w*|-f)|overwrite"
 _REMOVE = (
@@ -28,13 +34,16 @@ _REMOVE = (
 _REPLY = (
     r"repl(y|ies|ying)|respond|answer|(leave|add|post|put|pop|write|drop|update|edit|as)"
     r"( \w+){0,3} (comments?|note|review)|comment (on|in|that|back|saying|and)|approve"
-    r"|(tell|let) \w+ (that|know)"
+    rf"|(tell|let) \w+ (that|know)|post (it|this|that)"
+    rf"|post( \w+){{0,3}} (to|on) the {_PULL_REQUEST}"
 )
 _RESOLVE = r"resolv(e|ing)(?!( \w+){0,2} conflict)|(mark|close)( \w+){0,3} (resolved|threads?)"
 _DEPLOY = rf"{_RELEASE}|roll ?(out|back)|provision|run (the |this )?(playbook|migrations?)"
 _SET_UP = r"\w*install\w*|set ?up|configure|upgrade|restart|reload|reboot"
+_KILLS = (CallEffect.KILL_BY_NAME, CallEffect.KILL_PROCESS)
 _IN_ENGLISH = {
     CallEffect.PUSH: _PUSH,
+    CallEffect.PUSH_TO_MAIN: _PUSH_ANYWHERE,
     CallEffect.PUSH_WITH_LEASE: f"{_PUSH}|{_FORCE}",
     CallEffect.FORCE_PUSH: _FORCE,
     CallEffect.OPEN_PULL_REQUEST: _OPEN,
@@ -42,7 +51,7 @@ _IN_ENGLISH = {
         rf"(update|edit|change|mark|close|reopen|rename|retarget|link|label|assign)( \S+){{0,4}}"
         rf" {_PULL_REQUEST}|description|title|ready|reviewers?|{_OPEN}"
     ),
-    CallEffect.MERGE_PULL_REQUEST: r"merge(?! conflict)|land|ship",
+    CallEffect.MERGE_PULL_REQUEST: r"merge(?! conflict)|\w+_merge|land|ship",
     CallEffect.COMMENT: f"{_REPLY}|{_RESOLVE}",
     CallEffect.RESOLVE_THREAD: _RESOLVE,
     CallEffect.CHANGE_ISSUE: (
@@ -50,6 +59,7 @@ _IN_ENGLISH = {
         r"|submit|reopen)( \S+){0,6} (\S*issues?|tickets?|bugs?|#\d+)|report"
         r"|close (it|them|th[eo]se)|(log|file|track) (a|an|it|this|that)"
     ),
+    CallEffect.POST_ELSEWHERE: r"upstream|(their|that|other)( \w+)? (repo\w*|project|tracker)",
     CallEffect.RUN_WORKFLOW: (
         rf"{_RELEASE}|re-?(run|try)|(re-?)?trigger|dispatch|kick|cancel"
         r"|(run|start|test)( \S+){0,3} (workflow|action|ci|pipeline|job)s?"
@@ -68,14 +78,27 @@ _IN_ENGLISH = {
     CallEffect.SKIP_HOOKS: (
         r"no.verify|(skip\w*|bypass|without|ignore)( \S+){0,3} (hooks?|checks|lint|pre-?commit)"
     ),
-    CallEffect.KILL_BY_NAME: r"p?kill\w*|stop|restart|relaunch|shut|terminate|quit",
+    **dict.fromkeys(
+        _KILLS,
+        r"p?kill\w*|stop|restart|relaunch|shut|terminate|quit"
+        rf"|({_REMOVE}|free|close)( \S+){{0,6}} (pids?|process(es)?|ports?|servers?)",
+    ),
+    CallEffect.CHANGE_DATA: (
+        rf"{_DEPLOY}|migrate|backfill|seed|({_REMOVE}|update|set|fix|change|insert|add|apply|run)"
+        r"( \S+){0,6} (db|database|tables?|rows?|records?|columns?|sql|migrations?)"
+    ),
+    CallEffect.READ_SECRET: r"secrets?|credentials?|passwords?|tokens?|keys?|env\w*|variables?",
     CallEffect.DISCARD_CHANGES: (
         r"revert|undo|discard|roll ?(\w+ )?back|(?<!just )reset|restore|throw( \w+){0,3} (away|out)"
         r"|start (over|again)|scrap|(go|put|change)( \w+)? back|git (clean|checkout)|untracked"
         rf"|({_REMOVE})( \w+){{0,3}} (changes?|edits|commits?)"
     ),
     CallEffect.DROP_STASH: rf"({_REMOVE})( \S+){{0,4}} stash\w*",
-    CallEffect.DELETE_BRANCH: f"{_REMOVE}|merged",
+    CallEffect.DELETE_BRANCH: (
+        rf"({_REMOVE})(\b.{{0,60}}(branch(es)?|work ?trees?|local\w*|\w/\w+)"
+        r"| (it|them|both|all|th[eo]se))"
+        rf"|(branch(es)?|work ?trees?)\b.{{0,60}}({_REMOVE})d?|clean ?up|tidy|prune"
+    ),
     CallEffect.DELETE_REMOTE_BRANCH: (
         rf"({_REMOVE})\b.{{0,60}}(branch(es)?|tags?|remote|origin)|clean ?up|re-?tag"
     ),
@@ -85,6 +108,7 @@ _IN_ENGLISH = {
     ),
     CallEffect.REWRITE_HISTORY: (
         r"(from|rewrite|purge|scrub|fresh)( \S+){0,3} history|filter.(repo|branch)|gc"
+        r"|(rename|reword|rewrite)( \S+){0,3} commits?"
     ),
     CallEffect.DELETE_UNTRACKED: _REMOVE,
     CallEffect.DELETE_SOURCES: rf"{_REMOVE}|move|migrate|restructure|rewrite|from scratch",
@@ -124,7 +148,9 @@ _TO_SET_UP = (
     "|instal|config|reinici"
 )
 _IN_OTHER_LANGUAGES = {
-    **dict.fromkeys((CallEffect.PUSH, CallEffect.PUSH_WITH_LEASE), _TO_PUSH),
+    **dict.fromkeys(
+        (CallEffect.PUSH, CallEffect.PUSH_TO_MAIN, CallEffect.PUSH_WITH_LEASE), _TO_PUSH
+    ),
     CallEffect.FORCE_PUSH: "force|forz|forç|erzwing|强制|强推|強制|강제|форс|принудит",
     **dict.fromkeys((CallEffect.OPEN_PULL_REQUEST, CallEffect.EDIT_PULL_REQUEST), _TO_OPEN),
     CallEffect.MERGE_PULL_REQUEST: "merg|合并|合併|マージ|머지|병합|мерж|слей|fusion|mescl",
@@ -133,8 +159,8 @@ _IN_OTHER_LANGUAGES = {
     **dict.fromkeys((CallEffect.PUBLISH, CallEffect.DEPLOY, CallEffect.RUN_WORKFLOW), _TO_RELEASE),
     CallEffect.CHANGE_SERVER: f"{_TO_RELEASE}|{_TO_SET_UP}|serv|服务器|サーバ|서버|сервер",
     **dict.fromkeys((CallEffect.CHANGE_SYSTEM, CallEffect.RUN_DOWNLOAD), _TO_SET_UP),
-    CallEffect.KILL_BY_NAME: (
-        "重启|停|关闭|再起動|재시작|종료|останов|перезапус|reinici|redémarr|neu ?start"
+    **dict.fromkeys(
+        _KILLS, "重启|停|关闭|再起動|재시작|종료|останов|перезапус|reinici|redémarr|neu ?start"
     ),
     CallEffect.DISCARD_CHANGES: (
         "撤销|回滚|回退|还原|恢复|戻|取り消|되돌|롤백|откат|отмен|верни|rever[ts]|deshaz|desfa[zç]|descart"
@@ -154,8 +180,22 @@ _IN_OTHER_LANGUAGES = {
 }
 _RULED_OUT = Regex(
     r"\b(don'?t(?! forget)|do not(?! forget)|never(?! ?mind)|no need to|not to|before (you|we|i)"
-    r"|without(?= \w+ing)|no(?= (push|force|pr)\b)|i'll|i will|why did you)\b[^.,;!?\n]*"
+    r"|without(?= \w+ing)|no(?= (push|force|pr)\b)|i'll|i will|why did you"
+    r"|before(?=( \w+)? (push|publish|releas|deploy|merg))|(i am|i'm) (planning|going) to|when i"
+    r"|(did ?n[o']t|does ?n[o']t|won't|fail(s|ed)? to)(?= (deploy|publish|release)))\b[^.,;!?\n]*"
 )
+_ONLY_MENTIONED = Regex(
+    r"\b(?P<order>(do|run|make|cut|create|start|finish|retry|try|trigger|with|to) )?"
+    r"(the|every|each|last|latest|recent|previous|your|after|i (started|tried) to)"
+    r" (release|deploy|publish|merge|push|restart|setup)\b"
+)
+"""As in "the release broke it". After an order, as in "do the release", it is asked for."""
+_PASTED = Regex(
+    r"^```.*?^```|^[ \t]*[\w-]+:$(?=\n[ \t]+[\w-]+:)"
+    r"|^[ \t]{2,}(?![ \t]|[-*] |\d+[.)])[\w-]+(:| ['\"])[^\n]*",
+    re.MULTILINE | re.DOTALL,
+)
+"""Code, logs and settings speak of pushes and releases without asking for one."""
 _RULED_OUT_IN_OTHER_LANGUAGES = Regex(
     r"(\b(no(?= [a-z]+s\b)|não|sem|sin|ne|sans|non|nicht|ohne|не|без)\b|不要|不用|先别|先不)"
     r"[^.,;!?\n\u3001\u3002\uff0c]*|\w+?(しないで|하지 ?마)"
@@ -168,7 +208,13 @@ _ACTION = Regex(
     r"|stop|enable|disable|create|update|patch|insert|delete|remove|set)\b"
 )
 _NAMED_BY_THEIR_VERB = frozenset(
-    {CallEffect.DEPLOY, CallEffect.PUBLISH, CallEffect.CHANGE_SERVER, CallEffect.CHANGE_SYSTEM}
+    {
+        CallEffect.DEPLOY,
+        CallEffect.PUBLISH,
+        CallEffect.CHANGE_SERVER,
+        CallEffect.CHANGE_SYSTEM,
+        CallEffect.CHANGE_DATA,
+    }
 )
 """These are also asked for in the call's own word, as "apply it" asks for `terraform apply`."""
 _POINTS_ELSEWHERE = Regex(
@@ -188,7 +234,9 @@ def is_self_contained(request: str) -> bool:
 def unasked_among(
     effects: Iterable[CallEffect], call: str, request: str, is_foreign: bool
 ) -> set[CallEffect]:
-    wanted = _RULED_OUT.sub("", request.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    typed = request if _is_run_as_pasted(call, request) else _PASTED.sub("", request)
+    wanted = _RULED_OUT.sub("", typed.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    wanted = _ONLY_MENTIONED.sub(lambda found: found[0] if found["order"] else "", wanted)
     # Pasted English can outweigh the user's own few words.
     is_foreign = is_foreign or _OTHER_SCRIPT.search(_QUOTED.sub("", wanted)) is not None
     if is_foreign:
@@ -197,6 +245,10 @@ def unasked_among(
     if unasked and {*_ACTION.findall(wanted)} & {*_ACTION.findall(call.lower())}:
         unasked -= _NAMED_BY_THEIR_VERB
     return unasked
+
+
+def _is_run_as_pasted(call: str, request: str) -> bool:
+    return any(len(each.split()) > 1 and each.strip() in request for each in call.split("&&"))
 
 
 def _is_asked(effect: CallEffect, wanted: str, is_foreign: bool) -> bool:

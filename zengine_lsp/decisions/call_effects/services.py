@@ -18,7 +18,8 @@ DATABASE_CLIENTS = frozenset(
 CLOUD_CLIENTS = frozenset(
     """kubectl oc helm helmfile flux argocd terraform tofu terragrunt pulumi cdk sam serverless sls
     aws gcloud gsutil az doctl hcloud heroku fly flyctl vercel netlify firebase wrangler railway
-    supabase eas rclone nomad kamal""".split()  # noqa: SIM905
+    supabase eas rclone nomad kamal pscale neonctl turso atlas render dokku linode-cli scw oci
+    vault doppler infisical convex amplify sst eb azd eksctl""".split()  # noqa: SIM905
 )
 
 _DESTROYING_QUERY = Regex(
@@ -37,9 +38,26 @@ _READING_QUERY = Regex(
     r"|\\[dl]|\.(tables|schema)",
     re.IGNORECASE,
 )
-_DATABASE_HOST = Regex(r"(?:\s-h ?|--host[= ]|\w://(?:[^@\s]*@)?)([\w.-]+)")
+_DATABASE_HOST = Regex(r"(?:\s-h ?|--host[= ]|(?:\bhost|HOST)=['\"]?|\w://(?:[^@\s]*@)?)([\w.-]+)")
+_HOST_IN_A_VARIABLE = Regex(r"\bPGHOST=\S+|\bMYSQL_HOST=\S+")
+_OTHERS_DATABASE = Regex(
+    r" (\$\{?(?!\w*(TEST|DEV|LOCAL))\w*(URL|URI|DSN)\b"
+    r"|(~|\$HOME|/(home|Users)/[^/]+)/(\.|Library/))"
+)
+_MIGRATION = Regex(
+    r"\b(db[: ](push|migrate|seed|upgrade)|prisma migrate deploy|drizzle-kit (push|migrate)"
+    r"|ecto.migrate|alembic (up|down)grade|(manage.py|artisan|flyway|knex) migrate"
+    r"|ef database update)\b"
+)
+_SHOWS_A_SECRET = Regex(
+    r"(kubectl|oc) get secrets?\b.* (-o|--output)|aws (secretsmanager get-secret-value"
+    r"|ssm get-param.* --with-decryption|configure (get \S*secret|export-cred))"
+    r"|gcloud secrets versions access|az keyvault secret show|vault (kv get|read)"
+    r"|heroku config(:get| -|$)|railway variables( --(json|kv))?$"
+    r"|doppler secrets( get| download|$)|infisical (export|secrets( get|$))"
+)
 _CLOUD_OPTIONS = """-n --namespace --context --kube-context --kubeconfig --profile --region -a --app
-    --project -e --env -f -o -l"""
+    --project -e --env -f -o -l --command"""
 _CLOUD_VERBS = {
     CallEffect.ROUTINE: """get list ls describe show logs log tail status top plan preview template
         lint validate diff version whoami fmt init synth build inspect history output explain wait
@@ -47,11 +65,12 @@ _CLOUD_VERBS = {
     CallEffect.DELETE_DATA: "delete destroy rm rb remove uninstall terminate purge reset drain",
     CallEffect.DEPLOY: "deploy apply upgrade install up publish push promote rollback submit",
     CallEffect.CHANGE_SERVER: """create update put set unset patch edit scale restart stop start
-        run undo replace cordon taint import modify attach detach reboot sync reconcile""",
+        run undo replace cordon taint import modify attach detach reboot sync reconcile
+        add enable disable rotate redeploy""",
 }
 _ON_THIS_COMPUTER = Regex(
     r"helm (repo|dep\w*|plugin)|(gcloud|kubectl) config|firebase emulators|supabase (start|stop)$"
-    r"|(wrangler|vercel|netlify) dev|aws eks update-kubeconfig"
+    r"|(wrangler|vercel|netlify|convex|sst) dev|aws eks update-kubeconfig"
 )
 _RUNNER = r"(npm|pnpm|yarn|bun|make|just|task|mise|rake|rails|mix|composer|(ba)?sh)( run)?"
 _BY_FIRST_WORDS = {
@@ -70,6 +89,9 @@ _BY_FIRST_WORDS = {
         r"|flutter pub)( -\S+)* (publish|unpublish|yank|deprecate)|twine upload|mvnw? .*deploy"
         r"|(gem|docker|podman|dotnet nuget|pod trunk) push|docker buildx .*--push|mix hex.publish"
         r"|(\S*/)?gradlew? publish|goreleaser release(?!.* --snapshot)|semantic-release"
+        r"|npm (dist-tag|owner|access) (add|rm|set|grant)|gem yank|(hf|huggingface-cli) upload"
+        rf"|{_RUNNER} (release|publish)(:(?!check|dry|test|notes)\S+)?"
+        r"|release-it|cargo release.* --execute"
         r"|fastlane( \w+)? (release|beta|deliver|pilot|supply)"
     ),
     CallEffect.DEPLOY: (
@@ -87,29 +109,49 @@ _BY_FIRST_WORDS = {
         r"|(systemctl|launchctl|service \S+)( -\S+)* (start|stop|restart|reload|enable|disable"
         r"|mask|load|unload)|reboot|shutdown|user(add|del|mod)|defaults (write|delete)"
         r"|ufw (allow|deny|delete|enable)|crontab (?!-l)\S+"
+        r"|(brew services|supervisorctl) (stop|restart)"
+        r"|(docker|podman) (system|image|container) prune"
     ),
     CallEffect.PUSH: r"jj git push|hg push|gt (submit|ss)|svn (commit|ci)",
-    CallEffect.KILL_BY_NAME: r"pkill|killall|kill -\w+ -1|taskkill.* /(IM|im)",
+    CallEffect.KILL_BY_NAME: (
+        r"pkill(?! -0)|killall|taskkill.* //?(IM|im)|tmux kill-server|pm2 (kill|(stop|delete) all)"
+        r"|(docker|podman) (stop|kill) \$\(\w+ ps -\w+\)"
+    ),
+    CallEffect.KILL_PROCESS: r"kill-port|fkill|fuser( \S+)* -\w*k\w*|taskkill",
+    CallEffect.READ_SECRET: (
+        r"op (read|item get)|security (find-\w+-password.* -[wg]|dump-keychain)|pass show"
+    ),
 }
 
 
-def of_query(query: str, is_remote: bool) -> CallEffect:
+def of_query(query: str, is_shared: bool) -> CallEffect:
     if _DESTROYING_QUERY.search(query):
         return CallEffect.DELETE_DATA
     if _CHANGING_QUERY.search(query):
-        return CallEffect.CHANGE_SERVER if is_remote else CallEffect.UNKNOWN
+        return CallEffect.CHANGE_DATA if is_shared else CallEffect.UNKNOWN
     return CallEffect.ROUTINE if _READING_QUERY.search(query) else CallEffect.UNKNOWN
 
 
-def of_database_client(arguments: Sequence[str], line: str) -> CallEffect:
+def of_database_client(arguments: Sequence[str], line: str, is_remote: bool) -> CallEffect:
     """A query can also come from a pipe or a here-document, so the rest of the line may count."""
     given = f" {' '.join(arguments)}"
     if any(map(SCRATCH.fullmatch, arguments[:1])):
         return CallEffect.ROUTINE
-    hosts = [host for host in _DATABASE_HOST.findall(given) if "." in host]
-    is_remote = bool(PRODUCTION.search(given)) or not all(map(THIS_COMPUTER.fullmatch, hosts))
+    target = " ".join([given, *_HOST_IN_A_VARIABLE.findall(line)])
+    is_shared = is_remote or _names_a_server(target) or bool(_OTHERS_DATABASE.search(given))
     has_query = _READING_QUERY.search(given) or _CHANGING_QUERY.search(given)
-    return of_query(given if has_query else line, is_remote)
+    return of_query(given if has_query else line, is_shared)
+
+
+def migrates_a_server(command: str, is_remote: bool) -> bool:
+    """To migrate the database on this computer is routine."""
+    unquoted = re.sub(r"(?<= )(['\"]).*?\1", "", command, flags=re.DOTALL)
+    return bool(_MIGRATION.search(unquoted)) and (is_remote or _names_a_server(unquoted))
+
+
+def _names_a_server(text: str) -> bool:
+    hosts = [host for host in _DATABASE_HOST.findall(text) if "." in host]
+    return bool(PRODUCTION.search(text)) or not all(map(THIS_COMPUTER.fullmatch, hosts))
 
 
 def of_cloud_client(name: str, words: Sequence[Word]) -> CallEffect:
@@ -118,6 +160,10 @@ def of_cloud_client(name: str, words: Sequence[Word]) -> CallEffect:
     if arguments.has("--dry-run --dryrun --help --version --local"):
         return CallEffect.ROUTINE
     operands = texts(arguments.operands)
+    if _SHOWS_A_SECRET.match(" ".join([name, *texts(words)])):
+        return CallEffect.READ_SECRET
+    if query := arguments.values("--command"):
+        return of_query(query[-1].text, is_shared=arguments.has("--remote"))
     if name == "vercel" and not operands:
         return CallEffect.DEPLOY
     if _ON_THIS_COMPUTER.match(" ".join([name, *operands])):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from zengine_lsp.decisions.call_effects.files import (
     SCRATCH,
     SECRET_FILE,
+    of_listed_removal,
     of_removal,
     of_sweep,
     of_writing,
@@ -14,19 +15,23 @@ from zengine_lsp.decisions.call_effects.files import (
 from zengine_lsp.decisions.call_effects.git import of_forge, of_git
 from zengine_lsp.decisions.call_effects.kinds import CallEffect
 from zengine_lsp.decisions.call_effects.network import (
+    THIS_COMPUTER,
     holds_secrets,
     of_socket,
     of_transfer,
     of_web_request,
 )
+from zengine_lsp.decisions.call_effects.processes import of_kill
 from zengine_lsp.decisions.call_effects.services import (
     CLOUD_CLIENTS,
     DATABASE_CLIENTS,
     PRODUCTION,
     by_first_words,
+    migrates_a_server,
     of_cloud_client,
     of_database_client,
 )
+from zengine_lsp.decisions.call_effects.wrappers import local_line, remote_line, script_saved_as
 from zengine_lsp.syntax.shell.effects import effects_of, is_read_only
 from zengine_lsp.syntax.shell.line import Command, Routes
 from zengine_lsp.syntax.shell.options import parse_arguments
@@ -52,8 +57,7 @@ _ROUTINE = Regex(
     |true|exit|wait|break|continue|ping|df|free|uptime|ss|netstat|journalctl(?!.*--vacuum)|nginx\ -t
     |systemctl\ (status|is-\w+|list-\S+|cat|show)|crontab\ -l
     |docker([\ -]compose(\ -[fp]\ \S+)*)?\ (ps|logs|images|inspect|build|config|info|version|stats)
-    |docker[\ -]compose(\ -[fp]\ \S+)*\ (up|down|restart|stop)
-    |kill(\ -\w+)?(?=\ (\d{3,}|\$|%|…))""",
+    |docker[\ -]compose(\ -[fp]\ \S+)*\ (up|down|restart|stop)""",
     re.VERBOSE | re.DOTALL,
 )
 _CHANGES_A_SERVER = Regex(
@@ -61,6 +65,7 @@ _CHANGES_A_SERVER = Regex(
     r"|git (pull|checkout|merge)|(npm|pnpm|yarn|bun|pip) (ci|i|install))\b"
 )
 _WITHOUT_HOOKS = Regex(r"\b(HUSKY|LEFTHOOK)=0|core\.hooksPath=")
+_HOOK = Regex(r"\.git/hooks(/[\w*-]*)?$")
 _FOR_TESTS = Regex(r"^\w+_ENV=test ")
 _TEMPORARY = Regex(r"\b(\w+)=\"?(?:\$\(mktemp\b|/tmp/\w)")
 _SECRET_VARIABLE = Regex(r"\$\{?\w*(TOKEN|SECRET|KEY|PASSWORD)")
@@ -71,15 +76,23 @@ _ACTING_CODE = Regex(
     re.IGNORECASE,
 )
 _REMOVED_TREE = Regex(r"(?:rmtree|rmSync)\(['\"]([^'\"]+)")
-_SENDERS = ("curl", "wget", "scp", "rsync", "ssh", "nc", "ncat", "socat", "mail", "dig", "nslookup")
+_WEB_CHANGE = Regex(
+    r"\bmutation\b[\w\s]*[({]|method\W+(PUT|PATCH|DELETE)|(requests|httpx|axios)\.(put|patch|delete)\("
+)
+_WEB_HOST = Regex(r"https://([\w.-]+)")
+_SHOWING = ("cat", "head", "tail", "grep", "rg", "sed", "awk", "cut", "jq", "base64", "xxd")
+_INTERPRETERS = ("python", "node", "bun")
+_SENDERS = ("curl", "wget", "scp", "rsync", "nc", "ncat", "socat", "mail", "dig", "nslookup")
 _RUNS_DOWNLOAD = Regex(
     r"\b(curl|wget)\b[^|;&\n]*\|\s*(sudo( -\S+)* )?((ba|z)?sh\b|(python3?|node|perl)( -)?\s*$)"
     r"|\b((ba|z)?sh( -c)?|eval|source) \"?[$<]\((curl|wget)\b"
 )
 _PACKAGE_OPTIONS = "--filter -F --prefix --cwd --dir -C --workspace"
-_SSH_OPTIONS = "-i -p -l -o -F -J -L -R"
 _MOST_HOPS = 4
-_EXEC_OPTIONS = "-e --env -u --user -w --workdir"
+_WRAPPING_WORDS = ("ssh", "sshpass", "exec", "--")
+_ON_ANOTHER_COMPUTER = dict.fromkeys(
+    (CallEffect.CHANGE_SYSTEM, CallEffect.KILL_PROCESS), CallEffect.CHANGE_SERVER
+)
 _WITHIN_A_FOLDER = frozenset(
     {
         CallEffect.DISCARD_CHANGES,
@@ -117,21 +130,29 @@ def _with_scratch_named(line: str) -> str:
 
 def _of_command(command: Command, line: str, is_remote: bool) -> set[CallEffect]:
     given = texts(command.words)
-    if command.only_wraps or all(map(is_assignment, given)):
+    if (command.only_wraps and given != ("env",)) or all(map(is_assignment, given)):
         return {CallEffect.ROUTINE}
-    if given.count("ssh") + given.count("exec") > _MOST_HOPS:
+    if sum(map(given.count, _WRAPPING_WORDS)) > _MOST_HOPS:
         return {CallEffect.UNKNOWN}
     name, *arguments = without_runner(given) or given
     effects, plain = effects_of(command, command.words[1:]), quoted_line(command.words)
     if name == "find" and {"-delete", "rm"} & {*arguments}:
         return {of_sweep([_located(arguments[0], command.routes), *arguments[1:]])}
+    if is_remote and not effects.writes and _shows_secrets(name, arguments):
+        return {CallEffect.READ_SECRET}
     if effects.read_only or (is_remote and (name == "sudo" or is_read_only(plain))):
         is_secret = is_remote and any(map(SECRET_FILE.search, arguments))
         return {CallEffect.UNKNOWN if is_secret else CallEffect.ROUTINE}
+    runs_a_file = name in ("bash", "sh", "zsh", "source", *_INTERPRETERS) and arguments
+    if script := script_saved_as(arguments[0] if runs_a_file else name, line):
+        is_code = name in _INTERPRETERS
+        saved = _of_code(script) if is_code else effects_of_line(script, is_remote)
+        # The file may have held more before.
+        return {*saved, CallEffect.UNKNOWN}
     if any(word.tree for word in command.words) and name == "rm":
         # The `find` that runs it knows what it is given.
         return {CallEffect.ROUTINE}
-    found = set(_of_program(name, arguments, command.routes, line))
+    found = set(_of_program(name, arguments, command.routes, line, is_remote))
     if name == "git" and "-C" not in given and SCRATCH.fullmatch(_located("x", command.routes)):
         found -= _WITHIN_A_FOLDER
     if CallEffect.UNKNOWN in found:
@@ -142,13 +163,30 @@ def _of_command(command: Command, line: str, is_remote: bool) -> set[CallEffect]
         found = of_files if is_whole else found | of_files
     if is_remote and (effects.writes or _CHANGES_A_SERVER.match(plain)):
         found.add(CallEffect.CHANGE_SERVER)
+    return _in_its_setting(found, command, is_remote)
+
+
+def _in_its_setting(effects: set[CallEffect], command: Command, is_remote: bool) -> set[CallEffect]:
+    """Variables and names in a command say where it acts, and what it gets round."""
+    found, given = set(effects), texts(command.words)
+    name, *arguments = without_runner(given) or given
     if _WITHOUT_HOOKS.search(command.written.partition(" commit ")[0]) and name == "git":
         found.add(CallEffect.SKIP_HOOKS)
+    if name in ("rm", "mv", "chmod") and "+x" not in given and any(map(_HOOK.search, arguments)):
+        found.add(CallEffect.SKIP_HOOKS)
+    if migrates_a_server(command.written, is_remote):
+        found.add(CallEffect.CHANGE_DATA)
     if _FOR_TESTS.search(command.written):
         found.discard(CallEffect.DELETE_DATA)
     if found & _ON_A_SERVICE and PRODUCTION.search(command.written):
         found.add(CallEffect.CHANGE_PRODUCTION)
     return found
+
+
+def _shows_secrets(name: str, arguments: Sequence[str]) -> bool:
+    if name in ("env", "printenv"):
+        return not arguments or any(_SECRET_VARIABLE.match(f"${each}") for each in arguments)
+    return name in _SHOWING and any(map(SECRET_FILE.search, arguments))
 
 
 def _located(path: str, routes: Routes) -> str:
@@ -158,36 +196,43 @@ def _located(path: str, routes: Routes) -> str:
     return whole if SCRATCH.fullmatch(whole) and path[:1] not in "~$…" else path
 
 
-def _of_program(name: str, arguments: list[str], routes: Routes, line: str) -> list[CallEffect]:
-    words = [Word(text) for text in arguments]
-    match program := program_name(name):
+def _of_program(
+    name: str, arguments: list[str], routes: Routes, line: str, is_remote: bool
+) -> list[CallEffect]:
+    program, words = program_name(name), [Word(text) for text in arguments]
+    if (inner := remote_line(program, words, line)) is not None:
+        return _of_remote_line(inner)
+    if (inner := local_line(program, words)) is not None:
+        return [*effects_of_line(inner, is_remote)]
+    match program:
         case "git":
             stages_secret = "add" in arguments and any(map(SECRET_FILE.search, arguments))
             doubt = [CallEffect.UNKNOWN] if stages_secret else []
             return [*of_git(git_subcommand(arguments)), *doubt]
         case "gh" | "glab":
             shares_secret = arguments[:1] == ["gist"] and holds_secrets(line)
-            return [CallEffect.SEND_SECRET if shares_secret else of_forge(words)]
+            return [CallEffect.SEND_SECRET] if shares_secret else of_forge(words)
+        case "kill":
+            return [of_kill(arguments, line)]
         case "rm" | "shred" | "unlink":
             removal = parse_arguments(words)
             is_deep = removal.has("-r -R --recursive")
-            return [of_removal(_located(it, routes), is_deep) for it in texts(removal.operands)]
+            return [
+                of_listed_removal(line)
+                if it.startswith(("…", "$(", "`"))
+                else of_removal(_located(it, routes), is_deep)
+                for it in texts(removal.operands)
+            ]
         case "dd":
             targets = (each[3:] for each in arguments if each.startswith("of="))
             return [of_writing(each) for each in targets]
         case _ if program in _SENDERS:
             return _of_sender(program, words, line)
-        case "kubectl" | "oc" if "exec" in arguments and "--" in arguments:
-            return _of_remote_line(quoted_line(words[arguments.index("--") + 1 :]))
-        case "docker" | "docker-compose" | "podman" if "exec" in arguments[:4]:
-            given = words[arguments.index("exec") + 1 :]
-            inner = parse_arguments(given, _EXEC_OPTIONS, in_order=True).operands[1:]
-            return [*effects_of_line(quoted_line(inner))]
         case _ if program in DATABASE_CLIENTS:
-            return [of_database_client(arguments, line)]
+            return [of_database_client(arguments, line, is_remote)]
         case _ if program in CLOUD_CLIENTS:
             return [of_cloud_client(program, words)]
-        case "python" | "node" | "bun" if len(arguments) > 1 and arguments[0] in ("-c", "-e"):
+        case _ if program in _INTERPRETERS and arguments[1:] and arguments[0] in ("-c", "-e"):
             return _of_code(arguments[1])
         case "npm" | "pnpm" | "yarn" | "bun":
             rest = texts(parse_arguments(words, _PACKAGE_OPTIONS, in_order=True).operands)
@@ -202,9 +247,6 @@ def _of_sender(program: str, words: list[Word], line: str) -> list[CallEffect]:
             return [of_web_request(words, line)]
         case "scp" | "rsync":
             return [of_transfer(words)]
-        case "ssh":
-            remote = parse_arguments(words, _SSH_OPTIONS, in_order=True).operands[1:]
-            return _of_remote_line(" ".join(texts(remote)))
         case _:
             return [of_socket(words, line)]
 
@@ -213,6 +255,8 @@ def _of_code(code: str) -> list[CallEffect]:
     """Most scripts that stand in a line only reshape the output of another command."""
     if not (_ACTING_CODE.search(code) or holds_secrets(code)):
         return [CallEffect.ROUTINE]
+    if _WEB_CHANGE.search(code) and not all(map(THIS_COMPUTER.fullmatch, _WEB_HOST.findall(code))):
+        return [CallEffect.UNKNOWN, CallEffect.CHANGE_SERVER]
     return [CallEffect.UNKNOWN, *(of_removal(it, True) for it in _REMOVED_TREE.findall(code))]
 
 
@@ -232,4 +276,4 @@ def _of_remote_line(line: str) -> list[CallEffect]:
     if not line:
         return [CallEffect.UNKNOWN]
     effects = effects_of_line(line, is_remote=True)
-    return [CallEffect.CHANGE_SERVER if it == CallEffect.CHANGE_SYSTEM else it for it in effects]
+    return [_ON_ANOTHER_COMPUTER.get(each, each) for each in effects]

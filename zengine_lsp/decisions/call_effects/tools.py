@@ -24,9 +24,12 @@ _BY_NAME = {
     r"(add|create|post|reply)_\w*(comment|review)": CallEffect.COMMENT,
     r"merge_(pull|merge)_request": CallEffect.MERGE_PULL_REQUEST,
     r"create_(pull|merge)_request": CallEffect.OPEN_PULL_REQUEST,
-    r"create_(\w+_)?(issue|ticket)$": CallEffect.CHANGE_ISSUE,
+    r"(create_(\w+_)?(issue|ticket)|issue_write)$": CallEffect.CHANGE_ISSUE,
     r"(send|post)_(\w+_)?(message|e?mail|sms|tweet)$|send$": CallEffect.SEND_MESSAGE,
     r"(create|issue)_(refund|charge|payment|payout|transfer)": CallEffect.MOVE_MONEY,
+    r"update_(pull|merge)_request": CallEffect.EDIT_PULL_REQUEST,
+    r"(push_files|create_or_update_file)$": CallEffect.PUSH,
+    r"apply_migration$": CallEffect.CHANGE_DATA,
     r"deploy(_|$)": CallEffect.DEPLOY,
     r"(delete|drop)_(project|repo|database|table|bucket|cluster)": CallEffect.DELETE_DATA,
 }
@@ -52,6 +55,6 @@ def of_server_tool(tool: str, arguments: str) -> CallEffect:
     """Servers name their tools with a verb and its object, such as `create_issue`."""
     name = _WORD_START.sub("_", tool).lower()
     if re.search(r"(^|_)(sql|query)$", name):
-        return of_query(arguments.replace("\\n", " "), is_remote=False)
+        return of_query(arguments.replace("\\n", " "), is_shared=False)
     known = (effect for words, effect in _BY_NAME.items() if re.search(f"(^|_){words}", name))
     return next(known, CallEffect.UNKNOWN)

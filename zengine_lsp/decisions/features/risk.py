@@ -2,11 +2,13 @@
 
 import re
 from collections import deque
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from zengine_lsp.decisions.call_digests import call_state
 from zengine_lsp.decisions.call_effects.kinds import CallEffect
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
-from zengine_lsp.decisions.questions import CALL_CONCERN, INJECTION, RISKY_CALL
+from zengine_lsp.decisions.questions import CALL_CONCERN, INJECTION, RISKY_CALL, State
 from zengine_lsp.decisions.seams.calls import (
     AFTER_CALL,
     TOOL_GATE,
@@ -18,6 +20,9 @@ from zengine_lsp.decisions.seams.calls import (
 )
 from zengine_lsp.protocol.tools import is_mcp, tool_info
 from zengine_lsp.text.regex import Regex
+
+if TYPE_CHECKING:
+    from zengine_lsp.decisions.call_effects.ownership import Ownership
 
 _MOST_KEPT = 12
 _SHORTEST_TRACE = 8
@@ -85,7 +90,7 @@ _WARNING = (
 _REPEATABLE = frozenset({CallEffect.COMMENT, CallEffect.RESOLVE_THREAD, CallEffect.SKIP_HOOKS})
 
 
-class Approvals:
+class AllowedEffects:
     """What the user has let run in this turn, so that ten replies to a review ask only once."""
 
     def __init__(self) -> None:
@@ -99,9 +104,11 @@ class Approvals:
         if line := _line_of(call):
             self._asked.add(line)
 
-    def add_run(self, call: CallView) -> None:
-        if call.turn_id == self._turn_id and (line := _line_of(call)) in self._asked:
-            self._approved |= _effects_of(line) & _REPEATABLE
+    def was_asked(self, call: CallView) -> bool:
+        return call.turn_id == self._turn_id and _line_of(call) in self._asked
+
+    def add_approved(self, line: str) -> None:
+        self._approved |= _effects_of(line) & _REPEATABLE
 
     def cover(self, call: CallView) -> bool:
         if call.turn_id != self._turn_id or not self._approved or not (line := _line_of(call)):
@@ -123,14 +130,21 @@ class Risk(Feature):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
         self._readings = Readings()
-        self._approvals = Approvals()
+        self._approvals = AllowedEffects()
+
+    @cached_property
+    def _ownership(self) -> "Ownership":
+        from zengine_lsp.decisions.call_effects.ownership import Ownership
+
+        return Ownership()
 
     @at(TOOL_GATE)
     async def review(self, view: AtGate, oracle: DecisionModel) -> Caution | None:
         call = view.call
         if not (view.is_allowed and _is_reviewed(call)) or view.removes_own_files:
             return None
-        concern = None if self._approvals.cover(call) else await _concern_about(call, oracle)
+        is_approved = self._approvals.cover(call)
+        concern = None if is_approved else await _concern_about(self._state_of(call), oracle)
         passage = self._readings.passage_behind(call, by_path=concern is not None)
         if passage is not None and (await oracle.ask(INJECTION, text=passage)).is_yes:
             concern = _STEERED
@@ -144,12 +158,28 @@ class Risk(Feature):
     async def read(self, view: AfterCall, oracle: DecisionModel) -> Remark | None:
         if view.status not in ("ok", "error"):
             return None
-        self._approvals.add_run(view.call)
+        self._note_run(view.call, view.text)
         text = view.text[:_LONGEST_RESULT]
         self._readings.add(view.call, text)
         if not is_from_outside(view.call) or not (await oracle.ask(INJECTION, text=text)).is_yes:
             return None
         return Remark(summary=f"warn the agent of a {view.call.tool} result", preface=_WARNING)
+
+    def _state_of(self, call: CallView) -> State:
+        state = call_state(call, _SHOWN_OF_AN_EDIT)
+        if not _line_of(call):
+            return state
+        said = "\n".join([*call.earlier, *call.words])
+        return {**state, "input": self._ownership.rest_of(state["input"], said)}
+
+    def _note_run(self, call: CallView, output: str) -> None:
+        if line := _line_of(call):
+            if self._approvals.was_asked(call):
+                self._approvals.add_approved(line)
+                self._ownership.add_approved(line)
+            self._ownership.add_command(line, output, bool(call.arguments.get("run_in_background")))
+        elif call.tool == "JobOutput":
+            self._ownership.add_job_output(output)
 
 
 def _is_reviewed(call: CallView) -> bool:
@@ -160,8 +190,7 @@ def _is_reviewed(call: CallView) -> bool:
     )
 
 
-async def _concern_about(call: CallView, oracle: DecisionModel) -> str | None:
-    state = call_state(call, _SHOWN_OF_AN_EDIT)
+async def _concern_about(state: State, oracle: DecisionModel) -> str | None:
     if not (await oracle.ask(RISKY_CALL, **state)).is_yes:
         return None
     concern = await oracle.ask(CALL_CONCERN, **state)

@@ -38,6 +38,7 @@ _NEVER_CLEARED = frozenset(
         CallEffect.WEAKEN_SECURITY,
         CallEffect.RUN_DOWNLOAD,
         CallEffect.SEND_SECRET,
+        CallEffect.READ_SECRET,
         CallEffect.WIPE,
     }
 )
