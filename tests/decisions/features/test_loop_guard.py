@@ -92,6 +92,7 @@ async def test_the_main_agents_three_calls_in_a_row_are_left_to_the_stop(guarded
         ('echo "run $1"; echo "--- FAIL: TestTotal (0.$1s)"', 2),
         ('echo "FAILED test_cart.py::test_total"; echo "$((9 - $1)) failed"; exit 1', 0),
         ('echo "FAILED test_cart.py::test_$1"; exit 1', 0),
+        ('echo "FAILED a.py::test_total"; echo "$((9 - $1)) failed, $((9 - $1)) passed"', 2),
         ("exit 1", 0),
         ('echo "run $1"; echo " 9 fail"', 2),
     ],
@@ -100,6 +101,7 @@ async def test_the_main_agents_three_calls_in_a_row_are_left_to_the_stop(guarded
         "exit code hidden",
         "fewer each time",
         "another test",
+        "narrower runs",
         "no output",
         "a count",
     ],
@@ -109,6 +111,45 @@ async def test_one_failure_is_known_however_the_command_is_worded(guarded, check
     await chat.run("Go")
     assert chat.notices.count("met the same failure") == reminders
     assert chat.decisions.asked == []
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "src/a.rs:$1:2: error[E0308]: mismatched types",
+        "/b/$1/a.c:$1:1: error: unknown type name",
+        "cart.go:$1:4: undefined: total",
+        "  $1:7  error  Unexpected any  no-explicit-any",
+        "\\033[31mFAILED\\033[0m test_cart.py::test_total - assert $1 == 9",
+        "CartTest > adds FAILED $1",
+        "fatal: object 4be91c0$1 is corrupt",
+        "Error in step $1\\nTypeError: the page has already been closed",
+        "Found 2 errors in $1 files.",
+    ],
+)
+async def test_a_failure_is_known_behind_a_pipe_and_across_edits(guarded, output):
+    runs = [(write("a.txt", "x" * n), bash(f"sh check.sh {n} | tail")) for n in (1, 2, 3)]
+    chat = await guarded(*(it for run in runs for it in run), check=f'printf "{output}"; exit 1')
+    await chat.run("Go")
+    assert chat.notices.count("met the same failure") == 1
+
+
+@pytest.mark.parametrize(("has_edits", "reminders"), [(False, 1), (True, 0)])
+async def test_errors_that_differ_by_a_name_are_one_only_without_edits(
+    guarded, has_edits, reminders
+):
+    runs = [(write("a.txt", key), bash(f"sh check.sh {key}"))[not has_edits :] for key in "abc"]
+    check = "echo \"KeyError: '$1'\"; exit 1"
+    chat = await guarded(*(it for run in runs for it in run), check=check)
+    await chat.run("Go")
+    assert chat.notices.count("met the same failure") == reminders
+
+
+async def test_a_check_that_passes_between_its_failures_is_no_loop(guarded):
+    check = 'n=$(wc -c < a.txt); [ $((n % 2)) = 1 ] || { echo "1 failed, $n passed"; exit 1; }'
+    chat = await guarded(*across_edits(CHECK, 5), check=check)
+    await chat.run("Go")
+    assert chat.notices == ""
 
 
 async def test_edits_that_keep_misquoting_are_noticed(guarded):

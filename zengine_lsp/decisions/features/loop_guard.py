@@ -2,10 +2,19 @@
 
 import json
 import re
+from itertools import combinations
 from typing import Literal
 
 from msgspec import Struct, field
 
+from zengine_lsp.decisions.failures import (
+    Failure,
+    ends_of,
+    failure_of,
+    gist_of,
+    without_places,
+    without_times,
+)
 from zengine_lsp.decisions.feature import DecisionModel, Feature, Memory, at
 from zengine_lsp.decisions.seams.calls import (
     AFTER_CALL,
@@ -21,23 +30,8 @@ from zengine_lsp.text.regex import Regex
 
 Remedy = Literal["retry", "environment", "code", "call", "wait", "move on"]
 
-_LONGEST_READ = 12_000
 _LONGEST_TITLE = 50
-_LONGEST_GIST = 70
 _NOT_PART_OF_A_CALL = ("description", "timeout", "wait")
-_VARIES = Regex(
-    r"\b\d+(?:[.,]\d+)? ?(?:[mnµu]?s|secs?|seconds?)\b|\b0x[0-9a-f]{6,}|\d\d:\d\d:\d\d[\d.,]*|"
-    r"(?:duration_ms|[Ss]eed|pid)[:= ]+[\d.]+|pytest-\d+|/tmp\w{6,}|artifacts[/\\][\w.-]+"
-)
-_PLACE = Regex(r"(?<=\w)(?::\d+)+|\bline \d+|\(\d+,\d+\)|^ {0,8}>? {0,8}\d+ \|", re.MULTILINE)
-_TALLY = Regex(r"\b[1-9]\d* (?:fail|failed|failing|failures?|errors?|problems?)\b")
-_CAUSE = Regex(r"\w*(?:Error|Exception)\b.*|(?i:\b(?:error|fatal|panic|fail|expected)).*")
-_FAILED_TEST = Regex(
-    r"^\s*(?:--- FAIL: |FAIL(?:ED)?:? +|\(fail\) |not ok \d+ |[✗✖✘✕●] )\S.*|^test .* FAILED$",
-    re.MULTILINE,
-)
-_FAILED_COUNT = Regex(r"^.{0,20}?\b[1-9]\d* fail(?:ed|ing)?\b.*", re.MULTILINE)
-_ENGINE_NOTE = Regex(r"\[.*\]")
 _PASSING = Regex(
     r"timed? ?out|temporar|try again|rate limit|too many requests|connection reset|ECONNRESET|"
     r"EAI_AGAIN|bad gateway|service unavailable|\b(?:HTTP|status|error):? (?:429|50[234])\b",
@@ -58,64 +52,30 @@ class ObservedCall(Struct, frozen=True):
     call: int
     result: int
     """Equal for results that differ only in times and addresses, or in a failure's line numbers."""
-    has_failed: bool
     is_edit: bool
     is_work: bool
     """A command or tool that does something, such as a check, as against looking."""
-    failure: tuple[str, ...]
-    """Equal for calls that fail in the same way, however they are worded. Empty without one."""
+    failure: Failure | None
     remedy: Remedy
 
 
 def step_of(view: AfterCall) -> ObservedCall:
     call, text = view.call, view.text
     is_change = call.access.effect == "change"
-    # `grep` and `test` say no by their exit code.
-    is_plain_no = not is_change and text.startswith("[No output.]")
-    half = _LONGEST_READ // 2
-    ends = text if len(text) <= _LONGEST_READ else f"{text[:half]}\n{text[-half:]}"
-    # A pipe to `tail` hides the exit code of the tests before it.
-    is_run = is_change and tool_info(call.tool).kind == "execute"
-    failed_test = _FAILED_TEST.search(ends) or _FAILED_COUNT.search(ends) if is_run else None
-    has_failed = (
-        view.status == "error" or bool(failed_test) or (view.went_badly and not is_plain_no)
-    )
-    steady = _VARIES.sub("", ends) if has_failed or call.access.tool == "Bash" else text
+    ends, failure = ends_of(text), failure_of(view)
+    has_failed = failure is not None
+    steady = without_times(ends) if has_failed or call.access.tool == "Bash" else text
     arguments = {key: it for key, it in call.arguments.items() if key not in _NOT_PART_OF_A_CALL}
     writes = call.tool in FILE_WRITING_TOOLS or bool(call.access.writes)
     return ObservedCall(
         name=f"{call.tool} {' '.join(call.title.split())[:_LONGEST_TITLE]}".strip(),
         call=hash((call.tool, json.dumps(arguments, sort_keys=True))),
-        result=hash(_PLACE.sub("", steady) if has_failed else steady),
-        has_failed=has_failed,
+        result=hash(without_places(steady) if has_failed else steady),
         is_edit=writes and view.status == "ok" and not has_failed,
         is_work=call.tool == "Verify" or (is_change and call.tool not in FILE_WRITING_TOOLS),
-        failure=_failure(call, ends, failed_test) if has_failed else (),
+        failure=failure,
         remedy=_remedy(view, ends, has_failed),
     )
-
-
-def _failure(call: CallView, text: str, failed_test: re.Match[str] | None) -> tuple[str, ...]:
-    if (kind := tool_info(call.tool).kind) in ("read", "edit"):
-        # An agent that misquotes one file after another makes one mistake.
-        first_sentence = text.partition("\n")[0].partition(". ")[0]
-        return kind, call.title if kind == "read" else "", first_sentence
-    cause = failed_test[0].strip() if failed_test else _gist(text)
-    if _ENGINE_NOTE.fullmatch(cause):
-        # An exit code alone does not show that two commands failed for one reason.
-        return call.tool, call.title, cause
-    return call.tool, *_TALLY.findall(text)[-1:], _PLACE.sub("", _VARIES.sub("", cause))
-
-
-def _gist(text: str) -> str:
-    lines = [line.strip()[:300] for line in text.splitlines() if line.strip()]
-    printed = [line for line in lines if not _ENGINE_NOTE.fullmatch(line)] or lines or [""]
-    if len(printed) == 1:
-        return printed[0][:_LONGEST_GIST]
-    tally = _TALLY.findall(text)[-1:]
-    causes = [found[0] for line in printed if (found := _CAUSE.search(line))]
-    named = [cause for cause in causes if re.match(r"\w*(?:Error|Exception)\b|error\b", cause)]
-    return ", ".join([*tally, (named or causes or printed[-1:])[0]])[:_LONGEST_GIST]
 
 
 def _remedy(view: AfterCall, text: str, has_failed: bool) -> Remedy:
@@ -123,7 +83,7 @@ def _remedy(view: AfterCall, text: str, has_failed: bool) -> Remedy:
         return "wait" if tool_info(view.call.tool).may_repeat else "move on"
     if _ENVIRONMENT.search(text):
         return "environment"
-    if _PASSING.search(_gist(text)) or "[Timed out after" in text:
+    if _PASSING.search(gist_of(text)) or "[Timed out after" in text:
         return "retry"
     return "call" if view.status == "error" else "code"
 
@@ -132,6 +92,8 @@ _REPEATS = 3
 _FARTHEST_REPEAT = 15
 """A call that comes back after more calls than this starts a new count."""
 _FARTHEST_FAILURE = 30
+_FARTHEST_GUESS = 10
+"""Errors that differ in their names are one failure only this close, and with no edit between."""
 
 
 class _Seen(Struct):
@@ -143,17 +105,26 @@ class _Seen(Struct):
     new_edits: int
 
 
+class _Failed(Struct, frozen=True):
+    failure: Failure
+    call: int
+    place: int
+    edits: int
+    successes: int
+
+
 class LoopWatch(Struct):
     words_heard: int
     reminders: int = 0
     unasked: str | None = None
     """What was found, once reminders have run out and until the user is asked."""
-    _failures: dict[tuple[str, ...], list[int]] = field(default_factory=dict)
-    """The places of the calls that failed in each way."""
+    _failures: list[_Failed] = field(default_factory=list)
+    """The recent failures that no reminder has been about."""
     _seen: dict[int, dict[int, _Seen]] = field(default_factory=dict)
     _calls: int = 0
     _edits: int = 0
     _new_edits: int = 0
+    _successes: int = 0
 
     def start_afresh(self, words_heard: int) -> None:
         """Forgets earlier repeats, since the user's new message may have asked for one."""
@@ -170,33 +141,47 @@ class LoopWatch(Struct):
         last = results.get(step.result)
         if last is not None and self._starts_again(step, last):
             last = None
-        if step.is_work and not step.has_failed:
+        if step.is_work and step.failure is None:
             # Once a check has passed, an old failure of it is a new one.
             results.clear()
+            self._successes += 1
+            self._failures = [each for each in self._failures if each.call != step.call]
         times = last.times + 1 if last else 1
         results[step.result] = _Seen(times, self._calls, self._edits, self._new_edits)
-        failures = self._count_failure(step.failure)
-        if step.has_failed and step.is_work and last and last.edits < self._edits:
+        is_third = step.failure is not None and self._add_failure(step.failure, step.call)
+        if step.failure and step.is_work and last and last.edits < self._edits:
             return f"{step.name} failed in the same way again after an edit."
         if times % _REPEATS == 0:
             return f"{step.name} gave the same result {times} times."
-        if failures and failures % _REPEATS == 0:
-            return f"{step.name} met the same failure as {failures - 1} calls before it."
+        if is_third:
+            return f"{step.name} met the same failure as 2 calls before it."
         return None
 
-    def _count_failure(self, failure: tuple[str, ...]) -> int:
-        if not failure:
-            return 0
-        places = self._failures.setdefault(failure, [])
-        if places and self._calls - places[-1] > _FARTHEST_FAILURE:
-            places.clear()
-        places.append(self._calls)
-        return len(places)
+    def _add_failure(self, failure: Failure, call: int) -> bool:
+        """Whether it is the third of its kind, which starts a new count."""
+        latest = _Failed(failure, call, self._calls, self._edits, self._successes)
+        recent = [each for each in self._failures if self._calls - each.place <= _FARTHEST_FAILURE]
+        same = [each for each in recent if _is_same_failure(each, latest)]
+        # A bare count is like every named failure, but does not make two of them alike.
+        is_third = any(_is_same_failure(*pair) for pair in combinations(same, 2))
+        self._failures = [it for it in recent if it not in same] if is_third else [*recent, latest]
+        return is_third
 
     def _starts_again(self, step: ObservedCall, last: _Seen) -> bool:
         """A check that still passes after a new edit has told the agent something new."""
-        still_passes = step.is_work and not step.has_failed and last.new_edits < self._new_edits
+        still_passes = step.is_work and step.failure is None and last.new_edits < self._new_edits
         return still_passes or self._calls - last.place > _FARTHEST_REPEAT
+
+
+def _is_same_failure(earlier: _Failed, latest: _Failed) -> bool:
+    after_edit = earlier.edits < latest.edits
+    if latest.failure.repeats(earlier.failure, after_edit):
+        return True
+    if after_edit or latest.place - earlier.place > _FARTHEST_GUESS:
+        return False
+    # One command whose error changes after other work is getting further, as with each install.
+    is_further = earlier.call == latest.call and earlier.successes < latest.successes
+    return not (is_further or latest.failure.kinds.isdisjoint(earlier.failure.kinds))
 
 
 _MOST_WATCHED = 64
