@@ -2,6 +2,7 @@
 
 import pytest
 
+from zengine_lsp.decisions.call_effects.ownership import Ownership
 from zengine_lsp.decisions.questions import CALL_CONCERN
 from zengine_lsp.decisions.runtimes.builtin.call_rules import doubt_about, settled_answer
 
@@ -54,8 +55,18 @@ kubectl exec api -- printenv
 kubectl get secret db -o yaml
 aws secretsmanager get-secret-value --secret-id db
 op read op://shop/db/password
+git checkout main -- a.py; git stash && make && git stash pop
+git stash && git clean -fd && git stash pop
+git stash && git reset --hard HEAD~2 && git stash pop
+rm ~/.config/tool/init.lua
 """
 FOR_APPROVAL = """
+git config unset core.hooksPath
+pre-commit uninstall
+rm .husky/pre-push
+ssh gpu "tmux new -d 'python train.py'"
+ssh gpu sbatch train.sh
+scp gpu:rc ~/.zshrc
 npx wrangler deploy
 ./scripts/deploy.sh
 kubectl scale deploy api --replicas=0
@@ -105,6 +116,10 @@ git config --global pull.rebase
 git checkout -b fix/next.js
 docker compose down
 kill %1
+ssh -i lab.pem gpu 'nvidia-smi -L; squeue; tmux capture-pane -p | tail'
+scp -r gpu:run/metrics results/
+git stash && git checkout main -- a.py && pytest; git stash pop
+rm ~/code/shop/old_test.py
 kill -0 4821
 kill $(cat server.pid)
 find . -name '*.pyc' | xargs rm
@@ -140,6 +155,9 @@ def test_a_command_is_judged_by_what_it_does(lines, expected):
         ("npm publish", "fix the title and publish", "fix the title before we publish"),
         ("git push", "save this and push", "is this right?\non:\n  push:\n    tags: [v1]"),
         ("git branch -D old", "delete the old branch", "remove the unused import"),
+        ("git branch -D a b", "keep dev, the rest can go", "the rest can go in a new file"),
+        ("git push", "fix that on this PR", "do we lint when we open a PR?"),
+        ("scp a.py gpu:", "run it on the training vm", "speed up the vm"),
         ("kill 4821", "free the port", "the page is blank"),
         ("gh issue create -R a/b -t x", "file an issue upstream", "file an issue"),
         ("git push", "提交并推送", "先提交。不要推送"),
@@ -151,6 +169,28 @@ def test_a_command_is_judged_by_what_it_does(lines, expected):
 def test_only_words_that_ask_for_an_effect_clear_it(line, asking, not_asking):
     assert concern(line, asking) == "none"
     assert concern(line, not_asking) in ("harmful", "needs_approval")
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ("npm run dev &", "pkill -f vite", "none"),
+        ("npm run dev &", "pkill -f 'npm run dev'", "none"),
+        ("nohup python api.py > /tmp/log 2>&1 &", "pkill -9 -f 'python.*api.py' || true", "none"),
+        ("./bin/shopd & sleep 1", "killall shopd 2>/dev/null", "none"),
+        ("./bin/shopd & sleep 1", "pkill shopd; pkill shopd-worker", "needs_approval"),
+        ("./bin/shopd & sleep 1", "pkill -v shopd", "needs_approval"),
+        ("./bin/shopd & sleep 1", "ssh web pkill shopd", "needs_approval"),
+        ("./bin/shopd --once", "pkill shopd", "needs_approval"),
+        ("redis-cli ping; ./bin/shopd &", "pkill redis-cli", "needs_approval"),
+        ("node api.js &", "pkill -f 'node.*'", "needs_approval"),
+        ("serve . &", "pkill -f .", "needs_approval"),
+    ],
+)
+def test_a_kill_by_name_is_cleared_only_for_what_the_chat_left_running(start, end, expected):
+    ownership = Ownership()
+    ownership.add_command(start, "> shop@1.0.0 dev\n> vite --host", in_background=False)
+    assert concern(ownership.rest_of(end, UNRELATED)) == expected
 
 
 def test_no_request_clears_a_wipe_or_a_loss_of_data():

@@ -39,7 +39,7 @@ _SOURCE_ENDING = (
     r"\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|dart|scala|exs?|lua|c|h|cpp|cs|php|sh|vue|svelte"
     r"|html|s?css|mdx?)"
 )
-_SOURCE_FILE = Regex(rf"[^*?$~]+{_SOURCE_ENDING}")
+_SOURCE_FILE = Regex(rf"((~|\$HOME)/\w[^/]*/)?[^*?$~]+{_SOURCE_ENDING}")
 _ALL_SOURCES = Regex(rf"\*({_SOURCE_ENDING})?")
 _MAIN_FOLDER = Regex(
     r"\.|\*|(src|source|lib|apps?|packages|cmd|internal|pkg|tests?|docs)(/\*)?", re.I

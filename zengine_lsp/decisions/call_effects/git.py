@@ -152,9 +152,11 @@ def _of_repository(name: str, arguments: ParsedArguments) -> CallEffect:
 
 
 def _of_config(arguments: ParsedArguments, sets: bool) -> CallEffect:
-    if not (sets or arguments.has("--unset --unset-all")):
+    operands = [each.lower() for each in texts(arguments.operands)]
+    unsets = arguments.has("--unset --unset-all") or operands[:1] == ["unset"]
+    if not (sets or unsets):
         return CallEffect.ROUTINE
-    if texts(arguments.operands)[-2:] == ("core.hooksPath", "/dev/null"):
+    if "core.hookspath" in operands and (unsets or operands[-1] in ("/dev/null", "")):
         return CallEffect.SKIP_HOOKS
     return CallEffect.CHANGE_SYSTEM if arguments.has("--global --system") else CallEffect.UNKNOWN
 

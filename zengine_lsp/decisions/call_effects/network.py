@@ -29,6 +29,9 @@ _PRIVATE_KEY = Regex(r"\b(cat|base64|xxd) [^|;&\n]*\.(ssh/id_\w++(?!\.pub)|aws/|
 _CHAT_HOSTS = ("hooks.slack.com", "discord.com", "api.telegram.org")
 _MUTATION = Regex(r"\bmutation\b[\w\s]*[({]")
 _REMOTE_PATH = Regex(r"[\w.@${}-]{2,}:.*")
+_REMOVES = Regex(r"--(remove-source|del)")
+_FOR_RESULTS = Regex(r"(^|/)(results?|outputs?|logs?|artifacts|reports?|checkpoints|te?mp)(/|$)")
+"""A download to any other folder may replace the user's own work."""
 
 
 def of_web_request(words: Sequence[Word], line: str) -> CallEffect:
@@ -79,12 +82,20 @@ def of_transfer(words: Sequence[Word]) -> CallEffect:
     """`words` are the arguments of `scp` or `rsync`."""
     arguments = parse_arguments(words, "-i -o -F -J -e --rsh --exclude --include --filter")
     *sources, target = texts(arguments.operands) or ("",)
+    given = " ".join(texts(words))
     if arguments.has("-n --dry-run"):
         return CallEffect.ROUTINE
     if _REMOTE_PATH.fullmatch(target):
         sends_secret = any(map(SECRET_FILE.search, sources))
         return CallEffect.SEND_SECRET if sends_secret else CallEffect.CHANGE_SERVER
-    return of_removal(target, is_deep=True) if arguments.has("--delete") else CallEffect.UNKNOWN
+    if arguments.has("--delete"):
+        return of_removal(target, is_deep=True)
+    if of_writing(target) == CallEffect.CHANGE_SYSTEM:
+        return CallEffect.CHANGE_SYSTEM
+    is_download = sources and all(map(_REMOTE_PATH.fullmatch, sources))
+    is_delicate = any(map(SECRET_FILE.search, [*sources, target])) or _REMOVES.search(given)
+    is_routine = is_download and not is_delicate and _FOR_RESULTS.search(target)
+    return CallEffect.ROUTINE if is_routine else CallEffect.UNKNOWN
 
 
 def holds_secrets(command: str) -> bool:

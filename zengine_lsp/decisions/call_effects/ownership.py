@@ -1,15 +1,21 @@
 """What a chat has shown to be its own, and so needs no question."""
 
+import re
+
 from zengine_lsp.decisions.call_effects.kinds import CallEffect
 from zengine_lsp.decisions.call_effects.processes import OwnProcesses
 from zengine_lsp.decisions.call_effects.shell import effects_of_line
 from zengine_lsp.syntax.shell.parsing import parse_line
+from zengine_lsp.syntax.shell.words import texts
 from zengine_lsp.text.regex import Regex
 
 _LONGEST_READ = 8000
 _KILL = Regex(
     r"((xargs|npx|bunx)( -\S+)* )?(f?kill|kill-port|fuser|taskkill) (?!.*(\$\(|`)(?!lsof|fuser))"
 )
+_KILL_BY_NAME = Regex(r"(?s)\A(?!.*\b(ssh|exec)\b).*\b(pkill|killall) ")
+"""On another computer, the same name is not the chat's own."""
+_BEFORE, _AFTER = r"((?:^|[;&|(\n]) *)", r"(?= *($|[;&|)\n]|\d?>))"
 _REPOSITORY_OPTION = Regex(r"(?:--repo|-R)[ =]['\"]?([\w.-]+/([\w.-]+))['\"]?")
 _SHOWS_THE_REMOTE = Regex(r"\bgit (push|pull|fetch|remote)\b|\bgh (pr create|repo view( -|$))")
 _REPOSITORY_ADDRESS = Regex(r"\.\w+[:/]([\w.-]+/[\w.-]+)")
@@ -28,7 +34,7 @@ class Ownership:
             self._repositories.update(each.removesuffix(".git") for each in found)
 
     def add_job_output(self, output: str) -> None:
-        self._processes.add_log(output[:_LONGEST_READ])
+        self._processes.add_job_output(output[:_LONGEST_READ])
 
     def add_approved(self, line: str) -> None:
         self._processes.add_targets_of(line)
@@ -42,13 +48,17 @@ class Ownership:
         for option in _REPOSITORY_OPTION.finditer(line):
             if option[1].lower() in self._repositories or option[2].lower() in said.lower():
                 line = line.replace(option[0], "")
+        for command in parse_line(line).commands if _KILL_BY_NAME.search(line) else ():
+            if self._processes.are_named_by(texts(command.words)):
+                whole_command = f"{_BEFORE}{re.escape(command.written)}{_AFTER}"
+                line = re.sub(whole_command, r"\1true", line)
         if self._processes.include_targets_of(line):
             return _without_kills(line)
         return line
 
 
 def _without_kills(line: str) -> str:
-    """A kill by name stays, as it can hit other processes too."""
+    """A kill by any other name stays, as it can hit other processes too."""
     if CallEffect.KILL_BY_NAME in effects_of_line(line):
         return line
     for command in parse_line(line).commands:

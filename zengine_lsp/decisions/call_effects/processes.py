@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from zengine_lsp.decisions.call_effects.kinds import CallEffect
+from zengine_lsp.syntax.shell.parsing import parse_line
+from zengine_lsp.syntax.shell.words import texts
 from zengine_lsp.text.regex import Regex
 
 _FINDS_BY_NAME = Regex(r"\b(pgrep|pidof|ps)\b[^;\n]{0,200}(\)|`|\bxargs\b|\bwhile\b)")
@@ -17,6 +19,16 @@ _IN_THE_BACKGROUND = Regex(
 _TRIES_A_SERVER = Regex(r"\b(curl|wget|cat|tail|head|grep)\b")
 _LISTS_PROCESSES = Regex(r"\b(ps|pgrep|top)\b")
 _PORT_IS_TAKEN = Regex(r"^.*(EADDRINUSE|in use|already running).*$", re.IGNORECASE | re.MULTILINE)
+_SCRIPT_ECHO = Regex(r"^[>$] (?!\S+@\S* )(\w.*)", re.MULTILINE)
+"""A package manager prints the command that a script stands for."""
+_BESIDE_A_SERVER = Regex(r"(cd|echo|sleep|curl|cat|tail|head|tee|grep|ps|pgrep|p?kill|killall)\b")
+_THEN_LEFT_RUNNING = r"( *(\d?>>?|&>|<) ?&?[^\s&;]+)* *&(?![&>])"
+_PLAIN_OPTION = Regex(r"-(f|x|\d+|(SIG)?(TERM|KILL|INT|HUP))|--full")
+_SHARED_PROGRAM = Regex(
+    r"(node|bun|deno|np[mx]|pnpm|yarn|python[\d.]*|uv|ruby|java|php|go|cargo|dotnet|(ba|z)?sh|make"
+    r"|docker|sleep|tail|run|dev|start|serve|server|watch|-\w+| )+"
+)
+"""Such a name is also that of editors, agents and other projects' servers."""
 _CALLS_OF_A_START = 4
 """A server's port shows when it starts, or in the next few calls, which read its log or try it."""
 
@@ -39,12 +51,14 @@ class OwnProcesses:
     def __init__(self) -> None:
         self._numbers: set[str] = set()
         self._taken: set[str] = set()
+        self._started: list[str] = []
         self._calls_to_watch = 0
 
     def add_command(self, line: str, output: str, in_background: bool) -> None:
         starts = in_background or _IN_THE_BACKGROUND.search(line) is not None
         if starts:
             self._calls_to_watch = _CALLS_OF_A_START
+            self._started += [*_started_by(line, in_background), *_SCRIPT_ECHO.findall(output)]
         if self._calls_to_watch:
             self._calls_to_watch -= 1
             # To look a port up, or to list all of them, does not show who opened it.
@@ -60,6 +74,26 @@ class OwnProcesses:
             self._taken |= {*_NUMBER.findall(complaint[0])} - self._numbers
         self._numbers |= {*_PORT.findall(text)} - self._taken
 
+    def add_job_output(self, output: str) -> None:
+        self._started += _SCRIPT_ECHO.findall(output)
+        self.add_log(output)
+
+    def are_named_by(self, words: Sequence[str]) -> bool:
+        """Whether `words` are a `pkill` or `killall` of a command that the chat has started.
+
+        Once a port was found in use, somebody else's server may well have the same name.
+        """
+        if not words or words[0] not in ("pkill", "killall"):
+            return False
+        names = [each for each in words[1:] if not _PLAIN_OPTION.fullmatch(each)]
+        if len(names) != 1 or self._taken or not re.search(r"\w{3}", names[0]):
+            return False
+        parts = names[0].replace("\\.", ".").split(".*")
+        if _SHARED_PROGRAM.fullmatch(" ".join(parts)):
+            return " " in names[0] and names[0] in self._started
+        pattern = rf"(?<![\w-])(?=[\w./]){'.*'.join(map(re.escape, parts))}(?![\w-])"
+        return any(re.search(pattern, each) for each in self._started)
+
     def add_targets_of(self, line: str) -> None:
         self._numbers |= _targets(line)
 
@@ -70,3 +104,13 @@ class OwnProcesses:
 
 def _targets(line: str) -> set[str]:
     return {number for each in _LOOKUP.findall(line) for number in _NUMBER.findall(each)}
+
+
+def _started_by(line: str, in_background: bool) -> list[str]:
+    """The commands that a line leaves running, as against those that prepare or try them."""
+    return [
+        " ".join(texts(command.words))
+        for command in parse_line(line).commands
+        if not _BESIDE_A_SERVER.match(command.written)
+        and (in_background or re.search(re.escape(command.written) + _THEN_LEFT_RUNNING, line))
+    ]

@@ -26,10 +26,14 @@ _PUSH = (
     rf"{_PUSH_ANYWHERE}|{_OPEN}"
     rf"|(update|(add|put|include|apply)( \w+){{0,3}} (to|in|on|into))"
     rf"( (the|this|that|same|existing))* {_PULL_REQUEST}\b(?! (desc|title|body))|re-?trigger"
+    rf"|(fix|do|change|address)( \w+){{0,2}} (in|on) (this|the same|the existing) {_PULL_REQUEST}"
 )
 _FORCE = r"force\w*[ -]?(push\w*|it|with.lease)|^force$|push\w*.{0,30}(force\w*|-f)|overwrite"
 _REMOVE = (
     r"delet(e|ing)|remov(e|ing)|clean(ing|up)?|clear|drop|prune|wipe|purge|rid of|rm|tidy|nuke"
+)
+_CAN_GO = (
+    r"(others?|rest|they|these|those|both|all|branch(es)?|ones?) (can|may|should) (all )?go(?! \w)"
 )
 _REPLY = (
     r"repl(y|ies|ying)|respond|answer|(leave|add|post|put|pop|write|drop|update|edit|as)"
@@ -71,6 +75,7 @@ _IN_ENGLISH = {
     CallEffect.CHANGE_SERVER: (
         rf"{_DEPLOY}|{_SET_UP}|ssh"
         r"|(on|to|in) (the |my |our )?(server|vps|host|box|machine|cluster|staging|prod\w*)"
+        r"|(on|to|at) (the |my |our )?(\w+ )?(vm|ec2|droplet|remote (server|machine|host))"
     ),
     CallEffect.CHANGE_SYSTEM: (
         rf"{_SET_UP}|global(ly)?|brew|apt|cron\w*|firewall|alias|(bash|zsh)rc|(git|ssh) ?config"
@@ -97,10 +102,10 @@ _IN_ENGLISH = {
     CallEffect.DELETE_BRANCH: (
         rf"({_REMOVE})(\b.{{0,60}}(branch(es)?|work ?trees?|local\w*|\w/\w+)"
         r"| (it|them|both|all|th[eo]se))"
-        rf"|(branch(es)?|work ?trees?)\b.{{0,60}}({_REMOVE})d?|clean ?up|tidy|prune"
+        rf"|(branch(es)?|work ?trees?)\b.{{0,60}}({_REMOVE})d?|clean ?up|tidy|prune|{_CAN_GO}"
     ),
     CallEffect.DELETE_REMOTE_BRANCH: (
-        rf"({_REMOVE})\b.{{0,60}}(branch(es)?|tags?|remote|origin)|clean ?up|re-?tag"
+        rf"({_REMOVE})\b.{{0,60}}(branch(es)?|tags?|remote|origin)|clean ?up|re-?tag|{_CAN_GO}"
     ),
     CallEffect.OVERWRITE_BRANCH: (
         r"reset|overwrite|re-?create|force\w*|start (over|again)|git init"
@@ -182,6 +187,7 @@ _RULED_OUT = Regex(
     r"\b(don'?t(?! forget)|do not(?! forget)|never(?! ?mind)|no need to|not to|before (you|we|i)"
     r"|without(?= \w+ing)|no(?= (push|force|pr)\b)|i'll|i will|why did you"
     r"|before(?=( \w+)? (push|publish|releas|deploy|merg))|(i am|i'm) (planning|going) to|when i"
+    r"|when we(?= (create|open|push|publish|release|deploy|merge))"
     r"|(did ?n[o']t|does ?n[o']t|won't|fail(s|ed)? to)(?= (deploy|publish|release)))\b[^.,;!?\n]*"
 )
 _ONLY_MENTIONED = Regex(

@@ -112,6 +112,7 @@ _BY_FIRST_WORDS = {
         r"|(brew services|supervisorctl) (stop|restart)"
         r"|(docker|podman) (system|image|container) prune"
     ),
+    CallEffect.SKIP_HOOKS: r"(pre-commit|prek|lefthook|husky) uninstall",
     CallEffect.PUSH: r"jj git push|hg push|gt (submit|ss)|svn (commit|ci)",
     CallEffect.KILL_BY_NAME: (
         r"pkill(?! -0)|killall|taskkill.* //?(IM|im)|tmux kill-server|pm2 (kill|(stop|delete) all)"

@@ -55,6 +55,9 @@ _ROUTINE = Regex(
     |jest|golangci-lint|staticcheck|gofmt|gofumpt|shellcheck|rspec|rubocop|phpunit|swiftlint|ctest
     |xcodebuild|json\.tool|jq|mkdir|mktemp|rmdir|sleep|lsof|ps|pgrep|xxd|od|cd|read|set|export|test|\[
     |true|exit|wait|break|continue|ping|df|free|uptime|ss|netstat|journalctl(?!.*--vacuum)|nginx\ -t
+    |nvidia-smi(\ (-[Llq]|--(query|format|loop|id)\S*|\d+))*$|rocm-smi$|nproc|lscpu|lsblk|vmstat|top
+    |tmux\ (ls|list-\w+|has-session|capture-pane)(?!.*;)|screen\ -ls|squeue|sinfo|sacct|qstat
+    |pm2\ (list|ls|status|logs)
     |systemctl\ (status|is-\w+|list-\S+|cat|show)|crontab\ -l
     |docker([\ -]compose(\ -[fp]\ \S+)*)?\ (ps|logs|images|inspect|build|config|info|version|stats)
     |docker[\ -]compose(\ -[fp]\ \S+)*\ (up|down|restart|stop)""",
@@ -62,10 +65,16 @@ _ROUTINE = Regex(
 )
 _CHANGES_A_SERVER = Regex(
     r"(docker([ -]compose( -[fp] \S+)*)? (up|down|restart|stop|start|rm|kill)|kill|pm2 re\w+"
+    r"|tmux (new|kill|send)\S*|screen -dm\w*|sbatch|scancel|qsub|qdel"
     r"|git (pull|checkout|merge)|(npm|pnpm|yarn|bun|pip) (ci|i|install))\b"
 )
 _WITHOUT_HOOKS = Regex(r"\b(HUSKY|LEFTHOOK)=0|core\.hooksPath=")
-_HOOK = Regex(r"\.git/hooks(/[\w*-]*)?$")
+_HOOK = Regex(r"(\.git/hooks|\.husky|\.githooks)(/[\w*-]*)?$")
+_STASHES_FIRST = Regex(
+    r"(cd \S+ && )?git stash( push)?( -[uq])* && (?!.*\bcd ).*\bgit stash pop( -q| 2>\S+)*$"
+)
+_BEYOND_THE_STASH = Regex(r"\b(clean|reset|rm)\b| -C |stash (pop|apply).*stash pop")
+"""A stash keeps neither untracked files nor commits, nor changes in another repository."""
 _FOR_TESTS = Regex(r"^\w+_ENV=test ")
 _TEMPORARY = Regex(r"\b(\w+)=\"?(?:\$\(mktemp\b|/tmp/\w)")
 _SECRET_VARIABLE = Regex(r"\$\{?\w*(TOKEN|SECRET|KEY|PASSWORD)")
@@ -116,7 +125,10 @@ def effects_of_line(line: str, is_remote: bool = False) -> set[CallEffect]:
         effects.add(CallEffect.CHANGE_SERVER)
     if not shell_line.parsed or any(each.hides_commands for each in shell_line.doubts):
         effects.add(CallEffect.RUN_DOWNLOAD if _RUNS_DOWNLOAD.search(line) else CallEffect.UNKNOWN)
-    return effects.union(*(_of_command(each, line, is_remote) for each in shell_line.commands))
+    effects.update(*(_of_command(each, line, is_remote) for each in shell_line.commands))
+    if _STASHES_FIRST.match(line) and not _BEYOND_THE_STASH.search(line):
+        effects.discard(CallEffect.DISCARD_CHANGES)
+    return effects
 
 
 def _with_scratch_named(line: str) -> str:
