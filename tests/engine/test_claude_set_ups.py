@@ -186,10 +186,11 @@ async def test_a_failed_call_goes_to_the_failure_hooks_and_to_those_that_redact(
         "PostToolUse"
     ]
     set_up(hooks=table)
-    chat = await start(reply(plan("Bash"), bash("true"), bash("echo raw$?; false")), say("Ok."))
+    failing = reply(bash("echo raw$?; false"))
+    chat = await start(reply(plan("Bash"), bash("true")), failing, say("Ok."))
     await chat.run("Go")
     assert heard(project) == ["PostToolUse", "PostToolUseFailure"]
-    assert "raw0" not in chat.model.requests[1].text
+    assert "raw0" not in chat.model.requests[2].text
 
 
 async def test_subagent_hooks_match_its_name(start, project):
