@@ -88,7 +88,6 @@ GRADUATED: frozenset[FeatureId] = frozenset(
         "search_rank",
         "risk",
         "secret_screen",
-        "loop_guard",
         "completion_check",
         "check_select",
         "plan_suggest",
