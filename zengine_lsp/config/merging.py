@@ -29,7 +29,7 @@ def overlaid(values: Values, layers: list[Layer], trusted: bool) -> tuple[Values
             key = ("permissions", "mode")
             if not only_tightens(key, accepted[key], settings_from(values)):
                 accepted = {each: value for each, value in accepted.items() if each != key}
-        if not trusted:
+        if accepted and not trusted:
             current, wanted = settings_from(values), accepted
             accepted = {
                 key: value for key, value in wanted.items() if only_tightens(key, value, current)
