@@ -23,6 +23,8 @@ def write(project, folders):
             "claude user": Path.home() / ".claude/settings.json",
             "claude project": root / ".claude/settings.json",
             "claude local": root / ".claude/settings.local.json",
+            "managed": Path.home() / "managed/managed-settings.json",
+            "managed addition": Path.home() / "managed/managed-settings.d/10-team.json",
             "servers": root / ".mcp.json",
         }[layer]
         path.parent.mkdir(parents=True, exist_ok=True)

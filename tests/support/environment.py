@@ -24,6 +24,7 @@ def clean_environment(home):
         "LANG": "C.UTF-8",
         "ZENGINE_CONFIG_DIR": str(home / "config"),
         "ZENGINE_DATA_DIR": str(home / "data"),
+        "ZENGINE_MANAGED_DIR": str(home / "managed"),
         # Empty, so that the search for a model never tries the usual ports.
         "ZENGINE_LOCAL_SERVERS": "",
     }

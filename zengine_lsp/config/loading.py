@@ -25,6 +25,7 @@ from zengine_lsp.config.layers import (
     read_layer,
     user_file,
 )
+from zengine_lsp.config.managed import enforced_by, managed_layers
 from zengine_lsp.config.merging import ADDING_UP, merged, overlaid, settings_from
 from zengine_lsp.config.plugins.enabled import EnabledPlugins, load_plugins, switches_in
 from zengine_lsp.config.plugins.plugin import Plugin
@@ -101,13 +102,15 @@ def load_configuration(
     own_files = _own_files(claude_folder(environment), folders)
     first = roots[0] if roots else None
     added = added_servers(first, environment)
-    read = [added.everywhere, *map(read_layer, own_files)]
+    managed = managed_layers(environment)
+    read = [added.everywhere, *_own_layers(own_files, managed)]
     user, _ = overlaid({}, read, trusted=True)
     own = list(read)
     rules = [] if roots else _rules_in(user, folders.config)
     withheld = []
     waiting: list[Program] = []
-    chosen, first_is_trusted = _with_safe_sandbox(user, own), False
+    enforced = enforced_by(managed)
+    chosen, first_is_trusted = _with_safe_sandbox(user | enforced, own), False
     first_approvals = Approvals()
     for index, root in enumerate(roots):
         approvals = None if restricted else approvals_of(root, folders)
@@ -145,7 +148,7 @@ def load_configuration(
         if ignored := tuple(dict.fromkeys([*above.withheld, *ignored])):
             withheld.append(Withheld(root, ignored))
         if index == 0:
-            chosen = _with_safe_sandbox(values, own + layers if trusted else own)
+            chosen = _with_safe_sandbox(values | enforced, own + layers if trusted else own)
             first_is_trusted, first_approvals = trusted, approvals or Approvals()
             if trusted and any(_KEY_COMMAND in layer.values for layer in layers):
                 chosen = {**chosen, ("provider", "api_key_folder"): runs_in or root}
@@ -182,13 +185,19 @@ def plugins_once_trusted(root: Path, environment: Mapping[str, str]) -> EnabledP
     """Those that would be on, whether or not the project is trusted yet."""
     claude = claude_folder(environment)
     own_files = _own_files(claude, find_folders(environment))
-    user, _ = overlaid({}, [read_layer(path) for path in own_files], trusted=True)
+    user, _ = overlaid({}, _own_layers(own_files, managed_layers(environment)), trusted=True)
     chosen, _ = overlaid(user, _project_layers(root, own_files, trusted=True), trusted=True)
     return load_plugins(claude, switches_in(chosen), switches_in(user), root, Approvals())
 
 
 def _own_files(claude: Path, folders: Folders) -> tuple[Path, ...]:
     return claude / "settings.json", user_file(folders)
+
+
+def _own_layers(own_files: tuple[Path, ...], managed: list[Layer]) -> list[Layer]:
+    """The managed settings go on top of the user's for Claude Code, as they do there."""
+    claudes, ours = map(read_layer, own_files)
+    return [claudes, *managed, ours]
 
 
 def _with_plugins(values: Values, enabled: EnabledPlugins) -> Values:

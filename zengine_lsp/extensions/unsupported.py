@@ -1,7 +1,6 @@
 """Names the parts of a Claude Code set-up that have no effect here, for the doctor."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from zengine_lsp.config.extension_settings import Hook, HookSettings, matcher_ac
 from zengine_lsp.config.folders import claude_folder
 from zengine_lsp.config.layers import enclosing_folders
 from zengine_lsp.config.loading import Configuration
+from zengine_lsp.config.managed import managed_files, managed_folder
 from zengine_lsp.config.plugins.installed import InstalledPlugins
 from zengine_lsp.config.plugins.parts import sources_of
 from zengine_lsp.config.plugins.plugin import Plugin
@@ -48,11 +48,6 @@ _HOOK_KEYS = {
     "once": "once is ignored, so such a hook runs every time.",
 }
 _DEEPEST = 8
-_MANAGED = (
-    "/etc/claude-code",
-    "/Library/Application Support/ClaudeCode",
-    "C:/Program Files/ClaudeCode",
-)
 
 
 def unsupported_parts(
@@ -67,8 +62,7 @@ def unsupported_parts(
     for folder in above:
         yield from _above(folder, claude)
     yield from _below(root)
-    for place in filter(os.path.isabs, _MANAGED):
-        yield from _each_in(Path(place), "Claude Code's managed settings are not read.")
+    yield from _managed(environment)
     yield from _matchers(configuration.settings.hooks, configuration.hook_files)
     for plugin in configuration.plugins:
         yield from _in_plugin(plugin)
@@ -94,6 +88,14 @@ def _in_settings(path: Path) -> Iterator[Skipped]:
         fix = "To choose Z Engine's model, set [provider] in settings.toml."
         yield Skipped(path, f"Its env is for commands, hooks and servers only: {names}. {fix}")
     yield from _hook_keys(path, settings.get("hooks"))
+
+
+def _managed(environment: Mapping[str, str]) -> Iterator[Skipped]:
+    for path in managed_files(environment):
+        yield from _in_settings(path)
+    folder, reason = managed_folder(environment), "Of the managed files, only settings are read."
+    for name in ("CLAUDE.md", "managed-mcp.json", ".claude"):
+        yield from _each_in(folder / name, reason)
 
 
 def _above(folder: Path, claude: Path) -> Iterator[Skipped]:
