@@ -24,6 +24,12 @@ from zengine_lsp.extensions.templates import Inline, as_written, fill
         ("A $5 gift", "Ada", "A $5 gift\n\nARGUMENTS: Ada"),
         ("$1 costs $0, or $0.50", "a b", "a costs $0, or $0.50"),
         ("$1: awk '{print $0}'", "a b", "a: awk '{print $0}'"),
+        ("!`ls | awk '{print $1}'`", "", "!`ls | awk '{print $1}'`"),
+        ("awk -F':' '$2 > 1 {print $1}' $1", "a b", "awk -F':' '$2 > 1 {print $1}' a"),
+        ("Use awk on the user's $1, awk -v n='$2'", "a b", "Use awk on the user's a, awk -v n='b'"),
+        ("```\ngh issue view $1\n```", "7", "```\ngh issue view 7\n```"),
+        ('$ARGUMENTS\n```\nlog() { echo "$1"; }\n```', "a", 'a\n```\nlog() { echo "$1"; }\n```'),
+        ("$ARGUMENTS: $1\n```\nls $1\n```", "a b", "a b: a\n```\nls a\n```"),
         (r"$1 \$2 \$HOME", "a b", r"a $2 \$HOME"),
     ],
 )
@@ -39,6 +45,12 @@ def test_named_arguments_take_the_words_in_their_order():
 
 def test_a_skill_keeps_what_no_argument_fills():
     assert as_written(fill("Use `echo $1`", "", is_skill=True)) == "Use `echo $1`"
+
+
+def test_a_skills_code_takes_an_argument_only_if_the_skill_asks_for_one():
+    code = "```\nSELECT * FROM users WHERE id = $1\n```"
+    assert as_written(fill(code, "slow", is_skill=True)) == f"{code}\n\nARGUMENTS: slow"
+    assert as_written(fill(code, "7", is_skill=True, has_hint=True)) == code.replace("$1", "7")
 
 
 def test_only_the_template_can_hold_a_command():

@@ -38,7 +38,7 @@ class PromptCommand(Struct, frozen=True):
     def pieces(self, root: Path, chat_id: str, arguments: str) -> tuple[str | Inline, ...]:
         """The body with its arguments filled in."""
         body = self.body(root).replace("${CLAUDE_SESSION_ID}", chat_id)
-        return fill(body, arguments, self.folder is not None, self.argument_names)
+        return fill(body, arguments, self.folder is not None, self.argument_names, bool(self.hint))
 
     def body(self, root: Path) -> str:
         """The template, with its arguments still to fill in."""

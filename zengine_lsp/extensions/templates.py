@@ -21,6 +21,8 @@ _AFTER_PRICE = Regex(
 )
 _BEFORE_SHELL_ZERO = Regex(r"""\b(?:print|dirname|basename|realpath|[Uu]sage:)[ (]["']?\Z""")
 _CONTEXT = 20
+_IN_AWK_PROGRAM = Regex(r"\b[gmn]?awk(?:[^'|&;`\n]|'[^']*')*[ \t]'[^']*\Z")
+_LONGEST_AWK_PROGRAM = 500
 _INLINE = Regex(r"(?<![^\s(\[*])!`([^`]+)`|^```![ \t]*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 _WORD = Regex(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 _MENTION = Regex(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s`]+))')
@@ -34,7 +36,11 @@ class Inline(Struct, frozen=True):
 
 
 def fill(
-    template: str, arguments: str, is_skill: bool = False, names: Sequence[str] = ()
+    template: str,
+    arguments: str,
+    is_skill: bool = False,
+    names: Sequence[str] = (),
+    has_hint: bool = False,
 ) -> tuple[str | Inline, ...]:
     """Fills in the arguments, and splits the template into pieces.
 
@@ -43,17 +49,27 @@ def fill(
     Arguments that the template has no place for follow it. In a skill or a code block, a `$1` with
     no argument is left, as there it is likely to be an example of shell or SQL.
     """
-    filling = _Filling(template, arguments, names)
-    pieces: list[str | Inline] = []
-    position = 0
-    for found in _INLINE.finditer(template):
-        pieces.append(filling.text(template[position : found.start()], is_skill))
-        pieces.append(Inline(filling.text(found[1] or found[2] or "").strip()))
-        position = found.end()
-    pieces.append(filling.text(template[position:], is_skill))
+    written = _split(template)
+    texts = [each if isinstance(each, str) else each.command for each in written]
+    filling = _Filling(texts, arguments, names, expects_arguments=has_hint or not is_skill)
+    pieces = [
+        filling.text(it, is_skill)
+        if isinstance(it, str)
+        else Inline(filling.text(it.command).strip())
+        for it in written
+    ]
     if arguments and not filling.has_placed_any:
         pieces.append(f"\n\nARGUMENTS: {arguments}")
     return tuple(pieces)
+
+
+def _split(template: str) -> list[str | Inline]:
+    pieces: list[str | Inline] = []
+    position = 0
+    for found in _INLINE.finditer(template):
+        pieces += (template[position : found.start()], Inline(found[1] or found[2] or ""))
+        position = found.end()
+    return [*pieces, template[position:]]
 
 
 def as_written(pieces: tuple[str | Inline, ...]) -> str:
@@ -78,16 +94,23 @@ def mentioned_agents(text: str) -> list[str]:
 class _Filling:
     """A template that uses `$0` counts from zero. Any other counts from one."""
 
-    def __init__(self, template: str, arguments: str, names: Sequence[str]) -> None:
+    def __init__(
+        self, texts: list[str], arguments: str, names: Sequence[str], expects_arguments: bool
+    ) -> None:
         self.has_placed_any = False
         self._arguments = arguments
         self._words = split_arguments(arguments)
         self._names = list(names)
-        found = [each for each in _PLACEHOLDER.finditer(template) if not each["escape"]]
-        numbered = [each for each in found if each["digit"] and not _is_shell_zero(each)]
-        self._numbers = {int(each["digit"]) for each in numbered if not _reads_as_price(each)}
-        self._first = 0 if 0 in self._numbers else 1
+        found = [it for text in texts for it in _PLACEHOLDER.finditer(text) if not it["escape"]]
+        numbered = [each for each in found if each["digit"] and not _is_a_programs_own(each)]
+        numbered = [each for each in numbered if not _reads_as_price(each)]
+        in_prose = {int(each["digit"]) for each in numbered if not _is_in_code_block(each)}
         self._has_other_kind = bool(names) or any(it["all"] or it["index"] for it in found)
+        has_only_numbers = expects_arguments and not self._has_other_kind
+        # Otherwise a number in a code block belongs to its script, query or pattern.
+        self._fills_code = has_only_numbers or not in_prose.isdisjoint((0, 1))
+        self._numbers = {int(each["digit"]) for each in numbered} if self._fills_code else in_prose
+        self._first = 0 if 0 in self._numbers else 1
 
     def text(self, text: str, is_skill: bool = False) -> str:
         def value(found: re.Match[str]) -> str:
@@ -125,7 +148,9 @@ class _Filling:
     def _is_argument(self, found: re.Match[str]) -> bool:
         """A number that skips others is more likely a price, and so is one that reads as one."""
         number = int(found["digit"])
-        if number < self._first or _is_shell_zero(found):
+        if number < self._first or _is_a_programs_own(found):
+            return False
+        if not self._fills_code and _is_in_code_block(found):
             return False
         is_next = self._numbers.issuperset(range(self._first, number))
         is_given = self._word(number - self._first) is not None
@@ -140,13 +165,15 @@ def _reads_as_price(found: re.Match[str]) -> bool:
     )
 
 
-def _is_shell_zero(found: re.Match[str]) -> bool:
-    """As in `dirname "$0"` and awk's `print $0`."""
-    return found["digit"] == "0" and _BEFORE_SHELL_ZERO.search(_before(found)) is not None
+def _is_a_programs_own(found: re.Match[str]) -> bool:
+    """As in `dirname "$0"` and `awk '{print $1}'`."""
+    if found["digit"] == "0" and _BEFORE_SHELL_ZERO.search(_before(found)):
+        return True
+    return _IN_AWK_PROGRAM.search(_before(found, _LONGEST_AWK_PROGRAM)) is not None
 
 
-def _before(found: re.Match[str]) -> str:
-    return found.string[max(found.start() - _CONTEXT, 0) : found.start()]
+def _before(found: re.Match[str], length: int = _CONTEXT) -> str:
+    return found.string[max(found.start() - length, 0) : found.start()]
 
 
 def _is_in_code_block(found: re.Match[str]) -> bool:
