@@ -68,6 +68,19 @@ def test_the_project_comes_before_the_user(library, environment):
     assert ["has the same name" in each.reason for each in found.skipped] == [True, True]
 
 
+def test_a_readme_is_a_command_or_a_subagent_unless_it_only_describes_its_folder(library):
+    found = library(
+        {
+            ".claude/commands/README.md": "# Our commands",
+            ".claude/commands/docs/readme.md": "Write the README.",
+            ".claude/agents/readme.md": "# Our subagents",
+            ".claude/agents/docs/README.md": "---\nname: writer\ndescription: Writes one\n---\nGo",
+        }
+    )
+    assert [each.name for each in found.definitions if each.path] == ["docs:readme", "writer"]
+    assert found.skipped == ()
+
+
 def test_agents_join_and_replace_the_built_in_ones(library):
     found = library(
         {

@@ -277,7 +277,7 @@ class _Search:
                 is_one = is_plugins and any(path.name.lower() == "skill.md" for path in files)
                 is_top = folder == top and not is_one
                 files, folders = self._skill_in(folder, files, folders, is_top)
-            yield from (path for path in files if path.stem.lower() != "readme")
+            yield from (path for path in files if not _describes_its_folder(path, kind))
             if len(folder.parts) - len(top.parts) < _DEEPEST:
                 waiting += folders
 
@@ -324,6 +324,17 @@ class _Search:
             return True
         self.skipped.append(Skipped(path, reason))
         return False
+
+
+def _describes_its_folder(path: Path, kind: Kind) -> bool:
+    """Unlike a README with a description, or the command `readme.md`, which writes one."""
+    if path.stem.lower() != "readme":
+        return False
+    try:
+        has_description = _definition_in(path).has("description")
+    except DefinitionError:
+        return True
+    return not has_description and (kind, path.stem) != ("commands", "readme")
 
 
 def _name_of(kind: Kind, path: Path, shelf: _Shelf, definition: FrontMatterFile) -> str:
