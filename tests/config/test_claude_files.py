@@ -96,7 +96,15 @@ def test_servers_merge_by_name(project, folders, write, load):
 
 @pytest.mark.parametrize(
     ("written", "matches", "misses"),
-    [("edit", "Edit", "MultiEdit"), ("Edit, Write", "Write", "Read"), ("^mcp__", "mcp__a", "Bash")],
+    [
+        ("edit", "Edit", "MultiEdit"),
+        ("Edit, Write", "Write", "Read"),
+        ("^mcp__", "mcp__a", "Bash"),
+        (".*__delete", "mcp__a__delete_row", "mcp__a__read"),
+        (".*Edit|delete.*", "mcp__a__delete_row", "Write"),
+        ("(?:write|edit)", "NotebookEdit", "Read"),
+        ("(?i)delete", "mcp__a__Delete", "Read"),
+    ],
 )
 def test_a_matcher_means_what_it_means_there(write, load, written, matches, misses):
     write("claude user", hooks("a", written))

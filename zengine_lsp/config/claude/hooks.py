@@ -104,7 +104,8 @@ def _matcher(written: object) -> object:
         return written
     if NAME_LIST.fullmatch(written) or RULE_AS_MATCHER.fullmatch(written.strip()):
         return written
-    return written if written.startswith(("(?", ".*")) else f".*(?:{written}).*"
+    # Letter case never counts here, and a flag is allowed only at the very start.
+    return written if written == ".*" else f".*(?:{written.removeprefix('(?i)')}).*"
 
 
 def _listed(value: object) -> list[Any]:
