@@ -28,6 +28,9 @@ from zengine_lsp.providers.port import CallBegun, ProviderError, Retrying, Sent,
 
 AT_ONCE = {"retry-after": "0"}
 NO_RETRIES = {"max_retries": 0}
+OVER_A_MINUTES_LIMIT = (
+    "Request too large for m on tokens per min (TPM): Limit 30000, Requested 41234."
+)
 HALF = {"id": "1", "function": {"name": "Write", "arguments": '{"content": "hal'}}
 
 
@@ -215,6 +218,8 @@ def test_delays_double_up_to_eight_seconds():
             )
         ),
         (http_error(413, error("Too large: the limit is 6000 tokens a minute")), None),
+        (http_error(429, error(OVER_A_MINUTES_LIMIT, code="rate_limit_exceeded")), 30_000),
+        (events(error(OVER_A_MINUTES_LIMIT, code="rate_limit_exceeded")), 30_000),
         (events(delta("model_context_window_exceeded"), "[DONE]"), None),
         (http_error(500, {"error": "no user query found in messages"}), None),
     ],
@@ -232,6 +237,7 @@ async def test_an_overflow_is_recognised_and_its_window_adopted(serve, client_of
         (http_error(401), "auth", "Check the key in TEST_KEY."),
         (http_error(400, [error("API key not valid.")]), "auth", "TEST_KEY"),
         (http_error(402), "quota", "billing"),
+        (http_error(413), "too_large", "fewer or smaller images"),
         (http_error(404), "other", "Check model.main."),
         (http_error(500, error("Jinja Exception: roles must alternate")), "rejected", "--jinja"),
         (http_error(400, error("requires --enable-auto-tool-choice")), "rejected", "Start vLLM"),

@@ -98,6 +98,27 @@ async def test_claude_codes_variables_serve_its_gateway_and_no_other(serve, reac
     }
 
 
+@pytest.mark.parametrize("is_named", [False, True])
+async def test_a_gateway_gets_its_token_and_not_the_vendors_key(serve, reach, is_named):
+    gateway = serve(say("Hi."))
+    variables = {
+        "ANTHROPIC_BASE_URL": gateway.url,
+        "ANTHROPIC_API_KEY": "sk-ant-personal",
+        "ANTHROPIC_AUTH_TOKEN": SECRET,
+    }
+    where = {"kind": "anthropic", "base_url": gateway.url} if is_named else {}
+    await (await reach(variables, **where)).ask()
+    sent = gateway.requests[0].headers
+    assert (sent["authorization"], sent["x-api-key"]) == (f"Bearer {SECRET}", SECRET)
+
+
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/responses", "/v1/messages"])
+async def test_the_whole_address_of_a_request_serves_as_a_base_url(serve, reach, path):
+    server = serve(say("Hi."))
+    await (await reach(base_url=f"{server.url}{path}")).ask()
+    assert [request.path for request in server.requests] == [path]
+
+
 def keys_sent(server):
     return [request.headers["authorization"].split("-")[1] for request in server.requests]
 

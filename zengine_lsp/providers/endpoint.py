@@ -13,6 +13,7 @@ from zengine_lsp.syntax.hosts import is_loopback, is_private
 from zengine_lsp.text.regex import Regex
 
 _OLLAMA_PORT = 11434
+_REPLY_PATH = Regex(r"(?:/chat/completions|/responses|/v1/messages)$")
 _CLOUD_TAG = Regex(r":(.*-)?cloud$", re.IGNORECASE)
 
 
@@ -75,7 +76,8 @@ class Endpoint:
     def url(self, path: str) -> str:
         """Return the URL of an API's path. A query in the base URL is kept, a login is not."""
         parts = urlsplit(self.base_url)
-        root = parts.path.rstrip("/")
+        # Providers' pages often give the whole address of a request.
+        root = _REPLY_PATH.sub("", parts.path.rstrip("/"))
         if self.kind in ("anthropic", "ollama"):
             # These APIs' paths start at the server's root.
             root = root.removesuffix("/v1")

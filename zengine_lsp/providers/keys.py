@@ -34,8 +34,12 @@ def named_key(name: str | None, setting: str, environment: Mapping[str, str]) ->
     raise NoModelError(f"{shown}, which {setting} names, is not set. Set it to the key.")
 
 
-def vendor_key(vendor: Vendor, environment: Mapping[str, str]) -> Key | None:
+def vendor_key(vendor: Vendor, environment: Mapping[str, str], url: str) -> Key | None:
+    """A gateway gets its own token, and not the key for the vendor that may be set beside it."""
     name = vendor.key_variable_in(environment)
+    token = vendor.gateway_key_variable
+    if token and environment.get(token, "").strip() and not same_server(url, vendor.base_url):
+        name = token
     return _checked(environment[name], name) if name else None
 
 
@@ -50,7 +54,7 @@ def vendor_key_for(url: str, environment: Mapping[str, str]) -> Key | None:
         if vendor.key_variable_in(environment):
             homes = (vendor.base_url, vendor_url(vendor, environment))
             if any(same_server(url, home) for home in homes):
-                return vendor_key(vendor, environment)
+                return vendor_key(vendor, environment, url)
     return None
 
 

@@ -19,6 +19,8 @@ class Vendor(Struct, frozen=True):
     key_pattern: str | None = None
     """How its keys begin, if no other vendor's do."""
     base_url_variable: str | None = None
+    gateway_key_variable: str | None = None
+    """The one of `key_variables` that comes first for a gateway."""
 
     def key_variable_in(self, environment: Mapping[str, str]) -> str | None:
         filled = (name for name in self.key_variables if environment.get(name, "").strip())
@@ -44,6 +46,7 @@ ANTHROPIC = Vendor(
     model_pattern=r"claude-.+",
     key_pattern=r"sk-ant-",
     base_url_variable="ANTHROPIC_BASE_URL",
+    gateway_key_variable="ANTHROPIC_AUTH_TOKEN",
 )
 OPENAI = Vendor(
     label="OpenAI",

@@ -51,6 +51,8 @@ _WORDS: Mapping[Cause, tuple[str, str]] = {
     "not_a_stream": ("did not answer as a model server does", _CHECK_URL),
 }
 
+_TOO_MANY_BYTES = ("takes no request of this size", "Use fewer or smaller images and files.")
+
 _FIXES_BY_DETAIL = (
     ("enable-auto-tool-choice", "Start vLLM with --enable-auto-tool-choice --tool-call-parser."),
     ("does not support tools", "Set model.main to a model that can call tools."),
@@ -67,7 +69,7 @@ _FIXES_BY_DETAIL = (
 
 def summarize(failure: RequestError, endpoint: Endpoint) -> str:
     status = f" (HTTP {failure.status})" if failure.status else ""
-    return f"{endpoint.label} {_WORDS[failure.cause][0]}{status}"
+    return f"{endpoint.label} {_words(failure)[0]}{status}"
 
 
 def explain(failure: RequestError, endpoint: Endpoint, tools: Sequence[str] = ()) -> ProviderError:
@@ -93,7 +95,12 @@ def _fix(failure: RequestError, endpoint: Endpoint) -> str:
         for pattern, fix in _FIXES_BY_DETAIL:
             if re.search(pattern, failure.detail):
                 return fix
-    return _WORDS[failure.cause][1]
+    return _words(failure)[1]
+
+
+def _words(failure: RequestError) -> tuple[str, str]:
+    is_about_bytes = failure.cause == "overflow" and kind_of(failure) == "too_large"
+    return _TOO_MANY_BYTES if is_about_bytes else _WORDS[failure.cause]
 
 
 def _presentable(text: str, endpoint: Endpoint) -> str:

@@ -74,7 +74,9 @@ _SIGNS: tuple[tuple[Cause, str], ...] = (
         r"|prompt too long|prompt exceeds max length|maximum allowed input length"
         r"|context.?window.?exceed|context length exceeded|reduce the length of the messages"
         r"|range of input length should be|configured context size is"
-        r"|length of all messages is too long|too many input tokens",
+        r"|length of all messages is too long|too many input tokens"
+        # It comes as a rate limit, but one request is over it, so that no wait can help.
+        r"|request too large for .* on tokens per",
     ),
     (
         "stale_reasoning",
@@ -108,6 +110,7 @@ _WINDOW_PATTERNS = (
     r"tokens allowed \((\d+)\)",
     r"context length of only (\d+)",
     r"n_ctx: (\d+)",
+    r"too large for .* on tokens per [^:]*: Limit (\d+)",
 )
 
 _STATUSES: Mapping[int, Cause] = {

@@ -125,8 +125,8 @@ class _Search:
         return likely[0]
 
     async def _hosted(self, vendor: Vendor, key: Key | None = None) -> tuple[Endpoint, str]:
-        key = key or keys.vendor_key(vendor, self._environment)
         url = keys.vendor_url(vendor, self._environment)
+        key = key or keys.vendor_key(vendor, self._environment, url)
         found_by = f"from {key.source}" if key else "from the settings"
         if vendor is ANTHROPIC:
             endpoint = self._with_headers(Endpoint("anthropic", url, found_by, key, vendor_at(url)))
@@ -181,8 +181,10 @@ class _Search:
             return [endpoint]
         path = urlsplit(url).path.strip("/")
         kinds: tuple[ProviderKind, ...]
-        if "anthropic" in path.split("/"):
+        if "anthropic" in path.split("/") or path.endswith("v1/messages"):
             kinds = ("anthropic",)
+        elif path.endswith("responses"):
+            kinds = ("openai_responses",)
         elif vendor:
             kinds = vendor.kinds[:1]
         else:
