@@ -1,5 +1,8 @@
 """The plan: edited in the rail or as a buffer, written by hand, and steered from the prompt."""
 
+import pytest
+
+from tests.editors.nvim.driver import VERSIONS
 from tests.support.model_server import Hold, reply, say
 from tests.support.watching import plan, read, write
 
@@ -116,3 +119,25 @@ def test_steering_is_queued_edited_and_delivered_and_a_turn_is_interrupted(nvim,
     nvim.keys("<C-c>")
     nvim.finish(turns=2)
     nvim.see("Cancelled")
+
+
+@pytest.mark.parametrize("program", VERSIONS[-1:])
+@pytest.mark.parametrize(("lines", "command"), [(24, "w"), (24, "wq"), (50, "wq")])
+def test_after_the_plan_is_written_the_next_key_answers_the_card_and_spares_the_file(
+    nvim, model, project, lines, command
+):
+    (project / "notes.txt").write_text("notes\n")
+    model.add(reply(plan(*STEPS[1:3]), write("a.txt", "new\n")), say("Done."))
+    nvim.api.ui_try_resize(80, lines)
+    nvim.run("edit notes.txt | ZEngine ask Create the files")
+    nvim.card("Write a.txt?")
+    nvim.keys("gp")
+    nvim.enter("zplan")
+    nvim.keys(f"/second<CR>dd:{command}<CR>")
+    nvim.see("Plan edited")
+    nvim.until_keys_work()
+    nvim.keys("y")
+    nvim.finish()
+
+    assert _names(project) == ["a.txt", "notes.txt"]
+    assert nvim.lines("notes.txt") == ["notes"]

@@ -32,6 +32,21 @@ local card_documents = {}
 --- The plan document that was opened for each chat, by its id.
 ---@type table<string, string>
 local plan_documents = {}
+--- Where the cursor was before a document took it.
+---@type { window: integer, is_in_panel: boolean }?
+local came_from
+
+--- Neovim would put the cursor in the code, where the key meant for a card would change a file.
+local function go_back()
+  local place = came_from
+  came_from = nil
+  if place and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), place.window) then
+    vim.api.nvim_set_current_win(place.window)
+  elseif place and place.is_in_panel and layout.is_visible() then
+    -- The card made way for the plan. It takes the cursor from the prompt when it is back.
+    vim.api.nvim_set_current_win(layout.window("prompt") --[[@as integer]])
+  end
+end
 
 ---@param buffer integer
 ---@return integer
@@ -53,6 +68,15 @@ local function open_window(buffer)
     winfixheight = true,
     wrap = true,
   })
+  vim.api.nvim_create_autocmd("WinClosed", {
+    pattern = tostring(window),
+    once = true,
+    callback = function()
+      if vim.api.nvim_get_current_win() == window then
+        vim.schedule(go_back)
+      end
+    end,
+  })
   return window
 end
 
@@ -66,7 +90,9 @@ function M.show(uri, enter)
   if window == -1 then
     window = open_window(buffer)
   end
-  if enter then
+  local current = vim.api.nvim_get_current_win()
+  if enter and window ~= current then
+    came_from = { window = current, is_in_panel = layout.part_of(current) ~= nil }
     vim.api.nvim_set_current_win(window)
   end
   return buffer
@@ -113,10 +139,6 @@ function M.show_plan(chat_id, uri, enter)
   })
 end
 
---- Where the cursor was before a document took it.
----@type integer?
-local came_from
-
 ---@param uri string
 ---@param keep_unsaved boolean
 local function close(uri, keep_unsaved)
@@ -127,9 +149,7 @@ local function close(uri, keep_unsaved)
   if vim.api.nvim_get_current_buf() == buffer then
     -- Keys that are on their way must not be typed into another buffer.
     vim.cmd.stopinsert()
-    if came_from and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), came_from) then
-      vim.api.nvim_set_current_win(came_from)
-    end
+    go_back()
   end
   came_from = nil
   vim.api.nvim_buf_delete(buffer, { force = true })
@@ -164,7 +184,6 @@ function M.follow(chat, event, is_current)
   elseif event.type == "planPaused" and is_current then
     local window = vim.api.nvim_get_current_win()
     local enter = focus.is_awaiting() or (layout.part_of(window) ~= nil and focus.is_idle())
-    came_from = enter and window or nil
     M.show_plan(chat.id, event.uri, enter)
   elseif event.type == "planResumed" then
     close(event.uri, false)
