@@ -30,6 +30,7 @@ cc|gcc libc6-dev||
 make|make||make
 zsh|zsh|zsh|zsh
 fish|fish|fish|fish
+tmux|tmux|tmux|tmux
 "
 [ "$(uname)" != Linux ] || programs="${programs}bwrap|bubblewrap||bubblewrap
 "

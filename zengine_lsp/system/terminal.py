@@ -31,6 +31,12 @@ def on_interrupt(handler: Callable[[], None]) -> None:
         loop.add_signal_handler(signal.SIGINT, handler)
 
 
+def suspend() -> None:
+    """Stop as Ctrl+Z would, and return once the shell has resumed this job."""
+    if sys.platform != "win32":
+        os.kill(0, signal.SIGTSTP)
+
+
 def read_from_terminal() -> None:
     """Put the terminal that shows standard output in the place of standard input."""
     terminal = os.open("CONIN$" if sys.platform == "win32" else os.ttyname(1), os.O_RDWR)

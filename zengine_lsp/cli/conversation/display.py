@@ -1,13 +1,14 @@
 """The terminal itself: finished text goes to its scrollback, above a live part that is redrawn."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import anyio
 from msgspec import Struct, field
-from prompt_toolkit.application import Application, get_app, in_terminal
+from prompt_toolkit.application import get_app, in_terminal
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import ANSI
 from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
@@ -31,9 +32,11 @@ from rich.text import Text
 from zengine_lsp.cli.conversation.composer import Composer
 from zengine_lsp.cli.conversation.dialog import Dialog
 from zengine_lsp.cli.conversation.dialogs import Dialogs
+from zengine_lsp.cli.conversation.resizing import LendingApplication, Resizing, rewraps
 from zengine_lsp.cli.terminal import drawing
 from zengine_lsp.cli.terminal.transcript import PrintedTranscript
 from zengine_lsp.protocol.cards import Card
+from zengine_lsp.system.terminal import suspend
 from zengine_lsp.text.display import without_escapes
 
 CONTROL_ENTER = Keys.ControlF24
@@ -94,7 +97,7 @@ class Display:
         surroundings: Surroundings,
     ) -> None:
         self.is_lent = False
-        """An editor has the terminal."""
+        """An editor or the shell has the terminal."""
         self._scrollback = scrollback
         self._transcript = transcript
         self._composer = composer
@@ -105,14 +108,15 @@ class Display:
         self._body: tuple[Card, int, list[str]] | None = None
         self._printed: Card | None = None
         self._last_key_at = time.monotonic()
-        self._app: Application[None] = Application(
+        self._app = LendingApplication(
             self._layout(),
             key_bindings=self._keys(),
             erase_when_done=True,
             min_redraw_interval=0.03,
             before_render=lambda _: self._prepare_frame(),
-            after_render=lambda _: dialogs.drawn(),
+            after_render=lambda _: None if self._resizing.is_going_on else dialogs.drawn(),
         )
+        self._resizing = Resizing(self._app, rewraps(os.environ))
         self._app.ttimeoutlen = self._app.timeoutlen = _ESCAPE_SECONDS
         # Asking where the cursor is, after each line that is printed, would gain nothing.
         self._app.renderer.cpr_support = CPR_Support.NOT_SUPPORTED
@@ -145,7 +149,7 @@ class Display:
     async def lent(self) -> AsyncIterator[None]:
         """Another program may use the terminal meanwhile."""
         async with in_terminal():
-            self.is_lent = True
+            self.is_lent, self._above = True, []
             try:
                 yield
             finally:
@@ -198,11 +202,15 @@ class Display:
         def _(_event: KeyPressEvent) -> None:
             buffer.delete_before_cursor(len(self._composer.label_before_cursor))
 
+        @keys.add("c-z")
+        async def _(_event: KeyPressEvent) -> None:
+            async with self.lent():
+                suspend()
+
         keys.add("c-j")(lambda _: buffer.insert_text("\n"))
         keys.add("escape", "enter")(lambda _: buffer.insert_text("\n"))
         # An unknown key's code starts as Esc does, and must not pause or cancel the turn.
         keys.add("escape", "[")(lambda _: None)
-        keys.add("c-z")(lambda event: event.app.suspend_to_background())
         every = [keys, self._around.keys, self._dialogs.keys(), self._around.first_keys]
         return ConditionalKeyBindings(merge_key_bindings(every), ~is_searching)
 
@@ -214,7 +222,11 @@ class Display:
         return max(self._app.output.get_size().rows // 3, 1)
 
     def _prepare_frame(self) -> None:
-        rows, columns = self._app.output.get_size()
+        rows, columns = size = self._app.output.get_size()
+        self._resizing.follow(size, self._above)
+        if self._resizing.is_going_on and not self._app.is_done:
+            self._above, self._below = [], []
+            return
         lines_of, dialog = self._scrollback.lines_of, self._dialogs.front
         self._below = lines_of(self._around.footer(), columns)[: rows // 2]
         typed = sum(
@@ -224,8 +236,10 @@ class Display:
         card = self._card_lines(dialog, room, columns) if dialog and not self._app.is_done else []
         left = room - len(card)
         progress = lines_of(self._around.progress(left), columns)[-left:] if left > 0 else []
-        self._above = [*progress, *card, ""]
-        if finished := self._scrollback.take(columns):
+        drawn, self._above = self._above, [*progress, *card, ""]
+        # tmux wraps a row that was written over as if it still held its longest text.
+        has_card_moved = bool(card) and len(drawn) != len(self._above)
+        if (finished := self._scrollback.take(columns)) or has_card_moved:
             self._app.renderer.erase()
             self._app.output.write_raw("".join(f"{line}\r\n" for line in finished))
 
