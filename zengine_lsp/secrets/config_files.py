@@ -1,8 +1,4 @@
-"""The secrets that an env file, a config file or an environment holds.
-
-One reader serves all formats, as it only looks for a name with a value after it. So it also reads
-lines that are commented out and files that do not parse, and it gives each value as it is spelled.
-"""
+"""The secrets that an env file, a config file or an environment holds."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +8,15 @@ from typing import Literal
 from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.formats import known_formats, private_keys, url_passwords
 from zengine_lsp.secrets.names import HINT, is_public_name, secret_name
+from zengine_lsp.secrets.pairs import (
+    Pair,
+    generated_values,
+    literals_in_code,
+    pairs_in,
+    pairs_in_addresses,
+    pairs_in_groups,
+    pairs_in_settings,
+)
 from zengine_lsp.secrets.secret import Secret
 from zengine_lsp.secrets.values import (
     SHORTEST,
@@ -19,16 +24,29 @@ from zengine_lsp.secrets.values import (
     is_mixed,
     is_random,
     is_stand_in,
+    is_test_value,
+    is_unnamed_key,
     is_word,
 )
 from zengine_lsp.text.regex import Regex
 
 Format = Literal[
-    "env", "config", "data", "sample", "netrc", "pgpass", "single", "code", "key", "other"
+    "env",
+    "secrets",
+    "config",
+    "data",
+    "sample",
+    "netrc",
+    "pgpass",
+    "single",
+    "code",
+    "sample code",
+    "key",
+    "other",
 ]
 """`data` is JSON, YAML or XML that may as well be a fixture or a translation, and a `sample` most
 likely is one. `single` is a file that holds one secret and nothing else. In an `other` file, only
-private keys are looked for."""
+private keys are looked for. In `secrets`, as in `env`, a random value needs no telling name."""
 
 _FORMATS: tuple[tuple[Format, Regex], ...] = (
     ("key", Regex(r".*\.(?:pem|key|p8|pk8|asc|priv)|.*_(?:rsa|dsa|ecdsa|ed25519)|id_\w+")),
@@ -40,6 +58,8 @@ _FORMATS: tuple[tuple[Format, Regex], ...] = (
     ("env", Regex(r"\.(?:flaskenv|secrets?|(?:bash|zsh)rc|zshenv|(?:z|bash_)?profile)")),
     ("config", Regex(r"[\w.-]*(?:env|secrets?|cred(?:ential)?s|vars)\.(?:sh|bash|zsh)|.*\.plist")),
     ("code", Regex(r".*\.(?:sh|bash|zsh|ps1|tf|hcl)|(?:.*\.)?dockerfile(?:\.\w+)?")),
+    ("code", Regex(r"(?:make|just|proc)file(?:\.\w+)?|.*\.service|hosts|inventory")),
+    ("secrets", Regex(r"\.?(?:secrets?|credentials)(?:\.\w+)?\.(?:ya?ml|json|toml|ini)")),
     (
         "config",
         Regex(
@@ -61,26 +81,6 @@ _MAKES_IT_SETTINGS = Regex(r"env|settings|config|secret")
 _SAMPLE_FILE = Regex(r"(?:^|[._-])(?:examples?|samples?|template|dist|schema|lock)(?:\.|$)")
 _COPY = Regex(r"(?:\.(?:bak|old|orig|backup|local|save)|~)$")
 
-_NAME = Regex(r"""(?<![\w.-])([\w.-]{2,80}+)["']?[ \t]*(?:=>|[:=])[ \t]*""")
-_LINE_START = Regex(r"[\s#;-]*(?:(?:export|set|ENV|ARG)\s+)?")
-_QUOTED = Regex(r"""("{3}|'{3})\s*(.{0,4096}?)\s*\1|"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'""")
-_TO_LINE_END = Regex(r"(?:[|>][+-]?\s*\n\s*)?([^\r\n]{0,4096})")
-_COMMENT = Regex(r"\s+[#;].*")
-_WITHIN_A_LINE = Regex(r"""(?:(?!&\w+=|,\s|,$)[^\s"';}<]){0,4096}""", re.MULTILINE)
-_PROSE = Regex(r": [a-z]+ [a-z]+ ")
-"""As in `echo "PASS: runs as root"`."""
-_OTHER_PAIRS = tuple(
-    map(
-        Regex,
-        (
-            r"<([\w.-]{2,80})>([^<\n]+)</",
-            r"<key>([\w.-]{2,80})</key>\s*<string>([^<\n]+)</",
-            r'\b(?:key|name)="([\w.:-]{2,80})"\s+value="([^"\n]+)"',
-            r"""\bname"?: *["']?([\w.-]{2,80})["']?,?\s+"?value"?: *["']?([^\r\n"']+)""",
-            r"(?m)^[ \t]*(requirepass|password|auth_pass)[ \t]+\"?([^\s\"=:]\S*?)[\";]*\r?$",
-        ),
-    )
-)
 _NETRC_PASSWORD = Regex(r'(?<!\S)(password)\s+"?([^\s"]+)')
 _PGPASS_PASSWORD = Regex(r"^(?:[^:\n#]*:){4}(\S+)", re.MULTILINE)
 _SCHEME = Regex(r"^(?:Bearer|Basic|[Tt]oken) ")
@@ -103,26 +103,26 @@ _NO_PASSWORD = Regex(
 )
 _OVER_LINES = Regex(r"""(?m)^(?:export )?(\w+)=(["'])([^"'\n]*\n[^"']{1,4096})\2\s*$""")
 _NAMES_A_KEY = Regex(r"(?:key|salt|pepper|auth|_pat)$", re.IGNORECASE)
-_NAMES_A_SECRET_URL = Regex(r"hook|dsn", re.IGNORECASE)
-_URL_PART = Regex(r"(?<=[/=])[\w-]{20,}+(?![.:])")
 _NAMES_A_THING = Regex(r"(?:user|name|db|database|host)$", re.IGNORECASE)
-_ONE_TOKEN = Regex(r"[\w+/=.~-]+")
-_PASSPHRASE = Regex(r"[a-z0-9 ]{16,100}")
+_PASSPHRASE = Regex(r"[a-z0-9 ]{16,100}|(?=.*\d)\S+(?: \S+){1,2}")
+_APP_PASSWORD = Regex(r"[a-z]{4}(?: [a-z]{4}){3}")
+_SAYS_WHOSE_PASSWORD = Regex(r"[a-z]_pass(?:word|wd)?_[a-z\d]+$", re.IGNORECASE)
+_SAYS_PASSWORD = Regex(r"passw(?:or)?d|(?<![a-z])pass(?![a-z])", re.IGNORECASE)
 _NOT_IN_A_NAME = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-" else 32 for byte in range(256)
 )
 _ENCODED = Regex(r"\d[A-Za-z]+\d")
 _NEXT_VALUE = Regex(
-    r"""["']?[\s:=>,|]+(?:[+-]\s+)?(?:"?value"?\s*[:=]\s*)?"""
+    r"""["']?[\s:=>,|]+(?:[+-]\s+|<!\[CDATA\[)?(?:"?value"?\s*[:=]\s*)?"""
     r"""(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s<]*[^\s<"',;}]))"""
 )
 _SHORTEST = 4
 _LONGEST_NAME = 80
 _AROUND = 160
+_SHORTEST_MIXED = 8
 _SHORTEST_KEY = 10
 _LONGEST_KEY = 128
 _SHORTEST_PHRASE = 16
-_SHORTEST_UNNAMED = 20
 
 
 def format_of(file_name: str) -> Format | None:
@@ -146,8 +146,13 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
         case "single":
             yield from private_keys(text)
             yield from _whole_file(text, "password")
+        case "sample code":
+            yield from search(text).secrets
         case "code":
             yield from search(text).secrets
+            yield from _among(
+                [it for it in literals_in_code(text) if not is_test_value(it[1])], "data"
+            )
         case "netrc":
             yield from _among(_NETRC_PASSWORD.findall(text), "env")
         case "pgpass":
@@ -158,14 +163,16 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
             yield from (Secret("password in a URL", (it,)) for it in passwords)
             yield from private_keys(text)
             if excerpt := "\n".join(_likely_passages(text, file_format)):
-                yield from _among(_all_pairs(excerpt), file_format)
-        case "env" | "config":
+                yield from _among(pairs_in_settings(excerpt), file_format)
+        case "env" | "secrets" | "config":
             yield from known_formats(text)
-            pairs = _all_pairs(text)
+            pairs = pairs_in_settings(text)
             if file_format == "env":
                 values = _OVER_LINES.findall(text)
                 pairs += [(name, line) for name, _, it in values for line in it.splitlines()]
-            yield from _among([*pairs, *_in_urls(pairs, text)], file_format)
+            pairs += list(pairs_in_addresses(pairs, text, has_keys=file_format != "config"))
+            pairs += generated_values(text) if file_format == "secrets" else pairs_in_groups(text)
+            yield from _among(pairs, "env" if file_format == "env" else "config")
 
 
 def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
@@ -175,14 +182,10 @@ def secrets_in_environment(environment: Mapping[str, str]) -> Iterator[Secret]:
     yield from known_formats(values)
     certain = [it for it in pairs if (said := secret_name(it[0])) and said.is_certain]
     things = [it for it in pairs if _NAMES_A_THING.search(it[0]) and is_word(it[1])]
-    pairs += [*_pairs(values), *_in_urls(pairs, values)]
+    pairs += [*pairs_in(values), *pairs_in_addresses(pairs, values)]
     # A word in place of an API key is a stand-in, for a server that checks none.
     found = dict.fromkeys([*_among(pairs, "config"), *_among([*certain, *things], "env")])
     yield from (it for it in found if it.kind != "key" or not is_word(it.pieces[0]))
-
-
-def _all_pairs(text: str) -> list[tuple[str, str]]:
-    return [*_pairs(text), *(it for each in _OTHER_PAIRS for it in each.findall(text))]
 
 
 def _likely_passages(text: str, file_format: Format) -> Iterator[str]:
@@ -219,37 +222,12 @@ def _as_secret_name(word: bytes) -> str | None:
     return name if is_name and HINT.search(name.lower()) and secret_name(name) else None
 
 
-def _in_urls(pairs: list[tuple[str, str]], text: str) -> list[tuple[str, str]]:
-    """The passwords in URLs, and the keys that the address of a webhook or a DSN is made with."""
-    urls = (value for name, value in pairs if "://" in value and _NAMES_A_SECRET_URL.search(name))
-    keys = (part for url in urls for part in _URL_PART.findall(url) if is_random(part))
-    return [*(("password", it) for it in url_passwords(text)), *(("token", it) for it in keys)]
-
-
 def _whole_file(text: str, name: str) -> Iterator[Secret]:
     if len(words := text.split(maxsplit=1)) == 1:
         yield from _among([(name, words[0])], "data")
 
 
-def _pairs(text: str) -> Iterator[tuple[str, str]]:
-    read_to = 0
-    for name in _NAME.finditer(text):
-        if name.start() < read_to:
-            continue
-        before = text[max(name.start() - 80, 0) : name.start()].rpartition("\n")[2]
-        if quoted := _QUOTED.match(text, name.end()):
-            yield name[1], quoted[2] or quoted[3] or quoted[4] or ""
-        elif _LINE_START.fullmatch(before) and (rest := _TO_LINE_END.match(text, name.end())):
-            yield name[1], _COMMENT.sub("", rest[1]).strip()
-        elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, name.end())):
-            read_to = bare.end()
-            if _PROSE.match(text, name.end() - 2):
-                continue
-            # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
-            yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
-
-
-def _among(pairs: list[tuple[str, str]], file_format: Format) -> Iterator[Secret]:
+def _among(pairs: list[Pair], file_format: Format) -> Iterator[Secret]:
     kinds = [(_kind(name, _SCHEME.sub("", value), file_format), value) for name, value in pairs]
     # A password that is also the name of the user or the database is all over the project.
     names = {it for name, it in pairs if _NAMES_A_THING.search(name) and not is_mixed(it)}
@@ -276,8 +254,9 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
         return None
     is_generated = is_random(value) and is_mixed(value)
     if said is None:
-        is_key = len(value) >= _SHORTEST_UNNAMED and _ONE_TOKEN.fullmatch(value) and is_generated
-        return "key" if is_key and value.count("-") < 3 and not is_public_name(name) else None
+        return "key" if is_unnamed_key(value) and not is_public_name(name) else None
+    if not said.is_certain and file_format in ("env", "config") and _is_password(name, value):
+        return said.kind
     if not said.is_certain:
         may_be_chosen = said.kind != "key" or (_NAMES_A_KEY.search(name) and "/" not in value)
         is_chosen = file_format == "env" and may_be_chosen and " " not in value
@@ -286,10 +265,25 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
     if " " in value:
         is_phrase = said.kind in ("password", "secret") and "password" not in value.lower()
         is_plain = file_format == "config" and _PASSPHRASE.fullmatch(value)
-        return said.kind if is_phrase and (file_format == "env" or is_plain) else None
+        return (
+            said.kind
+            if is_phrase and (file_format == "env" or is_plain or _APP_PASSWORD.fullmatch(value))
+            else None
+        )
     if value.isdigit():
         return said.kind if said.kind == "password" or len(value) >= _SHORTEST_KEY else None
     if file_format in ("data", "sample") and not (is_mixed(value) or is_random(value)):
         is_chosen = file_format == "data" and said.kind == "password" and value.islower()
         return said.kind if is_chosen else None
     return said.kind
+
+
+def _is_password(name: str, value: str) -> bool:
+    """For a name that goes on after `password`, as both `DB_PASSWORD_RO` and `PASSWORD_RULE` do."""
+    if not _SAYS_PASSWORD.search(name) or " " in value or "passw" in value.lower():
+        return False
+    if is_mixed(value):
+        return len(value) >= _SHORTEST_MIXED
+    return (
+        len(value) >= _SHORTEST_KEY and value.isalpha() and bool(_SAYS_WHOSE_PASSWORD.search(name))
+    )

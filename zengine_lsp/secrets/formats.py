@@ -42,7 +42,8 @@ _KEYS = tuple(
 )
 _BLANKED = Regex(r"x{8}|your[_-]", re.IGNORECASE)
 _URL_PASSWORD = Regex(
-    r"://([^\s:/@\"'<>]{0,128}+):([^\s/\"'<>]{1,256})@([\w.\[-]{1,255})(?::\d{1,5})?(?:/(\w{1,64}))?"
+    r"://(?!git@)([^\s:/\"'<>]{0,128}+):([^\s/\"'<>]{1,256})@([\w.\[-]{1,255})(?::\d{1,5})?"
+    r"(?:/(\w{1,64}))?"
 )
 _USUAL_IN_EXAMPLES = Regex(
     r"(?:my|the|a|some|db)?[_-]?(?:pass(?:word|wd)?|secret|token|example|test)\w{0,3}",

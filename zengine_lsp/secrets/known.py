@@ -1,11 +1,13 @@
 """The values that are secret because a config file or the environment holds them."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from anyio import to_thread
 
+from zengine_lsp.config.layers import enclosing_folders
 from zengine_lsp.secrets.config_files import format_of, secrets_in_environment, secrets_in_file
 from zengine_lsp.secrets.matching import ValueIndex
 from zengine_lsp.secrets.secret import Secret
@@ -80,4 +82,14 @@ class KnownSecrets:
             for path, text in unsaved.items():
                 self._index.add(secrets_in_file(text, format_of(path.name) or "other"))
             named = [self._named.pop() for _ in range(len(self._named))]
+            named += (it for root in self._workspace.roots for it in _settings_above(root))
             self._index.add(self._sources.refresh(self._workspace.roots, named))
+
+
+def _settings_above(root: Path) -> Iterator[Path]:
+    """A package's programs load the settings of its repository, and look for `.env` further up."""
+    yield from (folder / name for folder in root.parents for name in (".env", ".envrc"))
+    for folder in enclosing_folders(root):
+        with suppress(OSError):
+            files = (it for it in folder.iterdir() if format_of(it.name) not in (None, "data"))
+            yield from filter(Path.is_file, files)

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import html
 import json
 import re
 from collections import defaultdict
@@ -21,6 +22,7 @@ _STRIDE = _SHORTEST_PART - _GRAM + 1
 """Looking at every fifth place of a text meets a gram of each part that is long enough."""
 _BASE64 = Regex(r"[A-Za-z0-9+/]{4,}={1,2}|[A-Za-z0-9+/]{8,}|(?<=\n)[A-Za-z0-9+/=]{4}$", re.M)
 _HEX = Regex(r"\b[0-9a-fA-F]{2}(?: ?[0-9a-fA-F]{2}){3,}\b")
+_IS_NEVER_ESCAPED = Regex(r"[\w.-]*")
 _WRAPPED_LINE = 60
 _LONGEST_INDEXED = 4096
 
@@ -120,16 +122,36 @@ def _from_base64(run: str) -> bytes:
 
 
 def _spellings(value: str) -> set[str]:
-    """As a program prints the value in JSON or a URL, or after reading it from one or Base64."""
-    found = {value, json.dumps(value)[1:-1], unquote(value)}
-    with suppress(ValueError):
-        found |= {quote(value, safe=""), quote_plus(value)}
-        found.add(json.loads(f'"{value}"'))
+    """As a program prints the value, after reading it as its file spells it or from Base64."""
+    found = {value}
+    if not (value.isascii() and _IS_NEVER_ESCAPED.fullmatch(value)):
+        found |= {it for meant in set(_unescaped(value)) for it in _escaped(meant)}
     with suppress(ValueError):
         plain = base64.b64decode(value, validate=True).decode("ascii").strip()
         if plain.isprintable() and not is_word(plain):
             found.add(plain)
     return {each for each in found if each == value or (each.isprintable() and not is_word(each))}
+
+
+def _unescaped(value: str) -> Iterator[str]:
+    """What it stands for in a URL, XML, a shell's quotes, a Compose file, YAML or JSON."""
+    yield from (value, unquote(value), html.unescape(value), re.sub(r"\\(\W)", r"\1", value))
+    yield from (value.replace("$$", "$"), value.replace("''", "'"))
+    with suppress(ValueError):
+        yield json.loads(f'"{value}"')
+
+
+def _escaped(value: str) -> Iterator[str]:
+    """As the same formats spell it. Go and PHP escape more in JSON than they have to."""
+    in_json = json.dumps(value)[1:-1]
+    yield from (value, in_json, in_json.replace("/", "\\/"), repr(value)[1:-1])
+    yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", in_json)
+    yield from (html.escape(value), html.escape(value, quote=False))
+    yield from (value.replace("$", "$$"), value.replace("'", "''"), value.replace("'", "'\\''"))
+    yield re.sub(r'[$"`\\]', r"\\\g<0>", value)
+    yield re.sub(r"[^\w#%+./:=@~-]", r"\\\g<0>", value)
+    with suppress(ValueError):
+        yield from (quote(value, safe=""), quote_plus(value))
 
 
 def _shared(text: str, place: int, spelling: str, offset: int) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from zengine_lsp.secrets.config_files import Format, format_of, secrets_in_file
 from zengine_lsp.secrets.secret import Secret
+from zengine_lsp.secrets.skimming import skimmed
 from zengine_lsp.text.encodings import decode
 from zengine_lsp.text.regex import Regex
 from zengine_lsp.workspace.git.ignoring import is_tool_folder
@@ -31,10 +32,19 @@ _SAMPLES = Regex(
     r"locales?|langs?|i18n|l10n|translations?|messages)_*",
     re.IGNORECASE,
 )
-_IN_SAMPLES: dict[Format, Format] = {"config": "data", "data": "sample"}
+_IN_SAMPLES: dict[Format, Format] = {
+    "secrets": "data",
+    "config": "data",
+    "data": "sample",
+    "code": "sample code",
+}
 _LARGEST_BYTES = 64 * 1024 * 1024
 _LARGEST_DATA_BYTES = 512 * 1024
-"""A larger file that no call has named, and whose name does not suggest settings, is a data set."""
+"""A larger file that no call has named, and whose name does not suggest settings, is skimmed."""
+_MOST_SKIMMED_BYTES = 128 * 1024 * 1024
+"""Of a whole workspace, so that a folder of data sets does not hold up the first request."""
+_SETTINGS_FOLDERS = ("config", "settings", "environments", "initializers")
+_CODE_SUFFIXES = (".py", ".php", ".rb", ".js", ".ts", ".exs")
 MANY_PATHS = 1000
 """With fewer, taking every stamp is about as fast as asking what has changed."""
 _REFRESHES_BEFORE_WATCHING = 3
@@ -60,6 +70,7 @@ class _Source:
     identity: tuple[int, int] | None = None
     entries: set[str] = field(default_factory=set)
     """What is followed in a folder."""
+    is_skimmed: bool = False
 
 
 class SecretSources:
@@ -71,6 +82,7 @@ class SecretSources:
         self._unread: deque[str] = deque()
         self._monitor: ChangeMonitor | None = None
         self._refreshes_until_watching = _REFRESHES_BEFORE_WATCHING
+        self._bytes_to_skim = _MOST_SKIMMED_BYTES
 
     def refresh(self, roots: Iterable[Path], named: Iterable[Path] = ()) -> Iterator[Secret]:
         """The secrets of the files that are new or have changed.
@@ -182,10 +194,22 @@ class SecretSources:
             if source.file_format is None and stat.S_ISDIR(status.st_mode):
                 self._list(path, source)
             elif source.file_format and stat.S_ISREG(status.st_mode):
-                yield from _read(path, source.file_format, status.st_size, source.is_named)
+                yield from self._read(path, source, source.file_format, status.st_size)
         except OSError:
             source.stamp = None
             self._unwatched.add(path)
+
+    def _read(self, path: str, source: _Source, file_format: Format, size: int) -> Iterator[Secret]:
+        if not 0 < size <= (_LARGEST_DATA_BYTES if file_format == "other" else _LARGEST_BYTES):
+            return
+        is_data = file_format in ("data", "sample") and not path.endswith(".tfstate")
+        if source.is_named or not is_data or size <= _LARGEST_DATA_BYTES:
+            decoded = decode(Path(path).read_bytes())
+            yield from secrets_in_file(decoded.text if decoded else "", file_format)
+        elif source.is_skimmed or size <= self._bytes_to_skim:
+            self._bytes_to_skim -= 0 if source.is_skimmed else size
+            source.is_skimmed = True
+            yield from secrets_in_file(skimmed(Path(path).read_bytes()), "sample")
 
     def _watch(self, path: str, source: _Source, status: os.stat_result) -> bool:
         """The monitor refuses a link, whose own status differs from that of what it leads to."""
@@ -235,17 +259,13 @@ class SecretSources:
 
 
 def _format_in(folder: str, name: str) -> Format | None:
-    """Docker and Kubernetes keep each secret in a file of its own, in a folder for them."""
+    """For a file whose folder says what it holds, as with `settings/production.py`."""
+    if folder.rpartition(os.sep)[2] in _SETTINGS_FOLDERS and name.endswith(_CODE_SUFFIXES):
+        return "code"
+    # Docker and Kubernetes keep each secret in a file of its own, in a folder for them.
     return (
         "single" if folder.endswith("secrets") and name.partition(".")[2] in ("", "txt") else None
     )
-
-
-def _read(path: str, file_format: Format, size: int, is_named: bool) -> Iterator[Secret]:
-    is_data = file_format in ("data", "sample") and not (is_named or path.endswith(".tfstate"))
-    if 0 < size <= (_LARGEST_DATA_BYTES if is_data or file_format == "other" else _LARGEST_BYTES):
-        decoded = decode(Path(path).read_bytes())
-        yield from secrets_in_file(decoded.text if decoded else "", file_format)
 
 
 def _stamp(status: os.stat_result) -> _Stamp:

@@ -41,6 +41,7 @@ _LONGEST_EXAMPLE = 64
 _LONGEST_MIXED_EXAMPLE = 17
 _WORD = Regex(r"(?:[^\W\d_]+[_.-]){0,2}[^\W\d_]+|\d{1,11}")
 _LONGEST_WORD = 13
+_ONE_TOKEN = Regex(r"[\w+/=.~-]{20,}")
 
 
 def is_stand_in(value: str) -> bool:
@@ -76,6 +77,12 @@ def is_random(value: str) -> bool:
     mean_run = sum(map(len, runs)) / len(runs)
     longest_mean = _MEAN_RUN_OF_WORDS if has_digit else _MEAN_RUN_OF_WORDS - 1
     return has_letter and mean_run < longest_mean and _bits(value) >= _FEWEST_BITS
+
+
+def is_unnamed_key(value: str) -> bool:
+    """It is so plainly generated that it needs no telling name. A UUID is more likely an id."""
+    is_token = _ONE_TOKEN.fullmatch(value) is not None and value.count("-") < 3
+    return is_token and is_mixed(value) and is_random(value)
 
 
 def is_mixed(value: str) -> bool:
