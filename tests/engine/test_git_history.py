@@ -1,10 +1,13 @@
 """Git gives out no denied file, under whatever name a command asks for it."""
 
+import threading
+
 import pytest
 
 from tests.support.model_server import reply, say
 from tests.support.repositories import shell
-from tests.support.watching import bash, plan
+from tests.support.watching import bash, plan, until
+from zengine_lsp.tools.shell import stored_files
 
 RULES = 'permissions.deny = ["Read(./.env)", "Read(./vault/**)", "Read(*.pem)"]'
 HISTORY = """
@@ -121,3 +124,23 @@ async def test_the_model_is_told_which_file_it_may_not_see(start, hashes):
     refusal, diff = chat.model.requests[-1].results[-2:]
     assert "denies reading .env" in refusal
     assert "+3" in diff
+
+
+@pytest.mark.usefixtures("hashes")
+async def test_a_turn_can_be_cancelled_while_git_is_being_asked(start, monkeypatch):
+    asked, released, answered = threading.Event(), threading.Event(), threading.Event()
+
+    def slow_git(*_, **__):
+        asked.set()
+        released.wait(10)
+        answered.set()
+        return b""
+
+    monkeypatch.setattr(stored_files, "git_output", slow_git)
+    chat = await start(reply(plan("Bash"), bash("git log -p")), settings=RULES)
+    await chat.submit("What has changed?")
+    await until(asked.is_set)
+    await chat.send("chat/cancel")
+    await chat.finished()
+    assert not answered.is_set()
+    released.set()

@@ -328,13 +328,17 @@ class Hooks:
 
     def _test_for(self, call: PreparedCall) -> Callable[[Hook, HookCall], bool]:
         """Whether a hook's `only_if` names the call, as the hooks before it have left it."""
+        as_given = self._occasion_of(call).fields["tool_input"]
 
         def applies(hook: Hook, occasion: HookCall) -> bool:
             if hook.only_if is None:
                 return True
+            access = call.access
             try:
-                arguments = parse_arguments(call.tool, occasion.fields["tool_input"])
-                access = access_of(call.tool, arguments, call.context)
+                # The Bash call that stands for a job's command has the access of reading a job.
+                given = occasion.fields["tool_input"]
+                if given != as_given or access.tool != call.tool.name:
+                    access = access_of(call.tool, parse_arguments(call.tool, given), call.context)
             except (ToolError, WorkspaceError, ValueError, OSError):
                 return False
             root = hook.folder if isinstance(hook, HookFromAbove) else self._setup.root

@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 from typing import Any
 
+from anyio import to_thread
 from msgspec import Struct
 
 from zengine_lsp.policy.verdict import Verdict
@@ -24,6 +25,13 @@ def access_of(tool: Tool[Any], arguments: Arguments, context: ToolContext) -> Ac
         if isinstance(value, str | int | float)
     )
     return replace(tool.access(arguments, context), parameters=parameters)
+
+
+async def find_access(tool: Tool[Any], arguments: Arguments, context: ToolContext) -> Access:
+    """To judge a shell line, git may be asked and folders searched, so that is done in a thread."""
+    if tool.name != "Bash":
+        return access_of(tool, arguments, context)
+    return await to_thread.run_sync(access_of, tool, arguments, context, abandon_on_cancel=True)
 
 
 class PreparedCall(Struct, frozen=True, dict=True):
@@ -72,7 +80,7 @@ class PreparedCall(Struct, frozen=True, dict=True):
     def as_own_check(self) -> "PreparedCall":
         return replace(self, access=replace(self.access, via="Verify"))
 
-    def again(self) -> "PreparedCall":
+    async def again(self) -> "PreparedCall":
         """With its paths resolved afresh: a link may have moved while a person was asked."""
-        again = replace(self, access=access_of(self.tool, self.arguments, self.context))
+        again = replace(self, access=await find_access(self.tool, self.arguments, self.context))
         return again.as_own_check() if self.access.is_own_check else again

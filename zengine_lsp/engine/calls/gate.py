@@ -113,7 +113,7 @@ class Gate:
             await self._steps.editor.boundary(before_pass=False)
             if answer is None:
                 return await self._clear(request, bound)
-        return self._admission(call, bound, change, answer)
+        return await self._admission(call, bound, change, answer)
 
     def _is_overtaken(self, request: ApprovalRequest) -> bool:
         """New words of the user come before any change, and before any question to them."""
@@ -122,22 +122,22 @@ class Gate:
         is_change = request.call.access.effect == "change"
         return is_change or self._approvals.verdict(request).level == Level.ASK
 
-    def _admission(
+    async def _admission(
         self,
         call: PreparedCall,
         bound: Bound,
         change: FileChange | None,
         answer: ResolveCard | None,
     ) -> Admission:
+        # Before any wait, so that it is the sandbox of the mode that let the call in.
+        sandbox = self._sandbox_of(call.access, answer is not None)
         # The plan, the mode or a link may have changed while the user was being asked.
-        if (refusal := self._forbidden(call.again(), bound)) is not None:
+        if (refusal := self._forbidden(await call.again(), bound)) is not None:
             return Admission(bound, refusal)
         hunks = frozenset(answer.hunks) if answer and answer.hunks is not None else None
         opens_kind = answer is not None and answer.action == ALLOW_KIND
         reviewed = Reviewed(change, hunks) if change else None
-        return Admission(
-            bound, None, reviewed, opens_kind, self._sandbox_of(call.access, answer is not None)
-        )
+        return Admission(bound, None, reviewed, opens_kind, sandbox)
 
     def _sandbox_of(self, access: Access, is_approved: bool) -> Sandbox | None:
         chat, mode = self._agent.chat, self._agent.chat.mode

@@ -38,9 +38,9 @@ class CallRunner:
         self._tools = tools
         self._checks = turn.agent.chat.checks
 
-    def prepare(self, call: ToolCall) -> PreparedCall | Result:
+    async def prepare(self, call: ToolCall) -> PreparedCall | Result:
         try:
-            prepared = self._tools.prepare(call)
+            prepared = await self._tools.prepare(call)
         except (ToolError, WorkspaceError) as error:
             return Result.error(str(error))
         except (ValueError, OSError) as error:
@@ -67,7 +67,9 @@ class CallRunner:
             return Result.denied(f"A hook blocked this call: {outcome.block}", "blocked by a hook")
         remarks = outcome.context
         if outcome.updated_input is not None:
-            again = self.prepare(call.call.model_copy(update={"arguments": outcome.updated_input}))
+            again = await self.prepare(
+                call.call.model_copy(update={"arguments": outcome.updated_input})
+            )
             if isinstance(again, Result):
                 return Result.error(
                     f"A hook rewrote this call, and made it invalid. {again.for_model}"

@@ -88,7 +88,9 @@ class Scheduler:
         self, tool: str, arguments: JsonObject, authority: Authority, is_shown: bool = True
     ) -> Result:
         """Make a call that no model asked for, such as a check. It meets the same gate."""
-        call = self._runner.prepare(ToolCall(id=new_id("internal"), name=tool, arguments=arguments))
+        call = await self._runner.prepare(
+            ToolCall(id=new_id("internal"), name=tool, arguments=arguments)
+        )
         # Such a read only adds context, and the turn does as well without it.
         is_dispensable = authority == "only_if_allowed" and not is_shown
         if not isinstance(call, Result):
@@ -121,7 +123,7 @@ class Scheduler:
         if stage == "running" or (draft is None and stage == "steered"):
             return calls
         if draft is None:
-            tried = map(self._runner.prepare, calls)
+            tried = [await self._runner.prepare(call) for call in calls]
             prepared = [each for each in tried if isinstance(each, PreparedCall)]
             if not all(tool_info(each.tool.name).needs_no_plan for each in prepared):
                 tracker.draft_from([each.access for each in prepared])
@@ -154,7 +156,7 @@ class Scheduler:
 
     async def _prepare(self, call: ToolCall) -> PreparedCall | None:
         """Validate a call, and run its hooks. One that cannot go on gets its result here."""
-        prepared = self._runner.prepare(call)
+        prepared = await self._runner.prepare(call)
         if isinstance(prepared, PreparedCall) and prepared.is_opaque and self._failed_edits:
             # A test of code that is half changed misleads, and a commit of it does harm.
             files = ", ".join(sorted(self._failed_edits))

@@ -21,7 +21,7 @@ from zengine_lsp.tools.catalog import (
     tool_spec,
 )
 from zengine_lsp.tools.chat.skill import SkillTool
-from zengine_lsp.tools.prepared import PreparedCall, access_of
+from zengine_lsp.tools.prepared import PreparedCall, find_access
 from zengine_lsp.tools.shell.access import shell_access
 from zengine_lsp.tools.tool import Tool, ToolContext, ToolError, ToolHost
 from zengine_lsp.tools.web.fetch import WebFetch
@@ -87,7 +87,7 @@ class Toolset:
         if new:
             agent.recorder.live.fixed_size = sum(fixed_sizes(agent).values())
 
-    def prepare(self, call: ToolCall) -> PreparedCall:
+    async def prepare(self, call: ToolCall) -> PreparedCall:
         """Raises `ToolError` or `WorkspaceError` for a call that can never run."""
         if call.name not in self._usable:
             usable = ", ".join(name for name in self._agent.offered if name in self._usable)
@@ -103,7 +103,7 @@ class Toolset:
         arguments = parse_arguments(tool, raw)
         context = self._context(item_id_of(call.id))
         named_step = int(named) if named.isdecimal() and len(named) < 10 else None
-        access = access_of(tool, arguments, context)
+        access = await find_access(tool, arguments, context)
         return PreparedCall(call, tool, arguments, context, access, named_step)
 
     def _context(self, item_id: str) -> ToolContext:

@@ -52,14 +52,14 @@ class DryRun:
     async def judge(self, tool: str, arguments: JsonObject) -> Verdict:
         """Raises `UserError` for a call that could never run."""
         chat, folder = self._chat, self._agent.shell.cwd
-        access = self._access(TOOL_BY_CLAUDE_NAME.get(tool, tool), arguments)
+        access = await self._access(TOOL_BY_CLAUDE_NAME.get(tool, tool), arguments)
         if chat.checks.is_own_check(access, folder):
             access = replace(access, via="Verify")
         if chat.mode == "auto" and await undo_warning(chat.files, access, folder):
             access = replace(access, is_beyond_rewind=True)
         return chat.permissions.judge(access)
 
-    def _access(self, tool: str, arguments: JsonObject) -> Access:
+    async def _access(self, tool: str, arguments: JsonObject) -> Access:
         if is_mcp(tool):
             return Access(tool, "change")
         if tool == "WebSearch":
@@ -67,6 +67,6 @@ class DryRun:
             return Access(tool, "read", subject=str(arguments.get("query", "")))
         try:
             call = ToolCall(id=new_id("call"), name=tool, arguments=arguments)
-            return self._tools.prepare(call).access
+            return (await self._tools.prepare(call)).access
         except (ToolError, WorkspaceError, ValueError, OSError) as error:
             raise UserError(str(error)) from error
