@@ -80,6 +80,9 @@ async def test_our_own_settings_take_args_too(start, project):
         {"command": "set -u; echo $MISSPELT; exit 0"},
         {"command": 'echo \'{"decision": "block", "reason": "a "quote""}\''},
         {"command": printing({"permissionDecision": "refuse"})},
+        {"command": 'tool=$(PATH=/nowhere jq -r .tool_name); [ "$tool" = Write ] && exit 2; true'},
+        {"command": f"echo Checking; {printing({'permissionDecision': 'deny'})}; echo Checked"},
+        {"command": 'echo \'{"decision": "ask", "reason": "A PreToolUse hook"}\'; exit 1'},
         {"command": "touch ../ran", "argv": ["guard.sh"]},
         {"command": "touch ../ran", "shell": "powershell"},
         {"type": "prompt", "prompt": "Is it safe?"},
@@ -96,6 +99,39 @@ async def test_a_guard_that_has_not_decided_asks_even_in_bypass(start, project, 
     await chat.finished()
     assert (project / "a").exists()
     assert not (project.parent / "ran").exists()
+
+
+BLOCK = json.dumps({"decision": "block", "reason": "Not here"}, indent=2)
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "UserPromptSubmit"])
+@pytest.mark.parametrize(
+    "command", ["echo Checking; echo '@'", "echo '@'; exit 1", "echo '@'; exit 2"]
+)
+async def test_a_refusal_holds_after_other_output_and_with_any_exit_code(
+    start, project, claude_hook, event, command
+):
+    claude_hook(event, command=command.replace("@", BLOCK))
+    chat = await start(*writing(), mode="bypass")
+    await chat.run("Write a")
+    assert "Not here" in json.dumps(chat.snapshot())
+    assert not (project / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("event", "entry"),
+    [
+        ("PreToolUse", {"command": "cat"}),
+        ("PreToolUse", {"command": "missing-notifier; true"}),
+        ("PreToolUse", {"command": "PATH=/nowhere jq .; true", "onFailure": "continue"}),
+        ("UserPromptSubmit", {"command": f"echo 'A hook may print'; echo '{BLOCK}'; echo 'too.'"}),
+    ],
+)
+async def test_a_guard_that_only_makes_noise_holds_nothing_up(start, claude_hook, event, entry):
+    claude_hook(event, **entry)
+    chat = await start(*writing(BLOCK), mode="bypass", attended=False)
+    await chat.run("Write a")
+    assert chat.calls == [("Write", "ok")]
 
 
 async def test_any_hook_with_an_unknown_key_is_left_out_by_name(start, project, claude_hook):
@@ -143,6 +179,7 @@ async def test_on_failure_block_makes_any_failure_block(start, claude_hook):
         {"command": "exit 1", "onFailure": "block"},
         {"command": "./missing.sh"},
         {"command": "python missing.py"},
+        {"command": "PATH=/nowhere jq '{updatedToolOutput: 1}'; exit 0"},
         {"command": "sleep 60", "timeout": 0.1},
         {"command": "python -c 'raise ValueError(1)'"},
         {"command": 'grep -q nothing "$CLAUDE_PROJECT_DIR"/redact.py'},

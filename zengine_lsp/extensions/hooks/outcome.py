@@ -8,7 +8,7 @@ from msgspec import Struct
 from zengine_lsp.config.extension_settings import Hook, HookEvent
 from zengine_lsp.context.compaction import middle_cut
 from zengine_lsp.extensions.hooks.process import Exit
-from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS, has_crashed
+from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS, has_crashed, lacks_its_parser
 from zengine_lsp.policy.verdict import Level, Verdict
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.copying import replace
@@ -31,6 +31,8 @@ _ANSWER_KEYS = {
     *("permissionDecision", "updatedInput", "additionalContext", *OUTPUT_KEYS),
 }
 _OBJECTS = Regex(r"""deny|block|ask|updatedInput|continue["']:\s*false""", re.IGNORECASE)
+_REFUSES = Regex(r"""decision["']: *["'](?:deny|block|ask)""", re.IGNORECASE)
+_OPENS_AN_OBJECT = Regex(r"^\{", re.MULTILINE)
 _LEVELS = {"allow": Level.ALLOW, "approve": Level.ALLOW, "ask": Level.ASK}
 
 
@@ -52,6 +54,10 @@ class HookOutcome(Struct, frozen=True):
     @property
     def ends_chain(self) -> bool:
         return self.block is not None or self.halt is not None
+
+    @property
+    def objects(self) -> bool:
+        return self.ends_chain or (self.override is not None and self.override.level == Level.ASK)
 
     def then(self, later: "HookOutcome") -> "HookOutcome":
         """Combines two outcomes.
@@ -92,17 +98,29 @@ def failure_of(
 
 def outcome_of(event: HookEvent, hook: Hook, name: str, ended: Exit) -> HookOutcome:
     """`name` is how a warning speaks of the hook."""
+    answer = _json_object(ended.stdout)
+    answered = None if answer is None else _from_json(event, name, answer)
     if ended.code == _BLOCKING_CODE:
-        return _objection(event, name, ended.stderr)
+        return _objection(event, name, ended.stderr or (answered and answered.block))
+    is_guard = event in GUARD_EVENTS
+    blocks_anyway = ended.code != 0 and hook.on_failure == "block"
+    if is_guard and answered is not None and answered.objects and not blocks_anyway:
+        return answered
+    said = _clean(ended.stderr or ended.stdout, _LONGEST_WARNING)
+    broken = f"{name} printed broken JSON, so it decided nothing."
+    # What a prompt's hook prints may be a document for the model, with such words in it.
+    is_meant_as_answer = event == "PreToolUse" or ended.stdout.startswith("{")
+    if is_guard and answer is None and is_meant_as_answer and _REFUSES.search(ended.stdout):
+        return failure_of(event, hook, broken)
+    if is_guard and hook.on_failure != "continue" and lacks_its_parser(ended.stderr):
+        return failure_of(event, hook, f"{name} could not read its input. {said}")
     if ended.code != 0:
-        said = _clean(ended.stderr or ended.stdout, _LONGEST_WARNING)
         problem = f"{name} failed with exit code {ended.code}. {said}".strip()
         # With `continue`, its author has said that a crash may pass.
         is_crash = hook.on_failure is None and has_crashed(ended.stderr)
         return failure_of(event, hook, problem, not is_crash and ended.code not in NO_ANSWER_CODES)
-    if (answer := _json_object(ended.stdout)) is not None:
-        return _from_json(event, name, answer)
-    broken = f"{name} printed broken JSON, so it decided nothing."
+    if answered is not None:
+        return answered
     if event == "PostToolUse" and any(key in ended.stdout for key in OUTPUT_KEYS):
         return HookOutcome(updated_output=WITHHELD, warnings=(broken,))
     if event in _OUTPUT_IS_CONTEXT and ended.stdout:
@@ -124,13 +142,16 @@ def _objection(event: HookEvent, name: str, reason: object) -> HookOutcome:
 
 
 def _json_object(stdout: str) -> JsonObject | None:
-    """All of the output, or else its last line, as a script may print something first."""
-    for text, is_whole in ((stdout, True), (stdout.rpartition("\n")[2], False)):
+    """All of the output, or else the object that ends it, as a script may print something first."""
+    last = max((found.start() for found in _OPENS_AN_OBJECT.finditer(stdout)), default=0)
+    for text, is_whole in ((stdout, True), (stdout[last:], False)):
         try:
             answer = parse_json(text) if text.startswith("{") else {}
         except ValueError:
             continue
-        if answer.keys() & _ANSWER_KEYS or (is_whole and text == "{}"):
+        # Many hooks end by printing their input, which says as little as `{}`.
+        says_nothing = text == "{}" or "hook_event_name" in answer
+        if answer.keys() & _ANSWER_KEYS or (is_whole and says_nothing):
             return dict(answer)
     return None
 

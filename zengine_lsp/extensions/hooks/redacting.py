@@ -18,11 +18,18 @@ _CRASH = Regex(
     r"|syntax error|No such file or directory|command not found|unbound variable",
     re.MULTILINE,
 )
+_PARSER = r"(?:jq|yq|python3?|node)"
+_NO_PARSER = Regex(rf"\b{_PARSER}: (?:command )?not found|command not found: {_PARSER}\b")
 
 
 def has_crashed(stderr: str) -> bool:
     """Interpreters exit with 1 or 2 for their own failures, as a linter does for its findings."""
     return _CRASH.search(stderr) is not None
+
+
+def lacks_its_parser(stderr: str) -> bool:
+    """A script goes on after `command=$(jq ...)` has failed, finds nothing, and exits with 0."""
+    return _NO_PARSER.search(stderr) is not None
 
 
 def is_written_to_redact(hook: Hook, folder: Path, environment: Mapping[str, str]) -> bool:

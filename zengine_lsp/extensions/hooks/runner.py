@@ -19,7 +19,12 @@ from zengine_lsp.extensions.hooks.outcome import (
     replacement_text,
 )
 from zengine_lsp.extensions.hooks.process import Exit, HookError, HookProcesses
-from zengine_lsp.extensions.hooks.redacting import OUTPUT_KEYS, has_crashed, is_written_to_redact
+from zengine_lsp.extensions.hooks.redacting import (
+    OUTPUT_KEYS,
+    has_crashed,
+    is_written_to_redact,
+    lacks_its_parser,
+)
 from zengine_lsp.process.jobs import Spawn
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
@@ -131,9 +136,15 @@ class HookRunner:
         self, hook: Hook, occasion: HookCall, ended: Exit | None, environment: Mapping[str, str]
     ) -> bool:
         """After an edit, a hook is taken to format or lint unless it is known to redact."""
-        if occasion.event != "PostToolUse" or hook.on_failure or (ended and ended.code == 0):
+        if occasion.event != "PostToolUse" or hook.on_failure:
             return False
-        is_silent = ended is None or ended.code in NO_ANSWER_CODES or has_crashed(ended.stderr)
+        if ended is not None and ended.code == 0 and not lacks_its_parser(ended.stderr):
+            return False
+        is_silent = (
+            ended is None
+            or ended.code in NO_ANSWER_CODES
+            or (ended.code != 0 and has_crashed(ended.stderr))
+        )
         if hook in self._redacting or (is_silent and occasion.target not in FILE_WRITING_TOOLS):
             return True
         folder = Path(environment["ZENGINE_PROJECT_DIR"])
