@@ -62,10 +62,11 @@ async def test_no_answer_lets_a_denied_files_text_be_reworked(start, mode):
     assert await levels(chat, mode, others) == dict.fromkeys(others, Level.ASK)
 
 
-async def test_a_search_that_the_user_allows_still_leaves_a_denied_file_out(start):
-    files = {"a.txt": "loquat jam", "keys.json": "loquat pips"}
-    script = reply(plan("Bash"), bash("grep -r loquat .")), say("Done.")
-    chat = await start(*script, files=files, settings="permissions.deny = ['Read(keys.json)']")
+@pytest.mark.parametrize("name", ["keys.json", "vault/db key", "master-key"])
+async def test_a_search_that_the_user_allows_still_leaves_a_denied_file_out(start, name):
+    files = {"a.txt": "loquat jam", name: "loquat pips"}
+    script = reply(plan("Bash"), bash("grep -r loquat")), say("Done.")
+    chat = await start(*script, files=files, settings=f"permissions.deny = ['Read({name})']")
     await chat.submit("Search")
     await chat.answer("allow")
     await chat.finished()

@@ -16,6 +16,7 @@ from zengine_lsp.workspace.checkpoints.skipping import is_generated
 
 _SEARCH_PROGRAM = Regex(r"(?<![\w.-])(?:[efuz]?grep|rg|ag|ack)(?![\w.-])")
 _PATH_END = Regex(r"[:-]")
+_MAY_BE_A_PATH = Regex(r"[./]|^\S+$")
 _LONGEST_PATH = 400
 _MOST_READS = 8
 _NAMELESS = {
@@ -79,7 +80,7 @@ class ProtectedLines:
     def _protected_start(self, line: str) -> str | None:
         for end in _PATH_END.finditer(line, 1, _LONGEST_PATH):
             name = line[: end.start()]
-            if "." in name and self._is_hidden(name):
+            if _MAY_BE_A_PATH.search(name) and self._is_hidden(name):
                 return name
             if end[0] == ":" and end.start() > 1:
                 break
