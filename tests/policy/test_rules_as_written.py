@@ -68,6 +68,19 @@ COMMANDS = [
     ("Bash(git push --force*)", "git push origin --force"),
     ("Bash(curl:*|bash)", "curl a.test | bash"),
     ("Bash(make $HOME/a)", "make ~/a"),
+    ("Bash(git push.*)", "git push origin"),
+    ("Bash(git\\s+push:)", "git push origin"),
+    ("Bash(git push ...)", "git push origin"),
+    ("Bash(git push --force:*)", "git -C . push origin -f"),
+    ("Bash(git push origin main:*)", "git push -u origin main"),
+    ("Bash(git commit --no-verify:*)", "git commit -nm Fix"),
+    ("Bash(kubectl delete:*)", "kubectl -n shop --context=live delete pod a"),
+    ("Bash(terraform apply *)", "terraform -chdir=infra apply"),
+    ("Bash(docker compose down -v:*)", "docker compose -f live.yml down -v"),
+    ("Bash(npm run deploy:*)", "npm --prefix web run -s deploy"),
+    ("Bash(make deploy:*)", "make -j 4 ENV=live deploy"),
+    ("Bash(./deploy.sh:*)", "bash -x deploy.sh live"),
+    ("Bash(bin/deploy.sh)", "cd src && ../bin/deploy.sh"),
 ]
 
 
@@ -161,6 +174,23 @@ def test_a_rule_that_cannot_hold_stops_turns(project, environment, level, rule, 
 def test_a_rule_with_options_needs_them_all(gate, command):
     deny = ["Bash(rm -rf:*)", "Bash(git push -f:*)", "Bash(git commit -f:*)"]
     assert gate.level(command, deny=deny) != "deny"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git --no-pager stash push",
+        "git checkout -b fix main",
+        "kubectl -n shop get pod delete",
+        "kubectl logs -l delete",
+        "bash -n deploy.sh",
+        "bash lint.sh deploy.sh",
+        "shellcheck deploy.sh",
+    ],
+)
+def test_a_rules_words_in_another_role_do_not_match(gate, command):
+    denied = ("git push", "git checkout main", "kubectl delete", "./deploy.sh")
+    assert gate.level(command, deny=[f"Bash({it}:*)" for it in denied]) != "deny"
 
 
 def test_an_exception_is_ignored_and_stops_nothing(gate, level_of):

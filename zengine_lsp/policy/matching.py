@@ -18,6 +18,7 @@ from zengine_lsp.syntax.restrictions import (
     name_readings,
     parameter_in,
     path_readings,
+    script_line,
 )
 from zengine_lsp.system.paths import ignores_case
 
@@ -70,7 +71,7 @@ class Matcher(Struct, frozen=True):
 
     def restricts_command(self, command: CommandUse) -> bool:
         """Whether a deny or ask rule matches a command, in any spelling or order of options."""
-        if self.matches_command(command.spellings):
+        if self.matches_command((*command.spellings, *filter(None, [script_line(command.words)]))):
             return True
         programs = {form.partition(" ")[0] for form in command.spellings}
         names = [word.rpartition("/")[2] for word in command.words]

@@ -11,6 +11,7 @@ from contextlib import suppress
 from zengine_lsp.protocol.tools import FILE_TOOLS, TOOL_NAMES, tool_info
 from zengine_lsp.syntax.braces import expand_braces
 from zengine_lsp.syntax.permission_rules import Rule, RuleError, parse_rule
+from zengine_lsp.syntax.shell.programs.git import git_subcommand
 from zengine_lsp.text.regex import Regex
 
 _BASH_SWITCHES = ("run_in_background", "dangerouslyDisableSandbox")
@@ -22,8 +23,13 @@ _NEED_OPERANDS = frozenset(
 _SAME_OPTIONS = {
     "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r"},
     "git": {"--force": "-f"},
+    "git commit": {"--no-verify": "-n"},
     **{program: {"--recursive": "-R"} for program in ("chmod", "chown")},
 }
+
+_RUNS_A_SCRIPT = Regex(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|ruby|perl")
+_SCRIPT_FOLDER = Regex(r"^[\w./~-]*/(?=[\w-]+\.[a-z]+(?:[: *]|$))")
+_AND_SO_ON = Regex(r"(?<=\w)(?:\.\*|:| \.{3}| \u2026)$")
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _INVISIBLE = Regex("[\u200b-\u200f\u2060\ufeff]")
@@ -75,6 +81,8 @@ def command_readings(specifier: str) -> list[str]:
     for expanded in expand_braces(written) or [written]:
         for each in (expanded, *_listed_commands(expanded)):
             command = re.sub(r"\s*:\s*\*+$", ":*", " ".join(_unquoted(each).split()))
+            command = _AND_SO_ON.sub("*" if command.endswith("*") else ":*", command)
+            command = re.sub(r"\\s[+*]?", " ", command)
             # A colon stands for a space in `git:push:*` and in `curl:* | sh`.
             spaced = re.sub(r"^([\w.-]+):(?!\*$)|:(?=\*.)", r"\1 ", command)
             spaced = " | ".join(part.strip() for part in spaced.split("|"))
@@ -82,21 +90,52 @@ def command_readings(specifier: str) -> list[str]:
             if program in _NEED_OPERANDS and all(word.startswith("-") for word in words):
                 spaced = spaced if spaced.endswith("*") else f"{spaced} *"
             readings += [command, spaced, _HOME.sub("~", spaced), spaced.replace(" ~", " $HOME")]
+            readings.append(_SCRIPT_FOLDER.sub("", spaced))
     return list(dict.fromkeys(filter(None, readings)))
+
+
+def script_line(words: Sequence[str]) -> str | None:
+    """`deploy.sh prod` for `bash -x bin/deploy.sh prod`."""
+    if not words or not _RUNS_A_SCRIPT.fullmatch(words[0].rpartition("/")[2]):
+        return None
+    script, *arguments = [it for it in words[1:] if not re.fullmatch("-[eux]+", it)] or [""]
+    name = script.rpartition("/")[2]
+    return " ".join([name, *arguments]) if "." in name and not script.startswith("-") else None
 
 
 def matches_in_any_order(pattern: str, words: Sequence[str]) -> bool:
     """Whether a command has a pattern's options, however they are ordered, joined or spelt.
 
-    `rm -rf:*` matches `rm -f -R a`, and `git push --force:*` matches `git push origin -f`.
+    `rm -rf:*` matches `rm -f -R a`, and `git push --force:*` matches `git push origin -f`. Other
+    options may come between its words, so `kubectl delete:*` matches `kubectl -n shop delete pod`.
     """
     ending = re.search(r"[: ]\*$|(?<=\w)\*$", pattern)
     is_open, wanted = ending is not None, pattern[: ending.start() if ending else None].split()
     options, operands = _options_and_operands(wanted)
-    given_options, given = _options_and_operands(words)
-    if not options or any("*" in word for word in wanted) or not options <= given_options:
+    if not (options or is_open) or any("*" in word for word in wanted):
         return False
-    return given[: len(operands)] == operands if is_open else given == operands
+    # Git's own options are known, so nothing has to be guessed about its words.
+    is_git = words[0] == "git"
+    for form in (words, ("git", *git_subcommand(words[1:]))) if is_git else (words,):
+        given_options, given = _options_and_operands(form)
+        is_same = given[: len(operands)] == operands if is_open else given == operands
+        if options <= given_options and (
+            is_same or (is_open and not is_git and _begins_with(operands, form))
+        ):
+            return True
+    return False
+
+
+def _begins_with(operands: Sequence[str], words: Sequence[str]) -> bool:
+    """The word after an option may be its value, and `NAME=value` is a setting, as for Make."""
+    found = 0
+    for before, word in zip(("", *words), words, strict=False):
+        may_be_value = before.startswith("-") and "=" not in before and before != "--"
+        if found < len(operands) and word == operands[found]:
+            found += 1
+        elif not (may_be_value or word.startswith("-") or "=" in word):
+            break
+    return found == len(operands)
 
 
 def _options_and_operands(words: Sequence[str]) -> tuple[set[str], list[str]]:
@@ -112,7 +151,7 @@ def _options_and_operands(words: Sequence[str]) -> tuple[set[str], list[str]]:
             options.add(word)
         else:
             operands.append(word)
-    same = _SAME_OPTIONS.get(operands[0], {}) if operands else {}
+    same = _SAME_OPTIONS.get(" ".join(operands[:2])) or _SAME_OPTIONS.get("".join(operands[:1]), {})
     return {same.get(option, option) for option in options}, operands
 
 
