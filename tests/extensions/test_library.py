@@ -56,6 +56,32 @@ def test_tools_are_listed_in_any_style(library, written):
     assert command.hint == "[a] [b]"
 
 
+GUARDED = "description: d\ntools: Read\nhooks:\n  PreToolUse:\n    - command: ./guard.sh"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        GUARDED.replace(" ", "\N{NO-BREAK SPACE}"),
+        GUARDED.replace("tools:", "tools\N{NO-BREAK SPACE}:"),
+        GUARDED.replace("tools: ", "tools\N{FULLWIDTH COLON}"),
+    ],
+)
+def test_a_guard_holds_however_its_spaces_and_colons_were_typed(library, head):
+    agent = library({".claude/agents/db.md": f"---\n{head}\n---\nGo"}).agent("db")
+    assert agent.tools == ("Read",)
+    assert [(event, it.command) for event, it in agent.guards.hooks] == [
+        ("PreToolUse", "./guard.sh")
+    ]
+
+
+def test_a_subagent_whose_hooks_lost_their_indentation_does_not_run_without_them(library):
+    head = GUARDED.replace("  PreToolUse", "PreToolUse")
+    found = library({".claude/agents/db.md": f"---\n{head}\n---\nGo"})
+    assert found.agent("db") is None
+    assert "Indent them below `hooks:`" in found.skipped[0].reason
+
+
 def test_the_project_comes_before_the_user(library, environment):
     lay_out(Path.home(), {".claude/commands/a.md": "user", ".claude/commands/b.md": "user"})
     lay_out(environment["ZENGINE_CONFIG_DIR"], {"commands/git/c.md": "# Own"})

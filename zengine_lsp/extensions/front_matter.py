@@ -14,7 +14,9 @@ from zengine_lsp.text.regex import Regex
 
 _OPENING = Regex(r"\s*---[ \t]*\n")
 _CLOSING = Regex(r"^[ \t]?(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_KEY = Regex(r"""^([ \t]*)["']?([A-Za-z][\w-]*)["']?[ \t]*:""", re.MULTILINE)
+_KEY = Regex(r"""^([ \t]*)["']?([A-Za-z][\w-]*)["']?[ \t]*[:\uff1a]""", re.MULTILINE)
+_OTHER_SPACE = Regex(r"[\xa0\u2007\u202f\u3000]")
+"""Text from a web page has these, and YAML takes none of them for a space."""
 _COMMENT = Regex(r"(?:^|\s)#.*")
 _NUMBER_SIGN = Regex(r"""[^"'|>\[#-].*[ \t]#\S""")
 """As in `Fix issue #12`, where YAML would see a comment and drop the rest of the line."""
@@ -110,7 +112,7 @@ def parse_definition(text: str) -> FrontMatterFile:
     closing = _CLOSING.search(text, opening.end())
     if closing is None:
         raise DefinitionError("Its front matter never ends. Put a line `---` below it.")
-    head = text[opening.end() : closing.start()]
+    head = _OTHER_SPACE.sub(" ", text[opening.end() : closing.start()])
     keys = list(_KEY.finditer(head))
     keys = [key for key in keys if len(key[1]) <= len(keys[0][1])]
     ends = [key.start() for key in keys[1:]] + [len(head)]

@@ -10,6 +10,7 @@ from zengine_lsp.config.checking import check_document
 from zengine_lsp.config.claude.hooks import translate_hooks
 from zengine_lsp.config.extension_settings import HOOK_EVENTS, Hook, HookEvent
 from zengine_lsp.config.plugins.programs import plugin_hook_program
+from zengine_lsp.config.project.guards import GUARDING_EVENTS
 from zengine_lsp.config.project.programs import Program, hook_program
 from zengine_lsp.extensions.front_matter import DefinitionError, FrontMatterFile
 from zengine_lsp.extensions.origin import OWN, Origin
@@ -77,6 +78,8 @@ class Guards(Struct, frozen=True):
 
 def read_guards(definition: FrontMatterFile, path: Path | None, origin: Origin) -> Guards:
     """Raises `DefinitionError` if a guard cannot be understood, so that nothing runs without it."""
+    if stray := next(filter(definition.has, GUARDING_EVENTS), None):
+        raise DefinitionError(f"Its {stray} hooks are not read there. Indent them below `hooks:`.")
     hooks, ignored = _hooks(definition.block("hooks"))
     hooks = tuple((event, origin.hook(hook)) for event, hook in hooks)
     written = definition.word("permission-mode")
