@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.test_vetoes import without
 from tests.support.model_server import reply, say
+from tests.support.repositories import shell
 from tests.support.watching import bash, incidents, lay_out, plan
 
 
@@ -15,6 +16,15 @@ async def test_a_removed_command_is_refused_in_any_form(start, command):
     chat = await without(start, "Bash git push origin main", "Bash", then=then)
     await chat.finished()
     assert chat.calls[1:] == [("Bash", "denied"), ("Bash", "ok")]
+
+
+async def test_a_removed_git_command_is_known_by_its_subcommand(start, project):
+    shell(project, "git init -q")
+    commit = "git commit --allow-empty -m 'Add push messages'"
+    then = [reply(bash(commit), bash("git stash push"), bash("git push")), say("Ok.")]
+    chat = await without(start, "Bash git -C . push origin main", "Bash", then=then)
+    await chat.finished()
+    assert [status == "denied" for _, status in chat.calls[1:]] == [False, False, True]
 
 
 async def test_a_command_that_another_step_names_survives_the_removal_of_its_sibling(start):

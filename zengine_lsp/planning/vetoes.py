@@ -35,6 +35,7 @@ from zengine_lsp.protocol.plan import ANY, Step
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.syntax.path_patterns import matches
 from zengine_lsp.syntax.shell.parsing import command_words
+from zengine_lsp.syntax.shell.programs.git import git_subcommand
 
 
 def veto_for(step: Step, lookups: Lookups) -> Veto | None:
@@ -222,7 +223,7 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, lookups: Lookups) -> b
     # Other operands do not make it another command, unless a step that stayed names them.
     telling = slice(None if _has_own_step(plan, access, lookups) else 2)
     return _is_line_of(step, access) or any(
-        _is_form_of(without_interpreter(form), without_interpreter(use.words)[telling])
+        _is_form_of(_telling_words(form), _telling_words(use.words)[telling])
         for use in removed
         for form in forms
     )
@@ -243,9 +244,18 @@ def _has_own_step(plan: Plan, access: Access, lookups: Lookups) -> bool:
     return any(other.target and fits_own_tool(other, access, lookups) for other in plan.live)
 
 
+def _telling_words(words: Sequence[str]) -> tuple[str, ...]:
+    """The operands, without the values of git's own options, so that its subcommand is second."""
+    is_git = bool(words) and Path(words[0]).name == "git"
+    return without_interpreter(("git", *git_subcommand(words[1:])) if is_git else words)
+
+
 def _is_form_of(given: Sequence[str], removed: Sequence[str]) -> bool:
-    """The same program, with the removed operands in order among its own: `git -C . push`."""
+    """The same program, with the removed operands in order among its own: `make -C . ship`."""
     if not given or not removed or Path(given[0]).name != Path(removed[0]).name:
+        return False
+    if removed[0] == "git" and len(removed) > 1 and removed[1] not in given[1:2]:
+        # Neither `git stash push` nor `git commit -m 'Add push'` is a push.
         return False
     rest = iter(given[1:])
     return all(word in rest for word in removed[1:])
