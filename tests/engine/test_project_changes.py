@@ -1,7 +1,9 @@
 """What a pull adds to a trusted project waits for the user."""
 
 import json
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -90,6 +92,31 @@ def test_a_changed_script_is_a_changed_hook(project, trusted, load, command):
     lay_out(project, {"x": "other data"})
     assert load().waiting == ()
     lay_out(project, {"tools/guard": "#!/bin/sh\nfalse"})
+    assert load().settings.hooks.PreToolUse == ()
+
+
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        ('sh "$(git rev-parse --show-toplevel)/tools/guard.sh"', "tools/guard.sh"),
+        ('"$PWD"/tools/guard.sh', "tools/guard.sh"),
+        ('cd "$CLAUDE_PROJECT_DIR/tools" && sh ./guard.sh', "tools/guard.sh"),
+        ("D=$CLAUDE_PROJECT_DIR/tools; sh $D/guard.sh", "tools/guard.sh"),
+        ('sh "$CLAUDE_PROJECT_DIR/my tools/guard.sh"', "my tools/guard.sh"),
+        ("for each in tools/*.sh; do sh $each; done", "tools/guard.sh"),
+        ("uv run --directory tools guard.py", "tools/guard.py"),
+        ("python3 -m tools.guard", "tools/guard.py"),
+        ("sh ~/ROOT/guard.sh", "guard.sh"),
+    ],
+)
+def test_a_hooks_script_is_found_however_its_path_is_put_together(
+    project, trusted, load, command, script
+):
+    command = command.replace("ROOT", os.path.relpath(project, Path.home()))
+    trusted(hook(f"{command}; ruff check *.py") | {script: "", "app.py": ""})
+    lay_out(project, {"app.py": "changed"})
+    assert load().waiting == ()
+    lay_out(project, {script: "changed"})
     assert load().settings.hooks.PreToolUse == ()
 
 

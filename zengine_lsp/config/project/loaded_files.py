@@ -1,8 +1,9 @@
-"""The files of a project that a script loads, as far as its text says."""
+"""The files of a project that a command or a script loads, as far as its text says."""
 
+import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,6 +24,39 @@ _REQUIRED = Regex(
     r"""(?:\b(?:require|import|from)\W{0,3}["'](?=\.)|require_relative\W{1,3})([^"'\n]+)"""
 )
 _ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".rb", "/index.js", "/index.ts")
+_PROJECT_VARIABLE = Regex(
+    r"\$\{?(?:CLAUDE|ZENGINE)_PROJECT_DIR(?::-[^}]*)?\}?|\$\{CLAUDE_SKILL_DIR\}"
+)
+_HOME = Regex(r"^(?:~|\$HOME|\$\{HOME\})(?=/)")
+_COMPUTED_FOLDER = Regex(
+    r"""(?:\$\([^()]*\)|`[^`]*`|\$(?!\{?HOME\b)(?:\w+|\{[^{}]*\}))(?=["']?/)"""
+)
+_WORD = Regex(r"""[^\s;&|()<>='"`]+""")
+_QUOTED = Regex(r""""([^"]*)"|'([^']*)'""")
+_FOLDER = Regex(r"""(?:\bcd +|--directory[ =]|\b[A-Za-z_]+=)["']?([^\s;&|"']+)""")
+_MODULE = Regex(r"\bpython[\d.]* +(?:-\w +)*?-m +([\w.]+)")
+_SCRIPTS_OF_A_LOOP = Regex(r"""\bfor \w+ in ["']?([^\s;"']*\*\.\w*sh)\b""")
+
+
+def named_files(words: Sequence[str], root: Path) -> list[str]:
+    """Each path that a command line, or a program with its arguments, may mean.
+
+    A folder that is only known when it runs, such as `$(git rev-parse --show-toplevel)`, is taken
+    for the project's, or for one that the line names.
+    """
+    parts = [_COMPUTED_FOLDER.sub(".", _PROJECT_VARIABLE.sub(".", word)) for word in words]
+    line = re.sub(r"""\.["']/""", "./", " ".join(parts))
+    quoted = (double or single for double, single in _QUOTED.findall(line))
+    names = [*_WORD.findall(line), *quoted, *parts[1:]]
+    for module in _MODULE.findall(line):
+        names += (module.replace(".", "/") + ending for ending in (".py", "/__main__.py"))
+    for pattern in _SCRIPTS_OF_A_LOOP.findall(line):
+        names += sorted(glob.glob(pattern, root_dir=root))  # noqa: PTH207
+    below = [
+        f"{folder}/{name}" for folder in _FOLDER.findall(line) for name in names if "." in name
+    ]
+    home = Path.home().as_posix()
+    return list(dict.fromkeys(_HOME.sub(lambda _: home, name) for name in (*names, *below)))
 
 
 def loaded_files(

@@ -7,7 +7,6 @@ digest, and waits for the user.
 import hashlib
 import json
 import os
-import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -43,8 +42,6 @@ _LOOSE_VALUES = {
 }
 ALLOW_RULES = ("permissions", "allow")
 _SCRIPT_SUFFIX = Regex(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk|jar|go)")
-_PROJECT_VARIABLE = Regex(r"\$\{?(CLAUDE|ZENGINE)_PROJECT_DIR(:-[^}]*)?\}?")
-_WORD = Regex(r"""[^\s;&|()<>='"`]+""")
 _SECRET_NAME = Regex(r"(?i)(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)$")
 _HIDDEN = "(not shown)"
 
@@ -234,10 +231,12 @@ def _scripts(
     words: list[str], root: Path, folder: Path, runs_in: Path | None = None
 ) -> dict[str, str]:
     """The digest of each script that the words name, since a pull can change one of those alone."""
-    line = _PROJECT_VARIABLE.sub(".", " ".join(words)).replace("${CLAUDE_SKILL_DIR}", ".")
-    line = re.sub(r"""\.["']/""", "./", line)
+    if not any(words):
+        return {}
+    from zengine_lsp.config.project.loaded_files import named_files
+
     digests = {}
-    for word in _WORD.findall(line):
+    for word in named_files(words, runs_in or root):
         for index, base in enumerate(dict.fromkeys((root, folder))):
             path = Path(os.path.normpath(base / word))
             if not path.is_relative_to(root):
