@@ -8,6 +8,7 @@ import pytest
 from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, call, reply, say
 from tests.support.watching import bash, edit, incidents, plan, reached, read, until, write
+from zengine_lsp.config.loading import load_configuration
 from zengine_lsp.engine.record.conversation import earlier_messages
 
 LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'
@@ -179,6 +180,26 @@ async def test_a_hook_never_lifts_a_veto(start, project):
     await chat.send("plan/resume")
     await chat.finished()
     assert ((project / "a").exists(), (project / "b").exists()) == (True, False)
+
+
+@pytest.mark.parametrize("key", ["matcher", "only_if"])
+@pytest.mark.parametrize(
+    "rules", ["Bash(mv:*)|Bash(rm:*)", "Bash(rm:*), Edit(b)", "Write|Bash(rm *)"]
+)
+async def test_a_hook_may_name_several_rules(start, key, rules):
+    settings = hook("PreToolUse", "exit 2", **{key: rules})
+    script = reply(plan("Bash"), bash("echo a"), bash("rm a")), say("Done")
+    chat = await start(*script, settings=settings)
+    await chat.run("Go")
+    assert chat.calls == [("Bash", "ok"), ("Bash", "denied")]
+
+
+@pytest.mark.parametrize("matcher", ["Shell", "Edit|Bsah"])
+def test_a_guard_for_a_misspelt_tool_stops_turns(project, environment, matcher):
+    write_user_settings(hook("PreToolUse", "exit 2", matcher=matcher))
+    (problem,) = load_configuration((project,), environment).problems
+    assert problem.blocking
+    assert "Did you mean Bash?" in problem.message
 
 
 async def test_later_hooks_and_the_tool_get_the_rewritten_input(start, project, heard):

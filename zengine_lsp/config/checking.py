@@ -11,7 +11,7 @@ from msgspec import Struct
 from pydantic import ValidationError
 
 from zengine_lsp.config.decision_settings import FEATURE_IDS, FEATURE_PREFIX, feature_id
-from zengine_lsp.config.extension_settings import Hook
+from zengine_lsp.config.extension_settings import NAME_LIST, Hook
 from zengine_lsp.config.guards import guard_within, is_guard, may_hold_rules, meant_setting
 from zengine_lsp.config.problems import Key, dotted
 from zengine_lsp.config.rules import RULE_LEVELS
@@ -27,7 +27,7 @@ from zengine_lsp.config.shapes import (
 from zengine_lsp.config.table import Table
 from zengine_lsp.protocol.tools import TOOL_NAMES, TOOLS
 from zengine_lsp.syntax.permission_rules import NegatedRuleError, RuleError, parse_rule
-from zengine_lsp.syntax.restrictions import parse_restrictions
+from zengine_lsp.syntax.restrictions import parse_restrictions, rules_in
 from zengine_lsp.text.scalars import WrittenFloat
 
 Values = dict[tuple[str, ...], Any]
@@ -232,8 +232,17 @@ class _Checker:
             place = (*key, "only_if")
             # A rule that cannot be read is reported when the hook is validated.
             with suppress(RuleError):
-                self._check_tool(place, parse_rule(rule).tool, is_guard(place), rule)
+                for each in rules_in(rule):
+                    self._check_tool(place, parse_rule(each).tool, is_guard(place), rule)
+        # Claude Code's hooks may well be for tools that only it has.
+        if inner is Hook and key[1] == "PreToolUse" and not known.get("is_claudes"):
+            self._check_matcher((*key, "matcher"), str(known.get("matcher", "")))
         return known
+
+    def _check_matcher(self, key: Key, matcher: str) -> None:
+        names = re.findall(r"[\w-]+", matcher) if NAME_LIST.fullmatch(matcher) else []
+        for name in names:
+            self._check_tool(key, parse_rule(name).tool if name.isascii() else name, True, matcher)
 
     def _is_valid(self, key: tuple[str, ...], value: object, shown: Key = ()) -> bool:
         fault = _fault(key, value)

@@ -11,6 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 from zengine_lsp.config.table import Table
 from zengine_lsp.protocol.tools import TOOL_NAMES
 from zengine_lsp.syntax.permission_rules import parse_rule
+from zengine_lsp.syntax.restrictions import rules_in
 from zengine_lsp.text.regex import Regex
 
 HookEvent = Literal[
@@ -31,8 +32,9 @@ HookEvent = Literal[
 ]
 HOOK_EVENTS: tuple[HookEvent, ...] = get_args(HookEvent)
 NAME_LIST = Regex(r"[\w|, -]*")
-RULE_AS_MATCHER = Regex(rf"({'|'.join(TOOL_NAMES)})\((?![\w|]*\)|\.[*+]|\?)[^()]+\)")
-"""Such as `Bash(git push:*)`. As a regular expression, it would match no tool."""
+_RULE = rf"(?:{'|'.join(TOOL_NAMES)})(?:\([^()]+\))?"
+RULE_AS_MATCHER = Regex(rf"(?=.*\((?![\w|]*\)|\.[*+]|\?)){_RULE}(?: *[|,] *{_RULE})*")
+"""Such as `Bash(git push:*)`, or several. As a regular expression, it would match no tool."""
 
 
 def _checked_matcher(written: str) -> str:
@@ -47,7 +49,7 @@ def _checked_matcher(written: str) -> str:
 
 
 def _checked_rule(rule: str) -> str:
-    return str(parse_rule(rule))
+    return ", ".join(str(parse_rule(each)) for each in rules_in(rule))
 
 
 Matcher = Annotated[str, AfterValidator(_checked_matcher)]
@@ -90,8 +92,10 @@ class Hook(Table):
     def _with_rule_moved(cls, given: object) -> object:
         if not isinstance(given, dict) or given.get("only_if"):
             return given
-        rule = RULE_AS_MATCHER.fullmatch(str(given.get("matcher")).strip())
-        return given | {"matcher": rule[1], "only_if": rule[0]} if rule else given
+        if not RULE_AS_MATCHER.fullmatch(rules := str(given.get("matcher")).strip()):
+            return given
+        tools = dict.fromkeys(each.partition("(")[0].strip() for each in rules_in(rules))
+        return given | {"matcher": "|".join(tools), "only_if": rules}
 
     @property
     def written(self) -> str:

@@ -35,6 +35,7 @@ from zengine_lsp.protocol.events import Event
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.store.chats import ChatFolder
 from zengine_lsp.store.records import Briefed
+from zengine_lsp.syntax.restrictions import rules_in
 from zengine_lsp.tools.catalog import parse_arguments
 from zengine_lsp.tools.prepared import PreparedCall, access_of
 from zengine_lsp.tools.shell.jobs import command_behind
@@ -344,7 +345,8 @@ class Hooks:
             root = hook.folder if isinstance(hook, HookFromAbove) else self._setup.root
             root = self._setup.project.in_workspace(root)
             places = self._setup.project.permissions(()).places
-            rule = compile_rule(SourcedRule("ask", hook.only_if, root), Path.home().resolve())
-            return access.hides_commands or first_match(access, (rule,), places) is not None
+            sourced = (SourcedRule("ask", each, root) for each in rules_in(hook.only_if))
+            rules = tuple(compile_rule(each, Path.home().resolve()) for each in sourced)
+            return access.hides_commands or first_match(access, rules, places) is not None
 
         return applies

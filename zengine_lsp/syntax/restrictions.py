@@ -46,7 +46,7 @@ _PATH_PARAMETER = Regex(r"(?:(?:file_?|notebook_)?path|file|glob)\s*[:=]\s*(?://
 def parse_restrictions(text: str) -> list[Rule]:
     """The rules in one item of a deny or ask list. Raises `RuleError` if one could not hold."""
     text = _unquoted(_INVISIBLE.sub("", text))
-    pieces = _rules_in(text)
+    pieces = rules_in(text)
     rules = [parse_rule(_unquoted(piece)) for piece in pieces]
     for rule in rules:
         if rule.specifier is not None:
@@ -203,7 +203,7 @@ def _without_braces(path: str) -> list[str] | None:
     return expand_braces(re.sub(r"\s*,\s*", ",", path)) if "{" in path else [path]
 
 
-def _rules_in(text: str) -> list[str]:
+def rules_in(text: str) -> list[str]:
     """`Read(a), Edit(b)` is two rules. A bracket inside a command does not end its rule."""
     pieces, depth, start = [], 0, 0
     for mark in re.finditer(r"[(),;|\n]", text):
