@@ -46,6 +46,7 @@ WORD = "plum" + "orchard"
         ("Makefile", "DB_PASSWORD := ~\n", MIXED),
         ("Dockerfile", "ENV DB_PASSWORD ~\n", MIXED),
         ("shop.service", "Environment=DB_PASSWORD=~\n", WORD),
+        ("stack.json", r'{"env": "PORT=1\nDB_PASSWORD=~\nDEBUG=1"}', MIXED),
         ("pom.xml", "<password><![CDATA[~]]></password>", MIXED),
     ],
 )
@@ -72,6 +73,13 @@ async def test_a_secret_is_known_in_each_way_of_writing_it_down(project, name, t
 )
 async def test_settings_that_only_look_like_these_are_left_alone(project, name, text):
     assert shown(await known_in(project, {name: text}), text) == text
+
+
+@pytest.mark.parametrize("name", ["snippets.json", "auth.json"])
+async def test_code_and_prose_inside_a_json_string_make_no_word_a_secret(project, name):
+    guide = "**API token:**\n\n1. Log in\nuser = {\n  password: await hash(it),\n  pwd: Date;\n}"
+    known = await known_in(project, {name: json.dumps({"guide": guide})})
+    assert known.find(f"{json.dumps(guide)}\nawait new Date;") == []
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ _COMMENT = Regex(r"\s+[#;].*")
 _WITHIN_A_LINE = Regex(r"""(?:&[a-z]{2,4};|(?!&\w+=|,\s|,$)[^\s"';}<]){0,4096}""", re.MULTILINE)
 _PROSE = Regex(r": [a-z]+ [a-z]+ ")
 """As in `echo "PASS: runs as root"`."""
+_MARKS_CODE = Regex(r"[()\[\]`,]")
+_NEARBY = 80
 _IN_SETTINGS = tuple(
     map(
         Regex,
@@ -80,7 +82,7 @@ def pairs_in(text: str) -> Iterator[Pair]:
     for name in _NAME.finditer(text):
         if name.start() < read_to:
             continue
-        before = text[max(name.start() - 80, 0) : name.start()].rpartition("\n")[2]
+        before = text[max(name.start() - _NEARBY, 0) : name.start()].rpartition("\n")[2]
         start = (_ANCHOR.match(text, name.end()) or name).end()
         if quoted := _QUOTED.match(text, start):
             yield name[1], quoted[2] or quoted[3] or quoted[4] or ""
@@ -89,6 +91,13 @@ def pairs_in(text: str) -> Iterator[Pair]:
         elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, start)):
             read_to = bare.end()
             if _PROSE.match(text, name.end() - 2):
+                continue
+            if "\\n" in before + text[start : start + _NEARBY].partition("\n")[0]:
+                # This is a document or a program inside a JSON string, so most values are code.
+                value = bare[0].partition("\\")[0]
+                read_to = start + len(value)
+                is_literal = is_mixed(value) and not _MARKS_CODE.search(value)
+                yield from [(name[1], value)] if is_literal else ()
                 continue
             # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
             yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
