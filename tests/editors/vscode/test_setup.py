@@ -70,6 +70,8 @@ def test_a_restricted_workspace_of_two_roots_reads_both_and_still_asks(
     model.add(reply(steps, read(str(tmp_path / "api/main.txt"))), reply(write("new.txt")))
 
     window = Window(browser, code_server, both)
+    window.page.get_by_role("tab", name="Z Engine").click()
+    expect(window.composer, "The first request can be typed at once").to_be_focused()
     window.new_chat()
     expect(window.panel.get_by_text("In Restricted Mode")).to_be_visible()
     window.send("Create new.txt")

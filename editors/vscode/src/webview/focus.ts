@@ -10,6 +10,16 @@ export function focusComposer(): void {
   setTimeout(() => document.querySelector<HTMLElement>(COMPOSER)?.focus());
 }
 
+/** If the page has the keyboard and none of its elements does, what is typed would be lost. */
+export function catchKeyboard(): void {
+  // By then a click has chosen its element, and a chat that has just come is drawn.
+  setTimeout(() => {
+    if (document.activeElement === document.body && !document.body.matches(":active")) {
+      returnToComposer();
+    }
+  });
+}
+
 /** After an action. The user may have gone on to an editor meanwhile, and then stays there. */
 export function returnToComposer(): void {
   if (document.hasFocus()) {

@@ -5,7 +5,7 @@ import { batch } from "@preact/signals";
 import type { ChatEvent, OpenedChat } from "../generated/protocol";
 import { applyEvent } from "../shared/snapshot";
 import { compose, followChat } from "./composer/draft";
-import { focusComposer } from "./focus";
+import { catchKeyboard, focusComposer } from "./focus";
 import { type Announcement, failure } from "./host";
 import {
   cardChanges,
@@ -34,6 +34,7 @@ export function receive(message: Announcement): void {
         pauseRequested.value = false;
         failure.value = undefined;
       });
+      catchKeyboard();
       break;
     case "surroundings":
       surroundings.value = message.surroundings;
