@@ -89,7 +89,8 @@ async def test_without_forms_questions_and_rewinds_are_answered_by_typing(connec
         assert "```diff" in await client.say("/changes")
         assert "Proven" in await client.say("/prove")
 
-        assert "1. Files and chat" in await client.say("/rewind 2")
+        assert "\n1. /prove\n2. A test is failing" in await client.say("/rewind")
+        assert "1. Files and chat" in await client.say("/answer 2")
         assert "Nothing was chosen" in await client.say("/answer 9")
         assert sample_passes(project)
         assert REQUEST in await client.say("/answer 1")

@@ -72,4 +72,6 @@ def _numbers(reply: str, count: int) -> list[int]:
 
 
 def _numbered(rows: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {' '.join(row.split())}" for number, row in enumerate(rows, 1))
+    """A row may bring its own number, as the messages of a rewind do."""
+    numbered = ((f"{number}. ", " ".join(row.split())) for number, row in enumerate(rows, 1))
+    return "\n".join(number + row.removeprefix(number) for number, row in numbered)
