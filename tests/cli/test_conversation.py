@@ -89,6 +89,7 @@ def test_a_fix_with_an_approval_steering_a_veto_and_a_resume(talk, model, projec
     again.send("What did you fix?")
     again.see("The cart.", READY)
     assert "Keep the docstring" in model.requests[-1].text
+    talk("--continue").see("read-only", "/fork goes on in a copy")
     again.press(control("d"))
     assert (again.exit_code(), chat_id in again.text) == (0, True)
 
@@ -153,6 +154,9 @@ def test_typing_pasting_completing_and_the_keys_that_stop_a_turn(talk, model, pr
     terminal.press(TAB)
     terminal.until(lambda: terminal.line == "Read @walrus.py")
     terminal.press("and\\" + ENTER)
+    terminal.paste("\tindented")
+    terminal.until(lambda: terminal.line == "    indented")
+    terminal.press(control("u"))
     terminal.paste("\r".join(f"row {number}" for number in range(50)))
     terminal.see("[Pasted text 1: 50 lines]")
     terminal.press(ENTER)

@@ -398,4 +398,6 @@ class Conversation:
             return "Say what to do with the text that you piped in"
         if self._dialogs.front is not None:
             return ""
+        if self.chat.status.read_only:
+            return "/fork goes on in a copy, and /resume in another chat"
         return "Type to steer" if self.is_running else "Type a request, / for commands, ? for keys"

@@ -22,7 +22,12 @@ from prompt_toolkit.key_binding import (
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, Dimension, FormattedTextControl, HSplit, Layout
 from prompt_toolkit.layout import Window as Pane
-from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor, PasswordProcessor
+from prompt_toolkit.layout.processors import (
+    AfterInput,
+    ConditionalProcessor,
+    PasswordProcessor,
+    TabsProcessor,
+)
 from prompt_toolkit.renderer import CPR_Support
 from prompt_toolkit.widgets import SearchToolbar
 from rich.cells import cell_len
@@ -47,6 +52,7 @@ ANSI_SEQUENCES.update(dict.fromkeys(("\x1b[13;2u", "\x1b[27;2;13~"), Keys.Contro
 _MOST_DIFF_LINES = 40
 _ESCAPE_SECONDS = 0.05
 _MOST_CHOICES = 12
+_TAB_COLUMNS = 4
 
 
 class Surroundings(Struct, frozen=True):
@@ -164,6 +170,7 @@ class Display:
         )
         processors = [
             ConditionalProcessor(PasswordProcessor(), is_secret),
+            TabsProcessor(_TAB_COLUMNS, char1=" ", char2=" "),
             ConditionalProcessor(placeholder, Condition(lambda: not buffer.text) & ~is_searching),
         ]
         line = Pane(
@@ -229,9 +236,8 @@ class Display:
             return
         lines_of, dialog = self._scrollback.lines_of, self._dialogs.front
         self._below = lines_of(self._around.footer(), columns)[: rows // 2]
-        typed = sum(
-            cell_len(it) // max(columns - 2, 1) + 1 for it in self._composer.buffer.document.lines
-        )
+        message = self._composer.buffer.text.expandtabs(_TAB_COLUMNS).split("\n")
+        typed = sum(cell_len(it) // max(columns - 2, 1) + 1 for it in message)
         room = max(rows - len(self._below) - min(typed, self._most_line_rows()) - 2, 1)
         card = self._card_lines(dialog, room, columns) if dialog and not self._app.is_done else []
         left = room - len(card)
