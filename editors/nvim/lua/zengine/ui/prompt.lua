@@ -22,7 +22,9 @@ local BOTH_MODES = { "n", "i" }
 local function hint()
   local phase = chats.current and chats.current.status.phase or "idle"
   local part = layout.part_of(vim.api.nvim_get_current_win())
-  if part == "card" then
+  if part == "card" and phase == "idle" then
+    return keys.hints({ { "write", "write" }, { "help", "keys" } })
+  elseif part == "card" then
     return keys.hints({ { "write", "write" }, { "cancel", "cancel the turn" }, { "help", "keys" } })
   elseif part == "rail" then
     return keys.hints({ { "remove", "remove" }, { "reword", "reword" }, { "help", "more keys" } })
