@@ -68,6 +68,12 @@ async def test_a_secret_is_known_in_each_way_of_writing_it_down(project, name, t
         ("compose.yml", "secrets:\n  - shop_db_password_v2\ncommand: login --password-stdin\n"),
         ("vite.config.js", "export default { credentials: 'same-origin', password: label }"),
         ("deploy.sh", 'PASSWORD=$(cat pw)\nDB_PASSWORD="$1"\n'),
+        ("compose.yml", "environment:\n  - DB_PASSWORD=${DB_PASSWORD:?Missing}\n"),
+        ("countries.json", json.dumps({"PW": "Палау", "SK": "Szlovákia"})),
+        ("values.yaml", "existingSecret: shop-redis\nclientSecret: $dex.github.clientSecret\n"),
+        ("plum-shop/compose.yml", "password: plumshop\nimage: plumshop\n"),
+        ("orchard/.env", "DB_PASSWORD=orchard\n"),
+        ("cypress.config.ts", "export default { password: 'plums' }"),
         ("tests/settings.py", f"DB_PASSWORD = '{WORD}'\n"),
     ],
 )

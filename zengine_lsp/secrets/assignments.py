@@ -14,6 +14,7 @@ from zengine_lsp.secrets.values import (
     is_random,
     is_stand_in,
     is_test_value,
+    with_letters_unescaped,
 )
 from zengine_lsp.text.regex import Regex
 
@@ -108,6 +109,8 @@ def _value_of(assigned: re.Match[str], kind: str) -> str | None:
     """The value, unless it is code, prose or a placeholder."""
     is_bare = assigned["bare"] is not None
     value: str = _NEXT_PARAMETER.sub("", assigned["bare"]) if is_bare else assigned["quoted"]
+    if (letters := with_letters_unescaped(value)) != value and not is_mixed(letters):
+        return None
     value = value.strip('\\"')
     if len(value) < SHORTEST or is_stand_in(value) or _PATTERN.search(value):
         return None

@@ -27,6 +27,7 @@ from zengine_lsp.secrets.values import (
     is_test_value,
     is_unnamed_key,
     is_word,
+    with_letters_unescaped,
 )
 from zengine_lsp.text.regex import Regex
 
@@ -91,6 +92,7 @@ _NO_LITERAL = Regex(
     r"[\[{](?:.*[\]}],?|\s*[\"'].*)$|[*&][a-z_-]+$|![A-Za-z]+(?: |$)|"
     r"[\w-]+-\d+\.\d+[\d.]*$|[\^~<>=v ]*\d+\.[\dx*][a-z\d.+*|<>=^~ -]*$|"
     r"(?:workspace|npm|file|env|vault|arn|op):|[A-Z]+(?:_[A-Z]+)+$|@\w+@$|"
+    r"\$[a-z]+[.-][A-Za-z.-]+$|[a-z]+:/?[a-z]+/[a-z\d/.#-]+$|"
     r"[a-z_.]+\(.*\)$|\d{1,5}[a-z]{1,2}$"
 )
 # After a name such as DB_PASSWORD in an env file, anything else is the password itself.
@@ -119,7 +121,7 @@ _NEXT_VALUE = Regex(
 _SHORTEST = 4
 _LONGEST_NAME = 80
 _AROUND = 160
-_SHORTEST_MIXED = 8
+_SHORTEST_CHOSEN = 8
 _SHORTEST_KEY = 10
 _LONGEST_KEY = 128
 _SHORTEST_PHRASE = 16
@@ -150,9 +152,9 @@ def secrets_in_file(text: str, file_format: Format) -> Iterator[Secret]:
             yield from search(text).secrets
         case "code":
             yield from search(text).secrets
-            yield from _among(
-                [it for it in literals_in_code(text) if not is_test_value(it[1])], "data"
-            )
+            # A short word in code is a default or a label.
+            literals = (it for it in literals_in_code(text) if len(it[1]) >= _SHORTEST_CHOSEN)
+            yield from _among([it for it in literals if not is_test_value(it[1])], "data")
         case "netrc":
             yield from _among(_NETRC_PASSWORD.findall(text), "env")
         case "pgpass":
@@ -239,6 +241,7 @@ def _among(pairs: list[Pair], file_format: Format) -> Iterator[Secret]:
 def _kind(name: str, value: str, file_format: Format) -> str | None:
     """What kind of secret a value is. None for a placeholder, a reference or a plain setting."""
     said = secret_name(name)
+    value = with_letters_unescaped(value)
     if file_format == "env" and name.endswith("_TOKEN") and "PUB" not in name:
         said = said or secret_name("token")
     if len(value) < _SHORTEST or (said is None and file_format != "env"):
@@ -283,7 +286,7 @@ def _is_password(name: str, value: str) -> bool:
     if not _SAYS_PASSWORD.search(name) or " " in value or "passw" in value.lower():
         return False
     if is_mixed(value):
-        return len(value) >= _SHORTEST_MIXED
+        return len(value) >= _SHORTEST_CHOSEN
     return (
         len(value) >= _SHORTEST_KEY and value.isalpha() and bool(_SAYS_WHOSE_PASSWORD.search(name))
     )

@@ -38,6 +38,8 @@ _IS_SECRET_ANYWAY = Regex(
     r"(?<!hashed )(?:password|secret|salt)$|"
     r"^(?!.*(?:pub|hashed)).*(?:(?:access|auth|api) token|(?:secret|api|private) key)$"
 )
+_NAMES_A_RESOURCE = Regex(r"(?:existing|pull|tls) secret$")
+"""In Kubernetes, a secret is also a thing with a name."""
 _HUMP = Regex(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+")
 
 
@@ -51,6 +53,8 @@ class SecretName(Struct, frozen=True):
 def secret_name(name: str) -> SecretName | None:
     words = _words_of(name)
     if _IS_NO_SECRET.search(words) and not _IS_SECRET_ANYWAY.search(words):
+        return None
+    if _NAMES_A_RESOURCE.search(words):
         return None
     if _SAYS_PASSWORD.search(words):
         kind = "password"

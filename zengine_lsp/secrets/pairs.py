@@ -90,7 +90,8 @@ def pairs_in(text: str) -> Iterator[Pair]:
             yield name[1], _COMMENT.sub("", rest[1]).strip()
         elif secret_name(name[1]) and (bare := _WITHIN_A_LINE.match(text, start)):
             read_to = bare.end()
-            if _PROSE.match(text, name.end() - 2):
+            is_message = before.endswith("${") and bare[0].startswith("?")
+            if is_message or _PROSE.match(text, name.end() - 2):
                 continue
             if "\\n" in before + text[start : start + _NEARBY].partition("\n")[0]:
                 # This is a document or a program inside a JSON string, so most values are code.
@@ -100,7 +101,7 @@ def pairs_in(text: str) -> Iterator[Pair]:
                 yield from [(name[1], value)] if is_literal else ()
                 continue
             # As in `Server=db;Password=...`, or the default in `${PASSWORD:-...}`.
-            yield name[1], bare[0].lstrip("-?") if before.endswith("${") else bare[0]
+            yield name[1], bare[0].lstrip("-") if before.endswith("${") else bare[0]
 
 
 def pairs_in_settings(text: str) -> list[Pair]:

@@ -194,7 +194,8 @@ class SecretSources:
             if source.file_format is None and stat.S_ISDIR(status.st_mode):
                 self._list(path, source)
             elif source.file_format and stat.S_ISREG(status.st_mode):
-                yield from self._read(path, source, source.file_format, status.st_size)
+                found = self._read(path, source, source.file_format, status.st_size)
+                yield from (it for it in found if not _is_in_path(it.pieces[0], path))
         except OSError:
             source.stamp = None
             self._unwatched.add(path)
@@ -266,6 +267,15 @@ def _format_in(folder: str, name: str) -> Format | None:
     return (
         "single" if folder.endswith("secrets") and name.partition(".")[2] in ("", "txt") else None
     )
+
+
+def _is_in_path(value: str, path: str) -> bool:
+    """A development password is often the project's name, which the model is told anyway."""
+    if not value.isalpha():
+        return False
+    folders = path.lower().split(os.sep)[:-1]  # noqa: PTH206
+    words = (re.split(r"[\W_]+", folder) for folder in folders)
+    return any(value.lower() in (*each, "".join(each)) for each in words)
 
 
 def _stamp(status: os.stat_result) -> _Stamp:

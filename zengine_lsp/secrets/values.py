@@ -41,7 +41,13 @@ _LONGEST_EXAMPLE = 64
 _LONGEST_MIXED_EXAMPLE = 17
 _WORD = Regex(r"(?:[^\W\d_]+[_.-]){0,2}[^\W\d_]+|\d{1,11}")
 _LONGEST_WORD = 13
+_JSON_ESCAPE = Regex(r"\\u([0-9a-fA-F]{4})")
 _ONE_TOKEN = Regex(r"[\w+/=.~-]{20,}")
+
+
+def with_letters_unescaped(value: str) -> str:
+    """The digits of JSON's escapes would make any translation look random."""
+    return _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
 
 
 def is_stand_in(value: str) -> bool:
