@@ -112,6 +112,42 @@ def test_chosen_hunks_are_applied_to_the_file_that_is_being_typed_in(nvim, model
     assert (project / "a.txt").read_text() == LINES.replace("line 3\n", "three\n") + "mine\n"
 
 
+ANSWER_LAST_FIRST = """
+local server = require("zengine.server")
+local request, answers, asked = server.request, {}, 0
+function server.request(method, params, on_result, on_error)
+  if method ~= "zengine/card/diff" then
+    return request(method, params, on_result, on_error)
+  end
+  asked = asked + 1
+  local place = asked
+  request(method, params, function(diff)
+    answers[place] = function() on_result(diff) end
+    if answers[1] and answers[2] then
+      answers[2]()
+      answers[1]()
+      _G.answered = true
+    end
+  end, on_error)
+end
+"""
+
+
+@in_the_newest
+def test_a_rejected_hunk_stays_so_when_an_earlier_answer_comes_late(nvim, model, project):
+    (project / "a.txt").write_text(LINES)
+    proposed = LINES.replace("line 3\n", "three\n").replace("line 15", "fifteen")
+    model.add(reply(plan("Edit"), read("a.txt")), reply(write("a.txt", proposed)))
+    nvim.run("ZEngine ask Change it")
+    nvim.card("a.txt?")
+    nvim.keys("<CR>")
+    nvim.see("2 of 2 hunks")
+    nvim.lua(ANSWER_LAST_FIRST)
+    nvim.keys("ar")
+    nvim.until_lua("answered")
+    assert "2/2 rejected" in nvim.screen()
+
+
 def test_hunks_are_marked_in_the_file_follow_typing_and_are_kept_or_reverted(nvim, model, project):
     (project / "a.txt").write_text(LINES)
     model.add(*three_hunks_and_a_new_file("a.txt"))

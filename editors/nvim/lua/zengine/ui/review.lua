@@ -19,6 +19,7 @@ local namespace = vim.api.nvim_create_namespace("zengine.review")
 ---@field card zengine.Card
 ---@field diff zengine.CardDiff
 ---@field accepted table<integer, boolean> By the index of the hunk. It is ahead of `diff`.
+---@field asked? zengine.CardDiffParams The latest request, as answers can come in any order.
 ---@field before integer The buffer of the left side.
 ---@field after integer
 ---@field origin integer The tab page to go back to.
@@ -152,8 +153,9 @@ local function decide(current, accepted)
   go_to(current, place + 1)
   local params =
     { chatId = current.chat_id, cardId = current.card.id, hunks = accepted_hunks(current) }
+  current.asked = params
   server.request("zengine/card/diff", params, function(diff)
-    if review == current then
+    if review == current and current.asked == params then
       local held = nearest(current)
       current.diff = diff
       draw(current)
