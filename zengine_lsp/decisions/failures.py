@@ -76,7 +76,7 @@ _KINDS = {
 }
 
 
-class Failure(Struct, frozen=True):
+class FailedAttempt(Struct, frozen=True):
     causes: frozenset[str]
     """The failed tests or the errors, without times, ids and folders. A bare count names none."""
     kinds: frozenset[str] = frozenset()
@@ -86,7 +86,7 @@ class Failure(Struct, frozen=True):
     passed: int | None = None
     check: Literal["tests", "lint"] | None = None
 
-    def repeats(self, earlier: "Failure", after_edit: bool) -> bool:
+    def repeats(self, earlier: "FailedAttempt", after_edit: bool) -> bool:
         """Fewer failures than before are progress, unless fewer tests were run."""
         is_narrower = self.passed is not None and self.passed < (earlier.passed or 0)
         has_fewer = 0 < self.tally < earlier.tally or (after_edit and self._is_part_of(earlier))
@@ -97,7 +97,7 @@ class Failure(Struct, frozen=True):
             return not (after_edit and self.tally > earlier.tally > 0)
         return not self.causes.isdisjoint(earlier.causes)
 
-    def _is_part_of(self, earlier: "Failure") -> bool:
+    def _is_part_of(self, earlier: "FailedAttempt") -> bool:
         return bool(self.causes) and self.causes < earlier.causes
 
 
@@ -115,7 +115,7 @@ def without_places(text: str) -> str:
     return _PLACE.sub("", text)
 
 
-def failure_of(view: AfterCall) -> Failure | None:
+def failure_of(view: AfterCall) -> FailedAttempt | None:
     call, text = view.call, ends_of(view.text)
     kind, is_change = tool_info(call.tool).kind, call.access.effect == "change"
     # `grep` and `test` say no by their exit code.
@@ -128,7 +128,7 @@ def failure_of(view: AfterCall) -> Failure | None:
         # An agent that misquotes one file after another makes one mistake.
         mistake = _NAME.sub("", text.partition("\n")[0].partition(". ")[0])
         cause = f"{call.title} {mistake}" if kind == "read" else mistake
-        return Failure(frozenset({cause}))
+        return FailedAttempt(frozenset({cause}))
     lines = _lines_of(text)
     if is_run and (failure := _of_tests(lines, text)):
         return failure
@@ -138,7 +138,7 @@ def failure_of(view: AfterCall) -> Failure | None:
     errors = _errors_in(lines)
     if any(map(_FAILED_LINT.match, lines)):
         causes = frozenset(map(_cause_of, errors))
-        return Failure(causes, tally=_tally(_ERROR_TALLY, text), check="lint")
+        return FailedAttempt(causes, tally=_tally(_ERROR_TALLY, text), check="lint")
     if not (says_so or errors):
         return None
     # An exit code alone does not show that two commands failed for one reason.
@@ -147,7 +147,7 @@ def failure_of(view: AfterCall) -> Failure | None:
     if view.status == "error" and kind != "execute":
         kinds.add(call.tool)
     causes = frozenset(map(_cause_of, errors))
-    return Failure(causes, frozenset(kinds), _tally(_ERROR_TALLY, text))
+    return FailedAttempt(causes, frozenset(kinds), _tally(_ERROR_TALLY, text))
 
 
 def gist_of(text: str) -> str:
@@ -162,7 +162,7 @@ def _lines_of(text: str) -> list[str]:
     return [line for line in lines if line and not _ENGINE_NOTE.fullmatch(line)]
 
 
-def _of_tests(lines: list[str], text: str) -> Failure | None:
+def _of_tests(lines: list[str], text: str) -> FailedAttempt | None:
     names = [found[1] or found[2] for line in lines if (found := _FAILED_TEST.match(line))]
     names = [each for each in names if not _ONLY_SUMS_UP.search(each)]
     if not (names or any(map(_FAILED_RUN.match, lines))):
@@ -172,7 +172,7 @@ def _of_tests(lines: list[str], text: str) -> Failure | None:
     causes = frozenset(map(_steady, tests) if tests else map(_cause_of, _errors_in(lines)))
     tally = _tally(_FAILED_TALLY, text) or _tally(_ERROR_TALLY, text)
     passed = _tally(_PASSED_TALLY, text) if _PASSED_TALLY.search(text) else None
-    return Failure(causes, tally=tally, passed=passed, check="tests")
+    return FailedAttempt(causes, tally=tally, passed=passed, check="tests")
 
 
 def _errors_in(lines: list[str]) -> list[str]:

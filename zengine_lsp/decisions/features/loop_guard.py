@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from zengine_lsp.decisions.failures import (
-    Failure,
+    FailedAttempt,
     ends_of,
     failure_of,
     gist_of,
@@ -55,7 +55,7 @@ class ObservedCall(Struct, frozen=True):
     is_edit: bool
     is_work: bool
     """A command or tool that does something, such as a check, as against looking."""
-    failure: Failure | None
+    failure: FailedAttempt | None
     remedy: Remedy
 
 
@@ -106,7 +106,7 @@ class _Seen(Struct):
 
 
 class _Failed(Struct, frozen=True):
-    failure: Failure
+    failure: FailedAttempt
     call: int
     place: int
     edits: int
@@ -157,7 +157,7 @@ class LoopWatch(Struct):
             return f"{step.name} met the same failure as 2 calls before it."
         return None
 
-    def _add_failure(self, failure: Failure, call: int) -> bool:
+    def _add_failure(self, failure: FailedAttempt, call: int) -> bool:
         """Whether it is the third of its kind, which starts a new count."""
         latest = _Failed(failure, call, self._calls, self._edits, self._successes)
         recent = [each for each in self._failures if self._calls - each.place <= _FARTHEST_FAILURE]
