@@ -69,6 +69,22 @@ def test_a_server_is_off_however_that_is_written(write, load, project, folders, 
     assert load().settings.mcp.servers["a"].enabled is is_on
 
 
+@pytest.mark.parametrize(
+    ("entry", "fixes"),
+    [
+        ({"disabledTools": ["drop"]}, ["mcp__a__TOOL"]),
+        ({"envFile": ".env"}, ["Put its variables in env"]),
+        ({"disabledTools": [], "autoApprove": ["list"]}, []),
+    ],
+)
+def test_another_clients_key_is_named_if_it_matters(write, load, project, folders, entry, fixes):
+    write("servers", servers(**entry))
+    trust(project, folders)
+    configuration = load()
+    assert configuration.is_usable and configuration.settings.mcp.servers["a"].enabled
+    assert all(fix in it.message for fix, it in zip(fixes, configuration.problems, strict=True))
+
+
 def test_claudes_switches_are_read_in_quotes_too(write, load):
     hooks = {"Stop": [{"command": "a"}]}
     content = {"disableAllHooks": "true", "hooks": hooks, "disabledMcpjsonServers": "a"}

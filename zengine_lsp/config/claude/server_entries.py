@@ -14,6 +14,7 @@ from zengine_lsp.text.scalars import may_be_grouped, read_number, read_switch
 
 _OTHER_NAMES = {"transport": "type", "serverurl": "url", "httpurl": "url"}
 _TYPES = {"stdio": "stdio", "sse": "sse", "http": "http", "streamablehttp": "http"}
+_TOOL_LISTS = ("disabledtools", "excludetools", "enabledtools", "includetools")
 _FEWEST_MILLISECONDS = 1000
 """Claude Code ignores a smaller `timeout`, and the clients that write one mean seconds."""
 
@@ -49,13 +50,22 @@ def server_table(name: str, entry: object, findings: list[SettingFault]) -> obje
 def _renamed(
     entry: dict[str, Any], names: list[str], key: Key, findings: list[SettingFault]
 ) -> dict[str, Any]:
-    """Keys that only other clients know are dropped, but one that looks misspelt is reported."""
+    """Other clients' keys are dropped. One that would be missed, or looks misspelt, is reported."""
     ours = _OTHER_NAMES | {squashed(name): name for name in names}
     table: dict[str, Any] = {}
     for written, value in entry.items():
         if name := ours.get(squashed(written)):
             table |= {} if value is None else {name: value}
+        elif value and (instead := _instead_of(squashed(written), str(key[2]))):
+            fault = f"{written} of the server {key[2]} is not read. {instead}"
+            findings.append(SettingFault((*key, written), fault))
         elif near := get_close_matches(squashed(written), ours, n=1, cutoff=0.8):
             fault = f"{written} of the server {key[2]} is not read. Did you mean {ours[near[0]]}?"
             findings.append(SettingFault((*key, written), fault))
     return table
+
+
+def _instead_of(name: str, server: str) -> str | None:
+    if name in _TOOL_LISTS:
+        return f'To keep a tool from the model, deny it with a rule such as "mcp__{server}__TOOL".'
+    return "Put its variables in env." if name == "envfile" else None
