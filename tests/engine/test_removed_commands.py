@@ -3,9 +3,10 @@
 import pytest
 
 from tests.engine.test_vetoes import without
+from tests.support.checking import trust_project
 from tests.support.model_server import reply, say
 from tests.support.repositories import shell
-from tests.support.watching import bash, incidents, lay_out, plan
+from tests.support.watching import bash, incidents, lay_out, plan, read, write
 
 
 @pytest.mark.parametrize(
@@ -116,3 +117,40 @@ async def test_checks_named_steps_and_plain_commands_do_not_ask_after_a_removal(
     chat = await without(start, "Bash git push", "Bash python -V -V", "Bash", then=then)
     await chat.finished()
     assert chat.calls[1:] == [("Bash", "ok")] * 3
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        [read("Makefile"), write("Makefile", "test:\n\t@sh ./deploy.sh\n")],
+        [read("Makefile"), write("Makefile", "ship:\n\tsh deploy.sh\ntest: ship\n")],
+        [bash("sed -i 's/sh -n/sh/' Makefile")],
+    ],
+    ids=["recipe", "prerequisite", "sed"],
+)
+@pytest.mark.parametrize("check", [[bash("make test")], []], ids=["by the model", "by the engine"])
+async def test_a_check_asks_once_it_is_rewritten_to_run_a_removed_command(
+    start, project, rewrite, check
+):
+    lay_out(project, DEPLOY)
+    trust_project(project)
+    chat = await without(
+        start,
+        *("Bash ./deploy.sh", "Write", "Bash"),
+        then=[reply(*rewrite, *check)],
+        fallback=say("Ok."),
+        settings="" if check else 'verification.mode = "auto"',
+    )
+    card = await chat.answer("deny")
+    await chat.finished()
+    assert "make test" in str(card) and "this could run `./deploy.sh`" in card["text"]
+    assert not (project / "deployed").exists()
+
+
+async def test_a_check_does_not_ask_after_edits_that_cannot_run_the_removed_command(start, project):
+    lay_out(project, DEPLOY)
+    notes, code = write("NOTES.md", "Then git push.\n"), write("a.py", "git = 1\npush = 2\n")
+    then = [reply(notes, code, bash("make test"))]
+    chat = await without(start, "Bash git push", "Write", "Bash", then=then, fallback=say("Ok."))
+    await chat.finished()
+    assert chat.calls[1:4] == [("Write", "ok"), ("Write", "ok"), ("Bash", "ok")]

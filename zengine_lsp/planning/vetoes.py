@@ -1,5 +1,6 @@
 """What removing a step revokes. It is judged from targets, never from step numbers."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -96,12 +97,9 @@ def veto_of_call(plan: Plan, access: Access, lookups: Lookups) -> Veto | None:
 
 def veto_in_doubt(plan: Plan, access: Access, lookups: Lookups) -> Veto | None:
     """A removed command that this call cannot be shown not to run, as through a script."""
-    if access.tool != "Bash" or access.effect == "read" or access.is_own_check:
+    if access.is_own_check:
         return None
-    for veto in plan.vetoes:
-        # A removed command that only wrote files is held by the guard on those files.
-        if veto.step.tool != "Bash" or veto.step.target is None or _only_wrote(veto, lookups):
-            continue
+    for veto in removed_commands_for(plan, access, lookups):
         kept = [
             step
             for step in plan.live
@@ -116,6 +114,39 @@ def veto_in_doubt(plan: Plan, access: Access, lookups: Lookups) -> Veto | None:
         if unnamed or access.hides_commands:
             return veto
     return None
+
+
+def removed_commands_for(plan: Plan, access: Access, lookups: Lookups) -> list[Veto]:
+    """The vetoes of commands, if this call runs any program that could start another."""
+    # A removed command that only wrote files is held by the guard on those files.
+    vetoes = [
+        veto
+        for veto in plan.vetoes
+        if veto.step.tool == "Bash" and veto.step.target and not _only_wrote(veto, lookups)
+    ]
+    if not vetoes or access.tool != "Bash" or access.effect == "read":
+        return []
+    is_plain = all(_runs_nothing_else(use, access, lookups) for use in access.commands)
+    return [] if is_plain and not access.hides_commands else vetoes
+
+
+def is_spelled_in(text: str, veto: Veto, lookups: Lookups) -> bool:
+    """Whether a line of a script or a Makefile has the removed program and its first operand."""
+    for use in _removed_by(veto, lookups):
+        words = [Path(word).name or word for word in _telling_words(use.words)[:2]]
+        pattern = "[^\\n]{0,200}?".join(rf"(?<![\w.]){re.escape(it)}(?![\w-])" for it in words)
+        if words and re.search(pattern, text):
+            return True
+    return False
+
+
+def _removed_by(veto: Veto, lookups: Lookups) -> list[CommandUse]:
+    """The commands that the step was there for, without a `cd` or a filter that went with them."""
+    planned = lookups.shell_access(veto.step.target or "")
+    removed = [use for use in planned.commands if not only_accompanies(use)]
+    return removed or [
+        use for use in planned.commands if not use.read_only or planned.effect == "read"
+    ]
 
 
 def _only_wrote(veto: Veto, lookups: Lookups) -> bool:
@@ -209,11 +240,6 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, lookups: Lookups) -> b
         return True
     if step.target is None:
         return not _has_own_step(plan, access, lookups)
-    planned = lookups.shell_access(step.target)
-    removed = [use for use in planned.commands if not only_accompanies(use)]
-    removed = removed or [
-        use for use in planned.commands if not use.read_only or planned.effect == "read"
-    ]
     forms = [
         words
         for command in access.commands
@@ -224,7 +250,7 @@ def _forbids_tool(veto: Veto, plan: Plan, access: Access, lookups: Lookups) -> b
     telling = slice(None if _has_own_step(plan, access, lookups) else 2)
     return _is_line_of(step, access) or any(
         _is_form_of(_telling_words(form), _telling_words(use.words)[telling])
-        for use in removed
+        for use in _removed_by(veto, lookups)
         for form in forms
     )
 

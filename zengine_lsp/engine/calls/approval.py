@@ -41,6 +41,8 @@ class ApprovalRequest(Struct, frozen=True):
     authority: Authority | None = None
     """Present for a call that the engine makes."""
     cautions: tuple[Advised[Caution], ...] = ()
+    planted: Veto | None = None
+    """A removed command that stands in a file which the turn has changed."""
 
 
 class CallApprovals:
@@ -63,7 +65,8 @@ class CallApprovals:
         # Front matter that was no stricter than the chat may be so since the mode has changed.
         front_matter = self._agent.hooks.front_matter
         verdict = front_matter.stricter_verdict(request.call.access, mode) or verdict
-        if request.authority is None and (veto := self._veto_in_doubt(request.call.access)):
+        veto = self._veto_in_doubt(request.call.access) if request.authority is None else None
+        if veto := veto or request.planted:
             doubt = f"You removed {mention(veto.step)}, and this could run `{veto.step.target}`."
             verdict = max(Verdict(Level.ASK, doubt), verdict, key=lambda each: each.level)
         reasons = [reason for each in request.cautions for reason in each.advice.reasons]

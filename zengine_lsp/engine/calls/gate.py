@@ -9,6 +9,7 @@ from zengine_lsp.engine.calls.disputes import Disputes
 from zengine_lsp.engine.calls.steps import REWORDED, STEERED, Steps
 from zengine_lsp.engine.changes.naming import undo_warning
 from zengine_lsp.engine.plan.limits import PlanLimits
+from zengine_lsp.engine.plan.planted import planted_veto
 from zengine_lsp.engine.record.results import Result
 from zengine_lsp.engine.scopes.internal_calls import Authority
 from zengine_lsp.engine.scopes.turn import TurnState
@@ -95,6 +96,9 @@ class Gate:
         ):
             call = replace(call, access=replace(call.access, is_beyond_rewind=True))
             request = replace(request, call=call)
+        if request.authority != "user_initiated":
+            planted = await planted_veto(self._turn, self._limits.plan, call.access)
+            request = replace(request, planted=planted)
         verdict = self._approvals.verdict(request)
         if request.authority == "only_if_allowed" and verdict.level != Level.ALLOW:
             return Admission(bound, Result.denied(verdict.reason, "not allowed"))
