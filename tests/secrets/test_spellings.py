@@ -27,6 +27,8 @@ WORD = "plum" + "orchard"
         (".env", "ADMIN_PASSWORDS=Other4821x,~", MIXED),
         (".env", "DB_PASSWORD_READONLY=~", WORD),
         (".env", "PASSWORD_ADMIN=~", "Plum203!"),
+        (".env", "SECRET_KEY_JWT=~", "heron-blue"),
+        (".env", "API_KEY_WEATHER=~", "plumtree2031"),
         ("compose.yml", "command: redis-server --requirepass ~\n", MIXED),
         ("compose.yml", 'command: ["redis-server", "--requirepass", "~"]\n', MIXED),
         ("config.yml", 'password: "~"\n', "Plum Tree 2031"),
@@ -61,6 +63,7 @@ async def test_a_secret_is_known_in_each_way_of_writing_it_down(project, name, t
     ("name", "text"),
     [
         (".env", "PASSWORD_RULE=alphanumeric\nMAX_TOKENS=4096\nAUTH=oauth2/pkce\n"),
+        (".env", "API_KEY_LOCATION=query-string\nAPI_KEY_HEADER=x-shop-key\n"),
         (".env", "HOME_URL=http://localhost:3000/@me\nLIB=git+ssh://git@git.invalid:lib.git@v2\n"),
         (".env", f"PUBLIC_SHEET=https://sheets.invalid/d/{RANDOM}\n"),
         ("config.yml", "password:\n  min_length: 8\n  hint: At least 8 letters\n"),

@@ -109,6 +109,11 @@ _NAMES_A_THING = Regex(r"(?:user|name|db|database|host)$", re.IGNORECASE)
 _PASSPHRASE = Regex(r"[a-z0-9 ]{16,100}|(?=.*\d)\S+(?: \S+){1,2}")
 _APP_PASSWORD = Regex(r"[a-z]{4}(?: [a-z]{4}){3}")
 _SAYS_WHOSE_PASSWORD = Regex(r"[a-z]_pass(?:word|wd)?_[a-z\d]+$", re.IGNORECASE)
+_SAYS_WHOSE_KEY = Regex(
+    r"(?:api|secret|signing|encryption)_?key_(?!location|source|param|rotation|strategy|env|var)"
+    r"[a-z]+$",
+    re.IGNORECASE,
+)
 _SAYS_PASSWORD = Regex(r"passw(?:or)?d|(?<![a-z])pass(?![a-z])", re.IGNORECASE)
 _NOT_IN_A_NAME = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-" else 32 for byte in range(256)
@@ -260,6 +265,8 @@ def _kind(name: str, value: str, file_format: Format) -> str | None:
         return "key" if is_unnamed_key(value) and not is_public_name(name) else None
     if not said.is_certain and file_format in ("env", "config") and _is_password(name, value):
         return said.kind
+    if not said.is_certain and file_format == "env" and _is_key(name, value):
+        return said.kind
     if not said.is_certain:
         may_be_chosen = said.kind != "key" or (_NAMES_A_KEY.search(name) and "/" not in value)
         is_chosen = file_format == "env" and may_be_chosen and " " not in value
@@ -290,3 +297,9 @@ def _is_password(name: str, value: str) -> bool:
     return (
         len(value) >= _SHORTEST_KEY and value.isalpha() and bool(_SAYS_WHOSE_PASSWORD.search(name))
     )
+
+
+def _is_key(name: str, value: str) -> bool:
+    """For a name that goes on after `api_key`, as both `API_KEY_MAPS` and `API_KEY_SOURCE` do."""
+    is_one_word = len(value) >= _SHORTEST_KEY and " " not in value and not value.isdigit()
+    return is_one_word and _SAYS_WHOSE_KEY.search(name) is not None
