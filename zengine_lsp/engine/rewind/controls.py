@@ -63,6 +63,8 @@ async def rewind_command(actor: Rewindable, argument: str) -> None:
     await require_idle(actor)
     messages = messages_of(chat)[::-1]
     count = int(words[0]) if words else 1
+    if not messages:
+        raise UserError("This chat has no turn yet, so there is nothing to rewind.")
     if not 1 <= count <= len(messages):
         has = counted(len(messages), "turn")
         raise UserError(f"This chat has {has}, so it cannot go back {count:,}.")
