@@ -218,6 +218,20 @@ async def test_a_changed_file_with_unsaved_text_is_not_verified(start, project):
     assert "unsaved text of total.txt" in chips(await chat.finished())["Unverified"]
 
 
+async def test_a_save_counts_though_the_editor_has_not_told_of_it(start, project):
+    hold = Hold()
+    script = work(FIX), reply(verify("unit"), hold=hold), DONE
+    chat = await start(*script, files=FILES, settings=SETTINGS)
+    await chat.submit("Fix the total")
+    await reached(hold.reached)
+    file = project / "total.txt"
+    typed = file.read_text() + "\n"
+    chat.context.workspace.buffers.opened(file, typed, 1)
+    file.write_text(typed)
+    hold.release()
+    assert "Verified" in chips(await chat.finished())
+
+
 @pytest.mark.parametrize(
     ("calls", "badge"), [([FIX], "unverified"), ([FIX, verify("unit")], "verified")]
 )

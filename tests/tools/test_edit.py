@@ -329,6 +329,15 @@ async def test_an_unsaved_edit_is_disclosed_to_model_and_user(call, file):
     assert "not saved yet" in output.notice and output.notice in output.text
 
 
+async def test_an_edit_is_saved_if_it_is_on_disk_though_the_editor_did_not_say_so(call, file):
+    class Silent(BufferEditor):
+        async def save(self, path):
+            return not await super().save(path)
+
+    call.attach(Silent()).open(file)
+    assert (await call.edit(file, "w = 1", "w = 2")).notice is None
+
+
 async def test_formatting_on_save_is_kept_and_shown(call, file):
     editor = call.attach(BufferEditor())
     editor.open(file)

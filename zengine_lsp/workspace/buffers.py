@@ -126,6 +126,7 @@ class Buffers:
 
     def modified(self) -> dict[Path, Buffer]:
         """The buffers that hold unsaved typing, by real path."""
+        self._notice_saves()
         return {path: buffer for path, buffer in self._buffers.items() if buffer.is_modified}
 
     def is_users(self, path: Path, text: str) -> bool:
@@ -133,6 +134,14 @@ class Buffers:
         buffer, save = self.get(path), self.saves.get(real_path(path))
         typed = (buffer if buffer and buffer.is_modified else None, save)
         return any(each and comparable(each.text) == comparable(text) for each in typed)
+
+    def _notice_saves(self) -> None:
+        """The editor's news of a save can come late, or never."""
+        for path, stamp in self._stamps.items():
+            if (buffer := self._buffers.get(path)) is None or not buffer.is_modified:
+                continue
+            if stamp_of(path) != stamp and _is_on_disk(path, buffer.text):
+                self._buffers[path] = replace(buffer, loaded=buffer.text)
 
     def _text_saved(self, path: Path, buffer: Buffer) -> str:
         """Keys may be typed between a save and the news of it, and those are not on disk."""

@@ -183,7 +183,7 @@ class Workspace:
         saved = False
         with anyio.move_on_after(_EDITOR_SECONDS):
             saved = await editor.save(document.path)
-        if not saved:
+        if not saved and document.path in self.buffers.modified():
             return "the editor did not save it"
         # The editor's own notice of the save may come later, or never.
         self.buffers.saved(document.path)
