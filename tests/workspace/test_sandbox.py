@@ -262,6 +262,24 @@ async def test_a_socket_that_is_opened_later_is_closed_too(shell, limits, projec
         assert await works(shell, shlex.join([sys.executable, "-c", code]))
 
 
+async def test_a_command_runs_once_though_a_socket_goes_as_it_starts(shell, project, monkeypatch):
+    kind = type(shell.sandbox.confiner)
+    prefix = kind.prefix
+
+    def prefix_then_close(*arguments):
+        found = prefix(*arguments)
+        Path(folder, "brief").unlink(missing_ok=True)
+        return found
+
+    monkeypatch.setattr(kind, "prefix", prefix_then_close)
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as server:
+        server.bind(f"{folder}/brief")
+        server.listen()
+        result = await shell.run("echo ran | tee -a runs", PATIENCE)
+    assert (result.exit_code, result.output) == (0, "ran\n")
+    assert (project / "runs").read_text() == "ran\n"
+
+
 async def test_what_a_command_leaves_running_is_ended(shell, project):
     marker = f"600.{os.getpid()}"
     result = await shell.run(f"(sleep {marker} &); sleep {marker}", 0.5)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, closing
+from contextlib import AbstractAsyncContextManager, closing, nullcontext
 from copy import copy
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +11,7 @@ import anyio
 from anyio import to_thread
 from msgspec import Struct, field
 
+from zengine_lsp.process.confinement.confiners import lost_a_mount
 from zengine_lsp.process.confinement.publishing import publish_ports
 from zengine_lsp.process.launching import shell_request
 from zengine_lsp.process.output import OutputLog
@@ -23,6 +24,7 @@ from zengine_lsp.process.supervisor.program import CommandRequest
 _BRISK_PACE = (0.1, 2_000)
 _SLOW_PACE = (2.0, 200)
 _LIVE_BUDGET = 64_000
+_MOST_STARTS = 3
 
 
 class CommandResult(Struct, frozen=True):
@@ -171,30 +173,25 @@ class Shell:
         is_job: bool = False,
     ) -> CommandResult:
         """As `run`, with a log that the caller can read meanwhile."""
-        async with AsyncExitStack() as stack:
-            stack.enter_context(closing(log))
+        with closing(log):
             environment = await self._setup.whole_environment()
             root, folder = self._state.moved = self._setup.root, self.cwd
             if (sandbox := self.sandbox) is not None:
                 environment = sandbox.environment(environment)
-            request = stack.enter_context(
-                shell_request(command, folder, environment, self._awaits_all)
-            )
-            arguments, place, variables, scratch, awaits_all = request
-            prefix, held = [], self.read_only
-            if sandbox is not None:
-                sandbox = sandbox.protecting(held.revoked) if held else sandbox
-                prefix = await stack.enter_async_context(
-                    sandbox.prefix(
-                        Path(scratch), lambda news: log.feed(f"\n[{news}]\n".encode()), is_job
-                    )
-                )
-            elif held is not None:
-                prefix = held.confiner.protecting(held.revoked)
-            request = [*prefix, *arguments], place, variables, scratch, awaits_all
-            began = anyio.current_time()
-            ending, timed_out = await self._execute(request, log, timeout_seconds, progress)
-            seconds = anyio.current_time() - began
+            for tries_left in reversed(range(_MOST_STARTS)):
+                with shell_request(command, folder, environment, self._awaits_all) as request:
+                    arguments, place, variables, scratch, awaits_all = request
+                    async with self._confined(sandbox, Path(scratch), log, is_job) as prefix:
+                        request = [*prefix, *arguments], place, variables, scratch, awaits_all
+                        began = anyio.current_time()
+                        ending, timed_out = await self._execute(
+                            request, log, timeout_seconds, progress
+                        )
+                        seconds = anyio.current_time() - began
+                if not (tries_left and ending.status == 1 and lost_a_mount(prefix, log.excerpt())):
+                    break
+                log.take_excerpt()
+                log.take_live(0)
         if progress is not None and (news := log.take_live(_BRISK_PACE[1])):
             progress(news)
 
@@ -218,6 +215,16 @@ class Shell:
             idle, self._state.idle = self._state.idle, None
             if idle is not None:
                 await idle.aclose()
+
+    def _confined(
+        self, sandbox: Sandbox | None, scratch: Path, log: OutputLog, is_job: bool
+    ) -> AbstractAsyncContextManager[list[str]]:
+        """The arguments that go before a command's."""
+        held = self.read_only
+        if sandbox is None:
+            return nullcontext(held.confiner.protecting(held.revoked) if held else [])
+        sandbox = sandbox.protecting(held.revoked) if held else sandbox
+        return sandbox.prefix(scratch, lambda news: log.feed(f"\n[{news}]\n".encode()), is_job)
 
     async def _execute(
         self,

@@ -104,6 +104,13 @@ class Bubblewrap(Confiner):
         return [*arguments, "--"]
 
 
+def lost_a_mount(prefix: Sequence[str], output: str) -> bool:
+    """Whether bubblewrap ran nothing, as a path had gone since it was listed. Sockets often do."""
+    if not output.startswith("bwrap: Can't ") or output.count("\n") != 1:
+        return False
+    return any(it[:1] == "/" and f"{it}: " in output and not os.path.lexists(it) for it in prefix)
+
+
 def _source(path: Path, limits: Limits, scratch: Path) -> Path:
     """`git stash -u` would fail to remove a placeholder, so to a command it looks ignored."""
     if path.parent not in limits.guarded.roots or not is_empty_placeholder(path):
