@@ -49,7 +49,7 @@ def _measure(cache: Cache, options: argparse.Namespace) -> dict[str, list[Figure
                 figures |= measure_on_django(agent)
             if isinstance(agent, ZEngine) and "long" in options.parts:
                 figures |= measure_long_chat(agent)
-            if isinstance(agent, ZEngine) and "scale" in options.parts and "Off" not in agent.name:
+            if isinstance(agent, ZEngine) and "scale" in options.parts:
                 figures |= measure_scale(agent)
             print(json.dumps({key: round(it, 3) for key, it in figures.items()}), file=sys.stderr)
             runs[agent.name].append(figures)

@@ -13,6 +13,7 @@ from tests.bench.peers.model import Json, Step, has_tools
 
 Scenario = Literal["hi", "task", "read", "edit"]
 ROUNDS = 30
+_FEATURES_OFF = "decisions.enabled = false"
 PROMPTS = {
     "hi": "hi",
     "task": "What does the function get_03 return?",
@@ -67,6 +68,10 @@ class Agent(ABC):
 @dataclass(frozen=True)
 class ZEngine(Agent):
     settings: str = ""
+
+    @property
+    def has_features(self) -> bool:
+        return _FEATURES_OFF not in self.settings
 
     def launch(self, scenario: Scenario, home: Path, url: str) -> Launch:
         return self.starting(["run", "--mode", "bypass", PROMPTS[scenario]], home, url)
@@ -220,7 +225,7 @@ def all_agents(cache: Cache, settings: str) -> list[Agent]:
     """`settings` are the user's settings of the first."""
     return [
         ZEngine("Z Engine", cache, settings),
-        ZEngine("Z Engine, features Off", cache, "decisions.enabled = false"),
+        ZEngine("Z Engine, features Off", cache, _FEATURES_OFF),
         Codex("Codex, gpt-6.3-astra", cache, "gpt-6.3-astra", calls_from_code=True),
         Codex("Codex, gpt-5.5", cache, "gpt-5.5", calls_from_code=False),
         Opencode("opencode", cache),

@@ -10,7 +10,7 @@ import psutil
 
 from tests.bench.peers.agents import ZEngine, module, write
 from tests.bench.peers.model import Model, Step
-from tests.bench.peers.server import SOURCE, serving
+from tests.bench.peers.server import SOURCE, require_reads, serving
 from tests.bench.peers.side_by_side import BrokenRunError, Figures, commit_all, scratch
 from tests.support.environment import REPOSITORY
 from tests.support.raw_client import RawClient
@@ -25,6 +25,8 @@ _QUERIES = ("walrus", "checkpoint walrus", "no-such-word", "def self return", "r
 
 
 def measure_scale(agent: ZEngine) -> Figures:
+    if not agent.has_features:
+        return _late_rounds(agent)
     return _in_large_trees(agent) | _late_rounds(agent) | _many_chats(agent)
 
 
@@ -93,8 +95,7 @@ def _late_rounds(agent: ZEngine) -> Figures:
                 model.script += [step for it in paths[start:][:100] for step in agent.read(it)]
                 client.run("Go on, and read more of the modules")
                 client.events.clear()
-        if not all(f"payload-{it:02}" in model.latest_body for it in range(0, len(paths), 50)):
-            raise BrokenRunError("The long chat's last request did not hold every round.")
+        require_reads(agent, model, len(paths))
     rounds = model.rounds()
     early, late = median(rounds[150:250]), median(rounds[1750:1850])
     return {"round 200": early * 1000, "round 1800": late * 1000, "late growth": late / early}

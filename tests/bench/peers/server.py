@@ -32,6 +32,7 @@ _PING_SECONDS = 0.002
 _PAUSE_SECONDS = 2
 """Between two messages, which no user would send faster."""
 _TURNS, _ROUNDS_A_TURN = 10, 101
+_READS_IN_VIEW = 10
 SOURCE = "def total(items):\n    return sum(item.price * item.count for item in items)\n\n" * 5
 
 
@@ -54,7 +55,7 @@ def measure_on_django(agent: ZEngine) -> Figures:
 
 
 def measure_long_chat(agent: ZEngine) -> Figures:
-    """The window is so large that nothing is compacted: each request holds every round."""
+    """The window is so large that nothing is summarised."""
     with scratch() as (home, project), Model() as model:
         paths = [project / module(number) for number in range(_TURNS * _ROUNDS_A_TURN)]
         for number, path in enumerate(paths):
@@ -70,8 +71,7 @@ def measure_long_chat(agent: ZEngine) -> Figures:
                 client.run("Go on, and read more of the modules")
                 client.events.clear()
             chat = client.chat
-        if not all(f"payload-{it:02}" in model.latest_body for it in range(len(paths))):
-            raise BrokenRunError("The long chat's last request did not hold every round.")
+        require_reads(agent, model, len(paths))
         with serving(agent, home, project, model, window) as client:
             time.sleep(_PAUSE_SECONDS)
             began = time.monotonic()
@@ -86,6 +86,15 @@ def measure_long_chat(agent: ZEngine) -> Figures:
         "growth": late / early,
         "reopen": reopening * 1000,
     }
+
+
+def require_reads(agent: ZEngine, model: Model, reads: int) -> None:
+    """The decision features set old results aside. Without them, a request holds every one."""
+    held = range(reads - _READS_IN_VIEW if agent.has_features else 0, reads)
+    if len(model.rounds()) != reads or not all(
+        f"payload-{it:02}" in model.latest_body for it in held
+    ):
+        raise BrokenRunError("The long chat's last request did not hold its reads.")
 
 
 @contextmanager

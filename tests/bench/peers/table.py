@@ -71,7 +71,7 @@ def _beside(runs: Runs) -> str:
 
 
 def _alone(runs: Runs) -> str:
-    lines = []
+    lines, names = [], [name for name in runs if name.startswith("Z Engine")]
     for row in _ALONE:
         cells = []
         for name, value in _medians(runs, row).items():
@@ -79,8 +79,8 @@ def _alone(runs: Runs) -> str:
             verdict = f" (bar {bar}{', **missed**' if value > bar else ''})" if bar else ""
             cells.append(_worded(value, row) + verdict)
         if cells:
-            lines.append([row.title, *cells])
-    return _markdown(["", *(name for name in runs if name.startswith("Z Engine"))], lines)
+            lines.append([row.title, *cells, *[""] * (len(names) - len(cells))])
+    return _markdown(["", *names], lines)
 
 
 def _ranges(runs: Runs) -> str:
