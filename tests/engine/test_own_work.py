@@ -270,6 +270,12 @@ async def test_a_rename_is_one_change(start, project, command, mine):
     assert (names(project), (project / "a").read_text()) == (["a"], LINES)
 
 
+async def test_a_folder_that_is_moved_to_where_a_file_was_is_the_commands_own(start, project):
+    chat = await start(*running("rm out; mv build out"), files={"out": "old", "build/a": "a"})
+    await chat.send("chat/rewind", turnId=await turn(chat), scope="code")
+    assert ((project / "out").read_text(), chat.snapshot()["cards"]) == ("old", [])
+
+
 async def test_a_scan_copies_neither_keys_in_the_home_folder_nor_what_git_ignores_globally(
     start, project, monkeypatch
 ):

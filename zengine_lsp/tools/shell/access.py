@@ -228,11 +228,11 @@ class _Survey:
             return []
         if operand.sources and os.path.isdir(path):
             return [self._copy(source, folder, path, operand) for source in operand.sources]
-        recursive = (operand.recursive or word.tree) and not os.path.isfile(path)
-        if operand.sources:
-            recursive &= not all(
-                os.path.isfile(native_path(each.text, folder)) for each in operand.sources
-            )
+        sources = [native_path(each.text, folder) for each in operand.sources]
+        # In `rm out; mv build out`, a folder takes the place of what is a file now.
+        stays_a_file = os.path.isfile(path) and not any(map(os.path.isdir, sources))
+        gets_files = bool(sources) and all(map(os.path.isfile, sources))
+        recursive = (operand.recursive or word.tree) and not (stays_a_file or gets_files)
         uses = [path_use(path, base, recursive)]
         if recursive and (operand.follows_links or (word.links and not writing)):
             links = self.disk.links_below(uses[0].real)
