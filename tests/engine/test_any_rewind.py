@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import stat
 from pathlib import Path
 
@@ -23,6 +24,7 @@ COMMANDS = [
     "cp -R '{0}' '{1}'",
     "ln -s '{0}' '{1}'",
     "rm -rf '{0}'; ln -s '{1}' '{0}'",
+    "rm -rf '{0}'; mv '{1}' '{0}'",
     "rm -rf '{0}'; echo {2} > '{0}'",
     "rm -rf '{0}'; mkdir '{0}'; echo {2} > '{0}/a'",
     "printf '\\{2}\\0\\r\\n' >> '{0}'",
@@ -41,6 +43,11 @@ def running(line):
     return reply(plan("Bash"), bash(line))
 
 
+def unnamed(line):
+    """The same changes from a script, so that they are only probably the command's."""
+    return f"echo {shlex.quote(line)} > ../script; sh ../script"
+
+
 def writing(name, text):
     return reply(plan("Write"), read(name), write(name, text))
 
@@ -50,7 +57,7 @@ def editing(name, text):
 
 
 replies = st.one_of(
-    st.lists(commands, min_size=1, max_size=6).map("; ".join).map(running),
+    st.lists(commands | commands.map(unnamed), min_size=1, max_size=6).map("; ".join).map(running),
     st.builds(writing, st.sampled_from(["a", "d/a", "é x", "new/deep/f"]), texts),
     st.builds(editing, st.sampled_from(["a", "d/a"]), texts),
 )
@@ -95,9 +102,17 @@ async def rewind_and_undo(project, turns, target):
             assert tree_of(project) == starts[0][1]
 
 
-@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @example(turns=[running("rm -rf a b d; mkdir a; ln -s a d"), writing("d/new", "x")], target=0)
 @example(turns=[running("rm -rf d; ln -s d d")], target=0)
+@example(turns=[running(f"rm b; mkdir b; {unnamed('echo x > b/made')}")], target=0)
+@example(turns=[running("rm d/a"), running(unnamed("rm -r d; echo x > d"))], target=0)
+@example(turns=[running("rm d/a"), running(unnamed("rm -r d"))], target=0)
+@example(turns=[running(unnamed("mkdir n")), running("rm -r n; echo x > n")], target=0)
+@example(
+    turns=[running(unnamed("echo x > d/e/f")), running(f"touch d/e/f; {unnamed('rm -r d')}")],
+    target=0,
+)
 @given(turns=st.lists(replies, min_size=2, max_size=6), target=st.integers(0, 5))
 def test_a_rewind_restores_every_byte_and_mode(tmp_path_factory, turns, target):
     project = tmp_path_factory.mktemp("project").resolve()

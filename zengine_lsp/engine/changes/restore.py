@@ -1,7 +1,7 @@
 """Takes recorded changes back, puts that on record, and words what came of it."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -25,8 +25,9 @@ from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.replaced import note_replaced
 from zengine_lsp.workspace.checkpoints.restoring import Restored, restore
 from zengine_lsp.workspace.checkpoints.skipping import as_listed
+from zengine_lsp.workspace.checkpoints.targets import is_below
 from zengine_lsp.workspace.checkpoints.undoing import FileRestore, file_restores, net_changes
-from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError
+from zengine_lsp.workspace.checkpoints.versions import Change, CheckpointError, is_a
 
 Probable = Literal["ask", "take", "leave"]
 """What to do with the changes that are only probably a command's."""
@@ -59,17 +60,30 @@ class RestorePlan(Struct, frozen=True):
         return RestorePlan(self.contents, self.paths.intersection(paths), restores, pruned)
 
     def resting_on(self, probable: Collection[str]) -> set[str]:
-        """The paths that must wait with these: their other names, and the folders above them."""
+        """The paths that must wait with these: their other names, and those that they block."""
         # What may be the only copy of a file has a card of its own, which says so.
         possible = [it for it in self.file_restores if it.is_possible and not it.last_copy_of]
         waiting = {each.path for each in possible if each.path in probable}
         if not any(each.path in waiting and not each.is_of_folder for each in possible):
             return set()
         waiting |= {each.path for each in possible if each.renamed_from in waiting}
-        above = {os.fspath(folder) for path in waiting for folder in Path(path).parents}
-        return waiting | {
-            each.path for each in possible if each.path in above and each.wanted is None
+        above = _above(waiting)
+        waiting |= {
+            it.path for it in possible if it.path in above and not is_a("folder", it.wanted)
         }
+        in_the_way = [
+            each.path
+            for each in possible
+            if each.path in waiting and is_a("folder", each.wanted) and not each.is_of_folder
+        ]
+        waiting |= {each.path for each in possible if is_below(each.path, in_the_way)}
+        # A folder that is gone comes back, with its mode, for the first file that does.
+        needed = _above(it.path for it in possible if it.wanted and it.path not in waiting)
+        return waiting - {it.path for it in possible if it.path in needed and it.now is None}
+
+
+def _above(paths: Iterable[str]) -> set[str]:
+    return {os.fspath(folder) for path in paths for folder in Path(path).parents}
 
 
 async def plan_restore(files: ChatFiles, rows: Sequence[StoredChange]) -> RestorePlan:
@@ -180,7 +194,13 @@ async def _sure_parts(
     rows = [row for row in history.sure_rows(restoration.turn_ids) if row[0] in mixed]
     restore_plan = await plan_restore(files, rows)
     await to_thread.run_sync(restore_plan.contents.store)
-    return [each for each in restore_plan.clean if each.is_shown and each.wanted is not None]
+    # A folder that was made for this would be on no record, and so would outlast the rest.
+    return [
+        each
+        for each in restore_plan.clean
+        if each.is_shown and each.wanted and each.wanted.kind != "folder"
+        if Path(each.path).parent.is_dir()
+    ]
 
 
 def reasons_for_leaving(
