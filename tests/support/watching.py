@@ -77,8 +77,9 @@ class WatchedChat:
 
     @property
     def calls(self):
-        """The tool and status of each finished call, Plan aside."""
-        finished = self.of("toolFinished")
+        """The tool and status of each finished call, Plan aside, in the order of their starts."""
+        ids = [each["item"]["id"] for each in (*self.of("toolStarted"), *self.of("toolFinished"))]
+        finished = sorted(self.of("toolFinished"), key=lambda it: ids.index(it["item"]["id"]))
         return [(each["tool"], each["status"]) for each in finished if each["tool"] != "Plan"]
 
     @property
