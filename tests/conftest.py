@@ -4,6 +4,7 @@ import os
 import signal
 from contextlib import AsyncExitStack
 
+import hypothesis
 import pytest
 
 from tests.support.environment import PATIENT, clean_environment
@@ -13,6 +14,9 @@ from tests.support.watching import lay_out
 
 # A suite started with `&` ignores SIGINT, and so would the programs that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The same generated cases on every run. `--hypothesis-profile default` looks for new ones.
+hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None)
+hypothesis.settings.load_profile("repeatable")
 
 
 @pytest.fixture(autouse=True)

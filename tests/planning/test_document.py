@@ -83,14 +83,14 @@ def test_a_line_that_cannot_be_read_says_why(text, cause):
     assert cause in parse(text, TOOL_NAMES).errors[0].message
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(max_examples=400)
 @given(FRAGMENTS, FRAGMENTS, FRAGMENTS)
 def test_whatever_a_model_drafts_reads_back_the_same(label, tool, target):
     line = PlanLine(tidy(StepSpec(label, tool, target), TOOL_NAMES), 7, "pending")
     assert parse(render([line]), TOOL_NAMES).lines == (line,)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(FRAGMENTS)
 def test_any_text_parses_into_lines_whose_parts_lie_inside_them(text):
     for line in parse(text, TOOL_NAMES).lines:

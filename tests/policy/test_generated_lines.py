@@ -10,9 +10,6 @@ from zengine_lsp.policy.verdict import Level
 from zengine_lsp.syntax.shell.parsing import command_words
 
 seeded = settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
     max_examples=200,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )

@@ -130,7 +130,7 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "🌲", "é", "\n", "\r\n", "\x0c"])
 )
 
 
-@settings(derandomize=True, max_examples=500, deadline=None)
+@settings(max_examples=500)
 @given(TEXTS, TEXTS, st.sampled_from(["utf-8", "utf-16", "utf-32"]))
 def test_the_edits_between_two_texts_turn_one_into_the_other(before, after, encoding):
     positions, text = Positions(encoding), before

@@ -1,7 +1,7 @@
 """The text of rules, and the patterns for commands."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from zengine_lsp.syntax.permission_rules import (
@@ -11,7 +11,6 @@ from zengine_lsp.syntax.permission_rules import (
     parse_rule,
 )
 
-seeded = settings(derandomize=True, database=None, deadline=None)
 texts = st.text("ab :*\\()\n!")
 
 
@@ -40,7 +39,6 @@ def test_a_rule_that_could_never_match_is_refused(text):
         parse_rule(text)
 
 
-@seeded
 @given(tool=st.sampled_from(["bash", " Read ", "mcp__a", ""]), inside=texts)
 def test_a_rule_is_refused_or_reads_back_the_same(tool, inside):
     try:
@@ -50,7 +48,6 @@ def test_a_rule_is_refused_or_reads_back_the_same(tool, inside):
     assert parse_rule(str(rule)) == rule
 
 
-@seeded
 @given(command=texts.map(str.strip), other=texts)
 def test_an_exact_pattern_matches_one_command(command, other):
     assert command_matches(exact_pattern(command), command)
