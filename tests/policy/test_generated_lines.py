@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from zengine_lsp.policy.verdict import Level
@@ -48,6 +48,8 @@ def test_no_line_in_which_bash_runs_a_denied_command_is_allowed(gate, line):
 
 
 @seeded
+@example(line="npm test > 'a b\n'")
+@example(line="rm *.py\\ ")
 @given(line=lines(("rm *.py", "npm test > 'a b'", "cat ../outside.txt", "sudo x y", "grep -r a")))
 def test_saving_the_offered_rules_allows_the_line(gate, line):
     verdict = gate.judge(line, deny=["Read(./.env)"])

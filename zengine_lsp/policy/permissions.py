@@ -187,6 +187,9 @@ def _asking(missing: list[Gap]) -> Verdict:
 
 
 def _survives_saving(rule: str) -> bool:
+    # A path pattern is one line, and a command's loses its last space even after a backslash.
+    if rule.endswith("\\)") or (len(rule.splitlines()) > 1 and not rule.startswith("Bash(")):
+        return False
     try:
         rule.encode()
         return str(parse_rule(rule)) == rule
