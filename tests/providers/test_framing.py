@@ -2,7 +2,7 @@
 
 import itertools
 
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zengine_lsp.providers.framing import Event, JsonLines, ServerSentEvents
@@ -20,7 +20,6 @@ def parse(framing, stream, cuts):
     return [event for chunk in chunks for event in framing.feed(chunk)] + framing.close()
 
 
-@seed(1)
 @settings(max_examples=300, deadline=None, database=None)
 @given(EVENTS, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["", "\ufeff"]), CUTS)
 def test_events_survive_any_chunking_and_line_ending(events, ending, mark, cuts):
@@ -33,7 +32,6 @@ def test_events_survive_any_chunking_and_line_ending(events, ending, mark, cuts)
     assert parse(ServerSentEvents(), stream, range(len(stream))) == expected
 
 
-@seed(2)
 @settings(max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from([b"data:", b"\r", b"\n", b"{", b"\xff", b"\xc3", b"\xa9"])), CUTS)
 def test_chunking_never_changes_what_arbitrary_bytes_mean(pieces, cuts):

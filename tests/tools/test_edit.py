@@ -1,10 +1,11 @@
 import anyio
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as some
 
 from tests.support.buffer_editor import BufferEditor
 from tests.support.tool_caller import ToolCaller
+from zengine_lsp.text.encodings import decode
 from zengine_lsp.tools.tool import ToolError
 from zengine_lsp.workspace.workspace import Workspace
 
@@ -91,11 +92,8 @@ ENCODINGS = [
 ]
 
 
-@seed(11)
 @settings(
     max_examples=120,
-    deadline=None,
-    database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 @given(
@@ -112,6 +110,8 @@ def test_edits_and_hunk_choices_change_no_other_byte(file, parts, last, encoding
     def data(first, second):
         return mark + f"{head}{first}\r\nkept\n{middle}{second}\n{tail}{last}".encode(codec)
 
+    # A lone accent among a few bytes may be another alphabet's, and a model would quote that.
+    assume(middle in decode(data("ONE", "TWO")).text)
     file.write_bytes(data("ONE", "TWO"))
     call = ToolCaller(file.parent, {})
     if habit and not mark:

@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from zengine_lsp.text.lines import split_lines
@@ -18,7 +18,6 @@ texts = some.builds(
 )
 
 
-@seed(7)
 @settings(max_examples=300, deadline=None, database=None)
 @given(texts, texts, some.frozensets(some.integers(0, 8)))
 def test_a_choice_of_hunks_changes_those_lines_and_no_other_byte(before, after, accepted):
