@@ -252,7 +252,7 @@ async def test_a_subagent_past_the_limit_on_number_is_refused(start):
     await until(lambda: chat.calls)
     hold.release()
     await chat.finished()
-    assert chat.calls == [("Agent", "error"), ("Agent", "ok")]
+    assert chat.calls == [("Agent", "ok"), ("Agent", "error")]
     assert "`agents.max_running`" in chat.model.requests[-1].text
 
 
