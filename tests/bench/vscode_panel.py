@@ -108,14 +108,6 @@ def time_opening(window):
     return window.panel.get_by_title(TITLE).evaluate(TIME_OPENING)
 
 
-def restart_server(window):
-    """So that the next opening reads the journal."""
-    window.new_chat()
-    before = window.shown_chat.get_attribute("data-chat")
-    window.run("Z Engine: Restart Server")
-    expect(window.shown_chat).not_to_have_attribute("data-chat", before)
-
-
 def report(name, times):
     print(f"{name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 
@@ -136,7 +128,8 @@ def main(folder):
 
         from_disk, switches = [], []
         for _ in range(RUNS):
-            restart_server(window)
+            # So that the next opening reads the journal.
+            window.restart_server()
             from_disk.append(time_opening(window))
             switches.append(time_opening(window))
         report("Opening it from disk", from_disk)

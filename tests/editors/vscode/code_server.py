@@ -102,6 +102,19 @@ class CodeServer:
                     found.append(process)
         return found
 
+    @contextlib.contextmanager
+    def stalled(self):
+        """The language servers answer nothing until the block ends."""
+        servers = self.language_servers()
+        for server in servers:
+            server.suspend()
+        try:
+            yield
+        finally:
+            for server in servers:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    server.resume()
+
     def use_model(self, model, key_variable=None):
         """Chats that are opened from now on talk to this scripted model."""
         provider = {"kind": "openai_chat", "base_url": f"{model.url}/v1"}

@@ -53,5 +53,4 @@ def window(shared_window, model):
     stop = shared_window.button("Stop")
     stop.evaluate_all("(buttons) => buttons.forEach((button) => button.click())")
     expect(stop).to_be_hidden()
-    shared_window.run("File: Save All Files")
-    shared_window.run("View: Close All Editors")
+    shared_window.close_editors()

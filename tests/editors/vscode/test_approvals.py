@@ -103,8 +103,7 @@ def test_typing_from_before_the_start_is_not_saved_over_a_newer_file(window, mod
     window.page.keyboard.type("my ")
     expect(window.editor).to_contain_text("my limit 1")
     file.write_text("limit 1, and theirs")
-    window.run("Z Engine: Restart Server")
-    window.new_chat()
+    window.restart_server()
     model.add(
         reply(plan("Raise it :: Edit pulled.txt"), read(file.name)),
         reply(edit(file.name, "1", "2")),

@@ -42,18 +42,32 @@ class Window:
         self.status_bar = self.page.locator(".statusbar-item[id='zengine.zengine.status']")
         self.editor = self.page.locator(".editor-group-container.active .editor-instance")
         self.picker = self.page.locator(".quick-input-widget")
+        self.new_chat_button = self.page.get_by_role("button", name="New Chat (")
+        self.restart_banner = self.panel.get_by_text("Starting the server again")
         self.toasts = self.page.locator(".notifications-toasts")
         expect(self.status_bar).to_be_visible()
 
     def new_chat(self):
         self.run("Z Engine: Open Chat")
         expect(self.shown_chat).to_be_visible()
-        expect(self.panel.get_by_text("Starting the server again")).to_be_hidden()
-        before = self.shown_chat.get_attribute("data-chat")
-        self.page.get_by_role("button", name="New Chat (").click()
-        expect(self.shown_chat).not_to_have_attribute("data-chat", before)
+        expect(self.restart_banner).to_be_hidden()
+        with self.changing_chat():
+            self.new_chat_button.click()
         expect(self.composer).to_be_focused()
         self.composer.clear()
+
+    def restart_server(self):
+        """From an empty chat, which is not stored, so that a new one shows the restart is over."""
+        self.new_chat()
+        with self.changing_chat():
+            self.run("Z Engine: Restart Server")
+
+    @contextlib.contextmanager
+    def changing_chat(self):
+        """After the block, wait until the panel shows another chat."""
+        before = self.shown_chat.get_attribute("data-chat")
+        yield
+        expect(self.shown_chat).not_to_have_attribute("data-chat", before)
 
     def run(self, command):
         """Run a command of the Command Palette by its whole title."""
@@ -64,6 +78,17 @@ class Window:
         self._pick(str(path), path.name)
         expect(self.tab(path.name)).to_have_attribute("aria-selected", "true")
         expect(self.editor.locator(".monaco-editor.focused")).to_be_visible()
+
+    def close_editors(self):
+        """Text that cannot be saved is dropped, since its dialog would block every later test."""
+        self.run("File: Save All Files")
+        self.run("View: Close All Editors")
+        discard = self.page.get_by_role("dialog").get_by_role("button", name="Don't Save")
+        expect(
+            self.page.locator(".editor-group-container.active.empty").or_(discard)
+        ).to_be_visible()
+        if discard.is_visible():
+            discard.click()
 
     def trust(self):
         self.run("Workspaces: Manage Workspace Trust")

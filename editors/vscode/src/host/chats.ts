@@ -25,6 +25,8 @@ export class Chats {
   readonly onDelete = this.deleted.event;
 
   private readonly snapshots = new Map<string, Snapshot>();
+  /** A chat that was sent a message is in use, though its snapshot may not show that yet. */
+  private readonly spokenTo = new Set<string>();
   private readonly opening = new Serial();
   /** Events that overtook the reply which opens their chat. */
   private early: ChatEvent[] | undefined;
@@ -39,6 +41,7 @@ export class Chats {
     server.onEvent((event) => {
       this.receive(event);
     });
+    server.onMessage((chatId) => this.spokenTo.add(chatId));
     server.onState((state) => {
       this.snapshots.clear();
       this.changed.fire();
@@ -84,17 +87,7 @@ export class Chats {
 
   /** Shows a chat, or a new one. The chat that is left goes on working. */
   open(chatId?: string): Promise<void> {
-    return this.switchTo(async () => {
-      if (chatId === undefined) {
-        return this.server.request("zengine/chat/open", {});
-      }
-      const snapshot = this.snapshots.get(chatId);
-      // A read-only chat is opened again, since the window that held it may have let go.
-      if (snapshot && !snapshot.status.readOnly) {
-        return { chatId, snapshot };
-      }
-      return this.server.request("zengine/chat/open", { chatId });
-    });
+    return this.switchTo(() => this.load(chatId));
   }
 
   openInWorktree(): Promise<void> {
@@ -115,14 +108,29 @@ export class Chats {
     }
   }
 
-  private async reopen(): Promise<void> {
-    try {
-      await this.open(this.currentId);
-    } catch (error) {
-      // A chat in which nothing happened was never stored.
-      this.log.info(`Starting a new chat, since the last one did not open: ${messageOf(error)}`);
-      await this.open();
+  private async load(chatId?: string): Promise<OpenedChat> {
+    if (chatId === undefined) {
+      return this.server.request("zengine/chat/open", {});
     }
+    const snapshot = this.snapshots.get(chatId);
+    // A read-only chat is opened again, since the window that held it may have let go.
+    if (snapshot && !snapshot.status.readOnly) {
+      return { chatId, snapshot };
+    }
+    return this.server.request("zengine/chat/open", { chatId });
+  }
+
+  /** One switch, which picks its chat last, so that it undoes none that the user made meanwhile. */
+  private reopen(): Promise<void> {
+    return this.switchTo(async () => {
+      try {
+        return await this.load(this.currentId);
+      } catch (error) {
+        // A chat in which nothing happened was never stored.
+        this.log.info(`Starting a new chat, since the last one did not open: ${messageOf(error)}`);
+        return this.load();
+      }
+    });
   }
 
   private switchTo(load: () => Promise<OpenedChat>): Promise<void> {
@@ -150,7 +158,8 @@ export class Chats {
 
   private async closeIfUnused(chatId: string): Promise<void> {
     const { items, status } = this.snapshots.get(chatId) ?? {};
-    if (items?.length === 0 && status?.phase === "idle" && status.planUri === undefined) {
+    const isEmpty = items?.length === 0 && !this.spokenTo.has(chatId);
+    if (isEmpty && status?.phase === "idle" && status.planUri === undefined) {
       this.snapshots.delete(chatId);
       await this.server.request("zengine/chat/close", { chatId });
     }

@@ -12,6 +12,7 @@ import {
 
 import {
   type ChatEvent,
+  type ChatParams,
   type ClientRequests,
   EVENT_METHOD,
   type InitializationOptions,
@@ -43,8 +44,11 @@ const RESTART_DELAY_MS = 300;
 export class Server {
   private readonly stateChanged = new vscode.EventEmitter<ServerState>();
   private readonly eventArrived = new vscode.EventEmitter<ChatEvent>();
+  private readonly messageSent = new vscode.EventEmitter<string>();
   readonly onState = this.stateChanged.event;
   readonly onEvent = this.eventArrived.event;
+  /** A message is on its way to this chat. */
+  readonly onMessage = this.messageSent.event;
 
   state: ServerState = { kind: "starting" };
   private client: LanguageClient | undefined;
@@ -58,6 +62,9 @@ export class Server {
     method: Method,
     params: ClientRequests[Method]["params"],
   ): Promise<ClientRequests[Method]["result"]> {
+    if (method === "zengine/chat/submit" || method === "zengine/chat/interrupt") {
+      this.messageSent.fire((params as ChatParams).chatId);
+    }
     const client = await this.lifecycle.run(() => Promise.resolve(this.client));
     if (!client) {
       throw new Error("The server is not running. Run “Z Engine: Restart Server”.");
