@@ -81,6 +81,15 @@ COMMANDS = [
     ("Bash(make deploy:*)", "make -j 4 ENV=live deploy"),
     ("Bash(./deploy.sh:*)", "bash -x deploy.sh live"),
     ("Bash(bin/deploy.sh)", "cd src && ../bin/deploy.sh"),
+    ("Bash(git push)", "git push origin main"),
+    ("Bash(git push --force)", "git push origin main -f"),
+    ("Bash(git reset --hard)", "git reset --hard HEAD~1"),
+    ("Bash(terraform destroy)", "terraform destroy -auto-approve"),
+    ("Bash(kubectl delete)", "kubectl -n shop delete pod a"),
+    ("Bash(git push --force:*)", "git push origin +main"),
+    ("Bash(git push -f:*)", "git -C . push origin -- +HEAD:main"),
+    ("Bash(git push --delete:*)", "git push origin :old"),
+    ("Bash(git push --delete:*)", "git push -d origin old"),
 ]
 
 
@@ -191,6 +200,21 @@ def test_a_rule_with_options_needs_them_all(gate, command):
 def test_a_rules_words_in_another_role_do_not_match(gate, command):
     denied = ("git push", "git checkout main", "kubectl delete", "./deploy.sh")
     assert gate.level(command, deny=[f"Bash({it}:*)" for it in denied]) != "deny"
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ("git push --force:*", "git push origin HEAD:c++"),
+        ("git push --delete:*", "git push origin HEAD:main"),
+        ("git push --delete:*", "git push origin :"),
+        ("git push --force", "git push origin main"),
+        ("git checkout .", "git checkout main"),
+        ("npm install", "npm install left-pad"),
+    ],
+)
+def test_a_narrow_rule_stays_narrow(gate, rule, command):
+    assert gate.level(command, deny=[f"Bash({rule})"]) != "deny"
 
 
 def test_an_exception_is_ignored_and_stops_nothing(gate, level_of):

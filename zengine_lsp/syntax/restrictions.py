@@ -15,17 +15,22 @@ from zengine_lsp.syntax.shell.programs.git import git_subcommand
 from zengine_lsp.text.regex import Regex
 
 _BASH_SWITCHES = ("run_in_background", "dangerouslyDisableSandbox")
-_NEED_OPERANDS = frozenset(
+_HAVE_SUBCOMMANDS = frozenset({"git", "docker", "kubectl", "terraform", "aws"})
+"""A rule for a bare subcommand of one of these is meant for any use of that subcommand."""
+_NEED_OPERANDS = _HAVE_SUBCOMMANDS.union(
     {"rm", "rmdir", "mv", "cp", "dd", "shred", "chmod", "chown", "kill", "pkill", "killall", "sudo"}
-    | {"curl", "wget", "nc", "ssh", "scp", "rsync", "git", "docker", "kubectl", "terraform", "aws"}
+    | {"curl", "wget", "nc", "ssh", "scp", "rsync"}
 )
 """Programs that do nothing without an operand, so a rule for the bare name is meant for any use."""
 _SAME_OPTIONS = {
     "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r"},
     "git": {"--force": "-f"},
     "git commit": {"--no-verify": "-n"},
+    "git push": {"--force": "-f", "--delete": "-d"},
     **{program: {"--recursive": "-R"} for program in ("chmod", "chown")},
 }
+_REFSPEC_OPTIONS = {"+": "-f", ":": "-d"}
+"""`git push origin +main` forces, and `git push origin :old` deletes."""
 
 _RUNS_A_SCRIPT = Regex(r"(?:ba|da|z)?sh|source|\.|python[\d.]*|node|ruby|perl")
 _SCRIPT_FOLDER = Regex(r"^[\w./~-]*/(?=[\w-]+\.[a-z]+(?:[: *]|$))")
@@ -87,7 +92,8 @@ def command_readings(specifier: str) -> list[str]:
             spaced = re.sub(r"^([\w.-]+):(?!\*$)|:(?=\*.)", r"\1 ", command)
             spaced = " | ".join(part.strip() for part in spaced.split("|"))
             program, *words = spaced.split() or [""]
-            if program in _NEED_OPERANDS and all(word.startswith("-") for word in words):
+            operands = sum(not word.startswith("-") for word in words)
+            if program in _NEED_OPERANDS and operands <= (1 if program in _HAVE_SUBCOMMANDS else 0):
                 spaced = spaced if spaced.endswith("*") else f"{spaced} *"
             readings += [command, spaced, _HOME.sub("~", spaced), spaced.replace(" ~", " $HOME")]
             readings.append(_SCRIPT_FOLDER.sub("", spaced))
@@ -151,6 +157,9 @@ def _options_and_operands(words: Sequence[str]) -> tuple[set[str], list[str]]:
             options.add(word)
         else:
             operands.append(word)
+    if operands[:2] == ["git", "push"]:
+        marks = {word[0] for word in operands[2:] if len(word) > 1}
+        options.update(option for mark, option in _REFSPEC_OPTIONS.items() if mark in marks)
     same = _SAME_OPTIONS.get(" ".join(operands[:2])) or _SAME_OPTIONS.get("".join(operands[:1]), {})
     return {same.get(option, option) for option in options}, operands
 
