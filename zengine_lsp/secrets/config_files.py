@@ -9,6 +9,7 @@ from zengine_lsp.secrets.detection import search
 from zengine_lsp.secrets.formats import known_formats, private_keys, url_passwords
 from zengine_lsp.secrets.names import HINT, is_public_name, secret_name
 from zengine_lsp.secrets.pairs import (
+    TEMPLATE_DEFAULT,
     Pair,
     generated_values,
     literals_in_code,
@@ -119,6 +120,7 @@ _NOT_IN_A_NAME = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-" else 32 for byte in range(256)
 )
 _ENCODED = Regex(r"\d[A-Za-z]+\d")
+_NEXT_DEFAULT = Regex(TEMPLATE_DEFAULT)
 _NEXT_VALUE = Regex(
     r"""["']?[\s:=>,|]+(?:[+-]\s+|<!\[CDATA\[)?(?:"?value"?\s*[:=]\s*)?"""
     r"""(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s<]*[^\s<"',;}]))"""
@@ -200,7 +202,8 @@ def _likely_passages(text: str, file_format: Format) -> Iterator[str]:
     for name in _secret_names_in(text):
         seen, end = set(), 0
         while (start := text.find(name, end)) >= 0:
-            after = _NEXT_VALUE.match(text, end := start + len(name))
+            end = start + len(name)
+            after = _NEXT_DEFAULT.match(text, end) or _NEXT_VALUE.match(text, end)
             if after is None or (value := after[1] or after[2] or after[3]) in seen:
                 continue
             if _kind(name, _SCHEME.sub("", value), file_format):

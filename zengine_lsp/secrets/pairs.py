@@ -25,6 +25,11 @@ _PROSE = Regex(r": [a-z]+ [a-z]+ ")
 """As in `echo "PASS: runs as root"`."""
 _MARKS_CODE = Regex(r"[()\[\]`,]")
 _NEARBY = 80
+TEMPLATE_DEFAULT = (
+    r"""["']? *[:=] *["']?(?:<%|\{\{)[^\n]{0,200}?"""
+    r"""(?:\|\||\) ?\{|\bdefault\(?|\(["'][A-Z][A-Z\d_]+["'],) ?["']([^\n"']+)["']"""
+)
+"""What follows a name whose value is looked up with a default, as in ERB, Jinja and Helm."""
 _IN_SETTINGS = tuple(
     map(
         Regex,
@@ -34,6 +39,7 @@ _IN_SETTINGS = tuple(
             r'\b(?:key|name)="([\w.:-]{2,80})"\s+value="([^"\n]+)"',
             r"""\bname"?: *["']?([\w.-]{2,80})["']?,?\s+"?value"?: *["']?([^\r\n"']+)""",
             r"(?m)^[ \t]*(requirepass|password|auth_pass)[ \t]+\"?([^\s\"=:]\S*?)[\";]*\r?$",
+            rf"""(?m)^[ \t-]*+["']?([\w.-]{{2,80}}+){TEMPLATE_DEFAULT}""",
         ),
     )
 )
@@ -105,7 +111,7 @@ def pairs_in(text: str) -> Iterator[Pair]:
 
 
 def pairs_in_settings(text: str) -> list[Pair]:
-    """Also those in XML, in a list of names and values, and among a command's options."""
+    """Also those in XML, a list of names and values, a template or a command's options."""
     options = (pair for pair in _OPTION.findall(text) if is_mixed(pair[1]))
     return [*pairs_in(text), *(it for each in _IN_SETTINGS for it in each.findall(text)), *options]
 
