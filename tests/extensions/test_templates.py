@@ -47,6 +47,19 @@ def test_a_skill_keeps_what_no_argument_fills():
     assert as_written(fill("Use `echo $1`", "", is_skill=True)) == "Use `echo $1`"
 
 
+@pytest.mark.parametrize(
+    "body", ["Plans start at $5. Tips are $3.", "$36 for every $1", "Local: $0. Hosted: $0.50."]
+)
+def test_a_sentence_given_to_a_skill_fills_none_of_its_prices(body):
+    words = "write a page about our plans"
+    assert as_written(fill(body, words, is_skill=True)) == f"{body}\n\nARGUMENTS: {words}"
+
+
+def test_a_skill_that_counts_its_arguments_or_asks_for_them_gets_them():
+    assert as_written(fill("Move $0 to $1", "a b", is_skill=True)) == "Move a to b"
+    assert as_written(fill("Bill $2 $20", "a b", is_skill=True, has_hint=True)) == "Bill b $20"
+
+
 def test_a_skills_code_takes_an_argument_only_if_the_skill_asks_for_one():
     code = "```\nSELECT * FROM users WHERE id = $1\n```"
     assert as_written(fill(code, "slow", is_skill=True)) == f"{code}\n\nARGUMENTS: slow"

@@ -19,6 +19,7 @@ _AFTER_PRICE = Regex(
     r"(?:\s+(?:an?|per)\s+|\s?/\s?)(?:mo|month|yr|year|week|day|hr|hour|seat|user|million)\b"
     r"|\s+(?:USD|dollars?)\b"
 )
+_SUM_OF_MONEY = Regex(r"\$\d[.,]?\d")
 _BEFORE_SHELL_ZERO = Regex(r"""\b(?:print|dirname|basename|realpath|[Uu]sage:)[ (]["']?\Z""")
 _CONTEXT = 20
 _IN_AWK_PROGRAM = Regex(r"\b[gmn]?awk(?:[^'|&;`\n]|'[^']*')*[ \t]'[^']*\Z")
@@ -105,10 +106,11 @@ class _Filling:
         numbered = [each for each in found if each["digit"] and not _is_a_programs_own(each)]
         numbered = [each for each in numbered if not _reads_as_price(each)]
         in_prose = {int(each["digit"]) for each in numbered if not _is_in_code_block(each)}
-        self._has_other_kind = bool(names) or any(it["all"] or it["index"] for it in found)
-        has_only_numbers = expects_arguments and not self._has_other_kind
+        has_other_kind = bool(names) or any(it["all"] or it["index"] for it in found)
+        self._has_only_numbers = expects_arguments and not has_other_kind
+        self._is_about_money = not expects_arguments and any(map(_SUM_OF_MONEY.search, texts))
         # Otherwise a number in a code block belongs to its script, query or pattern.
-        self._fills_code = has_only_numbers or not in_prose.isdisjoint((0, 1))
+        self._fills_code = self._has_only_numbers or not in_prose.isdisjoint((0, 1))
         self._numbers = {int(each["digit"]) for each in numbered} if self._fills_code else in_prose
         self._first = 0 if 0 in self._numbers else 1
 
@@ -148,15 +150,15 @@ class _Filling:
     def _is_argument(self, found: re.Match[str]) -> bool:
         """A number that skips others is more likely a price, and so is one that reads as one."""
         number = int(found["digit"])
-        if number < self._first or _is_a_programs_own(found):
+        if self._is_about_money or number < self._first or _is_a_programs_own(found):
             return False
         if not self._fills_code and _is_in_code_block(found):
             return False
         is_next = self._numbers.issuperset(range(self._first, number))
         is_given = self._word(number - self._first) is not None
         if _reads_as_price(found):
-            return is_next and is_given and not self._has_other_kind
-        return is_next or (is_given and not self._has_other_kind)
+            return is_next and is_given and self._has_only_numbers
+        return is_next or (is_given and self._has_only_numbers)
 
 
 def _reads_as_price(found: re.Match[str]) -> bool:
