@@ -7,11 +7,13 @@ from pathlib import Path
 
 import psutil
 import pynvim
+import pytest
 
 from tests.support.environment import REPOSITORY, ZENGINE
 
 PLUGIN = REPOSITORY / "editors" / "nvim"
 VERSIONS = ["nvim-0.11", "nvim"]
+in_the_newest = pytest.mark.parametrize("program", VERSIONS[-1:])
 _PATIENCE_SECONDS = 40
 
 # Stands in for a plugin that shows messages and pickers, so that none of them blocks Neovim.

@@ -4,8 +4,10 @@ import base64
 
 import psutil
 
+from tests.editors.nvim.driver import in_the_newest
+from tests.editors.scenes import LINES
 from tests.support.model_server import Hold, reply, say
-from tests.support.watching import plan, read, write
+from tests.support.watching import bash, plan, read, write
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -204,3 +206,70 @@ def test_a_missing_server_is_explained_and_the_message_is_kept(nvim):
 
     nvim.keys("q")
     assert nvim.lua("return #vim.api.nvim_list_wins()") == 1
+
+
+def shrink(nvim):
+    nvim.api.ui_try_resize(80, 24)
+    nvim.until_lua("vim.o.columns == 80")
+
+
+@in_the_newest
+def test_a_message_says_where_the_user_is_until_that_is_turned_off(nvim, model, project):
+    (project / "a.txt").write_text(LINES)
+    model.add(say("One."), say("Two."))
+    nvim.run("edit b.txt | edit +7 a.txt")
+    nvim.run("ZEngine ask what does this do?")
+    nvim.finish()
+    assert "in a.txt, with the cursor on line 7. Open in their" in model.requests[-1].last
+    nvim.see("at a.txt:7, 1 more open")
+
+    nvim.run("ZEngine ask")
+    nvim.keys("<Esc>g.iAnd now?<CR>")
+    nvim.finish(turns=2)
+    assert "a.txt" not in model.requests[-1].last
+
+
+@in_the_newest
+def test_on_a_small_screen_cards_are_compact_and_the_review_has_a_tab(nvim, model, project):
+    (project / "old.txt").write_text("gone\n")
+    rows = "".join(f"row {number}\n" for number in range(60))
+    heredoc = "python3 - <<'END'\nimport os\nos.remove('old.txt')\nEND"
+    model.add(reply(plan("Write", "Bash"), write("a.txt", rows), bash(heredoc)), say("Done."))
+    shrink(nvim)
+    nvim.run("ZEngine ask Make a.txt")
+    nvim.card("+row 0")
+    screen = nvim.screen()
+    assert screen.index("+row 0") < screen.index("y Allow") < screen.index("n Deny")
+    assert "more lines" in screen
+    assert "Always in" not in screen
+    nvim.keys("m")
+    nvim.pick("Always in this chat")
+
+    nvim.card("os.remove")
+    assert nvim.screen().count("import os") == 1
+    assert "`" not in nvim.screen()
+    nvim.keys("y")
+    nvim.finish()
+    nvim.go_to("transcript", "old.txt  deleted")
+    nvim.keys("<CR>")
+    nvim.enter("zengine-changes")
+    assert nvim.lua("return vim.fn.winwidth(0)") == 80
+    assert nvim.api.current.line.startswith("old.txt  deleted")
+    nvim.keys("q")
+    nvim.enter("zengine-transcript")
+
+
+@in_the_newest
+def test_the_job_of_another_chat_is_in_sight_and_can_be_stopped(nvim, model):
+    model.add(reply(plan("Bash"), bash("tail -f /dev/null", run_in_background=True)), say("Up."))
+    nvim.run("ZEngine mode bypass")
+    nvim.pick("Bypass")
+    nvim.hear("The mode is now")
+    nvim.run("ZEngine ask Start it")
+    nvim.finish()
+    nvim.run("ZEngine new")
+    nvim.see("tail -f /dev/null  Start it")
+    nvim.keys("<Esc>")
+    nvim.go_to("rail", "tail -f")
+    nvim.keys("dd")
+    nvim.until(lambda: "tail -f" not in nvim.screen())
