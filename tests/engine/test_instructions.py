@@ -132,6 +132,8 @@ async def test_a_missing_import_is_reported(start):
         ("shift_jis", "コメントはすべて日本語で書いてください。"),
         ("cp1251", "Пишите все комментарии по-русски."),
         ("cp1252", "Écrivez les commentaires en français."),
+        ("cp1250", "Używaj języka polskiego."),
+        ("cp1250", "Piš česky, prosím."),
     ],
 )
 async def test_a_legacy_encoding_arrives_intact(start, codec, text):
@@ -141,6 +143,16 @@ async def test_a_legacy_encoding_arrives_intact(start, codec, text):
     )
     await chat.run("Go")
     assert chat.model.requests[0].text.count(text) == 2
+
+
+async def test_instructions_and_commands_whose_encoding_is_in_doubt_are_named(start):
+    names = ("AGENTS.md", ".claude/commands/short.md")
+    files = dict.fromkeys(names, "Пиши кратко\n".encode("cp866"))
+    chat = await start(say("Ok."), files={**files, "CLAUDE.md": "Пиши кратко".encode("cp1251")})
+    await chat.run("/short")
+    for name in names:
+        assert f"{name}: It is not UTF-8 and its encoding is not certain" in chat.notices
+    assert "CLAUDE.md" not in chat.notices
 
 
 async def test_rules_hold_always_or_once_a_file_that_they_name_is_touched(start, project):

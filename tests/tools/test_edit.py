@@ -1,6 +1,6 @@
 import anyio
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
 from tests.support.buffer_editor import BufferEditor
@@ -110,13 +110,13 @@ def test_edits_and_hunk_choices_change_no_other_byte(file, parts, last, encoding
     def data(first, second):
         return mark + f"{head}{first}\r\nkept\n{middle}{second}\n{tail}{last}".encode(codec)
 
-    # A lone accent among a few bytes may be another alphabet's, and a model would quote that.
-    assume(middle in decode(data("ONE", "TWO")).text)
     file.write_bytes(data("ONE", "TWO"))
     call = ToolCaller(file.parent, {})
     if habit and not mark:
         call.attach(BufferEditor(**{habit: True})).open(file, codec)
-    quoted = f"\nkept\n{middle}".replace("\r\n", "\n")
+    # A lone accent among a few bytes may be another alphabet's, and a model quotes what it saw.
+    seen = decode(file.read_bytes()).text.replace("\r\n", "\n")
+    quoted = seen.partition("ONE")[2].partition("TWO")[0]
     anyio.run(lambda: call.edit(file, f"ONE{quoted}TWO", f"1{quoted}2", hunks=hunks))
     assert file.read_bytes() == data("ONE" if hunks == {1} else "1", "TWO" if hunks == {0} else "2")
 

@@ -25,6 +25,11 @@ SHORT = [
     ("cp1252", "# © 2020 Jörg Müller"),
     ("cp1252", "“quoted” price €5"),
     ("cp1250", "# Oblicz łączną cenę towarów"),
+    ("cp1250", "# Używaj języka polskiego."),
+    ("cp1250", "# Piš česky, prosím."),
+    ("iso8859-2", "# Ważną rzeczą są testy, proszę o nich pamiętać."),
+    ("cp1252", "# Questo campo è obbligatorio."),
+    ("cp1254", "# Yanıtları Türkçe yaz."),  # noqa: RUF001
     ("cp949", "# 안녕하세요"),
     ("utf-16", "# 计算总价"),
     ("utf-16-le", "limit = 5 €"),
@@ -44,6 +49,20 @@ async def test_a_short_file_is_read_rightly_and_edited_in_its_encoding(call, pro
     assert line in (await call("Read", file_path="a.txt")).text
     await call.edit(file, "total = 0", line)
     assert file.read_bytes() == f"{line}\r\n{line}\r\n".encode(codec)
+
+
+@pytest.mark.parametrize(
+    ("codec", "line", "is_noted"),
+    [
+        ("cp866", "# Пиши кратко", True),
+        ("cp1257", "# Ačiū", True),
+        ("cp1251", "# Пиши кратко", False),
+        ("utf-8", "# Ačiū", False),
+    ],
+)
+async def test_a_read_says_when_the_encoding_is_in_doubt(call, project, codec, line, is_noted):
+    (project / "a.txt").write_bytes(line.encode(codec))
+    assert ("encoding is a guess" in (await call("Read", file_path="a.txt")).text) == is_noted
 
 
 def test_one_comment_at_the_end_of_a_long_file_tells_its_encoding():

@@ -34,6 +34,8 @@ class FrontMatterFile(Struct, frozen=True):
     fields: Mapping[str, str]
     """Each value as it was written, by its key in lower case, with no `-` or `_`."""
     body: str
+    doubt: str | None = None
+    """Why its characters may be misread."""
 
     def has(self, key: str) -> bool:
         return bool(self.block(key).strip())

@@ -14,6 +14,8 @@ class Encoding(NamedTuple):
     codec: str = "utf-8"
     mark: bytes = b""
     """The byte order mark that the file starts with."""
+    is_close_call: bool = False
+    """Another encoding fits the bytes nearly as well, and gives other characters."""
 
     @property
     def is_legacy(self) -> bool:
@@ -24,6 +26,16 @@ class Encoding(NamedTuple):
     def is_unknown(self) -> bool:
         """No encoding fits, so each byte stands for one character, which may be a wrong one."""
         return self.codec == _BYTE_FOR_BYTE
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the text may not be what its author wrote."""
+        if not (self.is_close_call or self.is_unknown):
+            return None
+        return (
+            "It is not UTF-8 and its encoding is not certain, so characters outside ASCII may be "
+            "misread. Save it as UTF-8."
+        )
 
     def encode(self, text: str) -> bytes:
         """Raises `UnicodeEncodeError`."""
@@ -50,8 +62,11 @@ _NARROWER = {"gb18030": "gbk", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 """chardet names the widest of a family. Other programs could not read all that it can hold."""
 _SAMPLE_BYTES = 64 * 1024
 _SAMPLE_LINES = 200
-_SURE = 0.1
-"""chardet's confidence in a line of prose is above this, and in one accented letter below it."""
+_COMMONEST = "cp1252"
+_RARE = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
+_TELLING_BYTES = 200
+_POOR_FIT = 0.2
+"""With more bytes and a better fit than these, chardet's first choice can be relied on."""
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])")
 _CONTROL = Regex(r"[\0-\x08\x0e-\x19]")
 
@@ -111,28 +126,49 @@ def _candidates(data: bytes) -> Iterator[Encoding]:
     marked = marked_encoding(data)
     yield marked
     if not marked.mark:
-        yield from map(Encoding, _guesses(data))
+        yield from _wide_guess(data[:_SAMPLE_BYTES]) if b"\0" in data else _legacy_guesses(data)
     yield Encoding(_BYTE_FOR_BYTE, marked.mark)
 
 
-def _guesses(data: bytes) -> Iterator[str]:
+def _wide_guess(sample: bytes) -> Iterator[Encoding]:
+    codec = next(iter(_confidences(sample)), _BYTE_FOR_BYTE)
+    # A table of small numbers looks much like UTF-16.
+    if codec in _WIDE and not _CONTROL.search(sample.decode(codec, "ignore")):
+        yield Encoding(codec)
+
+
+def _legacy_guesses(data: bytes) -> Iterator[Encoding]:
+    if _is_damaged_utf8(sample := _telling_parts(data)):
+        return
+    scores = _confidences(sample)
+    # A few accents fit many encodings about equally well, so the commonest gets a start.
+    if _COMMONEST in scores:
+        scores[_COMMONEST] = 1.5 * scores[_COMMONEST] + 0.01
+    readings: dict[str, str] = {}
+    for codec in sorted(scores, key=lambda codec: -scores[codec]):
+        readings.setdefault(sample.decode(codec, "replace"), codec)
+    best, *others = readings.values()
+    is_close_call = len(sample) < _TELLING_BYTES or scores[best] < _POOR_FIT
+    is_close_call &= any(scores[other] + 0.02 >= 0.6 * scores[best] for other in others)
+    for codec in filter(None, (_NARROWER.get(best), best)):
+        yield Encoding(codec, is_close_call=is_close_call)
+
+
+def _confidences(sample: bytes) -> dict[str, float]:
+    """chardet's for each codec that fits, the highest first."""
     import chardet
 
-    is_wide = b"\0" in data
-    sample = data[:_SAMPLE_BYTES] if is_wide else _telling_parts(data)
-    found = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    fits = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=_RARE,
+        prefer_superset=True,
     )
-    codec = codecs.lookup(found["encoding"] or _BYTE_FOR_BYTE).name
-    if is_wide:
-        # A table of small numbers looks much like UTF-16.
-        if codec in _WIDE and not _CONTROL.search(sample.decode(codec, "ignore")):
-            yield codec
-    elif not _is_damaged_utf8(sample):
-        # A few accents fit many encodings equally well, and this one is by far the commonest.
-        if found["confidence"] < _SURE and not _OTHER_SCRIPT.search(sample):
-            yield "cp1252"
-        yield from filter(None, (_NARROWER.get(codec), codec))
+    found: dict[str, float] = {}
+    for fit in fits:
+        found.setdefault(codecs.lookup(fit["encoding"] or _BYTE_FOR_BYTE).name, fit["confidence"])
+    return found
 
 
 def _telling_parts(data: bytes) -> bytes:

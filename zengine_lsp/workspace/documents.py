@@ -37,6 +37,11 @@ class Document(Struct, frozen=True):
         return self.disk.encoding if self.disk else Encoding()
 
     @property
+    def doubt(self) -> str | None:
+        """Why the text may be misread. An editor's unsaved text is as the user sees it."""
+        return None if self.unsaved else self.encoding.doubt
+
+    @property
     def is_disputed(self) -> bool:
         """An edit would save the buffer over the file, and nothing shows which is the newer."""
         differs = self.unsaved and self.disk is not None

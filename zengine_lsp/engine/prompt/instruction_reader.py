@@ -173,12 +173,15 @@ class InstructionReader:
 
     async def _text_of(self, source: _Source, is_due: bool) -> str | None:
         """None if it cannot be read, or is a rule that waits for a file that it is about."""
+        name = self._workspace.display(source.path)
         try:
-            text = plain_text((await self._workspace.read(source.path)).text).strip()
+            document = await self._workspace.read(source.path)
         except WorkspaceError as error:
-            name = self._workspace.display(source.path)
             self._warn(f"The instructions in {name} are left out. {error}")
             return None
+        if doubt := document.doubt:
+            self._warn(f"{name}: {doubt}")
+        text = plain_text(document.text).strip()
         if source.rule_for is None:
             return text
         try:

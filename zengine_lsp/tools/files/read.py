@@ -57,6 +57,8 @@ class Read(Tool[ReadArguments]):
             text += "\n[This is the editor's text. Commands see the disk's, which may be newer.]"
         elif document.unsaved:
             text += "\n[This is the editor's text, with unsaved changes that commands do not see.]"
+        elif document.doubt:
+            text += "\n[The file's encoding is a guess, so characters outside ASCII may be wrong.]"
         context.chat.mark_seen(document)
         return replace(page, text=text, link=workspace.link(use.named, arguments.offset or None))
 
