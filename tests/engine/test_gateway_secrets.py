@@ -1,12 +1,14 @@
 """Who may name a key command or a header, and where their secrets never go."""
 
+import base64
 from pathlib import Path
 
 import pytest
 
 from tests.support.in_process import open_window, write_user_settings
+from tests.support.made_up_secrets import noise
 from tests.support.model_server import ScriptedModel, reply, say
-from tests.support.watching import bash, lay_out, plan, read
+from tests.support.watching import bash, edit, lay_out, plan, read, write
 from zengine_lsp.config.folders import find_folders
 from zengine_lsp.config.trust import trust
 from zengine_lsp.protocol.base import UserError
@@ -50,6 +52,23 @@ async def test_printed_keys_and_header_values_reach_no_model_journal_or_command(
     journal = (chat.context.folder.path / "journal.jsonl").read_text()
     everything = f"{model.requests[1].raw} {chat.events} {journal}"
     assert [it for it in (KEY, HEADER, THEIRS, THEIRS[::-1]) if it in everything] == []
+
+
+async def test_an_encoded_key_stays_out_of_the_chat_and_in_its_file(run, project):
+    key = noise(100)
+    encoded = base64.b64encode(key.encode()).decode()
+    lay_out(project, {"key": key, "secret.yaml": f"name: old\nkey: {encoded}\n"})
+    chat, model = await run(
+        reply(plan("Bash", "Write"), bash("base64 key"), read("secret.yaml")),
+        reply(write("secret.yaml", "name: new\n")),
+        reply(edit("secret.yaml", "name: old", "name: new")),
+        say("Done."),
+        ZENGINE_API_KEY=key,
+    )
+    journal = (chat.context.folder.path / "journal.jsonl").read_text()
+    assert encoded[:60] not in f"{model.requests[-1].raw} {chat.events} {journal}"
+    assert "would destroy a secret" in model.requests[2].last
+    assert (project / "secret.yaml").read_text() == f"name: new\nkey: {encoded}\n"
 
 
 async def test_a_stored_key_that_a_variable_overrides_is_withheld_too(run, environment):

@@ -134,7 +134,7 @@ async def test_a_sign_in_from_elsewhere_and_its_key_reach_no_model_journal_or_ex
     printed, _, found, reworked = chat.model.requests[-1].results[-4:]
     assert (printed.count("[token withheld]"), found.count("[token withheld]")) == (6, 5)
     assert values[0][:40] not in reworked and "secret withheld" in reworked
-    assert base64.b64encode(values[0].encode())[:76].decode() not in reworked
+    values.append(base64.b64encode(values[0].encode())[:40].decode())
     journal = (chat.context.folder.path / "journal.jsonl").read_text()
     exported = await chat.window.engine.export(chat.id)
     assert values[0][:40] not in exported.markdown

@@ -1,10 +1,16 @@
-"""Z Engine's own keys are hidden from commands, and a stand-in for one is left alone."""
+"""Z Engine's own keys are hidden from commands and text, and a stand-in for one is left alone."""
+
+import base64
+import json
+import re
+import textwrap
+from urllib.parse import quote
 
 import pytest
 
 from tests.support.made_up_secrets import noise
 from zengine_lsp.config.settings import Settings
-from zengine_lsp.secrets.keys import api_keys, without_keys
+from zengine_lsp.secrets.keys import ApiKeys, api_keys, without_keys
 
 STAND_INS = "anything ollama EMPTY not-needed lm-studio sk-no-key-required sk-1234 whatever banana"
 
@@ -30,3 +36,39 @@ def test_a_stand_in_is_no_key_and_removes_no_variable(word):
     variables = {"ZENGINE_API_KEY": word, "OPENAI_API_KEY": word, "PATH": f"/opt/{word}/bin"}
     keys = api_keys(Settings(), variables)
     assert (keys, without_keys(variables, Settings(), keys)) == (frozenset(), variables)
+
+
+def in_lines(text, width, between="\n"):
+    return between.join(textwrap.wrap(text, width, break_on_hyphens=False))
+
+
+SPELLINGS = {
+    "Base64": lambda data: base64.b64encode(data).decode(),
+    "Base64 for URLs": lambda data: base64.urlsafe_b64encode(data).decode(),
+    "wrapped": lambda data: base64.encodebytes(data).decode(),
+    "a numbered YAML block": lambda data: in_lines(base64.b64encode(data).decode(), 64, "\n7\t  "),
+    "hex": bytes.hex,
+    "wrapped hex in capitals": lambda data: in_lines(data.hex().upper(), 60, "\r\n"),
+    "a URL": lambda data: quote(data, safe=""),
+}
+
+
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
+    keys, key = ApiKeys(), f'{noise(45)}/+???>>>"{noise(45, "end")}'
+    keys.learn([key])
+    for lead in range(60):
+        text = spell(f"{' ' * lead}{key}\n".encode())
+        rest_of_lead = re.escape(spell(b" " * (lead - lead % 3)).rstrip("\n="))
+        for redacted in (keys.redact(text), json.loads(keys.redact(json.dumps(text)))):
+            left = rf"{rest_of_lead}.{{0,8}}\[model key withheld\].{{0,10}}"
+            assert re.fullmatch(left, redacted, re.DOTALL)
+
+
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_text_that_only_shares_an_end_with_a_token_is_kept(spell):
+    token = noise(90)
+    keys = ApiKeys(tokens=lambda: frozenset({token}))
+    for other in (token[:60] + noise(30, "other"), noise(30, "other") + token[30:]):
+        assert keys.redact(text := spell(other.encode())) == text
+    assert "[token withheld]" in keys.redact(spell(token.encode()))

@@ -7,6 +7,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.headers import header_secrets
 from zengine_lsp.providers.vendors import VENDORS
 from zengine_lsp.secrets.values import is_example, is_stand_in, is_word
+from zengine_lsp.secrets.whole_values import forms_in
 from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
 
 _KEY_VARIABLES = frozenset(
@@ -49,10 +50,12 @@ class ApiKeys:
         self._values |= _replaceable(values)
 
     def redact(self, text: str) -> str:
-        for value in self.without_tokens:
-            text = text.replace(value, KEY_PLACEHOLDER)
-        for token in self._replaced_tokens():
-            text = text.replace(token, TOKEN_PLACEHOLDER)
+        kinds = (self.without_tokens, KEY_PLACEHOLDER), (self._replaced_tokens(), TOKEN_PLACEHOLDER)
+        for values, placeholder in kinds:
+            forms = [form for value in values for form in forms_in(text, value)]
+            # A form may hold a shorter one, which would leave the rest of it standing.
+            for form in sorted(forms, key=len, reverse=True):
+                text = text.replace(form, placeholder)
         return text
 
     def _replaced_tokens(self) -> frozenset[str]:

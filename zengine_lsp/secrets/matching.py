@@ -41,7 +41,7 @@ class ValueIndex:
         for secret in secrets:
             for piece in secret.pieces:
                 if piece not in self._owners:
-                    for spelling in _spellings(piece):
+                    for spelling in spellings(piece):
                         self._index(spelling, secret, piece)
 
     def find(self, text: str) -> list[Secret]:
@@ -121,7 +121,7 @@ def _from_base64(run: str) -> bytes:
     return base64.b64decode(run + "==")
 
 
-def _spellings(value: str) -> set[str]:
+def spellings(value: str) -> set[str]:
     """As a program prints the value, after reading it as its file spells it or from Base64."""
     found = {value}
     if not (value.isascii() and _IS_NEVER_ESCAPED.fullmatch(value)):
