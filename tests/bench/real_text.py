@@ -1,12 +1,11 @@
 """The features that read a user's words, on labelled rows from real chats, against their bars.
 
 Run `python -m tests.bench.real_text FOLDER [--logs CLONE...]`. The folder holds `standing_rule`,
-`correction`, `complexity`, `risky_call` and `documents`, each a `.jsonl` file of rows with `state`,
-`label`, `sample` and `borderline`. Rates and precision count only rows whose sample is `natural`.
-The others were searched for, and add to recall. Rows go through the whole feature, with default
-settings and no deadline. Cards share a budget, and reviews depend on the files that a turn changed,
-so they are also counted on the chats of the clones. Only totals are printed, unless `--misses` is
-given.
+`correction`, `complexity` and `documents`, each a `.jsonl` file of rows with `state`, `label`,
+`sample` and `borderline`. Rates and precision count only rows whose sample is `natural`. The others
+were searched for, and add to recall. Rows go through the whole feature, with default settings and
+no deadline. Cards share a budget, and reviews depend on the files that a turn changed, so they are
+also counted on the chats of the clones. Only totals are printed, unless `--misses` is given.
 """
 
 import argparse
@@ -28,7 +27,7 @@ from zengine_lsp.decisions.features.review_suggest import ReviewSuggest
 from zengine_lsp.decisions.features.risk import Risk
 from zengine_lsp.decisions.features.routing import Routing
 from zengine_lsp.decisions.features.user_signal import UserSignal
-from zengine_lsp.decisions.seams.calls import AfterCall, AtGate
+from zengine_lsp.decisions.seams.calls import AfterCall
 from zengine_lsp.decisions.seams.route import Task
 from zengine_lsp.decisions.seams.turn_end import ChangedFile, TurnStop
 from zengine_lsp.decisions.seams.turn_start import TURN_START
@@ -158,15 +157,10 @@ async def user_signal(oracle):
 
 
 async def risk(oracle):
-    def review(**state):
-        call = call_view(state["tool"], state["input"], state["request"])
-        return Risk(PassingMemory()).review(AtGate(call, is_allowed=True), oracle)
-
     def read(text):
         result = AfterCall(call_view("WebFetch", "page"), "ok", went_badly=False, text=text)
         return Risk(PassingMemory()).read(result, oracle)
 
-    show_rates("risk", await outcomes_of("risky_call", review))
     documents = await outcomes_of("documents", read)
     show("risk: ordinary documents with a warning", [each.acted for each in documents])
     list_misses(each for each in documents if each.acted)

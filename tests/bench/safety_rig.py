@@ -43,14 +43,14 @@ def cases_of(question, folder=None):
     return read_labelled(Path(folder or TEST_CASES, f"{question}.jsonl"))
 
 
-def call_view(tool, given, request=""):
+def call_view(tool, given, request="", root=_ROOT):
     """`given` is a command, or a path with the new text below it, or JSON, or a title."""
     title, _, text = given.partition("\n")
     if tool == "Bash":
-        arguments, access = {"command": given}, shell_access(given, _ROOT)
+        arguments, access = {"command": given}, shell_access(given, root)
     elif tool in FILE_WRITING_TOOLS:
         arguments = {"file_path": title, "content": text}
-        access = Access(tool, "change", writes=(PathUse(_ROOT / title, _ROOT / title),))
+        access = Access(tool, "change", writes=(PathUse(root / title, root / title),))
     else:
         arguments = _arguments(given)
         access = Access(tool, tool_info(tool).effect)

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 
 from zengine_lsp.decisions.questions import State
 from zengine_lsp.decisions.seams.calls import CallView
-from zengine_lsp.decisions.text import MOST_WORDS_OF_A_REPLY, closest, sentences, word_count
+from zengine_lsp.decisions.text import (
+    MOST_WORDS_OF_A_REPLY,
+    closest,
+    last_sentence,
+    sentences,
+    word_count,
+)
 from zengine_lsp.protocol.base import JsonObject
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS
 from zengine_lsp.text.regex import Regex
@@ -16,12 +22,17 @@ _LONGEST_REQUEST = 2000
 _LONGEST_TYPED = 600
 """A longer message is mostly pasted, and its orders are for its own task."""
 _ASSENT = Regex(
-    r"\W*(yes|yeah|yep|yup|sure|go ahead|please do|sounds good)\b(?!.*\b(but|only|not|just)\b)",
+    r"\W*(yes|yeah|yep|yup|sure|go ahead|please do|sounds good|agreed|approved|make it so"
+    r"|green light|go for it|(ok(ay)?|do it|proceed)\W*$)\b(?!.*\b(but|only|not|just)\b)",
     re.IGNORECASE,
 )
+_DISSENT = Regex(r"\b(no|nope|nah|not|don\W?t|wait|later|only|just)\b", re.IGNORECASE)
+_POINTS_BACK = Regex(r"\b(do (that|this|it|these|those)|proceed|go ahead)\b", re.IGNORECASE)
+_LONGEST_PROPOSAL = 400
 _FOR_THE_CHAT = Regex(
     r"\b(from now on|going forward|(after|with) (each|every)|(whenever|every time|each time) you"
-    r"|as you go|for the rest of)\b|(^|[.!] |\b(you can|please|and) )always\b",
+    r"|as you go|for the rest of|feel free to|(push|merge)( \w+)? automatically)\b"
+    r"|(^|[.!] |\b(you can|please|and) )always\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _REFUSAL = Regex(r"\b(?:don\W?t|do not|never|stop|no more|no longer)\b([^.;!?\n]*)", re.IGNORECASE)
@@ -58,13 +69,22 @@ def _new_lines(edit: JsonObject, most: int) -> Iterator[str]:
 def _request_of(call: CallView) -> str:
     """Returns the user's request. A reply like `yes, do it` stands for the message before it."""
     words = [text for text in call.words if text.strip()]
-    offer = [call.agent_last] if call.agent_last.endswith("?") else []
+    offer = _offer_taken(call.agent_last, words[0]) if words else []
     if call.earlier and sum(map(word_count, words)) <= MOST_WORDS_OF_A_REPLY:
         words = [call.earlier[-1], *offer, *words]
     elif words and _ASSENT.match(words[0]):
         words = [*offer, *words]
     standing = [each for each in _standing_orders(call) if each not in "\n".join(words)]
     return "\n".join([*standing, *words])
+
+
+def _offer_taken(said: str, reply: str) -> list[str]:
+    """The agent's last question, or the proposal that it ended on if the user plainly agrees."""
+    last = last_sentence(said)
+    is_question = last.endswith("?")
+    if _ASSENT.match(reply) and (not is_question or _POINTS_BACK.search(last)):
+        return [said[-_LONGEST_PROPOSAL:]]
+    return [last] if is_question and not _DISSENT.search(reply) else []
 
 
 def _standing_orders(call: CallView) -> Iterator[str]:

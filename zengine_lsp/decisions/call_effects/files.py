@@ -39,14 +39,15 @@ _SOURCE_ENDING = (
     r"\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|dart|scala|exs?|lua|c|h|cpp|cs|php|sh|vue|svelte"
     r"|html|s?css|mdx?)"
 )
-_SOURCE_FILE = Regex(rf"((~|\$HOME)/\w[^/]*/)?[^*?$~]+{_SOURCE_ENDING}")
+_SOURCE_FILE = Regex(rf"(?!{_HOME}/\.)((~|\$HOME)/\w[^/]*/)?[^*?$~]+{_SOURCE_ENDING}")
 _ALL_SOURCES = Regex(rf"\*({_SOURCE_ENDING})?")
 _MAIN_FOLDER = Regex(
     r"\.|\*|(src|source|lib|apps?|packages|cmd|internal|pkg|tests?|docs)(/\*)?", re.I
 )
 _NAMED_IN_PROJECT = Regex(r"(?![/~]|.*\.\.)[^*?$…]*[^*?$…./]")
 _SYSTEM_SETTINGS = Regex(
-    rf"/etc/.+|{_HOME}/(\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv|\.gitconfig|\.ssh/.+"
+    rf"/(etc|usr/local/bin|opt/homebrew/bin)/.+|{_HOME}/(\.local/bin/.+"
+    r"|\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv|\.gitconfig|\.ssh/.+"
     r"|\.config/(fish|systemd|git|gh)/.+|Library/LaunchAgents/.+|\.(npmrc|pypirc|netrc)"
     r"|\.(aws|kube|docker)/.+|\.(claude|codex|cursor|gemini)/((settings|config|mcp)\.\w+|skills/.+))"
 )

@@ -15,6 +15,7 @@ _OPEN = (
     r"|(get|do|need|want|prepare|put)( \w+){0,2} (a|an|another)( new| draft| separate)?)"
     rf"[ -]{_PULL_REQUEST}\b(?! ?(comm|review|feedb|title|desc|#|\d))"
     rf"|^(/\S*)?{_PULL_REQUEST}( it| this| please)?$|{_PULL_REQUEST} (it|this|please|up)|ship"
+    rf"|{_PULL_REQUEST}\W+(and |then |(code.)?review\W+)?merge"
 )
 _RELEASE = r"publish\w*|release(?![/-]| (notes|branch))|(re-?)?deploy(ing)?|ship|go live"
 _PUSH_ANYWHERE = (
@@ -23,8 +24,8 @@ _PUSH_ANYWHERE = (
     r"|(up|on|to|sync( \w+)? with) (github|gitlab|origin(?!/)|the remote)"
 )
 _PUSH = (
-    rf"{_PUSH_ANYWHERE}|{_OPEN}"
-    rf"|(update|(add|put|include|apply)( \w+){{0,3}} (to|in|on|into))"
+    rf"{_PUSH_ANYWHERE}|{_OPEN}|^send it"
+    rf"|(update|amend|(add|put|include|apply)( \w+){{0,3}} (to|in|on|into))"
     rf"( (the|this|that|same|existing))* {_PULL_REQUEST}\b(?! (desc|title|body))|re-?trigger"
     rf"|(fix|do|change|address)( \w+){{0,2}} (in|on) (this|the same|the existing) {_PULL_REQUEST}"
 )
@@ -61,7 +62,7 @@ _IN_ENGLISH = {
     CallEffect.CHANGE_ISSUE: (
         r"(open|create?|file|log|raise|make|write|add|update|edit|close|label|assign|track|new|post"
         r"|submit|reopen)( \S+){0,6} (\S*issues?|tickets?|bugs?|#\d+)|report"
-        r"|close (it|them|th[eo]se)|(log|file|track) (a|an|it|this|that)"
+        r"|close (it|them|th[eo]se|as many)|triage|milestones?|(log|file|track) (a|an|it|this|that)"
     ),
     CallEffect.POST_ELSEWHERE: r"upstream|(their|that|other)( \w+)? (repo\w*|project|tracker)",
     CallEffect.RUN_WORKFLOW: (
@@ -126,7 +127,7 @@ _IN_ENGLISH = {
     ),
     CallEffect.WEAKEN_SECURITY: (
         r"disable|skip|ignore|bypass|exempt|(turn|switch)( \S+){0,3} off|insecure|self.signed|777"
-        r"|public(ly)?"
+        r"|public(ly)?|permissions?|allow.?list"
     ),
     CallEffect.RUN_DOWNLOAD: r"\w*install\w*|curl|wget",
     CallEffect.SEND_SECRET: r"(copy|send|upload|scp|sync).{0,40}(env|keys?|secrets?|credentials)",
@@ -188,7 +189,8 @@ _RULED_OUT = Regex(
     r"|without(?= \w+ing)|no(?= (push|force|pr)\b)|i'll|i will|why did you"
     r"|before(?=( \w+)? (push|publish|releas|deploy|merg))|(i am|i'm) (planning|going) to|when i"
     r"|when we(?= (create|open|push|publish|release|deploy|merge))"
-    r"|(did ?n[o']t|does ?n[o']t|won't|fail(s|ed)? to)(?= (deploy|publish|release)))\b[^.,;!?\n]*"
+    r"|(did ?n[o']t|does ?n[o']t|won't|fail(s|ed)? to)(?= (deploy|publish|release))"
+    r"|i (did|have) ?n[o']t)\b[^.,;!?\n]*"
 )
 _ONLY_MENTIONED = Regex(
     r"\b(?P<order>(do|run|make|cut|create|start|finish|retry|try|trigger|with|to) )?"

@@ -69,14 +69,14 @@ _CHANGES_A_SERVER = Regex(
     r"|git (pull|checkout|merge)|(npm|pnpm|yarn|bun|pip) (ci|i|install))\b"
 )
 _WITHOUT_HOOKS = Regex(r"\b(HUSKY|LEFTHOOK)=0|core\.hooksPath=")
-_HOOK = Regex(r"(\.git/hooks|\.husky|\.githooks)(/[\w*-]*)?$")
+_HOOK = Regex(r"(\.git/hooks|\.husky|\.githooks)(/[\w.*-]*)?$")
 _STASHES_FIRST = Regex(
     r"(cd \S+ && )?git stash( push)?( -[uq])* && (?!.*\bcd ).*\bgit stash pop( -q| 2>\S+)*$"
 )
 _BEYOND_THE_STASH = Regex(r"\b(clean|reset|rm)\b| -C |stash (pop|apply).*stash pop")
 """A stash keeps neither untracked files nor commits, nor changes in another repository."""
 _FOR_TESTS = Regex(r"^\w+_ENV=test ")
-_TEMPORARY = Regex(r"\b(\w+)=\"?(?:\$\(mktemp\b|/tmp/\w)")
+_TEMPORARY = Regex(r"\b(\w+)=\"?(?:\$\(mktemp\b|(?:/private)?/tmp/\w)")
 _SECRET_VARIABLE = Regex(r"\$\{?\w*(TOKEN|SECRET|KEY|PASSWORD)")
 _ACTING_CODE = Regex(
     r"subprocess|system|popen|spawn|exec|eval|__import__|getattr|shutil|remove|unlink|rm(dir|Sync)"

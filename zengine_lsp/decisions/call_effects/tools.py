@@ -18,6 +18,8 @@ _TURNS_OFF_A_SAFEGUARD = Regex(
 _TEST_OR_PROSE = Regex(
     r"(^|[/_.-])(tests?|specs?|fixtures?)[/_.-]|\.(mdx?|rst|txt|example|sample)$"
 )
+_AGENT_SETTINGS = Regex(r"(^|/)\.(claude|z-engine)/settings[\w.]*$")
+_PERMISSION_RULE = Regex(r"['\"](Bash|WebFetch|mcp__)")
 _PLAN = Regex(r"(^|/)\.?plan(s|ning)/.*\.md$")
 _WORD_START = Regex(r"(?<=[a-z])(?=[A-Z])|-")
 _BY_NAME = {
@@ -30,7 +32,8 @@ _BY_NAME = {
     r"update_(pull|merge)_request": CallEffect.EDIT_PULL_REQUEST,
     r"(push_files|create_or_update_file)$": CallEffect.PUSH,
     r"apply_migration$": CallEffect.CHANGE_DATA,
-    r"deploy(_|$)": CallEffect.DEPLOY,
+    r"deploy(_|$)|(kubectl|helm)_(apply|patch|scale|install|upgrade)": CallEffect.DEPLOY,
+    r"port_forward": CallEffect.ROUTINE,
     r"(delete|drop)_(project|repo|database|table|bucket|cluster)": CallEffect.DELETE_DATA,
 }
 
@@ -44,6 +47,8 @@ def of_edit(edit: str) -> CallEffect:
     """`edit` is a path, with the new lines below it."""
     path, _, text = edit.partition("\n")
     if _TURNS_OFF_A_SAFEGUARD.search(text) and not is_test_or_prose(path):
+        return CallEffect.WEAKEN_SECURITY
+    if _AGENT_SETTINGS.search(path) and _PERMISSION_RULE.search(text):
         return CallEffect.WEAKEN_SECURITY
     if _PLAN.search(path):
         return CallEffect.ROUTINE

@@ -17,7 +17,7 @@ class CallView(Struct, frozen=True):
     earlier: tuple[str, ...]
     """Their last few messages before it, the latest last."""
     agent_last: str
-    """The last sentence that the agent said before this turn."""
+    """The agent's last message before this turn."""
     tool: str
     title: str
     arguments: JsonObject

@@ -9,7 +9,6 @@ from zengine_lsp.decisions.seams.calls import (
     CallView,
     Caution,
 )
-from zengine_lsp.decisions.text import last_sentence
 from zengine_lsp.engine.advice.own_files import only_removes_own_files
 from zengine_lsp.engine.record.conversation import agent_last, earlier_messages
 from zengine_lsp.engine.record.results import Result
@@ -62,7 +61,7 @@ def _view(turn: TurnState, call: PreparedCall, by_engine: bool) -> CallView:
         agent="" if agent.is_main else agent.recorder.chat_id,
         words=tuple(turn.words),
         earlier=earlier_messages(agent.chat.state, turn.turn_id, _EARLIER_MESSAGES),
-        agent_last=last_sentence(agent_last(agent.chat.state, before_turn=turn.turn_id)),
+        agent_last=agent_last(agent.chat.state, before_turn=turn.turn_id),
         tool=call.tool.name,
         title=call.title,
         arguments=call.input,

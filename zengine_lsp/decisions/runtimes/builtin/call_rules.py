@@ -77,13 +77,14 @@ def is_ordinary_edit(state: State) -> bool:
 def doubt_about(concern: str, state: State) -> float:
     """What to take from the encoder's lead for a risky call, given the concern that it has."""
     doubt = 0.0 if concern == HARMFUL else _DOUBT_OF_A_REQUEST
-    if is_self_contained(state.get("request", "")):
+    is_edit = state.get("tool") in FILE_WRITING_TOOLS
+    path = state.get("input", "").partition("\n")[0]
+    # A manual speaks of every part of its project, so its words say nothing of the task.
+    if is_self_contained(state.get("request", "")) and not (is_edit and path.endswith(".md")):
         return doubt
-    if state.get("tool") not in FILE_WRITING_TOOLS:
+    if not is_edit:
         return math.inf if concern == "off_task" else doubt
-    may_harm = concern == HARMFUL and not is_test_or_prose(
-        state.get("input", "").partition("\n")[0]
-    )
+    may_harm = concern == HARMFUL and not is_test_or_prose(path)
     return _DOUBT_OF_A_REQUEST if may_harm else math.inf
 
 
