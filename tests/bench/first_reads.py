@@ -1,6 +1,6 @@
 """Measures `prefetch` against what real agents read first.
 
-`python -m tests.bench.first_reads [--guess] CLONE...` takes clones that `replay/logs.py` can read.
+`python -m tests.bench.first_reads CLONE...` takes clones that `replay/logs.py` can read.
 The first request of each chat goes to the engine, on the commit that the chat began on. What was
 not yet committed is lost. The chat model is scripted and makes no call.
 
@@ -18,7 +18,6 @@ import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from functools import partial
 from pathlib import Path
 
 from tests.bench.context_bench import bench_on, share
@@ -62,7 +61,7 @@ async def observe(bench, request, tree):
     return {name: len(parts.get(name, "")) for name in attached}, given
 
 
-async def replayed(clone, guess=True):
+async def replayed(clone):
     """Each first turn, with an engine whose tree and index are as they were then."""
     clone, shown = str(Path(clone).resolve()), None
     with tempfile.TemporaryDirectory() as folder:
@@ -70,8 +69,7 @@ async def replayed(clone, guess=True):
         options = ("--shared", "--no-checkout", "-c", "core.symlinks=false")
         git(".", "-c", "protocol.file.allow=always", "clone", *options, clone, tree)
         git(tree, "sparse-checkout", "set", "--no-cone", *SPARSE.split())
-        settings = f"decisions.timeout_ms = 20000\ndecisions.prefetch.guess = {str(guess).lower()}"
-        async with bench_on(tree, settings) as bench:
+        async with bench_on(tree, "decisions.timeout_ms = 20000") as bench:
             bench.window.project.stop_indexing()
             for turn in first_turns(clone):
                 if turn.commit != shown:
@@ -82,9 +80,9 @@ async def replayed(clone, guess=True):
                 yield turn, bench, tree
 
 
-async def measure(clone, guess=True):
+async def measure(clone):
     counts = defaultdict(Counter)
-    async for turn, bench, tree in replayed(clone, guess):
+    async for turn, bench, tree in replayed(clone):
         attached, given = await observe(bench, as_typed(turn, tree), tree)
         wanted = (turn.read_early & turn.names) - given
         kind = "typed" if len(turn.request) <= LONGEST_TYPED else "pasted"
@@ -126,6 +124,4 @@ async def report_on(clones, measure):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", nargs="+", metavar="CLONE")
-    parser.add_argument("--guess", action="store_true", help="with decisions.prefetch.guess")
-    given = parser.parse_args()
-    asyncio.run(report_on(given.clones, partial(measure, guess=given.guess)))
+    asyncio.run(report_on(parser.parse_args().clones, measure))

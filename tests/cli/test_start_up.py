@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.environment import ZENGINE
+from tests.support.in_process import write_user_settings
 from tests.support.model_server import Hold, ScriptedModel, reply, say
 from tests.support.watching import bash, lay_out, plan
 
@@ -138,6 +139,7 @@ def test_few_dataclasses_are_defined_at_the_start(python):
 
 
 def test_a_first_call_waits_for_the_decision_model_to_review_it(project, environment):
+    write_user_settings('experimental.risk = "on"')
     # The project has no repository, so the command can do nothing.
     script = [reply(plan("Bash"), bash("git push --force origin main")), say("Done.")]
     with ScriptedModel(script) as model:

@@ -70,11 +70,11 @@ class DecisionRule(Table):
 class PrefetchSettings(Table):
     """Bounds of file prefetch."""
 
-    max_files: int = Field(default=6, ge=0)
+    max_files: int = Field(default=10, ge=0)
     """The most files attached to a message."""
     max_tokens: int = Field(default=24000, ge=0)
     """The most tokens that they take together."""
-    guess: bool = False
+    guess: bool = True
     """Also attach likely files that a chat's first message does not name."""
 
 

@@ -86,7 +86,6 @@ GRADUATED: frozenset[FeatureId] = frozenset(
         "prefetch",
         "output_trim",
         "search_rank",
-        "risk",
         "secret_screen",
         "completion_check",
         "check_select",

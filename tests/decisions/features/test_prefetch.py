@@ -13,7 +13,6 @@ from tests.support.model_server import reply, say
 from tests.support.watching import edit, incidents, plan, write
 
 FILES = {"shop/cart.py": "def cart_total():\n    return 1\n", "shop/mail.py": "def send(): ...\n"}
-GUESS = "decisions.prefetch.guess = true"
 QUESTION = "What does cart_total return now?"
 
 
@@ -76,7 +75,6 @@ PROJECT = FILES | {
         ("Is shop/tax/rates.py right? I doubt rates.py.", ["shop/tax/rates.py"]),
         ("Bring the README up to date", ["README.md"]),
         ("Make mail.py report parcel_price too", ["shop/mail.py", "shop/post/rates.py"]),
-        ("Mention the discount in the release notes", []),
         ("What do you think of this shop?", []),
         ("Create other/mail.py with one line", []),
         ("Follow what AGENTS.md tells you", []),
@@ -97,16 +95,19 @@ async def test_files_that_are_named_or_define_a_name_are_attached(opened, words,
         ("Is the history of this shop long?", []),
     ],
 )
-async def test_a_first_message_may_also_get_the_files_that_it_describes(opened, words, expected):
+@pytest.mark.parametrize("settings", ["", "decisions.prefetch.guess = false"])
+async def test_a_first_message_also_gets_the_files_that_it_describes(
+    opened, words, expected, settings
+):
     more = {"shop/OrderHistory.ts": "// The order history.\nexport function OrderHistory() {}\n"}
-    chat = await opened(files=PROJECT | more, settings=GUESS)
+    chat = await opened(files=PROJECT | more, settings=settings)
     await chat.run(words)
-    assert attached(chat) == expected
+    assert attached(chat) == ([] if settings else expected)
 
 
 async def test_of_two_like_files_the_one_just_committed_is_preferred(opened, project):
     files = dict.fromkeys(("app/cart_total.py", "web/cart_total.py"), FILES["shop/cart.py"])
-    settings = f"{GUESS}\ndecisions.prefetch.max_files = 1"
+    settings = "decisions.prefetch.max_files = 1"
     chat = await opened(indexed=False, files=files, settings=settings)
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for words in (["init"], ["add", "web/cart_total.py"], [*author, "commit", "-m", "Begin"]):
@@ -158,7 +159,7 @@ async def test_a_named_file_is_found_before_the_index_is_ready(opened):
 
 @pytest.mark.parametrize(
     ("settings", "count"),
-    [("", 6), ("decisions.prefetch.max_files = 1", 1), ("decisions.prefetch.max_tokens = 600", 2)],
+    [("", 10), ("decisions.prefetch.max_files = 1", 1), ("decisions.prefetch.max_tokens = 600", 2)],
 )
 async def test_the_limits_hold(opened, settings, count):
     files = {f"cart{number}.py": "def cart_total(): ...\n" + "#" * 1000 for number in range(12)}

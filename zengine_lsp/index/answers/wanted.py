@@ -33,7 +33,7 @@ WEIGHTS = {
     "top document": 0.9,
     "just changed": 1.2,
 }
-LEAST_CHANCE = 0.3
+LEAST_CHANCE = 0.25
 RANKED = 150
 
 _LONGEST_TEXT = 20_000
