@@ -144,3 +144,19 @@ async def test_exporting_a_closed_chat_runs_no_hook(serve, project):
     await chat.send("chat/close")
     assert "Walruses swim." in (await chat.send("chat/export"))["markdown"]
     assert (project / "log").read_text() == "ended\n"
+
+
+async def test_a_chat_that_is_left_is_closed_only_if_it_was_never_used(serve):
+    editor = await serve(say("Walruses swim."))
+    unused, asked, drafted = [await editor.open_chat() for _ in range(3)]
+    assert await unused.send("chat/leave") == {"isClosed": True}
+    with pytest.raises(JsonRpcException, match="is not open"):
+        await unused.submit("Tell me")
+
+    _, left = await asyncio.gather(asked.submit("Tell me"), asked.send("chat/leave"))
+    assert left == {"isClosed": False}
+    await asked.finished()
+    assert await asked.send("chat/leave") == {"isClosed": False}
+
+    await drafted.submit("/draft")
+    assert await drafted.send("chat/leave") == {"isClosed": False}

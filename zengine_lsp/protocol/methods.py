@@ -69,6 +69,12 @@ FORK = Method("zengine/chat/fork", queries.ForkChat, queries.OpenedChat, "Open a
 CLOSE = Method(
     "zengine/chat/close", ChatParams, Empty, "Cancel a chat's turn and let other windows have it."
 )
+LEAVE = Method(
+    "zengine/chat/leave",
+    ChatParams,
+    queries.LeftChat,
+    "Say that a chat is no longer shown. It goes on working, or is closed if it was never used.",
+)
 DELETE = Method("zengine/chat/delete", ChatParams, Empty, "Delete a chat and its saved output.")
 LIST = Method("zengine/chat/list", queries.ListChats, queries.ChatList, "List or search chats.")
 EXPORT = Method("zengine/chat/export", ChatParams, queries.ExportedChat, "Get a chat as Markdown.")
@@ -128,6 +134,7 @@ METHODS = (
     COMMENT,
     FORK,
     CLOSE,
+    LEAVE,
     DELETE,
     LIST,
     EXPORT,

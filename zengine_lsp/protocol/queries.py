@@ -35,6 +35,12 @@ class OpenedChat(Value):
     snapshot: Snapshot
 
 
+class LeftChat(Value):
+    """What became of a chat that is no longer shown."""
+
+    is_closed: bool
+
+
 class ListChats(Value):
     """A search of this workspace's chats."""
 

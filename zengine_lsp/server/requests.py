@@ -26,6 +26,7 @@ class Requests:
             methods.OPEN: self._open,
             methods.FORK: self._fork,
             methods.CLOSE: lambda params: session.engine.close(params.chat_id),
+            methods.LEAVE: self._leave,
             methods.DELETE: lambda params: session.engine.delete(params.chat_id),
             methods.LIST: self._list,
             methods.EXPORT: lambda params: session.engine.export(params.chat_id),
@@ -54,6 +55,9 @@ class Requests:
     def _opened(self, chat: Chat) -> queries.OpenedChat:
         self._session.outbox.seal(chat.id)
         return queries.OpenedChat(chat_id=chat.id, snapshot=chat.snapshot())
+
+    async def _leave(self, params: ChatParams) -> queries.LeftChat:
+        return queries.LeftChat(is_closed=await self._session.engine.leave(params.chat_id))
 
     async def _list(self, params: queries.ListChats) -> queries.ChatList:
         return queries.ChatList(

@@ -96,6 +96,10 @@ class Engine:
     async def close(self, chat_id: str) -> None:
         await self._chats.close(chat_id)
 
+    async def leave(self, chat_id: str) -> bool:
+        """For a chat that is no longer shown. Returns whether it was closed, as never used."""
+        return await self._chats.leave(chat_id)
+
     async def delete(self, chat_id: str) -> None:
         await self._chats.delete(chat_id)
 

@@ -66,6 +66,12 @@ class ChatActor:
     def id(self) -> str:
         return self._recorder.chat_id
 
+    @property
+    def is_unused(self) -> bool:
+        """It holds no message and no draft, and no command is on its way through it."""
+        is_busy = self.turn is not None or self._in_order.locked()
+        return not (is_busy or self.chat.state.items or self.chat.state.draft)
+
     async def handle(self, command: commands.Command) -> None:  # noqa: C901 (one case a type)
         """Raises `UserError` for a command that was refused. Such a command changes nothing."""
         self.require_writable()

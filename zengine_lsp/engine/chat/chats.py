@@ -113,6 +113,14 @@ class OpenChats:
         async with self._in_order:
             await self._close(chat_id)
 
+    async def leave(self, chat_id: str) -> bool:
+        """Close the chat if it was never used. Returns whether it is closed."""
+        async with self._in_order:
+            if (actor := self.find(chat_id)) is not None and not actor.is_unused:
+                return False
+            await self._close(chat_id)
+            return True
+
     async def delete(self, chat_id: str) -> None:
         async with self._in_order:
             folder = self._project.chats.find(chat_id)

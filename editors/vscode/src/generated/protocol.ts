@@ -53,6 +53,8 @@ export interface ClientRequests {
   "zengine/chat/fork": { params: ForkChat; result: OpenedChat };
   /** Cancel a chat's turn and let other windows have it. */
   "zengine/chat/close": { params: ChatParams; result: Empty };
+  /** Say that a chat is no longer shown. It goes on working, or is closed if it was never used. */
+  "zengine/chat/leave": { params: ChatParams; result: LeftChat };
   /** Delete a chat and its saved output. */
   "zengine/chat/delete": { params: ChatParams; result: Empty };
   /** List or search chats. */
@@ -539,6 +541,11 @@ export interface ItemRemoved {
 export interface ItemUpdated {
   readonly type: "itemUpdated";
   readonly item: Item;
+}
+
+/** What became of a chat that is no longer shown. */
+export interface LeftChat {
+  readonly isClosed: boolean;
 }
 
 /** A search of this workspace's chats. */

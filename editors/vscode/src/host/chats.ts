@@ -25,8 +25,6 @@ export class Chats {
   readonly onDelete = this.deleted.event;
 
   private readonly snapshots = new Map<string, Snapshot>();
-  /** A chat that was sent a message is in use, though its snapshot may not show that yet. */
-  private readonly spokenTo = new Set<string>();
   private readonly opening = new Serial();
   /** Events that overtook the reply which opens their chat. */
   private early: ChatEvent[] | undefined;
@@ -41,7 +39,6 @@ export class Chats {
     server.onEvent((event) => {
       this.receive(event);
     });
-    server.onMessage((chatId) => this.spokenTo.add(chatId));
     server.onState((state) => {
       this.snapshots.clear();
       this.changed.fire();
@@ -151,18 +148,12 @@ export class Chats {
       }
       await this.memory.update(LAST_CHAT, this.currentId);
       if (leftId !== undefined && leftId !== this.currentId) {
-        await this.closeIfUnused(leftId);
+        const left = await this.server.request("zengine/chat/leave", { chatId: leftId });
+        if (left.isClosed) {
+          this.snapshots.delete(leftId);
+        }
       }
     });
-  }
-
-  private async closeIfUnused(chatId: string): Promise<void> {
-    const { items, status } = this.snapshots.get(chatId) ?? {};
-    const isEmpty = items?.length === 0 && !this.spokenTo.has(chatId);
-    if (isEmpty && status?.phase === "idle" && status.planUri === undefined) {
-      this.snapshots.delete(chatId);
-      await this.server.request("zengine/chat/close", { chatId });
-    }
   }
 
   private receive(event: ChatEvent): void {

@@ -12,7 +12,6 @@ import {
 
 import {
   type ChatEvent,
-  type ChatParams,
   type ClientRequests,
   EVENT_METHOD,
   type InitializationOptions,
@@ -44,11 +43,8 @@ const RESTART_DELAY_MS = 300;
 export class Server {
   private readonly stateChanged = new vscode.EventEmitter<ServerState>();
   private readonly eventArrived = new vscode.EventEmitter<ChatEvent>();
-  private readonly messageSent = new vscode.EventEmitter<string>();
   readonly onState = this.stateChanged.event;
   readonly onEvent = this.eventArrived.event;
-  /** A message is on its way to this chat. */
-  readonly onMessage = this.messageSent.event;
 
   state: ServerState = { kind: "starting" };
   private client: LanguageClient | undefined;
@@ -62,9 +58,6 @@ export class Server {
     method: Method,
     params: ClientRequests[Method]["params"],
   ): Promise<ClientRequests[Method]["result"]> {
-    if (method === "zengine/chat/submit" || method === "zengine/chat/interrupt") {
-      this.messageSent.fire((params as ChatParams).chatId);
-    }
     const client = await this.lifecycle.run(() => Promise.resolve(this.client));
     if (!client) {
       throw new Error("The server is not running. Run “Z Engine: Restart Server”.");

@@ -25,6 +25,7 @@
 ---| "zengine/review/comment" # zengine.SendComments -> zengine.Empty
 ---| "zengine/chat/fork" # zengine.ForkChat -> zengine.OpenedChat
 ---| "zengine/chat/close" # zengine.ChatParams -> zengine.Empty
+---| "zengine/chat/leave" # zengine.ChatParams -> zengine.LeftChat
 ---| "zengine/chat/delete" # zengine.ChatParams -> zengine.Empty
 ---| "zengine/chat/list" # zengine.ListChats -> zengine.ChatList
 ---| "zengine/chat/export" # zengine.ChatParams -> zengine.ExportedChat
@@ -389,6 +390,10 @@
 ---@class zengine.ItemUpdated: zengine.Envelope
 ---@field type "itemUpdated"
 ---@field item zengine.Item
+
+---What became of a chat that is no longer shown.
+---@class zengine.LeftChat
+---@field isClosed boolean
 
 ---A search of this workspace's chats.
 ---@class zengine.ListChats
