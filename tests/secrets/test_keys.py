@@ -47,7 +47,10 @@ SPELLINGS = {
     "Base64 for URLs": lambda data: base64.urlsafe_b64encode(data).decode(),
     "wrapped": lambda data: base64.encodebytes(data).decode(),
     "a numbered YAML block": lambda data: in_lines(base64.b64encode(data).decode(), 64, "\n7\t  "),
+    "a diff": lambda data: in_lines(base64.b64encode(data).decode(), 76, "\n+\t"),
+    "a search": lambda data: in_lines(base64.b64encode(data).decode(), 76, "\nk8s/a.yaml:2:"),
     "hex": bytes.hex,
+    "spaced hex": lambda data: in_lines(data.hex(" "), 48, "\n "),
     "wrapped hex in capitals": lambda data: in_lines(data.hex().upper(), 60, "\r\n"),
     "a URL": lambda data: quote(data, safe=""),
 }
@@ -61,7 +64,7 @@ def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
         text = spell(f"{' ' * lead}{key}\n".encode())
         rest_of_lead = re.escape(spell(b" " * (lead - lead % 3)).rstrip("\n="))
         for redacted in (keys.redact(text), json.loads(keys.redact(json.dumps(text)))):
-            left = rf"{rest_of_lead}.{{0,8}}\[model key withheld\].{{0,10}}"
+            left = rf"{rest_of_lead}.{{0,20}}\[model key withheld\].{{0,20}}"
             assert re.fullmatch(left, redacted, re.DOTALL)
 
 
@@ -72,3 +75,9 @@ def test_a_text_that_only_shares_an_end_with_a_token_is_kept(spell):
     for other in (token[:60] + noise(30, "other"), noise(30, "other") + token[30:]):
         assert keys.redact(text := spell(other.encode())) == text
     assert "[token withheld]" in keys.redact(spell(token.encode()))
+
+
+def test_what_a_key_decodes_to_is_not_the_key():
+    keys = ApiKeys()
+    keys.learn([base64.b64encode(b"shop-staging-7").decode()])
+    assert keys.redact("cd shop-staging-7") == "cd shop-staging-7"

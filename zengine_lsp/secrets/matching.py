@@ -41,7 +41,7 @@ class ValueIndex:
         for secret in secrets:
             for piece in secret.pieces:
                 if piece not in self._owners:
-                    for spelling in spellings(piece):
+                    for spelling in _spellings(piece):
                         self._index(spelling, secret, piece)
 
     def find(self, text: str) -> list[Secret]:
@@ -121,16 +121,22 @@ def _from_base64(run: str) -> bytes:
     return base64.b64decode(run + "==")
 
 
-def spellings(value: str) -> set[str]:
+def escaped_forms(value: str) -> set[str]:
+    """The value, and the ways in which files and programs escape it."""
+    if value.isascii() and _IS_NEVER_ESCAPED.fullmatch(value):
+        return {value}
+    forms = {it for meant in set(_unescaped(value)) for it in _escaped(meant)}
+    return {value, *(each for each in forms if each.isprintable() and not is_word(each))}
+
+
+def _spellings(value: str) -> set[str]:
     """As a program prints the value, after reading it as its file spells it or from Base64."""
-    found = {value}
-    if not (value.isascii() and _IS_NEVER_ESCAPED.fullmatch(value)):
-        found |= {it for meant in set(_unescaped(value)) for it in _escaped(meant)}
+    found = escaped_forms(value)
     with suppress(ValueError):
         plain = base64.b64decode(value, validate=True).decode("ascii").strip()
         if plain.isprintable() and not is_word(plain):
             found.add(plain)
-    return {each for each in found if each == value or (each.isprintable() and not is_word(each))}
+    return found
 
 
 def _unescaped(value: str) -> Iterator[str]:

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from zengine_lsp.secrets.matching import spellings
+from zengine_lsp.secrets.matching import escaped_forms
 
 _LONGEST_PROBE = 16
 _SHORTEST_SPELLING = 8
-_WRAP = r"(?:(?:\r|\\r)?(?:\n|\\n) *(?:\d+(?:\t|\\t) *)?)?"
-"""A line break, perhaps inside JSON, with the next line's number and indent."""
+_WRAP = r'(?:(?:\r|\\r)?(?:\n|\\n)(?:[^\n"\\]|\\t){0,200}?)?'
+"""A line break, perhaps inside JSON, with what Read, Grep or a diff puts before the next line."""
 _FOR_URLS = str.maketrans("+/", "-_")
 
 
@@ -29,13 +29,13 @@ def forms_in(text: str, value: str) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def _written_forms(value: str) -> list[str]:
-    return [each for each in spellings(value) if len(each) >= _SHORTEST_SPELLING]
+    return [each for each in escaped_forms(value) if len(each) >= _SHORTEST_SPELLING]
 
 
 @lru_cache(maxsize=256)
 def _encoded_forms(value: str) -> set[str]:
     data = value.encode(errors="replace")
-    forms = {data.hex(), data.hex().upper()}
+    forms = {form for it in (data.hex(), data.hex(" ")) for form in (it, it.upper())}
     # Base64 takes three bytes at a time, so what stands before a value shifts its letters. The
     # letter at each end may also depend on the value's neighbour, and is then left out.
     for shift in range(3):
