@@ -22,6 +22,8 @@ SHORT = [
     ("cp1251", "print('да')"),
     ("cp1252", "café = 1"),
     ("cp1252", "naïve"),
+    ("cp1252", "// max 85 °C, 10 µs pulse"),
+    ("cp1252", "a é b"),
     ("cp1252", "# © 2020 Jörg Müller"),
     ("cp1252", "“quoted” price €5"),
     ("cp1250", "# Oblicz łączną cenę towarów"),

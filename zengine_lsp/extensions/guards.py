@@ -39,7 +39,9 @@ class Guards(Struct, frozen=True):
     barred_tools: tuple[str, ...] = ()
     """Those that a skill or a command takes away for its turn."""
     ignored: tuple[str, ...] = ()
-    """A sentence about each part that has no effect, or may have been misread."""
+    """A sentence about each part that has no effect."""
+    doubt: str | None = None
+    """Why the file's characters may be misread."""
     held: tuple["Guards", ...] = ()
     """Those that the project has dropped, and that the user has not let go."""
 
@@ -90,9 +92,7 @@ def read_guards(definition: FrontMatterFile, path: Path | None, origin: Origin) 
         raise DefinitionError(
             "Its permissionMode is not known. Use plan, default, acceptEdits or auto."
         )
-    if definition.doubt:
-        ignored += (definition.doubt,)
-    return Guards(path, origin, hooks, _MODES.get(name), ignored=ignored)
+    return Guards(path, origin, hooks, _MODES.get(name), ignored=ignored, doubt=definition.doubt)
 
 
 @lru_cache(maxsize=256)

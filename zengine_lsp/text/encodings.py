@@ -63,6 +63,7 @@ _NARROWER = {"gb18030": "gbk", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 _SAMPLE_BYTES = 64 * 1024
 _SAMPLE_LINES = 200
 _COMMONEST = "cp1252"
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2", "iso8859-13", "iso8859-15")
 _RARE = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
 _TELLING_BYTES = 200
 _POOR_FIT = 0.2
@@ -141,6 +142,9 @@ def _legacy_guesses(data: bytes) -> Iterator[Encoding]:
     if _is_damaged_utf8(sample := _telling_parts(data)):
         return
     scores = _confidences(sample)
+    if max(scores.values()) < _POOR_FIT and not _OTHER_SCRIPT.search(sample):
+        # Lone signs, as in "85 °C", also make up a rare character of many another script.
+        scores = {codec: scores[codec] for codec in scores if codec in _LATIN} or scores
     # A few accents fit many encodings about equally well, so the commonest gets a start.
     if _COMMONEST in scores:
         scores[_COMMONEST] = 1.5 * scores[_COMMONEST] + 0.01

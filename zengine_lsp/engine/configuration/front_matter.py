@@ -104,7 +104,7 @@ class FrontMatter:
 
     def _announce(self, guards: Guards) -> None:
         source = self._source_of(guards)
-        for sentence in guards.ignored:
+        for sentence in filter(None, (*guards.ignored, guards.doubt)):
             self._recorder.warn_once(f"{source}: {sentence}")
         if waiting := self._sorted(guards)[1]:
             self._recorder.warn_once(

@@ -129,8 +129,11 @@ def _skipped(
     for skipped in library.skipped:
         yield DoctorFinding("warn", "Skipped", f"{shown(skipped.path)}: {skipped.reason}")
     for guards in library.guards:
+        name = shown(guards.path or Path())
         for sentence in guards.ignored:
-            yield DoctorFinding("warn", "Skipped", f"{shown(guards.path or Path())}: {sentence}")
+            yield DoctorFinding("warn", "Skipped", f"{name}: {sentence}")
+        if guards.doubt:
+            yield DoctorFinding("warn", "Encoding", f"{name}: {guards.doubt}")
     for command in library.callable_by_user:
         place = shown(command.path) if command.path else command.name
         if command.name.lower() in reserved:
