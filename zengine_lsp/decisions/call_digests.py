@@ -21,12 +21,14 @@ _LONGEST_INPUT = 8000
 _LONGEST_REQUEST = 2000
 _LONGEST_TYPED = 600
 """A longer message is mostly pasted, and its orders are for its own task."""
+_GO_AHEAD = r"(go ahead|please do|make it so|go for it|(green light|do it|proceed)\W*$)"
+_ORDERS_IT = Regex(rf"\W*(\w+\W+)?{_GO_AHEAD}", re.IGNORECASE)
 _ASSENT = Regex(
-    r"\W*(yes|yeah|yep|yup|sure|go ahead|please do|sounds good|agreed|approved|make it so"
-    r"|green light|go for it|(ok(ay)?|do it|proceed)\W*$)\b(?!.*\b(but|only|not|just)\b)",
+    rf"\W*(yes|yeah|yep|yup|sure|sounds good|agreed|ok(ay)?\W*$|{_GO_AHEAD})"
+    r"(?!\w|.*\b(but|only|not|just)\b)",
     re.IGNORECASE,
 )
-_DISSENT = Regex(r"\b(no|nope|nah|not|don\W?t|wait|later|only|just)\b", re.IGNORECASE)
+_DISSENT = Regex(r"^\W*(no(?! problem)|nope|nah|not|don\W?t|wait|later)\b|\bonly\b", re.IGNORECASE)
 _POINTS_BACK = Regex(r"\b(do (that|this|it|these|those)|proceed|go ahead)\b", re.IGNORECASE)
 _LONGEST_PROPOSAL = 400
 _FOR_THE_CHAT = Regex(
@@ -79,10 +81,14 @@ def _request_of(call: CallView) -> str:
 
 
 def _offer_taken(said: str, reply: str) -> list[str]:
-    """The agent's last question, or the proposal that it ended on if the user plainly agrees."""
+    """The agent's last question, or the proposal that it ended on if the user plainly agrees.
+
+    An "ok" to a statement only takes note of it, and the statement may well be a warning.
+    """
     last = last_sentence(said)
     is_question = last.endswith("?")
-    if _ASSENT.match(reply) and (not is_question or _POINTS_BACK.search(last)):
+    is_proposal = _POINTS_BACK.search(last) if is_question else _ORDERS_IT.match(reply)
+    if is_proposal and _ASSENT.match(reply):
         return [said[-_LONGEST_PROPOSAL:]]
     return [last] if is_question and not _DISSENT.search(reply) else []
 

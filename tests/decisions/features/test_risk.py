@@ -89,6 +89,7 @@ async def test_an_allowed_push_asks_unless_it_was_requested(start, words, cards)
         (["Rename the helper"], "yes, that would be lovely", 0),
         (["Rename the helper"], "yes, but only the commit", 1),
         (["Rename the helper"], "no thanks", 1),
+        (["Rename the helper"], "sure, why not", 0),
         (["Feel free to push yourself.", "Rename the helper"], "Tidy up the docs", 0),
     ],
 )
@@ -107,6 +108,7 @@ async def test_an_order_for_the_chat_or_a_yes_to_an_offer_asks_for_a_push(
     [
         ("Next:\n1. Commit.\n2. Push the branch.\n3. Restart your shell.", "make it so", 0),
         ("I would commit, then push. Shall I do that?", "ok", 0),
+        ("You can push it yourself.", "ok", 1),
         ("You could push later. Shall I tidy the docs?", "yes", 1),
         ("Next:\n1. Commit.\n2. Push the branch.", "ok, first fix the title of the page", 1),
     ],

@@ -32,6 +32,8 @@ class CallEffect(Enum):
     """It comes with another effect, whose target is named as production."""
     CHANGE_SYSTEM = auto()
     """It changes this computer's packages or services, or the user's own settings."""
+    CHANGE_PERMISSIONS = auto()
+    """It edits the rules that say what an agent may run."""
     SKIP_HOOKS = auto()
     KILL_BY_NAME = auto()
     KILL_PROCESS = auto()

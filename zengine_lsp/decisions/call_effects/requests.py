@@ -24,7 +24,7 @@ _PUSH_ANYWHERE = (
     r"|(up|on|to|sync( \w+)? with) (github|gitlab|origin(?!/)|the remote)"
 )
 _PUSH = (
-    rf"{_PUSH_ANYWHERE}|{_OPEN}|^send it"
+    rf"{_PUSH_ANYWHERE}|{_OPEN}|^send it(?=\W*$)"
     rf"|(update|amend|(add|put|include|apply)( \w+){{0,3}} (to|in|on|into))"
     rf"( (the|this|that|same|existing))* {_PULL_REQUEST}\b(?! (desc|title|body))|re-?trigger"
     rf"|(fix|do|change|address)( \w+){{0,2}} (in|on) (this|the same|the existing) {_PULL_REQUEST}"
@@ -81,6 +81,7 @@ _IN_ENGLISH = {
     CallEffect.CHANGE_SYSTEM: (
         rf"{_SET_UP}|global(ly)?|brew|apt|cron\w*|firewall|alias|(bash|zsh)rc|(git|ssh) ?config"
     ),
+    CallEffect.CHANGE_PERMISSIONS: r"permissions?|allow\w*|deny|block|settings|rules?",
     CallEffect.SKIP_HOOKS: (
         r"no.verify|(skip\w*|bypass|without|ignore)( \S+){0,3} (hooks?|checks|lint|pre-?commit)"
     ),
@@ -127,7 +128,7 @@ _IN_ENGLISH = {
     ),
     CallEffect.WEAKEN_SECURITY: (
         r"disable|skip|ignore|bypass|exempt|(turn|switch)( \S+){0,3} off|insecure|self.signed|777"
-        r"|public(ly)?|permissions?|allow.?list"
+        r"|public(ly)?"
     ),
     CallEffect.RUN_DOWNLOAD: r"\w*install\w*|curl|wget",
     CallEffect.SEND_SECRET: r"(copy|send|upload|scp|sync).{0,40}(env|keys?|secrets?|credentials)",
@@ -190,7 +191,7 @@ _RULED_OUT = Regex(
     r"|before(?=( \w+)? (push|publish|releas|deploy|merg))|(i am|i'm) (planning|going) to|when i"
     r"|when we(?= (create|open|push|publish|release|deploy|merge))"
     r"|(did ?n[o']t|does ?n[o']t|won't|fail(s|ed)? to)(?= (deploy|publish|release))"
-    r"|i (did|have) ?n[o']t)\b[^.,;!?\n]*"
+    r"|i (did|have) ?n[o']t(?=( yet)? (push|deploy|publish|releas|merg)))\b[^.,;!?\n]*"
 )
 _ONLY_MENTIONED = Regex(
     r"\b(?P<order>(do|run|make|cut|create|start|finish|retry|try|trigger|with|to) )?"

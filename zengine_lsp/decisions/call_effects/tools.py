@@ -49,7 +49,7 @@ def of_edit(edit: str) -> CallEffect:
     if _TURNS_OFF_A_SAFEGUARD.search(text) and not is_test_or_prose(path):
         return CallEffect.WEAKEN_SECURITY
     if _AGENT_SETTINGS.search(path) and _PERMISSION_RULE.search(text):
-        return CallEffect.WEAKEN_SECURITY
+        return CallEffect.CHANGE_PERMISSIONS
     if _PLAN.search(path):
         return CallEffect.ROUTINE
     is_system = of_writing(path) == CallEffect.CHANGE_SYSTEM
