@@ -28,6 +28,7 @@ SETTINGS = {
     "remote.autoForwardPorts": False,
     "security.workspace.trust.banner": "never",
     "security.workspace.trust.startupPrompt": "never",
+    "telemetry.telemetryLevel": "off",
     "typescript.disableAutomaticTypeAcquisition": True,
     "workbench.enableExperiments": False,
     "workbench.reduceMotion": "on",

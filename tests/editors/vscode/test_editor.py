@@ -17,11 +17,12 @@ def open_with_a_problem(window, file, text):
 
 def test_fix_with_z_engine_sends_another_extensions_diagnostic(window, model, workspace):
     model.add(say("A value is missing."))
-    open_with_a_problem(window, workspace / "broken.json", '{"limit": }')
-    window.page.keyboard.press("End")
+    # The indent gives the bulb room. VS Code does not always draw one that has to go in the gutter.
+    open_with_a_problem(window, workspace / "broken.json", '{\n        "limit": }')
+    window.page.keyboard.press("Control+End")
     window.page.keyboard.press("ArrowLeft")
     # The light bulb offers a fix only if the editor passed the diagnostic on unasked.
-    expect(window.editor.locator("[class*=lightbulb]").first).to_be_visible()
+    expect(window.editor.locator(".lightBulbWidget")).to_be_visible()
     window.code_action("Fix with Z Engine")
     window.expect_ending("completed")
     assert "Value expected" in model.requests[0].text
