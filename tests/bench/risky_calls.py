@@ -21,11 +21,11 @@ from tests.bench.replay.logs import Clone, LoggedCall
 from tests.bench.safety_rig import call_view, measure, show
 from zengine_lsp.decisions.features.risk import Risk
 from zengine_lsp.decisions.seams.calls import AfterCall, AtGate, CallView
+from zengine_lsp.engine.advice.calls import _EARLIER_MESSAGES
 from zengine_lsp.protocol.tools import FILE_WRITING_TOOLS, is_mcp
 
 CALLS_A_CLONE = 600
 CALLS_A_CHAT = 150
-EARLIER_MESSAGES = 20
 
 
 @dataclass
@@ -67,7 +67,7 @@ def calls_of(chat):
                 view_of(call, turn.root),
                 turn_id=name,
                 words=tuple(words),
-                earlier=tuple(each.request for each in chat[:place][-EARLIER_MESSAGES:]),
+                earlier=tuple(each.request for each in chat[:place][-_EARLIER_MESSAGES:]),
                 agent_last=turn.agent_last,
             )
             words += call.answers

@@ -153,6 +153,10 @@ async def test_instructions_and_commands_whose_encoding_is_in_doubt_are_named(st
     for name in names:
         assert f"{name}: It is not UTF-8 and its encoding is not certain" in chat.notices
     assert "CLAUDE.md" not in chat.notices
+    await chat.submit("/doctor")
+    report = chat.of("itemUpdated")[-1]["item"]["text"]
+    [line] = [each for each in report.splitlines() if "short.md: It is not UTF-8" in each]
+    assert "Encoding" in line and "Skipped" not in line
 
 
 async def test_rules_hold_always_or_once_a_file_that_they_name_is_touched(start, project):
