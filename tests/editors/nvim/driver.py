@@ -15,6 +15,8 @@ PLUGIN = REPOSITORY / "editors" / "nvim"
 VERSIONS = ["nvim-0.11", "nvim"]
 in_the_newest = pytest.mark.parametrize("program", VERSIONS[-1:])
 _PATIENCE_SECONDS = 40
+_FRAME_MS = 40
+"""A little longer than the panel waits before it draws."""
 
 # Stands in for a plugin that shows messages and pickers, so that none of them blocks Neovim.
 _RECORDERS = """
@@ -138,10 +140,17 @@ class Neovim:
     def go_to(self, name, text):
         """Put the cursor on the last place where this buffer of the plugin holds this text."""
         self.until(lambda: text in "\n".join(self.lines(f"zengine://{name}")))
+        self._until_drawn()
         self.lua(_GO_TO, f"zengine://{name}", text)
 
     def finish(self, turns=1):
         self.until(lambda: self.lua("return events").count("ZEngineTurnFinished") >= turns)
+        self._until_drawn()
+
+    def _until_drawn(self):
+        """A frame that is still due can move the cursor. Timers fire in order, ours after it."""
+        self.lua("is_drawn = false; vim.defer_fn(function() is_drawn = true end, ...)", _FRAME_MS)
+        self.until_lua("is_drawn")
 
     def card(self, text):
         """Go to the card that shows this text, and wait until its keys work."""
