@@ -9,6 +9,7 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 TIMEOUT_MS = 60_000
+_LOAD_TRIES = 6
 _PICKER_TRIES = 20
 _PICKER_WAIT_MS = 4_000
 
@@ -46,6 +47,8 @@ class Window:
         self.restart_banner = self.panel.get_by_text("Starting the server again")
         self.toasts = self.page.locator(".notifications-toasts")
         expect(self.status_bar).to_be_visible()
+        if not target.is_dir():
+            self._load_until_roots_show()
 
     def new_chat(self):
         self.run("Z Engine: Open Chat")
@@ -187,6 +190,18 @@ class Window:
     def expect_ending(self, outcome, turns=1):
         expect(self.receipts).to_have_count(turns)
         expect(self.receipts.last).to_have_attribute("data-outcome", outcome)
+
+    def _load_until_roots_show(self):
+        # On a loaded machine, VS Code sometimes opens a workspace file with none of its folders.
+        root = self.page.locator(".explorer-folders-view").get_by_role("treeitem").first
+        no_root = self.page.get_by_text("You have not yet added a folder")
+        for _ in range(_LOAD_TRIES):
+            expect(root.or_(no_root).first).to_be_visible()
+            if root.is_visible():
+                return
+            self.page.reload()
+            expect(self.status_bar).to_be_visible()
+        raise AssertionError("VS Code never showed the folders of the workspace.")
 
     def _pick(self, typed, label):
         # A click, since a key pressed while a webview is taking the keyboard can be lost.
