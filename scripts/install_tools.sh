@@ -31,6 +31,8 @@ make|make||make
 zsh|zsh|zsh|zsh
 fish|fish|fish|fish
 tmux|tmux|tmux|tmux
+xxd|xxd|vim|vim
+hexdump|bsdextrautils|util-linux|util-linux
 "
 [ "$(uname)" != Linux ] || programs="${programs}bwrap|bubblewrap||bubblewrap
 "

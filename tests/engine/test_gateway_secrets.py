@@ -81,12 +81,19 @@ async def test_a_stored_key_that_a_variable_overrides_is_withheld_too(run, envir
     assert KEY not in (chat.context.folder.path / "journal.jsonl").read_text()
 
 
-async def test_a_part_of_a_printed_key_is_withheld_from_the_model(run, environment):
+async def test_a_part_of_a_printed_key_is_withheld_from_model_and_journal(run, environment):
     key = "Zq8Lw3Xv7Rt1Nb5Hs9Kd2Mf6"
     Path(environment["HOME"], "token").write_text(key)
     write_user_settings('provider.api_key_command = "cat token"')
-    _, model = await run(reply(plan("Bash"), bash("head -c 20 ~/token")), say("Done."))
-    assert "secret withheld" in model.requests[1].last and key[:20] not in model.requests[1].last
+    chat, model = await run(
+        reply(plan("Bash"), bash("head -c 20 ~/token; echo; xxd ~/token")), say("Done.")
+    )
+    assert "[model key withheld]\n00000000: [model key withheld]" in model.requests[1].last
+    journal = (chat.context.folder.path / "journal.jsonl").read_text()
+    everything = f"{model.requests[-1].raw} {chat.events} {journal}"
+    assert [
+        it for it in (key[:8], key[16:], key[:4].encode().hex(" ", 2)) if it in everything
+    ] == []
 
 
 async def test_a_project_sets_neither_until_it_is_trusted_nor_after_a_change(

@@ -133,11 +133,10 @@ async def test_a_sign_in_from_elsewhere_and_its_key_reach_no_model_journal_or_ex
     await chat.finished()
     printed, _, found, reworked = chat.model.requests[-1].results[-4:]
     assert (printed.count("[token withheld]"), found.count("[token withheld]")) == (6, 5)
-    assert values[0][:40] not in reworked and "secret withheld" in reworked
-    values.append(base64.b64encode(values[0].encode())[:40].decode())
+    assert reworked.count("[token withheld]") == 2
+    values += [values[0][:40], base64.b64encode(values[0].encode())[:40].decode()]
     journal = (chat.context.folder.path / "journal.jsonl").read_text()
     exported = await chat.window.engine.export(chat.id)
-    assert values[0][:40] not in exported.markdown
     everything = f"{chat.model.requests[-1].raw} {chat.events} {journal} {exported}"
     assert [each for each in values if each in everything] == []
 

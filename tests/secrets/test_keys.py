@@ -1,17 +1,21 @@
 """Z Engine's own keys are hidden from commands and text, and a stand-in for one is left alone."""
 
 import base64
+import itertools
 import json
 import re
+import subprocess
 import textwrap
 from urllib.parse import quote
 
 import pytest
 
-from tests.support.made_up_secrets import noise
+from tests.support.made_up_secrets import ALPHANUMERIC, noise
+from tests.support.made_up_secrets import keys as made_up_keys
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.secrets.keys import ApiKeys, api_keys, without_keys
 
+HEX_KEY = noise(32, alphabet="0123456789abcdef")
 STAND_INS = "anything ollama EMPTY not-needed lm-studio sk-no-key-required sk-1234 whatever banana"
 
 
@@ -56,25 +60,110 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+PASSWORD = "the-gateway-opens-at-nine-for-our-team"
+DUMPS = ["xxd", "xxd -u -g1", "xxd -g4 -c32", "xxd -p", "hexdump -C", "hexdump", "od -An -tx1"]
+in_any_spelling = pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+
+
+def knowing(*values):
+    keys = ApiKeys()
+    keys.learn(values)
+    return keys
+
+
+def redacted_both_ways(keys, text):
+    """A journal's line must come out as its text does."""
+    redacted = keys.redact(text)
+    assert json.loads(keys.redact_json(json.dumps({"text": text}))) == {"text": redacted}
+    return redacted
+
+
+def printed(command, text):
+    return subprocess.check_output(command.split(), input=text, text=True)
+
+
+@in_any_spelling
 def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
-    keys, key = ApiKeys(), f'{noise(45)}/+???>>>"{noise(45, "end")}'
-    keys.learn([key])
+    keys = knowing(key := f'{noise(45)}/+???>>>"{noise(45, "end")}')
     for lead in range(60):
         text = spell(f"{' ' * lead}{key}\n".encode())
         rest_of_lead = re.escape(spell(b" " * (lead - lead % 3)).rstrip("\n="))
-        for redacted in (keys.redact(text), json.loads(keys.redact(json.dumps(text)))):
-            left = rf"{rest_of_lead}.{{0,20}}\[model key withheld\].{{0,20}}"
-            assert re.fullmatch(left, redacted, re.DOTALL)
+        left = rf"{rest_of_lead}.{{0,20}}\[model key withheld\].{{0,20}}"
+        assert re.fullmatch(left, redacted_both_ways(keys, text), re.DOTALL)
 
 
-@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
-def test_a_text_that_only_shares_an_end_with_a_token_is_kept(spell):
+@in_any_spelling
+def test_any_part_of_a_token_is_replaced(spell):
     token = noise(90)
     keys = ApiKeys(tokens=lambda: frozenset({token}))
-    for other in (token[:60] + noise(30, "other"), noise(30, "other") + token[30:]):
-        assert keys.redact(text := spell(other.encode())) == text
-    assert "[token withheld]" in keys.redact(spell(token.encode()))
+    for start, size in itertools.product(range(0, 77, 4), (14, 40)):
+        redacted = redacted_both_ways(keys, spell(token[start : start + size].encode()))
+        assert re.fullmatch(r".?\[token withheld\].{0,3}\n?", redacted)
+
+
+@pytest.mark.parametrize("key", [it for _, it in made_up_keys()] + [HEX_KEY])
+def test_twelve_characters_give_a_key_away_and_fewer_are_left(key):
+    keys = knowing(key)
+    for lead in range(8):
+        text = f"{'.' * lead}{key[-12:]}, {key[-4:]}"
+        assert keys.redact(text) == f"{'.' * lead}[model key withheld], {key[-4:]}"
+    assert keys.redact(key[-11:]) == key[-11:]
+    assert keys.redact(f"a {key} b") == "a [model key withheld] b"
+
+
+@pytest.mark.parametrize("command", DUMPS)
+@pytest.mark.parametrize("key", [f"sk-{noise(48)}", HEX_KEY, PASSWORD])
+def test_a_dump_shows_a_key_neither_in_hex_nor_in_its_column_of_text(command, key):
+    other = "".join(chr(33 + (ord(each) + place) % 90) for place, each in enumerate(key))
+    for lead in range(16):
+        dump, others = (printed(command, f'{"~" * lead}"{it}"{"~" * 20}') for it in (key, other))
+        before, after = redacted_both_ways(knowing(key), dump).split("[model key withheld]")
+        left = before.ljust(len(dump) - len(after), "\0") + after
+        telling = [it for it, same in zip(left, others, strict=True) if it not in ("\0", same)]
+        # Plain `hexdump` prints pairs of bytes, and can leave one of the key's at each end.
+        assert len(telling) <= (4 if command == "hexdump" else 0)
+
+
+@pytest.mark.parametrize("command", ["od -c", "od -An -c", "fold -w 20", "cat -n"])
+def test_a_key_that_is_spaced_out_or_folded_is_replaced_whole(command):
+    keys = knowing(key := f"sk-{noise(48)}")
+    for lead in range(16):
+        redacted = redacted_both_ways(keys, printed(command, f"{'~' * lead}{key}~"))
+        assert re.sub(r"[\s\d~]", "", redacted) == "[modelkeywithheld]"
+
+
+@in_any_spelling
+def test_what_all_keys_of_a_kind_share_is_kept(spell):
+    claims = base64.urlsafe_b64encode(b'{"iss":"https://sign-in.shop.test","sub":"71"}').decode()
+    header = base64.urlsafe_b64encode(b'{"alg":"RS256","typ":"JWT"}').decode()
+    bedrock = "ABSK" + base64.b64encode(b"BedrockAPIKey-").decode()[:18]
+    for shared in ("sk-ant-api03-", f"{header}.{claims.rstrip('=')}.", bedrock, "gateway-staging-"):
+        keys = knowing(key := shared + noise(60))
+        assert keys.redact(text := spell((shared + noise(60, "other")).encode())) == text
+        assert "[model key withheld]" in keys.redact(spell(key.encode()))
+
+
+def test_the_words_of_a_chosen_password_are_kept():
+    text = "the-gateway-opens-at-nine, the - gateway - opens-at-nine-for-our-team"
+    keys = knowing(PASSWORD)
+    assert keys.redact(f"{text} {PASSWORD}") == f"{text} [model key withheld]"
+
+
+@pytest.mark.parametrize("alphabet", ["0123456789abcdef", ALPHANUMERIC, f"{ALPHANUMERIC}-_"])
+def test_random_keys_are_not_taken_for_words(alphabet):
+    for seed in range(300):
+        key = noise(32, seed, alphabet)
+        assert knowing(key).redact(key[-16:]) == "[model key withheld]"
+
+
+def test_a_name_in_a_header_hides_no_part_of_itself():
+    keys = knowing("ShopInternalPlatform2024", "2024-01-15-release-train", "SHOP_INTERNAL_TOOLS")
+    assert keys.redact(text := "class InternalPlatform: 15-release-train INTERNAL_TOOLS") == text
+
+
+def test_a_journal_line_stays_json_when_a_key_seems_to_start_in_an_escape():
+    keys = knowing(key := f"{noise(20)}n{noise(20, 'end')}")
+    assert redacted_both_ways(keys, f'"é"\n{key[21:]}"') == '"é"\n[model key withheld]"'
 
 
 def test_what_a_key_decodes_to_is_not_the_key():

@@ -1,9 +1,12 @@
+import base64
 import tracemalloc
 
 import pytest
 
+from tests.support.made_up_secrets import noise
 from zengine_lsp.process import output
 from zengine_lsp.process.output import OutputLog
+from zengine_lsp.secrets.keys import ApiKeys
 
 SECRET = "sk-0123456789"
 
@@ -32,6 +35,20 @@ def test_a_secret_in_an_endless_line_is_redacted_in_the_saved_copy(project):
         log.feed(data[start : start + 5_001])
     log.close()
     assert log.saved.read_text() == "[key]x" * 20_000
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_key_that_two_reads_split_is_not_saved(project, is_wrapped):
+    keys, key = ApiKeys(), noise(100).encode()
+    keys.learn([key.decode()])
+    spelt = base64.encodebytes(key) if is_wrapped else key
+    for cut in range(len(spelt)):
+        log = OutputLog(keys.redact, lambda end: project / f"out{end}")
+        log.feed(b"." * 40_000 + b"\n" * is_wrapped + spelt[:cut])
+        log.feed(spelt[cut:])
+        log.close()
+        left = log.saved.read_text().replace("[model key withheld]", "").strip(".\n=")
+        assert len(left) <= is_wrapped, "Only Base64's last letter, which is part padding, may stay"
 
 
 def test_dots_show_live_before_their_line_ends(project):

@@ -47,10 +47,7 @@ class OutputLog:
         lines, newline, self._pending = text.rpartition("\n")
         self._add(self._clean(lines + newline))
         if len(self._pending) > _LONGEST_PENDING_LINE:
-            # Whole secrets are replaced first. One that is still arriving stays pending.
-            line = self._redact(_OVERWRITTEN.sub("", without_escapes(self._pending)))
-            self._add(self._clean(line[:-_LONGEST_SECRET]))
-            self._pending = line[-_LONGEST_SECRET:]
+            self._add_most_of_line()
 
     def close(self) -> None:
         self._add(self._clean(self._pending + self._decoder.decode(b"", final=True)))
@@ -93,6 +90,15 @@ class OutputLog:
             gap += f" The first {self._saved_size:,} bytes are in {self.saved}"
         start = head.decode(errors="ignore").removesuffix("\n")
         return f"{start}\n[{gap}]\n{tail.decode(errors='ignore')}"
+
+    def _add_most_of_line(self) -> None:
+        """Its end stays pending as it came, since a secret there may still be arriving."""
+        line = _OVERWRITTEN.sub("", without_escapes(self._pending))
+        redacted, self._pending = self._redact(line), line[-_LONGEST_SECRET:]
+        if not redacted.endswith(end := self._redact(self._pending)):
+            # The cut went through a secret, whose rest would no longer be known for one.
+            self._pending = end = redacted[-_LONGEST_SECRET:]
+        self._add(self._clean(redacted.removesuffix(end)))
 
     def _clean(self, text: str) -> str:
         if not text:

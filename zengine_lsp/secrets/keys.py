@@ -1,14 +1,16 @@
 """Z Engine's own API keys and its tokens for MCP servers. They are never stored, shown or sent."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.headers import header_secrets
 from zengine_lsp.providers.vendors import VENDORS
+from zengine_lsp.secrets.key_search import KeySearch
 from zengine_lsp.secrets.values import is_example, is_stand_in, is_word
-from zengine_lsp.secrets.whole_values import forms_in
 from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
+from zengine_lsp.text.regex import Regex
 
 _KEY_VARIABLES = frozenset(
     {
@@ -19,6 +21,7 @@ _KEY_VARIABLES = frozenset(
     }
 )
 _SHORTEST_REPLACED = 8
+_JSON_STRING = Regex(r'"(?:[^"\\]++|\\.)*+"')
 
 
 class ApiKeys:
@@ -34,10 +37,6 @@ class ApiKeys:
         self._values: frozenset[str] = frozenset()
 
     @property
-    def values(self) -> frozenset[str]:
-        return self.without_tokens | self._replaced_tokens()
-
-    @property
     def without_tokens(self) -> frozenset[str]:
         """Commands inherit none of these, but do get a token that the user has exported."""
         if len(self._printed) > self._printed_count:
@@ -50,16 +49,30 @@ class ApiKeys:
         self._values |= _replaceable(values)
 
     def redact(self, text: str) -> str:
-        kinds = (self.without_tokens, KEY_PLACEHOLDER), (self._replaced_tokens(), TOKEN_PLACEHOLDER)
-        for values, placeholder in kinds:
-            forms = [form for value in values for form in forms_in(text, value)]
-            # A form may hold a shorter one, which would leave the rest of it standing.
-            for form in sorted(forms, key=len, reverse=True):
-                text = text.replace(form, placeholder)
+        for placeholder, search in self._searches().items():
+            edges = [0, *(edge for span in search.spans(text) for edge in span), len(text)]
+            kept = zip(edges[::2], edges[1::2], strict=True)
+            text = placeholder.join(text[start:end] for start, end in kept)
         return text
 
-    def _replaced_tokens(self) -> frozenset[str]:
-        return _replaceable_tokens(self._tokens())
+    def redact_json(self, document: str) -> str:
+        """String by string, as a key's span could else cut an escape or take in a quote."""
+        if not any(search.may_find(document) for search in self._searches().values()):
+            return document
+        return _JSON_STRING.sub(lambda found: self._redact_literal(found[0]), document)
+
+    def found_in(self, text: str) -> list[str]:
+        """All that `redact` would take out."""
+        searches = self._searches().values()
+        return [text[start:end] for search in searches for start, end in search.spans(text)]
+
+    def _redact_literal(self, literal: str) -> str:
+        text = json.loads(literal)
+        return literal if (redacted := self.redact(text)) == text else json.dumps(redacted)
+
+    def _searches(self) -> dict[str, KeySearch]:
+        kinds = {KEY_PLACEHOLDER: self.without_tokens, TOKEN_PLACEHOLDER: self._tokens()}
+        return {placeholder: _search_for(values) for placeholder, values in kinds.items() if values}
 
 
 def api_keys(settings: Settings, environment: Mapping[str, str]) -> frozenset[str]:
@@ -76,7 +89,9 @@ def _replaceable(values: Iterable[str]) -> frozenset[str]:
     return frozenset(it for it in real if len(it) >= _SHORTEST_REPLACED and not is_word(it))
 
 
-_replaceable_tokens = lru_cache(maxsize=1)(_replaceable)
+@lru_cache(maxsize=8)
+def _search_for(values: frozenset[str]) -> KeySearch:
+    return KeySearch(_replaceable(values))
 
 
 def without_keys(

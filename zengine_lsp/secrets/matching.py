@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
+from operator import eq
 from urllib.parse import quote, quote_plus, unquote
 
 from zengine_lsp.secrets.redactor import places_of
@@ -16,9 +17,9 @@ from zengine_lsp.secrets.secret import Secret
 from zengine_lsp.secrets.values import is_mixed, is_random, is_word
 from zengine_lsp.text.regex import Regex
 
-_SHORTEST_PART = 12
+SHORTEST_PART = 12
 _GRAM = 8
-_STRIDE = _SHORTEST_PART - _GRAM + 1
+_STRIDE = SHORTEST_PART - _GRAM + 1
 """Looking at every fifth place of a text meets a gram of each part that is long enough."""
 _BASE64 = Regex(r"[A-Za-z0-9+/]{4,}={1,2}|[A-Za-z0-9+/]{8,}|(?<=\n)[A-Za-z0-9+/=]{4}$", re.M)
 _HEX = Regex(r"\b[0-9a-fA-F]{2}(?: ?[0-9a-fA-F]{2}){3,}\b")
@@ -59,7 +60,7 @@ class ValueIndex:
         if spelling in self._owners:
             return
         self._owners[spelling] = (secret, piece)
-        if len(spelling) < _SHORTEST_PART or is_word(spelling):
+        if len(spelling) < SHORTEST_PART or is_word(spelling):
             self._short.append(spelling)
             return
         # Only a generated value is given away by a part. The parts of another are ordinary words.
@@ -162,18 +163,18 @@ def _escaped(value: str) -> Iterator[str]:
 
 def _shared(text: str, place: int, spelling: str, offset: int) -> tuple[int, int]:
     """How far a text and a value agree, to both sides of a place where they do."""
-    ahead = _agreeing(spelling[offset:], text[place : place + len(spelling) - offset])
-    behind = _agreeing(spelling[:offset][::-1], text[max(place - offset, 0) : place][::-1])
+    ahead = common_length(spelling[offset:], text[place : place + len(spelling) - offset])
+    behind = common_length(spelling[:offset][::-1], text[max(place - offset, 0) : place][::-1])
     return place - behind, place + ahead
 
 
-def _agreeing(one: str, other: str) -> int:
-    pairs = zip(one, other, strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+def common_length(one: str, other: str) -> int:
+    """How many characters two texts share at their start."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _gives_away(part: str) -> bool:
     """A vendor's prefix or a run of padding is shared by all keys, and gives none away."""
-    is_long = sum(each not in "-_. " for each in part) >= _SHORTEST_PART
+    is_long = sum(each not in "-_. " for each in part) >= SHORTEST_PART
     is_varied = is_mixed(part) or part not in (part.lower(), part.upper())
     return is_long and is_varied

@@ -182,9 +182,7 @@ class Gate:
     async def _propose(self, call: PreparedCall) -> FileChange | None:
         screening = self._agent.chat.screening
         screening.known.watch(use.real for use in (*call.access.reads, *call.access.writes))
-        return await propose_keeping_secrets(
-            call, screening.ledger, self._agent.recorder.keys.values
-        )
+        return await propose_keeping_secrets(call, screening.ledger, self._agent.recorder.keys)
 
     def _refuse_for_plan(self, refused: Refused) -> Result:
         if refused.incident is None:

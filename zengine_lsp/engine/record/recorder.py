@@ -85,7 +85,7 @@ class Recorder:
 
     def record(self, record: Record) -> None:
         line = encode(record)
-        if (redacted := self.keys.redact(line)) != line:
+        if (redacted := self.keys.redact_json(line)) != line:
             record = decode(redacted.encode("utf-8", "replace"))
         if self.journal is not None:
             self.journal.append(redacted)

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from zengine_lsp.engine.secrets.ledger import SecretLedger
+from zengine_lsp.secrets.keys import ApiKeys
 from zengine_lsp.secrets.redactor import Redactor, strings_in
 from zengine_lsp.secrets.restoring import restore_values
 from zengine_lsp.secrets.secret import PLACEHOLDER
-from zengine_lsp.secrets.whole_values import forms_in
 from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
 from zengine_lsp.tools.files.file_writing import FileWritingTool
 from zengine_lsp.tools.files.write import Write
@@ -19,7 +19,7 @@ _STANDS_FOR = "{} stands for a value that you were not shown"
 
 
 async def propose_keeping_secrets(
-    call: PreparedCall, ledger: SecretLedger, api_keys: frozenset[str]
+    call: PreparedCall, ledger: SecretLedger, keys: ApiKeys
 ) -> FileChange | None:
     """As the tool's own `propose`, for a call that was written with placeholders in view."""
     may_write = ledger.withholds and call.access.effect == "change" and not call.tool.info.delegates
@@ -41,8 +41,7 @@ async def propose_keeping_secrets(
     # An Edit that quotes a placeholder means to change it. A rewrite may just have dropped it.
     if not found or isinstance(call.tool, Write):
         await ledger.learn([before])
-        keys = (form for key in api_keys for form in forms_in(before, key))
-        unseen = Redactor(dict.fromkeys(keys, "key") | dict(ledger.redactor.kinds))
+        unseen = Redactor(dict.fromkeys(keys.found_in(before), "key") | dict(ledger.redactor.kinds))
         values = (before[start:end] for start, end in unseen.spans(before))
         lost = (it for it in values if it not in change.after and it not in written)
         if not all(map(PLACEHOLDER.fullmatch, lost)):
