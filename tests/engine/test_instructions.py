@@ -148,7 +148,8 @@ async def test_a_legacy_encoding_arrives_intact(start, codec, text):
 async def test_instructions_and_commands_whose_encoding_is_in_doubt_are_named(start):
     names = ("AGENTS.md", ".claude/commands/short.md")
     files = dict.fromkeys(names, "Пиши кратко\n".encode("cp866"))
-    chat = await start(say("Ok."), files={**files, "CLAUDE.md": "Пиши кратко".encode("cp1251")})
+    clear = "Пишите кратко, и проверяйте каждое изменение тестами".encode("cp1251")
+    chat = await start(say("Ok."), files={**files, "CLAUDE.md": clear})
     await chat.run("/short")
     for name in names:
         assert f"{name}: It is not UTF-8 and its encoding is not certain" in chat.notices

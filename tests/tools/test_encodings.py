@@ -37,6 +37,12 @@ SHORT = [
     ("utf-16-le", "limit = 5 €"),
     ("utf-16-be", "limit = 5 €"),
 ]
+CZECH = [
+    "Novou verzi nejprve ověřte na testovací databázi.",
+    "Názvy proměnných pište anglicky a komentáře česky.",
+    "Před odesláním změn proveďte formátování zdrojového kódu.",
+    "Nové závislosti přidávejte jen po dohodě s vedoucím týmu.",
+]
 
 
 @pytest.fixture
@@ -58,7 +64,10 @@ async def test_a_short_file_is_read_rightly_and_edited_in_its_encoding(call, pro
     [
         ("cp866", "# Пиши кратко", True),
         ("cp1257", "# Ačiū", True),
-        ("cp1251", "# Пиши кратко", False),
+        ("cp1257", "# aštuoni", True),
+        ("gbk", "# 八", True),
+        ("iso8859-2", "\n".join(CZECH), True),
+        ("cp1251", "# Пишите кратко, и проверяйте каждое изменение тестами", False),
         ("utf-8", "# Ačiū", False),
     ],
 )

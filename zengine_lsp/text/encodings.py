@@ -15,7 +15,7 @@ class Encoding(NamedTuple):
     mark: bytes = b""
     """The byte order mark that the file starts with."""
     is_close_call: bool = False
-    """Another encoding fits the bytes nearly as well, and gives other characters."""
+    """The bytes are too few to tell, or another encoding with other characters fits them too."""
 
     @property
     def is_legacy(self) -> bool:
@@ -65,9 +65,11 @@ _SAMPLE_LINES = 200
 _COMMONEST = "cp1252"
 _LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2", "iso8859-13", "iso8859-15")
 _RARE = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
+_FEWEST_BYTES = 40
+"""With fewer, even a choice that has no close rival is often wrong."""
 _TELLING_BYTES = 200
 _POOR_FIT = 0.2
-"""With more bytes and a better fit than these, chardet's first choice can be relied on."""
+"""With more bytes and a better fit than these, only a near tie puts chardet's choice in doubt."""
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])")
 _CONTROL = Regex(r"[\0-\x08\x0e-\x19]")
 
@@ -152,8 +154,9 @@ def _legacy_guesses(data: bytes) -> Iterator[Encoding]:
     for codec in sorted(scores, key=lambda codec: -scores[codec]):
         readings.setdefault(sample.decode(codec, "replace"), codec)
     best, *others = readings.values()
-    is_close_call = len(sample) < _TELLING_BYTES or scores[best] < _POOR_FIT
-    is_close_call &= any(scores[other] + 0.02 >= 0.6 * scores[best] for other in others)
+    is_telling = len(sample) >= _TELLING_BYTES and scores[best] >= _POOR_FIT
+    close = (0.95 if is_telling else 0.6) * scores[best] - 0.02
+    is_close_call = len(sample) < _FEWEST_BYTES or any(scores[it] >= close for it in others)
     for codec in filter(None, (_NARROWER.get(best), best)):
         yield Encoding(codec, is_close_call=is_close_call)
 
