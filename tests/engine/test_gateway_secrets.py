@@ -88,7 +88,10 @@ async def test_a_part_of_a_printed_key_is_withheld_from_model_and_journal(run, e
     chat, model = await run(
         reply(plan("Bash"), bash("head -c 20 ~/token; echo; xxd ~/token")), say("Done.")
     )
-    assert "[model key withheld]\n00000000: [model key withheld]" in model.requests[1].last
+    assert (
+        "[model key withheld]\n00000000: [model key withheld]\n00000010: [model"
+        in model.requests[1].last
+    )
     journal = (chat.context.folder.path / "journal.jsonl").read_text()
     everything = f"{model.requests[-1].raw} {chat.events} {journal}"
     assert [

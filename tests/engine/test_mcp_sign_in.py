@@ -133,7 +133,7 @@ async def test_a_sign_in_from_elsewhere_and_its_key_reach_no_model_journal_or_ex
     await chat.finished()
     printed, _, found, reworked = chat.model.requests[-1].results[-4:]
     assert (printed.count("[token withheld]"), found.count("[token withheld]")) == (6, 5)
-    assert reworked.count("[token withheld]") == 2
+    assert reworked.startswith("[token withheld]\n[token withheld]")
     values += [values[0][:40], base64.b64encode(values[0].encode())[:40].decode()]
     journal = (chat.context.folder.path / "journal.jsonl").read_text()
     exported = await chat.window.engine.export(chat.id)

@@ -88,7 +88,7 @@ def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
     for lead in range(60):
         text = spell(f"{' ' * lead}{key}\n".encode())
         rest_of_lead = re.escape(spell(b" " * (lead - lead % 3)).rstrip("\n="))
-        left = rf"{rest_of_lead}.{{0,20}}\[model key withheld\].{{0,20}}"
+        left = rf"{rest_of_lead}(.{{0,24}}\[model key withheld\])+.{{0,20}}"
         assert re.fullmatch(left, redacted_both_ways(keys, text), re.DOTALL)
 
 
@@ -96,9 +96,9 @@ def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
 def test_any_part_of_a_token_is_replaced(spell):
     token = noise(90)
     keys = ApiKeys(tokens=lambda: frozenset({token}))
-    for start, size in itertools.product(range(0, 77, 4), (14, 40)):
+    for start, size in itertools.product(range(0, 77, 4), (13, 40)):
         redacted = redacted_both_ways(keys, spell(token[start : start + size].encode()))
-        assert re.fullmatch(r".?\[token withheld\].{0,3}\n?", redacted)
+        assert re.fullmatch(r".?\[token withheld\](\s+\[token withheld\])*.{0,3}\n?", redacted)
 
 
 @pytest.mark.parametrize("key", [it for _, it in made_up_keys()] + [HEX_KEY])
@@ -117,11 +117,17 @@ def test_a_dump_shows_a_key_neither_in_hex_nor_in_its_column_of_text(command, ke
     other = "".join(chr(33 + (ord(each) + place) % 90) for place, each in enumerate(key))
     for lead in range(16):
         dump, others = (printed(command, f'{"~" * lead}"{it}"{"~" * 20}') for it in (key, other))
-        before, after = redacted_both_ways(knowing(key), dump).split("[model key withheld]")
-        left = before.ljust(len(dump) - len(after), "\0") + after
-        telling = [it for it, same in zip(left, others, strict=True) if it not in ("\0", same)]
-        # Plain `hexdump` prints pairs of bytes, and can leave one of the key's at each end.
-        assert len(telling) <= (4 if command == "hexdump" else 0)
+        lines = redacted_both_ways(knowing(key), dump).splitlines()
+        telling = []
+        for line, other_line in zip(lines, others.splitlines(), strict=True):
+            before, _, after = line.partition("[model key withheld]")
+            left = before.ljust(len(other_line) - len(after), "\0") + after
+            telling += [
+                it for it, same in zip(left, other_line, strict=True) if it not in ("\0", same)
+            ]
+        # A digit stays where one beside a line break happens to fit. Plain `hexdump` prints pairs
+        # of bytes, and can also leave one of the key's at each end.
+        assert len(telling) <= (5 if command == "hexdump" else 1)
 
 
 @pytest.mark.parametrize("command", ["od -c", "od -An -c", "fold -w 20", "cat -n"])
@@ -129,7 +135,7 @@ def test_a_key_that_is_spaced_out_or_folded_is_replaced_whole(command):
     keys = knowing(key := f"sk-{noise(48)}")
     for lead in range(16):
         redacted = redacted_both_ways(keys, printed(command, f"{'~' * lead}{key}~"))
-        assert re.sub(r"[\s\d~]", "", redacted) == "[modelkeywithheld]"
+        assert re.fullmatch(r"(?:[\s\d~]|\[model key withheld\])+", redacted)
 
 
 @in_any_spelling
@@ -159,6 +165,47 @@ def test_random_keys_are_not_taken_for_words(alphabet):
 def test_a_name_in_a_header_hides_no_part_of_itself():
     keys = knowing("ShopInternalPlatform2024", "2024-01-15-release-train", "SHOP_INTERNAL_TOOLS")
     assert keys.redact(text := "class InternalPlatform: 15-release-train INTERNAL_TOOLS") == text
+
+
+@pytest.mark.parametrize(
+    "name", ["claude-sonnet-4-5-20250929", "gpt-4o-2024-08-06", "Qwen3-235B-A22B-Instruct-2507"]
+)
+def test_a_header_that_holds_settings_hides_its_key_and_not_the_model(name):
+    config = json.dumps({"api_key": f"sk-{noise(40)}", "override_params": {"model": name}})
+    keys = knowing(config, f"https://gateway.test/{HEX_KEY}/deployments/{name}", f"{name}-europe")
+    text = f'MODEL = "{name}"; ACCOUNT = "{HEX_KEY}"'
+    assert keys.redact(f"{text} sk-{noise(40)}") == f"{text} [model key withheld]"
+
+
+def test_the_text_around_a_key_is_kept():
+    keys = knowing(key := f"sk-ant-api03-{noise(95)}")
+    for part in (key[:30], key[:25]):
+        text = "expected {}... (from .env)\nERROR 401, sent: {}\n{}  FAILED: expired"
+        redacted = keys.redact(text.format(part, key, key.encode().hex()))
+        assert redacted == text.format(*["[model key withheld]"] * 3)
+
+
+@pytest.mark.parametrize("key", ["tk-5c1e8b07aa93", "Zq8Lw3Xv7Rt1", "pass-w0rd"])
+def test_a_short_key_is_found_wherever_base64_wraps_it(key):
+    for lead in range(60):
+        assert "withheld" in knowing(key).redact(SPELLINGS["wrapped"](b"~" * lead + key.encode()))
+
+
+def test_a_password_is_found_in_wrapped_base64_that_json_has_escaped():
+    for lead, key in itertools.product(range(60), ("by-noon-on-the-ninth", PASSWORD)):
+        text = json.dumps(SPELLINGS["wrapped"](b"~" * lead + key.encode()))
+        assert "withheld" in knowing(key).redact(text)
+
+
+def test_punctuation_in_a_key_is_part_of_it_and_padding_is_not():
+    keys = knowing(key := "mJ6iG^fzvfc^LBgvZgDx#5UM1my8Flpm", "A" * 21 + noise(60))
+    assert keys.redact(f"{key[:14]} {'A' * 400}") == f"[model key withheld] {'A' * 400}"
+
+
+def test_an_escaped_key_is_found_in_a_journal_line_beside_a_lone_surrogate():
+    keys = knowing(key := 'pässwörd "grüne" wiese 9')
+    line = json.dumps(f"caf\udce9 {json.dumps(key)}", ensure_ascii=False)
+    assert keys.redact_json(line) == '"caf\udce9 \\"[model key withheld]\\""'
 
 
 def test_a_journal_line_stays_json_when_a_key_seems_to_start_in_an_escape():

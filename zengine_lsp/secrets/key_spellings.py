@@ -12,18 +12,18 @@ _SHORTEST_SPELLING = 8
 _FOR_URLS = str.maketrans("+/", "-_")
 _STRETCH = Regex(
     # What all keys of a kind share: a JWT's header and claims, words such as `sk-ant-api03-`, and
-    # the Base64 with which Bedrock's two kinds of key begin.
-    r"(?:eyJ[\w-]*\.)*+(?:[a-z]{1,12}\d{0,2}[-_/])*+"
+    # the Base64 with which Bedrock's two kinds of key begin. A header's value may also be a URL.
+    r"""(?:https?://[^\s"']*)?+(?:eyJ[\w-]*\.)*+(?:[a-z]{1,12}\d{0,2}[-_/.])*+"""
     r"(?:ABSKQmVkcm9ja0FQSUtleS|YmVkcm9jay5hbWF6b25hd3MuY29t)?+"
-    r"([\w+/-]*)",
+    # It ends at padding, and at the punctuation of a list or of JSON.
+    r"""((?:(?!(.)\2{7}|["',:;={}])[!-~])*)""",
     re.ASCII,
 )
-_WORD = Regex(
-    r"(?=[^\W\d_]{0,3}[aeiouyAEIOUY])(?:[A-Z]?[a-z]{3,}|(?<![^-_/])[A-Z]{3,}(?![^-_/\d]))"
-)
-_NOT_WORDS = Regex(
-    r"[^\W_]{28}|[a-z\d]{20}|[\da-f-]{27}|(?:\d[a-zA-Z].*?){3}|[bcdfghj-np-tv-xz]{5}"
-)
+_UUID = Regex(r"[\da-f]{4}-[\da-f]{4}-[\da-f]{12}")
+_GROUP = Regex(r"[^-_/.]{8,}")
+"""Names, versions and dates are made of shorter groups, or of words and numbers."""
+_WORD = Regex(r"(?=[^\W\d_]{0,3}[aeiouyAEIOUY])(?:[A-Z]?[a-z]{3,}|^[A-Z]+\d*$)")
+_NOT_WORDS = Regex(r".{28}|[a-z\d]{20}|(?:\d[a-zA-Z].*?){3}|[bcdfghj-np-tv-xz]{5}")
 """Random letters of one case can run on as words do, but not for long."""
 
 
@@ -50,30 +50,28 @@ class Spelling:
 
 def spellings(key: str) -> Iterator[Spelling]:
     """One that is encoded or generated has no spaces, as it is sought in a text without them."""
-    for form in escaped_forms(key):
-        if generated := _generated(joined := form.replace(" ", "")):
-            yield Spelling(joined, generated)
-        elif len(form) >= _SHORTEST_SPELLING:
-            yield Spelling(form, ())
+    yield from (Spelling(it, ()) for it in escaped_forms(key) if len(it) >= _SHORTEST_SPELLING)
+    for found in _generated(key):
+        yield Spelling(found[0], (range(found.start(1) - found.start(), len(found[0])),))
     data = key.encode(errors="replace")
-    generated = _generated(data.decode("latin-1"))
+    spans = [found.span(1) for found in _generated(data.decode("latin-1"))]
     for forms, width in ((_in_hex(data), 2), (_in_base64(data), 4 / 3)):
-        scaled = tuple(range(int(it.start * width), int(it.stop * width)) for it in generated)
+        scaled = tuple(range(int(start * width), int(end * width)) for start, end in spans)
         yield from (Spelling(form, scaled, width) for form in forms)
 
 
-def _generated(key: str) -> tuple[range, ...]:
-    return tuple(
-        range(*found.span(1))
+def _generated(key: str) -> Iterator[re.Match[str]]:
+    return (
+        found
         for found in _STRETCH.finditer(key)
-        if len(found[1]) >= SHORTEST_PART and not _is_words(found[1])
+        if len(found[1]) >= SHORTEST_PART
+        and (_UUID.search(found[1]) or not all(map(_is_words, _GROUP.findall(found[1]))))
     )
 
 
-def _is_words(stretch: str) -> bool:
-    """It must be plain to see, as the parts of what is taken for words are left standing."""
-    in_words = sum(map(len, _WORD.findall(stretch)))
-    return in_words > 0.75 * sum(map(str.isalpha, stretch)) and not _NOT_WORDS.search(stretch)
+def _is_words(group: str) -> bool:
+    in_words = sum(map(len, _WORD.findall(group)))
+    return in_words >= 0.75 * sum(map(str.isalpha, group)) and not _NOT_WORDS.search(group)
 
 
 def _in_hex(data: bytes) -> set[str]:

@@ -56,8 +56,8 @@ class ApiKeys:
         return text
 
     def redact_json(self, document: str) -> str:
-        """String by string, as a key's span could else cut an escape or take in a quote."""
-        if not any(search.may_find(document) for search in self._searches().values()):
+        """String by string, as a key's span could otherwise cut an escape in two."""
+        if not any(search.may_find_in_json(document) for search in self._searches().values()):
             return document
         return _JSON_STRING.sub(lambda found: self._redact_literal(found[0]), document)
 
@@ -67,8 +67,7 @@ class ApiKeys:
         return [text[start:end] for search in searches for start, end in search.spans(text)]
 
     def _redact_literal(self, literal: str) -> str:
-        text = json.loads(literal)
-        return literal if (redacted := self.redact(text)) == text else json.dumps(redacted)
+        return json.dumps(self.redact(json.loads(literal)), ensure_ascii=False)
 
     def _searches(self) -> dict[str, KeySearch]:
         kinds = {KEY_PLACEHOLDER: self.without_tokens, TOKEN_PLACEHOLDER: self._tokens()}
