@@ -11,7 +11,9 @@ from pathlib import Path
 
 import anyio
 
+from tests.support.made_up_secrets import noise
 from tests.support.tool_caller import ToolCaller, make_files
+from zengine_lsp.secrets.keys import ApiKeys
 
 
 async def measure(name, action, rounds=3):
@@ -43,6 +45,9 @@ async def main(root):
         root, files | {"big.txt": source, "small.txt": source[:9_000], ".gitignore": ignores}
     )
     call = ToolCaller(root, {"PATH": os.environ["PATH"]})
+    keys = ApiKeys()
+    keys.learn([noise(100)])
+    call.shell.redact = keys.redact
 
     await measure("Bash: a chat's first command", lambda: call("Bash", command="true"), rounds=1)
     await measure("Bash: later commands", lambda: call("Bash", command="true"), rounds=100)
