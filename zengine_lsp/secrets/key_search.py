@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import AnyStr
 
-from zengine_lsp.secrets.key_spellings import Spelling, spellings
+from zengine_lsp.secrets.key_spellings import KeySpelling, spellings
 from zengine_lsp.secrets.matching import common_length
 from zengine_lsp.text.regex import Regex
 
@@ -85,7 +85,7 @@ def _ends(spelling: bytes) -> tuple[bytes, bytes]:
     return spelling[-size:], spelling[-2 * size : -size]
 
 
-def _spelt(text: str, spelling: Spelling, seeds: list[bytes]) -> Iterator[Span]:
+def _spelt(text: str, spelling: KeySpelling, seeds: list[bytes]) -> Iterator[Span]:
     spelt = _ascii(spelling.text)
     offsets = [(seed, offset) for seed in seeds for offset in _places(seed, spelt)]
     unfound = bytearray(_ascii(text) if offsets else b"")
@@ -97,7 +97,7 @@ def _spelt(text: str, spelling: Spelling, seeds: list[bytes]) -> Iterator[Span]:
                 yield start, end
 
 
-def _around(text: str, place: int, spelling: Spelling, offset: int) -> list[Span]:
+def _around(text: str, place: int, spelling: KeySpelling, offset: int) -> list[Span]:
     """The pieces of a spelling that lead through a seed, if they give the key away."""
     reach = (len(spelling.text) // _SEED + 2) * _LONGEST_WRAP
     ahead = list(_follow(text[place : place + reach], spelling.text[offset:], _WRAP))

@@ -28,7 +28,7 @@ _NOT_WORDS = Regex(r".{28}|[a-z\d]{20}|(?:\d[a-zA-Z].*?){3}|[bcdfghj-np-tv-xz]{5
 
 
 @dataclass(frozen=True, repr=False)
-class Spelling:
+class KeySpelling:
     text: str
     generated: tuple[range, ...]
     """Where it spells generated characters. The parts of a chosen password are ordinary words."""
@@ -48,16 +48,16 @@ class Spelling:
         return end - start == len(self.text) or max(shown, default=0) >= SHORTEST_PART * self.width
 
 
-def spellings(key: str) -> Iterator[Spelling]:
+def spellings(key: str) -> Iterator[KeySpelling]:
     """One that is encoded or generated has no spaces, as it is sought in a text without them."""
-    yield from (Spelling(it, ()) for it in escaped_forms(key) if len(it) >= _SHORTEST_SPELLING)
+    yield from (KeySpelling(it, ()) for it in escaped_forms(key) if len(it) >= _SHORTEST_SPELLING)
     for found in _generated(key):
-        yield Spelling(found[0], (range(found.start(1) - found.start(), len(found[0])),))
+        yield KeySpelling(found[0], (range(found.start(1) - found.start(), len(found[0])),))
     data = key.encode(errors="replace")
     spans = [found.span(1) for found in _generated(data.decode("latin-1"))]
     for forms, width in ((_in_hex(data), 2), (_in_base64(data), 4 / 3)):
         scaled = tuple(range(int(start * width), int(end * width)) for start, end in spans)
-        yield from (Spelling(form, scaled, width) for form in forms)
+        yield from (KeySpelling(form, scaled, width) for form in forms)
 
 
 def _generated(key: str) -> Iterator[re.Match[str]]:
