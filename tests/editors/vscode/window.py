@@ -140,9 +140,10 @@ class Window:
         expect(self.tab(file.name)).not_to_have_class(re.compile(r"\bdirty\b"))
         # A tab looks clean both after its save and before an edit has marked it.
         deadline = time.monotonic() + TIMEOUT_MS / 1000
-        while file.read_text() != text and time.monotonic() < deadline:
+        while (saved := file.read_text()) != text and time.monotonic() < deadline:
             time.sleep(0.05)
-        assert file.read_text() == text
+        # The file is not read again, as a second save may have emptied it for a moment.
+        assert saved == text
 
     def show_chat(self, title):
         self.run("Z Engine: Show Chats")
