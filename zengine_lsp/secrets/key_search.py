@@ -8,13 +8,12 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import AnyStr
 
 from zengine_lsp.secrets.key_spellings import KeySpelling, spellings
 from zengine_lsp.secrets.matching import common_length
+from zengine_lsp.secrets.spans import Span, merged
+from zengine_lsp.text.occurrences import occurrences
 from zengine_lsp.text.regex import Regex
-
-Span = tuple[int, int]
 
 _SEED = 8
 """As many characters as a machine word holds, so a text can be read as numbers, which is fast."""
@@ -54,14 +53,14 @@ class KeySearch:
 
     def spans(self, text: str) -> list[Span]:
         """In order, and apart. A wrapped key has one on each of its lines."""
-        found = [(at, at + len(each)) for each in self._exact for at in _places(each, text)]
+        found = [(at, at + len(each)) for each in self._exact for at in occurrences(each, text)]
         if seeds := self._seeds(text):
             # A line break that JSON has escaped is one too, and keeps its length.
             joined = text.replace(" ", "").replace("\\n", "\r\n")
             for spelling in self._followed:
-                spans = _with_spaces(text, _merged(_spelt(joined, spelling, seeds)))
+                spans = _with_spaces(text, merged(_spelt(joined, spelling, seeds)))
                 found += (_with_column(text, span) if spelling.is_hex else span for span in spans)
-        return _merged(found)
+        return merged(found)
 
     def _seeds(self, text: str) -> list[bytes]:
         joined = _ascii(text).translate(None, b" ")
@@ -87,11 +86,10 @@ def _ends(spelling: bytes) -> tuple[bytes, bytes]:
 
 def _spelt(text: str, spelling: KeySpelling, seeds: list[bytes]) -> Iterator[Span]:
     spelt = _ascii(spelling.text)
-    offsets = [(seed, offset) for seed in seeds for offset in _places(seed, spelt)]
+    offsets = [(seed, offset) for seed in seeds for offset in occurrences(seed, spelt)]
     unfound = bytearray(_ascii(text) if offsets else b"")
     for seed, offset in offsets:
-        place = -1
-        while (place := unfound.find(seed, place + 1)) >= 0:
+        for place in occurrences(bytearray(seed), unfound):
             for start, end in _around(text, place, spelling, offset):
                 unfound[start:end] = bytes(end - start)
                 yield start, end
@@ -146,19 +144,3 @@ def _with_spaces(text: str, spans: list[Span]) -> Iterator[Span]:
         return place
 
     return ((after(start + 1) - 1, after(end)) for start, end in spans)
-
-
-def _places(piece: AnyStr, text: AnyStr) -> Iterator[int]:
-    place = -1
-    while (place := text.find(piece, place + 1)) >= 0:
-        yield place
-
-
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], end)
-        else:
-            merged.append((start, end))
-    return merged

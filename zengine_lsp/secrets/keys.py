@@ -8,6 +8,7 @@ from zengine_lsp.config.settings import Settings
 from zengine_lsp.providers.headers import header_secrets
 from zengine_lsp.providers.vendors import VENDORS
 from zengine_lsp.secrets.key_search import KeySearch
+from zengine_lsp.secrets.spans import replaced
 from zengine_lsp.secrets.values import is_example, is_stand_in, is_word
 from zengine_lsp.text.placeholders import KEY_PLACEHOLDER, TOKEN_PLACEHOLDER
 from zengine_lsp.text.regex import Regex
@@ -50,9 +51,7 @@ class ApiKeys:
 
     def redact(self, text: str) -> str:
         for placeholder, search in self._searches().items():
-            edges = [0, *(edge for span in search.spans(text) for edge in span), len(text)]
-            kept = zip(edges[::2], edges[1::2], strict=True)
-            text = placeholder.join(text[start:end] for start, end in kept)
+            text = replaced(text, search.spans(text), placeholder)
         return text
 
     def redact_json(self, document: str) -> str:

@@ -14,6 +14,7 @@ from zengine_lsp.protocol.messages import (
 )
 from zengine_lsp.secrets.names import HINT
 from zengine_lsp.secrets.secret import PLACEHOLDER, Secret, placeholder
+from zengine_lsp.secrets.spans import Span, merged, replaced
 from zengine_lsp.secrets.values import SHORTEST, is_word
 from zengine_lsp.text.regex import Regex
 
@@ -74,25 +75,13 @@ class Redactor:
         more = {piece: secret.kind for secret in secrets for piece in secret.pieces}
         return Redactor({**more, **self.kinds})
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str) -> list[Span]:
         """Where the text holds values or placeholders. Those that overlap are one span."""
         found = [(at, at + len(it)) for it in self.kinds for at in places_of(it, text)]
-        start = end = 0
-        for at, to in sorted([*found, *(each.span() for each in PLACEHOLDER.finditer(text))]):
-            if at >= end:
-                if end:
-                    yield start, end
-                start = at
-            end = max(end, to)
-        if end:
-            yield start, end
+        return merged([*found, *(each.span() for each in PLACEHOLDER.finditer(text))])
 
     def redact(self, text: str) -> str:
-        parts, done = [], 0
-        for start, end in self.spans(text):
-            parts += [text[done:start], self._placeholder_for(text[start:end])]
-            done = end
-        return "".join([*parts, text[done:]])
+        return replaced(text, self.spans(text), self._placeholder_for)
 
     def _placeholder_for(self, span: str) -> str:
         if PLACEHOLDER.fullmatch(span):

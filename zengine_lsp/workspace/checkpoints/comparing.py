@@ -10,6 +10,7 @@ from msgspec import Struct
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.protocol.review import ReviewFile, ReviewHunk
 from zengine_lsp.text.lines import split_lines
+from zengine_lsp.text.occurrences import occurrences
 from zengine_lsp.workspace.changes import FileChange
 from zengine_lsp.workspace.checkpoints.contents import VersionReader
 from zengine_lsp.workspace.checkpoints.storage import digest_of
@@ -130,7 +131,7 @@ def _hunks(change: FileChange, kept: Collection[str]) -> Iterator[ReviewHunk]:
         start, end = hunk.before_start, hunk.before_start + hunk.before_count
         first = max(start - 1, 0)
         around = "".join(old[first : end + 1])
-        earlier = sum(1 for _ in _places(around, before, offsets[first]))
+        earlier = sum(1 for _ in occurrences(around, before, offsets[first]))
         added = "".join(new[hunk.after_start : hunk.after_start + hunk.after_count])
         place = f"{start - first} {hunk.before_count} {earlier}"
         hunk_id = content_id("hunk", str(change.path), around, added, place)
@@ -143,10 +144,3 @@ def _hunks(change: FileChange, kept: Collection[str]) -> Iterator[ReviewHunk]:
             diff=change.hunk_diff(hunk.index),
             kept=hunk_id in kept,
         )
-
-
-def _places(part: str, text: str, limit: int) -> Iterator[int]:
-    """Where `part` starts before `limit`. Unlike `str.count`, this finds those that overlap."""
-    place = -1
-    while 0 <= (place := text.find(part, place + 1)) < limit:
-        yield place
