@@ -23,7 +23,7 @@ from zengine_lsp.extensions.instruction_files import outside_files
 from zengine_lsp.extensions.origin import OWN, Origin
 from zengine_lsp.protocol.copying import replace
 from zengine_lsp.text.display import without_escapes
-from zengine_lsp.text.encodings import decode, readable
+from zengine_lsp.text.encodings import as_unicode, decode
 from zengine_lsp.text.regex import Regex
 
 _MOST_FILES = 2000
@@ -367,6 +367,6 @@ def _definition_in(path: Path) -> FrontMatterFile:
 def _parsed(content: bytes) -> FrontMatterFile:
     if (decoded := decode(content)) is None:
         raise DefinitionError("It is not text. Save it as UTF-8.")
-    text = readable(content) if decoded.encoding.is_unknown else decoded.text
+    text = as_unicode(content) if decoded.encoding.is_unknown else decoded.text
     definition = parse_definition(without_escapes(plain_text(text)))
     return replace(definition, doubt=decoded.encoding.doubt)

@@ -107,6 +107,11 @@ def readable(data: bytes, *, may_guess: bool = True) -> str:
         is_doubtful = decoded.encoding.is_unknown if may_guess else decoded.encoding.is_legacy
         if not is_doubtful:
             return decoded.text
+    return as_unicode(data)
+
+
+def as_unicode(data: bytes) -> str:
+    """With no guess at a legacy encoding. What cannot be decoded becomes U+FFFD."""
     encoding = marked_encoding(data)
     return data[len(encoding.mark) :].decode(encoding.codec, "replace")
 
