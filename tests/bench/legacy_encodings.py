@@ -51,10 +51,8 @@ def main(folder, seed=""):
     counts = {shape: Counter() for shape in SHAPES}
     pairs = ((name, codec) for codec, names in LANGUAGES.items() for name in names.split())
     for language, codec in pairs:
-        texts, chance = (
-            translations(folder, language, codec),
-            random.Random(seed + language + codec),
-        )
+        texts = translations(folder, language, codec)
+        chance = random.Random(seed + language + codec)
         for shape, (sizes, count) in SHAPES.items():
             pool = [each for each in texts if len(each.encode(codec)) in sizes]
             for _ in range(FILES_EACH if len(pool) >= count else 0):

@@ -78,6 +78,11 @@ def redacted_both_ways(keys, text):
     return redacted
 
 
+def unwrapped(text):
+    """Without the line breaks of `SPELLINGS`, and what they put before a line."""
+    return re.sub(r"\r?\n(7\t  |\+\t|k8s/a.yaml:2:| )?", "", text)
+
+
 def printed(command, text):
     return subprocess.check_output(command.split(), input=text, text=True)
 
@@ -87,9 +92,9 @@ def test_a_key_is_replaced_in_any_spelling_wherever_it_starts(spell):
     keys = knowing(key := f'{noise(45)}/+???>>>"{noise(45, "end")}')
     for lead in range(60):
         text = spell(f"{' ' * lead}{key}\n".encode())
-        rest_of_lead = re.escape(spell(b" " * (lead - lead % 3)).rstrip("\n="))
-        left = rf"{rest_of_lead}(.{{0,24}}\[model key withheld\])+.{{0,20}}"
-        assert re.fullmatch(left, redacted_both_ways(keys, text), re.DOTALL)
+        rest_of_lead = re.escape(unwrapped(spell(b" " * (lead - lead % 3))).rstrip("="))
+        left = rf"{rest_of_lead}.{{0,8}}(\[model key withheld\])+.{{0,10}}"
+        assert re.fullmatch(left, unwrapped(redacted_both_ways(keys, text)))
 
 
 @in_any_spelling
@@ -134,8 +139,10 @@ def test_a_dump_shows_a_key_neither_in_hex_nor_in_its_column_of_text(command, ke
 def test_a_key_that_is_spaced_out_or_folded_is_replaced_whole(command):
     keys = knowing(key := f"sk-{noise(48)}")
     for lead in range(16):
-        redacted = redacted_both_ways(keys, printed(command, f"{'~' * lead}{key}~"))
+        redacted = redacted_both_ways(keys, text := printed(command, f"{'~' * lead}{key}~"))
         assert re.fullmatch(r"(?:[\s\d~]|\[model key withheld\])+", redacted)
+        numbering = "".join(re.findall(r"(?m)^\d{7}|1(?=\t)", text))
+        assert len(re.findall(r"\d", redacted)) == len(numbering)
 
 
 @in_any_spelling
@@ -214,6 +221,5 @@ def test_a_journal_line_stays_json_when_a_key_seems_to_start_in_an_escape():
 
 
 def test_what_a_key_decodes_to_is_not_the_key():
-    keys = ApiKeys()
-    keys.learn([base64.b64encode(b"shop-staging-7").decode()])
+    keys = knowing(base64.b64encode(b"shop-staging-7").decode())
     assert keys.redact("cd shop-staging-7") == "cd shop-staging-7"
