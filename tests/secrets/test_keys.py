@@ -169,6 +169,17 @@ def test_random_keys_are_not_taken_for_words(alphabet):
         assert knowing(key).redact(key[-16:]) == "[model key withheld]"
 
 
+def test_a_short_random_key_is_not_taken_for_words_where_dashes_cut_it_up():
+    for key in ("sk-Vb3_kQx9-Tm2aZ_pL7-wRc", "sk-eHonyB-wu8Dq_Liv4-sOk"):
+        assert knowing(key).redact(key[:18]) == "[model key withheld]"
+
+
+def test_a_key_that_is_escaped_twice_is_replaced():
+    keys = knowing(key := 'pässwörd "grüne" wiese 9')
+    redacted = redacted_both_ways(keys, json.dumps(json.dumps(key)))
+    assert json.loads(json.loads(redacted)) == "[model key withheld]"
+
+
 def test_a_name_in_a_header_hides_no_part_of_itself():
     keys = knowing("ShopInternalPlatform2024", "2024-01-15-release-train", "SHOP_INTERNAL_TOOLS")
     assert keys.redact(text := "class InternalPlatform: 15-release-train INTERNAL_TOOLS") == text

@@ -1,6 +1,7 @@
 """The ways in which a text can spell a key, and how much of each gives the key away."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ _STRETCH = Regex(
     r"""((?:(?!(.)\2{7}|["',:;={}])[!-~])*)""",
     re.ASCII,
 )
-_UUID = Regex(r"[\da-f]{4}-[\da-f]{4}-[\da-f]{12}")
+_RANDOM = Regex(r"[\da-f]{4}-[\da-f]{4}-[\da-f]{12}|(?:[a-z]\d*[A-Z](?![a-z]{3}).*?){2}")
+"""A UUID, or cases that take turns where no word begins. Dashes may cut either short."""
 _GROUP = Regex(r"[^-_/.]{8,}")
 """Names, versions and dates are made of shorter groups, or of words and numbers."""
 _WORD = Regex(r"(?=[^\W\d_]{0,3}[aeiouyAEIOUY])(?:[A-Z]?[a-z]{3,}|^[A-Z]+\d*$)")
@@ -50,7 +52,10 @@ class KeySpelling:
 
 def spellings(key: str) -> Iterator[KeySpelling]:
     """One that is encoded or generated has no spaces, as it is sought in a text without them."""
-    yield from (KeySpelling(it, ()) for it in escaped_forms(key) if len(it) >= _SHORTEST_SPELLING)
+    escaped = {it for it in escaped_forms(key) if len(it) >= _SHORTEST_SPELLING}
+    # A log in JSON escapes once more what it quotes.
+    quoted = {json.dumps(it, ensure_ascii=False)[1:-1] for it in escaped}
+    yield from (KeySpelling(it, ()) for it in escaped | quoted)
     for found in _generated(key):
         yield KeySpelling(found[0], (range(found.start(1) - found.start(), len(found[0])),))
     data = key.encode(errors="replace")
@@ -65,7 +70,7 @@ def _generated(key: str) -> Iterator[re.Match[str]]:
         found
         for found in _STRETCH.finditer(key)
         if len(found[1]) >= SHORTEST_PART
-        and (_UUID.search(found[1]) or not all(map(_is_words, _GROUP.findall(found[1]))))
+        and (_RANDOM.search(found[1]) or not all(map(_is_words, _GROUP.findall(found[1]))))
     )
 
 
