@@ -122,9 +122,12 @@ def test_steering_is_queued_edited_and_delivered_and_a_turn_is_interrupted(nvim,
 
 
 @pytest.mark.parametrize("program", VERSIONS[-1:])
-@pytest.mark.parametrize(("lines", "command"), [(24, "w"), (24, "wq"), (50, "wq")])
+@pytest.mark.parametrize(
+    ("lines", "command", "is_slow"),
+    [(24, "w", False), (24, "wq", False), (24, "wq", True), (50, "wq", False), (50, "wq", True)],
+)
 def test_after_the_plan_is_written_the_next_key_answers_the_card_and_spares_the_file(
-    nvim, model, project, lines, command
+    nvim, model, project, lines, command, is_slow
 ):
     (project / "notes.txt").write_text("notes\n")
     model.add(reply(plan(*STEPS[1:3]), write("a.txt", "new\n")), say("Done."))
@@ -133,6 +136,9 @@ def test_after_the_plan_is_written_the_next_key_answers_the_card_and_spares_the_
     nvim.card("Write a.txt?")
     nvim.keys("gp")
     nvim.enter("zplan")
+    if is_slow:
+        # The server's answer is then queued before the window closes.
+        nvim.api.command("autocmd BufWritePost * ++once lua vim.wait(500, nil, 10, true)")
     nvim.keys(f"/second<CR>dd:{command}<CR>")
     nvim.see("Plan edited")
     nvim.until_keys_work()

@@ -32,19 +32,20 @@ local card_documents = {}
 --- The plan document that was opened for each chat, by its id.
 ---@type table<string, string>
 local plan_documents = {}
+---@alias zengine.CursorOrigin { window: integer, is_in_panel: boolean }
 --- Where the cursor was before a document took it.
----@type { window: integer, is_in_panel: boolean }?
+---@type zengine.CursorOrigin?
 local came_from
 
 --- Neovim would put the cursor in the code, where the key meant for a card would change a file.
-local function go_back()
-  local place = came_from
-  came_from = nil
+---@param place? zengine.CursorOrigin
+local function go_back(place)
   if place and vim.list_contains(vim.api.nvim_tabpage_list_wins(0), place.window) then
     vim.api.nvim_set_current_win(place.window)
   elseif place and place.is_in_panel and layout.is_visible() then
-    -- The card made way for the plan. It takes the cursor from the prompt when it is back.
+    -- The card made way for the plan. If it is not back yet, it takes the cursor from the prompt.
     vim.api.nvim_set_current_win(layout.window("prompt") --[[@as integer]])
+    require("zengine.ui.card").enter()
   end
 end
 
@@ -73,7 +74,9 @@ local function open_window(buffer)
     once = true,
     callback = function()
       if vim.api.nvim_get_current_win() == window then
-        vim.schedule(go_back)
+        -- Taken now, since the server's answer to `:wq` may come first and clear it.
+        vim.schedule_wrap(go_back)(came_from)
+        came_from = nil
       end
     end,
   })
@@ -149,7 +152,7 @@ local function close(uri, keep_unsaved)
   if vim.api.nvim_get_current_buf() == buffer then
     -- Keys that are on their way must not be typed into another buffer.
     vim.cmd.stopinsert()
-    go_back()
+    go_back(came_from)
   end
   came_from = nil
   vim.api.nvim_buf_delete(buffer, { force = true })
