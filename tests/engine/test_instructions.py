@@ -131,6 +131,11 @@ async def test_a_missing_import_is_reported(start):
         ("gbk", "所有注释都用中文。"),
         ("shift_jis", "コメントはすべて日本語で書いてください。"),
         ("cp1251", "Пишите все комментарии по-русски."),
+        ("cp866", "Пишите все комментарии по-русски."),
+        ("mac-cyrillic", "Пишите все комментарии по-русски. Проверяйте каждое изменение."),
+        ("cp850", "Prüfe jede Änderung, und erkläre größere Schritte ausführlich."),
+        ("mac-roman", "Écrivez les commentaires en français, et vérifiez chaque étape."),
+        ("cp1125", "Пишіть коментарі українською. Перевіряйте кожну зміну."),
         ("cp1252", "Écrivez les commentaires en français."),
         ("cp1250", "Używaj języka polskiego."),
         ("cp1250", "Piš česky, prosím."),
@@ -148,7 +153,7 @@ async def test_a_legacy_encoding_arrives_intact(start, codec, text):
 async def test_instructions_and_commands_whose_encoding_is_in_doubt_are_named(start):
     names = ("AGENTS.md", ".claude/commands/short.md")
     files = dict.fromkeys(names, "Пиши кратко\n".encode("cp866"))
-    clear = "Пишите кратко, и проверяйте каждое изменение тестами".encode("cp1251")
+    clear = "请写得简短一些。每次修改之后都要运行全部测试。".encode("gbk")
     chat = await start(say("Ok."), files={**files, "CLAUDE.md": clear})
     await chat.run("/short")
     for name in names:

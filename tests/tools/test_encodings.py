@@ -66,8 +66,9 @@ async def test_a_short_file_is_read_rightly_and_edited_in_its_encoding(call, pro
         ("cp1257", "# Ačiū", True),
         ("cp1257", "# aštuoni", True),
         ("gbk", "# 八", True),
+        ("iso8859-16", "Scrieți comentariile în română și verificați fiecare schimbare.", True),
         ("iso8859-2", "\n".join(CZECH), True),
-        ("cp1251", "# Пишите кратко, и проверяйте каждое изменение тестами", False),
+        ("gbk", "# 请写得简短一些。每次修改之后都要运行全部测试。", False),
         ("utf-8", "# Ačiū", False),
     ],
 )

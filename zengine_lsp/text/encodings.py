@@ -63,8 +63,12 @@ _NARROWER = {"gb18030": "gbk", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
 _SAMPLE_BYTES = 64 * 1024
 _SAMPLE_LINES = 200
 _COMMONEST = "cp1252"
-_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2", "iso8859-13", "iso8859-15")
-_RARE = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
+_LATIN = (
+    *("cp1250", "cp1252", "cp1254", "cp1257", "cp1258"),
+    *(f"iso8859-{part}" for part in (2, 3, 13, 15, 16)),
+    *("cp437", "cp775", "cp850", "cp852", "cp857", "cp858"),
+    *("mac-latin2", "mac-roman", "mac-turkish"),
+)
 _FEWEST_BYTES = 40
 """With fewer, even a choice that has no close rival is often wrong."""
 _TELLING_BYTES = 200
@@ -173,8 +177,7 @@ def _confidences(sample: bytes) -> dict[str, float]:
     fits = chardet.detect_all(
         sample,
         ignore_threshold=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
-        exclude_encodings=_RARE,
+        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
         prefer_superset=True,
     )
     found: dict[str, float] = {}
